@@ -1,0 +1,119 @@
+//! What commands ask of the running daemon: one line of JSON each way, on a socket of its own.
+
+use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clv_hook::place;
+use interprocess::ConnectWaitMode;
+use interprocess::local_socket::traits::StreamCommon;
+use interprocess::local_socket::{ConnectOptions, GenericFilePath, ToFsName};
+use interprocess::os::unix::uds_local_socket::Stream;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::store::Folders;
+use crate::store::devices::App;
+
+const PATIENCE: Duration = Duration::from_secs(3);
+const FROZEN: &str = "the daemon does not answer; stop it and run `clv start` again";
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "request", rename_all = "snake_case")]
+pub enum Request {
+    /// Answered by a [`Status`].
+    Status,
+    /// The list of devices in `data` has changed. Answered by a [`Status`] once that is in force.
+    Reload { data: PathBuf },
+    /// `clv away` and `clv here`. Answered by a [`Status`].
+    Presence { away: bool },
+    /// Admits a [`Guest`] for as long as this connection stays open.
+    Guest { app: App },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Status {
+    pub version: String,
+    pub pid: u32,
+    /// The folder that the daemon reads its devices from.
+    pub data: PathBuf,
+    /// What a pairing link should name.
+    pub host: String,
+    /// Known once a device is paired or a port was asked for.
+    pub port: Option<u16>,
+    /// Empty until a device is paired.
+    pub listening: Vec<String>,
+    pub away: bool,
+    /// The names of the devices that are connected now.
+    pub connected: Vec<String>,
+    pub sessions: Vec<SessionStatus>,
+    pub prompts: Vec<PromptStatus>,
+}
+
+/// Text from a session has been made safe to print, here and in [`PromptStatus`].
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SessionStatus {
+    pub id: String,
+    pub title: String,
+    /// `working`, `waiting`, `needs_terminal` or `idle`.
+    pub state: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PromptStatus {
+    pub id: String,
+    pub session: String,
+    pub tool: String,
+    pub summary: String,
+    pub waited_seconds: u64,
+}
+
+/// A device that is never written to disk, and has a loopback port to itself.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Guest {
+    pub token: String,
+    pub port: u16,
+}
+
+pub struct Client(BufReader<UnixStream>);
+
+impl Client {
+    /// `None` when no daemon runs.
+    pub fn connect(folders: &Folders) -> Result<Option<Self>> {
+        let connected = ConnectOptions::new()
+            .name(folders.control_socket().to_fs_name::<GenericFilePath>()?)
+            .wait_mode(ConnectWaitMode::Timeout(PATIENCE))
+            .connect_sync_as::<Stream>();
+        let stream = match connected {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ConnectionRefused) => {
+                return Ok(None);
+            }
+            connected => connected.context(FROZEN)?,
+        };
+        ensure!(
+            stream.peer_creds()?.euid() == Some(place::own_uid()),
+            "another user listens on {}; run clv as that user",
+            folders.control_socket().display()
+        );
+        let socket = stream.inner().try_clone()?;
+        socket.set_read_timeout(Some(PATIENCE))?;
+        socket.set_write_timeout(Some(PATIENCE))?;
+        Ok(Some(Self(BufReader::new(socket))))
+    }
+
+    pub fn connect_to_running(folders: &Folders) -> Result<Self> {
+        Self::connect(folders)?.context("the daemon is not running; start it with `clv start`")
+    }
+
+    pub fn ask<Reply: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply> {
+        let mut line = serde_json::to_string(request)? + "\n";
+        self.0.get_mut().write_all(line.as_bytes()).context(FROZEN)?;
+        line.clear();
+        self.0.read_line(&mut line).map_err(|_| anyhow!(FROZEN))?;
+        let reply: Result<Reply, String> =
+            serde_json::from_str(&line).context("the daemon is another version of clv; restart it")?;
+        reply.map_err(|message| anyhow!(message))
+    }
+}

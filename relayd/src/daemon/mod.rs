@@ -1,0 +1,3 @@
+//! Wires the other modules together.
+
+pub mod control;

@@ -1,0 +1,114 @@
+//! Paired devices, their tokens, and the address that they were given.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::SystemTime;
+
+use anyhow::{Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::Document;
+
+const LONGEST_NAME: usize = 40;
+
+/// The app that a token was made for. It works on that app's routes and protocol only.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "snake_case")]
+pub enum App {
+    /// The Clairvoyant app for Rokid glasses
+    Rokid,
+}
+
+impl fmt::Display for App {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(formatter)
+    }
+}
+
+/// 128 random bits, as hex.
+pub fn random_token() -> String {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
+    hex::encode(bytes)
+}
+
+/// Comparing hashes leaks nothing useful through timing, as a caller cannot choose one.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct TokenHash(String);
+
+impl TokenHash {
+    pub fn of(token: &str) -> Self {
+        Self(hex::encode(Sha256::digest(token)))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Device {
+    pub name: String,
+    pub app: App,
+    pub token_sha256: TokenHash,
+    /// The host in its pairing link.
+    pub host: String,
+    /// Seconds since 1970.
+    pub paired_at: u64,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Devices {
+    /// The port in every pairing link. It never moves by itself while a device holds it.
+    pub port: Option<u16>,
+    pub devices: Vec<Device>,
+}
+
+impl Document for Devices {
+    const FILE: &str = "devices.json";
+    const VERSION: u32 = 1;
+}
+
+impl Devices {
+    /// Adds a device and returns its token, which is stored only as a hash.
+    pub fn pair(&mut self, name: &str, app: App, host: &str, replace: bool) -> Result<String> {
+        let is_plain = |c: char| c.is_alphanumeric() || " -_.'’".contains(c);
+        ensure!(
+            (1..=LONGEST_NAME).contains(&name.chars().count()) && name.chars().all(is_plain) && name == name.trim(),
+            "{name:?} is no device name; use up to {LONGEST_NAME} letters, digits, spaces and - _ . '"
+        );
+        if let Some(index) = self.position(name) {
+            ensure!(replace, "{name:?} is already paired; add --replace to give it a new token, or pick another name");
+            self.devices.remove(index);
+        }
+        let token = random_token();
+        let (name, host) = (name.to_owned(), host.to_owned());
+        self.devices.push(Device { name, app, token_sha256: TokenHash::of(&token), host, paired_at: unix_time() });
+        Ok(token)
+    }
+
+    pub fn revoke(&mut self, name: &str) -> Result<Device> {
+        match self.position(name) {
+            Some(index) => Ok(self.devices.remove(index)),
+            None => bail!("no device is called {name:?}; `clv devices` lists them"),
+        }
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        self.devices.iter().position(|device| device.name.to_lowercase() == name.to_lowercase())
+    }
+}
+
+/// When each token was last connected, in seconds since 1970.
+///
+/// A file of its own, so that a connection never rewrites the list of who may connect.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct LastSeen {
+    pub seen: BTreeMap<TokenHash, u64>,
+}
+
+impl Document for LastSeen {
+    const FILE: &str = "last-seen.json";
+    const VERSION: u32 = 1;
+}
+
+pub fn unix_time() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
