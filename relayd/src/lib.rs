@@ -3,4 +3,5 @@
 pub mod claude;
 pub mod cli;
 pub mod daemon;
+pub mod net;
 pub mod store;
