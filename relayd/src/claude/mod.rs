@@ -1,1 +1,3 @@
 //! All that knows Claude Code.
+
+pub mod settings;

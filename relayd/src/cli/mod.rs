@@ -1,5 +1,8 @@
 //! The command line: one file per subcommand.
 
+mod install_hook;
+mod uninstall_hook;
+
 use std::io;
 use std::process::ExitCode;
 
@@ -17,7 +20,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    InstallHook(install_hook::Args),
+    UninstallHook(uninstall_hook::Args),
+}
 
 pub fn main() -> ExitCode {
     match run(Cli::parse().command) {
@@ -33,6 +39,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<()> {
-    let _folders = Folders::find()?;
-    match command {}
+    let folders = Folders::find()?;
+    match command {
+        Command::InstallHook(args) => install_hook::run(args, &folders),
+        Command::UninstallHook(args) => uninstall_hook::run(args, &folders),
+    }
 }

@@ -1,0 +1,48 @@
+//! Which settings files we registered in, and which the user removed us from.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::edit::Hidden;
+use super::file;
+use crate::store::Document;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Ledger {
+    pub files: Vec<Record>,
+}
+
+impl Document for Ledger {
+    const FILE: &str = "registrations.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Record {
+    /// Absolute, with its links unresolved: a file may move into a dotfiles repository later.
+    pub path: PathBuf,
+    pub removed_by_user: bool,
+    /// The file and the folders that we made for it, innermost first.
+    pub created: Vec<PathBuf>,
+    pub hidden: Hidden,
+}
+
+impl Ledger {
+    pub fn find(&self, path: &Path) -> Option<&Record> {
+        self.position(path).map(|index| &self.files[index])
+    }
+
+    pub fn find_or_add(&mut self, path: &Path) -> &mut Record {
+        let index = self.position(path).unwrap_or_else(|| {
+            self.files.push(Record { path: path.to_owned(), ..Record::default() });
+            self.files.len() - 1
+        });
+        &mut self.files[index]
+    }
+
+    fn position(&self, path: &Path) -> Option<usize> {
+        let target = file::resolve(path);
+        self.files.iter().position(|record| file::resolve(&record.path) == target)
+    }
+}

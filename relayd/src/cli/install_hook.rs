@@ -1,0 +1,73 @@
+//! `clv install-hook`
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use crate::claude::settings::{self, ClaudeCode, Installed};
+use crate::store::Folders;
+
+/// Register the hook in Claude Code's settings
+///
+/// The rest of the file stays as it is, byte for byte. Run it again after an upgrade of Claude
+/// Code to add the events that the new version knows.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  clv install-hook\n  clv install-hook .claude/settings.local.json")]
+pub struct Args {
+    /// The settings file [default: settings.json in $CLAUDE_CONFIG_DIR, or else in ~/.claude]
+    path: Option<PathBuf>,
+    /// Print the outcome as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    let installed = settings::install(folders, &args.path.unwrap_or_else(|| settings::default_path(folders)))?;
+    let mut out = io::stdout();
+    if args.json {
+        writeln!(out, "{}", serde_json::to_string(&installed)?)?;
+    } else {
+        describe(&installed, &mut out)?;
+    }
+    Ok(())
+}
+
+fn describe(installed: &Installed, out: &mut impl Write) -> io::Result<()> {
+    let path = installed.path.display();
+    if installed.changed {
+        writeln!(out, "Registered the hook in {path}.")?;
+    } else {
+        writeln!(out, "The hook is already registered in {path}.")?;
+    }
+    match installed.node_relay_entries_replaced {
+        0 => {}
+        1 => writeln!(out, "Replaced 1 entry of the Node relay; you can stop clairvoyant-relay.")?,
+        count => writeln!(out, "Replaced {count} entries of the Node relay; you can stop clairvoyant-relay.")?,
+    }
+    if installed.shared {
+        writeln!(
+            out,
+            "Other machines may share this file, so the entries do nothing where clv is absent.\n\
+             If one has an older Claude Code, run `clv install-hook` there too."
+        )?;
+    }
+    match &installed.claude_code {
+        _ if installed.left_out.is_empty() => {}
+        Some(ClaudeCode { version, source }) => writeln!(
+            out,
+            "Left out for Claude Code {version} ({}): {}.\nAfter updating it, run `clv install-hook` again.",
+            source.display(),
+            installed.left_out.join(", ")
+        )?,
+        None => writeln!(
+            out,
+            "Claude Code's version is unknown, so only long-standing events are registered.\n\
+             Once `claude --version` works, run `clv install-hook` again."
+        )?,
+    }
+    if installed.all_hooks_disabled {
+        writeln!(out, "No hook will run until you remove \"disableAllHooks\" from that file.")?;
+    }
+    Ok(())
+}
