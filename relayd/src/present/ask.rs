@@ -1,0 +1,66 @@
+//! What an agent can ask of its user, in terms that name no agent and no device.
+//!
+//! Every string is as the session gave it. [`super::text`] makes it safe to show.
+
+#[derive(Debug)]
+pub enum Ask {
+    /// May this call run? `always` is what "don't ask again" would add, or empty if not offered.
+    Permission { call: ToolCall, always: Vec<Grant> },
+}
+
+#[derive(Debug)]
+pub struct ToolCall {
+    pub tool: String,
+    pub action: Action,
+    /// All the input that `action` does not cover, so that nothing unknown goes unseen.
+    pub arguments: Vec<Argument>,
+}
+
+#[derive(Debug)]
+pub struct Argument {
+    pub name: String,
+    pub value: String,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    Run { command: String, unsandboxed: bool, background: bool },
+    Edit { file: FilePath, old: String, new: String, everywhere: bool },
+    Write { file: FilePath, content: String, replaces: bool },
+    Read { file: FilePath },
+    Fetch { url: String },
+    Mcp { server: String, tool: String },
+    Other,
+}
+
+#[derive(Debug)]
+pub struct FilePath {
+    pub given: String,
+    /// Where it really is, links followed, if that is inside the project.
+    pub in_project: Option<String>,
+}
+
+impl FilePath {
+    pub fn shortest(&self) -> &str {
+        self.in_project.as_deref().unwrap_or(&self.given)
+    }
+
+    /// Dot-paths hold hooks and settings, so a change there can run code as surely as a command.
+    pub fn is_ordinary(&self) -> bool {
+        self.in_project.as_ref().is_some_and(|path| !path.split('/').any(|part| part.starts_with('.')))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Grant {
+    Rule(String, Lasting),
+    Folder(String, Lasting),
+    Mode(String, Lasting),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lasting {
+    Session,
+    Project,
+    Everywhere,
+}

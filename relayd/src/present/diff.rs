@@ -1,0 +1,33 @@
+//! An edit as lines that go and lines that come.
+
+use similar::{ChangeTag, TextDiff};
+
+/// Matching lines up costs their number squared at worst, and one thread serves every prompt.
+const MOST_LINES_MATCHED: usize = 2000;
+
+/// Each line with its mark: ` `, `-` or `+`.
+pub fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
+    let split = |text: &'a str| text.split_terminator('\n').collect::<Vec<_>>();
+    let (old, new) = (split(old), split(new));
+    if old.len() + new.len() > MOST_LINES_MATCHED {
+        return old.into_iter().map(|line| ('-', line)).chain(new.into_iter().map(|line| ('+', line))).collect();
+    }
+    let mark = |tag| match tag {
+        ChangeTag::Equal => ' ',
+        ChangeTag::Delete => '-',
+        ChangeTag::Insert => '+',
+    };
+    let diff = TextDiff::from_slices(&old, &new);
+    diff.ops()
+        .iter()
+        .flat_map(|op| op.iter_changes(&old, &new))
+        .map(|change| (mark(change.tag()), change.value()))
+        .collect()
+}
+
+/// Such as `+3 -1`.
+pub fn counts(old: &str, new: &str) -> String {
+    let lines = lines(old, new);
+    let count = |wanted| lines.iter().filter(|(mark, _)| *mark == wanted).count();
+    format!("+{} -{}", count('+'), count('-'))
+}

@@ -1,0 +1,9 @@
+//! What is asked, as words, and those words fitted to a screen. Pure.
+
+mod ask;
+pub mod diff;
+pub mod pages;
+pub mod text;
+pub mod words;
+
+pub use ask::{Action, Argument, Ask, FilePath, Grant, Lasting, ToolCall};

@@ -1,0 +1,169 @@
+//! Fits paragraphs to a small screen that cannot scroll.
+//!
+//! We break the lines ourselves: a device that wrapped them differently would cut off the end.
+
+use unicode_width::UnicodeWidthChar;
+
+use super::text::{self, BREAK_MARK};
+
+/// Past this many pages, nobody reads what they approve.
+pub const MOST_PAGES: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Screen {
+    pub columns: usize,
+    pub lines: usize,
+}
+
+impl Screen {
+    /// Pages that begin `label: `, or `label 1/3: `, and show every character. `None` if too long.
+    pub fn pages(self, label: &str, paragraphs: &[impl AsRef<str>]) -> Option<Vec<String>> {
+        let bytes: usize = paragraphs.iter().map(|paragraph| paragraph.as_ref().len()).sum();
+        if bytes > MOST_PAGES * self.lines * self.columns * char::MAX_LEN_UTF8 {
+            return None;
+        }
+        let paragraphs: Vec<_> = paragraphs.iter().map(|paragraph| text::line(paragraph.as_ref())).collect();
+        let heading = format!("{label}: ");
+        if let [only] = &self.fill(width(&heading), &paragraphs)?[..] {
+            return Some(vec![heading + only]);
+        }
+        let pages = self.fill(width(&heading) + " 1/2".len(), &paragraphs)?;
+        Some(pages.iter().zip(1..).map(|(page, number)| format!("{label} {number}/{}: {page}", pages.len())).collect())
+    }
+
+    /// One page with `message` whole, then as much of the safe line `detail` as fits. To read, not to approve.
+    pub fn glimpse(self, message: &str, detail: &str) -> String {
+        let lines = self.fill(0, &[message]).unwrap_or_default().concat();
+        let spare = self.lines.saturating_sub(lines.lines().count());
+        let mut rest = detail;
+        let mut page = lines;
+        for remaining in (0..spare).rev() {
+            if rest.is_empty() {
+                break;
+            }
+            let line;
+            (line, rest) = take_line(rest, self.columns);
+            page.push('\n');
+            if remaining == 0 && !rest.is_empty() {
+                let line = line.trim_end_matches(BREAK_MARK);
+                page += &line[..fitting(line, self.columns - columns('…'))];
+                page.push('…');
+            } else {
+                page += &line;
+            }
+        }
+        page
+    }
+
+    fn fill(self, indent: usize, paragraphs: &[impl AsRef<str>]) -> Option<Vec<String>> {
+        let mut lines = Vec::new();
+        for paragraph in paragraphs {
+            let mut rest = paragraph.as_ref();
+            while !rest.is_empty() {
+                if lines.len() == MOST_PAGES * self.lines {
+                    return None;
+                }
+                let room =
+                    if lines.len() % self.lines == 0 { self.columns.saturating_sub(indent) } else { self.columns };
+                let line;
+                (line, rest) = take_line(rest, room);
+                lines.push(line);
+            }
+        }
+        if lines.is_empty() {
+            lines.push(String::new());
+        }
+        Some(lines.chunks(self.lines).map(|page| page.join("\n")).collect())
+    }
+}
+
+/// A line that ends without [`BREAK_MARK`] stands for exactly one space.
+fn take_line(text: &str, room: usize) -> (String, &str) {
+    let end = fitting(text, room);
+    if end == text.len() {
+        return (text.to_owned(), "");
+    }
+    let space = if text[end..].starts_with(' ') { Some(end) } else { text[..end].rfind(' ') };
+    // Moving a long word down would waste a line and still break it.
+    let worth_it =
+        |&space: &usize| space * 2 >= end || text[space + 1..].split(' ').next().is_some_and(|w| width(w) <= room);
+    match space.filter(worth_it) {
+        Some(space) => (text[..space].to_owned(), &text[space + 1..]),
+        None => {
+            let end = fitting(text, room.saturating_sub(columns(BREAK_MARK)));
+            (format!("{}{BREAK_MARK}", &text[..end]), &text[end..])
+        }
+    }
+}
+
+/// How many bytes of `text` fit in `room` columns.
+fn fitting(text: &str, room: usize) -> usize {
+    let mut used = 0;
+    let overflows = |c| {
+        used += columns(c);
+        used > room
+    };
+    text.find(overflows).unwrap_or(text.len())
+}
+
+pub fn width(text: &str) -> usize {
+    text.chars().map(columns).sum()
+}
+
+/// Errs on the wide side: beyond the alphabets of a monospace font, glyphs come from other fonts.
+fn columns(c: char) -> usize {
+    match c {
+        ..'\u{530}' => 1,
+        // Single characters as wide as several words.
+        '\u{fdfa}'..='\u{fdfd}' | '\u{2e3a}' | '\u{2e3b}' | '\u{a9c5}' | '\u{12000}'..='\u{1254f}' => 16,
+        _ => c.width().unwrap_or(0).max(2),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const GLASSES: Screen = Screen { columns: 32, lines: 3 };
+
+    #[test]
+    fn lines_break_at_spaces_or_say_that_they_did_not() {
+        assert_eq!(GLASSES.pages("Bash", &["git push --force-with-lease origin main"]).unwrap(), {
+            ["Bash: git push\n--force-with-lease origin main"]
+        });
+        assert_eq!(GLASSES.pages("Bash", &["rm -rf /tmp/a-rather-long-folder-name/inside"]).unwrap(), {
+            ["Bash: rm -rf /tmp/a-rather-long¬\n-folder-name/inside"]
+        });
+    }
+
+    #[test]
+    fn a_glimpse_keeps_its_message_and_clips_the_rest() {
+        assert_eq!(GLASSES.glimpse("Bash: too long: answer in the terminal", &"x".repeat(99)), {
+            format!("Bash: too long: answer in the\nterminal\n{}…", "x".repeat(30))
+        });
+    }
+
+    #[test]
+    fn pages_fit_the_screen_and_lose_nothing() {
+        let pieces =
+            ["a", "rm", " ", " ", "  ", "\n", "\t", "界", "é", "\u{202e}", "¬", "﷽", "--some-long-option=value"];
+        let mut paged = 0;
+        for seed in 0..2000 {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let command: String = (0..random.usize(1..90)).map(|_| random.choice(pieces).unwrap()).collect();
+            let command = command + "end";
+            let Some(pages) = GLASSES.pages("Bash", &[&command]) else { continue };
+            paged += usize::from(pages.len() > 1);
+            assert!(pages.len() <= MOST_PAGES, "seed {seed}");
+            let mut read = String::new();
+            for page in &pages {
+                assert!(page.split('\n').count() <= 3 && page.split('\n').all(|line| width(line) <= 32), "seed {seed}");
+                for line in page.split_once(": ").unwrap().1.split('\n') {
+                    read += &line.strip_suffix(BREAK_MARK).map_or(format!("{line} "), str::to_owned);
+                }
+            }
+            assert_eq!(read, text::line(&command) + " ", "seed {seed}");
+        }
+        assert!(paged > 500);
+    }
+}

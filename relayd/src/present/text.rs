@@ -1,0 +1,106 @@
+//! Makes a session's text safe to show: nothing in it can hide, reorder or restyle the rest.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
+
+/// Stands for a line break where text must stay on one line.
+pub const NEWLINE_MARK: char = '↵';
+pub const TAB_MARK: char = '⇥';
+/// Ends a screen line that we had to break inside a word.
+pub const BREAK_MARK: char = '¬';
+
+/// For what the user approves. Line breaks and tabs stay; all that cannot be seen is spelled out.
+pub fn exact(text: &str) -> Cow<'_, str> {
+    spell_out(text, |c| !matches!(c, '\n' | '\t') && is_unseen(c))
+}
+
+/// For what is only read. It keeps the joiners and spaces that emoji and many scripts need.
+pub fn prose(text: &str) -> Cow<'_, str> {
+    let belongs = |c| matches!(c, '\n' | '\t' | '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}') || is_space(c);
+    let hides = |c| !belongs(c) && is_unseen(c);
+    if text.contains("\r\n") {
+        spell_out(&text.replace("\r\n", "\n"), hides).into_owned().into()
+    } else {
+        spell_out(text, hides)
+    }
+}
+
+/// As [`exact`], on one line. Our own marks are spelled out, so that text cannot forge them.
+pub fn line(text: &str) -> String {
+    let mark = |c| match c {
+        '\n' => NEWLINE_MARK,
+        '\t' => TAB_MARK,
+        other => other,
+    };
+    spell_out(&exact(text), |c| matches!(c, NEWLINE_MARK | TAB_MARK | BREAK_MARK)).chars().map(mark).collect()
+}
+
+/// A [`line`] of at most `limit` characters. Never for what is to be approved.
+pub fn clipped(text: &str, limit: usize) -> String {
+    let start: String = text.chars().take(limit + 1).collect();
+    let shown = line(&start);
+    if shown.chars().count() <= limit { shown } else { shown.chars().take(limit - 1).chain(['…']).collect() }
+}
+
+fn spell_out(text: &str, must: impl Fn(char) -> bool) -> Cow<'_, str> {
+    let Some(first) = text.find(&must) else { return text.into() };
+    let mut shown = text[..first].to_owned();
+    for c in text[first..].chars() {
+        if must(c) {
+            let _ = write!(shown, "<U+{:04X}>", c as u32);
+        } else {
+            shown.push(c);
+        }
+    }
+    shown.into()
+}
+
+fn is_space(c: char) -> bool {
+    !c.is_ascii() && c.general_category() == GeneralCategory::SpaceSeparator
+}
+
+fn is_unseen(c: char) -> bool {
+    use GeneralCategory::*;
+    if c.is_ascii() {
+        return c.is_ascii_control();
+    }
+    // Letters, marks and symbols by category, yet drawn as nothing.
+    let is_blank = matches!(c, '\u{34f}' | '\u{115f}' | '\u{1160}' | '\u{17b4}' | '\u{17b5}' | '\u{180b}'..='\u{180f}'
+        | '\u{2800}' | '\u{3164}' | '\u{fe00}'..='\u{fe0f}' | '\u{ffa0}' | '\u{fffc}' | '\u{e0100}'..='\u{e01ef}');
+    is_blank
+        || matches!(
+            c.general_category(),
+            Control | Format | PrivateUse | Unassigned | SpaceSeparator | LineSeparator | ParagraphSeparator
+        )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_could_hide_or_reorder_is_spelled_out() {
+        assert_eq!(exact("ls\r\u{1b}[2K\u{202e}\u{200b}\u{a0}\u{3164}é"), {
+            "ls<U+000D><U+001B>[2K<U+202E><U+200B><U+00A0><U+3164>é"
+        });
+    }
+
+    #[test]
+    fn prose_keeps_emoji_whole() {
+        assert_eq!(prose("👩\u{200d}💻 ok\r\n\u{202e}"), "👩\u{200d}💻 ok\n<U+202E>");
+    }
+
+    #[test]
+    fn a_line_tells_a_break_from_its_mark() {
+        assert_eq!(line("a\nb\tc↵"), "a↵b⇥c<U+21B5>");
+    }
+
+    #[test]
+    fn clipping_counts_what_is_shown() {
+        assert_eq!(clipped("abcde", 5), "abcde");
+        assert_eq!(clipped("abcdef", 5), "abcd…");
+        assert_eq!(clipped("ab\0", 5), "ab<U…");
+    }
+}

@@ -1,0 +1,98 @@
+//! Sessions, prompts and the hold policy: a state machine with no I/O and no clock.
+//!
+//! Give [`Relay::handle`] each event with the time, carry out the effects in order, and send
+//! [`Event::Tick`] at [`Relay::next_deadline`].
+
+mod audience;
+mod deck;
+mod hold;
+mod messages;
+mod presence;
+mod prompts;
+mod script;
+mod session;
+mod sessions;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use audience::Audience;
+use deck::{Pressed, Subject};
+use hold::Held;
+pub use messages::*;
+use presence::Presence;
+use session::Session;
+
+#[derive(Default)]
+pub struct Relay {
+    sessions: BTreeMap<SessionId, Session>,
+    /// The sessions in the order in which they appeared.
+    order: Vec<SessionId>,
+    /// Oldest first.
+    held: Vec<Held>,
+    audience: Audience,
+    presence: Presence,
+    notices_made: u64,
+    effects: Vec<Effect>,
+}
+
+impl Relay {
+    pub fn handle(&mut self, event: Event, now: Instant) -> Vec<Effect> {
+        match event {
+            Event::Session(id, event) => self.on_session(id, event, now),
+            Event::Asked(prompt) => self.on_asked(prompt, now),
+            Event::HookGone(id) => self.withdraw(|held| held.prompt.id == id, now),
+            Event::Device(link, event) => self.on_device(link, event, now),
+            Event::Paired(devices) => self.audience.set_paired(devices, now),
+            Event::Declared { away } => self.presence.declare(away, now),
+            Event::Tick => {}
+        }
+        self.expire_prompts(now);
+        self.expire_notices(now);
+        self.publish_states();
+        self.refresh_cards(now);
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn next_deadline(&self, now: Instant) -> Option<Instant> {
+        self.prompt_deadlines(now).chain(self.notice_deadlines()).chain(self.audience.next_deadline()).min()
+    }
+
+    /// Each open prompt with the time at which it opened, oldest first.
+    pub fn prompts(&self) -> impl Iterator<Item = (&Prompt, Instant)> {
+        self.held.iter().map(|held| (&*held.prompt, held.opened))
+    }
+
+    pub fn is_user_at_desk(&self, now: Instant) -> bool {
+        self.presence.is_at_desk(now)
+    }
+
+    fn on_device(&mut self, link: LinkId, event: DeviceEvent, now: Instant) {
+        match event {
+            DeviceEvent::Joined { device, screen } => {
+                let Some(first) = self.audience.join(link, device, screen) else { return };
+                let updates = [Update::Sessions(self.sessions())].into_iter().chain(first);
+                self.effects.extend(updates.map(|update| Effect::Send(link, update)));
+            }
+            DeviceEvent::Pressed { session, card, button } => {
+                let Some((device, deck)) = self.audience.deck(link) else { return };
+                match deck.press(&session, &card, button, now) {
+                    Pressed::Nothing => {}
+                    Pressed::Turned(prompt) => self.touch(&prompt, now),
+                    Pressed::Decided(prompt, decision) => self.decide(&prompt, decision, device, now),
+                }
+            }
+            DeviceEvent::Left => self.audience.leave(link, now),
+        }
+    }
+
+    fn refresh_cards(&mut self, now: Instant) {
+        let prompts = self.held.iter().map(|held| Subject::Prompt(&held.prompt));
+        let mut notices: Vec<_> = self.sessions.values().filter_map(|it| Some((&it.id, it.notices.first()?))).collect();
+        notices.sort_by_key(|(_, notice)| notice.since);
+        let notices = notices.iter().map(|(session, notice)| Subject::Notice(session, notice));
+        self.audience.refresh(prompts.chain(notices), now, &mut self.effects);
+    }
+}

@@ -1,0 +1,106 @@
+//! The life of a prompt. It ends in one of three ways: decided, withdrawn, or released.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::hold::{self, Held};
+use super::{Decision, DeviceId, Dialog, Effect, Prompt, PromptId, Relay};
+use crate::present::words;
+
+/// For this long, "no dialog" may still be news of the prompt before.
+const DIALOG_LAG: Duration = Duration::from_millis(400);
+
+impl Relay {
+    pub(super) fn on_asked(&mut self, prompt: Prompt, now: Instant) {
+        let reach = self.audience.reach(now);
+        match self.sessions.get(&prompt.session).filter(|_| hold::may_hold(prompt.dialog, reach)) {
+            Some(session) => {
+                let prompt = Rc::new(prompt);
+                let saw_dialog = session.dialog_open == Some(true);
+                self.effects.push(Effect::Hold(prompt.clone()));
+                self.held.push(Held { prompt, opened: now, touched: now, saw_dialog });
+            }
+            None => self.leave_to_terminal(&prompt, now),
+        }
+    }
+
+    /// The only source of a decision.
+    pub(super) fn decide(&mut self, id: &PromptId, decision: Decision, device: DeviceId, now: Instant) {
+        self.presence.note_device_use();
+        for Held { prompt, .. } in self.take(|held| held.prompt.id == *id, now) {
+            if let Some(session) = self.sessions.get_mut(&prompt.session) {
+                session.last_allowed = (decision != Decision::Deny).then(|| (prompt.asker.clone(), about(&prompt)));
+            }
+            self.effects.push(Effect::Decide { prompt, decision: decision.clone(), device: device.clone() });
+        }
+    }
+
+    /// Ends prompts that wait no more.
+    pub(super) fn withdraw(&mut self, which: impl Fn(&Held) -> bool, now: Instant) {
+        for held in self.take(which, now) {
+            self.effects.push(Effect::Pass(held.prompt.id.clone()));
+        }
+    }
+
+    /// Hands prompts that still wait to the terminal.
+    pub(super) fn release(&mut self, which: impl Fn(&Held) -> bool, now: Instant) {
+        for held in self.take(which, now) {
+            self.leave_to_terminal(&held.prompt, now);
+        }
+    }
+
+    pub(super) fn touch(&mut self, id: &PromptId, now: Instant) {
+        self.presence.note_device_use();
+        if let Some(held) = self.held.iter_mut().find(|held| held.prompt.id == *id) {
+            held.touched = now;
+        }
+    }
+
+    pub(super) fn expire_prompts(&mut self, now: Instant) {
+        let due = |deadline: &dyn Fn(&Held) -> Option<Instant>| -> Vec<PromptId> {
+            let is_due = |held: &&Held| deadline(held).is_some_and(|at| at <= now);
+            self.held.iter().filter(is_due).map(|held| held.prompt.id.clone()).collect()
+        };
+        let answered = due(&|held| self.answered_at(held));
+        let overdue = due(&|held| held.release_at(self.audience.reach(now), &self.presence));
+        self.withdraw(|held| answered.contains(&held.prompt.id), now);
+        self.release(|held| overdue.contains(&held.prompt.id), now);
+    }
+
+    pub(super) fn prompt_deadlines(&self, now: Instant) -> impl Iterator<Item = Instant> {
+        let reach = self.audience.reach(now);
+        self.held
+            .iter()
+            .flat_map(move |held| [self.answered_at(held), held.release_at(reach, &self.presence)])
+            .flatten()
+    }
+
+    /// When a prompt whose dialog has gone counts as answered at the desk.
+    fn answered_at(&self, held: &Held) -> Option<Instant> {
+        let had_dialog = held.prompt.dialog == Dialog::Shown && held.saw_dialog;
+        (had_dialog && self.sessions.get(&held.prompt.session)?.dialog_open == Some(false))
+            .then(|| held.opened + DIALOG_LAG)
+    }
+
+    fn leave_to_terminal(&mut self, prompt: &Prompt, now: Instant) {
+        self.effects.push(Effect::Pass(prompt.id.clone()));
+        if !matches!(prompt.dialog, Dialog::Absent { .. }) {
+            self.add_notice(&prompt.session, prompt.asker.clone(), about(prompt), true, now);
+        }
+    }
+
+    fn take(&mut self, which: impl Fn(&Held) -> bool, now: Instant) -> Vec<Held> {
+        let taken: Vec<_> = self.held.extract_if(.., |held| which(held)).collect();
+        for held in &taken {
+            if let Some(session) = self.sessions.get_mut(&held.prompt.session) {
+                session.changed = now;
+            }
+        }
+        taken
+    }
+}
+
+fn about(prompt: &Prompt) -> String {
+    let (tool, summary) = words::headline(&prompt.ask);
+    format!("{tool} {summary}")
+}

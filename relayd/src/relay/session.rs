@@ -1,0 +1,97 @@
+//! One session: its state, and what waits in its terminal where no device can answer.
+
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use super::{Asker, SessionId, Sign, State};
+
+/// How long a session may take to draw or remove a dialog after our hook ends.
+const REDRAW: Duration = Duration::from_millis(1500);
+
+pub struct Session {
+    pub id: SessionId,
+    pub title: String,
+    pub working: bool,
+    pub dialog_open: Option<bool>,
+    pub notices: Vec<Notice>,
+    /// When a dialog last opened, or something that explained one went away.
+    pub changed: Instant,
+    /// What a device allowed last: the likely subject of a dialog that stays.
+    pub last_allowed: Option<(Asker, String)>,
+    /// What devices were last told.
+    pub state: State,
+}
+
+/// "Needs the terminal".
+pub struct Notice {
+    pub id: Rc<str>,
+    pub asker: Asker,
+    /// Safe to show.
+    pub about: String,
+    pub since: Instant,
+    /// Whether "no dialog" from the session disproves it.
+    pub is_dialog: bool,
+}
+
+impl Asker {
+    pub fn is_settled_by(&self, sign: &Sign) -> bool {
+        match sign {
+            Sign::Call(call) => self.call.as_ref() == Some(call),
+            Sign::Agent(agent) => self.agent == *agent,
+            Sign::Everyone => true,
+        }
+    }
+}
+
+impl Session {
+    pub fn new(id: SessionId, now: Instant) -> Self {
+        Self {
+            id,
+            title: String::new(),
+            working: false,
+            dialog_open: None,
+            notices: Vec::new(),
+            changed: now,
+            last_allowed: None,
+            state: State::Idle,
+        }
+    }
+
+    pub fn note_dialog(&mut self, open: Option<bool>, now: Instant) {
+        if open == Some(false) && self.dialog_open == Some(true) {
+            self.notices.clear();
+            self.last_allowed = None;
+        }
+        if open != self.dialog_open {
+            (self.dialog_open, self.changed) = (open, now);
+        }
+    }
+
+    pub fn note_sign(&mut self, sign: &Sign, now: Instant) {
+        self.notices.retain(|notice| !notice.asker.is_settled_by(sign));
+        self.last_allowed.take_if(|(asker, _)| asker.is_settled_by(sign));
+        self.changed = now;
+    }
+
+    /// When a dialog that nothing explains counts as stuck, as after an allow that was ignored.
+    pub fn stuck_at(&self) -> Option<Instant> {
+        (self.dialog_open == Some(true) && self.notices.is_empty()).then(|| self.changed + REDRAW)
+    }
+
+    /// When a notice counts as wrong, as the dialog that it speaks of is not there.
+    pub fn stale_at(&self, notice: &Notice) -> Option<Instant> {
+        (self.dialog_open == Some(false) && notice.is_dialog).then(|| notice.since + REDRAW)
+    }
+
+    pub fn true_state(&self, has_prompt: bool) -> State {
+        if has_prompt {
+            State::Waiting
+        } else if !self.notices.is_empty() {
+            State::NeedsTerminal
+        } else if self.working {
+            State::Working
+        } else {
+            State::Idle
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The list of sessions, and what their events mean for prompts and notices.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+use std::time::Instant;
+
+use super::session::{Notice, Session};
+use super::{Asker, Dialog, Relay, SessionEvent, SessionId, SessionView, Update};
+use crate::present::text;
+
+const LONGEST_TITLE: usize = 60;
+const LONGEST_NOTICE: usize = 200;
+const MOST_NOTICES: usize = 16;
+
+impl Relay {
+    pub fn sessions(&self) -> Rc<[SessionView]> {
+        let mut taken = HashSet::new();
+        let view = |session: &Session| {
+            let mut title = session.title.clone();
+            for number in 2.. {
+                if taken.insert(title.clone()) {
+                    break;
+                }
+                title = format!("{} {number}", session.title);
+            }
+            SessionView { id: session.id.clone(), title, state: session.state }
+        };
+        self.order.iter().map(|id| &self.sessions[id]).map(view).collect()
+    }
+
+    pub(super) fn on_session(&mut self, id: SessionId, event: SessionEvent, now: Instant) {
+        if matches!(event, SessionEvent::Titled(_)) && !self.sessions.contains_key(&id) {
+            self.sessions.insert(id.clone(), Session::new(id.clone(), now));
+            self.order.push(id.clone());
+        }
+        let Some(session) = self.sessions.get_mut(&id) else { return };
+        match event {
+            SessionEvent::Titled(title) => {
+                let title = text::clipped(if title.is_empty() { "Claude" } else { &title }, LONGEST_TITLE);
+                if title != session.title {
+                    session.title = title;
+                    self.publish_sessions();
+                }
+            }
+            SessionEvent::Working(working) => session.working = working,
+            SessionEvent::DialogOpen(open) => {
+                session.note_dialog(open, now);
+                for held in self.held.iter_mut().filter(|held| held.prompt.session == id) {
+                    held.saw_dialog |= open == Some(true);
+                }
+            }
+            SessionEvent::NeedsTerminal(asker, about) => {
+                // A reminder of a dialog that devices already know of is no news.
+                let is_known = asker.call.is_none() && (!session.notices.is_empty() || self.has_shown_prompt(&id));
+                if !is_known {
+                    self.add_notice(&id, asker, text::clipped(&about, LONGEST_NOTICE), false, now);
+                }
+            }
+            SessionEvent::MovedOn(sign) => {
+                session.note_sign(&sign, now);
+                self.withdraw(|held| held.prompt.session == id && held.prompt.asker.is_settled_by(&sign), now);
+            }
+            SessionEvent::Input(at) => {
+                self.presence.note_input(at);
+                self.release(|held| held.prompt.session == id && held.is_hidden() && held.opened <= at, now);
+            }
+            SessionEvent::Told(entry) => self.audience.tell_all(&Update::Entry(id, entry.into()), &mut self.effects),
+            SessionEvent::Ended => {
+                self.withdraw(|held| held.prompt.session == id, now);
+                self.sessions.remove(&id);
+                self.order.retain(|listed| *listed != id);
+                self.publish_sessions();
+            }
+        }
+    }
+
+    pub(super) fn add_notice(
+        &mut self,
+        session: &SessionId,
+        asker: Asker,
+        about: String,
+        is_dialog: bool,
+        now: Instant,
+    ) {
+        let Some(session) = self.sessions.get_mut(session) else { return };
+        if session.notices.len() == MOST_NOTICES {
+            session.notices.remove(0);
+        }
+        self.notices_made += 1;
+        let id = format!("notice-{}", self.notices_made).into();
+        session.notices.push(Notice { id, asker, about, since: now, is_dialog });
+    }
+
+    pub(super) fn expire_notices(&mut self, now: Instant) {
+        let is_due = |deadline: Option<Instant>| deadline.is_some_and(|at| at <= now);
+        for session in self.sessions.values_mut().filter(|session| !session.notices.is_empty()) {
+            let mut notices = std::mem::take(&mut session.notices);
+            notices.retain(|notice| !is_due(session.stale_at(notice)));
+            session.notices = notices;
+        }
+        let stuck: Vec<_> =
+            self.sessions.values().filter(|it| is_due(self.stuck_at(it))).map(|it| it.id.clone()).collect();
+        for id in stuck {
+            let allowed = self.sessions.get_mut(&id).and_then(|session| session.last_allowed.take());
+            let (asker, about) = allowed.unwrap_or_else(|| (Asker::default(), "A dialog is open there".into()));
+            self.add_notice(&id, asker, about, true, now);
+        }
+    }
+
+    pub(super) fn notice_deadlines(&self) -> impl Iterator<Item = Instant> {
+        self.sessions.values().flat_map(|session| {
+            session.notices.iter().filter_map(|notice| session.stale_at(notice)).chain(self.stuck_at(session))
+        })
+    }
+
+    pub(super) fn publish_states(&mut self) {
+        let asking: HashSet<_> = self.held.iter().map(|held| &held.prompt.session).collect();
+        for session in self.sessions.values_mut() {
+            let state = session.true_state(asking.contains(&session.id));
+            if state != std::mem::replace(&mut session.state, state) {
+                self.audience.tell_all(&Update::State(session.id.clone(), state), &mut self.effects);
+            }
+        }
+    }
+
+    fn publish_sessions(&mut self) {
+        self.audience.tell_all(&Update::Sessions(self.sessions()), &mut self.effects);
+    }
+
+    fn stuck_at(&self, session: &Session) -> Option<Instant> {
+        session.stuck_at().filter(|_| !self.has_shown_prompt(&session.id))
+    }
+
+    fn has_shown_prompt(&self, session: &SessionId) -> bool {
+        self.held.iter().any(|held| held.prompt.session == *session && held.prompt.dialog == Dialog::Shown)
+    }
+}
