@@ -30,7 +30,6 @@ unsafe extern "C" {
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
-#[cfg_attr(test, expect(dead_code))]
 extern "C" fn main(argc: c_int, argv: *const *const c_char) -> c_int {
     // SAFETY: ignoring a signal installs no code, and C promises `argc` strings in `argv`.
     let argument = unsafe {

@@ -3,5 +3,9 @@
 pub mod claude;
 pub mod cli;
 pub mod daemon;
+pub mod devices;
+pub mod host;
 pub mod net;
+pub mod present;
+pub mod relay;
 pub mod store;

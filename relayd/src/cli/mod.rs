@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod install_hook;
+mod start;
 mod uninstall_hook;
 
 use std::io;
@@ -21,6 +22,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Start(start::Args),
     InstallHook(install_hook::Args),
     UninstallHook(uninstall_hook::Args),
 }
@@ -41,6 +43,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<()> {
     let folders = Folders::find()?;
     match command {
+        Command::Start(args) => start::run(args, &folders),
         Command::InstallHook(args) => install_hook::run(args, &folders),
         Command::UninstallHook(args) => uninstall_hook::run(args, &folders),
     }

@@ -1,3 +1,111 @@
-//! Wires the other modules together.
+//! Wires the other modules together, on one thread.
+//!
+//! Each task below waits for one kind of thing, turns it into events, and gives them to
+//! [`Daemon::feed`]. Nothing is borrowed across an `await`.
 
+mod commands;
 pub mod control;
+mod desk;
+mod dispatch;
+mod files;
+mod hooks;
+mod links;
+mod port;
+mod processes;
+mod sockets;
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::time::Instant;
+
+use anyhow::Result;
+use async_signal::{Signal, Signals};
+use smol::channel::{self, Receiver, Sender};
+use smol::stream::StreamExt;
+use smol::{LocalExecutor, future};
+
+use crate::claude;
+use crate::relay::{PromptId, Relay, SessionId};
+use crate::store::Folders;
+use sockets::Sockets;
+
+pub struct Options {
+    pub host: Option<String>,
+    pub port: Option<u16>,
+}
+
+/// It lives as long as the process, so tasks share it as `&'static Daemon`.
+struct Daemon {
+    folders: Folders,
+    executor: LocalExecutor<'static>,
+    relay: RefCell<Relay>,
+    claude: RefCell<claude::Sessions>,
+    hooks: RefCell<HashMap<PromptId, Sender<hooks::Order>>>,
+    processes: RefCell<HashMap<SessionId, processes::Process>>,
+    links: RefCell<links::Links>,
+    port: RefCell<port::Port>,
+    /// When the clock's task will wake.
+    alarm: Cell<Option<Instant>>,
+    wake_clock: Nudge,
+    wake_files: Nudge,
+    wake_desk: Nudge,
+}
+
+/// Runs until told to stop. Held hooks then lose their socket, and so pass.
+pub fn run(folders: Folders, options: Options, on_ready: impl FnOnce(&control::Status)) -> Result<()> {
+    let mut stop = Signals::new([Signal::Int, Signal::Term, Signal::Hup])?;
+    let (sockets, hook_listener, control_listener) = Sockets::claim(&folders)?;
+    let daemon: &'static Daemon = Box::leak(Box::new(Daemon {
+        executor: LocalExecutor::new(),
+        relay: RefCell::default(),
+        claude: RefCell::new(claude::Sessions::new(&folders.home)),
+        hooks: RefCell::default(),
+        processes: RefCell::default(),
+        links: RefCell::default(),
+        port: RefCell::new(port::Port::new(options)),
+        alarm: Cell::default(),
+        wake_clock: Nudge::default(),
+        wake_files: Nudge::default(),
+        wake_desk: Nudge::default(),
+        folders,
+    }));
+    daemon.reload_devices()?;
+    daemon.spawn(daemon.accept_local(hook_listener, Daemon::serve_hook));
+    daemon.spawn(daemon.accept_local(control_listener, Daemon::serve_commands));
+    daemon.spawn(daemon.keep_time());
+    daemon.spawn(daemon.follow_files());
+    daemon.spawn(daemon.watch_desk());
+    on_ready(&daemon.status());
+
+    // `smol::block_on` would take turns with the reactor's thread, at more context switches.
+    future::block_on(daemon.executor.run(stop.next()));
+    daemon.save_last_seen();
+    drop(sockets);
+    Ok(())
+}
+
+impl Daemon {
+    fn spawn(&self, task: impl Future<Output = ()> + 'static) {
+        self.executor.spawn(task).detach();
+    }
+}
+
+/// Wakes a task. Several nudges before it runs are one.
+struct Nudge(Sender<()>, Receiver<()>);
+
+impl Default for Nudge {
+    fn default() -> Self {
+        let (sender, receiver) = channel::bounded(1);
+        Self(sender, receiver)
+    }
+}
+
+impl Nudge {
+    fn send(&self) {
+        let _ = self.0.try_send(());
+    }
+
+    async fn wait(&self) {
+        let _ = self.1.recv().await;
+    }
+}

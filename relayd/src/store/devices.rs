@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::Document;
+use super::{Document, Folders};
 
 const LONGEST_NAME: usize = 40;
 
@@ -40,6 +40,10 @@ pub struct TokenHash(String);
 impl TokenHash {
     pub fn of(token: &str) -> Self {
         Self(hex::encode(Sha256::digest(token)))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 }
 
@@ -107,6 +111,23 @@ pub struct LastSeen {
 impl Document for LastSeen {
     const FILE: &str = "last-seen.json";
     const VERSION: u32 = 1;
+}
+
+impl LastSeen {
+    /// A failure is only logged: no device is turned away for it.
+    pub fn record(folders: &Folders, news: BTreeMap<TokenHash, u64>) {
+        let merge = |file: &mut Self| {
+            let paired = Devices::load(folders)?.devices;
+            file.seen.extend(news.clone());
+            file.seen.retain(|hash, _| paired.iter().any(|device| device.token_sha256 == *hash));
+            Ok(())
+        };
+        if !news.is_empty()
+            && let Err(error) = Self::update(folders, merge)
+        {
+            log::warn!("{error:#}");
+        }
+    }
 }
 
 pub fn unix_time() -> u64 {

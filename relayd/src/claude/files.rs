@@ -1,0 +1,69 @@
+//! The small files in which Claude Code describes itself. All are internal, and may be missing.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Mode, OFlags};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+const LARGEST: u64 = 256 << 10;
+
+/// `sessions/<pid>.json`
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Record {
+    pub session_id: Option<String>,
+    status: Option<String>,
+    waiting_for: Option<String>,
+}
+
+impl Record {
+    pub fn path(config: &Path, pid: u32) -> PathBuf {
+        config.join(format!("sessions/{pid}.json"))
+    }
+
+    pub fn is_working(&self) -> Option<bool> {
+        self.status.as_ref().map(|status| status != "idle")
+    }
+
+    /// `None` under a dialog of the user's own, such as /config: a prompt may lie behind it.
+    pub fn is_asking(&self) -> Option<bool> {
+        match self.status.as_deref()? {
+            "waiting" => (self.waiting_for.as_deref() != Some("dialog open")).then_some(true),
+            "idle" | "busy" => Some(false),
+            _ => None,
+        }
+    }
+}
+
+/// `agent-<id>.meta.json`
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct AgentMeta {
+    request_shape: String,
+}
+
+pub fn agent_transcript(session_transcript: &Path, agent: &str) -> PathBuf {
+    session_transcript.with_extension("").join(format!("subagents/agent-{agent}.jsonl"))
+}
+
+pub fn is_foreground(agent_transcript: &Path) -> bool {
+    read::<AgentMeta>(&agent_transcript.with_extension("meta.json"))
+        .is_some_and(|meta| meta.request_shape == "foreground")
+}
+
+/// `None` also in the middle of a rewrite, which is done in place.
+pub fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    let mut bytes = Vec::with_capacity(2048);
+    open_regular(path)?.take(LARGEST).read_to_end(&mut bytes).ok()?;
+    serde_json::from_slice(&bytes).ok()
+}
+
+/// A pipe or a device under that name would block the daemon's only thread.
+pub fn open_regular(path: &Path) -> Option<File> {
+    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
+    let file = File::from(rustix::fs::open(path, flags, Mode::empty()).ok()?);
+    file.metadata().ok()?.is_file().then_some(file)
+}

@@ -1,0 +1,92 @@
+//! What a hook run tells us. Lenient: Claude Code adds fields and events with every version.
+//!
+//! Tool output has no field here, so it is skipped while parsing and never held.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+
+use clv_hook::wire::variable;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+pub type Input = Map<String, Value>;
+
+#[derive(Debug, Default)]
+pub struct Environment {
+    pub pid: Option<u32>,
+    attended: Option<bool>,
+    entry_point: Option<String>,
+    pub project: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    pub wants_hold: bool,
+}
+
+impl Environment {
+    /// From the hook's `NAME=value\0` pairs.
+    pub fn parse(pairs: &[u8]) -> Self {
+        let bytes = |name: &str| {
+            let found =
+                pairs.split(|&byte| byte == 0).find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
+            found.filter(|value| !value.is_empty())
+        };
+        let text = |name| bytes(name).and_then(|value| str::from_utf8(value).ok());
+        let path = |name| bytes(name).map(|value| PathBuf::from(OsStr::from_bytes(value)));
+        Self {
+            pid: text(variable::PID).and_then(|pid| pid.parse().ok()),
+            attended: text(variable::ATTENDED).map(|attended| attended != "0"),
+            entry_point: text(variable::ENTRY_POINT).map(str::to_owned),
+            project: path(variable::PROJECT),
+            config: path(variable::CONFIG),
+            wants_hold: text(variable::HOLD) == Some("1"),
+        }
+    }
+
+    /// Older versions do not say, but their scripts have entry points of their own.
+    pub fn is_attended(&self) -> bool {
+        self.attended.unwrap_or_else(|| !self.entry_point.as_ref().is_some_and(|entry| entry.starts_with("sdk-")))
+    }
+
+    /// Only front ends known to show a subagent's dialog at once. For others we assume the worse.
+    pub fn is_ide(&self) -> bool {
+        matches!(self.entry_point.as_deref(), Some("claude-vscode" | "claude-desktop"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+pub enum HookEvent {
+    SessionStart,
+    SessionEnd,
+    UserPromptSubmit,
+    PreToolUse,
+    PermissionRequest,
+    PostToolUse,
+    PostToolUseFailure,
+    PostToolBatch,
+    Notification,
+    Stop,
+    StopFailure,
+    Interrupt,
+    SubagentStop,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Payload {
+    pub hook_event_name: HookEvent,
+    pub session_id: String,
+    pub transcript_path: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+    pub agent_id: Option<String>,
+    pub tool_name: Option<String>,
+    pub tool_input: Option<Input>,
+    pub tool_use_id: Option<String>,
+    pub permission_suggestions: Option<Vec<Value>>,
+    /// Why a session started.
+    pub source: Option<String>,
+    /// Why a session ended.
+    pub reason: Option<String>,
+    pub notification_type: Option<String>,
+    pub message: Option<String>,
+}

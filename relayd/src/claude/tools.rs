@@ -1,0 +1,77 @@
+//! Claude Code's tools as [`ToolCall`]s.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde_json::Value;
+
+use super::hook_input::Input;
+use crate::present::{Action, Argument, FilePath, ToolCall};
+
+pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
+    // Input of an unexpected shape is shown as that of an unknown tool: all of it.
+    let (action, covered) = known_action(tool, input, project).unwrap_or((Action::Other, &[]));
+    let argument = |(name, value): (&String, &Value)| {
+        let value = match value {
+            Value::String(text) if !text.is_empty() => text.clone(),
+            other => other.to_string(),
+        };
+        Argument { name: name.clone(), value }
+    };
+    let arguments = input.iter().filter(|(name, _)| !covered.contains(&name.as_str())).map(argument).collect();
+    ToolCall { tool: tool.to_owned(), action, arguments }
+}
+
+/// The action, and the fields that it shows or that cannot change what is being allowed.
+fn known_action(tool: &str, input: &Input, project: Option<&Path>) -> Option<(Action, &'static [&'static str])> {
+    let text = |name| Some(input.get(name)?.as_str()?.to_owned());
+    let flag = |name| input.get(name).is_some_and(|value| !matches!(value, Value::Bool(false) | Value::Null));
+    let file = || text("file_path").map(|given| FilePath { in_project: locate(Path::new(&given), project), given });
+    Some(match tool {
+        "Bash" => (
+            Action::Run {
+                command: text("command")?,
+                unsandboxed: flag("dangerouslyDisableSandbox"),
+                background: flag("run_in_background"),
+            },
+            &["command", "dangerouslyDisableSandbox", "run_in_background", "description", "timeout"],
+        ),
+        "Edit" => (
+            Action::Edit {
+                file: file()?,
+                old: text("old_string")?,
+                new: text("new_string")?,
+                everywhere: flag("replace_all"),
+            },
+            &["file_path", "old_string", "new_string", "replace_all"],
+        ),
+        "Write" => {
+            // We never open the file for a diff: it could be the Claude credential.
+            let replaces = Path::new(&text("file_path")?).exists();
+            (Action::Write { file: file()?, content: text("content")?, replaces }, &["file_path", "content"])
+        }
+        "Read" => (Action::Read { file: file()? }, &["file_path", "offset", "limit", "pages"]),
+        "WebFetch" => (Action::Fetch { url: text("url")? }, &["url", "prompt"]),
+        _ => {
+            let (server, tool) = tool.strip_prefix("mcp__")?.split_once("__")?;
+            (Action::Mcp { server: server.to_owned(), tool: tool.to_owned() }, &[])
+        }
+    })
+}
+
+fn locate(file: &Path, project: Option<&Path>) -> Option<String> {
+    let (file, project) = (resolve(file)?, resolve(project?)?);
+    // With the root for a project, /etc would count as inside.
+    project.parent()?;
+    Some(file.strip_prefix(project).ok()?.to_str()?.to_owned()).filter(|inside| !inside.is_empty())
+}
+
+/// Follows links as far as the path exists. `None` where its end is in doubt.
+pub fn resolve(path: &Path) -> Option<PathBuf> {
+    if !path.is_absolute() || path.components().any(|part| part == Component::ParentDir) {
+        return None;
+    }
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let mut resolved = existing.canonicalize().ok()?;
+    resolved.extend(path.strip_prefix(existing).ok()?);
+    Some(resolved)
+}

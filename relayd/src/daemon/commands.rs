@@ -1,0 +1,101 @@
+//! Answers the control socket.
+
+use std::io;
+use std::net::{Ipv4Addr, TcpListener};
+use std::os::unix::net::UnixStream;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, to_value};
+use smol::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use smol::{Async, Task};
+
+use super::Daemon;
+use super::control::{Guest, PromptStatus, Request, SessionStatus, Status};
+use crate::present::words;
+use crate::relay::{Event, Prompt, SessionView};
+use crate::store::devices::random_token;
+
+const LONGEST_REQUEST: u64 = 1 << 20;
+
+/// A guest's token and port, which end with the connection that asked for them.
+struct Stay {
+    daemon: &'static Daemon,
+    token: String,
+    _listener: Task<()>,
+}
+
+impl Drop for Stay {
+    fn drop(&mut self) {
+        self.daemon.set_guest(&self.token, None);
+    }
+}
+
+impl Daemon {
+    pub(super) async fn serve_commands(&'static self, socket: Async<UnixStream>) -> io::Result<()> {
+        let (mut reader, mut stay) = (BufReader::new(&socket), None);
+        loop {
+            let mut line = String::new();
+            (&mut reader).take(LONGEST_REQUEST).read_line(&mut line).await?;
+            if !line.ends_with('\n') {
+                return Ok(());
+            }
+            let reply = self.answer(&line, &mut stay).await.map_err(|error| format!("{error:#}"));
+            (&socket).write_all((serde_json::to_string(&reply)? + "\n").as_bytes()).await?;
+        }
+    }
+
+    async fn answer(&'static self, line: &str, stay: &mut Option<Stay>) -> Result<Value> {
+        match serde_json::from_str(line).context("the daemon is another version of clv; restart it")? {
+            Request::Status => {}
+            Request::Reload { data } => {
+                let own = &self.folders.data;
+                ensure!(
+                    data == *own,
+                    "the daemon keeps its devices in {}, not {}; give both the same XDG_DATA_HOME",
+                    own.display(),
+                    data.display()
+                );
+                self.reload_devices()?;
+                // A listener that was dropped closes on its task's next turn.
+                smol::future::yield_now().await;
+            }
+            Request::Presence { away } => self.feed(Event::Declared { away }),
+            Request::Guest { app } => {
+                let (address, _listener) = self.serve_devices(Async::<TcpListener>::bind((Ipv4Addr::LOCALHOST, 0))?)?;
+                let token = random_token();
+                self.set_guest(&token, Some(app));
+                *stay = Some(Stay { daemon: self, token: token.clone(), _listener });
+                return Ok(to_value(Guest { token, port: address.port() })?);
+            }
+        }
+        Ok(to_value(self.status())?)
+    }
+
+    pub(super) fn status(&'static self) -> Status {
+        self.sample_input();
+        let (relay, port, now) = (self.relay.borrow(), self.port.borrow(), Instant::now());
+        let session = |it: &SessionView| SessionStatus {
+            id: it.id.to_string(),
+            title: it.title.clone(),
+            state: it.state.name().into(),
+        };
+        let prompt = |(prompt, opened): (&Prompt, Instant)| {
+            let (tool, summary) = words::headline(&prompt.ask);
+            let (id, session) = (prompt.id.to_string(), prompt.session.to_string());
+            PromptStatus { id, session, tool, summary, waited_seconds: (now - opened).as_secs() }
+        };
+        Status {
+            version: env!("CARGO_PKG_VERSION").into(),
+            pid: std::process::id(),
+            data: self.folders.data.clone(),
+            host: port.advertised_host(),
+            port: port.number,
+            listening: port.listening.iter().map(|(address, _)| address.to_string()).collect(),
+            away: !relay.is_user_at_desk(now),
+            connected: self.links.borrow().connected(),
+            sessions: relay.sessions().iter().map(session).collect(),
+            prompts: relay.prompts().map(prompt).collect(),
+        }
+    }
+}

@@ -1,0 +1,52 @@
+//! Follows Claude Code's files while a device or an open prompt has use for them.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use smol::future;
+
+use super::Daemon;
+use crate::host::watcher::Watcher;
+
+impl Daemon {
+    pub(super) async fn follow_files(&'static self) {
+        let mut watcher = Watcher::default();
+        let changes = watcher.changes();
+        let mut unread = BTreeSet::new();
+        loop {
+            let reconsider = async {
+                self.wake_files.wait().await;
+                None
+            };
+            let news = future::or(reconsider, async { changes.recv().await.ok() });
+            match if unread.is_empty() { Some(news.await) } else { future::poll_once(news).await } {
+                Some(Some(change)) => unread.extend(watcher.changed_files(change)),
+                Some(None) => unread.extend(self.choose_files(&mut watcher)),
+                None => {}
+            }
+            // One slice of each file, and then everything else gets a turn.
+            for path in std::mem::take(&mut unread) {
+                if watcher.files().contains(&path) && self.with_claude(|claude| claude.read(&path)) {
+                    unread.insert(path);
+                    future::yield_now().await;
+                }
+            }
+        }
+    }
+
+    /// Returns the files that are newly followed.
+    fn choose_files(&'static self, watcher: &mut Watcher) -> Vec<PathBuf> {
+        let wanted: BTreeSet<PathBuf> = {
+            let claude = self.claude.borrow();
+            let wanted = claude.files(self.links.borrow().any_connected());
+            if wanted.iter().eq(watcher.files()) {
+                return Vec::new();
+            }
+            wanted.into_iter().map(Path::to_owned).collect()
+        };
+        let added = wanted.difference(watcher.files()).cloned().collect();
+        self.with_claude(|claude| watcher.files().difference(&wanted).for_each(|path| claude.stop_following(path)));
+        watcher.watch_only(wanted);
+        added
+    }
+}

@@ -1,0 +1,129 @@
+//! One run of the hook, from its connection to its reply.
+
+use std::io::{self, ErrorKind};
+use std::os::unix::net::UnixStream;
+use std::time::Duration;
+
+use clv_hook::wire::{self, Mode, Signal};
+use smol::channel::{self, Receiver};
+use smol::io::{AsyncReadExt, AsyncWriteExt, BufReader};
+use smol::{Async, Timer, future};
+
+use super::Daemon;
+use crate::net::within;
+use crate::relay::{Event, PromptId};
+use crate::store::devices::random_token;
+
+const TIME_TO_SEND: Duration = Duration::from_secs(30);
+const LEASE_RENEWAL: Duration = Duration::from_secs(2);
+
+type Socket = Async<UnixStream>;
+
+/// Dropping the sender passes.
+pub enum Order {
+    Hold { blocks_claude: bool },
+    Reply(Vec<u8>),
+}
+
+struct Run {
+    mode: Mode,
+    variables: Vec<u8>,
+    payload: Vec<u8>,
+}
+
+impl Daemon {
+    pub(super) async fn serve_hook(&'static self, socket: Socket) -> io::Result<()> {
+        let Run { mode, variables, payload } =
+            within(TIME_TO_SEND, receive(&socket)).await.ok_or(ErrorKind::TimedOut)??;
+        // A hook that gave up while we were frozen must not raise a card.
+        let is_waiting = mode == Mode::Wait && is_open(&socket);
+        if !is_waiting {
+            self.with_claude(|claude| claude.on_hook(&variables, &payload, None));
+            return Ok(());
+        }
+
+        let prompt = PromptId::from(random_token());
+        let (sender, orders) = channel::unbounded();
+        self.hooks.borrow_mut().insert(prompt.clone(), sender);
+        let _gone = Gone(self, prompt.clone());
+        self.with_claude(|claude| claude.on_hook(&variables, &payload, Some(&prompt)));
+        drop((variables, payload));
+        if orders.is_empty() {
+            return Ok(());
+        }
+        future::or(obey(&socket, orders), async { (&socket).read(&mut [0]).await.map(drop) }).await
+    }
+
+    pub(super) fn order_hook(&self, prompt: &PromptId, order: Order) {
+        if let Some(hook) = self.hooks.borrow().get(prompt) {
+            let _ = hook.try_send(order);
+        }
+    }
+}
+
+/// However the hook's task ends, its card goes with it.
+struct Gone(&'static Daemon, PromptId);
+
+impl Drop for Gone {
+    fn drop(&mut self) {
+        let was_open = self.0.hooks.borrow_mut().remove(&self.1).is_some();
+        if was_open {
+            self.0.feed(Event::HookGone(self.1.clone()));
+        }
+    }
+}
+
+async fn obey(mut socket: &Socket, orders: Receiver<Order>) -> io::Result<()> {
+    let mut renewal = Timer::never();
+    loop {
+        let renew = async {
+            (&mut renewal).await;
+            Ok(Order::Hold { blocks_claude: true })
+        };
+        match future::or(orders.recv(), renew).await {
+            Ok(Order::Hold { blocks_claude: false }) => socket.write_all(&[Signal::Held as u8]).await?,
+            Ok(Order::Hold { blocks_claude: true }) => {
+                socket.write_all(&[Signal::Leased as u8]).await?;
+                renewal.set_after(LEASE_RENEWAL);
+            }
+            Ok(Order::Reply(reply)) => {
+                let mut frame = vec![Signal::Reply as u8];
+                wire::push_chunk(&mut frame, |frame| frame.extend(reply));
+                return socket.write_all(&frame).await;
+            }
+            Err(_) => return Ok(()),
+        }
+    }
+}
+
+async fn receive(socket: &Socket) -> io::Result<Run> {
+    let mut reader = BufReader::with_capacity(4096, socket);
+    let mut opening = [0; wire::GREETING.len() + 1];
+    reader.read_exact(&mut opening).await?;
+    let Some(mode) = opening.strip_prefix(&wire::GREETING).and_then(|mode| Mode::from_byte(mode[0])) else {
+        log::warn!("passed a hook that speaks another wire version; run `clv install-hook`");
+        return Err(ErrorKind::InvalidData.into());
+    };
+    let (mut variables, mut payload) = (Vec::new(), Vec::new());
+    append_chunk(&mut reader, &mut variables).await?;
+    while append_chunk(&mut reader, &mut payload).await? > 0 {}
+    Ok(Run { mode, variables, payload })
+}
+
+async fn append_chunk(reader: &mut BufReader<&Socket>, bytes: &mut Vec<u8>) -> io::Result<usize> {
+    let mut prefix = [0; 4];
+    reader.read_exact(&mut prefix).await?;
+    let start = bytes.len();
+    let Some(length) = wire::chunk_length(prefix).filter(|length| start + length <= wire::LARGEST_PAYLOAD) else {
+        log::warn!("passed a hook event of more than {} MiB", wire::LARGEST_PAYLOAD >> 20);
+        return Err(ErrorKind::InvalidData.into());
+    };
+    bytes.resize(start + length, 0);
+    reader.read_exact(&mut bytes[start..]).await?;
+    Ok(length)
+}
+
+/// A waiting hook sends nothing more, so anything to read is its end.
+fn is_open(socket: &Socket) -> bool {
+    io::Read::read(&mut socket.get_ref(), &mut [0]).is_err_and(|error| error.kind() == ErrorKind::WouldBlock)
+}

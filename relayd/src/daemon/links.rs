@@ -1,0 +1,132 @@
+//! Who may connect, and who is connected.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use anyhow::Result;
+use smol::Timer;
+
+use super::Daemon;
+use crate::devices::link::{self, Cut, Outlet, Updates};
+use crate::devices::{Hub, Identity};
+use crate::relay::{DeviceEvent, Event, LinkId, Update};
+use crate::store::Document;
+use crate::store::devices::{App, Devices, LastSeen, TokenHash, unix_time};
+
+const MOST_LINKS_PER_DEVICE: usize = 8;
+/// A device that flaps must not keep the disk busy.
+const LAST_SEEN_DELAY: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+pub struct Links {
+    paired: HashMap<TokenHash, Identity>,
+    guests: HashMap<TokenHash, Identity>,
+    open: BTreeMap<LinkId, (Identity, Outlet)>,
+    opened: u64,
+    /// Not yet saved.
+    seen: BTreeMap<TokenHash, u64>,
+}
+
+impl Links {
+    pub fn send(&self, link: LinkId, update: Update) {
+        if let Some((_, outlet)) = self.open.get(&link) {
+            outlet.send(update);
+        }
+    }
+
+    pub fn any_connected(&self) -> bool {
+        !self.open.is_empty()
+    }
+
+    pub fn connected(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.open.values().map(|(device, _)| device.name.clone()).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+}
+
+fn identity(hash: &TokenHash, name: &str, app: App) -> (TokenHash, Identity) {
+    (hash.clone(), Identity { id: hash.as_str().into(), name: name.to_owned(), app })
+}
+
+impl Daemon {
+    pub(super) fn reload_devices(&'static self) -> Result<()> {
+        let stored = Devices::load(&self.folders)?;
+        let paired = stored.devices.iter().map(|device| identity(&device.token_sha256, &device.name, device.app));
+        self.links.borrow_mut().paired = paired.collect();
+        self.enforce_pairings();
+        self.open_port(&stored)
+    }
+
+    /// `None` ends the guest's stay.
+    pub(super) fn set_guest(&'static self, token: &str, app: Option<App>) {
+        let hash = TokenHash::of(token);
+        self.links.borrow_mut().guests.remove(&hash);
+        self.links.borrow_mut().guests.extend(app.map(|app| identity(&hash, "clv try", app)));
+        self.enforce_pairings();
+    }
+
+    fn enforce_pairings(&'static self) {
+        let links = self.links.borrow();
+        let allowed: Vec<_> =
+            links.paired.values().chain(links.guests.values()).map(|device| device.id.clone()).collect();
+        for (_, outlet) in links.open.values().filter(|(device, _)| !allowed.contains(&device.id)) {
+            outlet.cut(Cut::Revoked);
+        }
+        drop(links);
+        self.feed(Event::Paired(allowed));
+    }
+
+    fn note_seen(&'static self, device: &Identity) {
+        let links = &mut *self.links.borrow_mut();
+        let Some((hash, _)) = links.paired.iter().find(|(_, paired)| paired.id == device.id) else { return };
+        if links.seen.is_empty() {
+            self.spawn(async {
+                Timer::after(LAST_SEEN_DELAY).await;
+                let (folders, seen) = (self.folders.clone(), std::mem::take(&mut self.links.borrow_mut().seen));
+                // Off the thread: syncing a file can take longer than a prompt's whole trip.
+                smol::unblock(move || LastSeen::record(&folders, seen)).await;
+            });
+        }
+        links.seen.insert(hash.clone(), unix_time());
+    }
+
+    pub(super) fn save_last_seen(&'static self) {
+        let connected: Vec<_> = self.links.borrow().open.values().map(|(device, _)| device.clone()).collect();
+        connected.iter().for_each(|device| self.note_seen(device));
+        LastSeen::record(&self.folders, std::mem::take(&mut self.links.borrow_mut().seen));
+    }
+}
+
+impl Hub for &'static Daemon {
+    fn identify(&self, token: &str) -> Option<Identity> {
+        let (links, hash) = (self.links.borrow(), TokenHash::of(token));
+        links.paired.get(&hash).or_else(|| links.guests.get(&hash)).cloned()
+    }
+
+    fn open_link(&self, device: &Identity) -> (LinkId, Updates) {
+        log::info!("{} connected", device.name);
+        self.note_seen(device);
+        self.wake_files.send();
+        let links = &mut *self.links.borrow_mut();
+        let its_own = links.open.values().rev().filter(|(other, _)| other.id == device.id);
+        its_own.skip(MOST_LINKS_PER_DEVICE - 1).for_each(|(_, outlet)| outlet.cut(Cut::Replaced));
+        links.opened += 1;
+        let (id, (outlet, updates)) = (LinkId(links.opened), link::queue());
+        links.open.insert(id, (device.clone(), outlet));
+        (id, updates)
+    }
+
+    fn tell(&self, link: LinkId, event: DeviceEvent) {
+        if matches!(event, DeviceEvent::Left) {
+            let left = self.links.borrow_mut().open.remove(&link);
+            if let Some((device, _)) = left {
+                log::info!("{} disconnected", device.name);
+                self.note_seen(&device);
+                self.wake_files.send();
+            }
+        }
+        self.feed(Event::Device(link, event));
+    }
+}

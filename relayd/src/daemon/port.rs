@@ -1,0 +1,64 @@
+//! The device port, which is open only while a device is paired.
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+
+use anyhow::{Context, Result};
+use smol::{Async, Task};
+
+use super::{Daemon, Options};
+use crate::devices::Router;
+use crate::net::{addresses, listener};
+use crate::store::devices::Devices;
+
+pub struct Port {
+    options: Options,
+    pub number: Option<u16>,
+    pub listening: Vec<(SocketAddr, Task<()>)>,
+}
+
+impl Port {
+    pub fn new(options: Options) -> Self {
+        Self { options, number: None, listening: Vec::new() }
+    }
+
+    pub fn advertised_host(&self) -> String {
+        self.options.host.clone().unwrap_or_else(addresses::lan_host)
+    }
+}
+
+impl Daemon {
+    pub(super) fn open_port(&'static self, stored: &Devices) -> Result<()> {
+        let port = &mut *self.port.borrow_mut();
+        let held = stored.port.filter(|_| !stored.devices.is_empty());
+        let number = match port.options.port {
+            Some(0) => match held.or(port.number) {
+                Some(number) => Some(number),
+                None => Some(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port()),
+            },
+            asked => asked.or(held),
+        };
+        if held.is_none() || number != port.number {
+            port.listening.clear();
+        }
+        port.number = number;
+        let Some((number, held)) = number.zip(held).filter(|_| port.listening.is_empty()) else { return Ok(()) };
+        if number != held {
+            log::warn!(
+                "paired devices dial port {held}, not {number}; `clv pair NAME --replace` gives them the new one"
+            );
+        }
+
+        let only = port.options.host.as_deref().map(addresses::own_addresses).unwrap_or_default();
+        let listeners = listener::bind(&only, number).with_context(|| {
+            format!("cannot listen on port {number}; stop the program that has it, or use --port and pair again")
+        })?;
+        port.listening = listeners.into_iter().map(|listener| self.serve_devices(listener)).collect::<Result<_>>()?;
+        Ok(())
+    }
+
+    /// Listens until the task is dropped.
+    pub(super) fn serve_devices(&'static self, socket: Async<TcpListener>) -> Result<(SocketAddr, Task<()>)> {
+        let address = socket.get_ref().local_addr()?;
+        Ok((address, self.executor.spawn(listener::accept(socket, Router(self), &self.executor))))
+    }
+}

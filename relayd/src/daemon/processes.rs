@@ -1,0 +1,56 @@
+//! The process behind each session: a session ends with it, even by kill -9.
+
+use std::cell::OnceCell;
+use std::time::{Duration, Instant};
+
+use smol::{Task, Timer};
+
+use super::Daemon;
+use crate::host::process;
+use crate::host::terminal::Terminal;
+use crate::relay::SessionId;
+
+/// How long a session whose process we cannot see may stay silent.
+const LONGEST_SILENCE: Duration = Duration::from_secs(3600);
+
+pub struct Process {
+    terminal: OnceCell<Option<Terminal>>,
+    _watch: Task<()>,
+}
+
+impl Daemon {
+    pub(super) fn watch_process(&'static self, session: &SessionId) {
+        self.processes.borrow_mut().entry(session.clone()).or_insert_with(|| {
+            self.wake_files.send();
+            Process { terminal: OnceCell::new(), _watch: self.executor.spawn(self.await_end(session.clone())) }
+        });
+    }
+
+    pub(super) fn forget_process(&self, session: &SessionId) {
+        self.processes.borrow_mut().remove(session);
+        self.wake_files.send();
+    }
+
+    pub(super) fn terminal(&self, session: &SessionId) -> Option<Terminal> {
+        let find = || Terminal::of(self.claude.borrow().pid(session)?);
+        self.processes.borrow().get(session)?.terminal.get_or_init(find).clone()
+    }
+
+    async fn await_end(&'static self, session: SessionId) {
+        let pid = self.claude.borrow().pid(&session);
+        match pid.map(process::exit_of) {
+            Some(Ok(exit)) => exit.await,
+            _ => {
+                while let Some(limit) = self.silence_limit(&session).filter(|&limit| limit > Instant::now()) {
+                    Timer::at(limit).await;
+                }
+            }
+        }
+        self.with_claude(|claude| claude.end(&session));
+    }
+
+    fn silence_limit(&self, session: &SessionId) -> Option<Instant> {
+        let is_asking = self.relay.borrow().prompts().any(|(prompt, _)| prompt.session == *session);
+        Some(if is_asking { Instant::now() } else { self.claude.borrow().last_heard(session)? } + LONGEST_SILENCE)
+    }
+}

@@ -1,0 +1,93 @@
+//! One connection's bounded queue of updates. A slow device is cut off, and delays nobody.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use smol::channel::{self, Receiver, Sender};
+use smol::future;
+
+use super::{Hub, Identity};
+use crate::relay::{DeviceEvent, LinkId, Update};
+
+const MOST_QUEUED_BYTES: usize = 4 << 20;
+
+/// Why the daemon ends a connection.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cut {
+    Revoked,
+    TooSlow,
+    /// The device has opened too many others since.
+    Replaced,
+}
+
+/// The daemon's end.
+pub struct Outlet {
+    updates: Sender<Update>,
+    queued: Rc<Cell<usize>>,
+    cut: Sender<Cut>,
+}
+
+/// The adapter's end.
+pub struct Updates {
+    updates: Receiver<Update>,
+    queued: Rc<Cell<usize>>,
+    cut: Receiver<Cut>,
+}
+
+pub fn queue() -> (Outlet, Updates) {
+    let (updates, cut, queued) = (channel::unbounded(), channel::bounded(1), Rc::default());
+    (
+        Outlet { updates: updates.0, queued: Rc::clone(&queued), cut: cut.0 },
+        Updates { updates: updates.1, queued, cut: cut.1 },
+    )
+}
+
+impl Outlet {
+    pub fn send(&self, update: Update) {
+        self.queued.update(|queued| queued + update.weight());
+        if self.queued.get() > MOST_QUEUED_BYTES {
+            self.cut(Cut::TooSlow);
+        }
+        let _ = self.updates.try_send(update);
+    }
+
+    pub fn cut(&self, why: Cut) {
+        let _ = self.cut.try_send(why);
+        self.updates.close();
+    }
+}
+
+/// A device's connection to the relay, which it leaves when this is dropped.
+pub struct Link<H: Hub> {
+    hub: H,
+    id: LinkId,
+    updates: Updates,
+}
+
+impl<H: Hub> Link<H> {
+    pub fn open(hub: H, device: &Identity) -> Self {
+        let (id, updates) = hub.open_link(device);
+        Self { hub, id, updates }
+    }
+
+    pub fn tell(&self, event: DeviceEvent) {
+        self.hub.tell(self.id, event);
+    }
+
+    pub async fn next_update(&self) -> Update {
+        let Ok(update) = self.updates.updates.recv().await else { return future::pending().await };
+        self.updates.queued.update(|queued| queued - update.weight());
+        update
+    }
+
+    /// Race all else against this, as a send to a stalled device never ends.
+    pub async fn cut(&self) -> Cut {
+        self.updates.cut.recv().await.unwrap_or(Cut::Replaced)
+    }
+}
+
+impl<H: Hub> Drop for Link<H> {
+    fn drop(&mut self) {
+        self.tell(DeviceEvent::Left);
+    }
+}

@@ -1,0 +1,5 @@
+//! The operating system.
+
+pub mod process;
+pub mod terminal;
+pub mod watcher;

@@ -1,0 +1,112 @@
+//! Which of some files have changed. A file may not exist yet, nor its folder, and may be replaced.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use notify::event::ModifyKind;
+use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use smol::channel::{self, Receiver, Sender};
+
+pub struct Watcher {
+    /// Made on first use, as it costs a thread.
+    system: Option<RecommendedWatcher>,
+    events: (Sender<Change>, Receiver<Change>),
+    files: BTreeSet<PathBuf>,
+    /// What we asked the system to watch for the sake of `files`.
+    targets: BTreeSet<PathBuf>,
+}
+
+pub struct Change(notify::Result<Event>);
+
+impl Default for Watcher {
+    fn default() -> Self {
+        Self { system: None, events: channel::unbounded(), files: BTreeSet::new(), targets: BTreeSet::new() }
+    }
+}
+
+impl Watcher {
+    pub fn files(&self) -> &BTreeSet<PathBuf> {
+        &self.files
+    }
+
+    pub fn watch_only(&mut self, files: BTreeSet<PathBuf>) {
+        self.files = files;
+        self.retarget();
+    }
+
+    /// Give each of these to [`Self::changed_files`].
+    pub fn changes(&self) -> Receiver<Change> {
+        self.events.1.clone()
+    }
+
+    pub fn changed_files(&mut self, Change(event): Change) -> Vec<PathBuf> {
+        let event = match event {
+            Ok(event) if !event.need_rescan() => event,
+            _ => {
+                self.retarget();
+                return self.files.iter().cloned().collect();
+            }
+        };
+        if matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)))
+            && event.paths.iter().all(|it| self.files.contains(it))
+        {
+            return event.paths;
+        }
+        let is_touched = |file: &&PathBuf| event.paths.iter().any(|path| file.starts_with(path));
+        let changed: Vec<_> = self.files.iter().filter(is_touched).cloned().collect();
+        if !changed.is_empty() {
+            // Whatever was watched under these names may be gone, and its watch with it.
+            for path in &event.paths {
+                if self.targets.remove(path) {
+                    self.unwatch(path);
+                }
+            }
+            self.retarget();
+        }
+        changed
+    }
+
+    fn retarget(&mut self) {
+        // A folder may appear between looking for it and watching its parent, so look again.
+        loop {
+            let wanted: BTreeSet<_> =
+                self.files.iter().flat_map(|file| targets_for(file)).map(Path::to_owned).collect();
+            if wanted == self.targets {
+                return;
+            }
+            let before = std::mem::replace(&mut self.targets, wanted.clone());
+            for path in wanted.difference(&before) {
+                if let Err(error) = self.watch(path) {
+                    log::warn!("cannot watch {}: {error}", path.display());
+                }
+            }
+            before.difference(&wanted).for_each(|path| self.unwatch(path));
+        }
+    }
+
+    fn watch(&mut self, path: &Path) -> notify::Result<()> {
+        let system = match &mut self.system {
+            Some(system) => system,
+            none => {
+                let sender = self.events.0.clone();
+                let kinds = EventKindMask::CORE - EventKindMask::MODIFY_META;
+                let forward = move |event| drop(sender.try_send(Change(event)));
+                none.insert(RecommendedWatcher::new(forward, Config::default().with_event_kinds(kinds))?)
+            }
+        };
+        system.watch(path, RecursiveMode::NonRecursive)
+    }
+
+    fn unwatch(&mut self, path: &Path) {
+        if let Some(system) = &mut self.system {
+            // It fails only where the watch has already gone.
+            let _ = system.unwatch(path);
+        }
+    }
+}
+
+fn targets_for(file: &Path) -> impl Iterator<Item = &Path> {
+    let folder = file.ancestors().skip(1).find(|folder| folder.is_dir());
+    // kqueue tells a folder's watcher nothing of writes to its files.
+    folder.into_iter().chain((cfg!(target_os = "macos") && file.is_file()).then_some(file))
+}

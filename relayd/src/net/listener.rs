@@ -1,0 +1,73 @@
+//! Accepts connections on the device port.
+
+use std::io;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
+use std::rc::Rc;
+use std::time::Duration;
+
+use rustix::net::sockopt;
+use smol::{Async, LocalExecutor, Timer, future};
+
+use super::http::{self, Routes};
+use super::lobby::Lobby;
+
+/// How long to wait after a failed `accept`, as when descriptors have run out.
+pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// Listens on loopback and `only`, or everywhere if that is empty.
+pub fn bind(only: &[IpAddr], port: u16) -> io::Result<Vec<Async<TcpListener>>> {
+    let listen = |address: IpAddr| Async::new(TcpListener::bind((address, port))?);
+    if !only.is_empty() {
+        let loopback = IpAddr::from(Ipv4Addr::LOCALHOST);
+        return only.iter().copied().filter(|&address| address != loopback).chain([loopback]).map(listen).collect();
+    }
+    // IPv6 may be missing, or may take IPv4 too.
+    match (listen(Ipv6Addr::UNSPECIFIED.into()), Ipv4Addr::UNSPECIFIED.into()) {
+        (Ok(both), _) if !sockopt::ipv6_v6only(&both)? => Ok(vec![both]),
+        (Ok(six), four) => Ok(vec![six, listen(four)?]),
+        (Err(error), _) if error.kind() == io::ErrorKind::AddrInUse => Err(error),
+        (Err(_), four) => Ok(vec![listen(four)?]),
+    }
+}
+
+/// Connections outlive the listener.
+pub async fn accept(listener: Async<TcpListener>, routes: impl Routes, executor: &LocalExecutor<'static>) {
+    let lobby = Lobby::default();
+    loop {
+        match listener.accept().await {
+            Ok((stream, from)) => executor.spawn(serve(stream, from, &lobby, routes.clone())).detach(),
+            Err(error) => {
+                log::warn!("cannot accept a device's connection: {error}");
+                Timer::after(ACCEPT_PAUSE).await;
+            }
+        }
+        // Under a flood, those already in the lobby get their turn before they can be dropped.
+        future::yield_now().await;
+    }
+}
+
+fn serve<R: Routes>(
+    stream: Async<TcpStream>,
+    from: SocketAddr,
+    lobby: &Lobby,
+    routes: R,
+) -> impl Future<Output = ()> + use<R> {
+    let caller = lobby.enter(from.ip());
+    async move {
+        if tune(stream.get_ref()).is_ok() {
+            future::or(caller.turned_away(), Box::pin(http::serve(Box::new(stream), Rc::clone(&caller), routes))).await;
+        }
+    }
+}
+
+/// The kernel notices a dead peer within a minute, without waking us.
+fn tune(stream: &TcpStream) -> io::Result<()> {
+    stream.set_nodelay(true)?;
+    sockopt::set_socket_keepalive(stream, true)?;
+    sockopt::set_tcp_keepidle(stream, Duration::from_secs(25))?;
+    sockopt::set_tcp_keepintvl(stream, Duration::from_secs(10))?;
+    sockopt::set_tcp_keepcnt(stream, 3)?;
+    #[cfg(target_os = "linux")]
+    sockopt::set_tcp_user_timeout(stream, 50_000)?;
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! Connections that have shown no token yet: few, and not for long.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::net::IpAddr;
+use std::rc::Rc;
+use std::time::Duration;
+
+use smol::channel::{self, Receiver, Sender};
+
+use super::{addresses, within};
+
+const SEATS: usize = 64;
+const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(10);
+
+/// The other end of a connection.
+pub struct Caller {
+    pub address: IpAddr,
+    is_admitted: Cell<bool>,
+    /// Closed when the caller leaves the lobby, one way or the other.
+    seat: (Sender<()>, Receiver<()>),
+}
+
+impl Caller {
+    /// It has shown a good token, and may stay.
+    pub fn admit(&self) {
+        self.is_admitted.set(true);
+        self.seat.0.close();
+    }
+
+    /// Whether a token may come from here. `lacks_tls`: its app cannot do better than plain text.
+    pub fn may_send_token(&self, lacks_tls: bool) -> bool {
+        self.address.is_loopback() || lacks_tls && addresses::is_private(self.address)
+    }
+
+    /// Resolves when the connection must be dropped, which is never once admitted.
+    pub(super) async fn turned_away(&self) {
+        within(TIME_TO_AUTHENTICATE, self.seat.1.recv()).await;
+        if self.is_admitted.get() {
+            std::future::pending().await
+        }
+    }
+}
+
+impl Drop for Caller {
+    fn drop(&mut self) {
+        self.seat.0.close();
+    }
+}
+
+#[derive(Default)]
+pub struct Lobby(RefCell<VecDeque<(IpAddr, Sender<()>)>>);
+
+impl Lobby {
+    /// A full lobby drops the oldest caller from the busiest address, so a flood locks nobody out.
+    pub fn enter(&self, address: IpAddr) -> Rc<Caller> {
+        let mut seats = self.0.borrow_mut();
+        seats.retain(|(_, seat)| !seat.is_closed());
+        if seats.len() >= SEATS {
+            let crowd = |address| seats.iter().filter(|(other, _)| *other == address).count();
+            let evicted = (0..seats.len()).rev().max_by_key(|&index| crowd(seats[index].0));
+            if let Some((_, seat)) = evicted.and_then(|index| seats.remove(index)) {
+                seat.close();
+            }
+        }
+        let (address, seat) = (address.to_canonical(), channel::bounded(1));
+        seats.push_back((address, seat.0.clone()));
+        Rc::new(Caller { address, is_admitted: Cell::new(false), seat })
+    }
+}

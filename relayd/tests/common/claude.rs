@@ -1,0 +1,151 @@
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+
+use serde_json::{Value, json};
+
+use super::{Home, eventually};
+
+/// A payload that the real Claude Code sent, such as `PermissionRequest.edit`.
+pub fn payload(name: &str) -> Value {
+    serde_json::from_slice(&fs::read(format!("{}/tests/payloads/{name}.json", env!("CARGO_MANIFEST_DIR"))).unwrap()).unwrap()
+}
+
+/// Stands in for one Claude Code session: a process, its files, and runs of the real hook.
+pub struct Claude<'a> {
+    home: &'a Home,
+    pub id: String,
+    pub project: PathBuf,
+    pub process: Child,
+    pub variables: Vec<(&'static str, String)>,
+}
+
+impl<'a> Claude<'a> {
+    /// `name` is both its session id and its project's folder.
+    pub fn new(home: &'a Home, name: &str) -> Self {
+        Self::with_stdin(home, name, Stdio::piped())
+    }
+
+    pub fn with_stdin(home: &'a Home, name: &str, stdin: Stdio) -> Self {
+        let project = home.path().join(name);
+        fs::create_dir_all(&project).unwrap();
+        let process = Command::new("cat").stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let variables = vec![
+            ("CLAUDE_PID", process.id().to_string()),
+            ("CLAUDE_PROJECT_DIR", project.display().to_string()),
+            ("CLAUDE_CODE_SESSION_ATTENDED", "1".into()),
+            ("CLAUDE_CODE_ENTRYPOINT", "cli".into()),
+        ];
+        Self { home, id: name.into(), project, process, variables }
+    }
+
+    pub fn transcript(&self) -> PathBuf {
+        self.home.path().join(format!(".claude/projects/project/{}.jsonl", self.id))
+    }
+
+    pub fn append(&self, bytes: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.transcript().parent().unwrap()).unwrap();
+        let mut file = OpenOptions::new().create(true).append(true).open(self.transcript()).unwrap();
+        file.write_all(bytes.as_ref()).unwrap();
+    }
+
+    pub fn append_line(&self, line: Value) {
+        self.append(format!("{line}\n"));
+    }
+
+    /// Writes its session record.
+    pub fn set_status(&self, status: &str) {
+        let (folder, pid) = (self.home.path().join(".claude/sessions"), self.process.id());
+        let mut record = json!({"pid": pid, "sessionId": self.id, "cwd": self.project, "status": status});
+        if status == "waiting" {
+            record["waitingFor"] = "permission prompt".into();
+        }
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join(format!("{pid}.json")), record.to_string()).unwrap();
+    }
+
+    /// Runs an informing hook to its end.
+    #[track_caller]
+    pub fn tell(&self, payload: Value) {
+        assert_eq!(self.run_hook(&[], &self.own(payload)).decision(), None);
+    }
+
+    #[track_caller]
+    pub fn event(&self, name: &str) {
+        self.tell(json!({"hook_event_name": name}));
+    }
+
+    /// Starts a waiting hook.
+    pub fn ask(&self, payload: Value) -> Hook {
+        self.run_hook(&["--wait"], &self.own(payload))
+    }
+
+    pub fn ask_for(&self, tool: &str, input: Value) -> Hook {
+        self.ask(json!({"hook_event_name": "PermissionRequest", "tool_name": tool, "tool_input": input}))
+    }
+
+    pub fn ask_to_run(&self, command: &str) -> Hook {
+        self.ask_for("Bash", json!({"command": command}))
+    }
+
+    pub fn run_hook(&self, args: &[&str], stdin: &[u8]) -> Hook {
+        let mut command = self.home.command("clv-hook");
+        command.args(args).envs(self.variables.clone()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut process = command.spawn().expect("`cargo build --workspace` builds the hook");
+        process.stdin.take().unwrap().write_all(stdin).unwrap();
+        Hook(Some(process))
+    }
+
+    /// Moves a payload into this session and this HOME.
+    fn own(&self, mut payload: Value) -> Vec<u8> {
+        payload["session_id"] = json!(self.id);
+        payload["cwd"] = json!(self.project);
+        payload["transcript_path"] = json!(self.transcript());
+        format!("{payload}\n").replace("/home/dev/project", self.project.to_str().unwrap()).into_bytes()
+    }
+}
+
+impl Drop for Claude<'_> {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// One run of the hook. Killed when dropped.
+pub struct Hook(Option<Child>);
+
+impl Hook {
+    /// Waits for its end, which must be quiet and successful. `None` is a pass.
+    #[track_caller]
+    pub fn decision(mut self) -> Option<Value> {
+        eventually("the hook to end", || (!self.is_waiting()).then_some(()));
+        let output = self.0.take().unwrap().wait_with_output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+        (!output.stdout.is_empty()).then(|| {
+            let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
+            assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "PermissionRequest");
+            reply["hookSpecificOutput"]["decision"].clone()
+        })
+    }
+
+    /// `allow`, `deny` or `pass`.
+    #[track_caller]
+    pub fn behavior(self) -> String {
+        self.decision().map_or("pass".into(), |decision| decision["behavior"].as_str().unwrap().into())
+    }
+
+    pub fn is_waiting(&mut self) -> bool {
+        self.0.as_mut().unwrap().try_wait().unwrap().is_none()
+    }
+}
+
+impl Drop for Hook {
+    fn drop(&mut self) {
+        if let Some(mut process) = self.0.take() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+    }
+}

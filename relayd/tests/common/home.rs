@@ -1,0 +1,122 @@
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::PATIENCE;
+
+pub struct Home(TempDir);
+
+#[derive(Clone)]
+pub struct Pairing {
+    pub token: String,
+    pub port: u16,
+}
+
+impl Home {
+    pub fn new() -> Self {
+        Self(TempDir::with_prefix_in("clv", Path::new("/tmp").canonicalize().unwrap()).unwrap())
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// `cargo build --workspace` puts the hook beside `clv`.
+    pub fn program(name: &str) -> PathBuf {
+        Path::new(env!("CARGO_BIN_EXE_clv")).with_file_name(name)
+    }
+
+    /// With nothing of this machine's environment.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(Self::program(program));
+        command.env_clear().env("HOME", self.path()).current_dir(self.path()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn clv(&self, args: &[&str]) -> Command {
+        let mut command = self.command("clv");
+        command.args(args);
+        command
+    }
+
+    /// The output of a command that must succeed.
+    #[track_caller]
+    pub fn run(&self, args: &[&str]) -> String {
+        let output = self.clv(args).output().unwrap();
+        assert!(output.status.success(), "clv {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.run(&[args, &["--json"]].concat())).unwrap()
+    }
+
+    /// A daemon on a free loopback port, once it is ready.
+    #[track_caller]
+    pub fn start(&self) -> Daemon {
+        Daemon::start(self.clv(&["start", "--host", "127.0.0.1", "--port", "0"]))
+    }
+
+    #[track_caller]
+    pub fn pair(&self, name: &str, app: &str) -> Pairing {
+        let token = self.json(&["pair", name, "--app", app])["token"].as_str().unwrap().to_owned();
+        let stored = std::fs::read(self.data().join("devices.json")).unwrap();
+        Pairing { token, port: serde_json::from_slice::<Value>(&stored).unwrap()["port"].as_u64().unwrap() as u16 }
+    }
+
+    pub fn data(&self) -> PathBuf {
+        let base = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
+        self.path().join(base).join("clairvoyant")
+    }
+}
+
+/// Killed when dropped.
+pub struct Daemon {
+    pub process: Child,
+    log: Receiver<String>,
+    /// The lines of the log that have been waited through.
+    pub logged: Vec<String>,
+}
+
+impl Daemon {
+    #[track_caller]
+    pub fn start(mut command: Command) -> Self {
+        let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
+        let (lines, (sender, log)) = (BufReader::new(process.stderr.take().unwrap()).lines(), mpsc::channel());
+        std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
+        let mut daemon = Self { process, log, logged: Vec::new() };
+        daemon.wait_for_log("is ready");
+        daemon
+    }
+
+    #[track_caller]
+    pub fn wait_for_log(&mut self, words: &str) {
+        loop {
+            let Ok(line) = self.log.recv_timeout(PATIENCE) else { panic!("no {words:?} in {:?}", self.logged) };
+            self.logged.push(line);
+            if self.logged.last().is_some_and(|line| line.contains(words)) {
+                return;
+            }
+        }
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+        if std::thread::panicking() {
+            self.logged.drain(..).chain(self.log.iter()).for_each(|line| eprintln!("daemon: {line}"));
+        }
+    }
+}
