@@ -1,7 +1,18 @@
 //! The command line: one file per subcommand.
 
+mod apps;
+mod devices;
+mod guard;
 mod install_hook;
+mod output;
+mod pair;
+mod presence;
+mod qr;
+mod revoke;
+mod running;
 mod start;
+mod status;
+mod try_device;
 mod uninstall_hook;
 
 use std::io;
@@ -23,6 +34,13 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Start(start::Args),
+    Pair(pair::Args),
+    Try(try_device::Args),
+    Status(status::Args),
+    Devices(devices::Args),
+    Revoke(revoke::Args),
+    Away(presence::Away),
+    Here(presence::Here),
     InstallHook(install_hook::Args),
     UninstallHook(uninstall_hook::Args),
 }
@@ -44,6 +62,13 @@ fn run(command: Command) -> Result<()> {
     let folders = Folders::find()?;
     match command {
         Command::Start(args) => start::run(args, &folders),
+        Command::Pair(args) => pair::run(args, &folders),
+        Command::Try(args) => try_device::run(args, &folders),
+        Command::Status(args) => status::run(args, &folders),
+        Command::Devices(args) => devices::run(args, &folders),
+        Command::Revoke(args) => revoke::run(args, &folders),
+        Command::Away(_) => presence::run(true, &folders),
+        Command::Here(_) => presence::run(false, &folders),
         Command::InstallHook(args) => install_hook::run(args, &folders),
         Command::UninstallHook(args) => uninstall_hook::run(args, &folders),
     }

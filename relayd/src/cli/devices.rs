@@ -1,0 +1,96 @@
+//! `clv devices`: who is paired, and who is connected.
+
+use std::time::{Duration, SystemTime};
+
+use anyhow::Result;
+use serde::{Serialize, Serializer};
+
+use super::output::{self, BOLD, say};
+use super::running;
+use crate::daemon::control::Status;
+use crate::store::devices::{App, Device, Devices, LastSeen, unix_time};
+use crate::store::{Document, Folders};
+
+pub const NONE_PAIRED: &str = "none paired; run `clv pair NAME`, or `clv try` to use this terminal";
+
+/// List the paired devices
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  clv devices\n  clv devices --json")]
+pub struct Args {
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub app: App,
+    host: String,
+    connected: bool,
+    paired_at: Moment,
+    last_seen: Option<Moment>,
+}
+
+impl Listed {
+    pub fn state(&self) -> String {
+        match self.last_seen {
+            _ if self.connected => "connected now".into(),
+            Some(moment) => format!("last seen {}", moment.ago()),
+            None => "never connected".into(),
+        }
+    }
+}
+
+/// Seconds since 1970; in JSON, RFC 3339.
+#[derive(Clone, Copy)]
+struct Moment(u64);
+
+impl Moment {
+    fn ago(self) -> String {
+        format!("{} ago", output::roughly(unix_time().saturating_sub(self.0)))
+    }
+}
+
+impl Serialize for Moment {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        // The formatter fails past the year 9999, and a damaged file may hold any number.
+        const LAST: u64 = 253_402_300_799;
+        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(self.0.min(LAST));
+        serializer.collect_str(&humantime::format_rfc3339_seconds(time))
+    }
+}
+
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    let daemon = running::status(folders).unwrap_or_else(|error| {
+        output::warn(format_args!("cannot tell who is connected: {error:#}"));
+        None
+    });
+    if let Some(status) = &daemon {
+        running::ensure_same_devices(status, folders)?;
+    }
+    let devices = list(folders, daemon.as_ref())?;
+    if args.json {
+        return output::json(&devices);
+    }
+    if devices.is_empty() {
+        return say(format_args!("Devices: {NONE_PAIRED}."));
+    }
+    let heading = ["NAME", "APP", "DIALS", "PAIRED", "STATE"].map(String::from);
+    let row = |it: &Listed| [it.name.clone(), it.app.to_string(), it.host.clone(), it.paired_at.ago(), it.state()];
+    let lines = output::table([heading].into_iter().chain(devices.iter().map(row)));
+    say(format_args!("{BOLD}{}{BOLD:#}\n{}", lines[0], lines[1..].join("\n")))
+}
+
+pub fn list(folders: &Folders, daemon: Option<&Status>) -> Result<Vec<Listed>> {
+    let LastSeen { seen } = LastSeen::load(folders).unwrap_or_else(|error| {
+        output::warn(format_args!("{error:#}"));
+        LastSeen::default()
+    });
+    let listed = |Device { name, app, token_sha256, host, paired_at }| {
+        let connected = daemon.is_some_and(|status| status.connected.contains(&name));
+        let last_seen = if connected { Some(unix_time()) } else { seen.get(&token_sha256).copied() };
+        Listed { name, app, host, connected, paired_at: Moment(paired_at), last_seen: last_seen.map(Moment) }
+    };
+    Ok(Devices::load(folders)?.devices.into_iter().map(listed).collect())
+}

@@ -1,0 +1,54 @@
+//! How commands print. Colour is dropped where the stream is no terminal.
+
+use std::fmt::Display;
+use std::io::Write;
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use anyhow::Result;
+use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
+
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
+
+/// Unlike `println!`, returns a closed pipe as an error.
+pub fn say(text: impl Display) -> Result<()> {
+    Ok(writeln!(anstream::stdout(), "{text}")?)
+}
+
+pub fn json(report: &impl Serialize) -> Result<()> {
+    say(serde_json::to_string_pretty(report)?)
+}
+
+/// For the person, on stderr, where it stays out of a script's way.
+pub fn note(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn warn(text: impl Display) {
+    note(format_args!("{CAUTION}warning:{CAUTION:#} {text}"));
+}
+
+/// `text`, with spaces added to fill `width` columns.
+pub fn pad(text: &str, width: usize) -> String {
+    format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+}
+
+/// One line for each row, with the columns aligned.
+pub fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUMNS]>) -> Vec<String> {
+    let rows: Vec<_> = rows.into_iter().collect();
+    let widths: [_; COLUMNS] = std::array::from_fn(|at| rows.iter().map(|row| row[at].width()).max().unwrap_or(0));
+    let line = |row: &[String; COLUMNS]| {
+        row.iter().zip(widths).map(|(cell, width)| pad(cell, width + 2)).collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
+/// A span of time in its largest unit: "45s", "3h", "2days".
+pub fn roughly(seconds: u64) -> String {
+    let exact = humantime::format_duration(Duration::from_secs(seconds)).to_string();
+    exact.split(' ').next().unwrap_or_default().to_owned()
+}

@@ -1,0 +1,207 @@
+//! `clv pair`: makes a token for a device, and shows it once.
+
+use std::env;
+use std::net::{IpAddr, SocketAddr};
+use std::num::NonZeroU16;
+
+use anstream::{AutoStream, ColorChoice};
+use anyhow::{Context, Result, bail, ensure};
+use serde::Serialize;
+
+use super::output::{self, BOLD, say};
+use super::{apps, guard, qr, running};
+use crate::daemon::control::Status;
+use crate::net::addresses;
+use crate::store::devices::{App, Device, Devices, TokenHash};
+use crate::store::{Document, Folders};
+
+/// Pair a device: show a QR code with a token of its own
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  clv pair glasses\n  clv pair glasses --replace --host 192.168.1.20")]
+pub struct Args {
+    /// What to call the device
+    name: String,
+    /// The app on the device
+    #[arg(long, value_enum, default_value_t = App::Rokid)]
+    app: App,
+    /// The address that the device dials [default: the daemon's, CLV_HOST, or this machine's on the LAN]
+    #[arg(long, value_parser = addresses::parse_host)]
+    host: Option<String>,
+    /// The port that the device dials [default: the daemon's, CLV_PORT, the one in use, or 4317]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    port: Option<u16>,
+    /// Give a name that is already paired a new token; its old one stops working
+    #[arg(long)]
+    replace: bool,
+    /// Draw the QR code for a light background, where there is no colour
+    #[arg(long, conflicts_with = "json")]
+    invert: bool,
+    /// Print {name, token, url} as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Pairing {
+    name: String,
+    token: String,
+    url: String,
+    #[serde(skip)]
+    host: String,
+    #[serde(skip)]
+    daemon_runs: bool,
+}
+
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    let pairing = pair(&args, folders)?;
+    if args.json {
+        output::json(&pairing)?;
+    } else {
+        show(&pairing, &args)?;
+    }
+    warn_if_out_of_reach(&pairing, args.app);
+    Ok(())
+}
+
+/// Stores the device and puts it in force, or changes nothing.
+fn pair(args: &Args, folders: &Folders) -> Result<Pairing> {
+    guard::refuse_agent("pair")?;
+    let daemon = running::status(folders)?;
+    if let Some(status) = &daemon {
+        running::ensure_same_devices(status, folders)?;
+    }
+    let host = choose_host(args, daemon.as_ref())?;
+    let (token, port, undo) = Devices::update(folders, |stored| {
+        let before = stored.devices.clone();
+        let token = stored.pair(&args.name, args.app, &host, args.replace)?;
+        let port = choose_port(args, daemon.as_ref(), stored)?;
+        let replaced =
+            before.into_iter().find(|old| stored.devices.iter().all(|it| it.token_sha256 != old.token_sha256));
+        let undo = Undo { added: TokenHash::of(&token), replaced, port: stored.port.replace(port) };
+        Ok((token, port, undo))
+    })?;
+    match put_in_force(&host, folders) {
+        Ok(daemon_runs) => {
+            let url = (apps::guide(args.app).link)(&host, port, &token);
+            Ok(Pairing { name: args.name.clone(), token, url, host, daemon_runs })
+        }
+        Err(error) => {
+            undo.apply(folders).with_context(|| format!("{error:#}; remove the device with `clv revoke`"))?;
+            Err(error.context(format!("{:?} was not paired", args.name)))
+        }
+    }
+}
+
+fn choose_host(args: &Args, daemon: Option<&Status>) -> Result<String> {
+    if let Some(host) = args.host.as_ref().or(daemon.map(|status| &status.host)) {
+        return Ok(host.clone());
+    }
+    Ok(variable("CLV_HOST", addresses::parse_host)?.unwrap_or_else(addresses::lan_host))
+}
+
+/// `stored` already holds the new device.
+fn choose_port(args: &Args, daemon: Option<&Status>, stored: &Devices) -> Result<u16> {
+    if let Some(port) = daemon.and_then(|status| status.port) {
+        ensure!(
+            args.port.is_none_or(|asked| asked == port),
+            "the daemon uses port {port}; leave --port out, or restart the daemon with that --port"
+        );
+        return Ok(port);
+    }
+    let asked = match args.port {
+        // As for `clv start`, 0 asks for no port in particular.
+        None => variable("CLV_PORT", |text| Ok(NonZeroU16::new(text.parse().context("give a number up to 65535")?)))?
+            .flatten()
+            .map(u16::from),
+        given => given,
+    };
+    match (asked, stored.port) {
+        (Some(asked), Some(held)) if asked != held && stored.devices.len() > 1 => {
+            bail!("the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first")
+        }
+        (Some(port), _) | (None, Some(port)) => Ok(port),
+        (None, None) => addresses::first_port(),
+    }
+}
+
+/// Not clap's `env`, as a running daemon comes between a flag and a variable.
+fn variable<T>(name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
+    let text = env::var_os(name).unwrap_or_default();
+    let text = text.to_string_lossy();
+    let given = Some(text.trim()).filter(|text| !text.is_empty());
+    given.map(parse).transpose().with_context(|| format!("{name} is {text:?}"))
+}
+
+/// Says whether a daemon runs. If one does, it now listens where the link points.
+fn put_in_force(host: &str, folders: &Folders) -> Result<bool> {
+    let Some(status) = running::reload(folders)? else { return Ok(false) };
+    let listening: Vec<IpAddr> =
+        status.listening.iter().filter_map(|it| it.parse().ok()).map(|it: SocketAddr| it.ip()).collect();
+    // A host that is not this machine leads to a tunnel or a proxy, which we cannot check.
+    let own = addresses::own_addresses(host);
+    ensure!(
+        own.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip)),
+        "the daemon listens on {}, not on {host}; leave --host out, or restart it with `clv start --host {host}`",
+        status.listening.join(" and ")
+    );
+    Ok(true)
+}
+
+/// Takes one pairing back, and keeps what other commands have changed since.
+struct Undo {
+    added: TokenHash,
+    replaced: Option<Device>,
+    port: Option<u16>,
+}
+
+impl Undo {
+    fn apply(self, folders: &Folders) -> Result<()> {
+        Devices::update(folders, |stored| {
+            if let Some(index) = stored.devices.iter().position(|device| device.token_sha256 == self.added) {
+                stored.devices.splice(index..=index, self.replaced);
+            }
+            if self.port.is_some() || stored.devices.is_empty() {
+                stored.port = self.port;
+            }
+            Ok(())
+        })?;
+        // If this fails too, the daemon at worst holds a token that nobody has seen.
+        let _ = running::reload(folders);
+        Ok(())
+    }
+}
+
+/// The code comes last, so that it is all in view on a short terminal.
+fn show(pairing: &Pairing, args: &Args) -> Result<()> {
+    let (guide, Pairing { name, url, .. }) = (apps::guide(args.app), pairing);
+    let mut text = format!("Paired {BOLD}{name}{BOLD:#}.\n\n{}\n\n", guide.notes);
+    text += "The link is shown only now. Its token can run commands as you: guard it like an\n\
+             SSH key, and use `clv revoke` if you lose the device.\n";
+    if guide.plain_text {
+        text += "This app has no TLS, so the token and your prompts cross the LAN in plain text.\n\
+                 Use it only on a network that you trust.\n";
+    }
+    if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never && !args.invert {
+        text += "Without colour, the code suits a dark background. On a light one, run this\n\
+                 again with --replace --invert.\n";
+    }
+    say(format_args!("{text}\n{url}\n\n{}\n{}", qr::render(url, args.invert)?, guide.next_step))
+}
+
+fn warn_if_out_of_reach(Pairing { host, daemon_runs, .. }: &Pairing, app: App) {
+    let ip = host.parse::<IpAddr>().ok();
+    if host == "localhost" || ip.is_some_and(|ip| ip.is_loopback()) {
+        output::warn(format_args!(
+            "the link names {host}, which only this machine can reach. For another device, give this machine's LAN \
+             address as --host to `clv start` and `clv pair --replace`."
+        ));
+    } else if apps::guide(app).plain_text && ip.is_some_and(|ip| !addresses::is_private(ip)) {
+        output::warn(format_args!(
+            "{host} is a public address, and this app is let in only from private ones. Pair again with --replace and \
+             a LAN or tailnet address as --host."
+        ));
+    }
+    if !daemon_runs {
+        output::note("The daemon is not running. The device can connect once you run `clv start`.");
+    }
+}

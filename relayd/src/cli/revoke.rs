@@ -1,0 +1,27 @@
+//! `clv revoke`: cuts a device off.
+
+use anyhow::{Context, Result};
+
+use super::output::say;
+use super::running;
+use crate::store::devices::Devices;
+use crate::store::{Document, Folders};
+
+/// Unpair a device, and cut it off at once if it is connected
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  clv revoke glasses")]
+pub struct Args {
+    /// The device's name, as `clv devices` lists it
+    name: String,
+}
+
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    // The file comes first, so that the token is gone from the next daemon whatever this one does.
+    let name = Devices::update(folders, |stored| stored.revoke(&args.name))?.name;
+    running::reload(folders).with_context(|| {
+        format!(
+            "{name:?} is off the list, but MAY STILL HAVE ACCESS until you restart the daemon, which did not confirm"
+        )
+    })?;
+    say(format_args!("Revoked {name}. Its token no longer works."))
+}

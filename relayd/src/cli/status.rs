@@ -1,0 +1,148 @@
+//! `clv status`: daemon, hook, devices, sessions and open prompts.
+
+use std::mem::take;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::devices::{self, Listed};
+use super::output::{self, BOLD, CAUTION, say};
+use super::running;
+use crate::claude::settings;
+use crate::daemon::control::{Client, PromptStatus, Request, SessionStatus, Status};
+use crate::store::Folders;
+
+/// Show the daemon, the hook, devices, sessions and open prompts
+///
+/// Exits 0 only when the daemon answers.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  clv status\n  clv status --json")]
+pub struct Args {
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+/// A part that cannot be read becomes a problem, and the rest is still reported.
+#[derive(Serialize)]
+struct Report {
+    daemon: Option<Daemon>,
+    hook: Hook,
+    devices: Vec<Listed>,
+    sessions: Vec<SessionStatus>,
+    prompts: Vec<PromptStatus>,
+    problems: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Daemon {
+    version: String,
+    pid: u32,
+    host: String,
+    port: Option<u16>,
+    listening: Vec<String>,
+    /// Unlike `devices`, this includes `clv try`.
+    connected: Vec<String>,
+    away: bool,
+}
+
+#[derive(Serialize)]
+struct Hook {
+    settings: PathBuf,
+    installed: bool,
+}
+
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    let (status, answered) = match Client::connect_to_running(folders).and_then(|mut it| it.ask(&Request::Status)) {
+        Ok(status) => (Some(status), Ok(())),
+        Err(error) => (None, Err(error)),
+    };
+    let report = gather(status, folders);
+    let printed = if args.json { output::json(&report) } else { show(&report) };
+    answered.and(printed)
+}
+
+fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
+    let mut problems = Vec::new();
+    let hook = inspect_hook(folders, &mut problems);
+    let mut daemons_folders = folders.clone();
+    if let Some(status) = &status {
+        problems.extend(running::ensure_same_devices(status, folders).err().map(|error| error.to_string()));
+        daemons_folders.data.clone_from(&status.data);
+        if status.version != env!("CARGO_PKG_VERSION") {
+            problems.push(format!("this clv is {}, unlike the daemon; restart the daemon", env!("CARGO_PKG_VERSION")));
+        }
+    }
+    let devices = devices::list(&daemons_folders, status.as_ref()).unwrap_or_else(|error| {
+        problems.push(format!("{error:#}"));
+        Vec::new()
+    });
+    let (sessions, prompts) =
+        status.as_mut().map(|it| (take(&mut it.sessions), take(&mut it.prompts))).unwrap_or_default();
+    let daemon = status.map(|Status { version, pid, host, port, listening, connected, away, .. }| Daemon {
+        version,
+        pid,
+        host,
+        port,
+        listening,
+        connected,
+        away,
+    });
+    Report { daemon, hook, devices, sessions, prompts, problems }
+}
+
+fn inspect_hook(folders: &Folders, problems: &mut Vec<String>) -> Hook {
+    let path = settings::default_path(folders);
+    let registration = settings::inspect(&path).unwrap_or_else(|error| {
+        problems.push(format!("{error:#}"));
+        Default::default()
+    });
+    let installed = registration.is_installed();
+    if registration.all_hooks_disabled {
+        problems.push(format!("no hook runs until you remove \"disableAllHooks\" from {}", path.display()));
+    }
+    if installed && !folders.hook_copy().exists() {
+        problems.push(format!("{} is missing; run `clv install-hook`", folders.hook_copy().display()));
+    }
+    Hook { settings: path, installed }
+}
+
+fn show(Report { daemon, hook, devices, sessions, prompts, problems }: &Report) -> Result<()> {
+    let hook = match hook.installed {
+        true => format!("registered in {}", hook.settings.display()),
+        false => format!("not registered in {}; run `clv install-hook`", hook.settings.display()),
+    };
+    let device = |it: &Listed| [it.name.clone(), it.app.to_string(), it.state()];
+    let session = |it: &SessionStatus| [it.id.chars().take(8).collect(), it.title.clone(), it.state.replace('_', " ")];
+    let prompt = |it: &PromptStatus| {
+        let title = sessions.iter().find(|session| session.id == it.session).map_or(&it.session, |found| &found.title);
+        [title.clone(), output::roughly(it.waited_seconds), format!("{}: {}", it.tool, it.summary)]
+    };
+
+    section("Daemon", daemon.as_ref().map(describe).unwrap_or_default(), "no answer")?;
+    section("Hook", vec![hook], "")?;
+    section("Devices", output::table(devices.iter().map(device)), devices::NONE_PAIRED)?;
+    if daemon.is_some() {
+        section("Sessions", output::table(sessions.iter().map(session)), "none")?;
+        section("Prompts", output::table(prompts.iter().map(prompt)), "none open")?;
+    }
+    problems.iter().try_for_each(|problem| say(format_args!("{CAUTION}Problem{CAUTION:#}   {problem}")))
+}
+
+fn describe(Daemon { version, pid, host, listening, away, .. }: &Daemon) -> Vec<String> {
+    let listening = match listening.is_empty() {
+        true => "not listening until a device is paired".into(),
+        false => format!("listening on {}", listening.join(", ")),
+    };
+    let presence = if *away { "away" } else { "at the desk" };
+    vec![
+        format!("running, version {version}, pid {pid}; you count as {presence}"),
+        format!("{listening}; links name {host}"),
+    ]
+}
+
+fn section(name: &str, lines: Vec<String>, if_empty: &str) -> Result<()> {
+    let lines = if lines.is_empty() { if_empty.into() } else { lines.join("\n          ") };
+    say(format_args!("{BOLD}{name:8}{BOLD:#}  {lines}"))
+}

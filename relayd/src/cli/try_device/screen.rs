@@ -1,0 +1,141 @@
+//! Draws the glasses as lines of text. Pure.
+
+use std::iter::repeat_n;
+
+use anstyle::Style;
+use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+use super::glasses::{Card, Entry, Glasses, Kind, Session};
+use crate::cli::output::{BOLD, CAUTION, DIM, GOOD, pad};
+use crate::present::text;
+
+/// What the glasses' card holds.
+const CARD_COLUMNS: usize = 32;
+const CARD_LINES: usize = 3;
+
+/// The heading, the tabs, the card in its box, its keys, a remark and the last line.
+const FIXED_ROWS: usize = CARD_LINES + 7;
+const FEWEST_COLUMNS: usize = CARD_COLUMNS + 6;
+const MOST_ENTRIES: usize = 10;
+const LONGEST_TAB: usize = 24;
+
+/// `None` if the card would not be whole in a terminal of this size.
+pub fn frame(glasses: &Glasses, remark: &str, (columns, rows): (usize, usize)) -> Option<Vec<String>> {
+    let room = rows.checked_sub(FIXED_ROWS).filter(|_| columns >= FEWEST_COLUMNS)?.min(MOST_ENTRIES + 2);
+    let width = columns - 1;
+    let line = |style: Style, words: &str| format!("{style}{}{style:#}", clip(words, width));
+
+    let state = if glasses.is_ready { "connected" } else { "connecting" };
+    let mut lines = vec![format!("{BOLD}Clairvoyant{BOLD:#} {DIM}· {state}{DIM:#}"), tabs(glasses, width)];
+    // Between two blank lines, and of a constant height, so that the card never moves.
+    let mut history = vec![String::new(); room];
+    if let Some(session) = glasses.sessions.get(glasses.front()) {
+        let latest = session.entries.iter().skip(session.entries.len().saturating_sub(room.saturating_sub(2)));
+        for (row, entry) in history.iter_mut().skip(1).zip(latest) {
+            *row = match entry {
+                Entry::Tool { name, summary } => line(Style::new(), &format!("• {name} · {summary}")),
+                Entry::Answer(word) => line(DIM, &format!("  └ {word}")),
+            };
+        }
+    }
+    lines.extend(history);
+    match &glasses.card {
+        Some(card) => lines.extend(boxed(&card.description, GOOD).chain([keys(card)])),
+        None => lines.extend(boxed("\n       No prompt is open", DIM).chain([String::new()])),
+    }
+    lines.push(line(CAUTION, remark));
+    let can_switch = glasses.sessions.len() > 1 && glasses.card.is_none();
+    lines.push(line(DIM, if can_switch { "Tab next session   q quit" } else { "q quit" }));
+    Some(lines)
+}
+
+pub fn too_small() -> Vec<String> {
+    vec!["Too small:".into(), format!("needs {FEWEST_COLUMNS}×{FIXED_ROWS}")]
+}
+
+/// The sessions' titles, without the first ones if the one in front would not fit.
+fn tabs(glasses: &Glasses, width: usize) -> String {
+    let tab = |session: &Session| format!(" {} ", clip(&session.title, LONGEST_TAB));
+    let tabs: Vec<_> = glasses.sessions.iter().map(tab).collect();
+    let front = glasses.front();
+    let Some(session) = glasses.sessions.get(front) else {
+        return clip("No sessions yet. Run `claude` in another terminal.", width);
+    };
+    let chosen = clip(&format!("[{} · {}]", tabs[front].trim(), session.state), width);
+    let room = width - chosen.width();
+    let before = (0..=front).map(|first| tabs[first..front].concat()).find(|it| it.width() <= room).unwrap_or_default();
+    let after = clip(&tabs[front + 1..].concat(), room - before.width());
+    format!("{DIM}{before}{DIM:#}{BOLD}{chosen}{BOLD:#}{DIM}{after}{DIM:#}")
+}
+
+fn boxed(words: &str, style: Style) -> impl Iterator<Item = String> {
+    let edge = "─".repeat(CARD_COLUMNS + 2);
+    let lines = words.split('\n').chain(repeat_n("", CARD_LINES)).take(CARD_LINES);
+    let inside = lines.map(|line| format!("│ {} │", pad(&clip(line, CARD_COLUMNS), CARD_COLUMNS)));
+    let rows = [format!("┌{edge}┐")].into_iter().chain(inside).chain([format!("└{edge}┘")]);
+    rows.map(move |row| format!("{style}{row}{style:#}"))
+}
+
+fn keys(card: &Card) -> String {
+    let go_on = |last| if has_next_page(&card.description) { "next page" } else { last };
+    let keys = match card.kind() {
+        Kind::Prompt => {
+            [Some(('y', go_on("allow"))), card.offers_always.then_some(('a', "always")), Some(('n', "deny"))]
+        }
+        Kind::Rule => [Some(('y', go_on("confirm"))), None, Some(('n', "back"))],
+        Kind::TooLong => [Some(('y', "dismiss")), None, Some(('n', "deny"))],
+        Kind::Notice => [Some(('y', "dismiss")), None, None],
+    };
+    keys.iter().flatten().map(|(key, does)| format!("  {BOLD}{key}{BOLD:#} {does} ")).collect()
+}
+
+/// Whether the heading is like "Bash 1/3:", and not "Bash 3/3:".
+fn has_next_page(description: &str) -> bool {
+    let numbers = description.split_once(':').and_then(|(heading, _)| heading.rsplit_once(' ')?.1.split_once('/'));
+    numbers.is_some_and(|(page, pages)| matches!((page.parse::<u8>(), pages.parse()), (Ok(a), Ok(b)) if a < b))
+}
+
+/// All text from a session passes through here: made safe, on one line, and within `width` columns.
+fn clip(words: &str, width: usize) -> String {
+    let safe = text::exact(words).replace(['\n', '\t'], " ");
+    if safe.width() <= width {
+        return safe;
+    }
+    let mut used = 0;
+    let fits = |c: &char| {
+        used += c.width().unwrap_or(0);
+        used < width
+    };
+    safe.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn no_text_from_a_daemon_escapes_its_place_at_any_size() {
+        let hostile = "\u{1b}]0;x\u{7}\r\u{202e}\u{9b}界界界 ".repeat(9);
+        let sessions = ["a", "b", "c"].map(|id| json!({"id": id, "title": hostile, "state": hostile}));
+        let mut glasses = Glasses::default();
+        for message in [
+            json!({"type": "session_list", "sessions": sessions}),
+            json!({"type": "tool_use", "session": "b", "name": "a\nb", "summary": hostile}),
+            json!({"type": "permission_request", "session": "b", "id": "1", "description": hostile}),
+        ] {
+            glasses.receive(serde_json::from_value(message).unwrap()).unwrap();
+        }
+        for (columns, rows) in [(38, 10), (39, 13), (80, 24), (200, 60)] {
+            let lines = frame(&glasses, "", (columns, rows)).unwrap();
+            assert!(lines.len() <= rows);
+            for line in lines {
+                let styles = [BOLD, DIM, GOOD, CAUTION].map(|style| [format!("{style}"), format!("{style:#}")]);
+                let plain = styles.iter().flatten().fold(line, |line, style| line.replace(style, ""));
+                assert!(plain.width() < columns && text::exact(&plain) == plain, "{plain:?}");
+            }
+        }
+        assert!(frame(&glasses, "", (37, 24)).is_none() && frame(&glasses, "", (80, 9)).is_none());
+    }
+}
