@@ -97,7 +97,9 @@ fn put(text: &str, event: &str, wanted: &Value, hidden: &mut Hidden) -> Result<O
     let layout = Layout::of(text, &root);
     let is_ours = |entry: &Entry| entry.in_force && entry.event == event && Form::of(&entry.value).is_some();
     if let Some(Entry { value, way: [.., own], .. }) = entries(text, &root).into_iter().find(is_ours) {
-        return (value != *wanted).then(|| layout.replace(own.container.items[own.index].clone(), wanted)).transpose();
+        return (value != *wanted)
+            .then(|| layout.replace(own.container.items()[own.index].clone(), wanted))
+            .transpose();
     }
 
     let group = json!({HOOKS: [wanted]});
@@ -105,18 +107,18 @@ fn put(text: &str, event: &str, wanted: &Value, hidden: &mut Hidden) -> Result<O
         splice::fault(text, node.start(), &format!("{key:?} must be {kind}; correct or remove it"))
     };
     let (name, container, key, value) = match member(&root, HOOKS) {
-        None => (ROOT, Container::object(&root), Some(HOOKS), json!({event: [group]})),
+        None => (ROOT, Container::Object(&root), Some(HOOKS), json!({event: [group]})),
         Some(Node::Object(hooks)) => match member(hooks, event) {
-            None => (HOOKS, Container::object(hooks), Some(event), json!([group])),
-            Some(Node::Array(groups)) => (event, Container::array(groups), None, group),
+            None => (HOOKS, Container::Object(hooks), Some(event), json!([group])),
+            Some(Node::Array(groups)) => (event, Container::Array(groups), None, group),
             Some(other) => return Err(wrong_type(other, event, "an array")),
         },
         Some(other) => return Err(wrong_type(other, HOOKS, "an object")),
     };
-    if container.items.is_empty() {
-        hidden.empty.insert(name.to_owned(), text[container.inside.clone()].to_owned());
+    if container.items().is_empty() {
+        hidden.empty.insert(name.to_owned(), text[container.inside()].to_owned());
     }
-    layout.append(&container, key, &value).map(Some)
+    layout.append(container, key, &value).map(Some)
 }
 
 fn remove_where(text: &mut String, hidden: &Hidden, pick: impl Fn(&[Entry]) -> Option<usize>) -> Result<()> {
@@ -146,7 +148,7 @@ struct Entry<'a> {
 struct Step<'a> {
     /// The container's key in [`Hidden`]. A group has none, as we never add to one.
     name: Option<&'a str>,
-    container: Container,
+    container: Container<'a>,
     index: usize,
     /// Without this container, an earlier one of the same key would come into force.
     shadows: bool,
@@ -156,11 +158,9 @@ impl Entry<'_> {
     /// Removes the entry, and with it each container that was there for its sake alone.
     fn removal(&self, hidden: &Hidden) -> Splice {
         let splice = self.way.iter().rev().find_map(|step| {
-            if step.container.items.len() > 1 {
-                return Some(step.container.remove(step.index));
-            }
             let was_empty = step.name.and_then(|name| hidden.empty.get(name)).map(String::as_str);
-            was_empty.or(step.shadows.then_some("")).map(|whitespace| step.container.clear(whitespace))
+            let stays_as = was_empty.or(step.shadows.then_some(""));
+            step.container.remove_one_of_several(step.index).or_else(|| Some(step.container.clear(stays_as?)))
         });
         splice.unwrap_or_else(|| self.way[0].container.clear(""))
     }
@@ -188,10 +188,10 @@ fn entries<'a>(text: &str, root: &'a Object<'a>) -> Vec<Entry<'a>> {
                         value: serde_json::from_str(&text[entry.start()..entry.end()]).unwrap_or_default(),
                         in_force: !hooks_twins.later && !event_twins.later,
                         way: [
-                            step(Some(ROOT), Container::object(root), hooks_index, false),
-                            step(Some(HOOKS), Container::object(events), event_index, hooks_twins.earlier),
-                            step(Some(event), Container::array(groups), group_index, event_twins.earlier),
-                            step(None, Container::array(list), index, false),
+                            step(Some(ROOT), Container::Object(root), hooks_index, false),
+                            step(Some(HOOKS), Container::Object(events), event_index, hooks_twins.earlier),
+                            step(Some(event), Container::Array(groups), group_index, event_twins.earlier),
+                            step(None, Container::Array(list), index, false),
                         ],
                     }
                 }));

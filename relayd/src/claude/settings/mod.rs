@@ -6,6 +6,8 @@ mod events;
 mod file;
 mod hook_copy;
 mod ledger;
+#[cfg(test)]
+mod properties;
 mod splice;
 mod version;
 

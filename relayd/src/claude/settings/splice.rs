@@ -13,13 +13,25 @@ use serde_json::ser::{PrettyFormatter, Serializer};
 
 pub const WHITESPACE: [char; 4] = [' ', '\t', '\r', '\n'];
 
+const STRICT: ParseOptions = ParseOptions {
+    allow_comments: false,
+    allow_loose_object_property_names: false,
+    allow_trailing_commas: false,
+    allow_missing_commas: false,
+    allow_single_quoted_strings: false,
+    allow_hexadecimal_numbers: false,
+    allow_unary_plus_numbers: false,
+    allow_bare_decimal_point_numbers: false,
+    allow_non_finite_numbers: false,
+    allow_extended_string_escapes: false,
+};
+
 /// Parses as strictly as Claude Code does: a comment or a trailing comma voids the whole file.
 pub fn parse(text: &str) -> Result<Object<'_>> {
     const FIX: &str = "correct the JSON there";
-    let options = ParseOptions { allow_comments: false, allow_trailing_commas: false, ..Default::default() };
-    let parsed = parse_to_ast(text, &CollectOptions::default(), &options)
+    let parsed = parse_to_ast(text, &CollectOptions::default(), &STRICT)
         .map_err(|error| fault(text, error.range().start, &format!("{}; {FIX}", error.kind())))?;
-    // That parser also takes JSON5, raw line breaks in strings and Unicode spaces.
+    // Even so, that parser takes Unicode spaces for whitespace.
     serde_json::from_str::<IgnoredAny>(text).map_err(|error| {
         let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
         let message = error.to_string();
@@ -50,38 +62,41 @@ impl Splice {
     }
 }
 
-/// An object or an array, as places in the text.
-pub struct Container {
-    /// Between the brackets.
-    pub inside: Range<usize>,
-    pub items: Vec<Range<usize>>,
+#[derive(Clone, Copy)]
+pub enum Container<'a> {
+    Object(&'a Object<'a>),
+    Array(&'a Array<'a>),
 }
 
-impl Container {
-    pub fn object(object: &Object) -> Self {
-        Self::new(object, &object.properties)
-    }
-
-    pub fn array(array: &Array) -> Self {
-        Self::new(array, &array.elements)
-    }
-
-    fn new(whole: &impl Ranged, items: &[impl Ranged]) -> Self {
-        let items = items.iter().map(|item| item.start()..item.end()).collect();
-        Self { inside: whole.start() + 1..whole.end() - 1, items }
-    }
-
-    /// Takes out one of several items with its comma. For the last, that undoes [`Layout::append`] exactly.
-    pub fn remove(&self, index: usize) -> Splice {
-        let range = match index {
-            0 => self.items[0].start..self.items[1].start,
-            _ => self.items[index - 1].end..self.items[index].end,
+impl Container<'_> {
+    /// What lies between the brackets.
+    pub fn inside(self) -> Range<usize> {
+        let whole = match self {
+            Self::Object(object) => object.range,
+            Self::Array(array) => array.range,
         };
-        Splice { range, with: String::new() }
+        whole.start + 1..whole.end - 1
     }
 
-    pub fn clear(&self, whitespace: &str) -> Splice {
-        Splice { range: self.inside.clone(), with: whitespace.to_owned() }
+    pub fn items(self) -> Vec<Range<usize>> {
+        match self {
+            Self::Object(object) => object.properties.iter().map(|member| member.start()..member.end()).collect(),
+            Self::Array(array) => array.elements.iter().map(|element| element.start()..element.end()).collect(),
+        }
+    }
+
+    /// Takes out an item with its comma, unless it is the only one. This undoes [`Layout::append`] exactly.
+    pub fn remove_one_of_several(self, index: usize) -> Option<Splice> {
+        let items = self.items();
+        let range = match index {
+            0 => items[0].start..items.get(1)?.start,
+            _ => items[index - 1].end..items[index].end,
+        };
+        Some(Splice { range, with: String::new() })
+    }
+
+    pub fn clear(self, whitespace: &str) -> Splice {
+        Splice { range: self.inside(), with: whitespace.to_owned() }
     }
 }
 
@@ -104,14 +119,14 @@ impl<'a> Layout<'a> {
     }
 
     /// Adds a last item: a member if there is a `key`, else an element.
-    pub fn append(&self, container: &Container, key: Option<&str>, value: &Value) -> Result<Splice> {
-        let Some(last) = container.items.last() else {
-            let line = self.text[..container.inside.start].rsplit('\n').next().unwrap_or_default();
+    pub fn append(&self, container: Container, key: Option<&str>, value: &Value) -> Result<Splice> {
+        let Some(last) = container.items().pop() else {
+            let line = self.text[..container.inside().start].rsplit('\n').next().unwrap_or_default();
             let outer = &line[..line.len() - line.trim_start_matches(WHITESPACE).len()];
             let inner = self.step.map(|step| format!("{outer}{step}"));
             let item = self.render(key, value, inner.as_deref())?;
             let (open, close) = (self.new_line(inner.as_deref()), self.new_line(self.step.and(Some(outer))));
-            return Ok(Splice { range: container.inside.clone(), with: format!("{open}{item}{close}") });
+            return Ok(Splice { range: container.inside(), with: format!("{open}{item}{close}") });
         };
         let indent = own_line_indent(self.text, last.start);
         let with = format!(",{}{}", self.new_line(indent), self.render(key, value, indent)?);

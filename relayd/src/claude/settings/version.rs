@@ -9,8 +9,9 @@ use std::{env, fmt, fs};
 use futures_util::future::join_all;
 use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize, Serializer};
+use smol::Timer;
+use smol::future::FutureExt;
 use smol::process::Command;
-use smol::{Timer, future};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const INSTALL_FOLDERS: [&str; 5] = [".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin"];
@@ -48,8 +49,13 @@ pub struct ClaudeCode {
     pub source: PathBuf,
 }
 
+/// `None` if there is none, or if one took too long to say its version: that might be the oldest.
 pub fn oldest_in_use(home: &Path, config_folders: &[&Path]) -> Option<ClaudeCode> {
-    let installed = smol::block_on(join_all(executables(home).into_iter().map(ask)));
+    let answers = async { Some(join_all(executables(home).into_iter().map(ask)).await) };
+    let installed = smol::block_on(answers.or(async {
+        Timer::after(PATIENCE).await;
+        None
+    }))?;
     let running = config_folders.iter().flat_map(|folder| children(&folder.join("sessions"))).map(live_session);
     let in_editors = EDITOR_FOLDERS.iter().map(|editor| newest_extension(&home.join(editor).join("extensions")));
     installed.into_iter().chain(running).chain(in_editors).flatten().min()
@@ -69,12 +75,7 @@ fn executables(home: &Path) -> Vec<PathBuf> {
 
 async fn ask(executable: PathBuf) -> Option<ClaudeCode> {
     let mut command = Command::new(&executable);
-    command.arg("--version").stdin(Stdio::null()).kill_on_drop(true);
-    let too_late = async {
-        Timer::after(PATIENCE).await;
-        None
-    };
-    let output = future::or(async { command.output().await.ok() }, too_late).await?;
+    let output = command.arg("--version").stdin(Stdio::null()).kill_on_drop(true).output().await.ok()?;
     let version = String::from_utf8_lossy(&output.stdout).lines().find_map(Version::parse)?;
     Some(ClaudeCode { version, source: executable })
 }
