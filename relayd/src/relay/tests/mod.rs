@@ -1,1 +1,5 @@
+//! The relay under a made-up clock.
 
+mod interleavings;
+mod policy;
+mod world;

@@ -1,0 +1,190 @@
+//! The hold policy, row by row.
+
+use std::time::Duration;
+
+use super::world::{Fate, HIDDEN, World};
+use crate::relay::*;
+
+const MOMENT: Duration = Duration::from_millis(1);
+
+fn seconds(count: u64) -> Duration {
+    Duration::from_secs(count)
+}
+
+fn connected() -> World {
+    let mut world = World::new();
+    world.join(0);
+    world.session("other", SessionEvent::Titled("other".into()));
+    world
+}
+
+fn type_elsewhere(world: &mut World) {
+    world.session("other", SessionEvent::Input(world.now));
+}
+
+#[track_caller]
+fn assert_passes_after(world: &mut World, prompt: &PromptId, time: Duration) {
+    world.wait(time - MOMENT);
+    assert_eq!(world.fate(prompt), Fate::Held);
+    world.wait(MOMENT);
+    assert_eq!(world.fate(prompt), Fate::Passed);
+}
+
+#[track_caller]
+fn assert_stays(world: &mut World, prompt: &PromptId) {
+    world.wait(seconds(40_000));
+    assert_eq!(world.fate(prompt), Fate::Held);
+}
+
+#[test]
+fn what_is_held_depends_on_the_dialog_and_the_devices() {
+    use Fate::{Held, Passed};
+    let rows = [
+        (Dialog::Shown, [Passed, Held, Held]),
+        (HIDDEN, [Passed, Passed, Held]),
+        (Dialog::Absent { opted_in: false }, [Passed, Passed, Passed]),
+        (Dialog::Absent { opted_in: true }, [Passed, Held, Held]),
+    ];
+    for (dialog, fates) in rows {
+        let mut unpaired = World::new();
+        unpaired.pair(0);
+        for (mut world, fate) in [unpaired, World::new(), connected()].into_iter().zip(fates) {
+            let prompt = world.ask("s", None, dialog, 1, 0);
+            assert_eq!(world.fate(&prompt), fate, "{dialog:?}");
+        }
+    }
+}
+
+#[test]
+fn a_shown_dialog_is_held_through_typing_and_absence_but_not_unpairing() {
+    let mut world = connected();
+    let prompt = world.ask("s", None, Dialog::Shown, 1, 0);
+    world.session("s", SessionEvent::Input(world.now));
+    world.leave(0);
+    assert_stays(&mut world, &prompt);
+    world.pair(0);
+    assert_eq!(world.fate(&prompt), Fate::Passed);
+}
+
+#[test]
+fn a_key_in_its_terminal_lets_a_hidden_dialog_go_and_an_older_key_does_not() {
+    let mut world = connected();
+    let before = world.now;
+    world.wait(MOMENT);
+    let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);
+    world.session("s", SessionEvent::Input(before));
+    assert_eq!(world.fate(&prompt), Fate::Held);
+    world.session("s", SessionEvent::Input(world.now));
+    assert_eq!(world.fate(&prompt), Fate::Passed);
+    assert!(world.card(0).unwrap().text.contains("needs the terminal"));
+    world.session("s", SessionEvent::MovedOn(Sign::Call(prompt)));
+    assert!(world.card(0).is_none());
+}
+
+#[test]
+fn at_the_desk_a_hidden_dialog_waits_30_s_from_the_last_work_on_its_card() {
+    let mut world = connected();
+    type_elsewhere(&mut world);
+    let prompt = world.ask("s", Some("x"), HIDDEN, 40, 0);
+    world.wait(seconds(20));
+    world.press(0, &world.card(0).unwrap(), Button::Allow);
+    assert_passes_after(&mut world, &prompt, seconds(30));
+}
+
+#[test]
+fn away_a_hidden_dialog_waits_until_30_s_after_the_user_is_back() {
+    let mut world = connected();
+    type_elsewhere(&mut world);
+    world.wait(seconds(31));
+    let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);
+    assert_stays(&mut world, &prompt);
+    type_elsewhere(&mut world);
+    world.wait(seconds(10));
+    type_elsewhere(&mut world);
+    assert_passes_after(&mut world, &prompt, seconds(20));
+}
+
+#[test]
+fn where_input_cannot_be_watched_a_hidden_dialog_waits_30_s() {
+    let mut world = connected();
+    let prompt = world.ask("s", Some("x"), Dialog::Hidden { watched: false }, 1, 0);
+    assert_passes_after(&mut world, &prompt, seconds(30));
+}
+
+#[test]
+fn a_device_that_drops_gets_60_s_to_return() {
+    let mut world = connected();
+    let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);
+    world.leave(0);
+    world.wait(seconds(59));
+    world.join(0);
+    assert_stays(&mut world, &prompt);
+    world.leave(0);
+    assert_passes_after(&mut world, &prompt, seconds(60));
+}
+
+#[test]
+fn away_and_here_hold_until_a_sign_to_the_contrary() {
+    let mut world = connected();
+    type_elsewhere(&mut world);
+    world.feed(Event::Declared { away: true });
+    let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);
+    assert_stays(&mut world, &prompt);
+    type_elsewhere(&mut world);
+    assert_passes_after(&mut world, &prompt, seconds(30));
+
+    world.feed(Event::Declared { away: false });
+    world.wait(seconds(1000));
+    let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);
+    assert_passes_after(&mut world, &prompt, seconds(30));
+
+    let prompt = world.ask("s", Some("x"), HIDDEN, 40, 0);
+    world.wait(seconds(1));
+    world.press(0, &world.card(0).unwrap(), Button::Allow);
+    assert_stays(&mut world, &prompt);
+}
+
+#[test]
+fn a_sign_closes_only_what_its_agent_asked() {
+    let mut world = connected();
+    let prompts = [("s", None), ("s", Some("x")), ("t", Some("x"))]
+        .map(|(session, agent)| world.ask(session, agent, Dialog::Shown, 1, 0));
+    world.session("s", SessionEvent::MovedOn(Sign::Agent(Some("x".into()))));
+    assert_eq!(prompts.map(|prompt| world.fate(&prompt)), [Fate::Held, Fate::Passed, Fate::Held]);
+}
+
+#[test]
+fn a_dialog_that_goes_closes_shown_prompts_only_and_only_once_it_was_there() {
+    let mut world = connected();
+    let (shown, hidden) = (world.ask("s", None, Dialog::Shown, 1, 0), world.ask("s", Some("x"), HIDDEN, 1, 0));
+    world.session("s", SessionEvent::DialogOpen(Some(false)));
+    assert_stays(&mut world, &shown);
+    world.session("s", SessionEvent::DialogOpen(Some(true)));
+    world.session("s", SessionEvent::DialogOpen(Some(false)));
+    assert_eq!([world.fate(&shown), world.fate(&hidden)], [Fate::Passed, Fate::Held]);
+}
+
+#[test]
+fn late_news_of_the_dialog_before_closes_nothing() {
+    let mut world = connected();
+    world.session("other", SessionEvent::DialogOpen(Some(true)));
+    let prompt = world.ask("other", None, Dialog::Shown, 1, 0);
+    world.session("other", SessionEvent::DialogOpen(Some(false)));
+    world.wait(Duration::from_millis(200));
+    world.session("other", SessionEvent::DialogOpen(Some(true)));
+    assert_stays(&mut world, &prompt);
+}
+
+#[test]
+fn a_dialog_that_outlasts_an_allow_needs_the_terminal() {
+    let mut world = connected();
+    world.ask("s", None, Dialog::Shown, 1, 0);
+    world.session("s", SessionEvent::DialogOpen(Some(true)));
+    world.wait(seconds(5));
+    world.press(0, &world.card(0).unwrap(), Button::Allow);
+    world.wait(seconds(2));
+    assert_eq!(world.card(0).unwrap().text, "Claude needs the terminal\nBash w0x0");
+    assert_eq!(world.states["s"], State::NeedsTerminal);
+    world.session("s", SessionEvent::DialogOpen(Some(false)));
+    assert!(world.card(0).is_none());
+}

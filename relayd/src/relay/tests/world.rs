@@ -1,0 +1,219 @@
+//! Scripted hooks and glasses around a relay. It checks the promises after every event.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use crate::present::pages::Screen;
+use crate::present::{Action, Ask, Grant, Lasting, ToolCall};
+use crate::relay::deck::READING_TIME;
+use crate::relay::*;
+
+pub const DEVICES: [&str; 3] = ["d0", "d1", "d2"];
+pub const HIDDEN: Dialog = Dialog::Hidden { watched: true };
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    Unheard,
+    Held,
+    Passed,
+    Decided(Decision),
+}
+
+pub struct Hook {
+    pub fate: Fate,
+    pub session: SessionId,
+    /// Each occurs in this prompt alone.
+    words: Vec<String>,
+    rule: Option<String>,
+}
+
+/// As the stock app: a card for each session, kept across reconnects.
+#[derive(Default)]
+pub struct Glasses {
+    pub link: Option<LinkId>,
+    pub cards: BTreeMap<SessionId, Card>,
+    sessions: Vec<SessionId>,
+    first_shown: BTreeMap<String, Instant>,
+    read: BTreeSet<String>,
+}
+
+pub struct World {
+    relay: Relay,
+    pub now: Instant,
+    pub hooks: BTreeMap<PromptId, Hook>,
+    pub glasses: [Glasses; 3],
+    pub states: BTreeMap<SessionId, State>,
+    paired: usize,
+    links_made: u64,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let (relay, hooks, glasses, states) = Default::default();
+        let mut world = Self { relay, now: Instant::now(), hooks, glasses, states, paired: 0, links_made: 0 };
+        world.pair(DEVICES.len());
+        world
+    }
+
+    /// Leaves the first `count` devices paired.
+    pub fn pair(&mut self, count: usize) {
+        self.paired = count;
+        self.glasses[count..].fill_with(Glasses::default);
+        self.feed(Event::Paired(DEVICES[..count].iter().map(|&id| id.into()).collect()));
+    }
+
+    pub fn join(&mut self, device: usize) {
+        self.leave(device);
+        self.links_made += 1;
+        let link = LinkId(self.links_made);
+        self.glasses[device].link = (device < self.paired).then_some(link);
+        let screen = Screen { columns: 32, lines: 3 };
+        self.feed(Event::Device(link, DeviceEvent::Joined { device: DEVICES[device].into(), screen }));
+    }
+
+    pub fn leave(&mut self, device: usize) {
+        if let Some(link) = self.glasses[device].link.take() {
+            self.feed(Event::Device(link, DeviceEvent::Left));
+        }
+    }
+
+    pub fn session(&mut self, session: &str, event: SessionEvent) {
+        self.feed(Event::Session(session.into(), event));
+    }
+
+    pub fn ask(
+        &mut self,
+        session: &str,
+        agent: Option<&str>,
+        dialog: Dialog,
+        length: usize,
+        rule_length: usize,
+    ) -> PromptId {
+        let number = self.hooks.len();
+        let id = PromptId::from(format!("p{number}"));
+        let words: Vec<_> = (0..length).map(|word| format!("w{number}x{word}")).collect();
+        let rule = (rule_length > 0).then(|| format!("r{number}"));
+        let always = rule.iter().map(|rule| Grant::Rule("pad ".repeat(rule_length) + rule, Lasting::Project)).collect();
+        let action = Action::Run { command: words.join(" "), unsandboxed: false, background: false };
+        let ask = Ask::Permission { call: ToolCall { tool: "Bash".into(), action, arguments: Vec::new() }, always };
+        self.hooks.insert(id.clone(), Hook { fate: Fate::Unheard, session: session.into(), words, rule });
+
+        self.session(session, SessionEvent::Titled(session.into()));
+        let asker = Asker { agent: agent.map(Into::into), call: Some(id.clone()) };
+        self.feed(Event::Asked(Prompt { id: id.clone(), session: session.into(), asker, ask, dialog }));
+        assert_ne!(self.fate(&id), Fate::Unheard);
+        id
+    }
+
+    pub fn fate(&self, prompt: &PromptId) -> Fate {
+        self.hooks[prompt].fate.clone()
+    }
+
+    pub fn card(&self, device: usize) -> Option<Card> {
+        self.glasses[device].cards.values().next().cloned()
+    }
+
+    /// Presses on any card that was ever seen, as an answer may be long on its way.
+    pub fn press(&mut self, device: usize, card: &Card, button: Button) {
+        let glasses = &mut self.glasses[device];
+        if glasses.cards.get(&card.session).is_some_and(|shown| shown.id == card.id) {
+            glasses.cards.remove(&card.session);
+        }
+        let Some(link) = glasses.link else { return };
+        let pressed = DeviceEvent::Pressed { session: card.session.to_string(), card: card.id.to_string(), button };
+        for effect in self.relay.handle(Event::Device(link, pressed), self.now) {
+            if let Effect::Decide { prompt, decision, device: by } = &effect {
+                assert_eq!(**by, *DEVICES[device]);
+                assert_eq!(card.id.split('.').next(), Some(&*prompt.id), "an answer decided another prompt");
+                assert_eq!(*decision == Decision::Deny, button == Button::Deny);
+                self.check_was_read(device, card, &prompt.id, decision);
+                self.settle(&prompt.id, Fate::Decided(decision.clone()));
+            } else {
+                self.apply(effect);
+            }
+        }
+        self.check_cards();
+    }
+
+    pub fn wait(&mut self, time: Duration) {
+        let end = self.now + time;
+        while let Some(deadline) = self.relay.next_deadline(self.now).filter(|&deadline| deadline <= end) {
+            assert!(deadline > self.now, "a deadline that has passed would spin the daemon");
+            self.now = deadline;
+            self.feed(Event::Tick);
+        }
+        self.now = end;
+    }
+
+    pub fn is_quiet(&self) -> bool {
+        self.relay.next_deadline(self.now).is_none()
+    }
+
+    pub fn feed(&mut self, event: Event) {
+        for effect in self.relay.handle(event, self.now) {
+            self.apply(effect);
+        }
+        self.check_cards();
+    }
+
+    fn apply(&mut self, effect: Effect) {
+        match effect {
+            Effect::Decide { .. } => panic!("the relay decided by itself"),
+            Effect::Hold(prompt) => {
+                assert_eq!(self.fate(&prompt.id), Fate::Unheard);
+                self.hooks.get_mut(&prompt.id).unwrap().fate = Fate::Held;
+            }
+            Effect::Pass(prompt) => self.settle(&prompt, Fate::Passed),
+            Effect::Send(link, update) => {
+                let glasses = self.glasses.iter_mut().find(|glasses| glasses.link == Some(link));
+                let glasses = glasses.expect("an update went to a link that has left or was never let in");
+                match update {
+                    Update::Sessions(list) => {
+                        glasses.sessions = list.iter().map(|session| session.id.clone()).collect();
+                        glasses.cards.retain(|session, _| glasses.sessions.contains(session));
+                    }
+                    Update::Card(card) => {
+                        assert!(glasses.sessions.contains(&card.session), "a card came before its session");
+                        glasses.first_shown.entry(card.id.to_string()).or_insert(self.now);
+                        glasses.read.extend(card.text.split_whitespace().map(str::to_owned));
+                        glasses.cards.insert(card.session.clone(), card);
+                    }
+                    Update::CardGone { session, id } => {
+                        glasses.cards.retain(|_, card| card.session != session || card.id != id)
+                    }
+                    Update::State(session, state) => drop(self.states.insert(session, state)),
+                    _ => {}
+                }
+            }
+        }
+    }
+
+    fn settle(&mut self, prompt: &PromptId, fate: Fate) {
+        let before = std::mem::replace(&mut self.hooks.get_mut(prompt).unwrap().fate, fate.clone());
+        assert!(before == Fate::Held || (before, fate) == (Fate::Unheard, Fate::Passed), "a hook was ended twice");
+    }
+
+    fn check_was_read(&self, device: usize, card: &Card, prompt: &PromptId, decision: &Decision) {
+        let (glasses, hook) = (&self.glasses[device], &self.hooks[prompt]);
+        assert!(glasses.first_shown[&*card.id] + READING_TIME <= self.now, "an answer came too soon to count");
+        if *decision != Decision::Deny {
+            assert!(hook.words.iter().all(|word| glasses.read.contains(word)), "allowed what was not shown");
+        }
+        if *decision == Decision::Always {
+            assert!(glasses.read.contains(hook.rule.as_ref().unwrap()), "added a rule that was not shown");
+        }
+    }
+
+    fn check_cards(&self) {
+        for glasses in self.glasses.iter().filter(|glasses| glasses.link.is_some()) {
+            assert!(glasses.cards.len() <= 1, "several cards at once");
+            for card in glasses.cards.values().filter(|card| !card.id.starts_with("notice")) {
+                assert_eq!(
+                    self.fate(&card.id.split('.').next().unwrap().into()),
+                    Fate::Held,
+                    "a card outlived its prompt"
+                );
+            }
+        }
+    }
+}
