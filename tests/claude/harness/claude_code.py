@@ -1,0 +1,30 @@
+"""What every way of running Claude Code needs: a made-up key, the scripted model, and no first-run dialogs."""
+
+from pathlib import Path
+
+from .home import Home, merge_json
+from .model import Model
+
+API_KEY = "sk-ant-api03-made-up-key-for-the-tests-000000000"
+
+
+def install(home: Home, executable: Path, model: Model) -> None:
+    (home.bin / "claude").symlink_to(executable)
+    home.env |= {
+        "ANTHROPIC_API_KEY": API_KEY,
+        "ANTHROPIC_BASE_URL": model.url,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    }
+    home.configure(
+        permissions={"defaultMode": "default"},
+        promptSuggestionEnabled=False,  # would take a scripted reply after every turn
+        skipWebFetchPreflight=True,  # would contact Anthropic
+    )
+    state = {
+        "hasCompletedOnboarding": True,
+        "hasSeenAutoDefaultNudge": True,
+        "customApiKeyResponses": {"approved": [API_KEY[-20:]], "rejected": []},
+        "projects": {str(home.project): {"hasTrustDialogAccepted": True}},
+    }
+    merge_json(home.path / ".claude.json", state)

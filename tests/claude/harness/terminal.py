@@ -1,0 +1,127 @@
+"""Claude Code's TUI in a tmux server of its own, and the user at its keyboard."""
+
+import os
+import re
+import shutil
+import signal
+import tempfile
+import time
+from contextlib import suppress
+
+from .home import Home, read_json
+from .model import Model, Step
+from .waiting import wait_for
+
+DIALOG = "❯ 1. "
+# A new dialog ignores answers for a moment, in case the user was typing. Nothing shows when that ends.
+READING_TIME = 0.6
+
+
+class Terminal:
+    def __init__(self, home: Home, model: Model, *arguments: str) -> None:
+        self.home = home
+        self.model = model
+        self._socket = f"{tempfile.mkdtemp(dir=home.root)}/tmux"
+        self._turns = 0
+        window = ("-x", "130", "-y", "60", "-P", "-F", "#{pane_pid}")
+        self.pid = int(self._tmux("new-session", "-d", *window, "env", "-u", "TMUX", "claude", *arguments))
+
+    def ask(self, *steps: Step) -> None:
+        """Starts a turn in which the model does `steps`."""
+        self.wait_until_idle()
+        self.model.script(*steps)
+        self._turns += 1
+        self.enter(f"Turn {self._turns}, please")
+
+    def enter(self, line: str) -> None:
+        self._tmux("send-keys", "-l", line)
+        self.wait_for_text(line)  # an Enter that arrives with the text counts as part of a paste
+        self.press("Enter")
+
+    def press(self, *keys: str) -> None:
+        self._tmux("send-keys", *keys)
+
+    def choose(self, label: str) -> None:
+        """Picks the dialog's first option that begins with `label`."""
+        self._read_dialog()
+        option = self._option(label)
+        if option == 1:
+            self._answer("1", cursor=self._option("No"))
+        else:
+            self._answer("Enter", cursor=option)
+
+    def escape(self) -> None:
+        self._read_dialog()
+        self._answer("Escape", cursor=self._option("No"))
+
+    def decline_with(self, feedback: str) -> None:
+        self._read_dialog()
+        if "tab to amend" in self.screen():
+            self._move_to(self._option("No"))
+            self.press("Tab")
+            self.wait_for_text("No, and tell Claude")
+        else:  # WebFetch: it stops the turn, and the feedback is the next prompt
+            self.choose("No, and tell Claude")
+            self.wait_until_idle()
+        self.enter(feedback)
+
+    def screen(self) -> str:
+        return self._tmux("capture-pane", "-p", "-S", "-")
+
+    def status(self) -> str | None:
+        """What Claude Code says of itself: idle, busy or waiting."""
+        return read_json(self.home.config / f"sessions/{self.pid}.json").get("status")
+
+    def shows_dialog(self) -> bool:
+        return DIALOG in self.screen()
+
+    def wait_for_text(self, text: str) -> None:
+        wait_for(lambda: text in self.screen(), f"{text!r} on the screen")
+
+    def wait_for_dialog(self) -> None:
+        wait_for(self.shows_dialog, "a permission dialog")
+
+    def wait_until_idle(self) -> None:
+        wait_for(lambda: self.status() == "idle" and "❯" in self.screen(), "Claude Code to be idle")
+
+    def hook_errors(self) -> list[str]:
+        return re.findall(r"(?im)^.*\bhook.*(?:error|fail|problem|timed out).*$", self.screen())
+
+    def kill(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)
+
+    def describe(self) -> str:
+        return re.sub(r"\n\s*\n", "\n", self.screen())
+
+    def close(self) -> None:
+        self._tmux("kill-server")
+        with suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def _read_dialog(self) -> None:
+        self.wait_for_dialog()
+        time.sleep(READING_TIME)
+
+    def _option(self, label: str) -> int:
+        return int(re.findall(rf"(\d)\. {re.escape(label)}", self.screen())[0])
+
+    def _move_to(self, wanted: int) -> None:
+        for option in range(2, wanted + 1):
+            self.press("Down")
+            self.wait_for_text(f"❯ {option}. ")
+
+    def _answer(self, key: str, cursor: int) -> None:
+        """Presses `key` until the dialog goes. A cursor past the first option tells this dialog from the next."""
+        self._move_to(cursor)
+
+        def taken() -> bool:
+            self.press(key)
+            with suppress(TimeoutError):
+                return wait_for(lambda: f"❯ {cursor}. " not in self.screen(), "the dialog to go", patience=5)
+            return False
+
+        wait_for(taken, f"the dialog to take {key}")
+
+    def _tmux(self, *arguments: str) -> str:
+        command = (shutil.which("tmux"), "-S", self._socket, "-f", "/dev/null", *arguments)
+        return self.home.run(*command, check=False).stdout
