@@ -208,6 +208,7 @@ impl Glasses {
         let word = match decision {
             Some(Decision::Deny) => "denied",
             Some(Decision::AllowAlways) => "always allowed",
+            Some(Decision::Allow) if card.offers_always => "allowed once",
             Some(Decision::Allow) => "allowed",
             None => "left to the terminal",
         };
