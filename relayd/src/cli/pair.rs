@@ -192,13 +192,13 @@ fn warn_if_out_of_reach(Pairing { host, daemon_runs, .. }: &Pairing, app: App) {
     let ip = host.parse::<IpAddr>().ok();
     if host == "localhost" || ip.is_some_and(|ip| ip.is_loopback()) {
         output::warn(format_args!(
-            "the link names {host}, which only this machine can reach. For another device, give this machine's LAN \
-             address as --host to `clv start` and `clv pair --replace`."
+            "the link names {host}, which only this machine can reach.\n\
+             For another device, give a LAN address as --host to `clv start` and `clv pair`."
         ));
     } else if apps::guide(app).plain_text && ip.is_some_and(|ip| !addresses::is_private(ip)) {
         output::warn(format_args!(
-            "{host} is a public address, and this app is let in only from private ones. Pair again with --replace and \
-             a LAN or tailnet address as --host."
+            "{host} is a public address, and this app needs a private one.\n\
+             Pair again with --replace, and a LAN or tailnet address as --host."
         ));
     }
     if !daemon_runs {

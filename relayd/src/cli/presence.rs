@@ -24,7 +24,7 @@ pub struct Here {}
 pub fn run(away: bool, folders: &Folders) -> Result<()> {
     Client::connect_to_running(folders)?.ask::<Status>(&Request::Presence { away })?;
     say(match away {
-        true => "Away: subagents' prompts wait for your device, until you type in a session or run `clv here`.",
+        true => "Away until you type in a session: subagents' prompts wait for your device.",
         false => "At the desk: subagents' prompts go back to the terminal after 30 seconds.",
     })
 }

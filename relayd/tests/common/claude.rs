@@ -9,7 +9,8 @@ use super::{Home, eventually};
 
 /// A payload that the real Claude Code sent, such as `PermissionRequest.edit`.
 pub fn payload(name: &str) -> Value {
-    serde_json::from_slice(&fs::read(format!("{}/tests/payloads/{name}.json", env!("CARGO_MANIFEST_DIR"))).unwrap()).unwrap()
+    serde_json::from_slice(&fs::read(format!("{}/tests/payloads/{name}.json", env!("CARGO_MANIFEST_DIR"))).unwrap())
+        .unwrap()
 }
 
 /// Stands in for one Claude Code session: a process, its files, and runs of the real hook.
@@ -91,7 +92,12 @@ impl<'a> Claude<'a> {
 
     pub fn run_hook(&self, args: &[&str], stdin: &[u8]) -> Hook {
         let mut command = self.home.command("clv-hook");
-        command.args(args).envs(self.variables.clone()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .args(args)
+            .envs(self.variables.clone())
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut process = command.spawn().expect("`cargo build --workspace` builds the hook");
         process.stdin.take().unwrap().write_all(stdin).unwrap();
         Hook(Some(process))

@@ -18,7 +18,10 @@ impl Device {
         let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         stream.set_nodelay(true).unwrap();
-        Self { socket: tungstenite::client(format!("ws://127.0.0.1:{port}/ws"), stream).unwrap().0, received: Vec::new() }
+        Self {
+            socket: tungstenite::client(format!("ws://127.0.0.1:{port}/ws"), stream).unwrap().0,
+            received: Vec::new(),
+        }
     }
 
     /// As the stock Rokid app.
@@ -74,7 +77,9 @@ impl Device {
     }
 
     pub fn press(&mut self, card: &Value, decision: &str) {
-        self.send(json!({"type": "permission_response", "session": card["session"], "id": card["id"], "decision": decision}));
+        self.send(
+            json!({"type": "permission_response", "session": card["session"], "id": card["id"], "decision": decision}),
+        );
     }
 
     /// Presses until it counts, as the glasses' first press may come too soon. Returns the message

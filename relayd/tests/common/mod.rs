@@ -5,12 +5,14 @@
 mod claude;
 mod device;
 mod home;
+mod screen;
 
 use std::time::{Duration, Instant};
 
 pub use claude::{Claude, Hook, payload};
 pub use device::Device;
 pub use home::{Daemon, Home, Pairing};
+pub use screen::Screen;
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(30);

@@ -131,7 +131,7 @@ mod tests {
             let lines = frame(&glasses, "", (columns, rows)).unwrap();
             assert!(lines.len() <= rows);
             for line in lines {
-                let styles = [BOLD, DIM, GOOD, CAUTION].map(|style| [format!("{style}"), format!("{style:#}")]);
+                let styles = [CAUTION, BOLD, DIM, GOOD].map(|style| [format!("{style}"), format!("{style:#}")]);
                 let plain = styles.iter().flatten().fold(line, |line, style| line.replace(style, ""));
                 assert!(plain.width() < columns && text::exact(&plain) == plain, "{plain:?}");
             }

@@ -1,0 +1,121 @@
+//! scripts/install and scripts/demo, in a scratch HOME with ready-built programs.
+
+mod common;
+
+use std::fs;
+use std::net::TcpListener;
+use std::process::{Command, Stdio};
+
+use common::{Device, Home, Pairing, Screen};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+fn script(home: &Home, name: &str) -> Command {
+    let mut command = Command::new(format!("{}/../scripts/{name}", env!("CARGO_MANIFEST_DIR")));
+    command.env_clear().env("HOME", home.path()).env("TMPDIR", home.path()).env("PATH", "/usr/bin:/bin");
+    command.env("CLV_BIN_DIR", Home::program("clv").parent().unwrap()).current_dir(home.path()).stdin(Stdio::null());
+    command
+}
+
+#[track_caller]
+fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// A HOME whose detached daemon ends with the test.
+struct Installation(Home);
+
+impl Installation {
+    fn install(&self) -> Command {
+        let mut command = script(&self.0, "install");
+        command.env("CLV_HOST", "127.0.0.1").env("CLV_PORT", "0");
+        command
+    }
+}
+
+impl Drop for Installation {
+    fn drop(&mut self) {
+        let status: Value =
+            serde_json::from_slice(&self.0.clv(&["status", "--json"]).output().unwrap().stdout).unwrap();
+        if let Some(pid) = status["daemon"]["pid"].as_i64().and_then(|pid| Pid::from_raw(pid as i32)) {
+            let _ = kill_process(pid, Signal::KILL);
+        }
+    }
+}
+
+#[test]
+fn install_pairs_and_a_second_run_restarts_the_daemon_as_it_was() {
+    let installation = Installation(Home::new());
+    let home = &installation.0;
+    let printed = succeed(&mut installation.install());
+    assert!(printed.contains('█') && printed.contains("not on your PATH"), "{printed}");
+    for program in ["clv", "clv-hook"] {
+        assert!(
+            succeed(Command::new(home.path().join(".local/bin").join(program)).arg("--version")).starts_with(program)
+        );
+    }
+    let before = home.json(&["status"]);
+    assert_eq!(before["hook"]["installed"], true);
+    let token = printed.split("&token=").nth(1).unwrap().lines().next().unwrap().to_owned();
+    let pairing = Pairing { token, port: before["daemon"]["port"].as_u64().unwrap() as u16 };
+    Device::glasses(&pairing);
+
+    assert!(!installation.install().env("CLV_HOST", "no host").output().unwrap().status.success());
+    assert_eq!(home.json(&["status"])["daemon"]["pid"], before["daemon"]["pid"]);
+
+    assert!(!succeed(&mut script(home, "install")).contains("token="));
+    let after = home.json(&["status"]);
+    assert_ne!(after["daemon"]["pid"], before["daemon"]["pid"]);
+    assert_eq!(after["daemon"]["listening"], before["daemon"]["listening"]);
+    Device::glasses(&pairing);
+    assert!(fs::read_to_string(home.path().join(".clairvoyant/daemon.log")).unwrap().contains("is ready"));
+}
+
+#[test]
+fn install_by_an_agent_leaves_pairing_to_the_user() {
+    let installation = Installation(Home::new());
+    let printed = succeed(installation.install().env("CLAUDECODE", "1"));
+    assert!(printed.contains("clv pair glasses") && !printed.contains("token="), "{printed}");
+    let status = installation.0.json(&["status"]);
+    assert_eq!((&status["hook"]["installed"], &status["devices"]), (&json!(true), &json!([])));
+}
+
+#[test]
+fn install_shows_why_the_daemon_did_not_start() {
+    let installation = Installation(Home::new());
+    let other_program = TcpListener::bind("127.0.0.1:0").unwrap();
+    installation.0.run(&["pair", "glasses", "--port", &other_program.local_addr().unwrap().port().to_string()]);
+    let output = installation.install().output().unwrap();
+    assert!(
+        !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot listen"),
+        "{output:?}"
+    );
+}
+
+#[test]
+fn the_demo_answers_itself_without_a_terminal_and_leaves_nothing() {
+    let home = Home::new();
+    let mut demo = script(&home, "demo");
+    demo.env("CLAUDECODE", "1").env("XDG_DATA_HOME", home.path()).env("CLAUDE_CONFIG_DIR", home.path());
+    let printed = succeed(&mut demo);
+    for line in
+        ["run the tests: allowed", "two pages: allowed", "main: denied", "denied [bakery] Bash: git push --force"]
+    {
+        assert!(printed.contains(line), "{printed}");
+    }
+    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn the_demo_is_answered_by_hand_on_a_terminal_and_may_be_left_early() {
+    let home = Home::new();
+    let mut screen = Screen::run(script(&home, "demo"));
+    screen.wait_for("Edit: src/prices.js");
+    screen.press_until("n", "└ denied");
+    screen.press("q");
+    assert!(screen.finish().success());
+    assert!(screen.printed().contains("denied [bakery] Edit") && !screen.is_raw());
+    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+}
