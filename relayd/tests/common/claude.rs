@@ -13,22 +13,34 @@ pub fn payload(name: &str) -> Value {
         .unwrap()
 }
 
+/// A hook event about a command, from the main thread or a subagent.
+pub fn bash_event(event: &str, agent: Option<&str>, call: &str, command: &str) -> Value {
+    let mut payload = json!({"hook_event_name": event, "tool_name": "Bash", "tool_input": {"command": command}});
+    if event != "PermissionRequest" {
+        payload["tool_use_id"] = call.into();
+    }
+    if let Some(agent) = agent {
+        payload["agent_id"] = agent.into();
+    }
+    payload
+}
+
 /// Stands in for one Claude Code session: a process, its files, and runs of the real hook.
-pub struct Claude<'a> {
-    home: &'a Home,
+pub struct Claude {
+    home: Home,
     pub id: String,
     pub project: PathBuf,
     pub process: Child,
     pub variables: Vec<(&'static str, String)>,
 }
 
-impl<'a> Claude<'a> {
+impl Claude {
     /// `name` is both its session id and its project's folder.
-    pub fn new(home: &'a Home, name: &str) -> Self {
+    pub fn new(home: &Home, name: &str) -> Self {
         Self::with_stdin(home, name, Stdio::piped())
     }
 
-    pub fn with_stdin(home: &'a Home, name: &str, stdin: Stdio) -> Self {
+    pub fn with_stdin(home: &Home, name: &str, stdin: Stdio) -> Self {
         let project = home.path().join(name);
         fs::create_dir_all(&project).unwrap();
         let process = Command::new("cat").stdin(stdin).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
@@ -38,7 +50,12 @@ impl<'a> Claude<'a> {
             ("CLAUDE_CODE_SESSION_ATTENDED", "1".into()),
             ("CLAUDE_CODE_ENTRYPOINT", "cli".into()),
         ];
-        Self { home, id: name.into(), project, process, variables }
+        Self { home: home.clone(), id: name.into(), project, process, variables }
+    }
+
+    /// Sets a variable for its hooks.
+    pub fn set(&mut self, name: &'static str, value: &str) {
+        self.variables.push((name, value.into()));
     }
 
     pub fn transcript(&self) -> PathBuf {
@@ -53,6 +70,12 @@ impl<'a> Claude<'a> {
 
     pub fn append_line(&self, line: Value) {
         self.append(format!("{line}\n"));
+    }
+
+    pub fn put_in_foreground(&self, agent: &str) {
+        let folder = self.transcript().with_extension("").join("subagents");
+        fs::create_dir_all(&folder).unwrap();
+        fs::write(folder.join(format!("agent-{agent}.meta.json")), r#"{"requestShape":"foreground"}"#).unwrap();
     }
 
     /// Writes its session record.
@@ -90,21 +113,34 @@ impl<'a> Claude<'a> {
         self.ask_for("Bash", json!({"command": command}))
     }
 
+    /// Announces a call and then asks for it, as Claude Code does.
+    pub fn call(&self, agent: Option<&str>, call: &str, command: &str) -> Hook {
+        self.tell(bash_event("PreToolUse", agent, call, command));
+        self.ask(bash_event("PermissionRequest", agent, call, command))
+    }
+
     pub fn run_hook(&self, args: &[&str], stdin: &[u8]) -> Hook {
-        let mut command = self.home.command("clv-hook");
+        Hook::start(self.command("clv-hook").args(args), stdin)
+    }
+
+    /// `program`, as this session would start a hook.
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = self.home.command(program);
+        command.envs(self.variables.clone()).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
-            .args(args)
-            .envs(self.variables.clone())
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut process = command.spawn().expect("`cargo build --workspace` builds the hook");
-        process.stdin.take().unwrap().write_all(stdin).unwrap();
-        Hook(Some(process))
+    }
+
+    /// What a hook with no variables would send after `opening`.
+    pub fn frame(&self, opening: &[u8], payload: Value) -> Vec<u8> {
+        let mut frame = opening.to_vec();
+        for chunk in [Vec::new(), self.own(payload), Vec::new()] {
+            clv_hook::wire::push_chunk(&mut frame, |frame| frame.extend(chunk));
+        }
+        frame
     }
 
     /// Moves a payload into this session and this HOME.
-    fn own(&self, mut payload: Value) -> Vec<u8> {
+    pub fn own(&self, mut payload: Value) -> Vec<u8> {
         payload["session_id"] = json!(self.id);
         payload["cwd"] = json!(self.project);
         payload["transcript_path"] = json!(self.transcript());
@@ -112,7 +148,7 @@ impl<'a> Claude<'a> {
     }
 }
 
-impl Drop for Claude<'_> {
+impl Drop for Claude {
     fn drop(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
@@ -123,6 +159,17 @@ impl Drop for Claude<'_> {
 pub struct Hook(Option<Child>);
 
 impl Hook {
+    pub fn start(command: &mut Command, stdin: &[u8]) -> Self {
+        let mut process = command.spawn().expect("`cargo build --workspace` builds the hook");
+        process.stdin.take().unwrap().write_all(stdin).unwrap();
+        Self(Some(process))
+    }
+
+    /// Blocks without a limit, and so without the lag of polling.
+    pub fn wait(&mut self) {
+        assert!(self.0.as_mut().unwrap().wait().unwrap().success());
+    }
+
     /// Waits for its end, which must be quiet and successful. `None` is a pass.
     #[track_caller]
     pub fn decision(mut self) -> Option<Value> {

@@ -1,9 +1,18 @@
 use std::net::TcpStream;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
 use super::{PATIENCE, Pairing};
+
+/// An answer sooner than this after a card's first showing is ignored.
+pub const READING_TIME: Duration = Duration::from_millis(600);
+
+/// A card's text with our line breaks undone.
+pub fn words(card: &Value) -> String {
+    card["description"].as_str().unwrap().replace("¬\n", "").replace('\n', " ")
+}
 
 /// A client of `/ws`.
 pub struct Device {
@@ -28,9 +37,15 @@ impl Device {
     #[track_caller]
     pub fn glasses(pairing: &Pairing) -> Self {
         let mut device = Self::dial(pairing.port);
-        device.send(json!({"type": "hello", "token": pairing.token}));
-        assert_eq!(device.next().unwrap()["type"], "ready");
+        assert_eq!(device.hello(&pairing.token)["type"], "ready");
         device
+    }
+
+    /// Returns the daemon's first message.
+    #[track_caller]
+    pub fn hello(&mut self, token: &str) -> Value {
+        self.send(json!({"type": "hello", "token": token}));
+        self.next().unwrap()
     }
 
     pub fn send(&mut self, message: Value) {
@@ -42,10 +57,7 @@ impl Device {
     pub fn next(&mut self) -> Option<Value> {
         loop {
             match self.socket.read() {
-                Ok(Message::Text(text)) => {
-                    self.received.push(serde_json::from_str(&text).unwrap());
-                    return self.received.last().cloned();
-                }
+                Ok(Message::Text(text)) => return Some(self.note(&text).clone()),
                 Ok(_) => {}
                 Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::WouldBlock => {
                     panic!("nothing more came after {:#?}", self.received)
@@ -53,6 +65,32 @@ impl Device {
                 Err(_) => return None,
             }
         }
+    }
+
+    /// Waits until the daemon has handled all that we sent, and returns what it said meanwhile.
+    #[track_caller]
+    pub fn catch_up(&mut self) -> Vec<Value> {
+        let before = self.received.len();
+        self.socket.send(Message::Ping(Default::default())).unwrap();
+        loop {
+            match self.socket.read().unwrap() {
+                Message::Text(text) => _ = self.note(&text),
+                Message::Pong(_) => return self.received[before..].to_vec(),
+                _ => {}
+            }
+        }
+    }
+
+    /// Every card must fit the display, in every test.
+    #[track_caller]
+    fn note(&mut self, text: &str) -> &Value {
+        let message: Value = serde_json::from_str(text).unwrap();
+        if let Some(card) = message["description"].as_str() {
+            assert!(card.starts_with(message["tool"].as_str().unwrap()), "the app would add a prefix: {message}");
+            assert!(card.lines().count() <= 3 && card.lines().all(|line| line.chars().count() <= 32), "{message}");
+        }
+        self.received.push(message);
+        self.received.last().unwrap()
     }
 
     /// Skips messages until one matches.
@@ -74,6 +112,35 @@ impl Device {
     #[track_caller]
     pub fn card(&mut self) -> Value {
         self.expect("permission_request")
+    }
+
+    /// The next card, once an answer to it would count.
+    #[track_caller]
+    pub fn read_card(&mut self) -> Value {
+        let card = self.card();
+        std::thread::sleep(READING_TIME);
+        card
+    }
+
+    #[track_caller]
+    pub fn expect_gone(&mut self, card: &Value) {
+        let cancel = json!({"type": "permission_cancel", "session": card["session"], "id": card["id"]});
+        assert_eq!(self.expect("permission_cancel"), cancel);
+    }
+
+    /// Taps through to the last page, and returns all the pages.
+    #[track_caller]
+    pub fn turn_pages(&mut self, first: Value) -> Vec<Value> {
+        let has_next = |page: &Value| {
+            let text = words(page);
+            let (heading, _) = text.split_once(':').unwrap();
+            heading.rsplit_once('/').is_some_and(|(this, last)| !this.ends_with(last))
+        };
+        let mut pages = vec![first];
+        while let Some(page) = pages.last().filter(|page| has_next(page)) {
+            pages.push(self.answer(page, "allow"));
+        }
+        pages
     }
 
     pub fn press(&mut self, card: &Value, decision: &str) {

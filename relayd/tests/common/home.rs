@@ -1,15 +1,28 @@
 use std::io::{BufRead, BufReader};
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::PATIENCE;
+use super::{PATIENCE, eventually};
 
-pub struct Home(TempDir);
+/// Left in TIME_WAIT, so that the system gives it to no other test before the daemon listens there.
+pub fn free_port() -> u16 {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    let _closed_last = TcpStream::connect(address).unwrap();
+    drop(listener.accept().unwrap());
+    address.port()
+}
+
+/// Removed with its last clone.
+#[derive(Clone)]
+pub struct Home(Arc<TempDir>);
 
 #[derive(Clone)]
 pub struct Pairing {
@@ -19,7 +32,11 @@ pub struct Pairing {
 
 impl Home {
     pub fn new() -> Self {
-        Self(TempDir::with_prefix_in("clv", Path::new("/tmp").canonicalize().unwrap()).unwrap())
+        Self::named("clv")
+    }
+
+    pub fn named(prefix: &str) -> Self {
+        Self(TempDir::with_prefix_in(prefix, Path::new("/tmp").canonicalize().unwrap()).unwrap().into())
     }
 
     pub fn path(&self) -> &Path {
@@ -57,17 +74,44 @@ impl Home {
         serde_json::from_str(&self.run(&[args, &["--json"]].concat())).unwrap()
     }
 
-    /// A daemon on a free loopback port, once it is ready.
+    /// The error of a command that must fail.
+    #[track_caller]
+    pub fn fail(&self, args: &[&str]) -> String {
+        let output = self.clv(args).output().unwrap();
+        assert!(!output.status.success(), "clv {args:?} succeeded");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// A daemon on loopback, once it is ready.
     #[track_caller]
     pub fn start(&self) -> Daemon {
-        Daemon::start(self.clv(&["start", "--host", "127.0.0.1", "--port", "0"]))
+        Daemon::start(self.start_command())
+    }
+
+    /// On the port that devices hold, or else a free one.
+    pub fn start_command(&self) -> Command {
+        self.clv(&["start", "--host", "127.0.0.1", "--port", &self.port().unwrap_or_else(free_port).to_string()])
     }
 
     #[track_caller]
     pub fn pair(&self, name: &str, app: &str) -> Pairing {
         let token = self.json(&["pair", name, "--app", app])["token"].as_str().unwrap().to_owned();
-        let stored = std::fs::read(self.data().join("devices.json")).unwrap();
-        Pairing { token, port: serde_json::from_slice::<Value>(&stored).unwrap()["port"].as_u64().unwrap() as u16 }
+        Pairing { token, port: self.port().unwrap() }
+    }
+
+    fn port(&self) -> Option<u16> {
+        let stored = std::fs::read(self.data().join("devices.json")).ok()?;
+        serde_json::from_slice::<Value>(&stored).ok()?["port"].as_u64()?.try_into().ok()
+    }
+
+    #[track_caller]
+    pub fn wait_for_prompts(&self, count: usize) {
+        let open = || self.json(&["status"])["prompts"].as_array().unwrap().len();
+        eventually(&format!("{count} open prompts"), || (open() == count).then_some(()));
+    }
+
+    pub fn hook_socket(&self) -> PathBuf {
+        clv_hook::place::socket_folder(self.path()).join("hook.sock")
     }
 
     pub fn data(&self) -> PathBuf {
@@ -106,8 +150,34 @@ impl Daemon {
         }
     }
 
+    pub fn has_logged(&mut self, words: &str) -> bool {
+        self.logged.extend(self.log.try_iter());
+        self.logged.iter().any(|line| line.contains(words))
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.process), signal).unwrap();
+    }
+
+    /// Until `Signal::CONT`.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+        waitpid(Some(Pid::from_child(&self.process)), WaitOptions::UNTRACED).unwrap();
+    }
+
+    /// Leaves its sockets behind.
+    pub fn kill(&mut self) {
+        self.process.kill().unwrap();
+        self.process.wait().unwrap();
+    }
+
+    /// Stops it in good order, and gives its whole log.
+    #[track_caller]
+    pub fn stop(&mut self) -> String {
+        self.signal(Signal::TERM);
+        assert!(self.process.wait().unwrap().success());
+        self.logged.extend(self.log.iter());
+        self.logged.join("\n")
     }
 }
 

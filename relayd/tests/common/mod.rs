@@ -5,14 +5,18 @@
 mod claude;
 mod device;
 mod home;
+mod scene;
 mod screen;
+mod terminal;
 
 use std::time::{Duration, Instant};
 
-pub use claude::{Claude, Hook, payload};
-pub use device::Device;
-pub use home::{Daemon, Home, Pairing};
+pub use claude::{Claude, Hook, bash_event, payload};
+pub use device::{Device, READING_TIME, words};
+pub use home::{Daemon, Home, Pairing, free_port};
+pub use scene::Scene;
 pub use screen::Screen;
+pub use terminal::Terminal;
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(30);
@@ -28,4 +32,15 @@ pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// Checks the rows of a table side by side, as each one mostly waits.
+pub fn each<Row: Send>(rows: impl IntoIterator<Item = Row>, check: impl Fn(Row) + Sync) {
+    let check = &check;
+    std::thread::scope(|scope| {
+        for (row, number) in rows.into_iter().zip(1..) {
+            let name = format!("{} row {number}", std::thread::current().name().unwrap_or_default());
+            std::thread::Builder::new().name(name).spawn_scoped(scope, move || check(row)).unwrap();
+        }
+    });
 }

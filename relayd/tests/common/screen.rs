@@ -1,16 +1,12 @@
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{Read, Write};
-use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 
-use rustix::fs::{Mode, OFlags};
-use rustix::io::{FdFlags, fcntl_setfd};
-use rustix::pty::{self, OpenptFlags};
 use rustix::termios::{LocalModes, tcgetattr};
 
+use super::terminal::open_pty;
 use super::{PATIENCE, eventually};
 
 /// A program on a terminal of its own. Killed when dropped.
@@ -23,12 +19,7 @@ pub struct Screen {
 
 impl Screen {
     pub fn run(mut command: Command) -> Self {
-        let keyboard = File::from(pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap());
-        fcntl_setfd(&keyboard, FdFlags::CLOEXEC).unwrap();
-        pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
-        let name = pty::ptsname(&keyboard, Vec::new()).unwrap();
-        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
-        let terminal = rustix::fs::open(OsStr::from_bytes(name.as_bytes()), flags, Mode::empty()).unwrap();
+        let (keyboard, terminal) = open_pty();
         let [stdin, stdout, stderr] = [(); 3].map(|()| terminal.try_clone().unwrap());
         command.env("TERM", "xterm-256color").stdin(stdin).stdout(stdout).stderr(stderr);
         // SAFETY: two system calls, which neither allocate nor lock.

@@ -1,0 +1,121 @@
+//! What a prompt says on the glasses.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+
+use serde_json::{Value, json};
+
+use crate::common::{Hook, Scene, payload, words};
+
+/// Its first card, after which the prompt is withdrawn.
+#[track_caller]
+fn card_of(scene: &mut Scene, hook: Hook) -> Value {
+    let card = scene.glasses.card();
+    drop(hook);
+    scene.glasses.expect_gone(&card);
+    card
+}
+
+#[track_caller]
+fn words_for(scene: &mut Scene, tool: &str, input: Value) -> String {
+    let hook = scene.claude.ask_for(tool, input);
+    words(&card_of(scene, hook))
+}
+
+#[test]
+fn every_captured_prompt_reads_well() {
+    // "/p" stands for the project, whose real path would move the line breaks from run to run.
+    let rows = [
+        ("bash_ask_rule", "Bash: git push"),
+        ("bash_compound", "Bash: mkdir -p out && git init\n-q out && python3 -c 'print(1)'"),
+        ("bash_exact_rule", "Bash: python3 -m json.tool\n--help"),
+        ("bash_outside", "Bash: touch /home/dev/other/x\nAlways: access to\n/home/dev/other this session"),
+        ("bash_prefix_rule", "Bash: git commit -m wip\nAlways: Bash(git commit *)"),
+        ("bash_subst", "Bash: echo $(python3 -V) > v.txt"),
+        ("bash_touch", "Bash: touch a\nAlways: access to /p this\nsession"),
+        ("edit", "Edit: main.rs +1 -1\nAlways: accept all edits this\nsession"),
+        ("mcp", "MCP: demo echo\nword: hi\nAlways: mcp__demo__echo"),
+        ("print_mode", "Bash: touch a\nAlways: access to /p this\nsession"),
+        ("read_outside", "Read: /home/dev/other/r.txt"),
+        ("subagent_background", "Bash: sleep 2; touch s1\nAlways: access to /p this\nsession"),
+        ("subagent_foreground", "Bash: sleep 2; touch s\nAlways: access to /p this\nsession"),
+        ("webfetch", "WebFetch: http://127.0.0.1:4326¬\n7/page"),
+        ("write", "Write: new.txt +2\nAlways: accept all edits this\nsession"),
+        ("write_outside", "Write: /home/dev/other/new.txt\n+ hi↵"),
+    ];
+    let mut scene = Scene::new();
+    let mut show = |name| {
+        let text = payload(&format!("PermissionRequest.{name}")).to_string();
+        let hook = scene.claude.ask(serde_json::from_str(&text.replace(r#""/home/dev/project""#, r#""/p""#)).unwrap());
+        card_of(&mut scene, hook)["description"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(rows.map(|(name, _)| show(name)), rows.map(|(_, text)| text));
+}
+
+#[test]
+fn a_card_shows_the_command_its_flags_and_every_unknown_argument() {
+    let mut scene = Scene::new();
+    for (tool, input, expected) in [
+        ("Bash", json!({"command": "rm -rf src", "description": "List files"}), "Bash: rm -rf src"),
+        ("Bash", json!({"command": "ls", "dangerouslyDisableSandbox": true}), "Bash: [NO SANDBOX] ls"),
+        ("Bash", json!({"command": "ls", "run_in_background": true}), "Bash: [background] ls"),
+        ("Bash", json!({"command": "ls", "as_root": true}), "Bash: ls as_root: true"),
+        ("Bash", json!({"command": ["ls"]}), r#"Bash: command: ["ls"]"#),
+        ("mcp__db__query", json!({"sql": "DROP x", "opts": {"a": 1}}), r#"MCP: db query sql: DROP x opts: {"a":1}"#),
+        ("Teleport", json!({"to": "Mars", "crew": 3}), "Teleport: to: Mars crew: 3"),
+        ("Teleport", json!({}), "Teleport: (no arguments)"),
+        ("Bash: ls\n", json!({"to": "Mars"}), "Tool: Bash: ls↵ to: Mars"),
+    ] {
+        assert_eq!(words_for(&mut scene, tool, input), expected);
+    }
+}
+
+#[test]
+fn nothing_in_a_command_can_hide_the_rest() {
+    let mut scene = Scene::new();
+    for (command, expected) in [
+        ("ls\n\n\n\nrm x", "Bash: ls↵↵↵↵rm x"),
+        ("rm x #\r\u{1b}[2Kls", "Bash: rm x #<U+000D><U+001B>[2Kls"),
+        ("ls \u{202e}x mr;", "Bash: ls <U+202E>x mr;"),
+        ("r\u{200b}m\0", "Bash: r<U+200B>m<U+0000>"),
+    ] {
+        assert_eq!(words_for(&mut scene, "Bash", json!({"command": command})), expected);
+    }
+}
+
+#[test]
+fn only_an_ordinary_project_file_is_allowed_from_its_line_counts() {
+    let mut scene = Scene::new();
+    let (project, outside) = (scene.claude.project.clone(), scene.home.path().join("o"));
+    fs::create_dir_all(project.join(".git")).unwrap();
+    fs::create_dir(&outside).unwrap();
+    symlink(&outside, project.join("out")).unwrap();
+    symlink(outside.join("missing"), project.join("gone")).unwrap();
+    symlink(".git", project.join("git")).unwrap();
+
+    let mut ask = |file: &str| {
+        let path = project.join(file);
+        let edit = words_for(&mut scene, "Edit", json!({"file_path": path, "old_string": "a", "new_string": "b"}));
+        let write = words_for(&mut scene, "Write", json!({"file_path": path, "content": "b"}));
+        format!("{edit} | {write}").replace(project.to_str().unwrap(), "…")
+    };
+    assert_eq!(ask("src/a.rs"), "Edit: src/a.rs +1 -1 | Write: src/a.rs +1");
+    assert_eq!(ask(".env"), "Edit: .env - a + b | Write: .env + b");
+    assert_eq!(ask("git/x"), "Edit: .git/x - a + b | Write: .git/x + b");
+    if cfg!(target_os = "linux") {
+        // Elsewhere the scratch folder's name is too long for these to fit one card.
+        assert_eq!(ask("out/x"), "Edit: …/out/x - a + b | Write: …/out/x + b");
+        assert_eq!(ask("gone"), "Edit: …/gone - a + b | Write: …/gone + b");
+        assert_eq!(ask("../o/x"), "Edit: …/../o/x - a + b | Write: …/../o/x + b");
+    }
+}
+
+#[test]
+fn a_write_over_a_file_and_an_edit_of_every_match_say_so() {
+    let mut scene = Scene::new();
+    let path = scene.claude.project.join("a");
+    fs::write(&path, "x").unwrap();
+    assert_eq!(words_for(&mut scene, "Write", json!({"file_path": path, "content": "y"})), "Write: a (overwrites) +1");
+    let edit = json!({"file_path": path, "old_string": "x", "new_string": "y", "replace_all": true});
+    assert_eq!(words_for(&mut scene, "Edit", edit), "Edit: a (every match) +1 -1");
+}
