@@ -79,7 +79,7 @@ fn once_is_not_spent_on_a_notice() {
     let _daemon = home.start();
     let mut auto = Auto::start(&home, &["allow", "--once"]);
     let planner = Claude::new(&home, "planner");
-    let _question = planner.ask(payload("PermissionRequest.ask_user_question"));
+    planner.tell(payload("Notification.elicitation_dialog"));
     assert_eq!(auto.note(), "[planner] needs the terminal.");
     assert_eq!(Claude::new(&home, "bakery").ask_to_run("ls").behavior(), "allow");
     assert_eq!(auto.finish(), (true, "allowed [bakery] Bash: ls\n".into()));

@@ -21,15 +21,3 @@ def test_an_ignored_allow(machine, home, model, glasses):
     terminal.choose("Yes")
     assert "Deployed" in str(model.result(call))
     glasses.wait_until_clear()
-
-
-def test_a_question(model, glasses, terminal):
-    options = [{"label": label, "description": "A database"} for label in ("Postgres", "SQLite")]
-    question = {"question": "Which database?", "header": "Database", "options": options, "multiSelect": False}
-    call = tool("AskUserQuestion", questions=[question])
-    terminal.ask([call], Event())
-
-    glasses.wait_for_card(NEEDS_TERMINAL)
-    terminal.choose("SQLite")
-    assert "SQLite" in str(model.result(call))
-    glasses.wait_until_clear()

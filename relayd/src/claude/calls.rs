@@ -77,8 +77,10 @@ impl OpenCalls {
         index.map_or(id, |index| self.0.remove(index).id)
     }
 
-    pub fn finish_all(&mut self, agent: &Option<AgentId>) {
-        self.0.retain(|open| open.agent != *agent);
+    /// Gives each call that was open, and whether it was asked for.
+    pub fn finish_all(&mut self, agent: &Option<AgentId>) -> Vec<(CallId, bool)> {
+        let finished = self.0.extract_if(.., |open| open.agent == *agent);
+        finished.map(|open| (open.id, open.origin != Origin::Announced)).collect()
     }
 
     fn push(&mut self, id: CallId, call: &Signature, input: u64, origin: Origin) {

@@ -1,6 +1,6 @@
 //! The small files in which Claude Code describes itself. All are internal, and may be missing.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +14,14 @@ const LARGEST: u64 = 256 << 10;
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
+    pub pid: Option<u32>,
+    /// When the process started, in the operating system's own terms.
+    pub proc_start: Option<String>,
     pub session_id: Option<String>,
+    pub cwd: Option<PathBuf>,
+    pub name: Option<String>,
+    pub name_source: Option<String>,
+    pub messaging_socket_path: Option<PathBuf>,
     status: Option<String>,
     waiting_for: Option<String>,
 }
@@ -22,6 +29,25 @@ pub struct Record {
 impl Record {
     pub fn path(config: &Path, pid: u32) -> PathBuf {
         config.join(format!("sessions/{pid}.json"))
+    }
+
+    pub fn all_in(config: &Path) -> impl Iterator<Item = Self> + use<> {
+        let paths = fs::read_dir(config.join("sessions")).into_iter().flatten().flatten().map(|file| file.path());
+        paths.filter(|path| path.extension().is_some_and(|it| it == "json")).filter_map(|path| read(&path))
+    }
+
+    /// Where its transcript is, or else is likely to appear.
+    pub fn transcript(&self, config: &Path) -> Option<PathBuf> {
+        let (projects, name) = (config.join("projects"), format!("{}.jsonl", self.session_id.as_ref()?));
+        let mut candidates =
+            fs::read_dir(&projects).into_iter().flatten().flatten().map(|folder| folder.path().join(&name));
+        candidates.find(|path| path.exists()).or_else(|| {
+            Some(
+                projects
+                    .join(self.cwd.as_ref()?.to_str()?.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
+                    .join(&name),
+            )
+        })
     }
 
     pub fn is_working(&self) -> Option<bool> {
@@ -58,7 +84,11 @@ pub fn is_foreground(agent_transcript: &Path) -> bool {
 pub fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
     let mut bytes = Vec::with_capacity(2048);
     open_regular(path)?.take(LARGEST).read_to_end(&mut bytes).ok()?;
-    serde_json::from_slice(&bytes).ok()
+    serde_json::from_slice(without_bom(&bytes)).ok()
+}
+
+pub fn without_bom(bytes: &[u8]) -> &[u8] {
+    bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
 /// A pipe or a device under that name would block the daemon's only thread.

@@ -7,18 +7,25 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use clv_hook::wire::variable;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+
+use crate::present::text;
+
+const LONGEST_AGENT_NAME: usize = 30;
 
 pub type Input = Map<String, Value>;
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Environment {
     pub pid: Option<u32>,
     attended: Option<bool>,
     entry_point: Option<String>,
     pub project: Option<PathBuf>,
     pub config: Option<PathBuf>,
+    pub inbox: Option<PathBuf>,
+    pub inbox_token: Option<String>,
     pub wants_hold: bool,
 }
 
@@ -38,6 +45,8 @@ impl Environment {
             entry_point: text(variable::ENTRY_POINT).map(str::to_owned),
             project: path(variable::PROJECT),
             config: path(variable::CONFIG),
+            inbox: path(variable::INBOX),
+            inbox_token: text(variable::INBOX_TOKEN).map(str::to_owned),
             wants_hold: text(variable::HOLD) == Some("1"),
         }
     }
@@ -58,6 +67,7 @@ pub enum HookEvent {
     SessionStart,
     SessionEnd,
     UserPromptSubmit,
+    MessageDisplay,
     PreToolUse,
     PermissionRequest,
     PostToolUse,
@@ -78,7 +88,9 @@ pub struct Payload {
     pub session_id: String,
     pub transcript_path: Option<PathBuf>,
     pub cwd: Option<PathBuf>,
+    pub session_title: Option<String>,
     pub agent_id: Option<String>,
+    pub agent_type: Option<String>,
     pub tool_name: Option<String>,
     pub tool_input: Option<Input>,
     pub tool_use_id: Option<String>,
@@ -89,4 +101,53 @@ pub struct Payload {
     pub reason: Option<String>,
     pub notification_type: Option<String>,
     pub message: Option<String>,
+    pub prompt: Option<String>,
+    pub message_id: Option<String>,
+    pub index: Option<u64>,
+    pub delta: Option<String>,
+    #[serde(default, rename = "final")]
+    pub is_final: bool,
+    #[serde(default)]
+    pub is_interrupt: bool,
+    pub last_assistant_message: Option<String>,
+    #[serde(default)]
+    pub error: ErrorKind,
+    #[serde(default)]
+    pub background_tasks: Vec<BackgroundTask>,
+    /// In bytes, as it arrived.
+    #[serde(skip)]
+    pub size: usize,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct BackgroundTask {
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    status: Option<String>,
+}
+
+/// A word such as `rate_limit`. A failed call has its output in the same field, which we drop.
+#[derive(Debug, Default)]
+pub struct ErrorKind(pub Option<String>);
+
+impl<'de> Deserialize<'de> for ErrorKind {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let word = <&RawValue>::deserialize(deserializer)?.get().trim_matches('"');
+        Ok(Self(word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_').then(|| word.to_owned())))
+    }
+}
+
+impl Payload {
+    /// The subagent's name, safe to show.
+    pub fn agent_name(&self) -> Option<String> {
+        let name = self.agent_type.as_deref().filter(|name| !name.is_empty()).unwrap_or("subagent");
+        self.agent_id.as_ref().map(|_| text::clipped(name, LONGEST_AGENT_NAME))
+    }
+
+    pub fn has_running_agents(&self) -> bool {
+        let is_running = |task: &BackgroundTask| {
+            (task.kind.as_deref(), task.status.as_deref()) == (Some("subagent"), Some("running"))
+        };
+        self.background_tasks.iter().any(is_running)
+    }
 }

@@ -4,11 +4,17 @@ mod always;
 mod calls;
 mod files;
 mod hook_input;
+mod inbox;
 mod reply;
+mod request;
 mod session;
 mod sessions;
 pub mod settings;
+mod story;
+mod title;
+mod todos;
 mod tools;
 mod transcript;
 
+pub use inbox::Letter;
 pub use sessions::Sessions;

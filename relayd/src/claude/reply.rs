@@ -1,21 +1,41 @@
 //! A decision as the stdout of a PermissionRequest hook.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::relay::Decision;
+use crate::present::Ask;
+use crate::relay::{Decision, Prompt};
 
-/// What a reply may need from its request.
-#[derive(Debug, Default)]
-pub struct Echo {
-    pub always: Vec<Value>,
-}
-
-pub fn encode(decision: &Decision, echo: Echo) -> Vec<u8> {
-    // No `updatedInput`: with it Claude Code checks its ask rules again and ignores the allow.
+/// `always` is the suggestions to echo for [`Decision::Always`].
+pub fn encode(prompt: &Prompt, decision: &Decision, always: Vec<Value>) -> Vec<u8> {
     let decision = match decision {
+        // No `updatedInput`: with it Claude Code checks its ask rules again and ignores the allow.
         Decision::Allow => json!({"behavior": "allow"}),
-        Decision::Always => json!({"behavior": "allow", "updatedPermissions": echo.always}),
-        Decision::Deny => json!({"behavior": "deny", "message": "The user denied this from their device."}),
+        Decision::Always => json!({"behavior": "allow", "updatedPermissions": always}),
+        // Without `updatedInput`, it ignores an allow for a question or a plan.
+        Decision::Answers(answers) => {
+            let mut input = prompt.input.clone();
+            input.insert("answers".into(), by_question(&prompt.ask, answers).into());
+            json!({"behavior": "allow", "updatedInput": input})
+        }
+        Decision::Approve { mode: None } => json!({"behavior": "allow", "updatedInput": prompt.input}),
+        Decision::Approve { mode: Some(mode) } => json!({
+            "behavior": "allow",
+            "updatedInput": prompt.input,
+            "updatedPermissions": [{"type": "setMode", "mode": mode, "destination": "session"}],
+        }),
+        Decision::Deny { message, stop } => {
+            let message = message.as_deref().unwrap_or("The user denied this from their device.");
+            let mut denial = json!({"behavior": "deny", "message": message});
+            if *stop {
+                denial["interrupt"] = true.into();
+            }
+            denial
+        }
     };
     json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}).to_string().into_bytes()
+}
+
+fn by_question(ask: &Ask, answers: &[(usize, Vec<String>)]) -> Map<String, Value> {
+    let Ask::Questions(questions) = ask else { return Map::new() };
+    answers.iter().map(|(position, choices)| (questions[*position].text.clone(), choices.join(", ").into())).collect()
 }

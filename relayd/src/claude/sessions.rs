@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use super::files::Record;
 use super::hook_input::{Environment, HookEvent, Payload};
+use super::inbox::Letter;
 use super::reply;
 use super::session::Session;
-use crate::relay::{Decision, Event, PromptId, SessionEvent, SessionId};
+use crate::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, SessionId};
 
 const LONGEST_ID: usize = 128;
 /// A subagent may still speak under an id from before a /clear.
@@ -17,28 +19,56 @@ const MOST_ALIASES: usize = 8;
 pub struct Sessions {
     default_config: PathBuf,
     sessions: Vec<Session>,
-    ended: Vec<SessionId>,
+    /// The last events of sessions that have ended.
+    ended: Vec<Event>,
+    /// A device is connected.
+    is_followed: bool,
+    are_files_changed: bool,
 }
 
 impl Sessions {
     pub fn new(home: &Path) -> Self {
-        Self { default_config: home.join(".claude"), sessions: Vec::new(), ended: Vec::new() }
+        Self {
+            default_config: home.join(".claude"),
+            sessions: Vec::new(),
+            ended: Vec::new(),
+            is_followed: false,
+            are_files_changed: false,
+        }
     }
 
     pub fn take_events(&mut self) -> Vec<Event> {
-        let ended = self.ended.drain(..).map(|id| Event::Session(id, SessionEvent::Ended));
-        ended.chain(self.sessions.iter_mut().flat_map(|session| std::mem::take(&mut session.events))).collect()
+        let ended = self.ended.drain(..);
+        ended
+            .chain(self.sessions.iter_mut().filter(|session| session.is_touched).flat_map(Session::take_events))
+            .collect()
+    }
+
+    /// Adds the sessions that were running before we started. `is_running` gets a pid and its start time.
+    pub fn discover(&mut self, config: &Path, is_running: impl Fn(u32, Option<&str>) -> bool) {
+        for record in Record::all_in(config) {
+            let Some((pid, conversation)) = record.pid.zip(record.session_id.clone()) else { continue };
+            let is_known = self.sessions.iter().any(|session| session.pid == Some(pid));
+            if is_known || !is_usable_id(&conversation) || !is_running(pid, record.proc_start.as_deref()) {
+                continue;
+            }
+            let index = self.add(&conversation, Some(pid), config.to_owned(), record.cwd.clone());
+            let session = &mut self.sessions[index];
+            session.aliases.push(conversation);
+            record.transcript(config).into_iter().for_each(|path| session.use_transcript(&path, None));
+            session.on_record(record);
+            session.forget_record();
+        }
     }
 
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
     pub fn on_hook(&mut self, variables: &[u8], payload: &[u8], waiting: Option<&PromptId>) {
-        let payload: Payload = match serde_json::from_slice(payload) {
-            Ok(payload) => payload,
+        let payload = match serde_json::from_slice(payload) {
+            Ok(parsed) => Payload { size: payload.len(), ..parsed },
             // Not the error's own text, which quotes the input.
             Err(error) => return log::warn!("passed a hook event that does not parse ({:?})", error.classify()),
         };
-        let is_plain = |byte: u8| byte.is_ascii_graphic();
-        if !(1..=LONGEST_ID).contains(&payload.session_id.len()) || !payload.session_id.bytes().all(is_plain) {
+        if !is_usable_id(&payload.session_id) {
             return log::warn!("passed a hook event with no usable session id");
         }
         let environment = Environment::parse(variables);
@@ -47,11 +77,19 @@ impl Sessions {
             let goes_on = environment.pid.is_some() && matches!(payload.reason.as_deref(), Some("clear" | "resume"));
             match known {
                 Some(_) if goes_on => {}
-                Some(index) => return self.ended.push(self.sessions.remove(index).id),
+                Some(index) => return self.ended.extend(self.sessions.remove(index).end()),
                 None => return,
             }
         }
-        let index = known.unwrap_or_else(|| self.add(&payload, &environment));
+        let index = known.unwrap_or_else(|| {
+            let config = environment.config.clone().unwrap_or_else(|| self.default_config.clone());
+            self.add(
+                &payload.session_id,
+                environment.pid,
+                config,
+                environment.project.clone().or_else(|| payload.cwd.clone()),
+            )
+        });
         let session = &mut self.sessions[index];
         if payload.hook_event_name == HookEvent::SessionStart || !session.aliases.contains(&payload.session_id) {
             session.aliases.retain(|alias| *alias != payload.session_id);
@@ -59,7 +97,9 @@ impl Sessions {
             session.aliases.drain(..session.aliases.len().saturating_sub(MOST_ALIASES));
             session.is_switching = false;
         }
-        session.on_hook(&environment, payload, waiting);
+        self.are_files_changed |= payload.transcript_path.as_deref() != session.story.path();
+        session.is_touched = true;
+        session.on_hook(environment, payload, waiting);
     }
 
     fn find(&self, payload: &Payload, pid: Option<u32>) -> Option<usize> {
@@ -75,16 +115,29 @@ impl Sessions {
         self.sessions.iter().position(is_same).or_else(|| self.sessions.iter().position(is_continued))
     }
 
-    fn add(&mut self, payload: &Payload, environment: &Environment) -> usize {
+    fn add(&mut self, conversation: &str, pid: Option<u32>, config: PathBuf, project: Option<PathBuf>) -> usize {
         // Two processes can resume the same conversation.
-        let id = match environment.pid {
-            Some(pid) if self.get(&payload.session_id).is_some() => format!("{}-{pid}", payload.session_id),
-            _ => payload.session_id.clone(),
+        let id = match pid {
+            Some(pid) if self.get(conversation).is_some() => format!("{conversation}-{pid}"),
+            _ => conversation.to_owned(),
         };
-        let config = environment.config.clone().unwrap_or_else(|| self.default_config.clone());
-        let project = environment.project.clone().or_else(|| payload.cwd.clone());
-        self.sessions.push(Session::new(id.into(), environment.pid, config, project));
+        let mut session = Session::new(id.into(), pid, config, project);
+        session.set_followed(self.is_followed);
+        self.sessions.push(session);
         self.sessions.len() - 1
+    }
+
+    /// For a change that may have events.
+    fn touch(&mut self, which: impl Fn(&Session) -> bool) -> impl Iterator<Item = &mut Session> {
+        self.sessions.iter_mut().filter_map(move |session| {
+            let is_chosen = which(session);
+            session.is_touched |= is_chosen;
+            is_chosen.then_some(session)
+        })
+    }
+
+    pub fn project(&self, id: &str) -> Option<&Path> {
+        self.get(id)?.project.as_deref()
     }
 
     fn get(&self, id: &str) -> Option<&Session> {
@@ -101,26 +154,73 @@ impl Sessions {
 
     /// For a session that went without a word.
     pub fn end(&mut self, id: &SessionId) {
-        self.ended.extend(self.sessions.extract_if(.., |session| session.id == *id).map(|session| session.id));
+        self.ended.extend(self.sessions.extract_if(.., |session| session.id == *id).flat_map(Session::end));
     }
 
-    /// Forgets a prompt, and gives the hook's output if it was decided.
-    pub fn close_prompt(&mut self, prompt: &PromptId, decision: Option<&Decision>) -> Option<Vec<u8>> {
-        let echo = self.sessions.iter_mut().find_map(|session| session.close_prompt(prompt))?;
-        Some(reply::encode(decision?, echo))
+    pub fn forget_prompt(&mut self, prompt: &PromptId) {
+        self.sessions.iter_mut().find_map(|session| session.close_prompt(prompt));
     }
 
-    /// The files whose changes matter now. `is_watched`: a device is connected.
-    pub fn files(&self, is_watched: bool) -> BTreeSet<&Path> {
-        self.sessions.iter().flat_map(|session| session.files(is_watched)).collect()
+    /// Forgets the prompt, and gives its hook's output.
+    pub fn reply(&mut self, prompt: &Prompt, decision: &Decision) -> Option<Vec<u8>> {
+        let always = self.sessions.iter_mut().find_map(|session| session.close_prompt(&prompt.id))?;
+        Some(reply::encode(prompt, decision, always))
+    }
+
+    /// Looks for signs of an answer at the desk now, without waiting for file events.
+    pub fn recheck(&mut self, prompt: &PromptId) {
+        self.touch(|session| session.is_asking(prompt)).for_each(Session::recheck);
+    }
+
+    pub fn prepare_follow_up(&mut self, id: &str, text: &str) -> Result<Letter, Receipt> {
+        self.are_files_changed = true;
+        let session = self.touch(|session| *session.id == *id).next();
+        session.ok_or_else(|| Delivery::Failed.because("That session has ended."))?.prepare_follow_up(text)
+    }
+
+    pub fn end_follow_up(&mut self, id: &str) {
+        self.are_files_changed = true;
+        self.touch(|session| *session.id == *id).for_each(|session| session.inbox.forget_abandoned());
+    }
+
+    /// Transcripts are followed only while a device is connected. Says whether that is a change.
+    pub fn set_followed(&mut self, is_followed: bool) -> bool {
+        let is_change = std::mem::replace(&mut self.is_followed, is_followed) != is_followed;
+        self.touch(|_| is_change).for_each(|session| session.set_followed(is_followed));
+        is_change
+    }
+
+    /// Whether [`Self::files`] may have changed for a reason that no event shows.
+    pub fn take_files_change(&mut self) -> bool {
+        std::mem::take(&mut self.are_files_changed)
+    }
+
+    /// The files whose changes matter now.
+    pub fn files(&self) -> BTreeSet<&Path> {
+        self.sessions.iter().flat_map(Session::files).collect()
     }
 
     /// Reads some of what is new in `path`, and says whether there is more.
     pub fn read(&mut self, path: &Path) -> bool {
-        self.sessions.iter_mut().fold(false, |has_more, session| session.read(path) | has_more)
+        let readers = self.touch(|session| session.files().any(|file| file.as_os_str() == path));
+        readers.fold(false, |has_more, session| session.read(path) | has_more)
     }
 
     pub fn stop_following(&mut self, path: &Path) {
-        self.sessions.iter_mut().for_each(|session| session.stop_following(path));
+        self.touch(|session| session.has_record_at(path)).for_each(Session::forget_record);
     }
+
+    /// When to call [`Self::tick`].
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.sessions.iter().filter_map(|session| session.story.next_release()).min()
+    }
+
+    pub fn tick(&mut self, now: Instant) {
+        self.touch(|session| session.story.next_release().is_some()).for_each(|session| session.story.release(now));
+    }
+}
+
+/// It becomes part of paths and of messages to devices.
+fn is_usable_id(id: &str) -> bool {
+    (1..=LONGEST_ID).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'/')
 }

@@ -5,7 +5,8 @@ use std::path::{Component, Path, PathBuf};
 use serde_json::Value;
 
 use super::hook_input::Input;
-use crate::present::{Action, Argument, FilePath, ToolCall};
+use super::story::Piece;
+use crate::present::{Action, Argument, FilePath, ToolCall, text, words};
 
 pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
     // Input of an unexpected shape is shown as that of an unknown tool: all of it.
@@ -18,7 +19,31 @@ pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
         Argument { name: name.clone(), value }
     };
     let arguments = input.iter().filter(|(name, _)| !covered.contains(&name.as_str())).map(argument).collect();
-    ToolCall { tool: tool.to_owned(), action, arguments }
+    let reason = match action {
+        Action::Run { .. } => input.get("description"),
+        Action::Fetch { .. } => input.get("prompt"),
+        _ => None,
+    };
+    ToolCall { tool: tool.to_owned(), action, arguments, reason: reason.and_then(Value::as_str).map(str::to_owned) }
+}
+
+/// A call as one line of the session's story.
+pub fn piece(id: &str, tool: &str, input: &Input, project: Option<&Path>, agent: Option<String>) -> Piece {
+    let gist = match tool {
+        "Agent" | "Task" => input.get("description"),
+        "AskUserQuestion" => input.get("questions").map(|questions| &questions[0]["question"]),
+        "ExitPlanMode" => input.get("plan"),
+        "Glob" | "Grep" => input.get("pattern"),
+        "WebSearch" | "ToolSearch" => input.get("query"),
+        "TaskCreate" => input.get("subject"),
+        "TodoWrite" => Some(&Value::String(String::new())),
+        _ => None,
+    };
+    let summary = match gist.and_then(Value::as_str) {
+        Some(gist) => text::clipped(gist.lines().next().unwrap_or_default(), words::LONGEST_SUMMARY),
+        None => words::summary(&call(tool, input, project)),
+    };
+    Piece::Call { id: id.into(), tool: text::clipped(tool, words::LONGEST_SUMMARY), summary, agent }
 }
 
 /// The action, and the fields that it shows or that cannot change what is being allowed.

@@ -17,6 +17,7 @@ pub struct Guide {
 pub fn guide(app: App) -> &'static Guide {
     match app {
         App::Rokid => &ROKID,
+        App::Client => &CLIENT,
     }
 }
 
@@ -29,4 +30,11 @@ Get the app: https://github.com/sreekarchigurupati/clairvoyant/releases/latest
 A tap allows, a long press always allows, and the temple button denies.
 The app's own voice control takes \"don't allow\" for an allow: say \"deny\".",
     next_step: "Scan this with the Clairvoyant app on your glasses.",
+};
+
+const CLIENT: Guide = Guide {
+    link: |_, port, token| format!("ws://127.0.0.1:{port}/ws#token={token}"),
+    plain_text: false,
+    notes: "Send the token in `hello`, with \"protocol\": 2. See docs/protocol.md.",
+    next_step: "Give this to your client.",
 };

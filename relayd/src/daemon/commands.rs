@@ -12,7 +12,7 @@ use smol::{Async, Task};
 
 use super::Daemon;
 use super::control::{Guest, PromptStatus, Request, SessionStatus, Status};
-use crate::present::words;
+use crate::present::{text, words};
 use crate::relay::{Event, Prompt, SessionView};
 use crate::store::devices::random_token;
 
@@ -61,6 +61,7 @@ impl Daemon {
                 smol::future::yield_now().await;
             }
             Request::Presence { away } => self.feed(Event::Declared { away }),
+            Request::Send { session, text } => return Ok(to_value(self.follow_up(&session, &text).await)?),
             Request::Guest { app } => {
                 let (address, _listener) = self.serve_devices(Async::<TcpListener>::bind((Ipv4Addr::LOCALHOST, 0))?)?;
                 let token = random_token();
@@ -77,8 +78,9 @@ impl Daemon {
         let (relay, port, now) = (self.relay.borrow(), self.port.borrow(), Instant::now());
         let session = |it: &SessionView| SessionStatus {
             id: it.id.to_string(),
-            title: it.title.clone(),
-            state: it.state.name().into(),
+            title: it.description.title.clone(),
+            folder: self.claude.borrow().project(&it.id).map(|folder| text::line(&folder.to_string_lossy())),
+            state: it.status.state.name().into(),
         };
         let prompt = |(prompt, opened): (&Prompt, Instant)| {
             let (tool, summary) = words::headline(&prompt.ask);

@@ -18,6 +18,8 @@ use crate::store::Folders;
 use crate::store::devices::App;
 
 const PATIENCE: Duration = Duration::from_secs(3);
+/// The daemon itself waits for a follow-up's receipt.
+const PATIENCE_TO_SEND: Duration = Duration::from_secs(10);
 const FROZEN: &str = "the daemon does not answer; stop it and run `clv start` again";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,6 +33,8 @@ pub enum Request {
     Presence { away: bool },
     /// Admits a [`Guest`] for as long as this connection stays open.
     Guest { app: App },
+    /// A follow-up for the session with that id. Answered by a [`crate::relay::Receipt`].
+    Send { session: String, text: String },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -57,6 +61,7 @@ pub struct Status {
 pub struct SessionStatus {
     pub id: String,
     pub title: String,
+    pub folder: Option<String>,
     /// `working`, `waiting`, `needs_terminal` or `idle`.
     pub state: String,
 }
@@ -98,7 +103,6 @@ impl Client {
             folders.control_socket().display()
         );
         let socket = stream.inner().try_clone()?;
-        socket.set_read_timeout(Some(PATIENCE))?;
         socket.set_write_timeout(Some(PATIENCE))?;
         Ok(Some(Self(BufReader::new(socket))))
     }
@@ -108,6 +112,8 @@ impl Client {
     }
 
     pub fn ask<Reply: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply> {
+        let patience = if matches!(request, Request::Send { .. }) { PATIENCE_TO_SEND } else { PATIENCE };
+        self.0.get_ref().set_read_timeout(Some(patience))?;
         let mut line = serde_json::to_string(request)? + "\n";
         self.0.get_mut().write_all(line.as_bytes()).context(FROZEN)?;
         line.clear();

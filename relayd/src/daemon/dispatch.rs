@@ -7,12 +7,17 @@ use smol::{Timer, future};
 use super::Daemon;
 use super::hooks::Order;
 use crate::claude;
-use crate::relay::{Decision, Dialog, Effect, Event, PromptId, SessionEvent};
+use crate::relay::{Answer, DeviceEvent, Dialog, Effect, Event, PromptId, SessionEvent};
 
 impl Daemon {
-    pub(super) fn feed(&'static self, mut event: Event) {
+    pub(super) fn feed(&'static self, event: Event) {
+        self.handle(event);
+        self.check_alarm();
+    }
+
+    fn handle(&'static self, mut event: Event) {
         match &mut event {
-            Event::Session(session, SessionEvent::Titled(_)) => self.watch_process(session),
+            Event::Session(session, SessionEvent::Described(_)) => self.watch_process(session),
             Event::Session(session, SessionEvent::Ended) => self.forget_process(session),
             Event::Asked(prompt) => {
                 if let Dialog::Hidden { watched } = &mut prompt.dialog {
@@ -20,14 +25,22 @@ impl Daemon {
                     self.sample_input();
                 }
             }
+            // After a yes at the desk, a deny that stops the turn would kill the running tool.
+            Event::Device(_, DeviceEvent::Answered { prompt, answer: Answer::Deny { stop: true, .. }, .. }) => {
+                self.with_claude(|claude| claude.recheck(&prompt.as_str().into()));
+            }
             _ => {}
         }
-        let now = Instant::now();
-        let effects = self.relay.borrow_mut().handle(event, now);
+        let effects = self.relay.borrow_mut().handle(event, Instant::now());
         effects.into_iter().for_each(|effect| self.carry_out(effect));
+    }
 
-        let deadline = self.relay.borrow().next_deadline(now);
-        if deadline.is_some_and(|deadline| self.alarm.get().is_none_or(|alarm| deadline < alarm)) {
+    fn next_deadline(&self) -> Option<Instant> {
+        self.relay.borrow().next_deadline(Instant::now()).into_iter().chain(self.claude.borrow().next_deadline()).min()
+    }
+
+    fn check_alarm(&self) {
+        if self.next_deadline().is_some_and(|deadline| self.alarm.get().is_none_or(|alarm| deadline < alarm)) {
             self.wake_clock.send();
         }
     }
@@ -36,11 +49,15 @@ impl Daemon {
     pub(super) fn with_claude<T>(&'static self, change: impl FnOnce(&mut claude::Sessions) -> T) -> T {
         let result = change(&mut self.claude.borrow_mut());
         let events = self.claude.borrow_mut().take_events();
-        events.into_iter().for_each(|event| self.feed(event));
+        events.into_iter().for_each(|event| self.handle(event));
+        if self.claude.borrow_mut().take_files_change() {
+            self.wake_files.send();
+        }
+        self.check_alarm();
         result
     }
 
-    fn carry_out(&self, effect: Effect) {
+    fn carry_out(&'static self, effect: Effect) {
         match effect {
             Effect::Hold(prompt) => {
                 self.order_hook(&prompt.id, Order::Hold { blocks_claude: prompt.dialog != Dialog::Shown });
@@ -49,27 +66,34 @@ impl Daemon {
                 }
                 self.wake_files.send();
             }
-            Effect::Decide { prompt, decision, .. } => self.close_prompt(&prompt.id, Some(&decision)),
-            Effect::Pass(prompt) => self.close_prompt(&prompt, None),
+            Effect::Decide { prompt, decision, .. } => {
+                if let Some(reply) = self.claude.borrow_mut().reply(&prompt, &decision) {
+                    self.order_hook(&prompt.id, Order::Reply(reply));
+                }
+                self.let_hook_go(&prompt.id);
+            }
+            Effect::Pass(prompt) => {
+                self.claude.borrow_mut().forget_prompt(&prompt);
+                self.let_hook_go(&prompt);
+            }
+            Effect::FollowUp(follow_up) => self.spawn(self.follow_up_for_device(follow_up)),
             Effect::Send(link, update) => self.links.borrow().send(link, update),
         }
     }
 
-    fn close_prompt(&self, prompt: &PromptId, decision: Option<&Decision>) {
-        if let Some(reply) = self.claude.borrow_mut().close_prompt(prompt, decision) {
-            self.order_hook(prompt, Order::Reply(reply));
-        }
+    fn let_hook_go(&self, prompt: &PromptId) {
         self.hooks.borrow_mut().remove(prompt);
         self.wake_files.send();
     }
 
     pub(super) async fn keep_time(&'static self) {
         loop {
-            let deadline = self.relay.borrow().next_deadline(Instant::now());
+            let deadline = self.next_deadline();
             self.alarm.set(deadline);
             let ring = async {
                 deadline.map_or_else(Timer::never, Timer::at).await;
-                self.feed(Event::Tick);
+                self.with_claude(|claude| claude.tick(Instant::now()));
+                self.handle(Event::Tick);
             };
             future::or(ring, self.wake_clock.wait()).await;
         }

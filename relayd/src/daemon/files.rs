@@ -34,19 +34,22 @@ impl Daemon {
         }
     }
 
-    /// Returns the files that are newly followed.
+    /// Returns the files that have unread news.
     fn choose_files(&'static self, watcher: &mut Watcher) -> Vec<PathBuf> {
+        let is_followed = self.links.borrow().any_connected();
+        // A file that was watched for a prompt's sake may now be due to be read for a device.
+        let is_fresh_start = self.with_claude(|claude| claude.set_followed(is_followed));
         let wanted: BTreeSet<PathBuf> = {
             let claude = self.claude.borrow();
-            let wanted = claude.files(self.links.borrow().any_connected());
-            if wanted.iter().eq(watcher.files()) {
+            let wanted = claude.files();
+            if !is_fresh_start && wanted.iter().eq(watcher.files()) {
                 return Vec::new();
             }
             wanted.into_iter().map(Path::to_owned).collect()
         };
-        let added = wanted.difference(watcher.files()).cloned().collect();
+        let unread = wanted.iter().filter(|path| is_fresh_start || !watcher.files().contains(*path)).cloned().collect();
         self.with_claude(|claude| watcher.files().difference(&wanted).for_each(|path| claude.stop_following(path)));
         watcher.watch_only(wanted);
-        added
+        unread
     }
 }

@@ -9,13 +9,13 @@ use smol::Timer;
 use super::Daemon;
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
-use crate::relay::{DeviceEvent, Event, LinkId, Update};
+use crate::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
 use crate::store::Document;
 use crate::store::devices::{App, Devices, LastSeen, TokenHash, unix_time};
 
 const MOST_LINKS_PER_DEVICE: usize = 8;
-/// A device that flaps must not keep the disk busy.
-const LAST_SEEN_DELAY: Duration = Duration::from_secs(1);
+/// Between saves, so that a device that flaps does not keep the disk busy.
+const LAST_SEEN_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Links {
@@ -25,6 +25,7 @@ pub struct Links {
     opened: u64,
     /// Not yet saved.
     seen: BTreeMap<TokenHash, u64>,
+    is_saving: bool,
 }
 
 impl Links {
@@ -46,14 +47,18 @@ impl Links {
     }
 }
 
-fn identity(hash: &TokenHash, name: &str, app: App) -> (TokenHash, Identity) {
-    (hash.clone(), Identity { id: hash.as_str().into(), name: name.to_owned(), app })
+fn identity(hash: &TokenHash, name: &str, app: App, has_past: bool) -> (TokenHash, Identity) {
+    (hash.clone(), Identity { id: hash.as_str().into(), name: name.to_owned(), app, has_past })
 }
 
 impl Daemon {
     pub(super) fn reload_devices(&'static self) -> Result<()> {
         let stored = Devices::load(&self.folders)?;
-        let paired = stored.devices.iter().map(|device| identity(&device.token_sha256, &device.name, device.app));
+        let seen = LastSeen::load(&self.folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default().seen;
+        let paired = stored
+            .devices
+            .iter()
+            .map(|it| identity(&it.token_sha256, &it.name, it.app, seen.contains_key(&it.token_sha256)));
         self.links.borrow_mut().paired = paired.collect();
         self.enforce_pairings();
         self.open_port(&stored)
@@ -63,7 +68,7 @@ impl Daemon {
     pub(super) fn set_guest(&'static self, token: &str, app: Option<App>) {
         let hash = TokenHash::of(token);
         self.links.borrow_mut().guests.remove(&hash);
-        self.links.borrow_mut().guests.extend(app.map(|app| identity(&hash, "clv try", app)));
+        self.links.borrow_mut().guests.extend(app.map(|app| identity(&hash, "clv try", app, false)));
         self.enforce_pairings();
     }
 
@@ -81,15 +86,20 @@ impl Daemon {
     fn note_seen(&'static self, device: &Identity) {
         let links = &mut *self.links.borrow_mut();
         let Some((hash, _)) = links.paired.iter().find(|(_, paired)| paired.id == device.id) else { return };
-        if links.seen.is_empty() {
-            self.spawn(async {
-                Timer::after(LAST_SEEN_DELAY).await;
-                let (folders, seen) = (self.folders.clone(), std::mem::take(&mut self.links.borrow_mut().seen));
-                // Off the thread: syncing a file can take longer than a prompt's whole trip.
-                smol::unblock(move || LastSeen::record(&folders, seen)).await;
-            });
-        }
         links.seen.insert(hash.clone(), unix_time());
+        if !std::mem::replace(&mut links.is_saving, true) {
+            self.spawn(self.keep_saving_last_seen());
+        }
+    }
+
+    async fn keep_saving_last_seen(&self) {
+        while !self.links.borrow().seen.is_empty() {
+            let (folders, seen) = (self.folders.clone(), std::mem::take(&mut self.links.borrow_mut().seen));
+            // Off the thread: syncing a file can take longer than a prompt's whole trip.
+            smol::unblock(move || LastSeen::record(&folders, seen)).await;
+            Timer::after(LAST_SEEN_PAUSE).await;
+        }
+        self.links.borrow_mut().is_saving = false;
     }
 
     pub(super) fn save_last_seen(&'static self) {
@@ -100,6 +110,15 @@ impl Daemon {
 }
 
 impl Hub for &'static Daemon {
+    fn run_id(&self) -> &str {
+        &self.run_id
+    }
+
+    fn name_of(&self, device: &DeviceId) -> Option<String> {
+        let links = self.links.borrow();
+        links.paired.values().chain(links.guests.values()).find(|it| it.id == *device).map(|it| it.name.clone())
+    }
+
     fn identify(&self, token: &str) -> Option<Identity> {
         let (links, hash) = (self.links.borrow(), TokenHash::of(token));
         links.paired.get(&hash).or_else(|| links.guests.get(&hash)).cloned()

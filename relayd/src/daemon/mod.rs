@@ -8,6 +8,7 @@ pub mod control;
 mod desk;
 mod dispatch;
 mod files;
+mod follow_ups;
 mod hooks;
 mod links;
 mod port;
@@ -27,6 +28,7 @@ use smol::{LocalExecutor, future};
 use crate::claude;
 use crate::relay::{PromptId, Relay, SessionId};
 use crate::store::Folders;
+use crate::store::devices::random_token;
 use sockets::Sockets;
 
 pub struct Options {
@@ -37,6 +39,7 @@ pub struct Options {
 /// It lives as long as the process, so tasks share it as `&'static Daemon`.
 struct Daemon {
     folders: Folders,
+    run_id: String,
     executor: LocalExecutor<'static>,
     relay: RefCell<Relay>,
     claude: RefCell<claude::Sessions>,
@@ -67,9 +70,11 @@ pub fn run(folders: Folders, options: Options, on_ready: impl FnOnce(&control::S
         wake_clock: Nudge::default(),
         wake_files: Nudge::default(),
         wake_desk: Nudge::default(),
+        run_id: random_token(),
         folders,
     }));
     daemon.reload_devices()?;
+    daemon.discover_sessions();
     daemon.spawn(daemon.accept_local(hook_listener, Daemon::serve_hook));
     daemon.spawn(daemon.accept_local(control_listener, Daemon::serve_commands));
     daemon.spawn(daemon.keep_time());

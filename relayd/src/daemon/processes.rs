@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use smol::{Task, Timer};
 
 use super::Daemon;
+use crate::claude::settings;
 use crate::host::process;
 use crate::host::terminal::Terminal;
 use crate::relay::SessionId;
@@ -19,6 +20,14 @@ pub struct Process {
 }
 
 impl Daemon {
+    pub(super) fn discover_sessions(&'static self) {
+        let mut files = settings::registered_files(&self.folders).unwrap_or_default();
+        files.extend([settings::default_path(&self.folders), self.folders.home.join(".claude/settings.json")]);
+        for config in files.iter().filter_map(|file| file.parent()) {
+            self.with_claude(|claude| claude.discover(config, process::is_running));
+        }
+    }
+
     pub(super) fn watch_process(&'static self, session: &SessionId) {
         self.processes.borrow_mut().entry(session.clone()).or_insert_with(|| {
             self.wake_files.send();

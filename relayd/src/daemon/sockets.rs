@@ -80,7 +80,7 @@ impl Daemon {
     }
 }
 
-fn own(stream: UnixStream) -> std::io::Result<Async<UnixStream>> {
+pub(super) fn own(stream: UnixStream) -> std::io::Result<Async<UnixStream>> {
     let stream = Stream::from(stream);
     if stream.peer_creds()?.euid() != Some(place::own_uid()) {
         return Err(std::io::Error::other("it is another user's"));

@@ -59,7 +59,7 @@ impl Outlet {
 
 /// A device's connection to the relay, which it leaves when this is dropped.
 pub struct Link<H: Hub> {
-    hub: H,
+    pub hub: H,
     id: LinkId,
     updates: Updates,
 }

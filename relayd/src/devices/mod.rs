@@ -19,11 +19,16 @@ pub struct Identity {
     pub id: DeviceId,
     pub name: String,
     pub app: App,
+    /// It has been connected to an earlier run of the daemon.
+    pub has_past: bool,
 }
 
 /// What an adapter needs of the daemon.
 pub trait Hub: Clone + 'static {
+    /// Random, and new with each start, as the numbers of entries are.
+    fn run_id(&self) -> &str;
     fn identify(&self, token: &str) -> Option<Identity>;
+    fn name_of(&self, device: &DeviceId) -> Option<String>;
     /// The relay learns of the link with its [`DeviceEvent::Joined`].
     fn open_link(&self, device: &Identity) -> (LinkId, Updates);
     fn tell(&self, link: LinkId, event: DeviceEvent);

@@ -1,11 +1,22 @@
-//! Learning that a process has ended, without polling.
+//! Whether a process runs, and learning of its end without polling.
 
 use std::io;
+
+use rustix::process::{Pid, test_kill_process};
+
+/// Whether one of the user's processes has this id and, where Linux can tell, this start time.
+pub fn is_running(pid: u32, started: Option<&str>) -> bool {
+    const START_FIELD: usize = 19;
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok();
+    let actual = stat.as_ref().and_then(|stat| stat.rsplit_once(") ")?.1.split(' ').nth(START_FIELD));
+    let exists = pid.try_into().ok().and_then(Pid::from_raw).is_some_and(|pid| test_kill_process(pid).is_ok());
+    exists && started.zip(actual).is_none_or(|(started, actual)| started == actual)
+}
 
 /// Fails if there is no such process.
 #[cfg(target_os = "linux")]
 pub fn exit_of(pid: u32) -> io::Result<impl Future<Output = ()>> {
-    use rustix::process::{Pid, PidfdFlags, pidfd_open};
+    use rustix::process::{PidfdFlags, pidfd_open};
 
     let pid = pid.try_into().ok().and_then(Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?;
     let handle = smol::Async::new(pidfd_open(pid, PidfdFlags::empty())?)?;

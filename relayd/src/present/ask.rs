@@ -5,7 +5,30 @@
 #[derive(Debug)]
 pub enum Ask {
     /// May this call run? `always` is what "don't ask again" would add, or empty if not offered.
-    Permission { call: ToolCall, always: Vec<Grant> },
+    Permission {
+        call: ToolCall,
+        always: Vec<Grant>,
+    },
+    Questions(Vec<Question>),
+    /// May work begin on this plan?
+    Plan(String),
+}
+
+/// The permission modes in which an approved plan may be carried out.
+pub const PLAN_MODES: [&str; 3] = ["default", "acceptEdits", "auto"];
+
+#[derive(Debug)]
+pub struct Question {
+    pub text: String,
+    pub header: String,
+    pub multiple: bool,
+    pub options: Vec<Choice>,
+}
+
+#[derive(Debug)]
+pub struct Choice {
+    pub label: String,
+    pub description: String,
 }
 
 #[derive(Debug)]
@@ -14,6 +37,8 @@ pub struct ToolCall {
     pub action: Action,
     /// All the input that `action` does not cover, so that nothing unknown goes unseen.
     pub arguments: Vec<Argument>,
+    /// The agent's own words for why. Never shown in place of the call.
+    pub reason: Option<String>,
 }
 
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use similar::{ChangeTag, TextDiff};
 const MOST_LINES_MATCHED: usize = 2000;
 
 /// Each line with its mark: ` `, `-` or `+`.
-pub fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
+fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
     let split = |text: &'a str| text.split_terminator('\n').collect::<Vec<_>>();
     let (old, new) = (split(old), split(new));
     if old.len() + new.len() > MOST_LINES_MATCHED {
@@ -23,6 +23,18 @@ pub fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
         .flat_map(|op| op.iter_changes(&old, &new))
         .map(|change| (mark(change.tag()), change.value()))
         .collect()
+}
+
+/// The marked lines as one text.
+pub fn text(old: &str, new: &str) -> String {
+    let mut text = String::with_capacity(old.len() + new.len());
+    for (mark, line) in lines(old, new) {
+        text.push(mark);
+        // Files with CRLF are common, and a carriage return at a line's end hides nothing.
+        text.push_str(line.strip_suffix('\r').unwrap_or(line));
+        text.push('\n');
+    }
+    text
 }
 
 /// Such as `+3 -1`.

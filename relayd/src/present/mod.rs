@@ -6,4 +6,4 @@ pub mod pages;
 pub mod text;
 pub mod words;
 
-pub use ask::{Action, Argument, Ask, FilePath, Grant, Lasting, ToolCall};
+pub use ask::{Action, Argument, Ask, Choice, FilePath, Grant, Lasting, PLAN_MODES, Question, ToolCall};

@@ -31,12 +31,20 @@ impl Screen {
         Some(pages.iter().zip(1..).map(|(page, number)| format!("{label} {number}/{}: {page}", pages.len())).collect())
     }
 
+    /// [`Self::pages`], if that is one.
+    pub fn page(self, label: &str, paragraphs: &[impl AsRef<str>]) -> Option<String> {
+        self.pages(label, paragraphs).filter(|pages| pages.len() == 1)?.pop()
+    }
+
     /// One page with `message` whole, then as much of the safe line `detail` as fits. To read, not to approve.
     pub fn glimpse(self, message: &str, detail: &str) -> String {
-        let lines = self.fill(0, &[message]).unwrap_or_default().concat();
-        let spare = self.lines.saturating_sub(lines.lines().count());
+        self.fill_up(self.fill(0, &[message]).unwrap_or_default().concat(), detail)
+    }
+
+    /// Adds as much of the safe line `detail` as `page` has lines to spare for.
+    pub fn fill_up(self, mut page: String, detail: &str) -> String {
+        let spare = self.lines.saturating_sub(page.split('\n').count());
         let mut rest = detail;
-        let mut page = lines;
         for remaining in (0..spare).rev() {
             if rest.is_empty() {
                 break;

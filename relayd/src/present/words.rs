@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::{Action, Argument, Ask, Grant, Lasting, ToolCall, diff, text};
 
-const LONGEST_SUMMARY: usize = 120;
+pub const LONGEST_SUMMARY: usize = 120;
 const LONGEST_LABEL: usize = 16;
 
 /// All that a person must see before they may allow a call. Not yet safe to show.
@@ -14,35 +14,56 @@ pub struct Statement<'a> {
     pub paragraphs: Vec<Cow<'a, str>>,
 }
 
-pub fn statement(call: &ToolCall) -> Statement<'_> {
+/// What a call acts on: the command, path, URL or MCP tool. Not yet safe to show.
+pub fn subject(call: &ToolCall) -> Cow<'_, str> {
+    match &call.action {
+        Action::Run { command, .. } => command.into(),
+        Action::Edit { file, .. } | Action::Write { file, .. } | Action::Read { file } => file.shortest().into(),
+        Action::Fetch { url } => url.into(),
+        Action::Mcp { server, tool } => format!("{server} {tool}").into(),
+        Action::Other => "".into(),
+    }
+}
+
+/// What makes a call do more than its subject says.
+pub fn flags(call: &ToolCall) -> Vec<&'static str> {
+    let flags = match call.action {
+        Action::Run { unsandboxed, background, .. } => vec![(unsandboxed, "NO SANDBOX"), (background, "background")],
+        Action::Edit { everywhere, .. } => vec![(everywhere, "every match")],
+        Action::Write { replaces, .. } => vec![(replaces, "overwrites")],
+        _ => Vec::new(),
+    };
+    flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect()
+}
+
+/// The text that goes and the text that comes, if the call changes a file.
+pub fn change(call: &ToolCall) -> Option<(&str, &str)> {
+    match &call.action {
+        Action::Edit { old, new, .. } => Some((old, new)),
+        Action::Write { content, .. } => Some(("", content)),
+        _ => None,
+    }
+}
+
+/// `has_diff`: the device shows an edit's text beside this.
+pub fn statement(call: &ToolCall, has_diff: bool) -> Statement<'_> {
     let mut label = call.tool.as_str();
+    let flags: String = flags(call).iter().map(|flag| format!("[{flag}] ")).collect();
+    let flagged = if flags.is_empty() { subject(call) } else { (flags + &subject(call)).into() };
     let mut paragraphs: Vec<Cow<str>> = match &call.action {
-        Action::Run { command, unsandboxed, background } => {
-            let flags = [(unsandboxed, "[NO SANDBOX] "), (background, "[background] ")];
-            let flags: String = flags.into_iter().filter_map(|(set, words)| set.then_some(words)).collect();
-            vec![if flags.is_empty() { command.into() } else { (flags + command).into() }]
+        Action::Edit { .. } | Action::Write { .. } if has_diff => vec![flagged],
+        Action::Edit { file, old, new, .. } if file.is_ordinary() => {
+            vec![format!("{flagged} {}", diff::counts(old, new)).into()]
         }
-        Action::Edit { file, old, new, everywhere } => {
-            let place = format!("{}{}", file.shortest(), if *everywhere { " (every match)" } else { "" });
-            if file.is_ordinary() {
-                vec![format!("{place} {}", diff::counts(old, new)).into()]
-            } else {
-                vec![place.into(), format!("- {old}").into(), format!("+ {new}").into()]
-            }
+        Action::Edit { old, new, .. } => vec![flagged, format!("- {old}").into(), format!("+ {new}").into()],
+        Action::Write { file, content, .. } if file.is_ordinary() => {
+            vec![format!("{flagged} +{}", content.lines().count()).into()]
         }
-        Action::Write { file, content, replaces } => {
-            let place = format!("{}{}", file.shortest(), if *replaces { " (overwrites)" } else { "" });
-            if file.is_ordinary() {
-                vec![format!("{place} +{}", content.lines().count()).into()]
-            } else {
-                vec![place.into(), format!("+ {content}").into()]
-            }
-        }
-        Action::Read { file } => vec![file.shortest().into()],
-        Action::Fetch { url } => vec![url.into()],
-        Action::Mcp { server, tool } => {
+        Action::Write { content, .. } => vec![flagged, format!("+ {content}").into()],
+        Action::Run { .. } | Action::Read { .. } | Action::Fetch { .. } => vec![flagged],
+        Action::Mcp { .. } => {
             label = "MCP";
-            vec![format!("{server} {tool}").into()]
+            vec![flagged]
         }
         Action::Other if (1..=LONGEST_LABEL).contains(&label.len()) && label.bytes().all(|b| b.is_ascii_graphic()) => {
             Vec::new()
@@ -59,15 +80,13 @@ pub fn statement(call: &ToolCall) -> Statement<'_> {
 /// One short, safe line that says what a call is about. Never enough to allow it.
 pub fn summary(call: &ToolCall) -> String {
     let gist: Cow<str> = match &call.action {
-        Action::Run { command, .. } => command.into(),
-        Action::Edit { file, .. } | Action::Write { file, .. } | Action::Read { file } => file.shortest().into(),
-        Action::Fetch { url } => url.into(),
         Action::Mcp { .. } | Action::Other => {
             let brief = |Argument { name, value }: &Argument| {
                 format!("{name}: {}", &value[..value.floor_char_boundary(LONGEST_SUMMARY)])
             };
             call.arguments.iter().take(8).map(brief).collect::<Vec<_>>().join(", ").into()
         }
+        _ => subject(call),
     };
     text::clipped(&gist, LONGEST_SUMMARY)
 }
@@ -75,12 +94,15 @@ pub fn summary(call: &ToolCall) -> String {
 /// The safe name of the tool that asks, and a [`summary`].
 pub fn headline(ask: &Ask) -> (String, String) {
     match ask {
-        Ask::Permission { call, .. } => (tool_name(call), summary(call)),
+        Ask::Permission { call, .. } => (text::clipped(&call.tool, LONGEST_SUMMARY), summary(call)),
+        Ask::Questions(questions) => {
+            ("Question".into(), text::clipped(questions.first().map_or("", |first| &first.text), LONGEST_SUMMARY))
+        }
+        Ask::Plan(plan) => {
+            let heading = plan.trim_start_matches(['#', ' ', '\n']).lines().next().unwrap_or_default();
+            ("Plan".into(), text::clipped(heading, LONGEST_SUMMARY))
+        }
     }
-}
-
-pub fn tool_name(call: &ToolCall) -> String {
-    text::clipped(&call.tool, LONGEST_SUMMARY)
 }
 
 /// What "always" would add. Not yet safe to show.

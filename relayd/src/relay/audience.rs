@@ -1,17 +1,24 @@
-//! The devices: which are paired, which are connected, and what each one shows.
+//! The devices: which are paired, which are connected, and what each is told.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Instant;
 
 use super::deck::{Deck, Subject};
 use super::hold::Reach;
-use super::{DeviceId, Effect, LinkId, Update};
+use super::{DeviceId, Effect, LinkId, Numbered, Update};
 use crate::present::pages::Screen;
+
+struct Viewer {
+    device: DeviceId,
+    /// It gets whole prompts, and not cards from a deck.
+    is_full: bool,
+}
 
 #[derive(Default)]
 pub struct Audience {
     paired: Vec<DeviceId>,
-    links: BTreeMap<LinkId, DeviceId>,
+    links: BTreeMap<LinkId, Viewer>,
     decks: BTreeMap<DeviceId, Deck>,
     last_left: Option<Instant>,
 }
@@ -29,18 +36,23 @@ impl Audience {
 
     pub fn set_paired(&mut self, paired: Vec<DeviceId>, now: Instant) {
         self.decks.retain(|device, _| paired.contains(device));
-        if self.links.extract_if(.., |_, device| !paired.contains(device)).count() > 0 {
+        if self.links.extract_if(.., |_, viewer| !paired.contains(&viewer.device)).count() > 0 {
             self.last_left = Some(now);
         }
         self.paired = paired;
     }
 
-    /// What the new link must be told first, or `None` if its device is not paired.
-    pub fn join(&mut self, link: LinkId, device: DeviceId, screen: Screen) -> Option<Vec<Update>> {
-        self.paired.contains(&device).then(|| {
-            self.links.insert(link, device.clone());
-            self.decks.entry(device).or_insert_with(|| Deck::new(screen)).rejoin().into_iter().collect()
-        })
+    pub fn is_paired(&self, device: &DeviceId) -> bool {
+        self.paired.contains(device)
+    }
+
+    pub fn join_full(&mut self, link: LinkId, device: DeviceId) {
+        self.links.insert(link, Viewer { device, is_full: true });
+    }
+
+    pub fn join_deck(&mut self, link: LinkId, device: DeviceId, screen: Screen) -> &mut Deck {
+        self.links.insert(link, Viewer { device: device.clone(), is_full: false });
+        self.decks.entry(device).or_insert_with(|| Deck::new(screen))
     }
 
     pub fn leave(&mut self, link: LinkId, now: Instant) {
@@ -50,12 +62,31 @@ impl Audience {
     }
 
     pub fn deck(&mut self, link: LinkId) -> Option<(DeviceId, &mut Deck)> {
-        let device = self.links.get(&link)?;
+        let Viewer { device, .. } = self.links.get(&link).filter(|viewer| !viewer.is_full)?;
         Some((device.clone(), self.decks.get_mut(device)?))
+    }
+
+    /// The device behind a link that has been sent every prompt whole.
+    pub fn full_viewer(&self, link: LinkId) -> Option<DeviceId> {
+        self.links.get(&link).filter(|viewer| viewer.is_full).map(|viewer| viewer.device.clone())
     }
 
     pub fn tell_all(&self, update: &Update, effects: &mut Vec<Effect>) {
         effects.extend(self.links.keys().map(|&link| Effect::Send(link, update.clone())));
+    }
+
+    pub fn tell_full(&self, update: &Update, effects: &mut Vec<Effect>) {
+        let full = self.links.iter().filter(|(_, viewer)| viewer.is_full);
+        effects.extend(full.map(|(&link, _)| Effect::Send(link, update.clone())));
+    }
+
+    pub fn narrate(&mut self, numbered: &Rc<Numbered>, effects: &mut Vec<Effect>) {
+        for (&link, viewer) in self.links.iter().filter(|(_, viewer)| numbered.entry.is_for(&viewer.device)) {
+            if let Some(deck) = self.decks.get_mut(&viewer.device).filter(|_| !viewer.is_full) {
+                deck.told_through = Some(numbered.seq);
+            }
+            effects.push(Effect::Send(link, Update::Entry(numbered.clone())));
+        }
     }
 
     pub fn refresh<'a>(
@@ -65,7 +96,7 @@ impl Audience {
         effects: &mut Vec<Effect>,
     ) {
         let mut updates = BTreeMap::new();
-        for (&link, device) in &self.links {
+        for (&link, Viewer { device, .. }) in self.links.iter().filter(|(_, viewer)| !viewer.is_full) {
             let Some(deck) = self.decks.get_mut(device) else { continue };
             let updates = updates.entry(device).or_insert_with(|| deck.refresh(waiting.clone(), now));
             effects.extend(updates.iter().map(|update| Effect::Send(link, update.clone())));
@@ -73,6 +104,7 @@ impl Audience {
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.links.values().filter_map(|device| self.decks.get(device)?.resend_at()).min()
+        let showing = self.links.values().filter(|viewer| !viewer.is_full);
+        showing.filter_map(|viewer| self.decks.get(&viewer.device)?.resend_at()).min()
     }
 }

@@ -1,6 +1,6 @@
 //! The one card in front on a device that acts on whichever card it shows.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -32,6 +32,7 @@ pub enum Pressed {
     Nothing,
     Turned(PromptId),
     Decided(PromptId, Decision),
+    Passed(PromptId),
 }
 
 pub struct Deck {
@@ -39,6 +40,8 @@ pub struct Deck {
     /// Kept while the device is away, as the device keeps showing it.
     front: Option<Front>,
     dismissed: HashSet<Rc<str>>,
+    /// The last entry that it was sent. It keeps its text across reconnects.
+    pub told_through: Option<u64>,
 }
 
 struct Front {
@@ -46,6 +49,8 @@ struct Front {
     session: SessionId,
     steps: Vec<Step>,
     step: usize,
+    /// The labels picked so far, by question.
+    picked: BTreeMap<usize, Vec<String>>,
     /// `None` until it has been sent.
     shown: Option<Instant>,
     /// The device took the card down for an answer that we ignored.
@@ -70,7 +75,7 @@ impl Front {
 
 impl Deck {
     pub fn new(screen: Screen) -> Self {
-        Self { screen, front: None, dismissed: HashSet::new() }
+        Self { screen, front: None, dismissed: HashSet::new(), told_through: None }
     }
 
     /// After a break we cannot know what was read, so the prompt starts over.
@@ -96,8 +101,18 @@ impl Deck {
             Button::Always => step.always.as_ref().unwrap_or(&step.allow),
             Button::Deny => &step.deny,
         };
+        if let Some((question, label)) = step.choice.as_ref().filter(|_| button != Button::Deny) {
+            front.picked.entry(*question).or_default().push(label.clone());
+        }
         match chosen.clone() {
-            Move::Show(step) => {
+            Move::Terminal => Pressed::Passed(front.subject.clone()),
+            Move::EndQuestion { question, .. } if !front.picked.contains_key(&question) => {
+                Pressed::Passed(front.subject.clone())
+            }
+            Move::EndQuestion { next: None, .. } => {
+                Pressed::Decided(front.subject.clone(), Decision::Answers(front.picked.clone().into_iter().collect()))
+            }
+            Move::Show(step) | Move::EndQuestion { next: Some(step), .. } => {
                 (front.step, front.shown) = (step, None);
                 Pressed::Turned(front.subject.clone())
             }
@@ -136,6 +151,7 @@ impl Deck {
             Subject::Prompt(prompt) => (&prompt.session, script::for_prompt(prompt, self.screen)),
             Subject::Notice(session, notice) => (session, script::for_notice(&notice.about, self.screen)),
         };
-        Front { subject: subject.id().clone(), session: session.clone(), steps, step: 0, shown: None, is_owed: false }
+        let (subject, session) = (subject.id().clone(), session.clone());
+        Front { subject, session, steps, step: 0, picked: BTreeMap::new(), shown: None, is_owed: false }
     }
 }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::presence::Presence;
-use super::{Dialog, Prompt};
+use super::{Dialog, Prompt, Update};
 
 /// How long a hidden dialog may keep a user at the desk waiting.
 const DESK_PATIENCE: Duration = Duration::from_secs(30);
@@ -38,6 +38,10 @@ pub struct Held {
 }
 
 impl Held {
+    pub fn update(&self) -> Update {
+        Update::Opened { prompt: Rc::downgrade(&self.prompt), at: self.opened }
+    }
+
     pub fn is_hidden(&self) -> bool {
         matches!(self.prompt.dialog, Dialog::Hidden { .. })
     }

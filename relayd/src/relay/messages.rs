@@ -1,8 +1,11 @@
 //! What goes into the relay, and what comes out.
 
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::Instant;
 
+use serde_json::{Map, Value};
+
+use super::{Answer, Entry, Numbered};
 use crate::present::Ask;
 use crate::present::pages::Screen;
 
@@ -25,6 +28,22 @@ pub struct Prompt {
     pub asker: Asker,
     pub ask: Ask,
     pub dialog: Dialog,
+    /// The name of the subagent that asks, safe to show.
+    pub agent_name: Option<String>,
+    /// The agent's own name for the tool, and its whole input.
+    pub tool: String,
+    pub input: Map<String, Value>,
+    /// The size of the request in bytes.
+    pub size: usize,
+}
+
+impl Prompt {
+    pub const LARGEST_SHOWN: usize = 8 << 20;
+
+    /// On a device without a small screen's limits. If not, no such device may allow it.
+    pub fn is_shown_whole(&self) -> bool {
+        self.size <= Self::LARGEST_SHOWN
+    }
 }
 
 /// Who waits for an answer, which decides the signs that can close it.
@@ -49,7 +68,7 @@ pub enum Dialog {
 #[derive(Debug)]
 pub enum Event {
     Session(SessionId, SessionEvent),
-    Asked(Prompt),
+    Asked(Box<Prompt>),
     HookGone(PromptId),
     Device(LinkId, DeviceEvent),
     /// The devices that are paired now.
@@ -64,8 +83,8 @@ pub enum Event {
 
 #[derive(Debug)]
 pub enum SessionEvent {
-    /// Adds the session, or renames it. Until then, its other events are ignored.
-    Titled(String),
+    /// Adds the session, or describes it anew. Until then, its other events are ignored.
+    Described(Description),
     Working(bool),
     /// Whether the session says that a dialog waits on its screen; `None` if we cannot tell.
     DialogOpen(Option<bool>),
@@ -78,6 +97,14 @@ pub enum SessionEvent {
     Ended,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Description {
+    pub title: String,
+    /// The name of its folder.
+    pub project: String,
+    pub takes_follow_ups: bool,
+}
+
 /// Proof that something waits no more.
 #[derive(Debug)]
 pub enum Sign {
@@ -87,17 +114,37 @@ pub enum Sign {
     Everyone,
 }
 
-/// A piece of the live session, safe to show.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Entry {
-    Call { id: CallId, tool: String, summary: String },
-    TurnEnd,
-}
-
 #[derive(Debug)]
 pub enum DeviceEvent {
-    Joined { device: DeviceId, screen: Screen },
-    Pressed { session: String, card: String, button: Button },
+    /// A device that shows one card at a time. `has_past`: it was connected before we started.
+    JoinedSmall {
+        device: DeviceId,
+        screen: Screen,
+        has_past: bool,
+    },
+    Pressed {
+        session: String,
+        card: String,
+        button: Button,
+    },
+    /// A device that shows every prompt whole.
+    JoinedFull {
+        device: DeviceId,
+        resume_after: Option<u64>,
+    },
+    Answered {
+        session: String,
+        prompt: String,
+        answer: Answer,
+    },
+    WorkingOn {
+        prompt: String,
+    },
+    FollowUp {
+        session: String,
+        id: String,
+        text: String,
+    },
     Left,
 }
 
@@ -112,7 +159,33 @@ pub enum Button {
 pub enum Decision {
     Allow,
     Always,
-    Deny,
+    /// The choices for some of the questions, by each question's position.
+    Answers(Vec<(usize, Vec<String>)>),
+    /// Of a plan.
+    Approve {
+        mode: Option<&'static str>,
+    },
+    Deny {
+        message: Option<String>,
+        stop: bool,
+    },
+}
+
+impl Decision {
+    pub const DENY: Self = Self::Deny { message: None, stop: false };
+
+    pub fn is_denial(&self) -> bool {
+        matches!(self, Self::Deny { .. })
+    }
+}
+
+/// Tell the session an [`Entry::Receipt`] for it.
+#[derive(Debug)]
+pub struct FollowUp {
+    pub session: SessionId,
+    pub device: DeviceId,
+    pub id: String,
+    pub text: String,
 }
 
 #[derive(Debug)]
@@ -126,24 +199,70 @@ pub enum Effect {
     },
     /// Let the hook end in silence.
     Pass(PromptId),
+    FollowUp(FollowUp),
     Send(LinkId, Update),
 }
 
 #[derive(Clone, Debug)]
 pub enum Update {
     Sessions(Rc<[SessionView]>),
-    State(SessionId, State),
-    Entry(SessionId, Rc<Entry>),
+    Status(SessionId, Status),
+    Entry(Rc<Numbered>),
+    /// An entry from before the device joined.
+    Recalled(Rc<Numbered>),
+
+    // For small screens.
     Card(Card),
-    CardGone { session: SessionId, id: Rc<str> },
+    CardGone {
+        session: SessionId,
+        id: Rc<str>,
+    },
+
+    // For the others.
+    Welcome {
+        resumed: bool,
+        prompts: Vec<PromptId>,
+    },
+    /// Weak, so that a stalled device's queue keeps no closed prompt in memory.
+    Opened {
+        prompt: Weak<Prompt>,
+        at: Instant,
+    },
+    Closed {
+        session: SessionId,
+        prompt: PromptId,
+        outcome: Outcome,
+    },
+    Answered {
+        session: String,
+        prompt: String,
+        refusal: Option<&'static str>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Allowed(DeviceId),
+    Denied(DeviceId),
+    /// Answered at the desk, or its session has ended.
+    Elsewhere,
+    /// It still waits, but only in the terminal.
+    Terminal,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SessionView {
     pub id: SessionId,
-    /// Safe to show, and no other session's.
-    pub title: String,
+    /// Safe to show, with a title that no other session has.
+    pub description: Description,
+    pub status: Status,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Status {
     pub state: State,
+    /// What needs the terminal, if anything.
+    pub notice: Option<Rc<str>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -180,6 +299,10 @@ impl Update {
         const FIXED: usize = 256;
         match self {
             Self::Sessions(sessions) => FIXED + sessions.len() * size_of::<SessionView>(),
+            Self::Entry(numbered) => numbered.entry.weight(),
+            // The journals bound these, and a newcomer must not count as slow for them.
+            Self::Recalled(_) => 0,
+            Self::Answered { session, prompt, .. } => FIXED + session.len() + prompt.len(),
             _ => FIXED,
         }
     }

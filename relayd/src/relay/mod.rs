@@ -3,27 +3,34 @@
 //! Give [`Relay::handle`] each event with the time, carry out the effects in order, and send
 //! [`Event::Tick`] at [`Relay::next_deadline`].
 
+mod answer;
 mod audience;
 mod deck;
+mod devices;
 mod hold;
+mod journal;
 mod messages;
 mod presence;
 mod prompts;
 mod script;
 mod session;
 mod sessions;
+mod story;
 #[cfg(test)]
 mod tests;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+pub use answer::Answer;
 use audience::Audience;
-use deck::{Pressed, Subject};
+use deck::Subject;
 use hold::Held;
+pub use journal::HISTORY;
 pub use messages::*;
 use presence::Presence;
 use session::Session;
+pub use story::*;
 
 #[derive(Default)]
 pub struct Relay {
@@ -35,14 +42,20 @@ pub struct Relay {
     audience: Audience,
     presence: Presence,
     notices_made: u64,
+    last_seq: u64,
     effects: Vec<Effect>,
 }
 
 impl Relay {
     pub fn handle(&mut self, event: Event, now: Instant) -> Vec<Effect> {
         match event {
+            // By far the most frequent event, and it changes no state.
+            Event::Session(id, SessionEvent::Told(entry)) => {
+                self.narrate(id, entry);
+                return std::mem::take(&mut self.effects);
+            }
             Event::Session(id, event) => self.on_session(id, event, now),
-            Event::Asked(prompt) => self.on_asked(prompt, now),
+            Event::Asked(prompt) => self.on_asked(*prompt, now),
             Event::HookGone(id) => self.withdraw(|held| held.prompt.id == id, now),
             Event::Device(link, event) => self.on_device(link, event, now),
             Event::Paired(devices) => self.audience.set_paired(devices, now),
@@ -67,25 +80,6 @@ impl Relay {
 
     pub fn is_user_at_desk(&self, now: Instant) -> bool {
         self.presence.is_at_desk(now)
-    }
-
-    fn on_device(&mut self, link: LinkId, event: DeviceEvent, now: Instant) {
-        match event {
-            DeviceEvent::Joined { device, screen } => {
-                let Some(first) = self.audience.join(link, device, screen) else { return };
-                let updates = [Update::Sessions(self.sessions())].into_iter().chain(first);
-                self.effects.extend(updates.map(|update| Effect::Send(link, update)));
-            }
-            DeviceEvent::Pressed { session, card, button } => {
-                let Some((device, deck)) = self.audience.deck(link) else { return };
-                match deck.press(&session, &card, button, now) {
-                    Pressed::Nothing => {}
-                    Pressed::Turned(prompt) => self.touch(&prompt, now),
-                    Pressed::Decided(prompt, decision) => self.decide(&prompt, decision, device, now),
-                }
-            }
-            DeviceEvent::Left => self.audience.leave(link, now),
-        }
     }
 
     fn refresh_cards(&mut self, now: Instant) {

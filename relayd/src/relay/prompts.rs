@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::hold::{self, Held};
-use super::{Decision, DeviceId, Dialog, Effect, Prompt, PromptId, Relay};
+use super::{Decision, DeviceId, Dialog, Effect, Outcome, Prompt, PromptId, Relay, Update};
 use crate::present::words;
 
 /// For this long, "no dialog" may still be news of the prompt before.
@@ -18,7 +18,9 @@ impl Relay {
                 let prompt = Rc::new(prompt);
                 let saw_dialog = session.dialog_open == Some(true);
                 self.effects.push(Effect::Hold(prompt.clone()));
-                self.held.push(Held { prompt, opened: now, touched: now, saw_dialog });
+                let held = Held { prompt, opened: now, touched: now, saw_dialog };
+                self.audience.tell_full(&held.update(), &mut self.effects);
+                self.held.push(held);
             }
             None => self.leave_to_terminal(&prompt, now),
         }
@@ -27,31 +29,33 @@ impl Relay {
     /// The only source of a decision.
     pub(super) fn decide(&mut self, id: &PromptId, decision: Decision, device: DeviceId, now: Instant) {
         self.presence.note_device_use();
-        for Held { prompt, .. } in self.take(|held| held.prompt.id == *id, now) {
-            if let Some(session) = self.sessions.get_mut(&prompt.session) {
-                session.last_allowed = (decision != Decision::Deny).then(|| (prompt.asker.clone(), about(&prompt)));
-            }
-            self.effects.push(Effect::Decide { prompt, decision: decision.clone(), device: device.clone() });
+        let Some(Held { prompt, .. }) = self.held.iter().find(|held| held.prompt.id == *id) else { return };
+        if let Some(session) = self.sessions.get_mut(&prompt.session) {
+            session.last_allowed = (!decision.is_denial()).then(|| (prompt.asker.clone(), about(prompt)));
         }
+        let outcome = if decision.is_denial() { Outcome::Denied } else { Outcome::Allowed }(device.clone());
+        // First, so that the hook hears of it before any device does.
+        self.effects.push(Effect::Decide { prompt: prompt.clone(), decision, device });
+        self.take(|held| held.prompt.id == *id, &outcome, now);
     }
 
     /// Ends prompts that wait no more.
     pub(super) fn withdraw(&mut self, which: impl Fn(&Held) -> bool, now: Instant) {
-        for held in self.take(which, now) {
+        for held in self.take(which, &Outcome::Elsewhere, now) {
             self.effects.push(Effect::Pass(held.prompt.id.clone()));
         }
     }
 
     /// Hands prompts that still wait to the terminal.
     pub(super) fn release(&mut self, which: impl Fn(&Held) -> bool, now: Instant) {
-        for held in self.take(which, now) {
+        for held in self.take(which, &Outcome::Terminal, now) {
             self.leave_to_terminal(&held.prompt, now);
         }
     }
 
-    pub(super) fn touch(&mut self, id: &PromptId, now: Instant) {
+    pub(super) fn touch(&mut self, id: &str, now: Instant) {
         self.presence.note_device_use();
-        if let Some(held) = self.held.iter_mut().find(|held| held.prompt.id == *id) {
+        if let Some(held) = self.held.iter_mut().find(|held| *held.prompt.id == *id) {
             held.touched = now;
         }
     }
@@ -76,7 +80,7 @@ impl Relay {
     }
 
     /// When a prompt whose dialog has gone counts as answered at the desk.
-    fn answered_at(&self, held: &Held) -> Option<Instant> {
+    pub(super) fn answered_at(&self, held: &Held) -> Option<Instant> {
         let had_dialog = held.prompt.dialog == Dialog::Shown && held.saw_dialog;
         (had_dialog && self.sessions.get(&held.prompt.session)?.dialog_open == Some(false))
             .then(|| held.opened + DIALOG_LAG)
@@ -89,9 +93,11 @@ impl Relay {
         }
     }
 
-    fn take(&mut self, which: impl Fn(&Held) -> bool, now: Instant) -> Vec<Held> {
+    fn take(&mut self, which: impl Fn(&Held) -> bool, outcome: &Outcome, now: Instant) -> Vec<Held> {
         let taken: Vec<_> = self.held.extract_if(.., |held| which(held)).collect();
         for held in &taken {
+            let (session, prompt) = (held.prompt.session.clone(), held.prompt.id.clone());
+            self.audience.tell_full(&Update::Closed { session, prompt, outcome: outcome.clone() }, &mut self.effects);
             if let Some(session) = self.sessions.get_mut(&held.prompt.session) {
                 session.changed = now;
             }

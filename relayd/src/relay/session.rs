@@ -3,14 +3,16 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::{Asker, SessionId, Sign, State};
+use super::journal::Journal;
+use super::{Asker, Description, SessionId, Sign, State, Status};
 
 /// How long a session may take to draw or remove a dialog after our hook ends.
 const REDRAW: Duration = Duration::from_millis(1500);
 
 pub struct Session {
     pub id: SessionId,
-    pub title: String,
+    pub description: Description,
+    pub journal: Journal,
     pub working: bool,
     pub dialog_open: Option<bool>,
     pub notices: Vec<Notice>,
@@ -19,7 +21,7 @@ pub struct Session {
     /// What a device allowed last: the likely subject of a dialog that stays.
     pub last_allowed: Option<(Asker, String)>,
     /// What devices were last told.
-    pub state: State,
+    pub status: Status,
 }
 
 /// "Needs the terminal".
@@ -27,7 +29,7 @@ pub struct Notice {
     pub id: Rc<str>,
     pub asker: Asker,
     /// Safe to show.
-    pub about: String,
+    pub about: Rc<str>,
     pub since: Instant,
     /// Whether "no dialog" from the session disproves it.
     pub is_dialog: bool,
@@ -47,13 +49,14 @@ impl Session {
     pub fn new(id: SessionId, now: Instant) -> Self {
         Self {
             id,
-            title: String::new(),
+            description: Description::default(),
+            journal: Journal::default(),
             working: false,
             dialog_open: None,
             notices: Vec::new(),
             changed: now,
             last_allowed: None,
-            state: State::Idle,
+            status: Status { state: State::Idle, notice: None },
         }
     }
 
@@ -83,8 +86,8 @@ impl Session {
         (self.dialog_open == Some(false) && notice.is_dialog).then(|| notice.since + REDRAW)
     }
 
-    pub fn true_state(&self, has_prompt: bool) -> State {
-        if has_prompt {
+    pub fn true_status(&self, has_prompt: bool) -> Status {
+        let state = if has_prompt {
             State::Waiting
         } else if !self.notices.is_empty() {
             State::NeedsTerminal
@@ -92,6 +95,7 @@ impl Session {
             State::Working
         } else {
             State::Idle
-        }
+        };
+        Status { state, notice: self.notices.first().map(|notice| notice.about.clone()) }
     }
 }

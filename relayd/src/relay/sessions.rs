@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::session::{Notice, Session};
-use super::{Asker, Dialog, Relay, SessionEvent, SessionId, SessionView, Update};
+use super::{Asker, Description, Dialog, Entry, Numbered, Relay, SessionEvent, SessionId, SessionView, Update};
 use crate::present::text;
 
 const LONGEST_TITLE: usize = 60;
@@ -16,29 +16,31 @@ impl Relay {
     pub fn sessions(&self) -> Rc<[SessionView]> {
         let mut taken = HashSet::new();
         let view = |session: &Session| {
-            let mut title = session.title.clone();
+            let mut title = session.description.title.clone();
             for number in 2.. {
                 if taken.insert(title.clone()) {
                     break;
                 }
-                title = format!("{} {number}", session.title);
+                title = format!("{} {number}", session.description.title);
             }
-            SessionView { id: session.id.clone(), title, state: session.state }
+            let description = Description { title, ..session.description.clone() };
+            SessionView { id: session.id.clone(), description, status: session.status.clone() }
         };
         self.order.iter().map(|id| &self.sessions[id]).map(view).collect()
     }
 
     pub(super) fn on_session(&mut self, id: SessionId, event: SessionEvent, now: Instant) {
-        if matches!(event, SessionEvent::Titled(_)) && !self.sessions.contains_key(&id) {
+        if matches!(event, SessionEvent::Described(_)) && !self.sessions.contains_key(&id) {
             self.sessions.insert(id.clone(), Session::new(id.clone(), now));
             self.order.push(id.clone());
         }
         let Some(session) = self.sessions.get_mut(&id) else { return };
         match event {
-            SessionEvent::Titled(title) => {
-                let title = text::clipped(if title.is_empty() { "Claude" } else { &title }, LONGEST_TITLE);
-                if title != session.title {
-                    session.title = title;
+            SessionEvent::Described(Description { title, project, takes_follow_ups }) => {
+                let safe = |name: &str| text::clipped(if name.is_empty() { "Claude" } else { name }, LONGEST_TITLE);
+                let description = Description { title: safe(&title), project: safe(&project), takes_follow_ups };
+                if description != session.description {
+                    session.description = description;
                     self.publish_sessions();
                 }
             }
@@ -51,7 +53,7 @@ impl Relay {
             }
             SessionEvent::NeedsTerminal(asker, about) => {
                 // A reminder of a dialog that devices already know of is no news.
-                let is_known = asker.call.is_none() && (!session.notices.is_empty() || self.has_shown_prompt(&id));
+                let is_known = !session.notices.is_empty() || self.has_shown_prompt(&id);
                 if !is_known {
                     self.add_notice(&id, asker, text::clipped(&about, LONGEST_NOTICE), false, now);
                 }
@@ -64,13 +66,22 @@ impl Relay {
                 self.presence.note_input(at);
                 self.release(|held| held.prompt.session == id && held.is_hidden() && held.opened <= at, now);
             }
-            SessionEvent::Told(entry) => self.audience.tell_all(&Update::Entry(id, entry.into()), &mut self.effects),
+            SessionEvent::Told(entry) => self.narrate(id, entry),
             SessionEvent::Ended => {
                 self.withdraw(|held| held.prompt.session == id, now);
                 self.sessions.remove(&id);
                 self.order.retain(|listed| *listed != id);
                 self.publish_sessions();
             }
+        }
+    }
+
+    pub(super) fn narrate(&mut self, session: SessionId, entry: Entry) {
+        self.last_seq += 1;
+        let numbered = Rc::new(Numbered { seq: self.last_seq, session, entry });
+        self.audience.narrate(&numbered, &mut self.effects);
+        if let Some(session) = self.sessions.get_mut(&numbered.session) {
+            session.journal.push(numbered);
         }
     }
 
@@ -88,7 +99,7 @@ impl Relay {
         }
         self.notices_made += 1;
         let id = format!("notice-{}", self.notices_made).into();
-        session.notices.push(Notice { id, asker, about, since: now, is_dialog });
+        session.notices.push(Notice { id, asker, about: about.into(), since: now, is_dialog });
     }
 
     pub(super) fn expire_notices(&mut self, now: Instant) {
@@ -116,9 +127,10 @@ impl Relay {
     pub(super) fn publish_states(&mut self) {
         let asking: HashSet<_> = self.held.iter().map(|held| &held.prompt.session).collect();
         for session in self.sessions.values_mut() {
-            let state = session.true_state(asking.contains(&session.id));
-            if state != std::mem::replace(&mut session.state, state) {
-                self.audience.tell_all(&Update::State(session.id.clone(), state), &mut self.effects);
+            let status = session.true_status(asking.contains(&session.id));
+            if status != session.status {
+                session.status = status.clone();
+                self.audience.tell_all(&Update::Status(session.id.clone(), status), &mut self.effects);
             }
         }
     }

@@ -18,6 +18,8 @@ const LONGEST_NAME: usize = 40;
 pub enum App {
     /// The Clairvoyant app for Rokid glasses
     Rokid,
+    /// Your own program, speaking protocol 2
+    Client,
 }
 
 impl fmt::Display for App {

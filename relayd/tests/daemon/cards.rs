@@ -37,8 +37,8 @@ fn every_captured_prompt_reads_well() {
         ("mcp", "MCP: demo echo\nword: hi\nAlways: mcp__demo__echo"),
         ("print_mode", "Bash: touch a\nAlways: access to /p this\nsession"),
         ("read_outside", "Read: /home/dev/other/r.txt"),
-        ("subagent_background", "Bash: sleep 2; touch s1\nAlways: access to /p this\nsession"),
-        ("subagent_foreground", "Bash: sleep 2; touch s\nAlways: access to /p this\nsession"),
+        ("subagent_background", "Bash: (general-purpose)\nsleep 2; touch s1"),
+        ("subagent_foreground", "Bash: (general-purpose)\nsleep 2; touch s"),
         ("webfetch", "WebFetch: http://127.0.0.1:4326¬\n7/page"),
         ("write", "Write: new.txt +2\nAlways: accept all edits this\nsession"),
         ("write_outside", "Write: /home/dev/other/new.txt\n+ hi↵"),
@@ -115,7 +115,7 @@ fn a_write_over_a_file_and_an_edit_of_every_match_say_so() {
     let mut scene = Scene::new();
     let path = scene.claude.project.join("a");
     fs::write(&path, "x").unwrap();
-    assert_eq!(words_for(&mut scene, "Write", json!({"file_path": path, "content": "y"})), "Write: a (overwrites) +1");
+    assert_eq!(words_for(&mut scene, "Write", json!({"file_path": path, "content": "y"})), "Write: [overwrites] a +1");
     let edit = json!({"file_path": path, "old_string": "x", "new_string": "y", "replace_all": true});
-    assert_eq!(words_for(&mut scene, "Edit", edit), "Edit: a (every match) +1 -1");
+    assert_eq!(words_for(&mut scene, "Edit", edit), "Edit: [every match] a +1 -1");
 }

@@ -117,19 +117,15 @@ fn the_end_of_a_session_closes_all_its_prompts() {
 }
 
 #[test]
-fn questions_and_plans_wait_in_the_terminal() {
-    let rows = [
-        ("ask_user_question", "AskUserQuestion", "A question waits there"),
-        ("exit_plan_mode", "ExitPlanMode", "A plan waits there"),
-    ];
-    each(rows, |(request, tool, about)| {
+fn a_question_or_plan_answered_at_the_desk_leaves_the_glasses() {
+    each([("ask_user_question", "AskUserQuestion"), ("exit_plan_mode", "ExitPlanMode")], |(request, tool)| {
         let mut scene = Scene::new();
         scene.claude.tell(payload(&format!("PreToolUse.{tool}")));
-        assert_eq!(scene.claude.ask(payload(&format!("PermissionRequest.{request}"))).behavior(), "pass");
-        let notice = scene.glasses.card();
-        assert_eq!(words(&notice), format!("Claude needs the terminal {about}"));
+        let hook = scene.claude.ask(payload(&format!("PermissionRequest.{request}")));
+        let card = scene.glasses.card();
         scene.claude.tell(payload(&format!("PostToolUse.{tool}")));
-        scene.glasses.expect_gone(&notice);
+        scene.glasses.expect_gone(&card);
+        assert_eq!(hook.behavior(), "pass");
     });
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::net::UnixStream;
 
 use serde_json::json;
 
-use crate::common::{Claude, Daemon, Device, Home, PATIENCE, Scene, bash_event, eventually, free_port};
+use crate::common::{Claude, Daemon, Device, Home, PATIENCE, Scene, eventually, free_port};
 
 fn is_listening(port: u16) -> bool {
     TcpStream::connect(("127.0.0.1", port)).is_ok()
@@ -66,8 +66,8 @@ fn a_device_that_stops_reading_is_dropped_delays_nobody_and_catches_up() {
     let mut scene = Scene::new();
     let pairing = scene.home.pair("slow", "rokid");
     let _never_read = Device::glasses(&pairing);
-    let turn = [bash_event("PreToolUse", None, "mine", &"𝄞".repeat(120)), json!({"hook_event_name": "Stop"})];
-    let turn = turn.map(|event| scene.claude.frame(b"CLV\x01I", event));
+    let message = json!({"hook_event_name": "UserPromptSubmit", "prompt": "𝄞".repeat(200)});
+    let turn = [message, json!({"hook_event_name": "Stop"})].map(|event| scene.claude.frame(b"CLV\x01I", event));
     eventually("the slow device to be dropped", || {
         for frame in turn.iter().cycle().take(100) {
             UnixStream::connect(scene.home.hook_socket()).unwrap().write_all(frame).unwrap();

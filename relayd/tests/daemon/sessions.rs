@@ -16,18 +16,24 @@ fn a_turn_arrives_in_the_apps_own_messages() {
     for event in ["SessionStart.startup", "UserPromptSubmit", "PreToolUse.Bash", "Stop", "SessionEnd.other"] {
         scene.claude.tell(payload(event));
     }
-    let expected = [
+    let mut expected = [
         json!({"type": "session_list", "sessions": []}),
         json!({"type": "session_list", "sessions": [{"id": "app", "title": "app", "state": "idle"}]}),
+        json!({"type": "tool_use", "session": "app", "id": "line-1", "name": "You", "summary": "Change the greeting to goodbye"}),
         json!({"type": "status", "session": "app", "state": "running"}),
-        json!({"type": "tool_use", "session": "app", "id": "toolu_mock0014", "name": "Bash", "summary": "rm -rf target"}),
         json!({"type": "status", "session": "app", "state": "idle"}),
+        json!({"type": "tool_use", "session": "app", "id": "toolu_mock0014", "name": "Bash", "summary": "rm -rf target"}),
+        json!({"type": "tool_use", "session": "app", "id": "line-3", "name": "Failed", "summary": "Bash"}),
+        json!({"type": "assistant_delta", "session": "app", "text": payload("Stop")["last_assistant_message"]}),
         json!({"type": "turn_done", "session": "app"}),
         json!({"type": "session_list", "sessions": []}),
     ];
-    for message in expected {
-        assert_eq!(scene.glasses.next().unwrap(), message);
+    // A state is sent at once, so it may pass text that waits for the transcript.
+    let mut received: Vec<_> = expected.iter().map(|_| scene.glasses.next().unwrap()).collect();
+    for messages in [&mut received[..], &mut expected] {
+        messages.sort_by_key(|message| message["type"] == "status");
     }
+    assert_eq!(received, expected);
 }
 
 #[test]

@@ -1,19 +1,45 @@
-//! One line of a transcript. Tool output has no field here, so it is skipped while parsing.
+//! One line of a transcript. Thinking and tool output have no field here, so parsing skips them.
+
+use std::path::Path;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::relay::CallId;
+use crate::claude::hook_input::Input;
+use crate::claude::story::Piece;
+use crate::claude::{files, tools};
+use crate::relay::{CallId, CallOutcome, Note};
 
+/// Fields whose shape differs from one kind of line to another stay raw until they are needed.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Line<'a> {
     #[serde(rename = "type")]
     kind: &'a str,
+    subtype: Option<&'a str>,
+    pub uuid: Option<&'a str>,
+    pub timestamp: Option<&'a str>,
+    pub ai_title: Option<String>,
+    pub custom_title: Option<String>,
     tool_use_id: Option<&'a str>,
-    call: Option<Call<'a>>,
+    tool_denial_kind: Option<&'a str>,
+    operation: Option<&'a str>,
+    origin: Option<Origin<'a>>,
+    #[serde(default)]
+    is_api_error_message: bool,
+    #[serde(default)]
+    is_sidechain: bool,
     #[serde(borrow)]
     message: Option<Message<'a>>,
+    call: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+    content: Option<&'a RawValue>,
+    attachment: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+struct Origin<'a> {
+    kind: &'a str,
 }
 
 #[derive(Deserialize)]
@@ -23,33 +49,150 @@ struct Call<'a> {
 
 #[derive(Deserialize)]
 struct Message<'a> {
+    id: Option<&'a str>,
     /// A string, or a list of blocks.
     #[serde(borrow)]
     content: &'a RawValue,
 }
 
 #[derive(Deserialize)]
+struct Attachment<'a> {
+    #[serde(rename = "type")]
+    kind: &'a str,
+    prompt: &'a RawValue,
+    origin: Option<Origin<'a>>,
+}
+
+#[derive(Default, Deserialize)]
 struct Block<'a> {
+    #[serde(rename = "type")]
+    kind: &'a str,
+    text: Option<String>,
+    id: Option<&'a str>,
+    name: Option<String>,
+    input: Option<Input>,
     tool_use_id: Option<&'a str>,
+    is_error: Option<bool>,
 }
 
 impl<'a> Line<'a> {
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
-        serde_json::from_slice(bytes).ok()
+        serde_json::from_slice(files::without_bom(bytes)).ok()
     }
 
     /// The calls that this line shows to be past their prompt.
     pub fn settled_calls(&self) -> Vec<CallId> {
         let ids: Vec<_> = match self.kind {
             "call-started" => self.tool_use_id.into_iter().collect(),
-            "declined-call" => self.call.iter().map(|call| call.id).collect(),
+            "declined-call" => parse::<Call>(self.call).map(|call| call.id).into_iter().collect(),
             "user" => self.blocks().iter().filter_map(|block| block.tool_use_id).collect(),
             _ => Vec::new(),
         };
         ids.into_iter().map(CallId::from).collect()
     }
 
-    fn blocks(&self) -> Vec<Block<'a>> {
-        self.message.as_ref().and_then(|message| serde_json::from_str(message.content.get()).ok()).unwrap_or_default()
+    /// The text of a message that the session has just put in its queue.
+    pub fn enqueued(&self) -> Option<String> {
+        parse(self.content.filter(|_| self.kind == "queue-operation" && self.operation == Some("enqueue")))
     }
+
+    /// The terminal's notice that it holds a message from its inbox.
+    pub fn held_notice(&self) -> Option<String> {
+        parse::<String>(self.content.filter(|_| self.kind == "system")).filter(|it| it.starts_with("Held peer message"))
+    }
+
+    /// The id and input of a call to `tool`.
+    pub fn call_to(&self, tool: &str) -> Option<(&'a str, Input)> {
+        let is_named = |message: &Message| self.kind == "assistant" && message.content.get().contains(tool);
+        self.message.as_ref().filter(|message| is_named(message))?;
+        self.blocks()
+            .into_iter()
+            .find(|block| block.name.as_deref() == Some(tool))
+            .and_then(|block| block.id.zip(block.input))
+    }
+
+    pub fn pieces(&self, project: Option<&Path>) -> Vec<Piece> {
+        match (self.kind, self.subtype) {
+            _ if self.is_sidechain => Vec::new(),
+            ("assistant", _) => {
+                self.blocks().into_iter().filter_map(|block| self.assistant_piece(block, project)).collect()
+            }
+            ("user", _) => match &self.origin {
+                Some(origin) => self.user_message(origin).into_iter().collect(),
+                None => self.blocks().into_iter().filter_map(|block| self.harness_piece(block)).collect(),
+            },
+            ("attachment", _) => self.mid_turn_message().into_iter().collect(),
+            ("system", Some("turn_duration")) => vec![Piece::TurnEnd { interrupted: false, last_text: None }],
+            ("system", Some("compact_boundary")) => vec![Piece::Note(Note::Compacted)],
+            _ => Vec::new(),
+        }
+    }
+
+    fn assistant_piece(&self, block: Block, project: Option<&Path>) -> Option<Piece> {
+        match block.kind {
+            "text" if self.is_api_error_message => {
+                Some(Piece::Failure { kind: parse(self.error).unwrap_or_else(|| "unknown".into()), text: block.text? })
+            }
+            "text" => {
+                let message = self.message.as_ref()?.id.map(str::to_owned);
+                Some(Piece::Block { message, text: block.text.filter(|text| !text.is_empty())? })
+            }
+            "tool_use" => Some(tools::piece(block.id?, &block.name?, &block.input.unwrap_or_default(), project, None)),
+            _ => None,
+        }
+    }
+
+    /// Claude Code itself speaks in user lines that have no origin.
+    fn harness_piece(&self, block: Block) -> Option<Piece> {
+        if block.text.is_some_and(|text| text.starts_with("[Request interrupted by user")) {
+            return Some(Piece::TurnEnd { interrupted: true, last_text: None });
+        }
+        let outcome = match (block.is_error, self.tool_denial_kind) {
+            (Some(true), Some("interrupted" | "cancelled")) => CallOutcome::Interrupted,
+            (Some(true), Some(_)) => CallOutcome::Denied,
+            (Some(true), None) => CallOutcome::Failed,
+            _ => CallOutcome::Done,
+        };
+        Some(Piece::CallEnd { id: block.tool_use_id?.into(), outcome, is_guess: false })
+    }
+
+    fn user_message(&self, origin: &Origin) -> Option<Piece> {
+        let text = words(self.message.as_ref()?.content);
+        match origin.kind {
+            // A slash command is stored expanded; its hook has what was typed.
+            "human" if !text.starts_with("<command-") => Some(Piece::User(text)),
+            "peer" => Some(Piece::User(unwrap_peer_message(&text).to_owned())),
+            _ => None,
+        }
+    }
+
+    fn mid_turn_message(&self) -> Option<Piece> {
+        let attachment = parse::<Attachment>(self.attachment).filter(|it| it.kind == "queued_command")?;
+        matches!(attachment.origin?.kind, "human" | "peer").then(|| Piece::User(words(attachment.prompt)))
+    }
+
+    fn blocks(&self) -> Vec<Block<'a>> {
+        self.message.as_ref().map(|message| blocks(message.content)).unwrap_or_default()
+    }
+}
+
+fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
+    serde_json::from_str(raw?.get()).ok()
+}
+
+fn blocks(content: &RawValue) -> Vec<Block<'_>> {
+    let as_text = || Some(vec![Block { kind: "text", text: Some(parse(Some(content))?), ..Block::default() }]);
+    parse(Some(content)).or_else(as_text).unwrap_or_default()
+}
+
+fn words(content: &RawValue) -> String {
+    blocks(content).into_iter().filter_map(|block| block.text).collect::<Vec<_>>().join("\n")
+}
+
+/// Claude Code puts a line before a message from its inbox, and a warning after it.
+fn unwrap_peer_message(text: &str) -> &str {
+    let Some((_, rest)) = text.split_once('\n').filter(|(first, _)| first.starts_with("Another Claude session")) else {
+        return text;
+    };
+    rest.rsplit_once("\n\nThis came from").or_else(|| rest.rsplit_once("\n\n")).map_or(rest, |(message, _)| message)
 }

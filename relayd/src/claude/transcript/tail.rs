@@ -33,8 +33,16 @@ impl Tail {
         Self::at(path, found.as_ref(), found.as_ref().map_or(0, Metadata::len))
     }
 
+    pub fn from(path: PathBuf, position: u64) -> Self {
+        Self::at(path, None, position)
+    }
+
     fn at(path: PathBuf, file: Option<&Metadata>, position: u64) -> Self {
         Self { path, inode: file.map(Metadata::ino), position, unfinished: Some(Vec::new()) }
+    }
+
+    pub fn unread(&self) -> u64 {
+        self.path.metadata().map_or(0, |found| found.len().saturating_sub(self.position))
     }
 
     pub fn path(&self) -> &Path {

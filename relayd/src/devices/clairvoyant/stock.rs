@@ -1,25 +1,24 @@
-//! The messages that the stock Rokid app knows.
+//! Protocol 1: the messages that the stock Rokid app knows.
+
+use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Choice;
 use crate::present::pages::Screen;
-use crate::relay::{Button, DeviceEvent, Entry, SessionView, State, Update};
+use crate::present::text;
+use crate::relay::{
+    Button, CallOutcome, DeviceEvent, Entry, Numbered, SessionId, SessionView, State, Status, TodoState, Update,
+};
 
 pub const SCREEN: Screen = Screen { columns: 32, lines: 3 };
+const LONGEST_LINE: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum Incoming {
     PermissionResponse { session: String, id: String, decision: Choice },
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Choice {
-    Allow,
-    AllowAlways,
-    Deny,
 }
 
 pub fn decode(text: &str) -> Option<DeviceEvent> {
@@ -28,36 +27,77 @@ pub fn decode(text: &str) -> Option<DeviceEvent> {
         Choice::Allow => Button::Allow,
         Choice::AllowAlways => Button::Always,
         Choice::Deny => Button::Deny,
+        Choice::Pass => return None,
     };
     Some(DeviceEvent::Pressed { session, card: id, button })
 }
 
-pub fn encode(update: &Update) -> Value {
-    match update {
-        Update::Sessions(sessions) => {
-            let listed = |it: &SessionView| json!({"id": it.id, "title": it.title, "state": state(it.state)});
-            json!({"type": "session_list", "sessions": sessions.iter().map(listed).collect::<Value>()})
-        }
-        Update::State(session, now) => json!({"type": "status", "session": session, "state": state(*now)}),
-        Update::Entry(session, entry) => match &**entry {
-            Entry::Call { id, tool, summary } => {
-                json!({"type": "tool_use", "session": session, "id": id, "name": tool, "summary": summary})
+#[derive(Default)]
+pub struct Stock {
+    /// The message in each session's open block, to which the app would join the next one.
+    open_blocks: HashMap<SessionId, u64>,
+}
+
+impl Stock {
+    pub fn encode(&mut self, update: &Update) -> Vec<Value> {
+        vec![match update {
+            Update::Sessions(sessions) => {
+                self.open_blocks.retain(|id, _| sessions.iter().any(|session| session.id == *id));
+                let listed =
+                    |it: &SessionView| json!({"id": it.id, "title": it.description.title, "state": state(&it.status)});
+                json!({"type": "session_list", "sessions": sessions.iter().map(listed).collect::<Value>()})
             }
-            Entry::TurnEnd => json!({"type": "turn_done", "session": session}),
-        },
-        Update::Card(card) => json!({
-            "type": "permission_request",
-            "session": card.session,
-            "id": card.id,
-            // The app puts `tool` in front of a description that does not begin with it.
-            "tool": card.text.split([' ', ':', '\n']).next(),
-            "description": card.text,
-            "canAlwaysAllow": card.offers_always,
-        }),
-        Update::CardGone { session, id } => json!({"type": "permission_cancel", "session": session, "id": id}),
+            Update::Status(session, status) => json!({"type": "status", "session": session, "state": state(status)}),
+            Update::Entry(numbered) | Update::Recalled(numbered) => return self.entry(numbered),
+            Update::Card(card) => json!({
+                "type": "permission_request",
+                "session": card.session,
+                "id": card.id,
+                // The app puts `tool` in front of a description that does not begin with it.
+                "tool": card.text.split([' ', ':', '\n']).next(),
+                "description": card.text,
+                "canAlwaysAllow": card.offers_always,
+            }),
+            Update::CardGone { session, id } => json!({"type": "permission_cancel", "session": session, "id": id}),
+            Update::Welcome { .. } | Update::Opened { .. } | Update::Closed { .. } | Update::Answered { .. } => {
+                return Vec::new();
+            }
+        }]
+    }
+
+    fn entry(&mut self, Numbered { seq, session, entry }: &Numbered) -> Vec<Value> {
+        let close_block = || json!({"type": "turn_done", "session": session});
+        let delta = |text: &str| json!({"type": "assistant_delta", "session": session, "text": text});
+        let call = |id: &str, name: &str, summary: &str| json!({"type": "tool_use", "session": session, "id": id, "name": name, "summary": summary});
+        // A tool line is the only thing besides text that the app can draw.
+        let line =
+            |name: &str, summary: &str| call(&format!("line-{seq}"), name, &text::clipped(summary, LONGEST_LINE));
+        let message = match entry {
+            Entry::Text { message, text } => {
+                let is_another =
+                    self.open_blocks.insert(session.clone(), *message).is_some_and(|open| open != *message);
+                return is_another.then(close_block).into_iter().chain([delta(text)]).collect();
+            }
+            Entry::CallEnd { outcome: CallOutcome::Done, .. } | Entry::Receipt { .. } => return Vec::new(),
+            Entry::CallEnd { tool, outcome, .. } => line(&format!("{outcome:?}"), tool),
+            Entry::Call { id, tool, summary, .. } => call(id, tool, summary),
+            Entry::User(text) => line("You", &text.replace('\n', " ")),
+            Entry::Todos(todos) if todos.is_empty() => return Vec::new(),
+            Entry::Todos(todos) => {
+                let done = todos.iter().filter(|todo| todo.state == TodoState::Completed).count();
+                let first_in = |state| todos.iter().find(|todo| todo.state == state);
+                let next = first_in(TodoState::InProgress).or(first_in(TodoState::Pending));
+                line("To do", &format!("{done}/{} {}", todos.len(), next.map_or("done", |todo| &todo.text)))
+            }
+            Entry::Failure { text, .. } => line("Error", text),
+            Entry::Note(note) => line("Note", note.text()),
+            Entry::TurnEnd { .. } => close_block(),
+        };
+        self.open_blocks.remove(session);
+        vec![message]
     }
 }
 
-fn state(state: State) -> &'static str {
-    if state == State::Idle { "idle" } else { "running" }
+fn state(status: &Status) -> &'static str {
+    if status.state == State::Idle { "idle" } else { "running" }
 }

@@ -25,7 +25,7 @@ fn promises_hold_in_any_order_of_events() {
         fates.extend(world.hooks.into_values().map(|hook| hook.fate));
     }
     for fate in
-        [Fate::Passed, Fate::Decided(Decision::Allow), Fate::Decided(Decision::Always), Fate::Decided(Decision::Deny)]
+        [Fate::Passed, Fate::Decided(Decision::Allow), Fate::Decided(Decision::Always), Fate::Decided(Decision::DENY)]
     {
         assert!(fates.iter().filter(|other| **other == fate).count() > 50, "too few runs ended in {fate:?}");
     }
@@ -36,7 +36,7 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
     let (session, agent) = (random.choice(SESSIONS).unwrap(), random.choice(AGENTS).unwrap());
     let prompt = PromptId::from(format!("p{}", world.hooks.len().saturating_sub(random.usize(..4))));
     let button = random.choice(BUTTONS).unwrap();
-    match random.u8(..100) {
+    match random.u8(..115) {
         0..12 => {
             let dialogs =
                 [Dialog::Shown, HIDDEN, Dialog::Hidden { watched: false }, Dialog::Absent { opted_in: random.bool() }];
@@ -65,6 +65,13 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
         95..97 => world.session(session, SessionEvent::Input(world.now)),
         97 => world.feed(Event::Declared { away: random.bool() }),
         98 => world.pair(random.choice([0, 2, 3, 3]).unwrap()),
+        99..103 => world.toggle_phone(),
+        103..109 => {
+            let allow = Answer::Allow { answers: Vec::new(), mode: None };
+            let answers = [allow, Answer::Always, Answer::Deny { message: None, stop: random.bool() }, Answer::Pass];
+            world.answer(&prompt, random.choice(answers).unwrap());
+        }
+        109..114 => world.session(session, SessionEvent::Told(Entry::User("hello".into()))),
         _ => world.session(session, SessionEvent::Ended),
     }
 }

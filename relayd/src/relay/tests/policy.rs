@@ -14,7 +14,7 @@ fn seconds(count: u64) -> Duration {
 fn connected() -> World {
     let mut world = World::new();
     world.join(0);
-    world.session("other", SessionEvent::Titled("other".into()));
+    world.start("other");
     world
 }
 
@@ -187,4 +187,33 @@ fn a_dialog_that_outlasts_an_allow_needs_the_terminal() {
     assert_eq!(world.states["s"], State::NeedsTerminal);
     world.session("s", SessionEvent::DialogOpen(Some(false)));
     assert!(world.card(0).is_none());
+}
+
+#[test]
+fn a_deny_that_stops_the_turn_is_not_sent_after_the_faintest_sign_of_an_answer() {
+    let mut world = connected();
+    world.toggle_phone();
+    world.session("other", SessionEvent::DialogOpen(Some(true)));
+    let prompt = world.ask("other", None, Dialog::Shown, 1, 0);
+    world.session("other", SessionEvent::DialogOpen(Some(false)));
+    world.answer(&prompt, Answer::Deny { message: None, stop: true });
+    assert_eq!((world.fate(&prompt), world.phone.refusal), (Fate::Passed, Some("That prompt is no longer open.")));
+}
+
+#[test]
+fn a_phone_resumes_where_it_was_or_else_starts_over_with_history() {
+    let mut world = connected();
+    let tell = |world: &mut World, count| {
+        (0..count).for_each(|_| world.session("other", SessionEvent::Told(Entry::User("hi".into()))))
+    };
+    tell(&mut world, 30);
+    world.toggle_phone();
+    world.toggle_phone();
+    tell(&mut world, 70);
+    world.toggle_phone();
+    assert_eq!(world.phone.seqs, Vec::from_iter(11..=100));
+    world.toggle_phone();
+    tell(&mut world, 900);
+    world.toggle_phone();
+    assert_eq!(world.phone.seqs, Vec::from_iter(981..=1000));
 }

@@ -35,6 +35,16 @@ pub struct Glasses {
     sessions: Vec<SessionId>,
     first_shown: BTreeMap<String, Instant>,
     read: BTreeSet<String>,
+    seqs: Vec<u64>,
+}
+
+/// A device that gets prompts whole, and resumes where it was.
+#[derive(Default)]
+pub struct Phone {
+    pub link: Option<LinkId>,
+    pub prompts: BTreeSet<PromptId>,
+    pub seqs: Vec<u64>,
+    pub refusal: Option<&'static str>,
 }
 
 pub struct World {
@@ -42,6 +52,8 @@ pub struct World {
     pub now: Instant,
     pub hooks: BTreeMap<PromptId, Hook>,
     pub glasses: [Glasses; 3],
+    /// Connects as the first device.
+    pub phone: Phone,
     pub states: BTreeMap<SessionId, State>,
     paired: usize,
     links_made: u64,
@@ -49,8 +61,8 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
-        let (relay, hooks, glasses, states) = Default::default();
-        let mut world = Self { relay, now: Instant::now(), hooks, glasses, states, paired: 0, links_made: 0 };
+        let (relay, hooks, glasses, phone, states) = Default::default();
+        let mut world = Self { relay, now: Instant::now(), hooks, glasses, phone, states, paired: 0, links_made: 0 };
         world.pair(DEVICES.len());
         world
     }
@@ -58,6 +70,7 @@ impl World {
     /// Leaves the first `count` devices paired.
     pub fn pair(&mut self, count: usize) {
         self.paired = count;
+        self.phone.link.take_if(|_| count == 0);
         self.glasses[count..].fill_with(Glasses::default);
         self.feed(Event::Paired(DEVICES[..count].iter().map(|&id| id.into()).collect()));
     }
@@ -68,7 +81,10 @@ impl World {
         let link = LinkId(self.links_made);
         self.glasses[device].link = (device < self.paired).then_some(link);
         let screen = Screen { columns: 32, lines: 3 };
-        self.feed(Event::Device(link, DeviceEvent::Joined { device: DEVICES[device].into(), screen }));
+        self.feed(Event::Device(
+            link,
+            DeviceEvent::JoinedSmall { device: DEVICES[device].into(), screen, has_past: false },
+        ));
     }
 
     pub fn leave(&mut self, device: usize) {
@@ -77,8 +93,38 @@ impl World {
         }
     }
 
+    pub fn toggle_phone(&mut self) {
+        if let Some(link) = self.phone.link.take() {
+            return self.feed(Event::Device(link, DeviceEvent::Left));
+        }
+        self.links_made += 1;
+        let (link, resume_after) = (LinkId(self.links_made), self.phone.seqs.last().copied());
+        self.phone.link = (self.paired > 0).then_some(link);
+        self.feed(Event::Device(link, DeviceEvent::JoinedFull { device: DEVICES[0].into(), resume_after }));
+    }
+
+    pub fn answer(&mut self, prompt: &PromptId, answer: Answer) {
+        let Some((link, hook)) = self.phone.link.zip(self.hooks.get(prompt)) else { return };
+        let (may_always, is_denial) = (hook.rule.is_some(), matches!(answer, Answer::Deny { .. }));
+        let answered = DeviceEvent::Answered { session: hook.session.to_string(), prompt: prompt.to_string(), answer };
+        for effect in self.relay.handle(Event::Device(link, answered), self.now) {
+            if let Effect::Decide { prompt: decided, decision, .. } = effect {
+                assert!(decided.id == *prompt && self.phone.prompts.contains(prompt));
+                assert!(decision.is_denial() == is_denial && (decision != Decision::Always || may_always));
+                self.settle(prompt, Fate::Decided(decision));
+            } else {
+                self.apply(effect);
+            }
+        }
+        self.check_cards();
+    }
+
     pub fn session(&mut self, session: &str, event: SessionEvent) {
         self.feed(Event::Session(session.into(), event));
+    }
+
+    pub fn start(&mut self, session: &str) {
+        self.session(session, SessionEvent::Described(Description::default()));
     }
 
     pub fn ask(
@@ -95,12 +141,26 @@ impl World {
         let rule = (rule_length > 0).then(|| format!("r{number}"));
         let always = rule.iter().map(|rule| Grant::Rule("pad ".repeat(rule_length) + rule, Lasting::Project)).collect();
         let action = Action::Run { command: words.join(" "), unsandboxed: false, background: false };
-        let ask = Ask::Permission { call: ToolCall { tool: "Bash".into(), action, arguments: Vec::new() }, always };
+        let ask = Ask::Permission {
+            call: ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None },
+            always,
+        };
         self.hooks.insert(id.clone(), Hook { fate: Fate::Unheard, session: session.into(), words, rule });
 
-        self.session(session, SessionEvent::Titled(session.into()));
+        self.start(session);
         let asker = Asker { agent: agent.map(Into::into), call: Some(id.clone()) };
-        self.feed(Event::Asked(Prompt { id: id.clone(), session: session.into(), asker, ask, dialog }));
+        let (agent_name, tool, input, size) = Default::default();
+        self.feed(Event::Asked(Box::new(Prompt {
+            id: id.clone(),
+            session: session.into(),
+            asker,
+            ask,
+            dialog,
+            agent_name,
+            tool,
+            input,
+            size,
+        })));
         assert_ne!(self.fate(&id), Fate::Unheard);
         id
     }
@@ -125,7 +185,7 @@ impl World {
             if let Effect::Decide { prompt, decision, device: by } = &effect {
                 assert_eq!(**by, *DEVICES[device]);
                 assert_eq!(card.id.split('.').next(), Some(&*prompt.id), "an answer decided another prompt");
-                assert_eq!(*decision == Decision::Deny, button == Button::Deny);
+                assert_eq!(decision.is_denial(), button == Button::Deny);
                 self.check_was_read(device, card, &prompt.id, decision);
                 self.settle(&prompt.id, Fate::Decided(decision.clone()));
             } else {
@@ -163,7 +223,20 @@ impl World {
                 assert_eq!(self.fate(&prompt.id), Fate::Unheard);
                 self.hooks.get_mut(&prompt.id).unwrap().fate = Fate::Held;
             }
+            Effect::FollowUp(_) => panic!("nobody sent a follow-up"),
             Effect::Pass(prompt) => self.settle(&prompt, Fate::Passed),
+            Effect::Send(link, update) if self.phone.link == Some(link) => match update {
+                Update::Welcome { resumed, prompts } => {
+                    self.phone.prompts.retain(|id| prompts.contains(id));
+                    self.phone.seqs.retain(|_| resumed);
+                }
+                Update::Opened { prompt, .. } => self.phone.prompts.extend(prompt.upgrade().map(|it| it.id.clone())),
+                Update::Closed { prompt, .. } => drop(self.phone.prompts.remove(&prompt)),
+                Update::Answered { refusal, .. } => self.phone.refusal = refusal,
+                Update::Entry(numbered) | Update::Recalled(numbered) => note_seq(&mut self.phone.seqs, &numbered),
+                Update::Sessions(_) | Update::Status(..) => {}
+                Update::Card(_) | Update::CardGone { .. } => panic!("the phone got a card"),
+            },
             Effect::Send(link, update) => {
                 let glasses = self.glasses.iter_mut().find(|glasses| glasses.link == Some(link));
                 let glasses = glasses.expect("an update went to a link that has left or was never let in");
@@ -181,8 +254,9 @@ impl World {
                     Update::CardGone { session, id } => {
                         glasses.cards.retain(|_, card| card.session != session || card.id != id)
                     }
-                    Update::State(session, state) => drop(self.states.insert(session, state)),
-                    _ => {}
+                    Update::Status(session, status) => drop(self.states.insert(session, status.state)),
+                    Update::Entry(numbered) | Update::Recalled(numbered) => note_seq(&mut glasses.seqs, &numbered),
+                    _ => panic!("the glasses got a whole prompt"),
                 }
             }
         }
@@ -196,7 +270,7 @@ impl World {
     fn check_was_read(&self, device: usize, card: &Card, prompt: &PromptId, decision: &Decision) {
         let (glasses, hook) = (&self.glasses[device], &self.hooks[prompt]);
         assert!(glasses.first_shown[&*card.id] + READING_TIME <= self.now, "an answer came too soon to count");
-        if *decision != Decision::Deny {
+        if !decision.is_denial() {
             assert!(hook.words.iter().all(|word| glasses.read.contains(word)), "allowed what was not shown");
         }
         if *decision == Decision::Always {
@@ -205,6 +279,8 @@ impl World {
     }
 
     fn check_cards(&self) {
+        let held = self.hooks.iter().filter(|(_, hook)| hook.fate == Fate::Held).map(|(id, _)| id);
+        assert!(self.phone.link.is_none() || held.eq(&self.phone.prompts), "the phone's prompts are not the open ones");
         for glasses in self.glasses.iter().filter(|glasses| glasses.link.is_some()) {
             assert!(glasses.cards.len() <= 1, "several cards at once");
             for card in glasses.cards.values().filter(|card| !card.id.starts_with("notice")) {
@@ -216,4 +292,9 @@ impl World {
             }
         }
     }
+}
+
+fn note_seq(seqs: &mut Vec<u64>, numbered: &Numbered) {
+    assert!(seqs.last() < Some(&numbered.seq), "an entry came twice, or out of order");
+    seqs.push(numbered.seq);
 }

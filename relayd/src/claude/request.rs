@@ -1,0 +1,92 @@
+//! A PermissionRequest as a [`Prompt`].
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::hook_input::{Environment, Input, Payload};
+use super::transcript::Tail;
+use super::{always, files, tools};
+use crate::present::{Ask, Choice, Question};
+use crate::relay::{Asker, Dialog, Prompt, PromptId, SessionId};
+
+/// What we keep of a prompt while it is open.
+pub struct Asked {
+    pub prompt: PromptId,
+    /// The suggestions that "always" echoes.
+    pub always: Vec<Value>,
+    /// The asking agent's transcript from then on: the earliest sign of an answer at the desk.
+    pub signs: Option<Tail>,
+}
+
+/// The session that asks.
+pub struct Context<'a> {
+    pub session: &'a SessionId,
+    pub environment: &'a Environment,
+    pub config: &'a Path,
+    pub project: Option<&'a Path>,
+    pub transcript: Option<&'a Path>,
+}
+
+pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Option<(Prompt, Asked)> {
+    let Context { session, environment, config, project, transcript } = context;
+    let (agent_name, size) = (payload.agent_name(), payload.size);
+    let (tool, input) = (payload.tool_name?, payload.tool_input?);
+    let transcript = transcript.map(|main| match &asker.agent {
+        Some(agent) => files::agent_transcript(main, agent),
+        None => main.to_owned(),
+    });
+    let dialog = if !environment.is_attended() {
+        Dialog::Absent { opted_in: environment.wants_hold }
+    } else if asker.agent.is_none() || environment.is_ide() || transcript.as_deref().is_some_and(files::is_foreground) {
+        Dialog::Shown
+    } else {
+        Dialog::Hidden { watched: false }
+    };
+
+    let mut always = Vec::new();
+    let ask = match tool.as_str() {
+        "AskUserQuestion" => Ask::Questions(questions(&input)?),
+        "ExitPlanMode" => Ask::Plan(input.get("plan").and_then(|plan| plan.as_str()).unwrap_or_default().to_owned()),
+        _ => {
+            let file = ["file_path", "notebook_path"].iter().find_map(|name| input.get(*name)?.as_str()).map(Path::new);
+            let offer = always::offer(&tool, file, config, payload.permission_suggestions.unwrap_or_default());
+            let always::Offer { grants, updates } = offer.unwrap_or_default();
+            always = updates;
+            Ask::Permission { call: tools::call(&tool, &input, project), always: grants }
+        }
+    };
+    let signs = transcript.filter(|_| dialog == Dialog::Shown).map(Tail::from_end);
+    let prompt = Prompt { id: id.clone(), session: session.clone(), asker, ask, dialog, agent_name, tool, input, size };
+    Some((prompt, Asked { prompt: id.clone(), always, signs }))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawQuestion {
+    question: String,
+    #[serde(default)]
+    header: String,
+    #[serde(default)]
+    multi_select: bool,
+    #[serde(default)]
+    options: Vec<RawOption>,
+}
+
+#[derive(Deserialize)]
+struct RawOption {
+    label: String,
+    #[serde(default)]
+    description: String,
+}
+
+fn questions(input: &Input) -> Option<Vec<Question>> {
+    let question = |raw: RawQuestion| {
+        let options =
+            raw.options.into_iter().map(|RawOption { label, description }| Choice { label, description }).collect();
+        Question { text: raw.question, header: raw.header, multiple: raw.multi_select, options }
+    };
+    let raw = Vec::<RawQuestion>::deserialize(input.get("questions")?).ok()?;
+    (!raw.is_empty()).then(|| raw.into_iter().map(question).collect())
+}

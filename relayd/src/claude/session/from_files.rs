@@ -1,0 +1,123 @@
+//! What a session's record and transcripts say.
+
+use std::path::Path;
+use std::time::Instant;
+
+use super::Session;
+use crate::claude::files::{self, Record};
+use crate::claude::todos;
+use crate::claude::transcript::{Line, Progress, Tail};
+use crate::relay::{Note, SessionEvent, Sign};
+
+/// Bounds what is read in one go, where it cannot wait for its turn.
+const MOST_SLICES_AT_ONCE: usize = 64;
+
+impl Session {
+    /// The files whose changes matter now.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let is_followed = self.story.is_followed();
+        let record = self.record.as_deref().filter(|_| is_followed || !self.asked.is_empty());
+        let signs = self.asked.iter().filter_map(|asked| asked.signs.as_ref().map(Tail::path));
+        [record, self.story.path().filter(|_| is_followed), self.inbox.file()].into_iter().flatten().chain(signs)
+    }
+
+    pub fn set_followed(&mut self, is_followed: bool) {
+        if is_followed && !self.story.is_followed() {
+            self.read_tasks();
+        }
+        self.story.set_followed(is_followed);
+    }
+
+    /// Reads some of what is new in `path`, and says whether there is more.
+    pub fn read(&mut self, path: &Path) -> bool {
+        if self.has_record_at(path) {
+            self.read_record().into_iter().for_each(|record| self.on_record(record));
+        }
+        let more_signs = self.read_signs(|file| file == path);
+        let more_receipts = self.inbox.file() == Some(path) && self.inbox.read();
+        let more_story = self.story.path() == Some(path) && self.read_story();
+        more_signs || more_receipts || more_story
+    }
+
+    /// Looks for signs of an answer at the desk now, without waiting for file events.
+    pub fn recheck(&mut self) {
+        self.read_record().into_iter().for_each(|record| self.on_record(record));
+        (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_signs(|_| true)).count();
+    }
+
+    pub fn has_record_at(&self, path: &Path) -> bool {
+        self.record.as_deref() == Some(path)
+    }
+
+    /// What we last read from a record that we no longer follow must not pass for the present.
+    pub fn forget_record(&mut self) {
+        self.emit(SessionEvent::DialogOpen(None));
+    }
+
+    pub fn read_record(&self) -> Option<Record> {
+        files::read(self.record.as_ref()?)
+    }
+
+    pub fn on_record(&mut self, record: Record) {
+        self.emit(SessionEvent::DialogOpen(record.is_asking()));
+        if let Some(working) = record.is_working() {
+            self.emit(SessionEvent::Working(working));
+        }
+        match record.name_source.as_deref() {
+            Some("user") => self.title.custom = record.name,
+            Some("auto") => self.title.generated = record.name,
+            _ => {}
+        }
+        self.inbox.socket = self.inbox.socket.take().or(record.messaging_socket_path);
+    }
+
+    /// `note` says why the conversation is another, if it is.
+    pub fn use_transcript(&mut self, path: &Path, note: Option<Note>) {
+        let Some(before) = self.story.path() else { return self.story.move_to(path.to_owned(), None, Instant::now()) };
+        if before == path {
+            return;
+        }
+        self.finish_story();
+        self.story.move_to(path.to_owned(), note, Instant::now());
+        if matches!(note, Some(Note::Cleared | Note::Resumed)) {
+            (self.title.custom, self.title.generated) = (None, None);
+            self.todos.clear();
+            self.read_tasks();
+        }
+    }
+
+    /// Tells all that is left of the present conversation.
+    pub(super) fn finish_story(&mut self) {
+        (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_story()).count();
+        self.story.release_all(Instant::now());
+    }
+
+    pub(super) fn read_tasks(&mut self) {
+        if let Some(conversation) = self.aliases.last() {
+            self.todos.read_tasks(&self.config, conversation);
+        }
+    }
+
+    fn read_signs(&mut self, is_wanted: impl Fn(&Path) -> bool) -> bool {
+        let (mut settled, mut has_more) = (Vec::new(), false);
+        for tail in self.asked.iter_mut().filter_map(|asked| asked.signs.as_mut()).filter(|tail| is_wanted(tail.path()))
+        {
+            let progress =
+                tail.read_slice(|line| settled.extend(Line::parse(line).iter().flat_map(Line::settled_calls)));
+            has_more |= progress == Progress::More;
+        }
+        settled.into_iter().for_each(|call| self.emit(SessionEvent::MovedOn(Sign::Call(call))));
+        has_more
+    }
+
+    fn read_story(&mut self) -> bool {
+        self.story.is_followed()
+            && self.story.read(self.project.as_deref(), Instant::now(), |line| {
+                self.title.custom = line.custom_title.clone().or(self.title.custom.take());
+                self.title.generated = line.ai_title.clone().or(self.title.generated.take());
+                if let Some((call, input)) = line.call_to(todos::WRITING_TOOL) {
+                    self.todos.read(call, &input);
+                }
+            })
+    }
+}

@@ -1,0 +1,118 @@
+//! One Claude Code process: turns its hook runs and files into the relay's events.
+
+mod from_files;
+mod from_hooks;
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use serde_json::Value;
+
+use super::calls::OpenCalls;
+use super::files::Record;
+use super::inbox::{Inbox, Letter};
+use super::request::Asked;
+use super::story::Story;
+use super::title::Title;
+use super::todos::{self, Todos};
+use crate::relay::{Description, Entry, Event, PromptId, Receipt, SessionEvent, SessionId};
+
+pub struct Session {
+    /// Stays the same while the process lives, through /clear, /resume and /branch.
+    pub id: SessionId,
+    /// Claude Code's ids for its conversations, the present one last.
+    pub aliases: Vec<String>,
+    pub pid: Option<u32>,
+    /// It has ended one conversation in order to begin another.
+    pub is_switching: bool,
+    pub last_heard: Instant,
+    /// It may have events to take.
+    pub is_touched: bool,
+    pub project: Option<PathBuf>,
+    pub story: Story,
+    pub inbox: Inbox,
+    config: PathBuf,
+    record: Option<PathBuf>,
+    calls: OpenCalls,
+    asked: Vec<Asked>,
+    title: Title,
+    todos: Todos,
+    described: Option<Description>,
+    events: Vec<Event>,
+}
+
+impl Session {
+    pub fn new(id: SessionId, pid: Option<u32>, config: PathBuf, project: Option<PathBuf>) -> Self {
+        let mut title = Title::default();
+        title.look_at(project.as_deref());
+        Self {
+            id,
+            aliases: Vec::new(),
+            pid,
+            is_switching: false,
+            is_touched: true,
+            last_heard: Instant::now(),
+            project,
+            story: Story::default(),
+            inbox: Inbox::default(),
+            record: pid.map(|pid| Record::path(&config, pid)),
+            config,
+            calls: OpenCalls::default(),
+            asked: Vec::new(),
+            title,
+            todos: Todos::default(),
+            described: None,
+            events: Vec::new(),
+        }
+    }
+
+    /// All that follows from what has happened since the last call.
+    pub fn take_events(&mut self) -> impl Iterator<Item = Event> + use<> {
+        self.is_touched = false;
+        let mut told = self.story.take_told();
+        if told.iter().any(|entry| matches!(entry, Entry::CallEnd { tool, .. } if todos::TASK_TOOLS.contains(&&**tool)))
+        {
+            self.read_tasks();
+        }
+        told.extend(self.todos.take_change().map(Entry::Todos));
+
+        let (title, project) = (self.title.text(), self.title.folder.clone());
+        let description = Description { title, project, takes_follow_ups: self.inbox.socket.is_some() };
+        let is_new = self.described.replace(description.clone()).as_ref() != Some(&description);
+        let news = is_new
+            .then_some(SessionEvent::Described(description))
+            .into_iter()
+            .chain(told.into_iter().map(SessionEvent::Told));
+        let id = self.id.clone();
+        news.map(move |event| Event::Session(id.clone(), event)).chain(std::mem::take(&mut self.events))
+    }
+
+    /// Its last events: a script's session ends before its last words have had their turn.
+    pub fn end(mut self) -> impl Iterator<Item = Event> {
+        self.finish_story();
+        self.emit(SessionEvent::Ended);
+        self.take_events()
+    }
+
+    pub fn is_asking(&self, prompt: &PromptId) -> bool {
+        self.asked.iter().any(|asked| asked.prompt == *prompt)
+    }
+
+    /// Gives the suggestions that "always" echoes.
+    pub fn close_prompt(&mut self, prompt: &PromptId) -> Option<Vec<Value>> {
+        self.asked.extract_if(.., |asked| asked.prompt == *prompt).next().map(|asked| asked.always)
+    }
+
+    pub fn prepare_follow_up(&mut self, text: &str) -> Result<Letter, Receipt> {
+        let own = self
+            .project
+            .iter()
+            .flat_map(|it| [".claude/settings.json", ".claude/settings.local.json"].map(|name| it.join(name)));
+        let settings: Vec<_> = own.chain([self.config.join("settings.json")]).collect();
+        self.inbox.prepare(text, self.story.path(), &settings)
+    }
+
+    fn emit(&mut self, event: SessionEvent) {
+        self.events.push(Event::Session(self.id.clone(), event));
+    }
+}

@@ -1,0 +1,86 @@
+//! A piece of a session as a hook or the transcript reports it. Most are reported by both.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use crate::relay::{CallId, CallOutcome, Note};
+
+#[derive(Debug)]
+pub enum Piece {
+    User(String),
+    /// A turn that nobody typed.
+    TurnStart,
+    /// Streamed text, from a hook.
+    Delta(Delta),
+    /// Whole text, from the transcript. A message may have several blocks.
+    Block {
+        message: Option<String>,
+        text: String,
+    },
+    Call {
+        id: CallId,
+        tool: String,
+        summary: String,
+        agent: Option<String>,
+    },
+    /// `is_guess`: the transcript may know better.
+    CallEnd {
+        id: CallId,
+        outcome: CallOutcome,
+        is_guess: bool,
+    },
+    Failure {
+        kind: String,
+        text: String,
+    },
+    TurnEnd {
+        interrupted: bool,
+        last_text: Option<String>,
+    },
+    Note(Note),
+}
+
+#[derive(Debug)]
+pub struct Delta {
+    pub message: String,
+    pub index: u64,
+    pub text: String,
+    pub is_last: bool,
+}
+
+/// What the two reports of a piece with no id have in common.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Likeness {
+    Words(u64),
+    TurnEnd,
+}
+
+impl Piece {
+    pub fn likeness(&self) -> Option<Likeness> {
+        let words = |text: &str| {
+            let mut hasher = DefaultHasher::new();
+            text.trim().hash(&mut hasher);
+            Some(Likeness::Words(hasher.finish()))
+        };
+        match self {
+            Self::User(text) | Self::Failure { text, .. } => words(text),
+            Self::Note(note) => words(note.text()),
+            Self::TurnEnd { .. } => Some(Likeness::TurnEnd),
+            _ => None,
+        }
+    }
+
+    pub fn is_message(&self) -> bool {
+        matches!(self, Self::User(_) | Self::Block { .. } | Self::Call { .. } | Self::Failure { .. })
+    }
+
+    /// About how many bytes it holds.
+    pub fn weight(&self) -> usize {
+        const FIXED: usize = 256;
+        match self {
+            Self::User(text) | Self::Delta(Delta { text, .. }) | Self::TurnEnd { last_text: Some(text), .. } => {
+                FIXED + text.len()
+            }
+            _ => FIXED,
+        }
+    }
+}

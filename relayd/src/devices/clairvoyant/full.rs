@@ -1,0 +1,136 @@
+//! Protocol 2.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Choice, error, request};
+use crate::devices::{Hub, Identity};
+use crate::relay::{Answer, Delivery, DeviceEvent, Entry, Numbered, Outcome, SessionView, Update};
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+enum Incoming {
+    PermissionResponse {
+        session: String,
+        id: String,
+        decision: Choice,
+        message: Option<String>,
+        stop: Option<bool>,
+        answers: Option<BTreeMap<String, OneOrMore>>,
+        mode: Option<String>,
+    },
+    PermissionActivity {
+        id: String,
+    },
+    SendPrompt {
+        session: String,
+        id: String,
+        text: String,
+    },
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "an answer must be a string or a list of strings")]
+enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+/// The error is a message for the client.
+pub fn decode(text: &str) -> Result<Option<DeviceEvent>, String> {
+    Ok(Some(match serde_json::from_str(text).map_err(|cause| error("bad_message", &cause.to_string()))? {
+        Incoming::PermissionResponse { session, id, decision, message, stop, answers, mode } => {
+            let listed = |(question, choices)| match choices {
+                OneOrMore::One(choice) => (question, vec![choice]),
+                OneOrMore::More(choices) => (question, choices),
+            };
+            let answer = match decision {
+                Choice::Allow => Answer::Allow { answers: answers.into_iter().flatten().map(listed).collect(), mode },
+                Choice::AllowAlways => Answer::Always,
+                Choice::Deny => Answer::Deny { message, stop: stop.unwrap_or(false) },
+                Choice::Pass => Answer::Pass,
+            };
+            DeviceEvent::Answered { session, prompt: id, answer }
+        }
+        Incoming::PermissionActivity { id } => DeviceEvent::WorkingOn { prompt: id },
+        Incoming::SendPrompt { session, id, text } => DeviceEvent::FollowUp { session, id, text },
+        Incoming::Unknown => return Ok(None),
+    }))
+}
+
+pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<String> {
+    let message = match update {
+        Update::Welcome { resumed, prompts } => json!({
+            "type": "ready",
+            "protocol": 2,
+            "version": env!("CARGO_PKG_VERSION"),
+            "device": device.name,
+            "run": hub.run_id(),
+            "resumed": resumed,
+            "prompts": prompts,
+        }),
+        Update::Sessions(sessions) => {
+            json!({"type": "session_list", "sessions": sessions.iter().map(listed).collect::<Value>()})
+        }
+        Update::Status(session, status) => {
+            json!({"type": "status", "session": session, "state": status.state.name(), "notice": status.notice})
+        }
+        Update::Entry(numbered) | Update::Recalled(numbered) => event(numbered),
+        Update::Opened { prompt, at } => request::encode(&*prompt.upgrade()?, at.elapsed()),
+        Update::Closed { session, prompt, outcome } => {
+            let (outcome, by) = match outcome {
+                Outcome::Allowed(device) => ("allowed", hub.name_of(device)),
+                Outcome::Denied(device) => ("denied", hub.name_of(device)),
+                Outcome::Elsewhere => ("elsewhere", None),
+                Outcome::Terminal => ("terminal", None),
+            };
+            json!({"type": "permission_cancel", "session": session, "id": prompt, "outcome": outcome, "by": by})
+        }
+        Update::Answered { session, prompt, refusal } => {
+            json!({"type": "permission_result", "session": session, "id": prompt, "ok": refusal.is_none(), "message": refusal})
+        }
+        Update::Card(_) | Update::CardGone { .. } => return None,
+    };
+    serde_json::to_string(&without_nulls(message)).ok()
+}
+
+fn listed(SessionView { id, description, status }: &SessionView) -> Value {
+    without_nulls(json!({
+        "id": id,
+        "title": description.title,
+        "project": description.project,
+        "state": status.state.name(),
+        "notice": status.notice,
+        "canSend": description.takes_follow_ups,
+    }))
+}
+
+fn event(Numbered { seq, session, entry }: &Numbered) -> Value {
+    let (kind, fields) = match entry {
+        Entry::User(text) => ("user_message", json!({"text": text})),
+        Entry::Text { message, text } => ("assistant_delta", json!({"message": message, "text": text})),
+        Entry::Call { id, tool, summary, agent } => {
+            ("tool_use", json!({"id": id, "name": tool, "summary": summary, "agent": agent}))
+        }
+        Entry::CallEnd { id, outcome, .. } => ("tool_result", json!({"id": id, "outcome": outcome})),
+        Entry::Todos(todos) => ("todo_list", json!({"items": todos})),
+        Entry::Failure { kind, text } => ("api_error", json!({"kind": kind, "text": text})),
+        Entry::TurnEnd { interrupted } => ("turn_done", json!({"interrupted": interrupted})),
+        Entry::Note(note) => ("note", json!({"kind": note, "text": note.text()})),
+        Entry::Receipt { id, receipt, .. } => {
+            let ok = receipt.status == Delivery::Delivered;
+            ("send_result", json!({"id": id, "ok": ok, "status": receipt.status, "message": receipt.message}))
+        }
+    };
+    request::merged(json!({"type": kind, "seq": seq, "session": session}), fields)
+}
+
+/// An absent field is left out, as some JSON libraries read `null` as text.
+fn without_nulls(mut message: Value) -> Value {
+    message.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    message
+}

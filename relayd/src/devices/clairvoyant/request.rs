@@ -1,0 +1,96 @@
+//! A whole prompt as protocol 2's `permission_request`.
+
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+
+use crate::present::text::{exact, prose};
+use crate::present::{Action, Argument, Ask, Choice, Grant, PLAN_MODES, Question, ToolCall, diff, words};
+use crate::relay::Prompt;
+
+pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
+    let common = json!({
+        "type": "permission_request",
+        "session": prompt.session,
+        "id": prompt.id,
+        "kind": kind(&prompt.ask),
+        "tool": exact(&prompt.tool),
+        "agent": prompt.agent_name,
+        "canAlwaysAllow": false,
+        "waitedMs": waited.as_millis() as u64,
+    });
+    if !prompt.is_shown_whole() {
+        return merged(common, json!({"description": words::headline(&prompt.ask).1, "truncated": true}));
+    }
+    let mut request = merged(
+        common,
+        match &prompt.ask {
+            Ask::Permission { call, always } => permission(call, always),
+            Ask::Questions(questions) => json!({
+                "description": questions.iter().map(|question| prose(&question.text)).collect::<Vec<_>>().join("\n"),
+                "questions": questions.iter().map(question).collect::<Value>(),
+            }),
+            Ask::Plan(plan) => json!({"description": prose(plan), "plan": prose(plan), "modes": PLAN_MODES}),
+        },
+    );
+    request["input"] = safe_object(&prompt.input);
+    request
+}
+
+fn kind(ask: &Ask) -> &'static str {
+    match ask {
+        Ask::Questions(_) => "question",
+        Ask::Plan(_) => "plan",
+        Ask::Permission { call, .. } => match call.action {
+            Action::Run { .. } => "command",
+            Action::Edit { .. } => "edit",
+            Action::Write { .. } => "write",
+            Action::Read { .. } => "read",
+            Action::Fetch { .. } => "fetch",
+            Action::Mcp { .. } => "mcp",
+            Action::Other => "other",
+        },
+    }
+}
+
+fn permission(call: &ToolCall, always: &[Grant]) -> Value {
+    let argument = |Argument { name, value }: &Argument| json!({"name": exact(name), "value": exact(value)});
+    json!({
+        "description": exact(&words::statement(call, true).paragraphs.join("\n")),
+        "subject": exact(&words::subject(call)),
+        "flags": words::flags(call),
+        "arguments": call.arguments.iter().map(argument).collect::<Value>(),
+        "diff": words::change(call).map(|(old, new)| exact(&diff::text(old, new)).into_owned()),
+        "reason": call.reason.as_deref().map(prose),
+        "canAlwaysAllow": !always.is_empty(),
+        "always": always.iter().map(|grant| exact(&words::grant(grant)).into_owned()).collect::<Value>(),
+    })
+}
+
+fn question(Question { text, header, multiple, options }: &Question) -> Value {
+    let option =
+        |Choice { label, description }: &Choice| json!({"label": prose(label), "description": prose(description)});
+    let options: Value = options.iter().map(option).collect();
+    json!({"question": prose(text), "header": prose(header), "multiSelect": multiple, "options": options})
+}
+
+fn safe_object(fields: &Map<String, Value>) -> Value {
+    fields.iter().map(|(name, value)| (exact(name), safe(value))).collect()
+}
+
+fn safe(value: &Value) -> Value {
+    match value {
+        Value::String(text) => exact(text).into(),
+        Value::Array(items) => items.iter().map(safe).collect(),
+        Value::Object(fields) => safe_object(fields),
+        other => other.clone(),
+    }
+}
+
+/// The fields of two objects in one.
+pub fn merged(mut first: Value, second: Value) -> Value {
+    if let (Value::Object(first), Value::Object(second)) = (&mut first, second) {
+        first.extend(second);
+    }
+    first
+}

@@ -1,0 +1,63 @@
+//! Checks the answer of a device that shows prompts whole against what was asked.
+
+use super::{Decision, Prompt};
+use crate::present::{Ask, PLAN_MODES, Question, text};
+
+#[derive(Clone, Debug)]
+pub enum Answer {
+    /// `answers` pairs a question with its choices, both as they were shown.
+    Allow {
+        answers: Vec<(String, Vec<String>)>,
+        mode: Option<String>,
+    },
+    Always,
+    Deny {
+        message: Option<String>,
+        stop: bool,
+    },
+    /// Leave it to the terminal.
+    Pass,
+}
+
+/// `Ok(None)` leaves it to the terminal. An error says why nothing was decided.
+pub fn decision(prompt: &Prompt, answer: Answer) -> Result<Option<Decision>, &'static str> {
+    Ok(Some(match (answer, &prompt.ask) {
+        (Answer::Pass, _) => return Ok(None),
+        (Answer::Deny { message, stop }, _) => {
+            Decision::Deny { message: message.filter(|it| !it.trim().is_empty()), stop }
+        }
+        _ if !prompt.is_shown_whole() => return Err("It is too long to show, so allow it in the terminal."),
+        (Answer::Always, Ask::Permission { always, .. }) if !always.is_empty() => Decision::Always,
+        (Answer::Always, _) => return Err("Claude Code does not offer \"always\" for this prompt."),
+        (Answer::Allow { .. }, Ask::Permission { .. }) => Decision::Allow,
+        (Answer::Allow { answers, .. }, Ask::Questions(questions)) => Decision::Answers(match_up(answers, questions)?),
+        (Answer::Allow { mode: None, .. }, Ask::Plan(_)) => Decision::Approve { mode: None },
+        (Answer::Allow { mode: Some(mode), .. }, Ask::Plan(_)) => {
+            let known = PLAN_MODES.into_iter().find(|known| *known == mode);
+            Decision::Approve { mode: Some(known.ok_or("The mode must be default, acceptEdits or auto.")?) }
+        }
+    }))
+}
+
+fn match_up(
+    answers: Vec<(String, Vec<String>)>,
+    questions: &[Question],
+) -> Result<Vec<(usize, Vec<String>)>, &'static str> {
+    let mut matched = Vec::new();
+    for (shown, mut choices) in answers {
+        let index = questions.iter().position(|question| text::prose(&question.text) == shown);
+        let index = index.ok_or("An answer names a question that was not asked.")?;
+        choices.retain(|choice| !choice.trim().is_empty());
+        if choices.len() > 1 && !questions[index].multiple {
+            return Err("A question that takes one answer got several.");
+        }
+        let original = |choice: String| {
+            let option = questions[index].options.iter().find(|option| text::prose(&option.label) == choice);
+            option.map_or(choice, |option| option.label.clone())
+        };
+        if !choices.is_empty() {
+            matched.push((index, choices.into_iter().map(original).collect()));
+        }
+    }
+    if matched.is_empty() { Err("A question needs `answers`.") } else { Ok(matched) }
+}

@@ -1,0 +1,56 @@
+//! The end of one session's story, for devices that join late or come back.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use super::{Entry, Numbered};
+
+/// How many messages a newcomer gets.
+pub const HISTORY: usize = 20;
+/// Beyond this many bytes, all but the history goes.
+const USUAL_WEIGHT: usize = 48 << 10;
+/// Beyond this many, history goes too.
+const MOST_WEIGHT: usize = 1 << 20;
+
+#[derive(Default)]
+pub struct Journal {
+    /// Each entry, and whether it begins a message.
+    entries: VecDeque<(Rc<Numbered>, bool)>,
+    weight: usize,
+    messages: usize,
+    last_text: Option<u64>,
+    /// The latest list matters however old it is.
+    todos: Option<Rc<Numbered>>,
+    dropped_through: u64,
+}
+
+impl Journal {
+    pub fn push(&mut self, numbered: Rc<Numbered>) {
+        let begins = match numbered.entry {
+            Entry::Todos(_) => return self.todos = Some(numbered),
+            Entry::Text { message, .. } => self.last_text.replace(message) != Some(message),
+            Entry::User(_) | Entry::Call { .. } | Entry::Failure { .. } => true,
+            _ => false,
+        };
+        self.weight += numbered.entry.weight();
+        self.messages += usize::from(begins);
+        self.entries.push_back((numbered, begins));
+        while self.entries.len() > 1 && self.weight > if self.messages > HISTORY { USUAL_WEIGHT } else { MOST_WEIGHT } {
+            let Some((dropped, began)) = self.entries.pop_front() else { break };
+            self.weight -= dropped.entry.weight();
+            self.messages -= usize::from(began);
+            self.dropped_through = dropped.seq;
+        }
+    }
+
+    pub fn has_all_after(&self, seq: u64) -> bool {
+        self.dropped_through <= seq
+    }
+
+    /// The entries after `seq`, of the last `messages` messages only. Not sorted.
+    pub fn after(&self, seq: u64, messages: usize) -> impl Iterator<Item = &Rc<Numbered>> {
+        let beginnings = self.entries.iter().enumerate().rev().filter(|(_, (_, begins))| *begins);
+        let start = beginnings.map(|(index, _)| index).nth(messages - 1).unwrap_or(0);
+        self.entries.range(start..).map(|(numbered, _)| numbered).chain(&self.todos).filter(move |it| it.seq > seq)
+    }
+}
