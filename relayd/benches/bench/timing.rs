@@ -1,0 +1,46 @@
+//! Times against the floor. The two take turns, so that both meet the same load.
+
+use std::time::{Duration, Instant};
+
+use crate::common::{Claude, Hook};
+
+/// An empty static program that reads its input, beside the hook.
+pub const FLOOR: &str = "floor";
+
+const WARM_UP: usize = 20;
+/// Lets the daemon finish with one run and go back to sleep, as it does between real ones.
+const PAUSE: Duration = Duration::from_millis(1);
+
+/// Starts `program` as `claude` starts a hook, and gives the time from just before.
+pub fn start(claude: &Claude, program: &str, args: &[&str], stdin: &[u8]) -> (Instant, Hook) {
+    let mut command = claude.command(program);
+    command.args(args);
+    (Instant::now(), Hook::start(&mut command, stdin))
+}
+
+/// From its start to its exit.
+pub fn run(claude: &Claude, program: &str, stdin: &[u8]) -> Duration {
+    let (started, mut process) = start(claude, program, &[], stdin);
+    process.wait();
+    started.elapsed()
+}
+
+/// The cells of a row. The floor is given `stdin`.
+pub fn against_floor(runs: usize, claude: &Claude, stdin: &[u8], mut measure: impl FnMut() -> Duration) -> Vec<String> {
+    let pair = |_| {
+        std::thread::sleep(PAUSE);
+        let floor = run(claude, FLOOR, stdin);
+        std::thread::sleep(PAUSE);
+        (measure(), floor)
+    };
+    let mut pairs: Vec<_> = (0..WARM_UP + runs).map(pair).collect();
+    let (mut measured, mut floor): (Vec<_>, Vec<_>) = pairs.drain(WARM_UP..).unzip();
+    measured.sort();
+    floor.sort();
+    let cells = |percent: usize| {
+        let [measured, floor] = [&measured, &floor].map(|times| times[(runs * percent).div_ceil(100) - 1]);
+        let milliseconds = |time: Duration| format!("{:.2} ms", time.as_secs_f64() * 1000.0);
+        [milliseconds(measured), milliseconds(floor), format!("{:.2}×", measured.div_duration_f64(floor))]
+    };
+    [cells(50), cells(99)].concat()
+}
