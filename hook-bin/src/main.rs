@@ -11,9 +11,9 @@ mod daemon;
 use std::env;
 use std::ffi::{CStr, c_char, c_int};
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::os::fd::FromRawFd;
+use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
@@ -27,6 +27,7 @@ const SIG_IGN: usize = 1;
 
 unsafe extern "C" {
     fn signal(number: c_int, handler: usize) -> usize;
+    fn read(fd: c_int, buffer: *mut u8, length: usize) -> isize;
 }
 
 #[cfg_attr(not(test), unsafe(no_mangle))]
@@ -43,7 +44,7 @@ extern "C" fn main(argc: c_int, argv: *const *const c_char) -> c_int {
     let mode = if argument == Some(wire::WAIT_ARGUMENT.as_bytes()) { Mode::Wait } else { Mode::Inform };
     if argument == Some(b"--version") {
         let _ = stdout.write_all(concat!("clv-hook ", env!("CARGO_PKG_VERSION"), "\n").as_bytes());
-    } else if let Ok(daemon) = forward(mode, &mut stdin) {
+    } else if let Ok(daemon) = forward(mode, &stdin) {
         if mode == Mode::Wait {
             let _ = daemon.await_reply().and_then(|reply| stdout.write_all(&reply));
         }
@@ -54,7 +55,7 @@ extern "C" fn main(argc: c_int, argv: *const *const c_char) -> c_int {
     0
 }
 
-fn forward(mode: Mode, stdin: &mut File) -> io::Result<Daemon> {
+fn forward(mode: Mode, stdin: &File) -> io::Result<Daemon> {
     let mut buffer = Vec::with_capacity(CHUNK + 4096);
     buffer.extend(wire::GREETING);
     buffer.push(mode as u8);
@@ -85,10 +86,28 @@ fn push_variables(buffer: &mut Vec<u8>) {
 }
 
 /// Appends the next chunk of input, and says whether the input has ended.
-fn push_input(buffer: &mut Vec<u8>, stdin: &mut File) -> io::Result<bool> {
-    let length = wire::push_chunk(buffer, |buffer| stdin.take(CHUNK as u64).read_to_end(buffer))?;
+fn push_input(buffer: &mut Vec<u8>, stdin: &File) -> io::Result<bool> {
+    let length = wire::push_chunk(buffer, |buffer| read_chunk(buffer, stdin))?;
     if (1..CHUNK).contains(&length) {
         wire::push_chunk(buffer, |_| ());
     }
     Ok(length < CHUNK)
+}
+
+/// Not `read_to_end`, which starts small: each of its four reads would wake the writer.
+fn read_chunk(buffer: &mut Vec<u8>, stdin: &File) -> io::Result<usize> {
+    buffer.reserve(CHUNK);
+    let mut length = 0;
+    while length < CHUNK {
+        // SAFETY: that much room was reserved.
+        let count = unsafe { read(stdin.as_raw_fd(), buffer.spare_capacity_mut().as_mut_ptr().cast(), CHUNK - length) };
+        let count = usize::try_from(count).map_err(|_| io::Error::last_os_error())?;
+        if count == 0 {
+            break;
+        }
+        // SAFETY: `read` has written those bytes.
+        unsafe { buffer.set_len(buffer.len() + count) };
+        length += count;
+    }
+    Ok(length)
 }
