@@ -5,7 +5,7 @@ from threading import Event
 import pytest
 from harness.calls import LongCommand
 from harness.clv import Clv
-from harness.model import bash, text
+from harness.model import bash, text, tool
 from harness.rokid import NEEDS_TERMINAL, says
 
 
@@ -50,6 +50,19 @@ def test_an_absent_device_hides_no_dialog(model, clv, terminal, paired):
     if paired:
         clv.pair("glasses")
     delegate(terminal, clv, call := bash("touch file"))
+    terminal.choose("Yes")
+    assert model.succeeded(call)
+
+
+def test_a_foreground_skill_inside_a_background_agent_hides_no_dialog(machine, home, model, clv):
+    prompt = model.subagent([call := bash("touch file")])["input"]["prompt"]
+    skill = home.config / "skills/forked/SKILL.md"
+    skill.parent.mkdir(parents=True)
+    skill.write_text(f"---\ndescription: Forks\ncontext: fork\nbackground: false\n---\n{prompt}")
+    home.configure(permissions={"defaultMode": "default", "allow": ["Skill"]})
+    clv.pair("glasses")
+    terminal = machine.terminal()
+    delegate(terminal, clv, tool("Skill", skill="forked"))
     terminal.choose("Yes")
     assert model.succeeded(call)
 

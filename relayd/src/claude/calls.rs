@@ -67,6 +67,10 @@ impl OpenCalls {
         }
     }
 
+    pub fn is_open_on_main_thread(&self, id: &str) -> bool {
+        self.0.iter().any(|open| *open.id == *id && open.agent.is_none())
+    }
+
     /// The id under which we knew the call that has ended.
     pub fn finish(&mut self, id: CallId, call: &Signature) -> CallId {
         let index = self.0.iter().position(|open| open.id == id).or_else(|| {

@@ -69,15 +69,17 @@ impl Record {
 #[serde(rename_all = "camelCase")]
 struct AgentMeta {
     request_shape: String,
+    tool_use_id: String,
 }
 
 pub fn agent_transcript(session_transcript: &Path, agent: &str) -> PathBuf {
     session_transcript.with_extension("").join(format!("subagents/agent-{agent}.jsonl"))
 }
 
-pub fn is_foreground(agent_transcript: &Path) -> bool {
-    read::<AgentMeta>(&agent_transcript.with_extension("meta.json"))
-        .is_some_and(|meta| meta.request_shape == "foreground")
+/// The call that started this agent, if it did so in the foreground.
+pub fn foreground_call(agent_transcript: &Path) -> Option<String> {
+    let meta: AgentMeta = read(&agent_transcript.with_extension("meta.json"))?;
+    (meta.request_shape == "foreground").then_some(meta.tool_use_id)
 }
 
 /// `None` also in the middle of a rewrite, which is done in place.

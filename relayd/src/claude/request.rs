@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::calls::OpenCalls;
 use super::hook_input::{Environment, Input, Payload};
 use super::transcript::Tail;
 use super::{always, files, tools};
@@ -27,19 +28,24 @@ pub struct Context<'a> {
     pub config: &'a Path,
     pub project: Option<&'a Path>,
     pub transcript: Option<&'a Path>,
+    pub calls: &'a OpenCalls,
 }
 
 pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Option<(Prompt, Asked)> {
-    let Context { session, environment, config, project, transcript } = context;
+    let Context { session, environment, config, project, transcript, calls } = context;
     let (agent_name, size) = (payload.agent_name(), payload.size);
     let (tool, input) = (payload.tool_name?, payload.tool_input?);
     let transcript = transcript.map(|main| match &asker.agent {
         Some(agent) => files::agent_transcript(main, agent),
         None => main.to_owned(),
     });
+    // An agent still says "foreground" once it is resumed in the background, or inside a background agent.
+    let is_foreground = || {
+        transcript.as_deref().and_then(files::foreground_call).is_some_and(|call| calls.is_open_on_main_thread(&call))
+    };
     let dialog = if !environment.is_attended() {
         Dialog::Absent { opted_in: environment.wants_hold }
-    } else if asker.agent.is_none() || environment.is_ide() || transcript.as_deref().is_some_and(files::is_foreground) {
+    } else if asker.agent.is_none() || environment.is_ide() || is_foreground() {
         Dialog::Shown
     } else {
         Dialog::Hidden { watched: false }

@@ -72,10 +72,15 @@ impl Claude {
         self.append(format!("{line}\n"));
     }
 
-    pub fn put_in_foreground(&self, agent: &str) {
+    /// `parent` starts `agent` with the call `launch`, and waits for it.
+    pub fn put_in_foreground(&self, parent: Option<&str>, agent: &str) {
+        let mut launch = bash_event("PreToolUse", parent, "launch", "");
+        launch["tool_name"] = "Agent".into();
+        self.tell(launch);
+        let meta = json!({"requestShape": "foreground", "toolUseId": "launch"});
         let folder = self.transcript().with_extension("").join("subagents");
         fs::create_dir_all(&folder).unwrap();
-        fs::write(folder.join(format!("agent-{agent}.meta.json")), r#"{"requestShape":"foreground"}"#).unwrap();
+        fs::write(folder.join(format!("agent-{agent}.meta.json")), meta.to_string()).unwrap();
     }
 
     /// Writes its session record.

@@ -2,7 +2,7 @@
 
 use rustix::process::Signal;
 
-use crate::common::{Claude, Hook, Scene, Terminal, each, payload, words};
+use crate::common::{Claude, Hook, Scene, Terminal, bash_event, each, payload, words};
 
 fn subagent_asks(claude: &Claude) -> Hook {
     claude.call(Some("sub"), "its", "make")
@@ -68,7 +68,7 @@ fn a_dialog_that_shows_is_held_in_silence_through_keys_and_with_no_device() {
     let askers: [fn(&mut Claude) -> Hook; 3] = [
         |claude| claude.ask_to_run("make"),
         |claude| {
-            claude.put_in_foreground("sub");
+            claude.put_in_foreground(None, "sub");
             subagent_asks(claude)
         },
         |claude| {
@@ -85,6 +85,23 @@ fn a_dialog_that_shows_is_held_in_silence_through_keys_and_with_no_device() {
         scene.reconnect();
         assert_eq!(scene.answer_next(hook, "allow"), "allow");
         assert_eq!(terminal.output(), "");
+    });
+}
+
+#[test]
+fn a_foreground_agent_that_the_main_thread_does_not_wait_for_has_a_hidden_dialog() {
+    let histories: [fn(&Claude); 2] = [
+        |claude| claude.put_in_foreground(Some("background"), "sub"),
+        |claude| {
+            claude.put_in_foreground(None, "sub");
+            claude.tell(bash_event("PostToolUse", None, "launch", ""));
+        },
+    ];
+    each(histories, |history| {
+        let mut scene = Scene::new();
+        scene.disconnect();
+        history(&scene.claude);
+        assert_eq!(subagent_asks(&scene.claude).behavior(), "pass");
     });
 }
 

@@ -97,7 +97,14 @@ impl Session {
     ) -> Option<()> {
         let asker = Asker { call: Some(self.calls.claim(id, &signature(&agent, &payload)?)), agent };
         let (project, transcript) = (self.project.as_deref(), self.story.path());
-        let context = request::Context { session: &self.id, environment, config: &self.config, project, transcript };
+        let context = request::Context {
+            session: &self.id,
+            environment,
+            config: &self.config,
+            project,
+            transcript,
+            calls: &self.calls,
+        };
         let (prompt, asked) = request::open(id, asker, payload, context)?;
         self.asked.push(asked);
         self.events.push(Event::Asked(prompt.into()));
