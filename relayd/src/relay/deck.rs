@@ -1,6 +1,6 @@
 //! The one card in front on a device that acts on whichever card it shows.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -11,6 +11,8 @@ use crate::present::pages::Screen;
 
 /// Nobody reads a card this fast. Such an answer was meant for the one before, or was a swipe.
 pub const READING_TIME: Duration = Duration::from_millis(600);
+/// More than come and go in the minute that it takes to notice a dead connection.
+const MOST_UNCONFIRMED: usize = 64;
 
 /// Something that wants the front of the deck.
 #[derive(Clone, Copy)]
@@ -40,6 +42,8 @@ pub struct Deck {
     /// Kept while the device is away, as the device keeps showing it.
     front: Option<Front>,
     dismissed: HashSet<Rc<str>>,
+    /// Cards taken down since the device last answered. It may have missed that on a dying connection.
+    unconfirmed: VecDeque<Update>,
     /// The last entry that it was sent. It keeps its text across reconnects.
     pub told_through: Option<u64>,
 }
@@ -75,14 +79,25 @@ impl Front {
 
 impl Deck {
     pub fn new(screen: Screen) -> Self {
-        Self { screen, front: None, dismissed: HashSet::new(), told_through: None }
+        Self { screen, front: None, dismissed: HashSet::new(), unconfirmed: VecDeque::new(), told_through: None }
     }
 
-    /// After a break we cannot know what was read, so the prompt starts over.
-    pub fn rejoin(&mut self) -> Option<Update> {
-        let front = self.front.as_mut()?;
-        front.shown = None;
-        if front.step > 0 { self.front.take().as_ref().map(Front::gone) } else { None }
+    /// After a break we cannot know what was read, so the prompt starts over. Gives the cards to take down.
+    pub fn rejoin(&mut self) -> Vec<Update> {
+        match &mut self.front {
+            Some(front) if front.step == 0 => front.shown = None,
+            _ => drop(self.take_down()),
+        }
+        self.unconfirmed.iter().cloned().collect()
+    }
+
+    fn take_down(&mut self) -> Option<Update> {
+        let gone = self.front.take()?.gone();
+        if self.unconfirmed.len() == MOST_UNCONFIRMED {
+            self.unconfirmed.pop_front();
+        }
+        self.unconfirmed.push_back(gone.clone());
+        Some(gone)
     }
 
     pub fn press(&mut self, session: &str, card: &str, button: Button, now: Instant) -> Pressed {
@@ -90,6 +105,7 @@ impl Deck {
         else {
             return Pressed::Nothing;
         };
+        self.unconfirmed.clear();
         if front.is_owed || front.shown.is_none_or(|shown| now < shown + READING_TIME) {
             front.is_owed = true;
             return Pressed::Nothing;
@@ -130,7 +146,7 @@ impl Deck {
         let first = waiting.clone().find(|subject| !self.dismissed.contains(subject.id()));
         let mut updates = Vec::new();
         if first.as_ref().map(Subject::id) != self.front.as_ref().map(|front| &front.subject) {
-            updates.extend(self.front.as_ref().map(Front::gone));
+            updates.extend(self.take_down());
             self.front = first.map(|subject| self.open(subject));
         }
         let is_due = self.resend_at().is_some_and(|at| at <= now);

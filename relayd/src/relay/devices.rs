@@ -74,12 +74,12 @@ impl Relay {
 
     fn welcome_small(&mut self, link: LinkId, device: DeviceId, screen: Screen, has_past: bool) {
         let deck = self.audience.join_deck(link, device.clone(), screen);
-        let (stale_card, told_through) = (deck.rejoin(), deck.told_through.replace(self.last_seq));
+        let (stale_cards, told_through) = (deck.rejoin(), deck.told_through.replace(self.last_seq));
         // It may show text and cards from before a restart. Only an empty list clears them.
         let wipe =
             (has_past && told_through.is_none() && !self.sessions.is_empty()).then(|| Update::Sessions(Rc::new([])));
         let history = self.story_after(told_through.unwrap_or(0), HISTORY, &device);
-        let updates = wipe.into_iter().chain([Update::Sessions(self.sessions())]).chain(history).chain(stale_card);
+        let updates = wipe.into_iter().chain([Update::Sessions(self.sessions())]).chain(history).chain(stale_cards);
         self.effects.extend(updates.map(|update| Effect::Send(link, update)));
     }
 

@@ -36,7 +36,7 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
     let (session, agent) = (random.choice(SESSIONS).unwrap(), random.choice(AGENTS).unwrap());
     let prompt = PromptId::from(format!("p{}", world.hooks.len().saturating_sub(random.usize(..4))));
     let button = random.choice(BUTTONS).unwrap();
-    match random.u8(..115) {
+    match random.u8(..117) {
         0..12 => {
             let dialogs =
                 [Dialog::Shown, HIDDEN, Dialog::Hidden { watched: false }, Dialog::Absent { opted_in: random.bool() }];
@@ -72,6 +72,7 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
             world.answer(&prompt, random.choice(answers).unwrap());
         }
         109..114 => world.session(session, SessionEvent::Told(Entry::User("hello".into()))),
+        114..116 => world.lose_signal(device),
         _ => world.session(session, SessionEvent::Ended),
     }
 }

@@ -124,6 +124,17 @@ fn a_device_that_drops_gets_60_s_to_return() {
 }
 
 #[test]
+fn a_card_that_was_taken_down_over_a_dead_connection_goes_when_the_device_returns() {
+    let mut world = connected();
+    let first = world.ask("s", None, Dialog::Shown, 1, 0);
+    world.lose_signal(0);
+    world.feed(Event::HookGone(first));
+    let second = world.ask("other", None, Dialog::Shown, 1, 0);
+    world.join(0);
+    assert_eq!(Vec::from_iter(world.glasses[0].cards.values().map(|card| &card.id)), [&second]);
+}
+
+#[test]
 fn away_and_here_hold_until_a_sign_to_the_contrary() {
     let mut world = connected();
     type_elsewhere(&mut world);

@@ -57,12 +57,15 @@ pub struct World {
     pub states: BTreeMap<SessionId, State>,
     paired: usize,
     links_made: u64,
+    /// With the device that each belongs to.
+    dead_links: BTreeMap<LinkId, usize>,
 }
 
 impl World {
     pub fn new() -> Self {
-        let (relay, hooks, glasses, phone, states) = Default::default();
-        let mut world = Self { relay, now: Instant::now(), hooks, glasses, phone, states, paired: 0, links_made: 0 };
+        let (relay, hooks, glasses, phone, states, dead_links) = Default::default();
+        let mut world =
+            Self { relay, now: Instant::now(), hooks, glasses, phone, states, paired: 0, links_made: 0, dead_links };
         world.pair(DEVICES.len());
         world
     }
@@ -87,7 +90,16 @@ impl World {
         ));
     }
 
+    /// Its connection dies unnoticed: what the relay sends there is lost.
+    pub fn lose_signal(&mut self, device: usize) {
+        self.dead_links.extend(self.glasses[device].link.take().map(|link| (link, device)));
+    }
+
     pub fn leave(&mut self, device: usize) {
+        for (link, _) in self.dead_links.clone().into_iter().filter(|(_, owner)| *owner == device) {
+            self.feed(Event::Device(link, DeviceEvent::Left));
+            self.dead_links.remove(&link);
+        }
         if let Some(link) = self.glasses[device].link.take() {
             self.feed(Event::Device(link, DeviceEvent::Left));
         }
@@ -225,6 +237,7 @@ impl World {
             }
             Effect::FollowUp(_) => panic!("nobody sent a follow-up"),
             Effect::Pass(prompt) => self.settle(&prompt, Fate::Passed),
+            Effect::Send(link, _) if self.dead_links.contains_key(&link) => {}
             Effect::Send(link, update) if self.phone.link == Some(link) => match update {
                 Update::Welcome { resumed, prompts } => {
                     self.phone.prompts.retain(|id| prompts.contains(id));
