@@ -18,7 +18,8 @@ pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
         };
         Argument { name: name.clone(), value }
     };
-    let arguments = input.iter().filter(|(name, _)| !covered.contains(&name.as_str())).map(argument).collect();
+    let uncovered = input.iter().filter(|(name, _)| !covered.contains(&name.as_str())).map(argument);
+    let arguments = link_out_of(project, &action).into_iter().chain(uncovered).collect();
     let reason = match action {
         Action::Run { .. } => input.get("description"),
         Action::Fetch { .. } => input.get("prompt"),
@@ -81,6 +82,15 @@ fn known_action(tool: &str, input: &Input, project: Option<&Path>) -> Option<(Ac
             (Action::Mcp { server: server.to_owned(), tool: tool.to_owned() }, &[])
         }
     })
+}
+
+/// A path that reads as the project's own must not hide that it leads elsewhere.
+fn link_out_of(project: Option<&Path>, action: &Action) -> Option<Argument> {
+    let (Action::Edit { file, .. } | Action::Write { file, .. } | Action::Read { file }) = action else { return None };
+    let (given, project) = (Path::new(&file.given), project?);
+    let real = resolve(given).filter(|_| given.starts_with(project))?;
+    let has_left = !real.starts_with(resolve(project)?);
+    has_left.then(|| Argument { name: "links to".into(), value: real.to_string_lossy().into() })
 }
 
 fn locate(file: &Path, project: Option<&Path>) -> Option<String> {

@@ -104,9 +104,31 @@ fn only_an_ordinary_project_file_is_allowed_from_its_line_counts() {
     assert_eq!(ask("git/x"), "Edit: .git/x - a + b | Write: .git/x + b");
     if cfg!(target_os = "linux") {
         // Elsewhere the scratch folder's name is too long for these to fit one card.
-        assert_eq!(ask("out/x"), "Edit: …/out/x - a + b | Write: …/out/x + b");
         assert_eq!(ask("gone"), "Edit: …/gone - a + b | Write: …/gone + b");
         assert_eq!(ask("../o/x"), "Edit: …/../o/x - a + b | Write: …/../o/x + b");
+    }
+}
+
+#[test]
+fn a_link_that_leaves_the_project_shows_where_it_leads_and_all_of_the_text() {
+    let mut scene = Scene::new();
+    let (link, real) = (scene.claude.project.join("notes"), scene.home.path().join(".bashrc"));
+    fs::write(&real, "a").unwrap();
+    symlink(&real, &link).unwrap();
+    for (tool, input, text) in [
+        ("Read", json!({"file_path": link}), ""),
+        ("Write", json!({"file_path": link, "content": "new"}), "+ new"),
+        ("Edit", json!({"file_path": link, "old_string": "a", "new_string": "new"}), "+ new"),
+    ] {
+        let hook = scene.claude.ask_for(tool, input);
+        let first = scene.glasses.card();
+        let pages = scene.glasses.turn_pages(first);
+        let body =
+            |page: &Value| page["description"].as_str().unwrap().split_once(": ").unwrap().1.replace(['¬', '\n'], "");
+        let shown: String = pages.iter().map(body).collect();
+        assert!(shown.contains(real.to_str().unwrap()) && shown.contains(text), "{shown}");
+        drop(hook);
+        scene.glasses.expect_gone(pages.last().unwrap());
     }
 }
 
