@@ -60,6 +60,8 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
             let offer = always::offer(&tool, file, config, payload.permission_suggestions.unwrap_or_default());
             let always::Offer { grants, updates } = offer.unwrap_or_default();
             always = updates;
+            // Its settings are no ordinary files, even to a session that was started among them.
+            let project = project.filter(|_| !file.is_some_and(|file| tools::is_within(file, config)));
             Ask::Permission { call: tools::call(&tool, &input, project), always: grants }
         }
     };

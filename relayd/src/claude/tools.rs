@@ -100,6 +100,10 @@ fn locate(file: &Path, project: Option<&Path>) -> Option<String> {
     Some(file.strip_prefix(project).ok()?.to_str()?.to_owned()).filter(|inside| !inside.is_empty())
 }
 
+pub fn is_within(file: &Path, folder: &Path) -> bool {
+    resolve(file).zip(resolve(folder)).is_some_and(|(file, folder)| file.starts_with(folder))
+}
+
 /// Follows links as far as the path exists. `None` where its end is in doubt.
 pub fn resolve(path: &Path) -> Option<PathBuf> {
     if !path.is_absolute() || path.components().any(|part| part == Component::ParentDir) {

@@ -133,6 +133,15 @@ fn a_link_that_leaves_the_project_shows_where_it_leads_and_all_of_the_text() {
 }
 
 #[test]
+fn claude_codes_own_folder_is_never_an_ordinary_part_of_the_project() {
+    let mut scene = Scene::new();
+    let config = scene.claude.project.join("c");
+    scene.claude.set("CLAUDE_CONFIG_DIR", config.to_str().unwrap());
+    let shown = words_for(&mut scene, "Write", json!({"file_path": config.join("s"), "content": "hooks"}));
+    assert!(shown.ends_with("/c/s + hooks"), "{shown}");
+}
+
+#[test]
 fn a_write_over_a_file_and_an_edit_of_every_match_say_so() {
     let mut scene = Scene::new();
     let path = scene.claude.project.join("a");
