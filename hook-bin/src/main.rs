@@ -44,6 +44,8 @@ extern "C" fn main(argc: c_int, argv: *const *const c_char) -> c_int {
     let mode = if argument == Some(wire::WAIT_ARGUMENT.as_bytes()) { Mode::Wait } else { Mode::Inform };
     if argument == Some(b"--version") {
         let _ = stdout.write_all(concat!("clv-hook ", env!("CARGO_PKG_VERSION"), "\n").as_bytes());
+    } else if matches!(argument, Some(b"--help" | b"-h")) {
+        let _ = stdout.write_all(b"Claude Code runs this program. `clv install-hook` registers it there.\n");
     } else if let Ok(daemon) = forward(mode, &stdin) {
         if mode == Mode::Wait {
             let _ = daemon.await_reply().and_then(|reply| stdout.write_all(&reply));

@@ -280,7 +280,7 @@ fn every_command_has_an_example() {
     let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
     let commands: Vec<_> =
         listed.filter_map(|line| line[2..].split(' ').next()).filter(|it| !["", "help"].contains(it)).collect();
-    assert!(commands.contains(&"pair"));
+    assert!(commands.contains(&"pair") && help.contains("Example"));
     for command in commands {
         assert_has(&home.run(&[command, "--help"]), &["Example", &format!("  clv {command}")]);
     }

@@ -26,6 +26,7 @@ use crate::store::Folders;
 /// Answer Claude Code's prompts from your glasses, phone or watch
 #[derive(Parser)]
 #[command(name = "clv", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  clv install-hook\n  clv pair glasses\n  clv start")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
