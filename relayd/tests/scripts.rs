@@ -51,6 +51,7 @@ fn install_pairs_and_a_second_run_restarts_the_daemon_as_it_was() {
     let home = &installation.0;
     let printed = succeed(&mut installation.install());
     assert!(printed.contains('█') && printed.contains("not on your PATH"), "{printed}");
+    assert!(printed.contains("start it with `clv start --host 127.0.0.1`"), "{printed}");
     for program in ["clv", "clv-hook"] {
         assert!(
             succeed(Command::new(home.path().join(".local/bin").join(program)).arg("--version")).starts_with(program)
