@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::files::open_regular;
+use super::files::{Record, open_regular};
 
 #[derive(Default)]
 pub struct Title {
@@ -11,12 +11,30 @@ pub struct Title {
     pub generated: Option<String>,
     pub folder: String,
     branch: Option<String>,
+    /// The session's record keeps the name of a conversation that it has left.
+    outdated: Option<String>,
 }
 
 impl Title {
     pub fn look_at(&mut self, project: Option<&Path>) {
         self.folder = project.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
         self.branch = project.and_then(branch);
+    }
+
+    pub fn take_from(&mut self, record: &Record) {
+        match record.name_source.as_deref() {
+            _ if record.name == self.outdated => {}
+            Some("user") => self.custom.clone_from(&record.name),
+            Some("auto") => self.generated.clone_from(&record.name),
+            _ => {}
+        }
+    }
+
+    /// For another conversation, whose own titles will come from its hooks and transcript.
+    pub fn start_over(&mut self, record: Option<Record>) {
+        // The record may be in the middle of a rewrite.
+        self.outdated = record.and_then(|record| record.name).or(self.custom.take()).or(self.generated.take());
+        (self.custom, self.generated) = (None, None);
     }
 
     pub fn text(&self) -> String {

@@ -63,11 +63,7 @@ impl Session {
         if let Some(working) = record.is_working() {
             self.emit(SessionEvent::Working(working));
         }
-        match record.name_source.as_deref() {
-            Some("user") => self.title.custom = record.name,
-            Some("auto") => self.title.generated = record.name,
-            _ => {}
-        }
+        self.title.take_from(&record);
         self.inbox.socket = self.inbox.socket.take().or(record.messaging_socket_path);
     }
 
@@ -80,7 +76,7 @@ impl Session {
         self.finish_story();
         self.story.move_to(path.to_owned(), note, Instant::now());
         if matches!(note, Some(Note::Cleared | Note::Resumed)) {
-            (self.title.custom, self.title.generated) = (None, None);
+            self.title.start_over(self.read_record());
             self.todos.clear();
             self.read_tasks();
         }
