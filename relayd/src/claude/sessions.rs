@@ -1,6 +1,6 @@
 //! All the running Claude Code sessions, and which of them a hook run belongs to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -14,6 +14,7 @@ use crate::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, Session
 const LONGEST_ID: usize = 128;
 /// A subagent may still speak under an id from before a /clear.
 const MOST_ALIASES: usize = 8;
+const MOST_FORMER_IDS: usize = 64;
 
 /// Call [`Sessions::take_events`] after each change.
 pub struct Sessions {
@@ -21,6 +22,8 @@ pub struct Sessions {
     sessions: Vec<Session>,
     /// The last events of sessions that have ended.
     ended: Vec<Event>,
+    /// A device that was away may still hold a story under these.
+    former_ids: VecDeque<SessionId>,
     /// A device is connected.
     is_followed: bool,
     are_files_changed: bool,
@@ -32,6 +35,7 @@ impl Sessions {
             default_config: home.join(".claude"),
             sessions: Vec::new(),
             ended: Vec::new(),
+            former_ids: VecDeque::new(),
             is_followed: false,
             are_files_changed: false,
         }
@@ -77,7 +81,7 @@ impl Sessions {
             let goes_on = environment.pid.is_some() && matches!(payload.reason.as_deref(), Some("clear" | "resume"));
             match known {
                 Some(_) if goes_on => {}
-                Some(index) => return self.ended.extend(self.sessions.remove(index).end()),
+                Some(index) => return self.remove(index),
                 None => return,
             }
         }
@@ -116,15 +120,23 @@ impl Sessions {
     }
 
     fn add(&mut self, conversation: &str, pid: Option<u32>, config: PathBuf, project: Option<PathBuf>) -> usize {
-        // Two processes can resume the same conversation.
+        // Two processes can resume the same conversation, at once or in turn.
+        let is_taken = self.get(conversation).is_some() || self.former_ids.iter().any(|id| **id == *conversation);
         let id = match pid {
-            Some(pid) if self.get(conversation).is_some() => format!("{conversation}-{pid}"),
+            Some(pid) if is_taken => format!("{conversation}-{pid}"),
             _ => conversation.to_owned(),
         };
         let mut session = Session::new(id.into(), pid, config, project);
         session.set_followed(self.is_followed);
         self.sessions.push(session);
         self.sessions.len() - 1
+    }
+
+    fn remove(&mut self, index: usize) {
+        let session = self.sessions.remove(index);
+        self.former_ids.truncate(MOST_FORMER_IDS - 1);
+        self.former_ids.push_front(session.id.clone());
+        self.ended.extend(session.end());
     }
 
     /// For a change that may have events.
@@ -154,7 +166,9 @@ impl Sessions {
 
     /// For a session that went without a word.
     pub fn end(&mut self, id: &SessionId) {
-        self.ended.extend(self.sessions.extract_if(.., |session| session.id == *id).flat_map(Session::end));
+        if let Some(index) = self.sessions.iter().position(|session| session.id == *id) {
+            self.remove(index);
+        }
     }
 
     pub fn forget_prompt(&mut self, prompt: &PromptId) {
