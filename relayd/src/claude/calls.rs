@@ -1,7 +1,10 @@
 //! A session's running tool calls. A permission request names no call, so we find its own.
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
 
+use super::files;
 use super::hook_input::Input;
 use crate::relay::{AgentId, CallId, PromptId};
 
@@ -23,6 +26,8 @@ struct Open {
     tool: String,
     input: u64,
     origin: Origin,
+    /// Its prompt, unless we know that to have been allowed.
+    prompt: Option<PromptId>,
 }
 
 #[derive(PartialEq)]
@@ -47,7 +52,7 @@ impl Signature<'_> {
 
 impl OpenCalls {
     pub fn announce(&mut self, id: CallId, call: &Signature) {
-        self.push(id, call, call.digest(), Origin::Announced);
+        self.push(id, call, call.digest(), Origin::Announced, None);
     }
 
     /// The oldest call with this input, or else of this tool, as another hook may rewrite input.
@@ -58,17 +63,24 @@ impl OpenCalls {
         match exact.or_else(|| self.0.iter().position(is_free)) {
             Some(index) => {
                 self.0[index].origin = Origin::Asked;
+                self.0[index].prompt = Some(prompt.clone());
                 self.0[index].id.clone()
             }
             None => {
-                self.push(prompt.clone(), call, input, Origin::Unannounced);
+                self.push(prompt.clone(), call, input, Origin::Unannounced, Some(prompt.clone()));
                 prompt.clone()
             }
         }
     }
 
-    pub fn is_open_on_main_thread(&self, id: &str) -> bool {
-        self.0.iter().any(|open| *open.id == *id && open.agent.is_none())
+    /// An agent still says "foreground" once it is resumed in the background, or inside a background agent.
+    pub fn is_in_foreground(&self, agent_transcript: &Path) -> bool {
+        files::foreground_call(agent_transcript)
+            .is_some_and(|id| self.0.iter().any(|open| *open.id == *id && open.agent.is_none()))
+    }
+
+    pub fn note_allowed(&mut self, prompt: &PromptId) {
+        self.0.iter_mut().find_map(|open| open.prompt.take_if(|it| it == prompt));
     }
 
     /// The id under which we knew the call that has ended.
@@ -81,16 +93,21 @@ impl OpenCalls {
         index.map_or(id, |index| self.0.remove(index).id)
     }
 
-    /// Gives each call that was open, and whether it was asked for.
-    pub fn finish_all(&mut self, agent: &Option<AgentId>) -> Vec<(CallId, bool)> {
-        let finished = self.0.extract_if(.., |open| open.agent == *agent);
-        finished.map(|open| (open.id, open.origin != Origin::Announced)).collect()
+    /// The subagents that have a call open.
+    pub fn agents(&self) -> BTreeSet<AgentId> {
+        self.0.iter().filter_map(|open| open.agent.clone()).collect()
     }
 
-    fn push(&mut self, id: CallId, call: &Signature, input: u64, origin: Origin) {
+    /// Gives each call that was open, and whether it may have ended at its prompt.
+    pub fn finish_all(&mut self, agent: &Option<AgentId>) -> Vec<(CallId, bool)> {
+        let finished = self.0.extract_if(.., |open| open.agent == *agent);
+        finished.map(|open| (open.id, open.prompt.is_some())).collect()
+    }
+
+    fn push(&mut self, id: CallId, call: &Signature, input: u64, origin: Origin, prompt: Option<PromptId>) {
         if self.0.len() == MOST_OPEN {
             self.0.remove(0);
         }
-        self.0.push(Open { id, agent: call.agent.clone(), tool: call.tool.to_owned(), input, origin });
+        self.0.push(Open { id, agent: call.agent.clone(), tool: call.tool.to_owned(), input, origin, prompt });
     }
 }

@@ -39,10 +39,7 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
         Some(agent) => files::agent_transcript(main, agent),
         None => main.to_owned(),
     });
-    // An agent still says "foreground" once it is resumed in the background, or inside a background agent.
-    let is_foreground = || {
-        transcript.as_deref().and_then(files::foreground_call).is_some_and(|call| calls.is_open_on_main_thread(&call))
-    };
+    let is_foreground = || transcript.as_deref().is_some_and(|path| calls.is_in_foreground(path));
     let dialog = if !environment.is_attended() {
         Dialog::Absent { opted_in: environment.wants_hold }
     } else if asker.agent.is_none() || environment.is_ide() || is_foreground() {

@@ -177,7 +177,11 @@ impl Sessions {
 
     /// Forgets the prompt, and gives its hook's output.
     pub fn reply(&mut self, prompt: &Prompt, decision: &Decision) -> Option<Vec<u8>> {
-        let always = self.sessions.iter_mut().find_map(|session| session.close_prompt(&prompt.id))?;
+        let session = self.sessions.iter_mut().find(|session| session.is_asking(&prompt.id))?;
+        if !matches!(decision, Decision::Deny { .. }) {
+            session.calls.note_allowed(&prompt.id);
+        }
+        let always = session.close_prompt(&prompt.id)?;
         Some(reply::encode(prompt, decision, always))
     }
 

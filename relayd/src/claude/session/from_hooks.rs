@@ -4,7 +4,7 @@ use super::Session;
 use crate::claude::calls::{OpenCalls, Signature};
 use crate::claude::hook_input::{Environment, HookEvent, Payload};
 use crate::claude::story::{Delta, Piece};
-use crate::claude::{request, todos, tools};
+use crate::claude::{files, request, todos, tools};
 use crate::relay::{AgentId, Asker, CallOutcome, Event, Note, PromptId, SessionEvent, Sign};
 
 impl Session {
@@ -127,6 +127,13 @@ impl Session {
 
     fn on_turn_end(&mut self, payload: Payload) {
         let interrupted = payload.hook_event_name == HookEvent::Interrupt;
+        // A foreground subagent ends with the turn, and after Esc no event says so.
+        for agent in self.calls.agents() {
+            let transcript = self.story.path().map(|main| files::agent_transcript(main, &agent));
+            if transcript.is_some_and(|path| self.calls.is_in_foreground(&path)) {
+                self.settle(Some(agent), CallOutcome::Interrupted);
+            }
+        }
         self.settle(None, if interrupted { CallOutcome::Interrupted } else { CallOutcome::Failed });
         self.emit(SessionEvent::Working(payload.has_running_agents()));
         self.title.look_at(self.project.as_deref());

@@ -33,7 +33,7 @@ pub struct Session {
     pub inbox: Inbox,
     config: PathBuf,
     record: Option<PathBuf>,
-    calls: OpenCalls,
+    pub calls: OpenCalls,
     asked: Vec<Asked>,
     title: Title,
     todos: Todos,

@@ -23,6 +23,7 @@ pub struct Line<'a> {
     pub custom_title: Option<String>,
     tool_use_id: Option<&'a str>,
     tool_denial_kind: Option<&'a str>,
+    tool_call_ended: Option<&'a str>,
     operation: Option<&'a str>,
     origin: Option<Origin<'a>>,
     #[serde(default)]
@@ -148,6 +149,8 @@ impl<'a> Line<'a> {
             return Some(Piece::TurnEnd { interrupted: true, last_text: None });
         }
         let outcome = match (block.is_error, self.tool_denial_kind) {
+            // Its kind of denial is "user-rejected", as for a no.
+            (Some(true), _) if self.tool_call_ended == Some("stopped_during_run") => CallOutcome::Interrupted,
             (Some(true), Some("interrupted" | "cancelled")) => CallOutcome::Interrupted,
             (Some(true), Some(_)) => CallOutcome::Denied,
             (Some(true), None) => CallOutcome::Failed,
