@@ -14,6 +14,7 @@ mod start;
 mod status;
 mod try_device;
 mod uninstall_hook;
+mod variables;
 
 use std::io;
 use std::process::ExitCode;

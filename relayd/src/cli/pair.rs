@@ -1,15 +1,13 @@
 //! `clv pair`: makes a token for a device, and shows it once.
 
-use std::env;
 use std::net::{IpAddr, SocketAddr};
-use std::num::NonZeroU16;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::output::{self, BOLD, say};
-use super::{apps, guard, qr, running};
+use super::{apps, guard, qr, running, variables};
 use crate::daemon::control::Status;
 use crate::net::addresses;
 use crate::store::devices::{App, Device, Devices, TokenHash};
@@ -96,7 +94,7 @@ fn choose_host(args: &Args, daemon: Option<&Status>) -> Result<String> {
     if let Some(host) = args.host.as_ref().or(daemon.map(|status| &status.host)) {
         return Ok(host.clone());
     }
-    Ok(variable("CLV_HOST", addresses::parse_host)?.unwrap_or_else(addresses::lan_host))
+    Ok(variables::host()?.unwrap_or_else(addresses::lan_host))
 }
 
 /// `stored` already holds the new device.
@@ -110,9 +108,7 @@ fn choose_port(args: &Args, daemon: Option<&Status>, stored: &Devices) -> Result
     }
     let asked = match args.port {
         // As for `clv start`, 0 asks for no port in particular.
-        None => variable("CLV_PORT", |text| Ok(NonZeroU16::new(text.parse().context("give a number up to 65535")?)))?
-            .flatten()
-            .map(u16::from),
+        None => variables::port()?.filter(|&port| port != 0),
         given => given,
     };
     match (asked, stored.port) {
@@ -122,14 +118,6 @@ fn choose_port(args: &Args, daemon: Option<&Status>, stored: &Devices) -> Result
         (Some(port), _) | (None, Some(port)) => Ok(port),
         (None, None) => addresses::first_port(),
     }
-}
-
-/// Not clap's `env`, as a running daemon comes between a flag and a variable.
-fn variable<T>(name: &str, parse: impl Fn(&str) -> Result<T>) -> Result<Option<T>> {
-    let text = env::var_os(name).unwrap_or_default();
-    let text = text.to_string_lossy();
-    let given = Some(text.trim()).filter(|text| !text.is_empty());
-    given.map(parse).transpose().with_context(|| format!("{name} is {text:?}"))
 }
 
 /// Says whether a daemon runs. If one does, it now listens where the link points.

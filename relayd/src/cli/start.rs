@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
+use super::variables;
 use crate::claude::settings;
 use crate::daemon::{self, Options};
 use crate::net::addresses;
@@ -15,15 +16,17 @@ use crate::store::Folders;
 #[command(after_help = "Example:\n  clv start --host 192.168.1.20 --port 4317")]
 pub struct Args {
     /// The address that pairing advertises. If it is this machine's, listen only there and on loopback
-    /// [default: the LAN address]
-    #[arg(long, env = "CLV_HOST", value_parser = addresses::parse_host)]
+    /// [default: CLV_HOST, or the LAN address]
+    #[arg(long, value_parser = addresses::parse_host)]
     host: Option<String>,
-    /// The port for devices; 0 picks a free one [default: the one that devices hold, at first 4317]
-    #[arg(long, env = "CLV_PORT")]
+    /// The port for devices; 0 picks a free one [default: CLV_PORT, or the one that devices hold, at first 4317]
+    #[arg(long)]
     port: Option<u16>,
 }
 
 pub fn run(Args { host, port }: Args, folders: &Folders) -> Result<()> {
+    let host = if host.is_some() { host } else { variables::host()? };
+    let port = if port.is_some() { port } else { variables::port()? };
     log::set_logger(&StderrLog).expect("only the daemon logs");
     log::set_max_level(log::LevelFilter::Info);
     daemon::run(folders.clone(), Options { host, port }, |status| {

@@ -94,6 +94,18 @@ fn host_and_port_come_from_flags_before_variables() {
 }
 
 #[test]
+fn an_empty_variable_counts_as_unset_and_a_wrong_one_is_named() {
+    let home = Home::new();
+    for name in ["CLV_HOST", "CLV_PORT"] {
+        let mut command = home.clv(&["start"]);
+        let error = command.env(name, "no such").output().unwrap().stderr;
+        assert!(String::from_utf8(error).unwrap().contains(name));
+        command.env(name, "");
+        Daemon::start(command).stop();
+    }
+}
+
+#[test]
 fn a_port_that_devices_hold_never_moves() {
     let mut scene = Scene::new();
     scene.daemon.stop();
