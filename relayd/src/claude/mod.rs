@@ -5,6 +5,7 @@ mod calls;
 mod files;
 mod hook_input;
 mod inbox;
+mod privacy;
 mod reply;
 mod request;
 mod session;

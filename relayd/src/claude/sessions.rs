@@ -7,6 +7,7 @@ use std::time::Instant;
 use super::files::Record;
 use super::hook_input::{Environment, HookEvent, Payload};
 use super::inbox::Letter;
+use super::privacy::Privacy;
 use super::reply;
 use super::session::Session;
 use crate::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, SessionId};
@@ -27,10 +28,12 @@ pub struct Sessions {
     /// A device is connected.
     is_followed: bool,
     are_files_changed: bool,
+    privacy: Privacy,
+    is_paused: bool,
 }
 
 impl Sessions {
-    pub fn new(home: &Path) -> Self {
+    pub fn new(home: &Path, private_folders: Vec<PathBuf>) -> Self {
         Self {
             default_config: home.join(".claude"),
             sessions: Vec::new(),
@@ -38,6 +41,8 @@ impl Sessions {
             former_ids: VecDeque::new(),
             is_followed: false,
             are_files_changed: false,
+            privacy: Privacy::new(private_folders),
+            is_paused: false,
         }
     }
 
@@ -53,7 +58,8 @@ impl Sessions {
         for record in Record::all_in(config) {
             let Some((pid, conversation)) = record.pid.zip(record.session_id.clone()) else { continue };
             let is_known = self.sessions.iter().any(|session| session.pid == Some(pid));
-            if is_known || !is_usable_id(&conversation) || !is_running(pid, record.proc_start.as_deref()) {
+            let is_hidden = self.is_paused || self.privacy.covers(&conversation, [record.cwd.as_deref(), None]);
+            if is_known || is_hidden || !is_usable_id(&conversation) || !is_running(pid, record.proc_start.as_deref()) {
                 continue;
             }
             let index = self.add(&conversation, Some(pid), config.to_owned(), record.cwd.clone());
@@ -77,6 +83,11 @@ impl Sessions {
         }
         let environment = Environment::parse(variables);
         let known = self.find(&payload, environment.pid);
+        if self.privacy.covers(&payload.session_id, [environment.project.as_deref(), payload.cwd.as_deref()])
+            || self.is_paused
+        {
+            return self.ended.extend(known.map(|index| self.sessions.remove(index).hide()));
+        }
         if payload.hook_event_name == HookEvent::SessionEnd {
             let goes_on = environment.pid.is_some() && matches!(payload.reason.as_deref(), Some("clear" | "resume"));
             match known {
@@ -169,6 +180,16 @@ impl Sessions {
         if let Some(index) = self.sessions.iter().position(|session| session.id == *id) {
             self.remove(index);
         }
+    }
+
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    /// A pause forgets every session, and takes up none.
+    pub fn set_paused(&mut self, is_paused: bool) {
+        self.is_paused = is_paused;
+        self.ended.extend(self.sessions.extract_if(.., |_| is_paused).map(Session::hide));
     }
 
     pub fn forget_prompt(&mut self, prompt: &PromptId) {

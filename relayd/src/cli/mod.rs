@@ -3,9 +3,11 @@
 mod apps;
 mod devices;
 mod guard;
+mod history;
 mod install_hook;
 mod output;
 mod pair;
+mod pause;
 mod presence;
 mod qr;
 mod revoke;
@@ -43,6 +45,9 @@ enum Command {
     Revoke(revoke::Args),
     Away(presence::Away),
     Here(presence::Here),
+    Pause(pause::PauseArgs),
+    Resume(pause::ResumeArgs),
+    History(history::Args),
     InstallHook(install_hook::Args),
     UninstallHook(uninstall_hook::Args),
 }
@@ -71,6 +76,9 @@ fn run(command: Command) -> Result<()> {
         Command::Revoke(args) => revoke::run(args, &folders),
         Command::Away(_) => presence::run(true, &folders),
         Command::Here(_) => presence::run(false, &folders),
+        Command::Pause(args) => pause::pause(args, &folders),
+        Command::Resume(_) => pause::resume(&folders),
+        Command::History(args) => history::run(args, &folders),
         Command::InstallHook(args) => install_hook::run(args, &folders),
         Command::UninstallHook(args) => uninstall_hook::run(args, &folders),
     }

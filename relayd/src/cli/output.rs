@@ -52,3 +52,8 @@ pub fn roughly(seconds: u64) -> String {
     let exact = humantime::format_duration(Duration::from_secs(seconds)).to_string();
     exact.split(' ').next().unwrap_or_default().to_owned()
 }
+
+/// To the minute, in this machine's time zone.
+pub fn local_time(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %R").to_string()
+}

@@ -10,6 +10,7 @@ use super::output::{self, BOLD, say};
 use super::{apps, guard, qr, running, variables};
 use crate::daemon::control::Status;
 use crate::net::addresses;
+use crate::store::config::Config;
 use crate::store::devices::{App, Device, Devices, TokenHash};
 use crate::store::{Document, Folders};
 
@@ -68,11 +69,12 @@ fn pair(args: &Args, folders: &Folders) -> Result<Pairing> {
     if let Some(status) = &daemon {
         running::ensure_same_devices(status, folders)?;
     }
-    let host = choose_host(args, daemon.as_ref())?;
+    let config = if daemon.is_some() { Config::default() } else { Config::load(folders)? };
+    let host = choose_host(args, daemon.as_ref(), &config)?;
     let (token, port, undo) = Devices::update(folders, |stored| {
         let before = stored.devices.clone();
         let token = stored.pair(&args.name, args.app, &host, args.replace)?;
-        let port = choose_port(args, daemon.as_ref(), stored)?;
+        let port = choose_port(args, daemon.as_ref(), &config, stored)?;
         let replaced =
             before.into_iter().find(|old| stored.devices.iter().all(|it| it.token_sha256 != old.token_sha256));
         let undo = Undo { added: TokenHash::of(&token), replaced, port: stored.port.replace(port) };
@@ -90,15 +92,15 @@ fn pair(args: &Args, folders: &Folders) -> Result<Pairing> {
     }
 }
 
-fn choose_host(args: &Args, daemon: Option<&Status>) -> Result<String> {
+fn choose_host(args: &Args, daemon: Option<&Status>, config: &Config) -> Result<String> {
     if let Some(host) = args.host.as_ref().or(daemon.map(|status| &status.host)) {
         return Ok(host.clone());
     }
-    Ok(variables::host()?.unwrap_or_else(addresses::lan_host))
+    Ok(variables::host()?.or(config.host.clone()).unwrap_or_else(addresses::lan_host))
 }
 
 /// `stored` already holds the new device.
-fn choose_port(args: &Args, daemon: Option<&Status>, stored: &Devices) -> Result<u16> {
+fn choose_port(args: &Args, daemon: Option<&Status>, config: &Config, stored: &Devices) -> Result<u16> {
     if let Some(port) = daemon.and_then(|status| status.port) {
         ensure!(
             args.port.is_none_or(|asked| asked == port),
@@ -108,7 +110,7 @@ fn choose_port(args: &Args, daemon: Option<&Status>, stored: &Devices) -> Result
     }
     let asked = match args.port {
         // As for `clv start`, 0 asks for no port in particular.
-        None => variables::port()?.filter(|&port| port != 0),
+        None => variables::port()?.or(config.port).filter(|&port| port != 0),
         given => given,
     };
     match (asked, stored.port) {

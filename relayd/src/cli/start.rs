@@ -7,9 +7,10 @@ use anyhow::Result;
 
 use super::variables;
 use crate::claude::settings;
-use crate::daemon::{self, Options};
+use crate::daemon;
 use crate::net::addresses;
 use crate::store::Folders;
+use crate::store::config::Config;
 
 /// Run the daemon in the foreground
 #[derive(clap::Args)]
@@ -29,7 +30,9 @@ pub fn run(Args { host, port }: Args, folders: &Folders) -> Result<()> {
     let port = if port.is_some() { port } else { variables::port()? };
     log::set_logger(&StderrLog).expect("only the daemon logs");
     log::set_max_level(log::LevelFilter::Info);
-    daemon::run(folders.clone(), Options { host, port }, |status| {
+    let file = Config::load(folders)?;
+    let config = Config { host: host.or(file.host), port: port.or(file.port), ..file };
+    daemon::run(folders.clone(), config, |status| {
         if let Err(error) = settings::refresh_hook_copy(folders) {
             log::warn!("{error:#}");
         }

@@ -11,7 +11,8 @@ use super::output::{self, BOLD, CAUTION, say};
 use super::running;
 use crate::claude::settings;
 use crate::daemon::control::{Client, PromptStatus, Request, SessionStatus, Status};
-use crate::store::Folders;
+use crate::store::pause::Pause;
+use crate::store::{Document, Folders};
 
 /// Show the daemon, the hook, devices, sessions and open prompts
 ///
@@ -29,6 +30,7 @@ pub struct Args {
 struct Report {
     daemon: Option<Daemon>,
     hook: Hook,
+    pause: Option<Pause>,
     devices: Vec<Listed>,
     sessions: Vec<SessionStatus>,
     prompts: Vec<PromptStatus>,
@@ -89,7 +91,8 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
         connected,
         away,
     });
-    Report { daemon, hook, devices, sessions, prompts, problems }
+    let pause = Pause::load(&daemons_folders).ok().filter(Pause::is_in_force);
+    Report { daemon, hook, pause, devices, sessions, prompts, problems }
 }
 
 fn inspect_hook(folders: &Folders, problems: &mut Vec<String>) -> Hook {
@@ -108,7 +111,7 @@ fn inspect_hook(folders: &Folders, problems: &mut Vec<String>) -> Hook {
     Hook { settings: path, installed }
 }
 
-fn show(Report { daemon, hook, devices, sessions, prompts, problems }: &Report) -> Result<()> {
+fn show(Report { daemon, hook, pause, devices, sessions, prompts, problems }: &Report) -> Result<()> {
     let hook = match hook.installed {
         true => format!("registered in {}", hook.settings.display()),
         false => format!("not registered in {}; run `clv install-hook`", hook.settings.display()),
@@ -122,6 +125,7 @@ fn show(Report { daemon, hook, devices, sessions, prompts, problems }: &Report) 
 
     section("Daemon", daemon.as_ref().map(describe).unwrap_or_default(), "no answer")?;
     section("Hook", vec![hook], "")?;
+    pause.iter().try_for_each(|&pause| section("Paused", vec![super::pause::describe(pause)], ""))?;
     section("Devices", output::table(devices.iter().map(device)), devices::NONE_PAIRED)?;
     if daemon.is_some() {
         section("Sessions", output::table(sessions.iter().map(session)), "none")?;

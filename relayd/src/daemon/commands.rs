@@ -56,7 +56,8 @@ impl Daemon {
                     own.display(),
                     data.display()
                 );
-                self.reload_devices()?;
+                // Both, even if one fails: either may be taking access away.
+                self.reload_devices().and(self.reload_pause())?;
                 // A listener that was dropped closes on its task's next turn.
                 smol::future::yield_now().await;
             }
@@ -91,7 +92,7 @@ impl Daemon {
             version: env!("CARGO_PKG_VERSION").into(),
             pid: std::process::id(),
             data: self.folders.data.clone(),
-            host: port.advertised_host(),
+            host: self.advertised_host(),
             port: port.number,
             listening: port.listening.iter().map(|(address, _)| address.to_string()).collect(),
             away: !relay.is_user_at_desk(now),

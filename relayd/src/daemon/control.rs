@@ -27,7 +27,7 @@ const FROZEN: &str = "the daemon does not answer; stop it and run `clv start` ag
 pub enum Request {
     /// Answered by a [`Status`].
     Status,
-    /// The list of devices in `data` has changed. Answered by a [`Status`] once that is in force.
+    /// What is stored in `data` has changed. Answered by a [`Status`] once that is in force.
     Reload { data: PathBuf },
     /// `clv away` and `clv here`. Answered by a [`Status`].
     Presence { away: bool },

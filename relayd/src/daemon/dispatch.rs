@@ -18,7 +18,7 @@ impl Daemon {
     fn handle(&'static self, mut event: Event) {
         match &mut event {
             Event::Session(session, SessionEvent::Described(_)) => self.watch_process(session),
-            Event::Session(session, SessionEvent::Ended) => self.forget_process(session),
+            Event::Session(session, SessionEvent::Ended | SessionEvent::Hidden) => self.forget_process(session),
             Event::Asked(prompt) => {
                 if let Dialog::Hidden { watched } = &mut prompt.dialog {
                     *watched = self.terminal(&prompt.session).is_some();
@@ -76,6 +76,7 @@ impl Daemon {
                 self.claude.borrow_mut().forget_prompt(&prompt);
                 self.let_hook_go(&prompt);
             }
+            Effect::Record { prompt, project, outcome, waited } => self.record(&prompt, project, &outcome, waited),
             Effect::FollowUp(follow_up) => self.spawn(self.follow_up_for_device(follow_up)),
             Effect::Send(link, update) => self.links.borrow().send(link, update),
         }

@@ -35,6 +35,7 @@ impl Daemon {
     pub(super) async fn serve_hook(&'static self, socket: Socket) -> io::Result<()> {
         let Run { mode, variables, payload } =
             within(TIME_TO_SEND, receive(&socket)).await.ok_or(ErrorKind::TimedOut)??;
+        self.apply_pause();
         // A hook that gave up while we were frozen must not raise a card.
         let is_waiting = mode == Mode::Wait && is_open(&socket);
         if !is_waiting {

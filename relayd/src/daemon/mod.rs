@@ -9,8 +9,10 @@ mod desk;
 mod dispatch;
 mod files;
 mod follow_ups;
+mod history;
 mod hooks;
 mod links;
+mod pause;
 mod port;
 mod processes;
 mod sockets;
@@ -28,17 +30,15 @@ use smol::{LocalExecutor, future};
 use crate::claude;
 use crate::relay::{PromptId, Relay, SessionId};
 use crate::store::Folders;
+use crate::store::config::Config;
 use crate::store::devices::random_token;
 use sockets::Sockets;
-
-pub struct Options {
-    pub host: Option<String>,
-    pub port: Option<u16>,
-}
 
 /// It lives as long as the process, so tasks share it as `&'static Daemon`.
 struct Daemon {
     folders: Folders,
+    /// With flags and variables applied.
+    config: Config,
     run_id: String,
     executor: LocalExecutor<'static>,
     relay: RefCell<Relay>,
@@ -47,6 +47,7 @@ struct Daemon {
     processes: RefCell<HashMap<SessionId, processes::Process>>,
     links: RefCell<links::Links>,
     port: RefCell<port::Port>,
+    pausing: RefCell<pause::Pausing>,
     /// When the clock's task will wake.
     alarm: Cell<Option<Instant>>,
     wake_clock: Nudge,
@@ -55,25 +56,28 @@ struct Daemon {
 }
 
 /// Runs until told to stop. Held hooks then lose their socket, and so pass.
-pub fn run(folders: Folders, options: Options, on_ready: impl FnOnce(&control::Status)) -> Result<()> {
+pub fn run(folders: Folders, config: Config, on_ready: impl FnOnce(&control::Status)) -> Result<()> {
     let mut stop = Signals::new([Signal::Int, Signal::Term, Signal::Hup])?;
     let (sockets, hook_listener, control_listener) = Sockets::claim(&folders)?;
     let daemon: &'static Daemon = Box::leak(Box::new(Daemon {
         executor: LocalExecutor::new(),
         relay: RefCell::default(),
-        claude: RefCell::new(claude::Sessions::new(&folders.home)),
+        claude: RefCell::new(claude::Sessions::new(&folders.home, config.private_folders.clone())),
         hooks: RefCell::default(),
         processes: RefCell::default(),
         links: RefCell::default(),
-        port: RefCell::new(port::Port::new(options)),
+        port: RefCell::default(),
+        pausing: RefCell::default(),
         alarm: Cell::default(),
         wake_clock: Nudge::default(),
         wake_files: Nudge::default(),
         wake_desk: Nudge::default(),
         run_id: random_token(),
         folders,
+        config,
     }));
     daemon.reload_devices()?;
+    daemon.reload_pause()?;
     daemon.discover_sessions();
     daemon.spawn(daemon.accept_local(hook_listener, Daemon::serve_hook));
     daemon.spawn(daemon.accept_local(control_listener, Daemon::serve_commands));

@@ -5,32 +5,26 @@ use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use anyhow::{Context, Result};
 use smol::{Async, Task};
 
-use super::{Daemon, Options};
+use super::Daemon;
 use crate::devices::Router;
 use crate::net::{addresses, listener};
 use crate::store::devices::Devices;
 
+#[derive(Default)]
 pub struct Port {
-    options: Options,
     pub number: Option<u16>,
     pub listening: Vec<(SocketAddr, Task<()>)>,
 }
 
-impl Port {
-    pub fn new(options: Options) -> Self {
-        Self { options, number: None, listening: Vec::new() }
-    }
-
-    pub fn advertised_host(&self) -> String {
-        self.options.host.clone().unwrap_or_else(addresses::lan_host)
-    }
-}
-
 impl Daemon {
+    pub(super) fn advertised_host(&self) -> String {
+        self.config.host.clone().unwrap_or_else(addresses::lan_host)
+    }
+
     pub(super) fn open_port(&'static self, stored: &Devices) -> Result<()> {
         let port = &mut *self.port.borrow_mut();
         let held = stored.port.filter(|_| !stored.devices.is_empty());
-        let number = match port.options.port {
+        let number = match self.config.port {
             Some(0) => match held.or(port.number) {
                 Some(number) => Some(number),
                 None => Some(TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port()),
@@ -48,7 +42,7 @@ impl Daemon {
             );
         }
 
-        let only = port.options.host.as_deref().map(addresses::own_addresses).unwrap_or_default();
+        let only = self.config.host.as_deref().map(addresses::own_addresses).unwrap_or_default();
         let listeners = listener::bind(&only, number).with_context(|| {
             format!("cannot listen on port {number}; stop the program that has it, or use --port and pair again")
         })?;

@@ -5,7 +5,9 @@ use std::time::Instant;
 
 use super::deck::Pressed;
 use super::journal::HISTORY;
-use super::{Answer, Delivery, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, Relay, Update, answer};
+use super::{
+    Answer, Conditions, Delivery, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, Relay, Update, answer,
+};
 use crate::present::pages::Screen;
 
 impl Relay {
@@ -92,8 +94,10 @@ impl Relay {
             None => self.story_after(0, HISTORY, &device),
         };
         let prompts = self.held.iter().map(|held| held.prompt.id.clone()).collect();
+        let conditions = (self.conditions != Conditions::default()).then_some(Update::Conditions(self.conditions));
         let opening = [Update::Welcome { resumed: resume_after.is_some(), prompts }, Update::Sessions(self.sessions())];
-        let updates = opening.into_iter().chain(story).chain(self.held.iter().map(|held| held.update()));
+        let updates =
+            opening.into_iter().chain(conditions).chain(story).chain(self.held.iter().map(|held| held.update()));
         self.effects.extend(updates.map(|update| Effect::Send(link, update)));
         self.audience.join_full(link, device);
     }

@@ -1,7 +1,7 @@
 //! What goes into the relay, and what comes out.
 
 use std::rc::{Rc, Weak};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
 
@@ -77,6 +77,8 @@ pub enum Event {
     Declared {
         away: bool,
     },
+    /// Only so that devices can say why they show nothing.
+    Paused(bool),
     /// Time has passed: see [`super::Relay::next_deadline`].
     Tick,
 }
@@ -95,6 +97,8 @@ pub enum SessionEvent {
     Input(Instant),
     Told(Entry),
     Ended,
+    /// It goes on, but devices may no longer see it.
+    Hidden,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -199,6 +203,13 @@ pub enum Effect {
     },
     /// Let the hook end in silence.
     Pass(PromptId),
+    /// A held prompt has ended, for the history.
+    Record {
+        prompt: Rc<Prompt>,
+        project: String,
+        outcome: Outcome,
+        waited: Duration,
+    },
     FollowUp(FollowUp),
     Send(LinkId, Update),
 }
@@ -223,6 +234,7 @@ pub enum Update {
         resumed: bool,
         prompts: Vec<PromptId>,
     },
+    Conditions(Conditions),
     /// Weak, so that a stalled device's queue keeps no closed prompt in memory.
     Opened {
         prompt: Weak<Prompt>,
@@ -240,10 +252,15 @@ pub enum Update {
     },
 }
 
+/// What a device should know of the daemon itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Conditions {
+    pub paused: bool,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
-    Allowed(DeviceId),
-    Denied(DeviceId),
+    Decided(Decision, DeviceId),
     /// Answered at the desk, or its session has ended.
     Elsewhere,
     /// It still waits, but only in the terminal.

@@ -43,6 +43,7 @@ pub struct Relay {
     presence: Presence,
     notices_made: u64,
     last_seq: u64,
+    conditions: Conditions,
     effects: Vec<Effect>,
 }
 
@@ -60,6 +61,10 @@ impl Relay {
             Event::Device(link, event) => self.on_device(link, event, now),
             Event::Paired(devices) => self.audience.set_paired(devices, now),
             Event::Declared { away } => self.presence.declare(away, now),
+            Event::Paused(paused) => {
+                self.conditions.paused = paused;
+                self.audience.tell_full(&Update::Conditions(self.conditions), &mut self.effects);
+            }
             Event::Tick => {}
         }
         self.expire_prompts(now);

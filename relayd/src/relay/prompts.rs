@@ -33,7 +33,7 @@ impl Relay {
         if let Some(session) = self.sessions.get_mut(&prompt.session) {
             session.last_allowed = (!decision.is_denial()).then(|| (prompt.asker.clone(), about(prompt)));
         }
-        let outcome = if decision.is_denial() { Outcome::Denied } else { Outcome::Allowed }(device.clone());
+        let outcome = Outcome::Decided(decision.clone(), device.clone());
         // First, so that the hook hears of it before any device does.
         self.effects.push(Effect::Decide { prompt: prompt.clone(), decision, device });
         self.take(|held| held.prompt.id == *id, &outcome, now);
@@ -100,6 +100,13 @@ impl Relay {
             self.audience.tell_full(&Update::Closed { session, prompt, outcome: outcome.clone() }, &mut self.effects);
             if let Some(session) = self.sessions.get_mut(&held.prompt.session) {
                 session.changed = now;
+                let (project, waited) = (session.description.project.clone(), now - held.opened);
+                self.effects.push(Effect::Record {
+                    prompt: held.prompt.clone(),
+                    project,
+                    outcome: outcome.clone(),
+                    waited,
+                });
             }
         }
         taken

@@ -67,7 +67,8 @@ impl Relay {
                 self.release(|held| held.prompt.session == id && held.is_hidden() && held.opened <= at, now);
             }
             SessionEvent::Told(entry) => self.narrate(id, entry),
-            SessionEvent::Ended => {
+            SessionEvent::Ended | SessionEvent::Hidden => {
+                self.release(|held| matches!(event, SessionEvent::Hidden) && held.prompt.session == id, now);
                 self.withdraw(|held| held.prompt.session == id, now);
                 self.sessions.remove(&id);
                 self.order.retain(|listed| *listed != id);

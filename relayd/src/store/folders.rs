@@ -13,6 +13,7 @@ pub struct Folders {
     pub home: PathBuf,
     /// Paired devices, the user's copy of the hook, and all else that we write.
     pub data: PathBuf,
+    pub config: PathBuf,
     /// Sockets and the daemon's lock.
     pub sockets: PathBuf,
 }
@@ -22,7 +23,16 @@ impl Folders {
         const NO_HOME: &str = "cannot find your home folder; set HOME";
         let home = BaseDirs::new().context(NO_HOME)?.home_dir().to_owned();
         let ours = ProjectDirs::from_path("clairvoyant".into()).context(NO_HOME)?;
-        Ok(Self { data: ours.data_local_dir().to_owned(), sockets: place::socket_folder(&home), home })
+        Ok(Self {
+            config: ours.config_dir().to_owned(),
+            data: ours.data_local_dir().to_owned(),
+            sockets: place::socket_folder(&home),
+            home,
+        })
+    }
+
+    pub fn config_file(&self) -> PathBuf {
+        self.config.join("config.toml")
     }
 
     pub fn control_socket(&self) -> PathBuf {

@@ -1,9 +1,12 @@
 //! What we keep on disk: private, written atomically, and with a format version.
 
 pub mod atomic;
+pub mod config;
 pub mod devices;
 mod document;
 mod folders;
+pub mod history;
+pub mod pause;
 
 pub use document::Document;
 pub use folders::Folders;

@@ -114,6 +114,13 @@ impl Home {
         clv_hook::place::socket_folder(self.path()).join("hook.sock")
     }
 
+    pub fn configure(&self, text: &str) {
+        let base = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
+        let folder = self.path().join(base).join("clairvoyant");
+        std::fs::create_dir_all(&folder).unwrap();
+        std::fs::write(folder.join("config.toml"), text).unwrap();
+    }
+
     pub fn data(&self) -> PathBuf {
         let base = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
         self.path().join(base).join("clairvoyant")

@@ -38,7 +38,12 @@ impl Machine {
     pub fn folders(&self) -> Folders {
         let data = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/share" };
         let home = self.home.clone();
-        Folders { data: home.join(data).join("clairvoyant"), sockets: home.join(".clairvoyant"), home }
+        Folders {
+            config: home.join(".config"),
+            data: home.join(data).join("clairvoyant"),
+            sockets: home.join(".clairvoyant"),
+            home,
+        }
     }
 
     /// A stand-in for Claude Code on PATH.

@@ -94,6 +94,11 @@ impl Session {
         self.take_events()
     }
 
+    /// Takes it off every device, with nothing more told.
+    pub fn hide(self) -> Event {
+        Event::Session(self.id, SessionEvent::Hidden)
+    }
+
     pub fn is_asking(&self, prompt: &PromptId) -> bool {
         self.asked.iter().any(|asked| asked.prompt == *prompt)
     }

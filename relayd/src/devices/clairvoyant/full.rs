@@ -79,12 +79,13 @@ pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<Stri
         Update::Status(session, status) => {
             json!({"type": "status", "session": session, "state": status.state.name(), "notice": status.notice})
         }
+        Update::Conditions(conditions) => json!({"type": "daemon_state", "paused": conditions.paused}),
         Update::Entry(numbered) | Update::Recalled(numbered) => event(numbered),
         Update::Opened { prompt, at } => request::encode(&*prompt.upgrade()?, at.elapsed()),
         Update::Closed { session, prompt, outcome } => {
             let (outcome, by) = match outcome {
-                Outcome::Allowed(device) => ("allowed", hub.name_of(device)),
-                Outcome::Denied(device) => ("denied", hub.name_of(device)),
+                Outcome::Decided(decision, device) if decision.is_denial() => ("denied", hub.name_of(device)),
+                Outcome::Decided(_, device) => ("allowed", hub.name_of(device)),
                 Outcome::Elsewhere => ("elsewhere", None),
                 Outcome::Terminal => ("terminal", None),
             };

@@ -59,7 +59,11 @@ impl Stock {
                 "canAlwaysAllow": card.offers_always,
             }),
             Update::CardGone { session, id } => json!({"type": "permission_cancel", "session": session, "id": id}),
-            Update::Welcome { .. } | Update::Opened { .. } | Update::Closed { .. } | Update::Answered { .. } => {
+            Update::Welcome { .. }
+            | Update::Conditions(_)
+            | Update::Opened { .. }
+            | Update::Closed { .. }
+            | Update::Answered { .. } => {
                 return Vec::new();
             }
         }]

@@ -236,6 +236,7 @@ impl World {
                 self.hooks.get_mut(&prompt.id).unwrap().fate = Fate::Held;
             }
             Effect::FollowUp(_) => panic!("nobody sent a follow-up"),
+            Effect::Record { .. } => {}
             Effect::Pass(prompt) => self.settle(&prompt, Fate::Passed),
             Effect::Send(link, _) if self.dead_links.contains_key(&link) => {}
             Effect::Send(link, update) if self.phone.link == Some(link) => match update {
@@ -247,7 +248,7 @@ impl World {
                 Update::Closed { prompt, .. } => drop(self.phone.prompts.remove(&prompt)),
                 Update::Answered { refusal, .. } => self.phone.refusal = refusal,
                 Update::Entry(numbered) | Update::Recalled(numbered) => note_seq(&mut self.phone.seqs, &numbered),
-                Update::Sessions(_) | Update::Status(..) => {}
+                Update::Sessions(_) | Update::Status(..) | Update::Conditions(_) => {}
                 Update::Card(_) | Update::CardGone { .. } => panic!("the phone got a card"),
             },
             Effect::Send(link, update) => {

@@ -1,0 +1,50 @@
+//! `clv history`
+
+use anyhow::Result;
+
+use super::output::{self, say};
+use crate::store::Folders;
+use crate::store::history::{self, Ending, Record};
+
+/// Show who answered what, when, and how long it waited
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  clv history\n  clv history -n 500 --json")]
+pub struct Args {
+    /// How many of the latest prompts to show
+    #[arg(short = 'n', long, default_value_t = 20)]
+    limit: usize,
+    /// Print them as JSON, oldest first
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    let records = history::load(folders)?;
+    let latest = &records[records.len().saturating_sub(args.limit)..];
+    if args.json {
+        return output::json(&latest);
+    }
+    if records.is_empty() {
+        return say("No prompt has waited for a device yet.");
+    }
+    let heading = ["WHEN", "PROJECT", "ANSWER", "WAITED", "PROMPT"].map(String::from);
+    output::table([heading].into_iter().chain(latest.iter().map(row))).into_iter().try_for_each(say)
+}
+
+fn row(record: &Record) -> [String; 5] {
+    let answer = match record.outcome {
+        Ending::Allowed => "allowed",
+        Ending::AlwaysAllowed => "always allowed",
+        Ending::Answered => "answered",
+        Ending::Denied => "denied",
+        Ending::Elsewhere => "closed at the desk",
+        Ending::Terminal => "left to the terminal",
+    };
+    [
+        output::local_time(record.time),
+        record.project.clone(),
+        record.device.as_ref().map_or(answer.into(), |device| format!("{answer} on {device}")),
+        output::roughly(record.waited_ms / 1000),
+        format!("{}: {}", record.tool, record.summary),
+    ]
+}

@@ -1,0 +1,108 @@
+//! `config.toml`: what flags and variables set, for a daemon that a service manager starts.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, anyhow};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use toml_edit::{Document, TableLike};
+
+use super::Folders;
+use crate::net::addresses;
+
+/// `docs/config.md` describes each key.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    #[serde(deserialize_with = "host")]
+    pub host: Option<String>,
+    #[serde(deserialize_with = "port")]
+    pub port: Option<u16>,
+    /// Sessions in these never reach a device.
+    #[serde(deserialize_with = "folders")]
+    pub private_folders: Vec<PathBuf>,
+}
+
+impl Config {
+    /// A missing file gives the defaults. A faulty one is an error: it may be what keeps a folder private.
+    pub fn load(folders: &Folders) -> Result<Self> {
+        let path = folders.config_file();
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            read => {
+                let text = read.with_context(|| format!("cannot read {}", path.display()))?;
+                Self::parse(&text).map_err(|error| anyhow!("{}, {error}", path.display()))
+            }
+        }
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        let explain = |offset: usize, message: &str| {
+            let line = text[..offset].matches('\n').count();
+            let quoted = crate::present::text::clipped(text.lines().nth(line).unwrap_or_default().trim(), 80);
+            anyhow!("line {}: {}\n    {quoted}", line + 1, with_suggestion(message.trim()))
+        };
+        let document =
+            Document::parse(text).map_err(|it| explain(it.span().map_or(0, |span| span.start), it.message()))?;
+        let mut tidied = text.to_owned();
+        tidy_keys(document.as_table(), &mut tidied);
+        toml_edit::de::from_str(&tidied).map_err(|it| explain(it.span().map_or(0, |span| span.start), it.message()))
+    }
+}
+
+/// `Port` and `private-folders` mean what they say. Every offset stays as it was.
+fn tidy_keys(table: &dyn TableLike, text: &mut String) {
+    for (name, item) in table.iter() {
+        if let Some(span) = table.key(name).and_then(|key| key.span()) {
+            text.replace_range(span.clone(), &text[span].to_ascii_lowercase().replace('-', "_"));
+        }
+        item.as_table_like().into_iter().for_each(|inner| tidy_keys(inner, text));
+    }
+}
+
+/// Serde says ``unknown field `a`, expected one of `b`, `c` ``.
+fn with_suggestion(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let Some(unknown) = quoted.next().filter(|_| message.starts_with("unknown field")) else {
+        return message.to_owned();
+    };
+    let known: Vec<_> = quoted.collect();
+    let likeness = |key: &&&str| (strsim::jaro_winkler(unknown, key) * 100.0) as u8;
+    match known.iter().max_by_key(likeness).filter(|closest| likeness(closest) >= 75) {
+        Some(closest) => format!("unknown key `{unknown}`; did you mean `{closest}`?"),
+        None => format!("unknown key `{unknown}`; the keys here are {}", known.join(", ")),
+    }
+}
+
+/// Replaces serde's words for a wrong type with an example.
+fn like<'de, T: Deserialize<'de>, D: Deserializer<'de>>(example: &str, deserializer: D) -> Result<T, D::Error> {
+    T::deserialize(deserializer).map_err(|_| D::Error::custom(format!("bad value; write it like this: {example}")))
+}
+
+fn host<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let text: String = like("host = \"192.168.1.20\"", deserializer)?;
+    addresses::parse_host(&text).map(Some).map_err(D::Error::custom)
+}
+
+fn port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u16>, D::Error> {
+    like("port = 4317, with no quotes and at most 65535", deserializer)
+}
+
+fn folders<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+    let folders: Vec<String> = like("private_folders = [\"~/work/secret\"]", deserializer)?;
+    folders.iter().map(|folder| absolute(folder).map_err(D::Error::custom)).collect()
+}
+
+fn absolute(text: &str) -> Result<PathBuf, String> {
+    let path = Path::new(text.trim());
+    if text.contains(['*', '?']) {
+        return Err(format!("{text:?} looks like a pattern; name the folder itself, which covers all inside it"));
+    }
+    match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
+        Some((inside, home)) => Ok(home.join(inside)),
+        None if path.is_absolute() => Ok(path.to_owned()),
+        None => Err(format!("{text:?} must begin with / or ~/")),
+    }
+}
