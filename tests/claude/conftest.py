@@ -66,6 +66,12 @@ def glasses(machine):
 
 
 @pytest.fixture
+def client(machine):
+    """Paired and connected, on protocol 2."""
+    return machine.client()
+
+
+@pytest.fixture
 def terminal(machine):
     """A running Claude Code, which must end the test with no hook error on its screen."""
     terminal = machine.terminal()

@@ -23,7 +23,8 @@ def test_allow_runs_the_command_and_deny_stops_it(home, model, glasses, terminal
     assert [path.name for path in home.project.iterdir()] == ["allowed"]
     assert not glasses.was_sent_to_the_terminal()
     assert len(glasses.sessions) == 1
-    assert [call["name"] for call in glasses.messages("tool_use")] == ["Bash", "Bash"]
+    wait_for(lambda: glasses.messages("turn_done"), "the turn's end")
+    assert [call["name"] for call in glasses.messages("tool_use")] == ["You", "Bash", "Bash", "Denied"]
 
 
 def test_identical_commands_are_answered_one_by_one(home, model, glasses, terminal):

@@ -1,6 +1,5 @@
 """What a device cannot answer, it is told to take to the terminal."""
 
-import sys
 from threading import Event
 
 from harness import mcp_server
@@ -9,7 +8,7 @@ from harness.rokid import NEEDS_TERMINAL
 
 
 def test_an_ignored_allow(machine, home, model, glasses):
-    home.run("claude", "mcp", "add", "--scope", "user", "demo", "--", sys.executable, mcp_server.__file__)
+    home.run(*mcp_server.REGISTER)
     terminal = machine.terminal()
     call = tool("mcp__demo__deploy", to="staging")
     terminal.ask([call], Event())
@@ -20,4 +19,19 @@ def test_an_ignored_allow(machine, home, model, glasses):
 
     terminal.choose("Yes")
     assert "Deployed" in str(model.result(call))
+    glasses.wait_until_clear()
+
+
+def test_an_mcp_form(machine, home, model, client, glasses):
+    home.run(*mcp_server.REGISTER)
+    terminal = machine.terminal("--allowedTools", "mcp__demo__sign_up")
+    terminal.ask([call := tool("mcp__demo__sign_up")], Event())
+
+    terminal.wait_for_text(mcp_server.FORM["message"])
+    client.session(state="needs_terminal")
+    glasses.wait_for_card(NEEDS_TERMINAL)
+
+    terminal.dismiss(mcp_server.FORM["message"])
+    assert "Form: cancel" in str(model.result(call))
+    client.session(state="working")
     glasses.wait_until_clear()

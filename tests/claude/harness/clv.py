@@ -28,8 +28,8 @@ class Clv:
         """The link in the QR code."""
         return self.report("pair", name, *options)["url"]
 
-    def start(self) -> None:
-        command = [self.executable, "start", "--host", "127.0.0.1", "--port", "0"]
+    def start(self, port: int = 0) -> None:
+        command = [self.executable, "start", "--host", "127.0.0.1", "--port", str(port)]
         with self.log.open("a") as log:
             self.daemon = subprocess.Popen(command, env=self.home.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         wait_for(self._answers, "the daemon to answer")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from . import claude_code
+from .client import Client
 from .clv import Clv
 from .home import Home
 from .ide import Ide
@@ -46,6 +47,9 @@ class Machine(ExitStack):
 
     def ide(self) -> Ide:
         return self.adopt(Ide(self.home, self.model))
+
+    def client(self, name: str = "client") -> Client:
+        return self.adopt(Client(self.clv.report("pair", name, "--app", "client")))
 
     def glasses(self, name: str = "glasses") -> Rokid:
         return self.adopt(Rokid(self.clv.pair(name)))

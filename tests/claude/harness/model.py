@@ -2,25 +2,42 @@
 
 import itertools
 import json
+import re
 import threading
 from collections import defaultdict, deque
 from contextlib import suppress
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from .waiting import wait_for
 
+
+@dataclass(frozen=True)
+class ApiError:
+    status: int
+    kind: str
+    message: str
+
+
 Block = dict[str, Any]
-# A reply's blocks, or an event that keeps the model thinking until it is set.
-Step = list[Block] | threading.Event
+Reply = list[Block] | ApiError
+# An event keeps the model thinking until it is set.
+Step = Reply | threading.Event
 
 MAIN = "main"
+TITLE = "A scripted session"
 
 _numbers = itertools.count(1)
 
 
-def text(body: str) -> Block:
-    return {"type": "text", "text": body}
+def text(*parts: str | threading.Event) -> Block:
+    """Streamed part by part. An event stalls the stream until it is set."""
+    return {"type": "text", "parts": parts}
+
+
+def thinking(body: str) -> Block:
+    return {"type": "thinking", "thinking": body}
 
 
 def tool(name: str, /, **tool_input: Any) -> Block:
@@ -66,13 +83,21 @@ class Model:
     def wait_to_hear(self, words: str) -> None:
         wait_for(lambda: any(words in messages for messages in self._heard), f"the model to hear {words!r}")
 
+    def times_heard(self, words: str) -> int:
+        """How often they occur in the latest request."""
+        return self._heard[-1].count(words) if self._heard else 0
+
+    def plan_file(self) -> str:
+        """Where plan mode has told the model to write its plan."""
+        return wait_for(lambda: re.findall(r"/[\w./-]+/plans/[\w-]+\.md", "".join(self._heard)), "a plan file")[-1]
+
     def close(self) -> None:
         self._server.shutdown()
         self._server.server_close()
 
-    def reply_to(self, request: dict[str, Any]) -> list[Block]:
+    def reply_to(self, request: dict[str, Any]) -> Reply:
         if not request.get("tools"):
-            return [text('{"title": "A scripted session"}')]
+            return [text(json.dumps({"title": TITLE}))]
         self._heard.append(json.dumps(request["messages"]))
         for message in request["messages"]:
             blocks = message["content"] if isinstance(message["content"], list) else []
@@ -81,10 +106,23 @@ class Model:
         script = self._scripts[next((name for name in list(self._scripts) if name != MAIN and name in opening), MAIN)]
         while script:
             step = script.popleft()
-            if isinstance(step, list):
+            if not isinstance(step, threading.Event):
                 return step
             step.wait()
         return [text("Done.")]
+
+
+def _in_pieces(block: Block) -> tuple[Block, list[Block | threading.Event]]:
+    """How a block starts in the stream, and what follows."""
+    match block:
+        case {"type": "text", "parts": parts}:
+            deltas = [{"type": "text_delta", "text": part} if isinstance(part, str) else part for part in parts]
+            return {"type": "text", "text": ""}, deltas
+        case {"type": "thinking", "thinking": body}:
+            signature = {"type": "signature_delta", "signature": "c2lnbmVk"}
+            return thinking("") | {"signature": ""}, [{"type": "thinking_delta", "thinking": body}, signature]
+        case _:
+            return block | {"input": {}}, [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -96,9 +134,19 @@ class _Handler(BaseHTTPRequestHandler):
         if self.path.split("?")[0] != "/v1/messages":
             self.send_error(404)
             return
-        blocks = self.server.model.reply_to(request)
+        reply = self.server.model.reply_to(request)
         with suppress(ConnectionError):  # Claude Code hangs up when it is interrupted
-            self._stream(request["model"], blocks)
+            if isinstance(reply, ApiError):
+                self._refuse(reply)
+            else:
+                self._stream(request["model"], reply)
+
+    def _refuse(self, error: ApiError) -> None:
+        self.send_response(error.status)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        body = {"type": "error", "error": {"type": error.kind, "message": error.message}}
+        self.wfile.write(json.dumps(body).encode())
 
     def _stream(self, model: str, blocks: list[Block]) -> None:
         self.send_response(200)
@@ -108,13 +156,13 @@ class _Handler(BaseHTTPRequestHandler):
         usage = {"input_tokens": 100, "output_tokens": 1}
         self._event("message_start", message=message | {"content": [], "stop_reason": None, "usage": usage})
         for index, block in enumerate(blocks):
-            if block["type"] == "text":
-                start, delta = text(""), {"type": "text_delta", "text": block["text"]}
-            else:
-                start = block | {"input": {}}
-                delta = {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            start, deltas = _in_pieces(block)
             self._event("content_block_start", index=index, content_block=start)
-            self._event("content_block_delta", index=index, delta=delta)
+            for delta in deltas:
+                if isinstance(delta, threading.Event):
+                    delta.wait()
+                else:
+                    self._event("content_block_delta", index=index, delta=delta)
             self._event("content_block_stop", index=index)
         reason = "tool_use" if any(block["type"] == "tool_use" for block in blocks) else "end_turn"
         self._event("message_delta", delta={"stop_reason": reason}, usage={"output_tokens": 20})

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from websockets.exceptions import ConnectionClosed
-from websockets.sync.client import ClientConnection, connect
 
+from .dial import dial
 from .waiting import wait_for
 
 LINES, COLUMNS = 3, 32
@@ -44,16 +44,27 @@ def says(text: str, phrase: str) -> bool:
 class Rokid:
     def __init__(self, link: str) -> None:
         # The app splits the link by hand and decodes nothing.
-        pairing = dict(part.split("=", 1) for part in link.removeprefix("clairvoyant://pair?").split("&"))
+        self._pairing = dict(part.split("=", 1) for part in link.removeprefix("clairvoyant://pair?").split("&"))
         self.received: list[dict[str, Any]] = []
         self.sessions: dict[str, dict[str, str]] = {}
+        # Kept across reconnects, for as long as the session is listed.
+        self._texts: dict[str, str] = {}
         self._cards: dict[str, Card] = {}
         self._first_shown: dict[str, float] = {}
         self._lock = threading.Lock()
-        self._socket = wait_for(lambda: _dial(f"ws://{pairing['host']}:{pairing['port']}/ws"), "the daemon's port")
+        self.connect()
+
+    def connect(self) -> None:
+        earlier = len(self.messages("ready"))
+        self._socket = dial("ws://{host}:{port}/ws".format_map(self._pairing))
         threading.Thread(target=self._listen, daemon=True).start()
-        self._send(type="hello", token=pairing["token"])
-        wait_for(lambda: self.messages("ready"), "the daemon to accept the token")
+        self._send(type="hello", token=self._pairing["token"])
+        wait_for(lambda: self.messages("ready")[earlier:], "the daemon to accept the token")
+
+    def text(self) -> str:
+        """All that the assistant has said, as the app has it."""
+        with self._lock:
+            return "".join(self._texts.values())
 
     def messages(self, kind: str) -> list[dict[str, Any]]:
         return [message for message in self.received if message["type"] == kind]
@@ -124,6 +135,9 @@ class Rokid:
             case {"type": "session_list", "sessions": sessions}:
                 self.sessions = {session["id"]: session for session in sessions}
                 self._cards = {session: card for session, card in self._cards.items() if session in self.sessions}
+                self._texts = {session: text for session, text in self._texts.items() if session in self.sessions}
+            case {"type": "assistant_delta", "session": session, "text": text}:
+                self._texts[session] = self._texts.get(session, "") + text
             # A prompt of an unlisted session gets no page.
             case {"type": "permission_request", "session": session, "id": card_id} if session in self.sessions:
                 text = message["description"]
@@ -136,9 +150,3 @@ class Rokid:
     def _remove(self, session: str, card_id: str) -> None:
         if session in self._cards and self._cards[session].id == card_id:
             del self._cards[session]
-
-
-def _dial(url: str) -> ClientConnection | None:
-    with suppress(ConnectionRefusedError):
-        return connect(url, proxy=None, compression=None, legacy=True)
-    return None

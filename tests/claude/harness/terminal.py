@@ -7,6 +7,7 @@ import signal
 import tempfile
 import time
 from contextlib import suppress
+from typing import Any
 
 from .home import Home, read_json
 from .model import Model, Step
@@ -26,12 +27,17 @@ class Terminal:
         window = ("-x", "130", "-y", "60", "-P", "-F", "#{pane_pid}")
         self.pid = int(self._tmux("new-session", "-d", *window, "env", "-u", "TMUX", "claude", *arguments))
 
-    def ask(self, *steps: Step) -> None:
-        """Starts a turn in which the model does `steps`."""
+    def ask(self, *steps: Step) -> str:
+        """Starts a turn in which the model does `steps`. Returns what was typed."""
         self.wait_until_idle()
         self.model.script(*steps)
         self._turns += 1
-        self.enter(f"Turn {self._turns}, please")
+        self.enter(words := f"Turn {self._turns}, please")
+        return words
+
+    def command(self, line: str) -> None:
+        self.wait_until_idle()
+        self.enter(line)
 
     def enter(self, line: str) -> None:
         self._tmux("send-keys", "-l", line)
@@ -54,6 +60,12 @@ class Terminal:
         self._read_dialog()
         self._answer("Escape", cursor=self._option("No"))
 
+    def dismiss(self, words: str) -> None:
+        """Presses Esc on a dialog that is no permission prompt."""
+        self.wait_for_text(words)
+        time.sleep(READING_TIME)
+        self.press("Escape")
+
     def decline_with(self, feedback: str) -> None:
         self._read_dialog()
         if "tab to amend" in self.screen():
@@ -70,7 +82,11 @@ class Terminal:
 
     def status(self) -> str | None:
         """What Claude Code says of itself: idle, busy or waiting."""
-        return read_json(self.home.config / f"sessions/{self.pid}.json").get("status")
+        return self._record().get("status")
+
+    def conversation(self) -> str:
+        """The id by which to resume it."""
+        return wait_for(lambda: self._record().get("sessionId"), "the session's record")
 
     def shows_dialog(self) -> bool:
         return DIALOG in self.screen()
@@ -83,6 +99,11 @@ class Terminal:
 
     def wait_until_idle(self) -> None:
         wait_for(lambda: self.status() == "idle" and "❯" in self.screen(), "Claude Code to be idle")
+
+    def wait_until_saved(self, turns: int) -> None:
+        """The transcript lags behind the screen."""
+        [path] = wait_for(lambda: list(self.home.config.glob(f"projects/*/{self.conversation()}.jsonl")), "a file")
+        wait_for(lambda: path.read_bytes().count(b'"turn_duration"') == turns, f"{turns} turns in the transcript")
 
     def hook_errors(self) -> list[str]:
         return re.findall(r"(?im)^.*\bhook.*(?:error|fail|problem|timed out).*$", self.screen())
@@ -97,6 +118,9 @@ class Terminal:
         self._tmux("kill-server")
         with suppress(ProcessLookupError):
             os.killpg(self.pid, signal.SIGKILL)
+
+    def _record(self) -> dict[str, Any]:
+        return read_json(self.home.config / f"sessions/{self.pid}.json")
 
     def _read_dialog(self) -> None:
         self.wait_for_dialog()
