@@ -10,6 +10,7 @@ use super::inbox::Letter;
 use super::privacy::Privacy;
 use super::reply;
 use super::session::Session;
+use super::transcript::CatchUp;
 use crate::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, SessionId};
 
 const LONGEST_ID: usize = 128;
@@ -138,7 +139,7 @@ impl Sessions {
             _ => conversation.to_owned(),
         };
         let mut session = Session::new(id.into(), pid, config, project);
-        session.set_followed(self.is_followed);
+        session.follow(self.is_followed.then_some(CatchUp::LastMessages));
         self.sessions.push(session);
         self.sessions.len() - 1
     }
@@ -223,9 +224,11 @@ impl Sessions {
     }
 
     /// Transcripts are followed only while a device is connected. Says whether that is a change.
-    pub fn set_followed(&mut self, is_followed: bool) -> bool {
+    /// `is_resumed`: a device asks for all that it missed, and not just for the last few messages.
+    pub fn set_followed(&mut self, is_followed: bool, is_resumed: bool) -> bool {
+        let catch_up = if is_resumed { CatchUp::All } else { CatchUp::LastMessages };
         let is_change = std::mem::replace(&mut self.is_followed, is_followed) != is_followed;
-        self.touch(|_| is_change).for_each(|session| session.set_followed(is_followed));
+        self.touch(|_| is_change).for_each(|session| session.follow(is_followed.then_some(catch_up)));
         is_change
     }
 

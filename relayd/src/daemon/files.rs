@@ -37,8 +37,9 @@ impl Daemon {
     /// Returns the files that have unread news.
     fn choose_files(&'static self, watcher: &mut Watcher) -> Vec<PathBuf> {
         let is_followed = self.links.borrow().any_connected();
+        let is_resumed = self.links.borrow_mut().take_resumption();
         // A file that was watched for a prompt's sake may now be due to be read for a device.
-        let is_fresh_start = self.with_claude(|claude| claude.set_followed(is_followed));
+        let is_fresh_start = self.with_claude(|claude| claude.set_followed(is_followed, is_resumed));
         let wanted: BTreeSet<PathBuf> = {
             let claude = self.claude.borrow();
             let wanted = claude.files();

@@ -23,6 +23,7 @@ pub struct Links {
     guests: HashMap<TokenHash, Identity>,
     open: BTreeMap<LinkId, (Identity, Outlet)>,
     opened: u64,
+    has_resumption: bool,
     /// Not yet saved.
     seen: BTreeMap<TokenHash, u64>,
     is_saving: bool,
@@ -37,6 +38,11 @@ impl Links {
 
     pub fn any_connected(&self) -> bool {
         !self.open.is_empty()
+    }
+
+    /// Whether a client has asked to go on where it was, since the last call.
+    pub fn take_resumption(&mut self) -> bool {
+        std::mem::take(&mut self.has_resumption)
     }
 
     pub fn connected(&self) -> Vec<String> {
@@ -138,6 +144,8 @@ impl Hub for &'static Daemon {
     }
 
     fn tell(&self, link: LinkId, event: DeviceEvent) {
+        self.links.borrow_mut().has_resumption |=
+            matches!(event, DeviceEvent::JoinedFull { resume_after: Some(_), .. });
         if matches!(event, DeviceEvent::Left) {
             let left = self.links.borrow_mut().open.remove(&link);
             if let Some((device, _)) = left {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::Session;
 use crate::claude::files::{self, Record};
 use crate::claude::todos;
-use crate::claude::transcript::{Line, Progress, Tail};
+use crate::claude::transcript::{CatchUp, Line, Progress, Tail};
 use crate::relay::{Note, SessionEvent, Sign};
 
 /// Bounds what is read in one go, where it cannot wait for its turn.
@@ -21,11 +21,11 @@ impl Session {
         [record, self.story.path().filter(|_| is_followed), self.inbox.file()].into_iter().flatten().chain(signs)
     }
 
-    pub fn set_followed(&mut self, is_followed: bool) {
-        if is_followed && !self.story.is_followed() {
+    pub fn follow(&mut self, catch_up: Option<CatchUp>) {
+        if catch_up.is_some() {
             self.read_tasks();
         }
-        self.story.set_followed(is_followed);
+        self.story.follow(catch_up);
     }
 
     /// Reads some of what is new in `path`, and says whether there is more.

@@ -13,7 +13,7 @@ use std::time::{Duration, Instant};
 
 pub use piece::{Delta, Piece};
 
-use super::transcript::{Line, Reader, Reading};
+use super::transcript::{CatchUp, Line, Reader, Reading};
 use crate::relay::{Entry, Note};
 use narrator::Narrator;
 
@@ -51,9 +51,11 @@ impl Story {
         (self.reader, self.first_heard) = (Some(Reader::new(path)), None);
     }
 
-    pub fn set_followed(&mut self, is_followed: bool) {
-        if std::mem::replace(&mut self.is_followed, is_followed) != is_followed {
-            self.reader.iter_mut().for_each(Reader::pause);
+    /// `None` pauses.
+    pub fn follow(&mut self, catch_up: Option<CatchUp>) {
+        self.is_followed = catch_up.is_some();
+        if let Some((reader, catch_up)) = self.reader.as_mut().zip(catch_up) {
+            reader.end_pause(catch_up);
         }
     }
 

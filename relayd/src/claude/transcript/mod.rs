@@ -6,5 +6,5 @@ mod reader;
 mod tail;
 
 pub use line::Line;
-pub use reader::{Reader, Reading};
+pub use reader::{CatchUp, Reader, Reading};
 pub use tail::{Progress, Tail};

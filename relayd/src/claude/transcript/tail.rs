@@ -41,6 +41,10 @@ impl Tail {
         Self { path, inode: file.map(Metadata::ino), position, unfinished: Some(Vec::new()) }
     }
 
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
     pub fn unread(&self) -> u64 {
         self.path.metadata().map_or(0, |found| found.len().saturating_sub(self.position))
     }
