@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::files::Record;
 use super::hook_input::{Environment, HookEvent, Payload};
@@ -16,7 +16,16 @@ use crate::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, Session
 const LONGEST_ID: usize = 128;
 /// A subagent may still speak under an id from before a /clear.
 const MOST_ALIASES: usize = 8;
-const MOST_FORMER_IDS: usize = 64;
+const MOST_DEPARTED: usize = 256;
+/// How long a hook that a session started may take to reach us after that session's end.
+const HOOK_LAG: Duration = Duration::from_secs(5);
+
+struct Departed {
+    id: SessionId,
+    /// Of a process that has ended.
+    pid: Option<u32>,
+    at: Instant,
+}
 
 /// Call [`Sessions::take_events`] after each change.
 pub struct Sessions {
@@ -24,8 +33,7 @@ pub struct Sessions {
     sessions: Vec<Session>,
     /// The last events of sessions that have ended.
     ended: Vec<Event>,
-    /// A device that was away may still hold a story under these.
-    former_ids: VecDeque<SessionId>,
+    departed: VecDeque<Departed>,
     /// A device is connected.
     is_followed: bool,
     are_files_changed: bool,
@@ -39,7 +47,7 @@ impl Sessions {
             default_config: home.join(".claude"),
             sessions: Vec::new(),
             ended: Vec::new(),
-            former_ids: VecDeque::new(),
+            departed: VecDeque::new(),
             is_followed: false,
             are_files_changed: false,
             privacy: Privacy::new(private_folders),
@@ -97,6 +105,11 @@ impl Sessions {
                 None => return,
             }
         }
+        let has_just_gone = |it: &Departed| it.pid.is_some() && it.pid == environment.pid && it.at.elapsed() < HOOK_LAG;
+        let is_opening = matches!(payload.hook_event_name, HookEvent::SessionStart | HookEvent::PermissionRequest);
+        if known.is_none() && !is_opening && self.departed.iter().any(has_just_gone) {
+            return;
+        }
         let index = known.unwrap_or_else(|| {
             let config = environment.config.clone().unwrap_or_else(|| self.default_config.clone());
             self.add(
@@ -132,12 +145,14 @@ impl Sessions {
     }
 
     fn add(&mut self, conversation: &str, pid: Option<u32>, config: PathBuf, project: Option<PathBuf>) -> usize {
-        // Two processes can resume the same conversation, at once or in turn.
-        let is_taken = self.get(conversation).is_some() || self.former_ids.iter().any(|id| **id == *conversation);
-        let id = match pid {
-            Some(pid) if is_taken => format!("{conversation}-{pid}"),
-            _ => conversation.to_owned(),
-        };
+        // Another process may have had this conversation, and a device may still hold its text under that id.
+        let mut id = conversation.to_owned();
+        for number in 2.. {
+            if self.get(&id).is_none() && self.departed.iter().all(|it| *it.id != id) {
+                break;
+            }
+            id = format!("{conversation}-{number}");
+        }
         let mut session = Session::new(id.into(), pid, config, project);
         session.follow(self.is_followed.then_some(CatchUp::LastMessages));
         self.sessions.push(session);
@@ -146,9 +161,13 @@ impl Sessions {
 
     fn remove(&mut self, index: usize) {
         let session = self.sessions.remove(index);
-        self.former_ids.truncate(MOST_FORMER_IDS - 1);
-        self.former_ids.push_front(session.id.clone());
+        self.note_departure(session.id.clone(), session.pid);
         self.ended.extend(session.end());
+    }
+
+    fn note_departure(&mut self, id: SessionId, pid: Option<u32>) {
+        self.departed.truncate(MOST_DEPARTED - 1);
+        self.departed.push_front(Departed { id, pid, at: Instant::now() });
     }
 
     /// For a change that may have events.
@@ -190,7 +209,10 @@ impl Sessions {
     /// A pause forgets every session, and takes up none.
     pub fn set_paused(&mut self, is_paused: bool) {
         self.is_paused = is_paused;
-        self.ended.extend(self.sessions.extract_if(.., |_| is_paused).map(Session::hide));
+        while let Some(session) = self.sessions.pop_if(|_| is_paused) {
+            self.note_departure(session.id.clone(), None);
+            self.ended.push(session.hide());
+        }
     }
 
     pub fn forget_prompt(&mut self, prompt: &PromptId) {
