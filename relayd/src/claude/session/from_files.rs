@@ -73,7 +73,7 @@ impl Session {
         if before == path {
             return;
         }
-        self.finish_story();
+        self.read_to_end();
         self.story.move_to(path.to_owned(), note, Instant::now());
         if matches!(note, Some(Note::Cleared | Note::Resumed)) {
             self.title.start_over(self.read_record());
@@ -84,8 +84,12 @@ impl Session {
 
     /// Tells all that is left of the present conversation.
     pub(super) fn finish_story(&mut self) {
-        (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_story()).count();
+        self.read_to_end();
         self.story.release_all(Instant::now());
+    }
+
+    fn read_to_end(&mut self) {
+        (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_story()).count();
     }
 
     pub(super) fn read_tasks(&mut self) {

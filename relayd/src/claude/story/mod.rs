@@ -43,6 +43,12 @@ impl Story {
 
     /// Goes on in another transcript. `note` says why, unless this is the first.
     pub fn move_to(&mut self, path: PathBuf, note: Option<Note>, now: Instant) {
+        if note == Some(Note::Forked) && !self.is_followed {
+            // The copy will tell it.
+            self.narrator.drop_queue();
+        } else {
+            self.narrator.release_all(now);
+        }
         if let Some(note) = note {
             self.narrator.hear(Piece::Note(note), now);
             self.narrator.release_all(now);

@@ -117,6 +117,10 @@ impl Narrator {
         self.queue.drain(..self.queue.len() - kept);
     }
 
+    pub fn drop_queue(&mut self) {
+        self.queue.clear();
+    }
+
     /// The transcript's reader has skipped ahead, so old pieces would now come out of order.
     pub fn skip_ahead(&mut self, now: Instant) {
         self.queue.retain(|(_, at)| now < *at + TRANSCRIPT_LAG);
