@@ -50,17 +50,22 @@ impl Record {
         })
     }
 
+    /// `None` under a dialog of the user's own, which says nothing of the turn.
     pub fn is_working(&self) -> Option<bool> {
-        self.status.as_ref().map(|status| status != "idle")
+        self.status.as_ref().filter(|_| !self.shows_own_dialog()).map(|status| status != "idle")
     }
 
     /// `None` under a dialog of the user's own, such as /config: a prompt may lie behind it.
     pub fn is_asking(&self) -> Option<bool> {
         match self.status.as_deref()? {
-            "waiting" => (self.waiting_for.as_deref() != Some("dialog open")).then_some(true),
+            "waiting" => (!self.shows_own_dialog()).then_some(true),
             "idle" | "busy" => Some(false),
             _ => None,
         }
+    }
+
+    fn shows_own_dialog(&self) -> bool {
+        self.status.as_deref() == Some("waiting") && self.waiting_for.as_deref() == Some("dialog open")
     }
 }
 
