@@ -36,13 +36,9 @@ struct Hello {
     #[serde(default)]
     token: String,
     protocol: Option<Value>,
-    resume: Option<Resume>,
-}
-
-#[derive(Deserialize)]
-struct Resume {
-    run: String,
-    seq: u64,
+    /// Of any shape: one that we cannot use only means that the client starts over.
+    #[serde(default)]
+    resume: Value,
 }
 
 #[derive(Deserialize)]
@@ -115,7 +111,7 @@ fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Result<(Identity, Pro
             (Protocol::Stock(stock::Stock::default()), joined)
         }
         (Some(2), App::Client) => {
-            let resume_after = hello.resume.filter(|resume| resume.run == hub.run_id()).map(|resume| resume.seq);
+            let resume_after = hello.resume["seq"].as_u64().filter(|_| hello.resume["run"] == hub.run_id());
             (Protocol::Full, DeviceEvent::JoinedFull { device, resume_after })
         }
         _ => return Err(error("wrong_protocol", "For protocol 2, use a token from `clv pair NAME --app client`.")),
