@@ -27,7 +27,7 @@ pub fn bash_event(event: &str, agent: Option<&str>, call: &str, command: &str) -
 
 /// Stands in for one Claude Code session: a process, its files, and runs of the real hook.
 pub struct Claude {
-    home: Home,
+    pub(super) home: Home,
     pub id: String,
     pub project: PathBuf,
     pub process: Child,
@@ -83,15 +83,10 @@ impl Claude {
         fs::write(folder.join(format!("agent-{agent}.meta.json")), meta.to_string()).unwrap();
     }
 
-    /// Writes its session record.
     pub fn set_status(&self, status: &str) {
-        let (folder, pid) = (self.home.path().join(".claude/sessions"), self.process.id());
-        let mut record = json!({"pid": pid, "sessionId": self.id, "cwd": self.project, "status": status});
-        if status == "waiting" {
-            record["waitingFor"] = "permission prompt".into();
-        }
-        fs::create_dir_all(&folder).unwrap();
-        fs::write(folder.join(format!("{pid}.json")), record.to_string()).unwrap();
+        self.write_record(
+            json!({"status": status, "waitingFor": (status == "waiting").then_some("permission prompt")}),
+        );
     }
 
     /// Runs an informing hook to its end.

@@ -19,6 +19,7 @@ pub struct Device {
     pub socket: WebSocket<TcpStream>,
     /// Every message that has been read.
     pub received: Vec<Value>,
+    has_small_screen: bool,
 }
 
 impl Device {
@@ -30,6 +31,7 @@ impl Device {
         Self {
             socket: tungstenite::client(format!("ws://127.0.0.1:{port}/ws"), stream).unwrap().0,
             received: Vec::new(),
+            has_small_screen: true,
         }
     }
 
@@ -39,6 +41,21 @@ impl Device {
         let mut device = Self::dial(pairing.port);
         assert_eq!(device.hello(&pairing.token)["type"], "ready");
         device
+    }
+
+    /// As a client of protocol 2.
+    #[track_caller]
+    pub fn client(pairing: &Pairing) -> Self {
+        let mut device = Self::dial(pairing.port);
+        assert_eq!(device.hello_2(&pairing.token, Value::Null)["type"], "ready");
+        device
+    }
+
+    /// Returns the daemon's first message.
+    #[track_caller]
+    pub fn hello_2(&mut self, token: &str, resume: Value) -> Value {
+        self.send(json!({"type": "hello", "protocol": 2, "token": token, "resume": resume}));
+        self.next().unwrap()
     }
 
     /// Returns the daemon's first message.
@@ -85,7 +102,8 @@ impl Device {
     #[track_caller]
     fn note(&mut self, text: &str) -> &Value {
         let message: Value = serde_json::from_str(text).unwrap();
-        if let Some(card) = message["description"].as_str() {
+        self.has_small_screen &= message["protocol"] != 2;
+        if let Some(card) = message["description"].as_str().filter(|_| self.has_small_screen) {
             assert!(card.starts_with(message["tool"].as_str().unwrap()), "the app would add a prefix: {message}");
             assert!(card.lines().count() <= 3 && card.lines().all(|line| line.chars().count() <= 32), "{message}");
         }

@@ -5,6 +5,7 @@
 mod claude;
 mod device;
 mod home;
+mod live;
 mod scene;
 mod screen;
 mod terminal;
@@ -14,6 +15,7 @@ use std::time::{Duration, Instant};
 pub use claude::{Claude, Hook, bash_event, payload};
 pub use device::{Device, READING_TIME, words};
 pub use home::{Daemon, Home, Pairing, free_port};
+pub use live::{Live, line, story_of};
 pub use scene::Scene;
 pub use screen::Screen;
 pub use terminal::Terminal;
