@@ -17,7 +17,7 @@ pub struct Guide {
 pub fn guide(app: App) -> &'static Guide {
     match app {
         App::Rokid => &ROKID,
-        App::Client => &CLIENT,
+        App::Client | App::Web => &CLIENT,
     }
 }
 

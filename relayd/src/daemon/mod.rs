@@ -28,6 +28,7 @@ use smol::stream::StreamExt;
 use smol::{LocalExecutor, future};
 
 use crate::claude;
+use crate::net::tls::Tls;
 use crate::relay::{PromptId, Relay, SessionId};
 use crate::store::Folders;
 use crate::store::config::Config;
@@ -39,6 +40,7 @@ struct Daemon {
     folders: Folders,
     /// With flags and variables applied.
     config: Config,
+    tls: Tls,
     run_id: String,
     executor: LocalExecutor<'static>,
     relay: RefCell<Relay>,
@@ -72,6 +74,7 @@ pub fn run(folders: Folders, config: Config, on_ready: impl FnOnce(&control::Sta
         wake_clock: Nudge::default(),
         wake_files: Nudge::default(),
         wake_desk: Nudge::default(),
+        tls: Tls::new(folders.clone(), config.tls.clone()),
         run_id: random_token(),
         folders,
         config,

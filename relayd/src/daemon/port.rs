@@ -53,6 +53,6 @@ impl Daemon {
     /// Listens until the task is dropped.
     pub(super) fn serve_devices(&'static self, socket: Async<TcpListener>) -> Result<(SocketAddr, Task<()>)> {
         let address = socket.get_ref().local_addr()?;
-        Ok((address, self.executor.spawn(listener::accept(socket, Router(self), &self.executor))))
+        Ok((address, self.executor.spawn(listener::accept(socket, &self.tls, Router::new(self), &self.executor))))
     }
 }

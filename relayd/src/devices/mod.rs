@@ -5,10 +5,12 @@ pub mod link;
 
 use std::rc::Rc;
 
-use hyper::StatusCode;
+use hyper::{Method, StatusCode};
 
 use crate::net::Caller;
-use crate::net::http::{Reply, Request, Routes};
+use crate::net::assets::Asset;
+use crate::net::event_stream::EventStreams;
+use crate::net::http::{Reply, Request, Routes, redirect_to_tls};
 use crate::relay::{DeviceEvent, DeviceId, LinkId};
 use crate::store::devices::App;
 use link::Updates;
@@ -35,13 +37,32 @@ pub trait Hub: Clone + 'static {
 }
 
 #[derive(Clone)]
-pub struct Router<H>(pub H);
+pub struct Router<H> {
+    hub: H,
+    streams: EventStreams,
+}
+
+impl<H> Router<H> {
+    pub fn new(hub: H) -> Self {
+        Self { hub, streams: EventStreams::default() }
+    }
+}
 
 impl<H: Hub> Routes for Router<H> {
     async fn route(&self, request: &mut Request, caller: &Rc<Caller>) -> Reply {
-        match request.uri().path() {
-            "/ws" => clairvoyant::accept(self.0.clone(), caller.clone()),
-            _ => Reply::status(StatusCode::NOT_FOUND),
-        }
+        let reply = match (request.method(), request.uri().path()) {
+            (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.hub.clone(), caller.clone())),
+            (&Method::POST, "/events") => clairvoyant::stream(request, &self.streams, self.hub.clone(), caller).await,
+            (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, caller).await,
+            (&Method::GET | &Method::HEAD, path) if !path.starts_with("/dashboard/") => page(request, caller),
+            _ => Err(StatusCode::NOT_FOUND),
+        };
+        reply.unwrap_or_else(Reply::status)
     }
+}
+
+/// The web app. Sent in plain text, it could be changed on the way to give its token away.
+fn page(request: &Request, caller: &Caller) -> Result<Reply, StatusCode> {
+    let asset = Asset::find(request.uri().path()).ok_or(StatusCode::NOT_FOUND)?;
+    Ok(Reply::Http(if caller.may_send_token(false) { asset.respond_to(request) } else { redirect_to_tls(request) }))
 }

@@ -162,6 +162,14 @@ fn usual_or_free(usual: u16) -> std::io::Result<u16> {
     Ok(TcpListener::bind((Ipv4Addr::UNSPECIFIED, 0))?.local_addr()?.port())
 }
 
+/// What a device is likely to call this machine.
+pub fn usual_names() -> Vec<String> {
+    let system = rustix::system::uname();
+    let name = system.nodename().to_string_lossy().split('.').next().unwrap_or_default().to_owned();
+    let names = [format!("{name}.local"), name, "localhost".into(), "127.0.0.1".into(), "::1".into(), lan_host()];
+    names.iter().filter_map(|name| parse_host(name).ok()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -4,29 +4,36 @@ use std::cell::Cell;
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::rc::Rc;
+use std::time::Duration;
 
-use async_tungstenite::tungstenite::handshake::server::create_response_with_body;
-use http_body_util::combinators::UnsyncBoxBody;
-use http_body_util::{BodyExt, Full};
+use async_tungstenite::tungstenite::handshake::server::create_response;
+use futures_util::future::LocalBoxFuture;
+use http_body_util::{BodyExt, Empty, Full, LengthLimitError, Limited};
 use hyper::StatusCode;
 use hyper::body::{Bytes, Incoming};
+use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use smol::io::{AsyncRead, AsyncWrite};
-use smol_hyper::rt::FuturesIo;
+use smol::{Timer, channel, future};
+use smol_hyper::rt::{FuturesIo, SmolTimer};
 
-use super::Caller;
+use super::assets::SECURITY_HEADERS;
 use super::websocket::WebSocket;
+use super::{Caller, TIME_TO_CLOSE, within};
 
 const LARGEST_HEAD: usize = 16 << 10;
+/// Between the requests of a caller that has shown its token. For others the lobby is stricter.
+const LONGEST_IDLE: Duration = Duration::from_secs(120);
+const TIME_FOR_BODY: Duration = Duration::from_secs(60);
 
 pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
 
 pub type Request = hyper::Request<Incoming>;
-pub type Body = UnsyncBoxBody<Bytes, Infallible>;
+pub type Body = Pin<Box<dyn hyper::body::Body<Data = Bytes, Error = Infallible>>>;
 pub type Response = hyper::Response<Body>;
-type Conversation = Box<dyn FnOnce(WebSocket) -> Pin<Box<dyn Future<Output = ()>>>>;
+type Work = LocalBoxFuture<'static, ()>;
 
 pub trait Routes: Clone + 'static {
     fn route(&self, request: &mut Request, caller: &Rc<Caller>) -> impl Future<Output = Reply>;
@@ -34,7 +41,12 @@ pub trait Routes: Clone + 'static {
 
 pub enum Reply {
     Http(Response),
-    WebSocket { largest_message: usize, talk: Conversation },
+    /// The work feeds the response's body. It and the connection end together.
+    Streaming(Response, Work),
+    WebSocket {
+        largest_message: usize,
+        talk: Box<dyn FnOnce(WebSocket) -> Work>,
+    },
 }
 
 impl Reply {
@@ -50,37 +62,92 @@ impl Reply {
     }
 }
 
-fn plain(status: StatusCode) -> Response {
-    let mut response = Response::new(Full::from(format!("{status}\n")).boxed_unsync());
+pub fn respond(status: StatusCode, content_type: &'static str, body: impl Into<Bytes>) -> Response {
+    respond_with(status, content_type, Box::pin(Full::new(body.into())))
+}
+
+pub fn respond_with(status: StatusCode, content_type: &'static str, body: Body) -> Response {
+    let mut response = Response::new(body);
     *response.status_mut() = status;
+    let own = [("content-type", content_type), ("cache-control", "no-store")];
+    let headers = own.into_iter().chain(SECURITY_HEADERS);
+    response
+        .headers_mut()
+        .extend(headers.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))));
+    response
+}
+
+fn plain(status: StatusCode) -> Response {
+    respond(status, "text/plain", format!("{status}\n"))
+}
+
+/// The token of `Authorization: Bearer`.
+pub fn bearer(request: &Request) -> Option<&str> {
+    let (scheme, token) = request.headers().get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+pub async fn read_body(request: &mut Request, largest: usize) -> Result<Bytes, StatusCode> {
+    if hyper::body::Body::size_hint(request.body()).lower() > largest as u64 {
+        return Err(StatusCode::PAYLOAD_TOO_LARGE);
+    }
+    match within(TIME_FOR_BODY, Limited::new(request.body_mut(), largest).collect()).await {
+        Some(Ok(body)) => Ok(body.to_bytes()),
+        Some(Err(error)) if error.is::<LengthLimitError>() => Err(StatusCode::PAYLOAD_TOO_LARGE),
+        Some(Err(_)) => Err(StatusCode::BAD_REQUEST),
+        None => Err(StatusCode::REQUEST_TIMEOUT),
+    }
+}
+
+/// The same address over TLS. A browser carries its fragment along.
+pub fn redirect_to_tls(request: &Request) -> Response {
+    let location = || {
+        let host = request.headers().get(header::HOST)?.as_bytes();
+        let uri =
+            hyper::Uri::builder().scheme("https").authority(host).path_and_query(request.uri().path()).build().ok()?;
+        HeaderValue::try_from(uri.to_string()).ok()
+    };
+    let Some(location) = location() else { return plain(StatusCode::BAD_REQUEST) };
+    let mut response = plain(StatusCode::TEMPORARY_REDIRECT);
+    response.headers_mut().insert(header::LOCATION, location);
     response
 }
 
 pub(super) async fn serve(stream: Box<dyn Stream>, caller: Rc<Caller>, routes: impl Routes) {
-    let upgrade = Cell::new(None);
+    let (upgrade, (give_work, take_work)) = (Cell::new(None), channel::bounded(1));
     let service = service_fn(|mut request: Request| {
-        let (routes, caller, upgrade) = (&routes, &caller, &upgrade);
+        let (routes, caller, upgrade, give_work) = (&routes, &caller, &upgrade, &give_work);
         async move {
             Ok::<_, Infallible>(match routes.route(&mut request, caller).await {
                 Reply::Http(response) => response,
+                Reply::Streaming(mut response, work) => {
+                    response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+                    let _ = give_work.try_send(work);
+                    response
+                }
                 Reply::WebSocket { largest_message, talk } => {
-                    match create_response_with_body(&request, Body::default) {
-                        Ok(response) => {
-                            upgrade.set(Some((hyper::upgrade::on(request), largest_message, talk)));
-                            response
-                        }
-                        Err(_) => plain(StatusCode::BAD_REQUEST),
-                    }
+                    let request = request.map(drop);
+                    let Ok(response) = create_response(&request) else { return Ok(plain(StatusCode::BAD_REQUEST)) };
+                    upgrade.set(Some((hyper::upgrade::on(request), largest_message, talk)));
+                    response.map(|()| Box::pin(Empty::new()) as Body)
                 }
             })
         }
     });
     let mut server = http1::Builder::new();
-    // The lobby limits the time for headers.
-    server.max_buf_size(LARGEST_HEAD).header_read_timeout(None);
-    let served = Box::pin(server.serve_connection(FuturesIo::new(stream), service).with_upgrades()).await;
+    server.max_buf_size(LARGEST_HEAD).timer(SmolTimer::new()).header_read_timeout(LONGEST_IDLE);
+    let serving =
+        async { Box::pin(server.serve_connection(FuturesIo::new(stream), service).with_upgrades()).await.is_ok() };
+    // Beside the connection and not inside its body, which is not polled while the peer stalls.
+    let working = async {
+        if let Ok(work) = take_work.recv().await {
+            work.await;
+        }
+        Timer::after(TIME_TO_CLOSE).await;
+        false
+    };
 
-    if let (Ok(()), Some((upgraded, largest_message, talk))) = (served, upgrade.take())
+    if let (true, Some((upgraded, largest_message, talk))) = (future::or(serving, working).await, upgrade.take())
         && let Ok(Ok(parts)) = upgraded.await.map(|upgraded| upgraded.downcast::<FuturesIo<Box<dyn Stream>>>())
     {
         let (stream, unread) = (parts.io.into_inner(), parts.read_buf.to_vec());

@@ -1,15 +1,17 @@
 //! Accepts connections on the device port.
 
 use std::io;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener, TcpStream};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
 use std::rc::Rc;
 use std::time::Duration;
 
 use rustix::net::sockopt;
 use smol::{Async, LocalExecutor, Timer, future};
 
-use super::http::{self, Routes};
+use super::Caller;
+use super::http::{self, Routes, Stream};
 use super::lobby::Lobby;
+use super::tls::Tls;
 
 /// How long to wait after a failed `accept`, as when descriptors have run out.
 pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -31,11 +33,16 @@ pub fn bind(only: &[IpAddr], port: u16) -> io::Result<Vec<Async<TcpListener>>> {
 }
 
 /// Connections outlive the listener.
-pub async fn accept(listener: Async<TcpListener>, routes: impl Routes, executor: &LocalExecutor<'static>) {
+pub async fn accept(
+    listener: Async<TcpListener>,
+    tls: &'static Tls,
+    routes: impl Routes,
+    executor: &LocalExecutor<'static>,
+) {
     let lobby = Lobby::default();
     loop {
         match listener.accept().await {
-            Ok((stream, from)) => executor.spawn(serve(stream, from, &lobby, routes.clone())).detach(),
+            Ok((stream, from)) => executor.spawn(serve(stream, lobby.enter(from.ip()), tls, routes.clone())).detach(),
             Err(error) => {
                 log::warn!("cannot accept a device's connection: {error}");
                 Timer::after(ACCEPT_PAUSE).await;
@@ -46,18 +53,28 @@ pub async fn accept(listener: Async<TcpListener>, routes: impl Routes, executor:
     }
 }
 
-fn serve<R: Routes>(
-    stream: Async<TcpStream>,
-    from: SocketAddr,
-    lobby: &Lobby,
-    routes: R,
-) -> impl Future<Output = ()> + use<R> {
-    let caller = lobby.enter(from.ip());
-    async move {
-        if tune(stream.get_ref()).is_ok() {
-            future::or(caller.turned_away(), Box::pin(http::serve(Box::new(stream), Rc::clone(&caller), routes))).await;
+async fn serve(stream: Async<TcpStream>, caller: Rc<Caller>, tls: &Tls, routes: impl Routes) {
+    let serving = async {
+        if let Some(stream) = Box::pin(open(stream, &caller, tls)).await {
+            Box::pin(http::serve(stream, Rc::clone(&caller), routes)).await;
         }
+    };
+    future::or(caller.turned_away(), serving).await;
+}
+
+/// One port serves both: no HTTP request begins as a TLS handshake does.
+async fn open(stream: Async<TcpStream>, caller: &Caller, tls: &Tls) -> Option<Box<dyn Stream>> {
+    const TLS_HANDSHAKE: u8 = 22;
+    tune(stream.get_ref()).ok()?;
+    let mut first = [0];
+    stream.peek(&mut first).await.ok()?;
+    if first != [TLS_HANDSHAKE] {
+        return Some(Box::new(stream));
     }
+    let acceptor = tls.acceptor().inspect_err(|error| log::warn!("cannot offer TLS: {error:#}")).ok()?;
+    let stream = acceptor.accept(stream).await.ok()?;
+    caller.is_encrypted.set(true);
+    Some(Box::new(stream))
 }
 
 /// The kernel notices a dead peer within a minute, without waking us.

@@ -16,6 +16,7 @@ const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(10);
 /// The other end of a connection.
 pub struct Caller {
     pub address: IpAddr,
+    pub(super) is_encrypted: Cell<bool>,
     is_admitted: Cell<bool>,
     /// Closed when the caller leaves the lobby, one way or the other.
     seat: (Sender<()>, Receiver<()>),
@@ -30,7 +31,7 @@ impl Caller {
 
     /// Whether a token may come from here. `lacks_tls`: its app cannot do better than plain text.
     pub fn may_send_token(&self, lacks_tls: bool) -> bool {
-        self.address.is_loopback() || lacks_tls && addresses::is_private(self.address)
+        self.is_encrypted.get() || self.address.is_loopback() || lacks_tls && addresses::is_private(self.address)
     }
 
     /// Resolves when the connection must be dropped, which is never once admitted.
@@ -65,6 +66,6 @@ impl Lobby {
         }
         let (address, seat) = (address.to_canonical(), channel::bounded(1));
         seats.push_back((address, seat.0.clone()));
-        Rc::new(Caller { address, is_admitted: Cell::new(false), seat })
+        Rc::new(Caller { address, is_encrypted: Cell::new(false), is_admitted: Cell::new(false), seat })
     }
 }

@@ -1,14 +1,31 @@
 //! The device port: listening, limits, HTTP and WebSockets. It knows no device's protocol.
 
 pub mod addresses;
+pub mod assets;
+pub mod event_stream;
 pub mod http;
 pub mod listener;
 mod lobby;
+pub mod tls;
 pub mod websocket;
 
 use std::time::Duration;
 
+pub use async_tungstenite::tungstenite::Utf8Bytes as Text;
 pub use lobby::Caller;
+
+const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
+
+/// The peer has gone.
+pub struct Closed;
+
+/// Text messages both ways, whatever carries them.
+pub trait Channel {
+    fn text(&mut self) -> impl Future<Output = Result<Text, Closed>>;
+    fn send(&mut self, text: String) -> impl Future<Output = Result<(), Closed>>;
+    /// Sends `last_words` and closes in good order, if the peer still listens.
+    fn close(self, last_words: Option<String>, code: u16, reason: &'static str) -> impl Future<Output = ()>;
+}
 
 /// `None` if `work` takes longer than `limit`.
 pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {

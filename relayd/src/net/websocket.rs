@@ -1,26 +1,20 @@
 //! A WebSocket with small buffers and bounded messages.
 
-use std::time::Duration;
-
 use async_tungstenite::WebSocketStream;
 use async_tungstenite::tungstenite::protocol::frame::Frame;
 use async_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
 use async_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
-use async_tungstenite::tungstenite::{Bytes, Message, Utf8Bytes};
+use async_tungstenite::tungstenite::{Bytes, Message};
 use smol::stream::StreamExt;
 
 use super::http::Stream;
-use super::within;
+use super::{Channel, Closed, TIME_TO_CLOSE, Text, within};
 
 const READ_BUFFER: usize = 2 << 10;
 /// The write buffer never shrinks, so long messages go in pieces.
 const LARGEST_FRAGMENT: usize = 32 << 10;
-const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 
 pub struct WebSocket(WebSocketStream<Box<dyn Stream>>);
-
-/// The peer has gone.
-pub struct Closed;
 
 impl WebSocket {
     pub(super) async fn over(stream: Box<dyn Stream>, unread: Vec<u8>, largest_message: usize) -> Self {
@@ -33,9 +27,11 @@ impl WebSocket {
             .max_frame_size(Some(largest_message));
         Self(WebSocketStream::from_partially_read(stream, unread, Role::Server, Some(config)).await)
     }
+}
 
-    /// The next text message. Pings are answered on the way.
-    pub async fn text(&mut self) -> Result<Utf8Bytes, Closed> {
+impl Channel for WebSocket {
+    /// Pings are answered on the way.
+    async fn text(&mut self) -> Result<Text, Closed> {
         loop {
             if let Message::Text(text) = self.0.next().await.ok_or(Closed)?.map_err(|_| Closed)? {
                 return Ok(text);
@@ -45,7 +41,7 @@ impl WebSocket {
         }
     }
 
-    pub async fn send(&mut self, text: String) -> Result<(), Closed> {
+    async fn send(&mut self, text: String) -> Result<(), Closed> {
         let (mut rest, mut kind) = (Bytes::from(text), Data::Text);
         loop {
             let fragment = rest.split_to(rest.len().min(LARGEST_FRAGMENT));
@@ -58,8 +54,7 @@ impl WebSocket {
         }
     }
 
-    /// Sends `last_words` and closes in good order, if the peer still listens.
-    pub async fn close(mut self, last_words: Option<String>, code: u16, reason: &'static str) {
+    async fn close(mut self, last_words: Option<String>, code: u16, reason: &'static str) {
         let goodbye = async {
             if let Some(text) = last_words {
                 self.send(text).await?;

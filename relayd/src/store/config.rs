@@ -23,6 +23,17 @@ pub struct Config {
     /// Sessions in these never reach a device.
     #[serde(deserialize_with = "folders")]
     pub private_folders: Vec<PathBuf>,
+    pub tls: Option<TlsFiles>,
+}
+
+/// The user's own certificate chain and key, in PEM.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TlsFiles {
+    #[serde(deserialize_with = "file")]
+    pub certificate: PathBuf,
+    #[serde(deserialize_with = "file")]
+    pub key: PathBuf,
 }
 
 impl Config {
@@ -93,6 +104,10 @@ fn port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u16>, D::Er
 fn folders<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
     let folders: Vec<String> = like("private_folders = [\"~/work/secret\"]", deserializer)?;
     folders.iter().map(|folder| absolute(folder).map_err(D::Error::custom)).collect()
+}
+
+fn file<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+    absolute(&like::<String, _>("\"~/folder/file\"", deserializer)?).map_err(D::Error::custom)
 }
 
 fn absolute(text: &str) -> Result<PathBuf, String> {

@@ -5,8 +5,8 @@ use std::fmt;
 use std::time::SystemTime;
 
 use anyhow::{Result, bail, ensure};
+use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 use super::{Document, Folders};
 
@@ -16,6 +16,8 @@ const LONGEST_NAME: usize = 40;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "snake_case")]
 pub enum App {
+    /// Any phone, or glasses with a browser; nothing to install
+    Web,
     /// The Clairvoyant app for Rokid glasses
     Rokid,
     /// Your own program, speaking protocol 2
@@ -41,7 +43,7 @@ pub struct TokenHash(String);
 
 impl TokenHash {
     pub fn of(token: &str) -> Self {
-        Self(hex::encode(Sha256::digest(token)))
+        Self(hex::encode(digest(&SHA256, token.as_bytes())))
     }
 
     pub fn as_str(&self) -> &str {

@@ -1,6 +1,7 @@
 //! What we keep on disk: private, written atomically, and with a format version.
 
 pub mod atomic;
+pub mod certificate;
 pub mod config;
 pub mod devices;
 mod document;

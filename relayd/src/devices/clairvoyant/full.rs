@@ -29,6 +29,8 @@ enum Incoming {
         id: String,
         text: String,
     },
+    /// For pages, which cannot send a WebSocket's own.
+    Ping,
     #[serde(other)]
     Unknown,
 }
@@ -40,7 +42,7 @@ enum OneOrMore {
     More(Vec<String>),
 }
 
-/// The error is a message for the client.
+/// The error is a reply that needs no relay.
 pub fn decode(text: &str) -> Result<Option<DeviceEvent>, String> {
     Ok(Some(match serde_json::from_str(text).map_err(|cause| error("bad_message", &cause.to_string()))? {
         Incoming::PermissionResponse { session, id, decision, message, stop, answers, mode } => {
@@ -58,6 +60,7 @@ pub fn decode(text: &str) -> Result<Option<DeviceEvent>, String> {
         }
         Incoming::PermissionActivity { id } => DeviceEvent::WorkingOn { prompt: id },
         Incoming::SendPrompt { session, id, text } => DeviceEvent::FollowUp { session, id, text },
+        Incoming::Ping => return Err(json!({"type": "pong"}).to_string()),
         Incoming::Unknown => return Ok(None),
     }))
 }

@@ -15,13 +15,15 @@ use smol::future;
 
 use super::link::{Cut, Link};
 use super::{Hub, Identity};
-use crate::net::Caller;
-use crate::net::http::Reply;
-use crate::net::websocket::{Closed, WebSocket};
+use crate::net::event_stream::EventStreams;
+use crate::net::http::{self, Reply, Request};
+use crate::net::{Caller, Channel, Closed, Text};
 use crate::relay::{DeviceEvent, Update};
 use crate::store::devices::App;
+use hyper::StatusCode;
 
 const LARGEST_MESSAGE: usize = 128 << 10;
+const LARGEST_HELLO: usize = 4 << 10;
 const POLICY_VIOLATION: u16 = 1008;
 const TRY_AGAIN_LATER: u16 = 1013;
 
@@ -55,13 +57,51 @@ enum Protocol {
     Full,
 }
 
+/// The error is a message for the caller.
+type Admitted = Result<(Identity, Protocol, DeviceEvent), String>;
+
 pub fn accept(hub: impl Hub, caller: Rc<Caller>) -> Reply {
-    Reply::websocket(LARGEST_MESSAGE, move |socket| serve(socket, hub, caller))
+    Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
+        if let Ok(hello) = hello(&mut socket).await {
+            serve(socket, admit(hello, &hub, &caller), hub).await;
+        }
+    })
 }
 
-async fn serve(mut socket: WebSocket, hub: impl Hub, caller: Rc<Caller>) {
-    let Ok(hello) = hello(&mut socket).await else { return };
-    let (device, protocol, joined) = match admit(hello, &hub, &caller) {
+/// `POST /events`, with `hello` for its body.
+pub async fn stream(
+    request: &mut Request,
+    streams: &EventStreams,
+    hub: impl Hub,
+    caller: &Caller,
+) -> Result<Reply, StatusCode> {
+    let body = http::read_body(request, LARGEST_HELLO).await?;
+    let Opening::Hello(hello) = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
+    let admitted = admit(Hello { protocol: Some(2.into()), ..hello }, &hub, caller);
+    let (mut stream, response) = streams.open();
+    let work = async move {
+        let opening = json!({"type": "stream", "secret": stream.secret}).to_string();
+        if admitted.is_err() || stream.send(opening).await.is_ok() {
+            serve(stream, admitted, hub).await;
+        }
+    };
+    Ok(Reply::Streaming(response, Box::pin(work)))
+}
+
+/// `POST /send`, with a stream's secret for its bearer token.
+pub async fn post(request: &mut Request, streams: &EventStreams, caller: &Caller) -> Result<Reply, StatusCode> {
+    let secret = http::bearer(request).filter(|_| caller.may_send_token(false));
+    let stream = secret.and_then(|secret| streams.find(secret)).ok_or(StatusCode::UNAUTHORIZED)?;
+    caller.admit();
+    let text = Text::try_from(http::read_body(request, LARGEST_MESSAGE).await?).map_err(|_| StatusCode::BAD_REQUEST)?;
+    stream
+        .try_send(text)
+        .map_err(|it| if it.is_full() { StatusCode::TOO_MANY_REQUESTS } else { StatusCode::UNAUTHORIZED })?;
+    Ok(Reply::status(StatusCode::ACCEPTED))
+}
+
+async fn serve(mut socket: impl Channel, admitted: Admitted, hub: impl Hub) {
+    let (device, protocol, joined) = match admitted {
         Ok(admitted) => admitted,
         Err(refusal) => return socket.close(Some(refusal), POLICY_VIOLATION, "").await,
     };
@@ -83,7 +123,7 @@ async fn serve(mut socket: WebSocket, hub: impl Hub, caller: Rc<Caller>) {
 }
 
 /// An answer given while the app was dialling arrives first. We drop it; the card comes again.
-async fn hello(socket: &mut WebSocket) -> Result<Hello, Closed> {
+async fn hello(socket: &mut impl Channel) -> Result<Hello, Closed> {
     loop {
         if let Ok(Opening::Hello(hello)) = serde_json::from_str(&socket.text().await?) {
             return Ok(hello);
@@ -92,8 +132,7 @@ async fn hello(socket: &mut WebSocket) -> Result<Hello, Closed> {
     }
 }
 
-/// The error is a message for the caller.
-fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Result<(Identity, Protocol, DeviceEvent), String> {
+fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
     let needs_tls = || error("tls_required", "Plain text is not accepted from this address.");
     // First, so that an outsider cannot even test a token.
     if !caller.may_send_token(true) {
@@ -110,7 +149,7 @@ fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Result<(Identity, Pro
             let joined = DeviceEvent::JoinedSmall { device, screen: stock::SCREEN, has_past: identity.has_past };
             (Protocol::Stock(stock::Stock::default()), joined)
         }
-        (Some(2), App::Client) => {
+        (Some(2), App::Client | App::Web) => {
             let resume_after = hello.resume["seq"].as_u64().filter(|_| hello.resume["run"] == hub.run_id());
             (Protocol::Full, DeviceEvent::JoinedFull { device, resume_after })
         }
@@ -121,7 +160,7 @@ fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Result<(Identity, Pro
 }
 
 async fn talk(
-    socket: &mut WebSocket,
+    socket: &mut impl Channel,
     link: &Link<impl Hub>,
     device: &Identity,
     mut protocol: Protocol,
@@ -136,7 +175,7 @@ async fn talk(
             Either::Left(text) => {
                 match protocol.decode(&text?) {
                     Ok(event) => event.into_iter().for_each(|event| link.tell(event)),
-                    Err(complaint) => socket.send(complaint).await?,
+                    Err(reply) => socket.send(reply).await?,
                 }
                 future::yield_now().await;
             }
@@ -150,7 +189,7 @@ async fn talk(
 }
 
 impl Protocol {
-    /// The error is a message for the client.
+    /// The error is a reply that needs no relay.
     fn decode(&self, text: &str) -> Result<Option<DeviceEvent>, String> {
         match self {
             Self::Stock(_) => Ok(stock::decode(text)),

@@ -1,0 +1,55 @@
+//! The pages under `web/`, which `build.rs` embeds.
+
+use hyper::StatusCode;
+use hyper::header::{self, HeaderValue};
+
+use super::http::{Request, Response, respond};
+
+pub struct Asset {
+    pub path: &'static str,
+    pub content_type: &'static str,
+    tag: &'static str,
+    pub plain: &'static [u8],
+    gzip: &'static [u8],
+}
+
+const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+
+/// On every response: nothing from elsewhere runs in our pages, and no other site can frame or read them.
+pub const SECURITY_HEADERS: [(&str, &str); 6] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+         manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
+    ("x-frame-options", "DENY"),
+    ("x-content-type-options", "nosniff"),
+    ("referrer-policy", "no-referrer"),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+];
+
+impl Asset {
+    /// A path that ends in a slash stands for its `index.html`.
+    pub fn find(path: &str) -> Option<&'static Self> {
+        let name = if path.ends_with('/') { "index.html" } else { "" };
+        ASSETS.iter().find(|asset| asset.path.strip_prefix(path) == Some(name))
+    }
+
+    pub fn respond_to(&'static self, request: &Request) -> Response {
+        let has = |name, value| {
+            request.headers().get(name).and_then(|it| it.to_str().ok()).is_some_and(|it| it.contains(value))
+        };
+        let takes_gzip = has(header::ACCEPT_ENCODING, "gzip");
+        let mut response = match has(header::IF_NONE_MATCH, self.tag) {
+            true => respond(StatusCode::NOT_MODIFIED, self.content_type, ""),
+            false => respond(StatusCode::OK, self.content_type, if takes_gzip { self.gzip } else { self.plain }),
+        };
+        let headers =
+            [(header::ETAG, self.tag), (header::CACHE_CONTROL, "no-cache"), (header::VARY, "accept-encoding")];
+        for (name, value) in headers.into_iter().chain(takes_gzip.then_some((header::CONTENT_ENCODING, "gzip"))) {
+            response.headers_mut().insert(name, HeaderValue::from_static(value));
+        }
+        response
+    }
+}

@@ -1,0 +1,73 @@
+//! Messages down as server-sent events, and up as POSTs.
+//!
+//! Safari refuses a WebSocket on a certificate that was only clicked through, but allows these.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use http_body_util::StreamBody;
+use hyper::StatusCode;
+use hyper::body::{Bytes, Frame};
+use hyper::header::HeaderValue;
+use smol::channel::{self, Receiver, Sender};
+use smol::stream::StreamExt;
+
+use super::http::{Response, respond_with};
+use super::{Channel, Closed, TIME_TO_CLOSE, Text, within};
+use crate::store::devices::{TokenHash, random_token};
+
+const MOST_UNREAD_POSTS: usize = 16;
+
+/// The open streams, by the secret that lets a POST speak on each.
+#[derive(Clone, Default)]
+pub struct EventStreams(Rc<RefCell<HashMap<TokenHash, Sender<Text>>>>);
+
+pub struct EventStream {
+    pub secret: String,
+    streams: EventStreams,
+    down: Sender<Bytes>,
+    up: Receiver<Text>,
+}
+
+impl EventStreams {
+    pub fn open(&self) -> (EventStream, Response) {
+        let ((down, body), (posts, up), secret) =
+            (channel::bounded(1), channel::bounded(MOST_UNREAD_POSTS), random_token());
+        self.0.borrow_mut().insert(TokenHash::of(&secret), posts);
+        let body = Box::pin(StreamBody::new(body.map(|bytes| Ok(Frame::data(bytes)))));
+        let mut response = respond_with(StatusCode::OK, "text/event-stream", body);
+        // Or nginx would hold events back until its buffer is full.
+        response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
+        (EventStream { secret, streams: self.clone(), down, up }, response)
+    }
+
+    pub fn find(&self, secret: &str) -> Option<Sender<Text>> {
+        self.0.borrow().get(&TokenHash::of(secret)).cloned()
+    }
+}
+
+impl Channel for EventStream {
+    async fn text(&mut self) -> Result<Text, Closed> {
+        self.up.recv().await.map_err(|_| Closed)
+    }
+
+    async fn send(&mut self, mut text: String) -> Result<(), Closed> {
+        // Compact JSON has no line breaks, so it is one event.
+        text.insert_str(0, "data: ");
+        text.push_str("\n\n");
+        self.down.send(text.into()).await.map_err(|_| Closed)
+    }
+
+    async fn close(mut self, last_words: Option<String>, _: u16, _: &'static str) {
+        if let Some(text) = last_words {
+            within(TIME_TO_CLOSE, self.send(text)).await;
+        }
+    }
+}
+
+impl Drop for EventStream {
+    fn drop(&mut self) {
+        self.streams.0.borrow_mut().remove(&TokenHash::of(&self.secret));
+    }
+}
