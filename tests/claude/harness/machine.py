@@ -12,6 +12,7 @@ from .home import Home
 from .ide import Ide
 from .model import Model
 from .rokid import Rokid
+from .stand_in import StandIn
 from .terminal import Terminal
 
 
@@ -44,6 +45,9 @@ class Machine(ExitStack):
 
     def terminal(self, *arguments: str) -> Terminal:
         return self.adopt(Terminal(self.home, self.model, *arguments))
+
+    def stand_in(self, name: str = "shop") -> StandIn:
+        return self.adopt(StandIn(self.clv, name))
 
     def ide(self) -> Ide:
         return self.adopt(Ide(self.home, self.model))

@@ -1,4 +1,4 @@
-"""Fixtures. `scripts/test` sets CLV_BIN and CLAUDE_BIN."""
+"""Fixtures for every suite. `scripts/test` sets CLV_BIN and CLAUDE_BIN."""
 
 import os
 from contextlib import ExitStack
@@ -21,7 +21,7 @@ def pytest_runtest_makereport():
 
 def executable(variable):
     if variable not in os.environ:
-        pytest.fail(f"{variable} is not set: run these tests with `scripts/test claude`", pytrace=False)
+        pytest.fail(f"{variable} is not set: run these tests with `scripts/test`", pytrace=False)
     return Path(os.environ[variable]).resolve(strict=True)
 
 
