@@ -33,7 +33,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     Ok(())
 }
 
-fn describe(installed: &Installed, out: &mut impl Write) -> io::Result<()> {
+pub fn describe(installed: &Installed, out: &mut impl Write) -> io::Result<()> {
     let path = installed.path.display();
     if installed.changed {
         writeln!(out, "Registered the hook in {path}.")?;

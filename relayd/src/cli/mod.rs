@@ -12,9 +12,12 @@ mod presence;
 mod qr;
 mod revoke;
 mod running;
+mod service;
+mod setup;
 mod start;
 mod status;
 mod try_device;
+mod uninstall;
 mod uninstall_hook;
 mod variables;
 
@@ -29,7 +32,7 @@ use crate::store::Folders;
 /// Answer Claude Code's prompts from your glasses, phone or watch
 #[derive(Parser)]
 #[command(name = "clv", version, max_term_width = 100)]
-#[command(after_help = "Example:\n  clv install-hook\n  clv pair glasses\n  clv start")]
+#[command(after_help = "Example:\n  clv setup\n  clv status")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -37,6 +40,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Setup(setup::Args),
     Start(start::Args),
     Pair(pair::Args),
     Try(try_device::Args),
@@ -48,6 +52,8 @@ enum Command {
     Pause(pause::PauseArgs),
     Resume(pause::ResumeArgs),
     History(history::Args),
+    Service(service::Args),
+    Uninstall(uninstall::Args),
     InstallHook(install_hook::Args),
     UninstallHook(uninstall_hook::Args),
 }
@@ -68,6 +74,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> Result<()> {
     let folders = Folders::find()?;
     match command {
+        Command::Setup(args) => setup::run(args, &folders),
         Command::Start(args) => start::run(args, &folders),
         Command::Pair(args) => pair::run(args, &folders),
         Command::Try(args) => try_device::run(args, &folders),
@@ -79,6 +86,8 @@ fn run(command: Command) -> Result<()> {
         Command::Pause(args) => pause::pause(args, &folders),
         Command::Resume(_) => pause::resume(&folders),
         Command::History(args) => history::run(args, &folders),
+        Command::Service(args) => service::run(args, &folders),
+        Command::Uninstall(args) => uninstall::run(args, &folders),
         Command::InstallHook(args) => install_hook::run(args, &folders),
         Command::UninstallHook(args) => uninstall_hook::run(args, &folders),
     }

@@ -1,16 +1,26 @@
 //! `clv start`
 
-use std::io::Write;
-use std::time::SystemTime;
+use std::env;
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
+use smol::stream::StreamExt;
+use smol::{Timer, future};
 
-use super::variables;
+use super::{running, variables};
 use crate::claude::settings;
 use crate::daemon;
+use crate::daemon::upkeep::{Next, Upkeep};
+use crate::host::process;
+use crate::host::service::{self, environment, instance};
 use crate::net::addresses;
 use crate::store::Folders;
 use crate::store::config::Config;
+
+/// Between tries, for a fault whose end sends no event, such as a port that is taken.
+const RETRY: Duration = Duration::from_secs(15);
 
 /// Run the daemon in the foreground
 #[derive(clap::Args)]
@@ -23,16 +33,24 @@ pub struct Args {
     /// The port for devices; 0 picks a free one [default: CLV_PORT, or the one that devices hold, at first 4317]
     #[arg(long)]
     port: Option<u16>,
+    /// Run as the service does: register the hook, follow upgrades and the config file, and keep a log
+    #[arg(long)]
+    service: bool,
 }
 
-pub fn run(Args { host, port }: Args, folders: &Folders) -> Result<()> {
-    let host = if host.is_some() { host } else { variables::host()? };
-    let port = if port.is_some() { port } else { variables::port()? };
-    log::set_logger(&StderrLog).expect("only the daemon logs");
-    log::set_max_level(log::LevelFilter::Info);
-    let file = Config::load(folders)?;
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    if args.service {
+        return run_service(&args, folders);
+    }
+    service::log::to_stderr();
+    run_daemon(&args, folders, Config::load(folders)?, None).map(drop)
+}
+
+fn run_daemon(args: &Args, folders: &Folders, file: Config, upkeep: Option<&Upkeep>) -> Result<Next> {
+    let host = if args.host.is_some() { args.host.clone() } else { variables::host()? };
+    let port = if args.port.is_some() { args.port } else { variables::port()? };
     let config = Config { host: host.or(file.host), port: port.or(file.port), ..file };
-    daemon::run(folders.clone(), config, |status| {
+    daemon::run(folders.clone(), config, upkeep, |status| {
         if let Err(error) = settings::refresh_hook_copy(folders) {
             log::warn!("{error:#}");
         }
@@ -43,21 +61,55 @@ pub fn run(Args { host, port }: Args, folders: &Folders) -> Result<()> {
     })
 }
 
-struct StderrLog;
+/// A fault does not end it, which would make the manager start it again and again. It waits for the remedy.
+fn run_service(args: &Args, folders: &Folders) -> Result<()> {
+    // SAFETY: no thread has been started yet.
+    let adopted = unsafe { environment::adopt(folders) };
+    let folders = &adopted.as_ref().unwrap_or(folders).clone();
+    let config = adopted.and_then(|folders| Config::load(&folders));
+    let upkeep = Upkeep::new(folders, config.as_ref().ok().cloned())?;
+    service::log::for_service(folders)?;
+    let mut stop = daemon::stop_signals()?;
+    let Some(claim) = instance::Claim::take(folders)? else {
+        log::warn!("the service is already running, so this second one ends");
+        return Ok(());
+    };
 
-impl log::Log for StderrLog {
-    /// Our own lines only: a library's could quote a token or a prompt.
-    fn enabled(&self, metadata: &log::Metadata) -> bool {
-        metadata.target().starts_with("clv")
-    }
-
-    fn log(&self, record: &log::Record) {
-        if self.enabled(record.metadata()) {
-            let time = humantime::format_rfc3339_seconds(SystemTime::now());
-            let level = if record.level() <= log::Level::Warn { "warning: " } else { "" };
-            let _ = std::io::stderr().write_all(format!("{time} {level}{}\n", record.args()).as_bytes());
+    let is_config_faulty = config.is_err();
+    let next = match config.and_then(|config| run_daemon(args, folders, config, Some(&upkeep))) {
+        Ok(next) => next,
+        Err(fault) => {
+            if claim.report(&format!("{fault:#}"))? {
+                log::warn!("waiting to start: {fault:#}");
+            }
+            let stopped = async {
+                stop.next().await;
+                Next::Exit
+            };
+            let remedy = async {
+                if is_config_faulty {
+                    future::pending().await
+                } else {
+                    time_to_retry(folders).await
+                }
+                Next::Restart
+            };
+            future::block_on(future::or(stopped, future::or(upkeep.watch(async || ()), remedy)))
         }
+    };
+    if matches!(next, Next::Exit) || future::block_on(future::poll_once(stop.next())).is_some() {
+        log::info!("stopped");
+        return Ok(());
     }
+    let error = Command::new(upkeep.clv()).args(env::args_os().skip(1)).exec();
+    log::warn!("cannot restart: {error}");
+    Err(error).with_context(|| format!("cannot run {}", upkeep.clv().display()))
+}
 
-    fn flush(&self) {}
+/// When the daemon that the user started by hand ends, or else after a while.
+async fn time_to_retry(folders: &Folders) {
+    match running::status(folders).ok().flatten().and_then(|other| process::exit_of(other.pid).ok()) {
+        Some(exit) => exit.await,
+        None => _ = Timer::after(RETRY).await,
+    }
 }

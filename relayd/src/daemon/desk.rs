@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use smol::{Timer, future};
 
 use super::Daemon;
+use crate::host::idle;
 use crate::host::terminal::{Keys, Terminal};
 use crate::relay::{Dialog, Event, SessionEvent, SessionId};
 
@@ -41,6 +42,14 @@ impl Daemon {
 
     pub(super) fn sample_input(&'static self) {
         self.report_input(Terminal::last_input);
+        if idle::IS_READABLE && !self.is_reading_idle_time.replace(true) {
+            self.spawn(async {
+                if let Some(at) = smol::unblock(idle::last_input).await {
+                    self.feed(Event::MachineInput(at));
+                }
+                self.is_reading_idle_time.set(false);
+            });
+        }
     }
 
     fn report_input(&'static self, last_input: impl Fn(&Terminal) -> Option<Instant>) {

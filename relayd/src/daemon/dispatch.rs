@@ -84,6 +84,7 @@ impl Daemon {
 
     fn let_hook_go(&self, prompt: &PromptId) {
         self.hooks.borrow_mut().remove(prompt);
+        self.wake_upkeep.send();
         self.wake_files.send();
     }
 

@@ -15,7 +15,9 @@ mod links;
 mod pause;
 mod port;
 mod processes;
+mod registration;
 mod sockets;
+pub mod upkeep;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -34,6 +36,7 @@ use crate::store::Folders;
 use crate::store::config::Config;
 use crate::store::devices::random_token;
 use sockets::Sockets;
+use upkeep::{Next, Upkeep};
 
 /// It lives as long as the process, so tasks share it as `&'static Daemon`.
 struct Daemon {
@@ -55,11 +58,22 @@ struct Daemon {
     wake_clock: Nudge,
     wake_files: Nudge,
     wake_desk: Nudge,
+    wake_upkeep: Nudge,
+    is_reading_idle_time: Cell<bool>,
 }
 
-/// Runs until told to stop. Held hooks then lose their socket, and so pass.
-pub fn run(folders: Folders, config: Config, on_ready: impl FnOnce(&control::Status)) -> Result<()> {
-    let mut stop = Signals::new([Signal::Int, Signal::Term, Signal::Hup])?;
+pub fn stop_signals() -> Result<Signals> {
+    Ok(Signals::new([Signal::Int, Signal::Term, Signal::Hup])?)
+}
+
+/// Runs until told to stop, or until a service's `upkeep` finds it out of date. Held hooks then lose their socket, and so pass.
+pub fn run(
+    folders: Folders,
+    config: Config,
+    upkeep: Option<&Upkeep>,
+    on_ready: impl FnOnce(&control::Status),
+) -> Result<Next> {
+    let mut stop = stop_signals()?;
     let (sockets, hook_listener, control_listener) = Sockets::claim(&folders)?;
     let daemon: &'static Daemon = Box::leak(Box::new(Daemon {
         executor: LocalExecutor::new(),
@@ -75,6 +89,8 @@ pub fn run(folders: Folders, config: Config, on_ready: impl FnOnce(&control::Sta
         wake_files: Nudge::default(),
         wake_desk: Nudge::default(),
         tls: Tls::new(folders.clone(), config.tls.clone()),
+        wake_upkeep: Nudge::default(),
+        is_reading_idle_time: Cell::default(),
         run_id: random_token(),
         folders,
         config,
@@ -89,11 +105,20 @@ pub fn run(folders: Folders, config: Config, on_ready: impl FnOnce(&control::Sta
     daemon.spawn(daemon.watch_desk());
     on_ready(&daemon.status());
 
+    let stopped = async {
+        stop.next().await;
+        Next::Exit
+    };
+    let outdated = async {
+        let Some(upkeep) = upkeep else { return future::pending().await };
+        daemon.spawn(registration::keep_registered(daemon.folders.clone()));
+        upkeep.watch(async || daemon.lull().await).await
+    };
     // `smol::block_on` would take turns with the reactor's thread, at more context switches.
-    future::block_on(daemon.executor.run(stop.next()));
+    let next = future::block_on(daemon.executor.run(future::or(stopped, outdated)));
     daemon.save_last_seen();
     drop(sockets);
-    Ok(())
+    Ok(next)
 }
 
 impl Daemon {

@@ -10,6 +10,7 @@ use smol::channel::{self, Receiver, Sender};
 pub struct Watcher {
     /// Made on first use, as it costs a thread.
     system: Option<RecommendedWatcher>,
+    kinds: EventKindMask,
     events: (Sender<Change>, Receiver<Change>),
     files: BTreeSet<PathBuf>,
     /// What we asked the system to watch for the sake of `files`.
@@ -20,11 +21,27 @@ pub struct Change(notify::Result<Event>);
 
 impl Default for Watcher {
     fn default() -> Self {
-        Self { system: None, events: channel::unbounded(), files: BTreeSet::new(), targets: BTreeSet::new() }
+        let kinds = EventKindMask::CORE - EventKindMask::MODIFY_META;
+        Self { system: None, kinds, events: channel::unbounded(), files: BTreeSet::new(), targets: BTreeSet::new() }
     }
 }
 
 impl Watcher {
+    /// Hears only of files that come, go or are replaced, so writes in a busy folder do not wake it.
+    pub fn of_names() -> Self {
+        Self { kinds: EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME, ..Self::default() }
+    }
+
+    /// Watches from the call on, not from the first poll, so nothing is missed by looking at the files in between.
+    pub fn first_change(mut self, files: BTreeSet<PathBuf>) -> impl Future<Output = ()> {
+        self.watch_only(files);
+        async move {
+            while let Ok(change) = self.events.1.recv().await
+                && self.changed_files(change).is_empty()
+            {}
+        }
+    }
+
     pub fn files(&self) -> &BTreeSet<PathBuf> {
         &self.files
     }
@@ -89,9 +106,8 @@ impl Watcher {
             Some(system) => system,
             none => {
                 let sender = self.events.0.clone();
-                let kinds = EventKindMask::CORE - EventKindMask::MODIFY_META;
                 let forward = move |event| drop(sender.try_send(Change(event)));
-                none.insert(RecommendedWatcher::new(forward, Config::default().with_event_kinds(kinds))?)
+                none.insert(RecommendedWatcher::new(forward, Config::default().with_event_kinds(self.kinds))?)
             }
         };
         system.watch(path, RecursiveMode::NonRecursive)

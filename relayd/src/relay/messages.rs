@@ -73,6 +73,8 @@ pub enum Event {
     Device(LinkId, DeviceEvent),
     /// The devices that are paired now.
     Paired(Vec<DeviceId>),
+    /// The keyboard or mouse was last used then, in whatever program.
+    MachineInput(Instant),
     /// The user's own word on where they are.
     Declared {
         away: bool,

@@ -60,6 +60,7 @@ impl Relay {
             Event::HookGone(id) => self.withdraw(|held| held.prompt.id == id, now),
             Event::Device(link, event) => self.on_device(link, event, now),
             Event::Paired(devices) => self.audience.set_paired(devices, now),
+            Event::MachineInput(at) => self.presence.note_machine_input(at),
             Event::Declared { away } => self.presence.declare(away, now),
             Event::Paused(paused) => {
                 self.conditions.paused = paused;

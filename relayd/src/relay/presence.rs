@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 /// How long the last key press counts.
 const LINGER: Duration = Duration::from_secs(60);
+/// After `clv away`, the key is still to be let go and the screen to be locked.
+const LEAVING: Duration = Duration::from_secs(15);
 
 #[derive(Default)]
 pub struct Presence {
@@ -40,6 +42,12 @@ impl Presence {
         }
         self.last_input = Some(at);
         self.declared.take_if(|declared| declared.away);
+    }
+
+    pub fn note_machine_input(&mut self, at: Instant) {
+        if self.declared.is_none_or(|declared| !declared.away || at > declared.at + LEAVING) {
+            self.note_input(at);
+        }
     }
 
     /// Using a device contradicts `clv here`.

@@ -1,5 +1,6 @@
 //! Registers the hook in Claude Code's settings.json, and takes it out again. See `docs/hook.md`.
 
+pub mod automatic;
 mod edit;
 mod entry;
 mod events;
@@ -87,16 +88,39 @@ pub fn inspect(path: &Path) -> Result<Registration> {
 /// Registers the hook, or brings its entries up to date. Runs `claude --version`, so it can take seconds.
 pub fn install(folders: &Folders, path: &Path) -> Result<Installed> {
     let path = absolute(path)?;
+    inspect(&path)?;
+    register(folders, &path, oldest_reader(folders, &path)?, Asker::User)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Asker {
+    User,
+    Service,
+}
+
+fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, asker: Asker) -> Result<Installed> {
+    let path = absolute(path)?;
     let Registration { all_hooks_disabled, .. } = inspect(&path)?;
-    let claude_code = oldest_reader(folders, &path)?;
     let version = claude_code.as_ref().map(|found| found.version);
-    let (known, unknown) = events::split(version);
+    let (mut known, unknown) = events::split(version);
     hook_copy::update(folders)?;
 
     Ledger::update(folders, |ledger| {
+        let is_first_time = ledger.find(&path).is_none();
         let record = ledger.find_or_add(&path);
         let shared = is_shared(folders, &path) || is_shared(folders, &record.path);
         let form = Form::choose(folders, version, shared);
+        let mut declined = Vec::new();
+        if asker == Asker::Service {
+            let found = inspect(&path)?;
+            ensure!(is_first_time || found.is_installed(), "it has just been removed from {}", path.display());
+            let is_missing = |name: &str| found.hooks.iter().all(|hook| hook.event != name);
+            declined.extend(record.events.iter().filter(|name| is_missing(name)).cloned());
+            // A new event could stop an older Claude Code on another machine.
+            let may_grow = !(shared && found.is_installed());
+            known.retain(|event| !is_missing(event.name) || may_grow && !declined.iter().any(|it| it == event.name));
+        }
+        record.events = known.iter().map(|event| event.name.to_owned()).chain(declined).collect();
         let wanted = known.iter().map(|&event| Ok((event.name, entry::build(folders, form, event)?)));
         let wanted = wanted.collect::<Result<Vec<_>>>()?;
 
@@ -114,6 +138,7 @@ pub fn install(folders: &Folders, path: &Path) -> Result<Installed> {
                 record.created.clear();
             }
             let added = edit::add(text.unwrap_or_default(), &wanted, &mut record.hidden)?;
+            ensure!(asker == Asker::User || added.node_relay_entries == 0, "the Node relay's hook is in it");
             node_relay_entries_replaced = added.node_relay_entries;
             Ok(Some(added.text))
         })?;

@@ -61,14 +61,23 @@ pub fn oldest_in_use(home: &Path, config_folders: &[&Path]) -> Option<ClaudeCode
     installed.into_iter().chain(running).chain(in_editors).flatten().min()
 }
 
-fn executables(home: &Path) -> Vec<PathBuf> {
+/// The files that an installation or an update of Claude Code replaces, in the folders that exist.
+pub fn signs(home: &Path) -> Vec<PathBuf> {
+    let extension_lists = EDITOR_FOLDERS.map(|editor| home.join(editor).join("extensions/extensions.json"));
+    places(home).into_iter().chain(extension_lists).filter(|file| file.parent().is_some_and(Path::is_dir)).collect()
+}
+
+fn places(home: &Path) -> Vec<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     // A relative entry would run whatever the current project calls `claude`.
     let folders = env::split_paths(&path).filter(|folder| folder.is_absolute());
+    folders.chain(INSTALL_FOLDERS.map(|folder| home.join(folder))).map(|folder| folder.join("claude")).collect()
+}
+
+fn executables(home: &Path) -> Vec<PathBuf> {
     let mut seen = BTreeSet::new();
-    folders
-        .chain(INSTALL_FOLDERS.map(|folder| home.join(folder)))
-        .map(|folder| folder.join("claude"))
+    places(home)
+        .into_iter()
         .filter(|executable| executable.canonicalize().is_ok_and(|target| seen.insert(target)))
         .collect()
 }

@@ -1,0 +1,59 @@
+//! Registering unasked, as the service does. It never undoes what the user did.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::{Asker, config_folder, default_path, inspect, oldest_reader, registered_files, removed_by_user, version};
+use crate::store::Folders;
+
+#[derive(Default)]
+pub struct Outcome {
+    /// Claude Code did not say its version, so another try may do better.
+    pub is_unsure: bool,
+    /// The old versions, such as running sessions, for whose sake events are left out.
+    pub held_back_by: Vec<PathBuf>,
+}
+
+/// The files whose coming, going or replacement calls for [`register`].
+pub fn signs(folders: &Folders) -> Vec<PathBuf> {
+    let config = config_folder(folders);
+    if config.is_dir() { version::signs(&folders.home) } else { vec![config] }
+}
+
+/// Brings every registration up to date, and makes the first if the user has Claude Code. It can take seconds.
+pub fn register(folders: &Folders) -> Outcome {
+    let mut files = registered_files(folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
+    // A `claude` for all users is no sign that this one uses it.
+    if config_folder(folders).is_dir() {
+        // With this folder in place, watching for a config file need not mean watching its busy parent.
+        let _ = std::fs::create_dir_all(&folders.config);
+        files.extend(Some(default_path(folders)).filter(|path| !files.contains(path)));
+    }
+    let mut outcome = Outcome::default();
+    for path in files {
+        if let Err(error) = register_in(folders, &path, &mut outcome) {
+            log::warn!("cannot register the hook; `clv setup` tries again: {error:#}");
+        }
+    }
+    outcome
+}
+
+fn register_in(folders: &Folders, path: &Path, outcome: &mut Outcome) -> Result<()> {
+    if removed_by_user(folders, path)? {
+        return Ok(());
+    }
+    let claude_code = oldest_reader(folders, path)?;
+    outcome.is_unsure |= claude_code.is_none();
+    // The events that are there were chosen with more knowledge than we have now.
+    if claude_code.is_none() && inspect(path)?.is_installed() {
+        return Ok(());
+    }
+    let installed = super::register(folders, path, claude_code, Asker::Service)?;
+    if installed.changed {
+        log::info!("registered the hook for {} events in {}", installed.events.len(), path.display());
+    }
+    let oldest = installed.claude_code.filter(|_| !installed.left_out.is_empty());
+    outcome.held_back_by.extend(oldest.map(|oldest| oldest.source));
+    Ok(())
+}

@@ -1,0 +1,108 @@
+//! `clv setup`: a list of steps, each of which is safe to repeat.
+
+mod address;
+mod node_relay;
+mod pairing;
+mod service;
+
+use std::env;
+use std::io::{self, IsTerminal, Write};
+
+use anyhow::Result;
+
+use super::output::say;
+use super::{guard, install_hook, variables};
+use crate::claude::settings;
+use crate::net::addresses;
+use crate::store::Folders;
+use crate::store::config::Config;
+
+const STEPS: [fn(&mut Setup) -> Result<()>; 5] =
+    [address::save, node_relay::offer_import, register_hook, service::install, pairing::offer];
+
+/// Register the hook, install and start the service, and pair a first device
+///
+/// It says what it changed, and is safe to repeat. Without a terminal it asks nothing.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  clv setup\n  clv setup --dry-run\n  clv setup --host 192.168.1.20")]
+pub struct Args {
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Accept each offer unasked: importing the Node relay's glasses, and pairing
+    #[arg(short, long)]
+    yes: bool,
+    /// The address that devices dial, to save in the config file [default: CLV_HOST, or as it is]
+    #[arg(long, value_parser = addresses::parse_host)]
+    host: Option<String>,
+    /// The port that devices dial, to save in the config file [default: CLV_PORT, or as it is]
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+struct Setup<'a> {
+    folders: &'a Folders,
+    dry_run: bool,
+    yes: bool,
+    has_terminal: bool,
+    /// With the flags and variables applied.
+    config: Config,
+    /// A step has changed what the daemon reads at its start.
+    needs_restart: bool,
+    /// The Node relay's glasses are, or are yet to become, the first device.
+    has_glasses_to_import: bool,
+}
+
+pub fn run(Args { dry_run, yes, host, port }: Args, folders: &Folders) -> Result<()> {
+    guard::refuse_sudo("setup")?;
+    let file = Config::load(folders)?;
+    let host = if host.is_some() { host } else { variables::host()? };
+    let port = if port.is_some() { port } else { variables::port()? };
+    let mut setup = Setup {
+        folders,
+        dry_run,
+        yes,
+        has_terminal: io::stdin().is_terminal() && io::stdout().is_terminal(),
+        config: Config { host: host.or(file.host), port: port.or(file.port), ..file },
+        needs_restart: false,
+        has_glasses_to_import: false,
+    };
+    STEPS.iter().try_for_each(|step| step(&mut setup))
+}
+
+impl Setup<'_> {
+    /// An agent must not grant access, as [`guard::refuse_agent`] explains.
+    fn is_run_by_agent(&self) -> bool {
+        env::var_os("CLAUDECODE").is_some()
+    }
+
+    /// For an offer that grants access. It is no where nobody can be asked.
+    fn accepts(&self, offer: &str) -> Result<bool> {
+        if self.is_run_by_agent() || self.yes || !self.has_terminal {
+            return Ok(self.yes && !self.is_run_by_agent());
+        }
+        loop {
+            write!(io::stdout(), "{offer} [Y/n] ").and_then(|()| io::stdout().flush())?;
+            let mut answer = String::new();
+            if io::stdin().read_line(&mut answer)? == 0 {
+                return say("").map(|()| false);
+            }
+            match answer.trim().to_lowercase().as_str() {
+                "" | "y" | "yes" => return Ok(true),
+                "n" | "no" => return Ok(false),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn register_hook(setup: &mut Setup) -> Result<()> {
+    let path = settings::default_path(setup.folders);
+    if !setup.dry_run {
+        return Ok(install_hook::describe(&settings::install(setup.folders, &path)?, &mut io::stdout())?);
+    }
+    match settings::inspect(&path)?.is_installed() {
+        true => say(format_args!("Would keep the hook in {} up to date.", path.display())),
+        false => say(format_args!("Would register the hook in {}.", path.display())),
+    }
+}

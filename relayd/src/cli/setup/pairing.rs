@@ -1,0 +1,81 @@
+//! Offers to pair a first device, and waits for it to connect.
+
+use std::io;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use clap::Parser;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+
+use super::Setup;
+use crate::cli::output::{GOOD, say};
+use crate::cli::{pair, running};
+use crate::store::Document;
+use crate::store::devices::Devices;
+
+const NAME: &str = "glasses";
+const PATIENCE: Duration = Duration::from_secs(120);
+const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+
+/// Gives `clv pair`'s defaults.
+#[derive(Parser)]
+struct Pair {
+    #[command(flatten)]
+    args: pair::Args,
+}
+
+pub fn offer(setup: &mut Setup) -> Result<()> {
+    if setup.has_glasses_to_import {
+        return Ok(());
+    }
+    if !Devices::load(setup.folders)?.devices.is_empty() {
+        return say("Your devices stay paired. `clv pair NAME` adds another.");
+    }
+    if setup.is_run_by_agent() {
+        return say(format_args!(
+            "One step is left, and it is the user's, as an agent must not hold a device's token.\n\
+             In a terminal of your own, run: clv pair {NAME}"
+        ));
+    }
+    if setup.dry_run {
+        return say("Would offer to pair a first device.");
+    }
+    if !setup.accepts("Pair a device now?")? {
+        return say(format_args!("No device is paired yet. Run `clv pair {NAME}`, or `clv try` to do without one."));
+    }
+    say("")?;
+    pair::run(Pair::parse_from(["pair", NAME]).args, setup.folders)?;
+    wait_for_device(setup, NAME)
+}
+
+/// Only on a terminal: elsewhere, nobody is there to connect it.
+fn wait_for_device(setup: &Setup, name: &str) -> Result<()> {
+    if !setup.has_terminal {
+        return Ok(());
+    }
+    say(format_args!("Waiting for {name} to connect. Press Enter if it does not."))?;
+    let deadline = Instant::now() + PATIENCE;
+    while Instant::now() < deadline {
+        if running::status(setup.folders)?.is_some_and(|status| status.connected.iter().any(|it| it == name)) {
+            return say(format_args!("{GOOD}Connected.{GOOD:#} Run `claude` as usual."));
+        }
+        if poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&GLANCE)).is_ok_and(|ready| ready > 0) {
+            io::stdin().read_line(&mut String::new())?;
+            break;
+        }
+    }
+    explain_silence(setup, name)
+}
+
+fn explain_silence(setup: &Setup, name: &str) -> Result<()> {
+    let stored = Devices::load(setup.folders)?;
+    let host = stored.devices.iter().find(|device| device.name == name).map_or("this machine", |device| &device.host);
+    let port = stored.port.unwrap_or_default();
+    say(format_args!(
+        "It has not connected yet, and stays paired. The likely causes:\n\
+         - It is on another Wi-Fi, or on a guest network, and cannot reach {host}.\n\
+         - A firewall here blocks TCP port {port}.\n\
+         - On macOS, clv needs your consent: System Settings > Privacy & Security > Local Network.\n\
+         `clv doctor` checks what it can, and `clv status` shows when the device is in."
+    ))
+}

@@ -1,0 +1,57 @@
+//! Installs and starts the service.
+
+use std::env;
+
+use anyhow::Result;
+
+use super::Setup;
+use crate::cli::output::say;
+use crate::cli::service::wait_until_ready;
+use crate::host::service::{Manager, Service, ServiceState, environment};
+
+pub fn install(setup: &mut Setup) -> Result<()> {
+    let service = Service::find(setup.folders)?;
+    let state = service.state();
+    let is_current = service.is_current(&state);
+    let is_in_order = is_current && state.running && state.fault.is_none();
+    let must_start = !is_in_order || setup.needs_restart || !environment::is_saved(setup.folders)?;
+    let name = match state.manager {
+        Manager::Detached => "the daemon in the background".into(),
+        manager => format!("the {manager} service"),
+    };
+    let (plan, done) = match (must_start, is_current || state.manager == Manager::Detached, state.running) {
+        (false, ..) => ("keep", "Kept"),
+        (true, false, _) => ("install and start", "Installed and started"),
+        (true, true, true) => ("restart", "Restarted"),
+        (true, true, false) => ("start", "Started"),
+    };
+    if setup.dry_run {
+        say(format_args!("Would {plan} {name}."))?;
+        return advise(&state);
+    }
+
+    if must_start {
+        environment::save(setup.folders)?;
+        if !is_current {
+            service.install()?;
+        }
+        service.restart()?;
+    }
+    let pid = wait_until_ready(setup.folders)?.pid;
+    let at_login = if state.manager == Manager::Detached { "" } else { " It starts at every login." };
+    say(format_args!("{done} {name} (pid {pid}).{at_login}"))?;
+    advise(&state)
+}
+
+fn advise(state: &ServiceState) -> Result<()> {
+    if state.manager == Manager::Detached {
+        return say("There is no service manager here, so nothing starts it after a reboot or a crash.\n\
+                    To keep it running, add `clv service start` to your shell's profile, or have your\n\
+                    container run `clv start --service`.");
+    }
+    if state.lingering == Some(false) && env::var_os("SSH_CONNECTION").is_some() {
+        return say("It stops when your last SSH session ends. To keep it running, and start it at boot,\n\
+                    turn lingering on: loginctl enable-linger");
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! The one running `clv start --service`. It keeps a file locked, which holds its pid and then any fault.
+
+use std::fs::{self, File, TryLockError};
+use std::io::Read;
+use std::os::unix::fs::{FileExt, OpenOptionsExt};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use rustix::process::{Pid, Signal, kill_process};
+
+use super::wait_for;
+use crate::store::{Folders, atomic};
+
+pub struct Instance {
+    pub pid: u32,
+    pub fault: Option<String>,
+}
+
+pub(super) fn file(folders: &Folders) -> PathBuf {
+    folders.sockets.join("service.lock")
+}
+
+pub fn find(folders: &Folders) -> Option<Instance> {
+    let (mut file, mut text) = (File::open(file(folders)).ok()?, String::new());
+    file.try_lock_shared().err().filter(|error| matches!(error, TryLockError::WouldBlock))?;
+    file.read_to_string(&mut text).ok()?;
+    let (pid, fault) = text.split_once('\n')?;
+    Some(Instance { pid: pid.parse().ok()?, fault: Some(fault.to_owned()).filter(|fault| !fault.is_empty()) })
+}
+
+/// Returns once it has ended. One that is frozen is killed.
+pub(super) fn end(folders: &Folders) -> Result<()> {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let Some(pid) = find(folders).and_then(|instance| Pid::from_raw(instance.pid.try_into().ok()?)) else { break };
+        kill_process(pid, signal).with_context(|| format!("cannot stop the service, whose pid is {pid}"))?;
+        wait_for(|| find(folders).is_none().then_some(()));
+    }
+    Ok(())
+}
+
+pub struct Claim {
+    file: File,
+    /// What the file said before.
+    before: String,
+}
+
+impl Claim {
+    /// `None` if the service already runs.
+    pub fn take(folders: &Folders) -> Result<Option<Self>> {
+        Folders::make_private(&folders.sockets)?;
+        let path = file(folders);
+        let file = File::options().write(true).create(true).truncate(false).mode(atomic::PRIVATE).open(&path);
+        let file = file.with_context(|| format!("cannot write {}", path.display()))?;
+        // [`find`] holds the lock for a moment.
+        let is_ours =
+            (0..20).any(|_| file.try_lock().map_err(|_| std::thread::sleep(Duration::from_millis(25))).is_ok());
+        let claim = is_ours.then(|| Self { file, before: fs::read_to_string(&path).unwrap_or_default() });
+        claim.iter().try_for_each(|claim| claim.report("").map(drop))?;
+        Ok(claim)
+    }
+
+    /// Says whether that is news: this process may have met the same fault before it restarted itself.
+    pub fn report(&self, fault: &str) -> Result<bool> {
+        let text = format!("{}\n{fault}", std::process::id());
+        self.file.write_all_at(text.as_bytes(), 0)?;
+        self.file.set_len(text.len() as u64)?;
+        Ok(text != self.before)
+    }
+}

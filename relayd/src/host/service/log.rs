@@ -1,0 +1,113 @@
+//! The daemon's log: stderr, which for a service is the journal. A service without one also keeps a bounded file.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::fd::AsFd;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use anyhow::{Result, ensure};
+use log::{Level, LevelFilter, Metadata, Record};
+
+use super::{Manager, own_folder, systemd};
+use crate::store::{Folders, atomic};
+
+const LARGEST_FILE: u64 = 512 << 10;
+
+enum Log {
+    Stderr,
+    Journal,
+    /// Stderr too, unless that is a file, which nothing would bound.
+    Files {
+        files: [PathBuf; 2],
+        also_stderr: bool,
+    },
+}
+
+/// The current file and the one before it.
+pub(super) fn files(folders: &Folders) -> [PathBuf; 2] {
+    ["daemon.log", "daemon.log.1"].map(|name| own_folder(folders).join(name))
+}
+
+pub fn to_stderr() {
+    begin(Log::Stderr);
+}
+
+pub fn for_service(folders: &Folders) -> Result<()> {
+    let stderr = File::from(io::stderr().as_fd().try_clone_to_owned()?).metadata()?;
+    if std::env::var("JOURNAL_STREAM").is_ok_and(|stream| stream == format!("{}:{}", stderr.dev(), stderr.ino())) {
+        begin(Log::Journal);
+    } else {
+        Folders::make_private(&own_folder(folders))?;
+        begin(Log::Files { files: files(folders), also_stderr: !stderr.is_file() });
+    }
+    // A panic's message could quote a prompt.
+    std::panic::set_hook(Box::new(|panic| {
+        log::error!(
+            "please report this bug: a panic at {}",
+            panic.location().map(|it| it.to_string()).unwrap_or_default()
+        );
+    }));
+    Ok(())
+}
+
+fn begin(log: Log) {
+    log::set_logger(Box::leak(Box::new(log))).expect("only the daemon logs");
+    log::set_max_level(LevelFilter::Info);
+}
+
+/// The program that shows the last `lines` of the service's log.
+pub fn viewer(folders: &Folders, manager: Manager, lines: usize, follow: bool) -> Result<Command> {
+    let unit = match manager {
+        Manager::Systemd => Some(systemd::UNIT),
+        Manager::Homebrew => Some("homebrew.clv.service"),
+        Manager::Launchd | Manager::Detached => None,
+    };
+    let mut command;
+    if let Some(unit) = unit.filter(|_| Path::new("/run/systemd/journal/stdout").exists()) {
+        command = Command::new("journalctl");
+        command.args(["--no-pager", "--user-unit", unit, "-n", &lines.to_string()]).args(follow.then_some("-f"));
+    } else {
+        let [file, _] = files(folders);
+        ensure!(file.exists(), "the service has logged nothing yet; `clv setup` starts it");
+        command = Command::new("tail");
+        command.args(["-n", &lines.to_string()]).args(follow.then_some("-F")).arg(file);
+    }
+    Ok(command)
+}
+
+impl log::Log for Log {
+    /// Our own lines only: a library's could quote a token or a prompt.
+    fn enabled(&self, metadata: &Metadata) -> bool {
+        metadata.target().starts_with("clv")
+    }
+
+    fn log(&self, record: &Record) {
+        if !self.enabled(record.metadata()) {
+            return;
+        }
+        let (is_warning, time) = (record.level() <= Level::Warn, humantime::format_rfc3339_seconds(SystemTime::now()));
+        let line = match self {
+            // The journal adds the time, and reads the number as a priority.
+            Self::Journal => format!("<{}>{}\n", if is_warning { 4 } else { 6 }, record.args()),
+            _ => format!("{time} {}{}\n", if is_warning { "warning: " } else { "" }, record.args()),
+        };
+        if let Self::Files { files, .. } = self {
+            let _ = append(files, &line);
+        }
+        if !matches!(self, Self::Files { also_stderr: false, .. }) {
+            let _ = io::stderr().write_all(line.as_bytes());
+        }
+    }
+
+    fn flush(&self) {}
+}
+
+fn append([current, older]: &[PathBuf; 2], line: &str) -> io::Result<()> {
+    if fs::metadata(current).is_ok_and(|file| file.len() >= LARGEST_FILE) {
+        fs::rename(current, older)?;
+    }
+    File::options().append(true).create(true).mode(atomic::PRIVATE).open(current)?.write_all(line.as_bytes())
+}
