@@ -13,8 +13,16 @@ fn from_each_source(check: impl Fn(&dyn Fn(Value), &dyn Fn(Value)) + Sync, expec
             live.claude.append("");
         }
         live.start_session();
-        let hook = |event| has_hooks.then(|| live.claude.tell(event)).unwrap_or_default();
-        let write = |line| has_transcript.then(|| live.claude.append_line(line)).unwrap_or_default();
+        let hook = |event| {
+            if has_hooks {
+                live.claude.tell(event)
+            }
+        };
+        let write = |line| {
+            if has_transcript {
+                live.claude.append_line(line)
+            }
+        };
         check(&hook, &write);
         assert_eq!(live.story(), expected);
         assert!(!json!(live.client.received).to_string().contains("SECRET"));
