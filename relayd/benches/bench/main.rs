@@ -5,6 +5,7 @@ mod common;
 
 mod hook;
 mod latency;
+mod live;
 #[cfg(target_os = "linux")]
 mod memory;
 mod table;
@@ -16,6 +17,7 @@ fn main() {
     let mut table = table::Table::new(std::env::args().skip(1).filter(|word| word != "--bench").collect());
     hook::rows(&mut table);
     latency::rows(&mut table);
+    live::rows(&mut table);
     #[cfg(target_os = "linux")]
     memory::rows(&mut table);
     table.finish();

@@ -1,8 +1,6 @@
 //! What the daemon holds while nothing happens.
 
-use std::fs;
-
-use crate::common::{Claude, Scene, payload};
+use crate::common::{Claude, Daemon, Scene, payload};
 use crate::table::Table;
 
 const SESSIONS: usize = 20;
@@ -20,9 +18,11 @@ fn idle_memory(field: &str) -> Vec<String> {
         drop(hook);
     }
     scene.glasses.catch_up();
-    let rollup = fs::read_to_string(format!("/proc/{}/smaps_rollup", scene.daemon.process.id())).unwrap();
-    let line = rollup.lines().find_map(|line| line.strip_prefix(field)).unwrap();
-    let kibibytes: f64 = line.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap();
+    cell(&scene.daemon, "smaps_rollup", field)
+}
+
+pub fn cell(daemon: &Daemon, file: &str, field: &str) -> Vec<String> {
+    let kibibytes = daemon.figure(file, field) as f64;
     vec![format!("{:.2} MB", kibibytes * 1024.0 / 1e6)]
 }
 

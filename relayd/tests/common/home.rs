@@ -162,6 +162,12 @@ impl Daemon {
         self.logged.iter().any(|line| line.contains(words))
     }
 
+    /// The number after `name` in one of its files in /proc.
+    pub fn figure(&self, file: &str, name: &str) -> u64 {
+        let text = std::fs::read_to_string(format!("/proc/{}/{file}", self.process.id())).unwrap();
+        text.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.process), signal).unwrap();
     }

@@ -78,7 +78,7 @@ fn a_line_of_100_mb_is_skipped_in_little_memory() {
     live.claude.append_line(line::text("After"));
     assert_eq!(live.story(), ["Before", "After"]);
     #[cfg(target_os = "linux")]
-    assert!(linux::figure(&live, "status", "VmHWM:") < 64 << 10);
+    assert!(live.daemon.figure("status", "VmHWM:") < 64 << 10);
 }
 
 #[test]
@@ -92,18 +92,13 @@ fn a_file_of_200_mb_is_read_from_its_end() {
     live.client.expect("assistant_delta");
     assert_eq!(live.story(), texts[15..]);
     #[cfg(target_os = "linux")]
-    assert!(linux::figure(&live, "io", "rchar:") < 4 << 20);
+    assert!(live.daemon.figure("io", "rchar:") < 4 << 20);
 }
 
 #[cfg(target_os = "linux")]
 mod linux {
     use super::*;
     use crate::common::eventually;
-
-    pub fn figure(live: &Live, file: &str, name: &str) -> u64 {
-        let text = fs::read_to_string(format!("/proc/{}/{file}", live.daemon.process.id())).unwrap();
-        text.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
-    }
 
     fn is_watching(live: &Live) -> bool {
         let files = fs::read_dir(format!("/proc/{}/fdinfo", live.daemon.process.id())).unwrap();
@@ -118,11 +113,11 @@ mod linux {
         live.disconnect();
         eventually("the watches to go", || (!is_watching(&live)).then_some(()));
 
-        let read_before = figure(&live, "io", "rchar:");
+        let read_before = live.daemon.figure("io", "rchar:");
         live.claude.append_line(line::result("c", &"x".repeat(500_000), false));
         live.claude.turn("Hello", "Hi");
         live.home.json(&["status"]);
-        assert!(!is_watching(&live) && figure(&live, "io", "rchar:") - read_before < 100_000);
+        assert!(!is_watching(&live) && live.daemon.figure("io", "rchar:") - read_before < 100_000);
 
         live.reconnect();
         assert_eq!(live.story(), ["> Hello", "Hi", "[turn]"]);

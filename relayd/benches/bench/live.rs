@@ -1,0 +1,74 @@
+//! The live session on protocol 2.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::time::Instant;
+
+use serde_json::json;
+
+use crate::common::{Claude, Live, line, payload};
+use crate::table::Table;
+use crate::timing::{against_floor, start};
+
+const REQUEST: &str = "PermissionRequest.bash_prefix_rule";
+
+pub fn rows(table: &mut Table) {
+    table.row("Round trip on protocol 2, hook start to exit", || {
+        let mut live = Live::new();
+        live.claude.set_status("waiting");
+        let request = live.claude.own(payload(REQUEST));
+        against_floor(1000, &live.claude, &request, || {
+            let (started, mut hook) = start(&live.claude, "clv-hook", &["--wait"], &request);
+            let prompt = live.client.card();
+            live.client.press(&prompt, "allow");
+            hook.wait();
+            let time = started.elapsed();
+            assert_eq!(hook.behavior(), "allow");
+            live.client.expect("permission_result");
+            time
+        })
+    });
+    table.row("Transcript line to the device", || {
+        let mut live = Live::new();
+        let mut file = File::options().append(true).open(live.claude.transcript()).unwrap();
+        against_floor(1000, &live.claude, b"", || {
+            let text = format!("{}\n", line::text(&"word ".repeat(200)));
+            let started = Instant::now();
+            file.write_all(text.as_bytes()).unwrap();
+            live.client.expect("assistant_delta");
+            started.elapsed()
+        })
+    });
+    table.row("First prompt on a 200 MB transcript", || first_prompts(&mut with_long_transcript()));
+    #[cfg(target_os = "linux")]
+    table.row("Peak resident memory on a 200 MB transcript", || {
+        let mut live = with_long_transcript();
+        first_prompts(&mut live);
+        crate::memory::cell(&live.daemon, "status", "VmHWM:")
+    });
+}
+
+/// As in real ones, most of the bytes are in lines that tell nothing.
+fn with_long_transcript() -> Live {
+    let live = Live::before_the_session();
+    let bulk = json!({"type": "api-request-blob", "content": "word ".repeat(20_000)});
+    (0..2000).for_each(|_| live.claude.append(format!("{bulk}\n{}\n", line::text("More"))));
+    live.claude.append_line(line::turn_end());
+    live
+}
+
+/// Each is the daemon's first news of another session.
+fn first_prompts(live: &mut Live) -> Vec<String> {
+    let mut names = (0..).map(|number| format!("app{number}"));
+    against_floor(100, &live.claude, &live.claude.own(payload(REQUEST)), || {
+        let claude = Claude::new(&live.home, &names.next().unwrap());
+        fs::hard_link(live.claude.transcript(), claude.transcript()).unwrap();
+        let (started, _hook) = start(&claude, "clv-hook", &["--wait"], &claude.own(payload(REQUEST)));
+        live.client.card();
+        let time = started.elapsed();
+        live.client.expect("turn_done");
+        drop(claude);
+        live.client.until_listed("id", &[]);
+        time
+    })
+}
