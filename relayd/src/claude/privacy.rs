@@ -1,39 +1,77 @@
 //! Which sessions never reach a device.
 
-use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::store::{Document, Folders};
 
 const MOST_REMEMBERED: usize = 256;
 
-#[derive(Default)]
 pub struct Privacy {
+    store: Folders,
     folders: Vec<PathBuf>,
-    /// A conversation stays private when it leaves the folder: its history is from there.
-    conversations: VecDeque<String>,
+    remembered: Remembered,
+}
+
+/// A conversation stays private when it leaves the folder, also after we restart: its history is from there.
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Remembered {
+    /// Newest first.
+    conversations: Vec<Conversation>,
+}
+
+impl Document for Remembered {
+    const FILE: &str = "private-sessions.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Conversation {
+    id: String,
+    /// The private folder that it was seen in.
+    folder: PathBuf,
+    pid: Option<u32>,
+}
+
+/// A session, as a hook or its record shows it.
+pub struct Sighting<'a> {
+    pub conversation: &'a str,
+    pub pid: Option<u32>,
+    pub places: [Option<&'a Path>; 2],
+    /// It begins with a copy of its process's last conversation.
+    pub is_fork: bool,
 }
 
 impl Privacy {
-    pub fn new(folders: Vec<PathBuf>) -> Self {
-        Self { folders, conversations: VecDeque::new() }
+    pub fn new(store: &Folders, folders: Vec<PathBuf>) -> Self {
+        let mut remembered = Remembered::load(store).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
+        remembered.conversations.retain(|known| folders.iter().any(|folder| is_inside(&known.folder, folder)));
+        Self { store: store.clone(), folders, remembered }
     }
 
-    pub fn covers(&mut self, conversation: &str, places: [Option<&Path>; 2]) -> bool {
-        if self.conversations.iter().any(|known| known == conversation) {
+    pub fn covers(&mut self, Sighting { conversation, pid, places, is_fork }: Sighting) -> bool {
+        let known = &mut self.remembered.conversations;
+        if let Some(known) = known.iter_mut().find(|known| known.id == conversation) {
+            known.pid = pid.or(known.pid);
             return true;
         }
-        let is_inside = |place: &Path| {
-            self.folders.iter().any(|folder| place.starts_with(folder) || real(place).starts_with(real(folder)))
+        let entered = self.folders.iter().find(|folder| places.iter().flatten().any(|place| is_inside(place, folder)));
+        let parent = known.iter().find(|known| is_fork && pid.is_some() && known.pid == pid);
+        let Some(folder) = entered.or(parent.map(|parent| &parent.folder)).cloned() else { return false };
+        known.insert(0, Conversation { id: conversation.to_owned(), folder, pid });
+        known.truncate(MOST_REMEMBERED);
+        let save = |stored: &mut Remembered| {
+            stored.clone_from(&self.remembered);
+            Ok(())
         };
-        let is_covered = places.into_iter().flatten().any(is_inside);
-        if is_covered {
-            self.conversations.truncate(MOST_REMEMBERED - 1);
-            self.conversations.push_front(conversation.to_owned());
-        }
-        is_covered
+        Remembered::update(&self.store, save).unwrap_or_else(|error| log::warn!("{error:#}"));
+        true
     }
 }
 
 /// Looked up each time, as a folder or a link may appear after we start.
-fn real(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+fn is_inside(place: &Path, folder: &Path) -> bool {
+    let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    place.starts_with(folder) || real(place).starts_with(real(folder))
 }

@@ -7,11 +7,12 @@ use std::time::{Duration, Instant};
 use super::files::Record;
 use super::hook_input::{Environment, HookEvent, Payload};
 use super::inbox::Letter;
-use super::privacy::Privacy;
+use super::privacy::{Privacy, Sighting};
 use super::reply;
 use super::session::Session;
 use super::transcript::CatchUp;
 use crate::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, SessionId};
+use crate::store::Folders;
 
 const LONGEST_ID: usize = 128;
 /// A subagent may still speak under an id from before a /clear.
@@ -42,15 +43,15 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    pub fn new(home: &Path, private_folders: Vec<PathBuf>) -> Self {
+    pub fn new(folders: &Folders, private_folders: Vec<PathBuf>) -> Self {
         Self {
-            default_config: home.join(".claude"),
+            default_config: folders.home.join(".claude"),
             sessions: Vec::new(),
             ended: Vec::new(),
             departed: VecDeque::new(),
             is_followed: false,
             are_files_changed: false,
-            privacy: Privacy::new(private_folders),
+            privacy: Privacy::new(folders, private_folders),
             is_paused: false,
         }
     }
@@ -67,7 +68,9 @@ impl Sessions {
         for record in Record::all_in(config) {
             let Some((pid, conversation)) = record.pid.zip(record.session_id.clone()) else { continue };
             let is_known = self.sessions.iter().any(|session| session.pid == Some(pid));
-            let is_hidden = self.is_paused || self.privacy.covers(&conversation, [record.cwd.as_deref(), None]);
+            let places = [record.cwd.as_deref(), None];
+            let sighting = Sighting { conversation: &conversation, pid: Some(pid), places, is_fork: false };
+            let is_hidden = self.is_paused || self.privacy.covers(sighting);
             if is_known || is_hidden || !is_usable_id(&conversation) || !is_running(pid, record.proc_start.as_deref()) {
                 continue;
             }
@@ -92,9 +95,13 @@ impl Sessions {
         }
         let environment = Environment::parse(variables);
         let known = self.find(&payload, environment.pid);
-        if self.privacy.covers(&payload.session_id, [environment.project.as_deref(), payload.cwd.as_deref()])
-            || self.is_paused
-        {
+        let sighting = Sighting {
+            conversation: &payload.session_id,
+            pid: environment.pid,
+            places: [environment.project.as_deref(), payload.cwd.as_deref()],
+            is_fork: payload.source.as_deref() == Some("fork"),
+        };
+        if self.privacy.covers(sighting) || self.is_paused {
             return self.ended.extend(known.map(|index| self.sessions.remove(index).hide()));
         }
         if payload.hook_event_name == HookEvent::SessionEnd {

@@ -2,6 +2,7 @@
 
 mod apps;
 mod devices;
+pub mod doctor;
 mod guard;
 mod history;
 mod install_hook;
@@ -45,6 +46,7 @@ enum Command {
     Pair(pair::Args),
     Try(try_device::Args),
     Status(status::Args),
+    Doctor(doctor::Args),
     Devices(devices::Args),
     Revoke(revoke::Args),
     Away(presence::Away),
@@ -79,6 +81,7 @@ fn run(command: Command) -> Result<()> {
         Command::Pair(args) => pair::run(args, &folders),
         Command::Try(args) => try_device::run(args, &folders),
         Command::Status(args) => status::run(args, &folders),
+        Command::Doctor(args) => doctor::run(args, &folders),
         Command::Devices(args) => devices::run(args, &folders),
         Command::Revoke(args) => revoke::run(args, &folders),
         Command::Away(_) => presence::run(true, &folders),

@@ -12,6 +12,7 @@ use smol::{Async, Task};
 
 use super::Daemon;
 use super::control::{Guest, PromptStatus, Request, SessionStatus, Status};
+use crate::host::warnings;
 use crate::present::{text, words};
 use crate::relay::{Event, Prompt, SessionView};
 use crate::store::devices::random_token;
@@ -92,6 +93,7 @@ impl Daemon {
             version: env!("CARGO_PKG_VERSION").into(),
             pid: std::process::id(),
             data: self.folders.data.clone(),
+            config_file: self.folders.config_file(),
             host: self.advertised_host(),
             port: port.number,
             listening: port.listening.iter().map(|(address, _)| address.to_string()).collect(),
@@ -99,6 +101,7 @@ impl Daemon {
             connected: self.links.borrow().connected(),
             sessions: relay.sessions().iter().map(session).collect(),
             prompts: relay.prompts().map(prompt).collect(),
+            warnings: warnings::recent(),
         }
     }
 }

@@ -14,13 +14,14 @@ use interprocess::os::unix::uds_local_socket::Stream;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::host::warnings::Warning;
 use crate::store::Folders;
 use crate::store::devices::App;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 /// The daemon itself waits for a follow-up's receipt.
 const PATIENCE_TO_SEND: Duration = Duration::from_secs(10);
-const FROZEN: &str = "the daemon does not answer; stop it and run `clv start` again";
+pub const FROZEN: &str = "the daemon does not answer; stop it and run `clv start` again";
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
@@ -43,6 +44,7 @@ pub struct Status {
     pub pid: u32,
     /// The folder that the daemon reads its devices from.
     pub data: PathBuf,
+    pub config_file: PathBuf,
     /// What a pairing link should name.
     pub host: String,
     /// Known once a device is paired or a port was asked for.
@@ -54,6 +56,8 @@ pub struct Status {
     pub connected: Vec<String>,
     pub sessions: Vec<SessionStatus>,
     pub prompts: Vec<PromptStatus>,
+    /// Newest first.
+    pub warnings: Vec<Warning>,
 }
 
 /// Text from a session has been made safe to print, here and in [`PromptStatus`].

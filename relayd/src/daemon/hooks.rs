@@ -9,7 +9,7 @@ use smol::channel::{self, Receiver};
 use smol::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use smol::{Async, Timer, future};
 
-use super::Daemon;
+use super::{Daemon, probe};
 use crate::net::within;
 use crate::relay::{Event, PromptId};
 use crate::store::devices::random_token;
@@ -35,6 +35,9 @@ impl Daemon {
     pub(super) async fn serve_hook(&'static self, socket: Socket) -> io::Result<()> {
         let Run { mode, variables, payload } =
             within(TIME_TO_SEND, receive(&socket)).await.ok_or(ErrorKind::TimedOut)??;
+        if payload == probe::EVENT {
+            return reply(&socket, probe::reply()).await;
+        }
         self.apply_pause();
         // A hook that gave up while we were frozen must not raise a card.
         let is_waiting = mode == Mode::Wait && is_open(&socket);
@@ -87,14 +90,16 @@ async fn obey(mut socket: &Socket, orders: Receiver<Order>) -> io::Result<()> {
                 socket.write_all(&[Signal::Leased as u8]).await?;
                 renewal.set_after(LEASE_RENEWAL);
             }
-            Ok(Order::Reply(reply)) => {
-                let mut frame = vec![Signal::Reply as u8];
-                wire::push_chunk(&mut frame, |frame| frame.extend(reply));
-                return socket.write_all(&frame).await;
-            }
+            Ok(Order::Reply(stdout)) => return reply(socket, stdout).await,
             Err(_) => return Ok(()),
         }
     }
+}
+
+async fn reply(mut socket: &Socket, stdout: Vec<u8>) -> io::Result<()> {
+    let mut frame = vec![Signal::Reply as u8];
+    wire::push_chunk(&mut frame, |frame| frame.extend(stdout));
+    socket.write_all(&frame).await
 }
 
 async fn receive(socket: &Socket) -> io::Result<Run> {

@@ -14,6 +14,7 @@ mod hooks;
 mod links;
 mod pause;
 mod port;
+pub mod probe;
 mod processes;
 mod registration;
 mod sockets;
@@ -78,7 +79,7 @@ pub fn run(
     let daemon: &'static Daemon = Box::leak(Box::new(Daemon {
         executor: LocalExecutor::new(),
         relay: RefCell::default(),
-        claude: RefCell::new(claude::Sessions::new(&folders.home, config.private_folders.clone())),
+        claude: RefCell::new(claude::Sessions::new(&folders, config.private_folders.clone())),
         hooks: RefCell::default(),
         processes: RefCell::default(),
         links: RefCell::default(),

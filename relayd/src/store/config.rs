@@ -4,7 +4,7 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use toml_edit::{Document, TableLike};
@@ -41,7 +41,15 @@ impl Config {
     pub fn load(folders: &Folders) -> Result<Self> {
         let path = folders.config_file();
         match fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Self::default()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                // As when a dotfiles repository is not there yet.
+                let is_dangling = path.ancestors().any(|part| part.is_symlink() && !part.exists());
+                ensure!(!is_dangling, "{} is behind a broken link; restore or remove the link", path.display());
+                Ok(Self::default())
+            }
+            Err(error) if error.kind() == ErrorKind::InvalidData => {
+                bail!("{} is not UTF-8; save it as UTF-8", path.display())
+            }
             read => {
                 let text = read.with_context(|| format!("cannot read {}", path.display()))?;
                 Self::parse(&text).map_err(|error| anyhow!("{}, {error}", path.display()))
@@ -103,21 +111,26 @@ fn port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u16>, D::Er
 
 fn folders<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
     let folders: Vec<String> = like("private_folders = [\"~/work/secret\"]", deserializer)?;
-    folders.iter().map(|folder| absolute(folder).map_err(D::Error::custom)).collect()
+    // By number, as the message ends up in logs and bug reports.
+    let read = |(folder, number): (&String, u32)| {
+        absolute(folder).map_err(|fault| D::Error::custom(format!("entry {number} of private_folders {fault}")))
+    };
+    folders.iter().zip(1..).map(read).collect()
 }
 
 fn file<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
-    absolute(&like::<String, _>("\"~/folder/file\"", deserializer)?).map_err(D::Error::custom)
+    let text: String = like("\"~/folder/file\"", deserializer)?;
+    absolute(&text).map_err(|fault| D::Error::custom(format!("the path {fault}")))
 }
 
-fn absolute(text: &str) -> Result<PathBuf, String> {
+fn absolute(text: &str) -> Result<PathBuf, &'static str> {
     let path = Path::new(text.trim());
     if text.contains(['*', '?']) {
-        return Err(format!("{text:?} looks like a pattern; name the folder itself, which covers all inside it"));
+        return Err("looks like a pattern; name the folder itself, which covers all inside it");
     }
     match path.strip_prefix("~").ok().zip(std::env::home_dir()) {
         Some((inside, home)) => Ok(home.join(inside)),
         None if path.is_absolute() => Ok(path.to_owned()),
-        None => Err(format!("{text:?} must begin with / or ~/")),
+        None => Err("must begin with / or ~/"),
     }
 }

@@ -114,11 +114,12 @@ impl Home {
         clv_hook::place::socket_folder(self.path()).join("hook.sock")
     }
 
-    pub fn configure(&self, text: &str) {
+    pub fn configure(&self, text: &str) -> PathBuf {
         let base = if cfg!(target_os = "macos") { "Library/Application Support" } else { ".config" };
         let folder = self.path().join(base).join("clairvoyant");
         std::fs::create_dir_all(&folder).unwrap();
         std::fs::write(folder.join("config.toml"), text).unwrap();
+        folder.join("config.toml")
     }
 
     pub fn data(&self) -> PathBuf {

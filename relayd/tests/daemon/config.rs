@@ -84,6 +84,30 @@ fn a_session_that_enters_a_private_folder_stays_private() {
     scene.claude.project = project;
     assert_eq!(scene.claude.ask_to_run("make").behavior(), "pass");
     assert!(!json!(scene.glasses.catch_up()).to_string().contains("rm -rf"));
+
+    scene.daemon.kill();
+    scene.daemon = scene.home.start();
+    scene.claude.tell(payload("UserPromptSubmit"));
+    let branch = json!({"hook_event_name": "SessionStart", "source": "fork", "session_id": "branch"});
+    assert_eq!(scene.claude.run_hook(&["--wait"], branch.to_string().as_bytes()).behavior(), "pass");
+    assert_eq!(scene.home.json(&["status"])["sessions"], json!([]));
+
+    scene.daemon.kill();
+    scene.home.configure("");
+    scene.daemon = scene.home.start();
+    scene.reconnect();
+    scene.assert_works();
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_not_taken_for_an_empty_one() {
+    let home = Home::new();
+    let file = home.configure("");
+    fs::write(&file, b"\xff\xfep\0").unwrap();
+    assert!(home.fail(&["start", "--host", "127.0.0.1"]).contains("save it as UTF-8"));
+    fs::remove_file(&file).unwrap();
+    std::os::unix::fs::symlink("dotfiles/config.toml", &file).unwrap();
+    assert!(home.fail(&["start", "--host", "127.0.0.1"]).contains("broken link"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod ledger;
 #[cfg(test)]
 mod properties;
 mod splice;
+pub mod survey;
 mod version;
 
 use std::path::{Path, PathBuf};

@@ -12,6 +12,7 @@ use anyhow::{Result, ensure};
 use log::{Level, LevelFilter, Metadata, Record};
 
 use super::{Manager, own_folder, systemd};
+use crate::host::warnings;
 use crate::store::{Folders, atomic};
 
 const LARGEST_FILE: u64 = 512 << 10;
@@ -89,6 +90,9 @@ impl log::Log for Log {
             return;
         }
         let (is_warning, time) = (record.level() <= Level::Warn, humantime::format_rfc3339_seconds(SystemTime::now()));
+        if is_warning {
+            warnings::remember(&record.args().to_string());
+        }
         let line = match self {
             // The journal adds the time, and reads the number as a priority.
             Self::Journal => format!("<{}>{}\n", if is_warning { 4 } else { 6 }, record.args()),

@@ -1,0 +1,193 @@
+//! Every settings file that bears on our hook, read as Claude Code reads it. Nothing is changed.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clv_hook::place::OVERRIDE_VARIABLE;
+use serde_json::Value;
+use smol::process::Command;
+
+use super::events::{self, PERMISSION_REQUEST};
+use super::{ClaudeCode, Form, Version, default_path, entry, file, inspect, registered_files, version};
+use crate::store::Folders;
+
+/// Where an administrator puts settings that beat the user's.
+pub const MANAGED_FOLDER: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+
+/// One of these tells a config folder from another tool's `~/.claude-…`.
+const CONFIG_FOLDER_MARKS: [&str; 3] = ["settings.json", ".claude.json", "projects"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// The user's settings, for a `claude` that is started in this environment.
+    User,
+    /// Those in another config folder.
+    OtherUser,
+    /// The current project's.
+    Project,
+    /// Any other file that we were asked to register in.
+    Registered,
+    Managed,
+}
+
+pub struct SettingsFile {
+    pub path: PathBuf,
+    pub scope: Scope,
+    pub content: Result<Content>,
+}
+
+#[derive(Default)]
+pub struct Content {
+    pub ours: Vec<Entry>,
+    /// How many other hooks may answer a prompt.
+    pub other_deciders: usize,
+    pub node_relay_entries: usize,
+    pub disable_all_hooks: Option<bool>,
+    pub allow_managed_hooks_only: Option<bool>,
+    /// Where its `env` moves the hook socket.
+    pub socket: Option<String>,
+}
+
+pub struct Entry {
+    pub event: String,
+    pub form: Form,
+    pub command: String,
+    pub args: Vec<String>,
+    /// Claude Code does not wait for it, and ignores its reply.
+    pub is_async: bool,
+    /// A matcher limits it to some tools.
+    pub is_narrowed: bool,
+    /// Its command is one that we would write here.
+    pub is_stock: bool,
+}
+
+/// Weakest first: of two files in force, the later one's switch counts.
+pub fn files(folders: &Folders, project: Option<&Path>, managed: &Path) -> Vec<SettingsFile> {
+    let is_config_folder = |folder: &PathBuf| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        (name == ".claude" || name.starts_with(".claude-"))
+            && CONFIG_FOLDER_MARKS.iter().any(|it| folder.join(it).exists())
+    };
+    let other_users = children(&folders.home).filter(is_config_folder).map(|folder| folder.join("settings.json"));
+    let in_project = project
+        .into_iter()
+        .flat_map(|project| ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name)));
+    let drop_ins = children(&managed.join("managed-settings.d")).filter(|path| {
+        path.extension().is_some_and(|it| it == "json")
+            && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
+    });
+    let managed = [managed.join("managed-settings.json")].into_iter().chain(drop_ins);
+
+    let mut seen = BTreeSet::new();
+    [(default_path(folders), Scope::User)]
+        .into_iter()
+        .chain(other_users.map(|path| (path, Scope::OtherUser)))
+        .chain(in_project.filter(|path| path.exists()).map(|path| (path, Scope::Project)))
+        .chain(managed.filter(|path| path.exists()).map(|path| (path, Scope::Managed)))
+        .chain(registered_files(folders).unwrap_or_default().into_iter().map(|path| (path, Scope::Registered)))
+        .filter(|(path, _)| seen.insert(file::resolve(path)))
+        .map(|(path, scope)| SettingsFile { content: read(folders, &path), path, scope })
+        .collect()
+}
+
+/// Runs `claude --version`, so it can take seconds.
+pub fn oldest_claude_code(folders: &Folders, files: &[SettingsFile]) -> Option<ClaudeCode> {
+    version::oldest_in_use(&folders.home, &files.iter().filter_map(|file| file.path.parent()).collect::<Vec<_>>())
+}
+
+fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect::<BTreeSet<_>>().into_iter()
+}
+
+fn read(folders: &Folders, path: &Path) -> Result<Content> {
+    // For its errors, which name the line and the fix.
+    inspect(path)?;
+    let root: Value = serde_json::from_str(&file::read(path)?.unwrap_or_default()).unwrap_or_default();
+    let mut content = Content {
+        disable_all_hooks: root["disableAllHooks"].as_bool(),
+        allow_managed_hooks_only: root["allowManagedHooksOnly"].as_bool(),
+        socket: root["env"][OVERRIDE_VARIABLE].as_str().map(str::to_owned),
+        ..Content::default()
+    };
+    let stock = stock_entries(folders);
+    for (event, groups) in root["hooks"].as_object().into_iter().flatten() {
+        for (group, hook) in items(groups).flat_map(|group| items(&group["hooks"]).map(move |hook| (group, hook))) {
+            match Form::of(hook) {
+                Some(form) => content.ours.push(Entry {
+                    event: event.clone(),
+                    form,
+                    command: hook["command"].as_str().unwrap_or_default().to_owned(),
+                    args: items(&hook["args"]).filter_map(Value::as_str).map(str::to_owned).collect(),
+                    is_async: hook["async"] == true,
+                    is_narrowed: group["matcher"].as_str().is_some_and(|matcher| !["", "*", ".*"].contains(&matcher)),
+                    is_stock: stock.iter().any(|it| it["command"] == hook["command"] && it["args"] == hook["args"]),
+                }),
+                None if entry::is_node_relay(hook) => content.node_relay_entries += 1,
+                None => content.other_deciders += usize::from(event == PERMISSION_REQUEST.name),
+            }
+        }
+    }
+    Ok(content)
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+fn stock_entries(folders: &Folders) -> Vec<Value> {
+    let build = |event| [Form::Exec, Form::Shell].map(|form| entry::build(folders, form, event).ok());
+    events::split(None).0.into_iter().flat_map(build).flatten().collect()
+}
+
+impl Content {
+    /// The entry that carries prompts.
+    pub fn decider(&self) -> Option<&Entry> {
+        self.ours.iter().find(|entry| entry.decides())
+    }
+
+    /// Events that `version` knows and that lack our entry. `None` counts only the long-standing ones.
+    pub fn missing_events(&self, version: Option<Version>) -> Vec<&'static str> {
+        events::split(version).0.into_iter().map(|event| event.name).filter(|name| !self.has(name)).collect()
+    }
+
+    /// What `version` would not understand.
+    pub fn too_new_for(&self, folders: &Folders, version: Version) -> Vec<&'static str> {
+        let drops_args = Form::choose(folders, Some(version), false) == Form::Shell
+            && self.ours.iter().any(|entry| entry.form == Form::Exec);
+        let events = events::split(Some(version)).1.into_iter().map(|event| event.name);
+        events.filter(|name| self.has(name)).chain(drops_args.then_some("\"args\"")).collect()
+    }
+
+    fn has(&self, event: &str) -> bool {
+        self.ours.iter().any(|entry| entry.event == event)
+    }
+}
+
+impl Entry {
+    pub fn decides(&self) -> bool {
+        self.event == PERMISSION_REQUEST.name
+    }
+
+    /// The executable that it should end up running.
+    pub fn program(&self, folders: &Folders) -> PathBuf {
+        match (self.form, self.command.split_whitespace().next()) {
+            (Form::Exec, _) => self.command.clone().into(),
+            (Form::Shell, Some(bare_call)) if bare_call.starts_with('/') => bare_call.into(),
+            (Form::Shell, _) => folders.hook_copy(),
+        }
+    }
+
+    /// As Claude Code starts it.
+    pub fn to_command(&self) -> Command {
+        let (program, args) = match self.form {
+            Form::Exec => (self.command.as_str(), self.args.iter().map(String::as_str).collect()),
+            Form::Shell => ("/bin/sh", vec!["-c", &self.command]),
+        };
+        let mut command = Command::new(program);
+        command.args(args);
+        command
+    }
+}

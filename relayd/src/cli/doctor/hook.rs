@@ -1,0 +1,93 @@
+//! Runs the hook as each settings file names it.
+
+use std::collections::BTreeSet;
+use std::env;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use clv_hook::place::OVERRIDE_VARIABLE;
+use clv_hook::wire::WAIT_ARGUMENT;
+
+use super::daemon::{RESTART, VERSION};
+use super::facts::Facts;
+use super::finding::{Finding, failure, note, ok, warning};
+use crate::claude::settings::survey::{Content, Entry, Scope, SettingsFile};
+use crate::daemon::probe;
+use crate::host::program;
+
+/// A project's settings come with a clone or a pull, and a look at them must not run a stranger's code.
+fn may_run(file: &SettingsFile, entry: &Entry) -> bool {
+    entry.is_stock || !matches!(file.scope, Scope::Project | Scope::Registered)
+}
+
+pub fn round_trip(facts: &Facts) -> Vec<Finding> {
+    // The first fault stands for the file, as its entries share their causes.
+    let test_file = |(file, content): (&SettingsFile, &Content)| {
+        let mut seen = BTreeSet::new();
+        let mut entries =
+            content.ours.iter().filter(|entry| seen.insert((entry.decides(), &entry.command, &entry.args)));
+        entries.try_fold(None, |success, entry| Ok(success.or(test(facts, file, content, entry)?))).unwrap_or_else(Some)
+    };
+    facts.contents().filter_map(test_file).collect()
+}
+
+/// Only the entry that waits for a reply has a success to report.
+fn test(facts: &Facts, file: &SettingsFile, content: &Content, entry: &Entry) -> Result<Option<Finding>, Finding> {
+    let (hook, reinstall) = (format!("the hook in {}", file.path.display()), facts.reinstall(file));
+    if !may_run(file, entry) {
+        return Err(warning(format!("{hook} is not as clv writes it here, so it was not run"), reinstall));
+    }
+    let mut command = entry.to_command();
+    command.envs(content.socket.iter().map(|socket| (OVERRIDE_VARIABLE, socket)));
+    let outcome = program::run(&mut command, probe::EVENT);
+    let answered_by = outcome.as_ref().ok().and_then(|output| probe::answered_by(&output.stdout));
+    let executable = entry.program(&facts.folders);
+    if answered_by.is_none() && !executable.exists() {
+        return Err(failure(format!("{hook} names {}, which is missing", executable.display()), reinstall));
+    }
+    let fault = match outcome {
+        Err(error) if error.kind() == ErrorKind::TimedOut => "hangs".into(),
+        Err(error) => format!("cannot be run: {error}"),
+        Ok(output) if !output.status.success() => format!("fails with {}", output.status),
+        Ok(_) if !entry.decides() => return Ok(None),
+        Ok(_) if entry.is_async => "is \"async\", so Claude Code ignores its answers".into(),
+        Ok(_) if !entry.command.contains(WAIT_ARGUMENT) && !entry.args.iter().any(|it| it == WAIT_ARGUMENT) => {
+            format!("lacks {WAIT_ARGUMENT}, so it never waits for an answer")
+        }
+        Ok(_) => return judge_reply(facts, content, &hook, answered_by).map(Some),
+    };
+    Err(failure(format!("{hook} {fault}"), reinstall))
+}
+
+fn judge_reply(facts: &Facts, content: &Content, hook: &str, answered_by: Option<u32>) -> Result<Finding, Finding> {
+    let is_moved = content.socket.is_some() || env::var_os(OVERRIDE_VARIABLE).is_some();
+    let same_socket = format!("give Claude Code and the daemon the same {OVERRIDE_VARIABLE}, or unset it");
+    match (answered_by, facts.status()) {
+        (Some(pid), Some(status)) if pid == status.pid => {
+            Ok(ok(format!("{hook} reaches the daemon, and its reply comes back")))
+        }
+        (Some(_), _) => Err(warning(format!("{hook} reaches another daemon than this user's"), same_socket)),
+        (None, None) => Ok(note(format!("{hook} runs, but no daemon answers it"))),
+        (None, Some(_)) => {
+            let otherwise = format!("{RESTART}, which renews its socket and the hook's copy");
+            Err(failure(format!("{hook} cannot reach the daemon"), if is_moved { same_socket } else { otherwise }))
+        }
+    }
+}
+
+pub fn version(facts: &Facts) -> Vec<Finding> {
+    let entries = facts.contents().flat_map(|(file, content)| content.ours.iter().map(move |entry| (file, entry)));
+    let mut seen = BTreeSet::new();
+    let programs =
+        entries.filter(|(file, entry)| may_run(file, entry)).map(|(file, it)| (file, it.program(&facts.folders)));
+    let judge = |(file, path): (_, PathBuf)| {
+        let said = program::ask(&path, &["--version"]).unwrap_or_default();
+        let path = path.display();
+        match said.strip_prefix("clv-hook ") {
+            Some(VERSION) => ok(format!("{path} is {VERSION}")),
+            Some(other) => failure(format!("{path} is {other}, but clv is {VERSION}"), facts.reinstall(file)),
+            None => failure(format!("{path} is damaged, or may not be run"), facts.reinstall(file)),
+        }
+    };
+    programs.filter(|(_, path)| path.exists() && seen.insert(path.clone())).map(judge).collect()
+}

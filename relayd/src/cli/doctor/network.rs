@@ -1,0 +1,129 @@
+//! Checks of the way from a device to the daemon. Devices go by their number in `clv devices`.
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpStream};
+use std::time::Duration;
+
+use super::daemon::RESTART;
+use super::facts::Facts;
+use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
+use crate::cli::apps;
+use crate::host::firewall::{self, Firewall, Verdict};
+use crate::net::addresses;
+use crate::store::devices::Device;
+
+const PAIR_AGAIN: &str = "run `clv pair NAME --replace`, and scan the new code";
+
+fn paired(facts: &Facts) -> impl Iterator<Item = (&Device, String)> {
+    let devices = facts.devices.iter().flat_map(|stored| &stored.devices);
+    devices.zip(1..).map(|(device, number)| (device, format!("device {number} ({})", device.app)))
+}
+
+fn is_connected(facts: &Facts, device: &Device) -> bool {
+    facts.status().is_some_and(|status| status.connected.contains(&device.name))
+}
+
+fn listening(facts: &Facts) -> Vec<IpAddr> {
+    let addresses = facts.status().into_iter().flat_map(|status| &status.listening);
+    addresses.filter_map(|address| address.parse().ok()).map(|address: SocketAddr| address.ip()).collect()
+}
+
+/// A name could be public, or the user's own.
+fn shown(host: &str) -> &str {
+    if host == "localhost" || host.parse::<IpAddr>().is_ok() { host } else { "a host name" }
+}
+
+pub fn devices(facts: &Facts) -> Vec<Finding> {
+    let connected = paired(facts).filter(|(device, _)| is_connected(facts, device)).count();
+    vec![match &facts.devices {
+        Err(error) => unreadable(error),
+        Ok(stored) if stored.devices.is_empty() => warning("none is paired", "run `clv pair NAME`"),
+        Ok(stored) => ok(format!("{} paired, {connected} connected", count(stored.devices.len(), "device"))),
+    }]
+}
+
+pub fn port(facts: &Facts) -> Vec<Finding> {
+    let Some(port) = facts.paired_port() else { return vec![note("closed until a device is paired")] };
+    let is_open = || TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), Duration::from_secs(2)).is_ok();
+    vec![match &facts.daemon {
+        Ok(Some(status)) => match status.port {
+            Some(other) if other != port => failure(
+                format!("devices dial port {port}, but the daemon uses {other}"),
+                format!("set port = {port} in config.toml, drop any --port or CLV_PORT, and {RESTART}"),
+            ),
+            _ if status.listening.is_empty() || !is_open() => {
+                failure(format!("the daemon takes no connections on port {port}"), RESTART)
+            }
+            _ => ok(format!("listening on {}", status.listening.join(", "))),
+        },
+        Ok(None) if is_open() => failure(
+            format!("another program has port {port}, which devices dial"),
+            format!("stop it (`lsof -i :{port}` names it), and {RESTART}"),
+        ),
+        _ => note(format!("devices dial port {port}")),
+    }]
+}
+
+pub fn address(facts: &Facts) -> Vec<Finding> {
+    let configured = facts.config.as_ref().ok().and_then(|config| config.host.clone());
+    let advertised = facts.status().map(|it| it.host.clone()).or(configured).unwrap_or_else(addresses::lan_host);
+    let text = format!("new pairing links name {}", shown(&advertised));
+    let fix = "join a network, or set host in config.toml to this machine's address there";
+    let links = match advertised.parse::<IpAddr>() {
+        Ok(ip) if ip.is_loopback() => warning(format!("{text}, which only this machine can reach"), fix),
+        Ok(_) if addresses::own_addresses(&advertised).is_empty() => {
+            warning(format!("{text}, which is not this machine's"), format!("unless it forwards to us, {fix}"))
+        }
+        _ => ok(text),
+    };
+    let dialled = paired(facts).map(|(device, label)| dialled_address(facts, device, &label, &advertised));
+    [links].into_iter().chain(dialled).collect()
+}
+
+fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str) -> Finding {
+    let dials = format!("{label} dials {}", shown(&device.host));
+    if is_connected(facts, device) {
+        return ok(format!("{dials}, and is connected"));
+    }
+    let (own, listening) = (addresses::own_addresses(&device.host), listening(facts));
+    let is_heard = listening.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip));
+    match device.host.parse::<IpAddr>() {
+        Ok(ip) if !addresses::is_private(ip) && !ip.is_loopback() && apps::guide(device.app).plain_text => {
+            failure(format!("{dials}, but its app needs a private one"), format!("{PAIR_AGAIN}, with a LAN --host"))
+        }
+        Ok(ip) if own.is_empty() && addresses::is_private(ip) && device.host != advertised => failure(
+            format!("{dials}, which this machine does not have now"),
+            format!("return to that network, or {PAIR_AGAIN}; a fixed address in your router keeps it from moving"),
+        ),
+        _ if own.is_empty() => note(format!("{dials}; cannot tell whether that leads here")),
+        _ if !is_heard => failure(
+            format!("{dials}, where the daemon does not listen"),
+            format!("correct host in config.toml and {RESTART}, or {PAIR_AGAIN}"),
+        ),
+        Ok(ip) if ip.is_loopback() => note(format!("{dials}, so it must be on this machine or use a tunnel")),
+        _ => ok(format!("{dials}, which is this machine")),
+    }
+}
+
+pub fn firewall(facts: &Facts) -> Vec<Finding> {
+    let Some(port) = facts.paired_port() else { return Vec::new() };
+    let is_loopback = |host: &str| host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
+    let remote: Vec<_> = paired(facts).filter(|(device, _)| !is_loopback(&device.host)).collect();
+    if remote.is_empty() {
+        return vec![ok("no device's way leads through it")];
+    }
+    let one_got_in = remote.iter().any(|(device, _)| is_connected(facts, device));
+    let judge = |Firewall { name, verdict, how_to_open }| match verdict {
+        Verdict::Allows => ok(format!("{name} lets port {port} through")),
+        Verdict::Blocks => failure_if(!one_got_in, format!("{name} does not let port {port} through"), how_to_open),
+        Verdict::Unknown if one_got_in => ok(format!("{name} is on, and a device got through")),
+        Verdict::Unknown => warning(
+            format!("{name} is on; cannot tell without root whether it lets port {port} through"),
+            format!("if no device connects, {how_to_open}"),
+        ),
+    };
+    let mut findings: Vec<_> = firewall::inspect(port).into_iter().map(judge).collect();
+    if findings.is_empty() {
+        findings.push(note("found none switched on; cannot tell of hand-made rules, or of one in your network"));
+    }
+    findings
+}
