@@ -101,9 +101,13 @@ fn the_demo_answers_itself_without_a_terminal_and_leaves_nothing() {
     let mut demo = script(&home, "demo");
     demo.env("CLAUDECODE", "1").env("XDG_DATA_HOME", home.path()).env("CLAUDE_CONFIG_DIR", home.path());
     let printed = succeed(&mut demo);
-    for line in
-        ["run the tests: allowed", "two pages: allowed", "main: denied", "denied [bakery] Bash: git push --force"]
-    {
+    for line in [
+        "run the tests: allowed",
+        "its plan: allowed",
+        "13: left to the terminal",
+        "main: denied",
+        "denied [bakery] Bash: git push --force",
+    ] {
         assert!(printed.contains(line), "{printed}");
     }
     assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
@@ -113,10 +117,15 @@ fn the_demo_answers_itself_without_a_terminal_and_leaves_nothing() {
 fn the_demo_is_answered_by_hand_on_a_terminal_and_may_be_left_early() {
     let home = Home::new();
     let mut screen = Screen::run(script(&home, "demo"));
-    screen.wait_for("Edit: src/prices.js");
-    screen.press_until("n", "└ denied");
+    screen.wait_for("It should be in the price list.");
+    screen.wait_for("Every order of a dozen");
+    std::thread::sleep(common::READING_TIME);
+    screen.press("2\r");
+    screen.wait_for("Once approved");
     screen.press("q");
     assert!(screen.finish().success());
-    assert!(screen.printed().contains("denied [bakery] Edit") && !screen.is_raw());
+    assert!(
+        screen.printed().contains("answered [bakery] Question: Who gets the 13th roll? Members") && !screen.is_raw()
+    );
     assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
 }

@@ -1,13 +1,15 @@
-//! `clv try`, against the real daemon and hook.
+//! `clv try --auto` on both apps and the glasses by hand, against the real daemon and hook.
 
 mod common;
 
 use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, ChildStderr, Stdio};
 
-use common::{Claude, Home, Screen, eventually, payload};
+use common::{Claude, Home, Screen, each, eventually, payload};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
+
+const APPS: [&str; 2] = ["client", "rokid"];
 
 /// `clv try --auto`, once it has connected. It ends with its daemon at the latest.
 struct Auto {
@@ -37,24 +39,26 @@ impl Auto {
 
 #[test]
 fn once_answers_one_prompt_and_leaves_no_device() {
-    let home = Home::new();
-    let _daemon = home.start();
-    let claude = Claude::new(&home, "bakery");
-    for (answer, word) in [("allow", "allowed"), ("deny", "denied")] {
-        let mut auto = Auto::start(&home, &[answer, "--once"]);
-        assert_eq!(claude.ask_to_run("npm test").behavior(), answer);
-        assert_eq!(auto.finish(), (true, format!("{word} [bakery] Bash: npm test\n")));
-    }
-    assert_eq!(home.json(&["devices"]), json!([]));
-    eventually("the guest to go", || (home.json(&["status"])["daemon"]["connected"] == json!([])).then_some(()));
-    assert_eq!(claude.ask_to_run("npm test").behavior(), "pass");
+    each(APPS, |app| {
+        let home = Home::new();
+        let _daemon = home.start();
+        let claude = Claude::new(&home, "bakery");
+        for (answer, word) in [("allow", "allowed"), ("deny", "denied")] {
+            let mut auto = Auto::start(&home, &[answer, "--once", "--app", app]);
+            assert_eq!(claude.ask_to_run("npm test").behavior(), answer);
+            assert_eq!(auto.finish(), (true, format!("{word} [bakery] Bash: npm test\n")));
+        }
+        assert_eq!(home.json(&["devices"]), json!([]));
+        eventually("the guest to go", || (home.json(&["status"])["daemon"]["connected"] == json!([])).then_some(()));
+        assert_eq!(claude.ask_to_run("npm test").behavior(), "pass");
+    });
 }
 
 #[test]
 fn auto_turns_pages_and_prints_them_all() {
     let home = Home::new();
     let _daemon = home.start();
-    let mut auto = Auto::start(&home, &["allow", "--once"]);
+    let mut auto = Auto::start(&home, &["allow", "--once", "--app", "rokid"]);
     let command = format!("echo {}&& tail", "word ".repeat(20));
     assert_eq!(Claude::new(&home, "bakery").ask_to_run(&command).behavior(), "allow");
     let (succeeded, printed) = auto.finish();
@@ -65,7 +69,7 @@ fn auto_turns_pages_and_prints_them_all() {
 fn a_prompt_too_long_to_allow_is_not_reported_as_allowed() {
     let home = Home::new();
     let _daemon = home.start();
-    let mut auto = Auto::start(&home, &["allow", "--once"]);
+    let mut auto = Auto::start(&home, &["allow", "--once", "--app", "rokid"]);
     let claude = Claude::new(&home, "bakery");
     let hook = claude.ask_to_run(&"word ".repeat(500));
     let (succeeded, printed) = auto.finish();
@@ -89,7 +93,7 @@ fn once_is_not_spent_on_a_notice() {
 fn a_session_limits_what_is_answered() {
     let home = Home::new();
     let _daemon = home.start();
-    let mut auto = Auto::start(&home, &["allow", "--session", "bak"]);
+    let mut auto = Auto::start(&home, &["allow", "--session", "bak", "--app", "rokid"]);
     let (ours, other) = (Claude::new(&home, "bakery"), Claude::new(&home, "other"));
     assert_eq!(ours.ask_to_run("first").behavior(), "allow");
     let foreign = other.ask_to_run("rm -rf build");
@@ -99,6 +103,37 @@ fn a_session_limits_what_is_answered() {
     assert_eq!(ours.ask_to_run("second").behavior(), "allow");
     ours.event("SessionEnd");
     assert_eq!(auto.finish(), (true, "allowed [bakery] Bash: first\nallowed [bakery] Bash: second\n".into()));
+}
+
+#[test]
+fn on_protocol_2_another_sessions_prompt_holds_nothing_up() {
+    let home = Home::new();
+    let _daemon = home.start();
+    let mut auto = Auto::start(&home, &["allow", "--session", "bak", "--once"]);
+    let (ours, other) = (Claude::new(&home, "bakery"), Claude::new(&home, "other"));
+    let foreign = other.ask_to_run("rm -rf build");
+    home.wait_for_prompts(1);
+    assert_eq!(ours.ask_for("ExitPlanMode", json!({"plan": "Bake"})).behavior(), "allow");
+    assert_eq!(auto.finish(), (true, "approved [bakery] Plan: Bake\n".into()));
+    other.event("SessionEnd");
+    assert_eq!(foreign.behavior(), "pass");
+}
+
+#[test]
+fn auto_never_answers_a_question() {
+    each(APPS.into_iter().flat_map(|app| [(app, "allow"), (app, "deny")]), |(app, answer)| {
+        let home = Home::new();
+        let _daemon = home.start();
+        let mut auto = Auto::start(&home, &[answer, "--once", "--app", app]);
+        let claude = Claude::new(&home, "bakery");
+        let mut question = claude.ask(payload("PermissionRequest.ask_user_question"));
+        assert!(auto.note().contains("asks a question"));
+        std::thread::sleep(2 * common::READING_TIME);
+        assert!(question.is_waiting());
+        drop(question);
+        assert_eq!(claude.ask_to_run("ls").behavior(), answer);
+        assert!(auto.finish().1.ends_with("[bakery] Bash: ls\n"));
+    });
 }
 
 #[test]
@@ -123,7 +158,7 @@ fn what_it_cannot_do_safely_is_refused() {
 fn single_keys_deny_and_always_allow() {
     let home = Home::new();
     let _daemon = home.start();
-    let mut screen = Screen::run(home.clv(&["try"]));
+    let mut screen = Screen::run(home.clv(&["try", "--app", "rokid"]));
     screen.wait_for("connected");
     let claude = Claude::new(&home, "bakery");
 

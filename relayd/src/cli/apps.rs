@@ -8,10 +8,19 @@ pub struct Guide {
     pub link: fn(host: &str, port: u16, token: &str) -> String,
     /// Whether the app cannot do TLS, and so is let in from private addresses only.
     pub plain_text: bool,
+    /// Whether it can connect only from this machine.
+    pub loopback_only: bool,
     /// Where to get the app, and what to know before trusting it. Lines of up to 80 columns.
     pub notes: &'static str,
-    /// What to do with the QR code.
-    pub next_step: &'static str,
+    pub handover: Handover,
+}
+
+/// How the token gets to the app.
+pub enum Handover {
+    /// In the link, as a QR code, with these words under it.
+    Scan(&'static str),
+    /// Beside the link, to be copied.
+    Copy,
 }
 
 pub fn guide(app: App) -> &'static Guide {
@@ -25,16 +34,20 @@ const ROKID: Guide = Guide {
     // The app decodes nothing, so nothing may be percent-encoded.
     link: |host, port, token| format!("clairvoyant://pair?host={}&port={port}&token={token}", in_url(host)),
     plain_text: true,
+    loopback_only: false,
     notes: "\
 Get the app: https://github.com/sreekarchigurupati/clairvoyant/releases/latest
 A tap allows, a long press always allows, and the temple button denies.
 The app's own voice control takes \"don't allow\" for an allow: say \"deny\".",
-    next_step: "Scan this with the Clairvoyant app on your glasses.",
+    handover: Handover::Scan("Scan this with the Clairvoyant app on your glasses."),
 };
 
 const CLIENT: Guide = Guide {
-    link: |_, port, token| format!("ws://127.0.0.1:{port}/ws#token={token}"),
+    link: |host, port, _| format!("ws://{}:{port}/ws", in_url(host)),
     plain_text: false,
-    notes: "Send the token in `hello`, with \"protocol\": 2. See docs/protocol.md.",
-    next_step: "Give this to your client.",
+    loopback_only: true,
+    notes: "\
+Send the token in `hello`, with \"protocol\": 2, as docs/protocol.md describes.
+The URL has no TLS, so it works only from this machine, or through a tunnel.",
+    handover: Handover::Copy,
 };

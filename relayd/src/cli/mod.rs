@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod apps;
+mod choose;
 mod devices;
 pub mod doctor;
 mod guard;
@@ -13,6 +14,7 @@ mod presence;
 mod qr;
 mod revoke;
 mod running;
+mod send;
 mod service;
 mod setup;
 mod start;
@@ -45,6 +47,7 @@ enum Command {
     Start(start::Args),
     Pair(pair::Args),
     Try(try_device::Args),
+    Send(send::Args),
     Status(status::Args),
     Doctor(doctor::Args),
     Devices(devices::Args),
@@ -80,6 +83,7 @@ fn run(command: Command) -> Result<()> {
         Command::Start(args) => start::run(args, &folders),
         Command::Pair(args) => pair::run(args, &folders),
         Command::Try(args) => try_device::run(args, &folders),
+        Command::Send(args) => send::run(args, &folders),
         Command::Status(args) => status::run(args, &folders),
         Command::Doctor(args) => doctor::run(args, &folders),
         Command::Devices(args) => devices::run(args, &folders),

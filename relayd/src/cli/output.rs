@@ -12,6 +12,7 @@ use unicode_width::UnicodeWidthStr;
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
 pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default();
 pub const CAUTION: Style = AnsiColor::Yellow.on_default().bold();
 
 /// Unlike `println!`, returns a closed pipe as an error.

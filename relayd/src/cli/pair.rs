@@ -6,6 +6,7 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
+use super::apps::Handover;
 use super::output::{self, BOLD, say};
 use super::{apps, guard, qr, running, variables};
 use crate::daemon::control::Status;
@@ -14,9 +15,11 @@ use crate::store::config::Config;
 use crate::store::devices::{App, Device, Devices, TokenHash};
 use crate::store::{Document, Folders};
 
-/// Pair a device: show a QR code with a token of its own
+/// Pair a device: make a token for it, and show that as a QR code or as text
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  clv pair glasses\n  clv pair glasses --replace --host 192.168.1.20")]
+#[command(
+    after_help = "Examples:\n  clv pair glasses\n  clv pair glasses --replace --host 192.168.1.20\n  clv pair my-script --app client"
+)]
 pub struct Args {
     /// What to call the device
     name: String,
@@ -93,10 +96,19 @@ fn pair(args: &Args, folders: &Folders) -> Result<Pairing> {
 }
 
 fn choose_host(args: &Args, daemon: Option<&Status>, config: &Config) -> Result<String> {
+    if apps::guide(args.app).loopback_only {
+        let host = args.host.as_deref().unwrap_or("127.0.0.1");
+        ensure!(is_loopback(host), "this app can connect only from this machine, not to {host}; leave --host out");
+        return Ok(host.into());
+    }
     if let Some(host) = args.host.as_ref().or(daemon.map(|status| &status.host)) {
         return Ok(host.clone());
     }
     Ok(variables::host()?.or(config.host.clone()).unwrap_or_else(addresses::lan_host))
+}
+
+fn is_loopback(host: &str) -> bool {
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 /// `stored` already holds the new device.
@@ -163,24 +175,27 @@ impl Undo {
 
 /// The code comes last, so that it is all in view on a short terminal.
 fn show(pairing: &Pairing, args: &Args) -> Result<()> {
-    let (guide, Pairing { name, url, .. }) = (apps::guide(args.app), pairing);
+    let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.app), pairing);
     let mut text = format!("Paired {BOLD}{name}{BOLD:#}.\n\n{}\n\n", guide.notes);
-    text += "The link is shown only now. Its token can run commands as you: guard it like an\n\
+    text += "The token is shown only now, and it can run commands as you: guard it like an\n\
              SSH key, and use `clv revoke` if you lose the device.\n";
     if guide.plain_text {
         text += "This app has no TLS, so the token and your prompts cross the LAN in plain text.\n\
                  Use it only on a network that you trust.\n";
     }
+    let Handover::Scan(next_step) = guide.handover else {
+        return say(format_args!("{text}\n{BOLD}URL{BOLD:#}    {url}\n{BOLD}Token{BOLD:#}  {token}"));
+    };
     if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never && !args.invert {
         text += "Without colour, the code suits a dark background. On a light one, run this\n\
                  again with --replace --invert.\n";
     }
-    say(format_args!("{text}\n{url}\n\n{}\n{}", qr::render(url, args.invert)?, guide.next_step))
+    say(format_args!("{text}\n{url}\n\n{}\n{next_step}", qr::render(url, args.invert)?))
 }
 
 fn warn_if_out_of_reach(Pairing { host, daemon_runs, .. }: &Pairing, app: App) {
     let ip = host.parse::<IpAddr>().ok();
-    if host == "localhost" || ip.is_some_and(|ip| ip.is_loopback()) {
+    if is_loopback(host) && !apps::guide(app).loopback_only {
         output::warn(format_args!(
             "the link names {host}, which only this machine can reach.\n\
              For another device, give a LAN address as --host to `clv start` and `clv pair`."

@@ -26,5 +26,6 @@ mod secrets;
 mod sessions;
 mod starting;
 mod story;
+mod terminal_client;
 mod transcripts;
 mod trouble;

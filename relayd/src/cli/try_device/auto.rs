@@ -1,113 +1,91 @@
-//! `clv try --auto`: gives every card the same answer.
+//! What `--auto` does on either app: whose prompts it answers, what it says, and when it ends.
 
-use anyhow::{Result, bail, ensure};
-use smol::Timer;
-use smol::future::FutureExt;
+use anyhow::{Result, ensure};
 
-use super::connection::Connection;
-use super::glasses::{Decision, Glasses, Incoming, Kind, Session};
+use crate::cli::choose;
 use crate::cli::output::{note, say};
-use crate::present::text;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Answer {
     Allow,
     Deny,
 }
 
-pub async fn run(mut connection: Connection, answer: Answer, once: bool, session: Option<String>) -> Result<()> {
-    let decision = match answer {
-        Answer::Allow => Decision::Allow,
-        Answer::Deny => Decision::Deny,
-    };
-    let mut scope = session.map_or(Scope::All, Scope::Awaited);
-    let mut glasses = Glasses::default();
-    loop {
-        let ours = glasses.card.as_mut();
-        let ours =
-            ours.filter(|card| card.sent.is_none() && card.kind() != Kind::Notice && scope.covers(&card.session));
-        let readable = async {
-            ours.as_ref().map_or_else(Timer::never, |card| Timer::at(card.answerable_at())).await;
-            None
-        };
-        let Some(message) = async { Some(connection.receive().await) }.or(readable).await else {
-            if let Some(card) = ours {
-                connection.send(&card.answer(decision)).await?;
-            }
-            continue;
-        };
-        let message = message?;
-        explain(&message, &scope, &glasses);
-        if let Some(settled) = glasses.receive(message)? {
-            say(&settled.report)?;
-            if once {
-                ensure!(settled.decision.is_some(), "the prompt is too long to allow here; answer it in the terminal");
-                return Ok(());
-            }
-        }
-        match &scope {
-            Scope::Awaited(wanted) => {
-                if let Some(session) = find(wanted, &glasses.sessions)? {
-                    scope = Scope::Only(session.id.clone());
-                }
-            }
-            Scope::Only(id) if glasses.sessions.iter().all(|session| session.id != *id) => {
-                ensure!(!once, "the session ended before a prompt was answered");
-                note("The session has ended.");
-                return Ok(());
-            }
-            _ => {}
-        }
-    }
+/// A prompt that went after we answered it.
+pub struct Settled {
+    /// `false` if it was only left to the terminal.
+    pub is_decided: bool,
+    /// Safe to print, on one line.
+    pub report: String,
 }
 
-/// Whose prompts we answer. A session is chosen once, so that a later one with its title gets nothing.
+pub struct Orders {
+    pub answer: Answer,
+    once: bool,
+    scope: Scope,
+}
+
+/// A session is chosen once, so that a later one with its title gets nothing.
 enum Scope {
     All,
     Awaited(String),
     Only(String),
 }
 
-impl Scope {
-    fn covers(&self, session: &str) -> bool {
-        match self {
-            Self::All => true,
-            Self::Awaited(_) => false,
-            Self::Only(id) => id == session,
+impl Orders {
+    pub fn new(answer: Answer, once: bool, session: Option<String>) -> Self {
+        Self { answer, once, scope: session.map_or(Scope::All, Scope::Awaited) }
+    }
+
+    pub fn covers(&self, session: &str) -> bool {
+        match &self.scope {
+            Scope::All => true,
+            Scope::Awaited(_) => false,
+            Scope::Only(id) => id == session,
         }
+    }
+
+    pub fn greet(&self) {
+        match &self.scope {
+            Scope::Awaited(wanted) => note(format_args!("Connected. Waiting for prompts of {wanted:?}.")),
+            _ => note("Connected. Waiting for a prompt."),
+        }
+    }
+
+    /// Takes stock after a message from the daemon. `sessions` gives ids and titles.
+    pub fn are_carried_out<'a>(
+        &mut self,
+        settled: Option<Settled>,
+        mut sessions: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<bool> {
+        if let Some(settled) = settled {
+            say(&settled.report)?;
+            if self.once {
+                ensure!(settled.is_decided, "the prompt is too long to allow here; answer it in the terminal");
+                return Ok(true);
+            }
+        }
+        match &self.scope {
+            Scope::Awaited(wanted) => {
+                if let Some(id) = choose::session(wanted, sessions)? {
+                    self.scope = Scope::Only(id.into());
+                }
+            }
+            Scope::Only(ours) if sessions.all(|(id, _)| id != ours) => {
+                ensure!(!self.once, "the session ended before a prompt was answered");
+                note("The session has ended.");
+                return Ok(true);
+            }
+            _ => {}
+        }
+        Ok(false)
     }
 }
 
-/// The session that `wanted` names, if it has started.
-fn find<'a>(wanted: &str, sessions: &'a [Session]) -> Result<Option<&'a Session>> {
-    if let Some(exact) = sessions.iter().find(|session| session.id == wanted) {
-        return Ok(Some(exact));
-    }
-    let fits = |it: &&Session| it.id.starts_with(wanted) || it.title.to_lowercase() == wanted.to_lowercase();
-    match &sessions.iter().filter(fits).collect::<Vec<_>>()[..] {
-        [] => Ok(None),
-        [only] => Ok(Some(only)),
-        several => {
-            let ids: Vec<_> = several.iter().map(|session| text::line(&session.id)).collect();
-            bail!("{wanted:?} fits several sessions; give --session one of their ids: {}", ids.join(", "))
-        }
-    }
+pub fn note_question(title: &str) {
+    note(format_args!("[{title}] asks a question, which --auto never answers."));
 }
 
-/// Says why nothing is happening.
-fn explain(message: &Incoming, scope: &Scope, glasses: &Glasses) {
-    match (message, scope) {
-        (Incoming::Ready, Scope::Awaited(wanted)) => {
-            note(format_args!("Connected. Waiting for prompts of {wanted:?}."))
-        }
-        (Incoming::Ready, _) => note("Connected. Waiting for a prompt."),
-        (Incoming::PermissionRequest(card), _) if card.kind() == Kind::Notice => {
-            note(format_args!("[{}] needs the terminal.", glasses.title(&card.session)));
-        }
-        (Incoming::PermissionRequest(card), _) if !scope.covers(&card.session) => {
-            let title = glasses.title(&card.session);
-            note(format_args!("A prompt of another session, [{title}], is in front until it is answered elsewhere."));
-        }
-        _ => {}
-    }
+pub fn note_terminal(title: &str) {
+    note(format_args!("[{title}] needs the terminal."));
 }

@@ -1,74 +1,84 @@
-//! `clv try` with a person at the keys.
+//! `clv try` with a person at the keys, on either app.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use crossterm::event::KeyCode;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use smol::Timer;
 use smol::future::FutureExt;
 
+use super::auto::Settled;
 use super::connection::Connection;
-use super::glasses::{Decision, Glasses, Incoming, Outgoing};
-use super::screen;
 use super::terminal::{Input, Terminal};
 use crate::cli::output::say;
 
-enum Happening {
-    Heard(Result<Incoming>),
-    Input(Input),
+/// A card ignores keys for this long, as the daemon does for the glasses.
+pub const READING_TIME: Duration = Duration::from_millis(600);
+pub const TOO_QUICK: &str = "Too quick: read it, then press again.";
+
+/// An app, without its I/O.
+pub trait Device: Default {
+    type Incoming: DeserializeOwned;
+    type Outgoing: Serialize;
+
+    fn frame(&mut self, size: (usize, usize)) -> Vec<String>;
+    fn hear(&mut self, message: Self::Incoming) -> Result<Option<Settled>>;
+    /// `None` when the deadline has come.
+    fn press(&mut self, input: Option<Input>) -> Reaction<Self::Outgoing>;
+    fn deadline(&self) -> Option<Instant> {
+        None
+    }
 }
 
-pub async fn run(mut connection: Connection, once: bool) -> Result<()> {
+pub enum Reaction<Outgoing> {
+    Send(Vec<Outgoing>),
+    Quit,
+}
+
+enum Happening<Incoming> {
+    Heard(Result<Incoming>),
+    Input(Option<Input>),
+}
+
+pub async fn run<D: Device>(mut connection: Connection, once: bool) -> Result<()> {
     let mut reports = Vec::new();
-    let ended = wear(&mut connection, once, &mut reports).await;
+    let ended = work(D::default(), &mut connection, once, &mut reports).await;
     // The screen is gone by now, so this is what stays in the scrollback.
     reports.iter().try_for_each(say).and(ended)
 }
 
-async fn wear(connection: &mut Connection, once: bool, reports: &mut Vec<String>) -> Result<()> {
+async fn work(
+    mut device: impl Device,
+    connection: &mut Connection,
+    once: bool,
+    reports: &mut Vec<String>,
+) -> Result<()> {
     let mut terminal = Terminal::take()?;
-    let mut glasses = Glasses::default();
-    let mut remark = "";
     loop {
-        let frame = screen::frame(&glasses, remark, terminal.size());
-        let is_card_in_view = frame.is_some();
-        terminal.draw(&frame.unwrap_or_else(screen::too_small))?;
-        let input = async { Happening::Input(terminal.input().await) };
-        match input.or(async { Happening::Heard(connection.receive().await) }).await {
-            Happening::Input(Input::Quit | Input::Key(KeyCode::Char('q') | KeyCode::Esc)) => return Ok(()),
-            Happening::Input(Input::Key(key)) if is_card_in_view => match press(&mut glasses, key) {
-                Ok(answer) => connection.send(&answer).await?,
-                Err(why_not) => remark = why_not,
-            },
-            Happening::Input(_) => {}
+        terminal.draw(&device.frame(terminal.size()))?;
+        let input = async { Happening::Input(Some(terminal.input().await)) };
+        let deadline = async {
+            device.deadline().map_or_else(Timer::never, Timer::at).await;
+            Happening::Input(None)
+        };
+        match input.or(deadline).or(async { Happening::Heard(connection.receive().await) }).await {
+            Happening::Input(Some(Input::Quit)) => return Ok(()),
+            Happening::Input(Some(Input::Redraw)) => {}
+            Happening::Input(input) => {
+                let Reaction::Send(messages) = device.press(input) else { return Ok(()) };
+                for message in messages {
+                    connection.send(&message).await?;
+                }
+            }
             Happening::Heard(message) => {
-                remark = "";
-                if let Some(settled) = glasses.receive(message?)? {
+                if let Some(settled) = device.hear(message?)? {
                     reports.push(settled.report);
-                    if once && settled.decision.is_some() {
+                    if once && settled.is_decided {
                         return Ok(());
                     }
                 }
             }
         }
-    }
-}
-
-/// The answer that `key` gives, or a remark on why it gives none.
-fn press(glasses: &mut Glasses, key: KeyCode) -> Result<Outgoing, &'static str> {
-    let decision = match key {
-        KeyCode::Char('y') => Decision::Allow,
-        KeyCode::Char('a') => Decision::AllowAlways,
-        KeyCode::Char('n') => Decision::Deny,
-        KeyCode::Tab | KeyCode::Right | KeyCode::BackTab | KeyCode::Left => {
-            glasses.turn_to_next(matches!(key, KeyCode::BackTab | KeyCode::Left));
-            return Err("");
-        }
-        _ => return Err(""),
-    };
-    match glasses.card.as_mut().filter(|card| card.sent.is_none()) {
-        None => Err("Nothing to answer."),
-        Some(card) if Instant::now() < card.answerable_at() => Err("Too quick: read it, then press again."),
-        Some(card) if decision == Decision::AllowAlways && !card.offers_always => Err("This card has no \"always\"."),
-        Some(card) => Ok(card.answer(decision)),
     }
 }

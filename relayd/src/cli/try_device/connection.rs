@@ -1,35 +1,46 @@
 //! A guest's WebSocket to the daemon, whatever the protocol on it.
 
 use anyhow::{Context, Result, bail};
-use async_tungstenite::WebSocketStream;
 use async_tungstenite::tungstenite::Message;
+use async_tungstenite::tungstenite::protocol::WebSocketConfig;
+use async_tungstenite::{WebSocketStream, client_async_with_config};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 use smol::net::TcpStream;
 use smol::stream::StreamExt;
 
+use super::App;
 use crate::daemon::control::{Client, Guest, Request};
 use crate::store::Folders;
-use crate::store::devices::App;
+use crate::store::devices;
 
 const GONE: &str = "the daemon has closed the connection; `clv status` says whether it runs";
 
 pub struct Connection {
-    pub token: String,
     socket: WebSocketStream<TcpStream>,
     /// The token works only while this is open, so not even `kill -9` leaves a device behind.
     _admission: Client,
 }
 
 impl Connection {
-    pub async fn open(app: App, folders: &Folders) -> Result<Self> {
+    pub(super) async fn open(app: App, folders: &Folders) -> Result<Self> {
+        let (app, mut hello) = match app {
+            App::Rokid => (devices::App::Rokid, json!({"type": "hello"})),
+            App::Client => (devices::App::Client, json!({"type": "hello", "protocol": 2})),
+        };
         let mut admission = Client::connect_to_running(folders)?;
         let Guest { token, port } = admission.ask(&Request::Guest { app })?;
         let stream = TcpStream::connect(("127.0.0.1", port)).await.context(GONE)?;
         stream.set_nodelay(true)?;
-        let (socket, _) =
-            async_tungstenite::client_async(format!("ws://127.0.0.1:{port}/ws"), stream).await.context(GONE)?;
-        Ok(Self { token, socket, _admission: admission })
+        // A prompt comes whole, and holds its input more than once.
+        let unlimited = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
+        let url = format!("ws://127.0.0.1:{port}/ws");
+        let (socket, _) = client_async_with_config(url, stream, Some(unlimited)).await.context(GONE)?;
+        let mut connection = Self { socket, _admission: admission };
+        hello["token"] = token.into();
+        connection.send(&hello).await?;
+        Ok(connection)
     }
 
     pub async fn send(&mut self, message: &impl Serialize) -> Result<()> {

@@ -1,13 +1,13 @@
-//! `clv try`: a pair of glasses in the terminal.
+//! `clv try`: a device in the terminal.
 //!
-//! `connection` and `terminal` know no protocol. `glasses` is what the Rokid app would show, and
-//! either a person (`by_hand`, looking at `screen`) or a script (`auto`) works it.
+//! `client` speaks protocol 2, and `rokid` is what the glasses would show. The rest serves both.
 
 mod auto;
 mod by_hand;
+mod client;
 mod connection;
-mod glasses;
-mod screen;
+mod layout;
+mod rokid;
 mod terminal;
 
 use std::io::{self, IsTerminal};
@@ -18,21 +18,23 @@ use clap::builder::NonEmptyStringValueParser;
 
 use super::guard;
 use crate::store::Folders;
-use crate::store::devices::App;
 use connection::Connection;
-use glasses::Outgoing;
 
-/// Answer prompts in this terminal, as a pair of glasses would
+/// Watch sessions and answer their prompts in this terminal, as a device would
 ///
 /// It connects over the real WebSocket and leaves no paired device behind.
-/// Keys: y allows, a always allows, n denies, Tab shows the next session, q quits.
+/// Keys: y allows, a always allows, n denies, Enter writes a message, Tab shows the next prompt or
+/// session, q quits. The screen lists the others.
 #[derive(clap::Args)]
 #[command(
     group = ArgGroup::new("limit").args(["once", "session"]).multiple(true),
-    after_help = "Examples:\n  clv try\n  clv try --auto allow --once\n  clv try --auto deny --session my-project"
+    after_help = "Examples:\n  clv try\n  clv try --app rokid\n  clv try --auto allow --once\n  clv try --auto deny --session my-project"
 )]
 pub struct Args {
-    /// Answer without asking, and print each answer; needs --once or --session
+    /// The app to behave as
+    #[arg(long, value_enum, default_value_t = App::Client)]
+    app: App,
+    /// Give this answer to all but questions, and print each; needs --once or --session
     #[arg(long, value_name = "ANSWER", requires = "limit")]
     auto: Option<auto::Answer>,
     /// Exit after one prompt has been answered
@@ -43,6 +45,14 @@ pub struct Args {
     session: Option<String>,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum App {
+    /// All of protocol 2: live text, whole prompts, questions, plans and messages
+    Client,
+    /// What the Rokid glasses would show
+    Rokid,
+}
+
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
     guard::refuse_agent("try")?;
     ensure!(
@@ -50,11 +60,12 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
         "`clv try` needs a terminal; in a script, use `clv try --auto allow --once`"
     );
     smol::block_on(async {
-        let mut connection = Connection::open(App::Rokid, folders).await?;
-        connection.send(&Outgoing::Hello { token: connection.token.clone() }).await?;
-        match args.auto {
-            Some(answer) => auto::run(connection, answer, args.once, args.session).await,
-            None => by_hand::run(connection, args.once).await,
+        let connection = Connection::open(args.app, folders).await?;
+        match (args.app, args.auto.map(|answer| auto::Orders::new(answer, args.once, args.session))) {
+            (App::Client, Some(orders)) => client::auto::run(connection, orders).await,
+            (App::Rokid, Some(orders)) => rokid::auto::run(connection, orders).await,
+            (App::Client, None) => by_hand::run::<client::by_hand::Controls>(connection, args.once).await,
+            (App::Rokid, None) => by_hand::run::<rokid::by_hand::Worn>(connection, args.once).await,
         }
     })
 }

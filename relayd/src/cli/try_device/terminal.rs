@@ -6,7 +6,7 @@ use std::{panic, thread};
 use anyhow::Result;
 use async_signal::{Signal, Signals};
 use crossterm::cursor::{Hide, MoveTo, Show};
-use crossterm::event::{self, Event, KeyCode, KeyModifiers};
+use crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event, KeyCode, KeyModifiers};
 use crossterm::style::Print;
 use crossterm::terminal::{self, Clear, ClearType, EnterAlternateScreen, LeaveAlternateScreen};
 use crossterm::{execute, queue};
@@ -16,6 +16,8 @@ use smol::stream::StreamExt;
 
 pub enum Input {
     Key(KeyCode),
+    Control(char),
+    Paste(String),
     /// Nothing to act on, but the size may have changed.
     Redraw,
     Quit,
@@ -39,7 +41,7 @@ impl Terminal {
         let (sender, events) = channel::unbounded();
         let taken = Self { events, signals };
         terminal::enable_raw_mode()?;
-        execute!(io::stdout(), EnterAlternateScreen, Hide)?;
+        execute!(io::stdout(), EnterAlternateScreen, Hide, EnableBracketedPaste)?;
         thread::spawn(move || while event::read().is_ok_and(|event| sender.send_blocking(event).is_ok()) {});
         Ok(taken)
     }
@@ -53,12 +55,11 @@ impl Terminal {
             match self.events.recv().await {
                 Ok(Event::Key(key)) => match (key.modifiers - KeyModifiers::SHIFT, key.code) {
                     (KeyModifiers::CONTROL, KeyCode::Char('c' | 'd')) => Input::Quit,
-                    (KeyModifiers::NONE, KeyCode::Char(letter)) => {
-                        Input::Key(KeyCode::Char(letter.to_ascii_lowercase()))
-                    }
+                    (KeyModifiers::CONTROL, KeyCode::Char(letter)) => Input::Control(letter),
                     (KeyModifiers::NONE, code) => Input::Key(code),
                     _ => Input::Redraw,
                 },
+                Ok(Event::Paste(text)) => Input::Paste(text),
                 Ok(_) => Input::Redraw,
                 Err(_) => Input::Quit,
             }
@@ -94,6 +95,6 @@ impl Drop for Terminal {
 }
 
 fn restore() {
-    let _ = execute!(io::stdout(), Show, LeaveAlternateScreen);
+    let _ = execute!(io::stdout(), DisableBracketedPaste, Show, LeaveAlternateScreen);
     let _ = terminal::disable_raw_mode();
 }

@@ -3,17 +3,16 @@
 //! Text is kept as it arrived; whoever prints it makes it safe.
 
 use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use crate::cli::try_device::auto::Settled;
+use crate::cli::try_device::by_hand::READING_TIME;
 use crate::present::text;
 
 const KEPT_ENTRIES: usize = 100;
-
-/// The daemon ignores an answer that comes sooner than this after its card.
-const READING_TIME: Duration = Duration::from_millis(600);
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -45,7 +44,6 @@ pub enum Incoming {
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Outgoing {
-    Hello { token: String },
     PermissionResponse { session: String, id: String, decision: Decision },
 }
 
@@ -94,6 +92,10 @@ pub enum Kind {
     Prompt,
     /// Follows "always" where the rule did not fit. An allow confirms it, and a deny goes back.
     Rule,
+    /// A question too long to share a card with its options, which follow.
+    Question,
+    /// One of a question's options. An allow picks it, and a deny moves on.
+    Choice,
     /// It can be denied, but an allow only dismisses it.
     TooLong,
     /// Any answer only dismisses it.
@@ -107,6 +109,8 @@ impl Card {
             words if words.starts_with("Prompt too long") => Kind::TooLong,
             words if words.starts_with("Claude needs the terminal") => Kind::Notice,
             words if words.starts_with("Always allow") => Kind::Rule,
+            words if matches!(words.split([' ', ':']).next(), Some("Question")) => Kind::Question,
+            words if matches!(words.split([' ', ':']).next(), Some("Pick")) => Kind::Choice,
             _ => Kind::Prompt,
         }
     }
@@ -119,14 +123,6 @@ impl Card {
         self.sent = Some(decision);
         Outgoing::PermissionResponse { session: self.session.clone(), id: self.id.clone(), decision }
     }
-}
-
-/// A card that went after we answered it.
-pub struct Settled {
-    /// `None` if it was only dismissed.
-    pub decision: Option<Decision>,
-    /// Safe to print, on one line.
-    pub report: String,
 }
 
 #[derive(Default)]
@@ -201,11 +197,15 @@ impl Glasses {
 
     fn settle(&mut self, card: Card) -> Option<Settled> {
         let decision = match (card.kind(), card.sent?) {
+            (Kind::Choice, Decision::Allow) => Some(Decision::Allow),
             (Kind::Rule, Decision::Allow) => Some(Decision::AllowAlways),
             (Kind::Prompt | Kind::Rule, sent) | (Kind::TooLong, sent @ Decision::Deny) => Some(sent),
             _ => None,
         };
         let word = match decision {
+            Some(_) if card.kind() == Kind::Choice => "picked",
+            // Whether an earlier option was picked, only the daemon knows.
+            None if card.kind() == Kind::Choice => "passed over",
             Some(Decision::Deny) => "denied",
             Some(Decision::AllowAlways) => "always allowed",
             Some(Decision::Allow) if card.offers_always => "allowed once",
@@ -215,7 +215,10 @@ impl Glasses {
         self.record(&card.session, Entry::Answer(word));
         let pages = card.earlier_pages.iter().chain([&card.description]);
         let words = pages.map(|page| text::exact(page).replace(['\n', '\t'], " ")).collect::<Vec<_>>().join(" ");
-        Some(Settled { decision, report: format!("{word} [{}] {words}", self.title(&card.session)) })
+        Some(Settled {
+            is_decided: decision.is_some(),
+            report: format!("{word} [{}] {words}", self.title(&card.session)),
+        })
     }
 
     fn record(&mut self, session: &str, entry: Entry) {

@@ -3,11 +3,10 @@
 use std::iter::repeat_n;
 
 use anstyle::Style;
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::glasses::{Card, Entry, Glasses, Kind, Session};
+use super::glasses::{Card, Entry, Glasses, Kind};
 use crate::cli::output::{BOLD, CAUTION, DIM, GOOD, pad};
-use crate::present::text;
+use crate::cli::try_device::layout::{self, clip, paint};
 
 /// What the glasses' card holds.
 const CARD_COLUMNS: usize = 32;
@@ -17,16 +16,17 @@ const CARD_LINES: usize = 3;
 const FIXED_ROWS: usize = CARD_LINES + 7;
 const FEWEST_COLUMNS: usize = CARD_COLUMNS + 6;
 const MOST_ENTRIES: usize = 10;
-const LONGEST_TAB: usize = 24;
 
 /// `None` if the card would not be whole in a terminal of this size.
 pub fn frame(glasses: &Glasses, remark: &str, (columns, rows): (usize, usize)) -> Option<Vec<String>> {
     let room = rows.checked_sub(FIXED_ROWS).filter(|_| columns >= FEWEST_COLUMNS)?.min(MOST_ENTRIES + 2);
     let width = columns - 1;
-    let line = |style: Style, words: &str| format!("{style}{}{style:#}", clip(words, width));
+    let line = |style: Style, words: &str| paint(style, &clip(words, width));
 
     let state = if glasses.is_ready { "connected" } else { "connecting" };
-    let mut lines = vec![format!("{BOLD}Clairvoyant{BOLD:#} {DIM}· {state}{DIM:#}"), tabs(glasses, width)];
+    let tabs: Vec<_> = glasses.sessions.iter().map(|session| (&*session.title, &*session.state)).collect();
+    let mut lines =
+        vec![format!("{BOLD}Clairvoyant{BOLD:#} {DIM}· {state}{DIM:#}"), layout::tabs(&tabs, glasses.front(), width)];
     // Between two blank lines, and of a constant height, so that the card never moves.
     let mut history = vec![String::new(); room];
     if let Some(session) = glasses.sessions.get(glasses.front()) {
@@ -50,22 +50,7 @@ pub fn frame(glasses: &Glasses, remark: &str, (columns, rows): (usize, usize)) -
 }
 
 pub fn too_small() -> Vec<String> {
-    vec!["Too small:".into(), format!("needs {FEWEST_COLUMNS}×{FIXED_ROWS}")]
-}
-
-/// The sessions' titles, without the first ones if the one in front would not fit.
-fn tabs(glasses: &Glasses, width: usize) -> String {
-    let tab = |session: &Session| format!(" {} ", clip(&session.title, LONGEST_TAB));
-    let tabs: Vec<_> = glasses.sessions.iter().map(tab).collect();
-    let front = glasses.front();
-    let Some(session) = glasses.sessions.get(front) else {
-        return clip("No sessions yet. Run `claude` in another terminal.", width);
-    };
-    let chosen = clip(&format!("[{} · {}]", tabs[front].trim(), session.state), width);
-    let room = width - chosen.width();
-    let before = (0..=front).map(|first| tabs[first..front].concat()).find(|it| it.width() <= room).unwrap_or_default();
-    let after = clip(&tabs[front + 1..].concat(), room - before.width());
-    format!("{DIM}{before}{DIM:#}{BOLD}{chosen}{BOLD:#}{DIM}{after}{DIM:#}")
+    layout::too_small(FEWEST_COLUMNS, FIXED_ROWS)
 }
 
 fn boxed(words: &str, style: Style) -> impl Iterator<Item = String> {
@@ -83,6 +68,8 @@ fn keys(card: &Card) -> String {
             [Some(('y', go_on("allow"))), card.offers_always.then_some(('a', "always")), Some(('n', "deny"))]
         }
         Kind::Rule => [Some(('y', go_on("confirm"))), None, Some(('n', "back"))],
+        Kind::Question => [Some(('y', go_on("options"))), None, Some(('n', "terminal"))],
+        Kind::Choice => [Some(('y', "pick")), None, Some(('n', "next"))],
         Kind::TooLong => [Some(('y', "dismiss")), None, Some(('n', "deny"))],
         Kind::Notice => [Some(('y', "dismiss")), None, None],
     };
@@ -95,25 +82,13 @@ fn has_next_page(description: &str) -> bool {
     numbers.is_some_and(|(page, pages)| matches!((page.parse::<u8>(), pages.parse()), (Ok(a), Ok(b)) if a < b))
 }
 
-/// All text from a session passes through here: made safe, on one line, and within `width` columns.
-fn clip(words: &str, width: usize) -> String {
-    let safe = text::exact(words).replace(['\n', '\t'], " ");
-    if safe.width() <= width {
-        return safe;
-    }
-    let mut used = 0;
-    let fits = |c: &char| {
-        used += c.width().unwrap_or(0);
-        used < width
-    };
-    safe.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
+    use unicode_width::UnicodeWidthStr;
 
     use super::*;
+    use crate::present::text;
 
     #[test]
     fn no_text_from_a_daemon_escapes_its_place_at_any_size() {
