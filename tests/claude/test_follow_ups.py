@@ -1,24 +1,40 @@
-"""Text from a device reaches the session through Claude Code's inbox, or the device learns why not."""
+"""Text from a device or a shell reaches the session through Claude Code's inbox, or the sender learns why not."""
+
+import json
 
 import pytest
 from harness.calls import LongCommand
 from harness.model import text
 
 
-def test_delivered(machine, home, model, client, terminal):
+@pytest.fixture(params=["client", "shell"])
+def send(request, clv, client):
+    """Sends a follow-up and returns its receipt."""
+
+    def from_a_shell(words):
+        client.session(canSend=True)
+        result = clv.run("send", "--json", words, check=False)
+        receipt = json.loads(result.stdout)
+        assert (result.returncode == 0) == receipt["ok"]
+        return receipt
+
+    return client.follow_up if request.param == "client" else from_a_shell
+
+
+def test_delivered(machine, home, model, client, terminal, send):
     terminal.wait_until_idle()
     for count, words in enumerate(["Update the changelog.\n\nThen <b>rest</b>.", "continue", "continue", "continue"]):
         model.script([text(f"Reply {count}")])
-        assert client.follow_up(words)["status"] == "delivered"
+        assert send(words)["status"] == "delivered"
         client.expect(f"user: {words}", f"claude: Reply {count}", "turn done")
 
     command = LongCommand(home.project)
     typed = terminal.ask([command.call])
     prompt = client.prompt()
-    assert client.follow_up("Yes, allow it")["status"] == "delivered"
+    assert send("Yes, allow it")["status"] == "delivered"
     assert client.answer(prompt, "allow"), "a follow-up answers no prompt"
     command.wait_until_running()
-    assert client.follow_up("And the docs")["status"] == "delivered"
+    assert send("And the docs")["status"] == "delivered"
     command.finish()
     client.expect(f"user: {typed}", command.line, "call done", "user: Yes, allow it", "user: And the docs")
     client.expect("claude: Done.", "turn done")
@@ -35,13 +51,13 @@ def test_delivered(machine, home, model, client, terminal):
         pytest.param({"permissions": {"defaultMode": "bypassPermissions"}}, "held", "bypasses", id="bypass"),
     ],
 )
-def test_not_delivered(machine, home, model, client, settings, status, reason):
+def test_not_delivered(machine, home, model, client, send, settings, status, reason):
     home.env["IS_SANDBOX"] = "1"  # or root may not bypass permissions
     home.configure(skipDangerousModePermissionPrompt=True, **settings)
     terminal = machine.terminal()
     terminal.wait_until_idle()
 
-    receipt = client.follow_up("Unwelcome words")
+    receipt = send("Unwelcome words")
     assert (receipt["ok"], receipt["status"]) == (False, status)
     assert reason in receipt["message"]
     if reason == "bypasses":
