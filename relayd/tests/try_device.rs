@@ -121,12 +121,15 @@ fn on_protocol_2_another_sessions_prompt_holds_nothing_up() {
 
 #[test]
 fn auto_never_answers_a_question() {
-    each(APPS.into_iter().flat_map(|app| [(app, "allow"), (app, "deny")]), |(app, answer)| {
+    let rows = APPS.into_iter().flat_map(|app| [(app, "allow", 1), (app, "deny", 1), (app, "deny", 300)]);
+    each(rows, |(app, answer, words)| {
         let home = Home::new();
         let _daemon = home.start();
         let mut auto = Auto::start(&home, &[answer, "--once", "--app", app]);
         let claude = Claude::new(&home, "bakery");
-        let mut question = claude.ask(payload("PermissionRequest.ask_user_question"));
+        let mut request = payload("PermissionRequest.ask_user_question");
+        request["tool_input"]["questions"][0]["question"] = "Why? ".repeat(words).into();
+        let mut question = claude.ask(request);
         assert!(auto.note().contains("asks a question"));
         std::thread::sleep(2 * common::READING_TIME);
         assert!(question.is_waiting());

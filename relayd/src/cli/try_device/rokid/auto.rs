@@ -17,7 +17,7 @@ pub async fn run(mut connection: Connection, mut orders: Orders) -> Result<()> {
     let mut glasses = Glasses::default();
     loop {
         let ours = glasses.card.as_mut().filter(|card| card.sent.is_none() && orders.covers(&card.session));
-        let ours = ours.filter(|card| !matches!(card.kind(), Kind::Notice | Kind::Question | Kind::Choice));
+        let ours = ours.filter(|card| card.kind() != Kind::Notice && !card.is_question());
         let readable = async {
             ours.as_ref().map_or_else(Timer::never, |card| Timer::at(card.answerable_at())).await;
             None
@@ -45,7 +45,7 @@ fn explain(message: &Incoming, orders: &Orders, glasses: &Glasses) {
             let title = glasses.title(&card.session);
             match card.kind() {
                 Kind::Notice => auto::note_terminal(&title),
-                Kind::Question | Kind::Choice => auto::note_question(&title),
+                _ if card.is_question() => auto::note_question(&title),
                 _ if orders.covers(&card.session) => {}
                 _ => note(format_args!(
                     "A prompt of another session, [{title}], is in front until it is answered elsewhere."

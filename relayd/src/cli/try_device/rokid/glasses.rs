@@ -115,6 +115,14 @@ impl Card {
         }
     }
 
+    /// Whether it belongs to a question, even one that is too long to show.
+    pub fn is_question(&self) -> bool {
+        match self.kind() {
+            Kind::TooLong => self.description.lines().last().is_some_and(|about| about.starts_with("Question")),
+            kind => matches!(kind, Kind::Question | Kind::Choice),
+        }
+    }
+
     pub fn answerable_at(&self) -> Instant {
         self.arrived + READING_TIME
     }
