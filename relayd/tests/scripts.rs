@@ -6,13 +6,14 @@ use std::fs;
 use std::net::TcpListener;
 use std::process::{Command, Stdio};
 
-use common::{Device, Home, Pairing, Screen};
-use rustix::process::{Pid, Signal, kill_process};
-use serde_json::{Value, json};
+use common::{Device, Home, Pairing, Screen, eventually};
+use serde_json::json;
 
 fn script(home: &Home, name: &str) -> Command {
     let mut command = Command::new(format!("{}/../scripts/{name}", env!("CARGO_MANIFEST_DIR")));
-    command.env_clear().env("HOME", home.path()).env("TMPDIR", home.path()).env("PATH", "/usr/bin:/bin");
+    // A Mac's own launchd must not hear of a scratch HOME.
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/service/stand-ins/ssh-only-mac:/usr/bin:/bin");
+    command.env_clear().env("HOME", home.path()).env("TMPDIR", home.path()).env("PATH", path);
     command.env("CLV_BIN_DIR", Home::program("clv").parent().unwrap()).current_dir(home.path()).stdin(Stdio::null());
     command
 }
@@ -37,21 +38,17 @@ impl Installation {
 
 impl Drop for Installation {
     fn drop(&mut self) {
-        let status: Value =
-            serde_json::from_slice(&self.0.clv(&["status", "--json"]).output().unwrap().stdout).unwrap();
-        if let Some(pid) = status["daemon"]["pid"].as_i64().and_then(|pid| Pid::from_raw(pid as i32)) {
-            let _ = kill_process(pid, Signal::KILL);
-        }
+        let _ = self.0.clv(&["service", "stop"]).env("PATH", "/nowhere").output();
     }
 }
 
 #[test]
-fn install_pairs_and_a_second_run_restarts_the_daemon_as_it_was() {
+fn install_pairs_and_a_second_run_upgrades_the_daemon_as_it_was() {
     let installation = Installation(Home::new());
     let home = &installation.0;
     let printed = succeed(&mut installation.install());
     assert!(printed.contains('█') && printed.contains("not on your PATH"), "{printed}");
-    assert!(printed.contains("start it with `clv start --host 127.0.0.1`"), "{printed}");
+    assert!(printed.contains("add `clv service start` to"), "{printed}");
     for program in ["clv", "clv-hook"] {
         assert!(
             succeed(Command::new(home.path().join(".local/bin").join(program)).arg("--version")).starts_with(program)
@@ -67,11 +64,11 @@ fn install_pairs_and_a_second_run_restarts_the_daemon_as_it_was() {
     assert_eq!(home.json(&["status"])["daemon"]["pid"], before["daemon"]["pid"]);
 
     assert!(!succeed(&mut script(home, "install")).contains("token="));
+    let log = || fs::read_to_string(home.path().join(".clairvoyant/daemon.log")).unwrap();
+    eventually("the new daemon", || (log().matches("is ready").count() == 2).then_some(()));
     let after = home.json(&["status"]);
-    assert_ne!(after["daemon"]["pid"], before["daemon"]["pid"]);
     assert_eq!(after["daemon"]["listening"], before["daemon"]["listening"]);
     Device::glasses(&pairing);
-    assert!(fs::read_to_string(home.path().join(".clairvoyant/daemon.log")).unwrap().contains("is ready"));
 }
 
 #[test]

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::output::{self, say};
-use super::{guard, running, service::mention_other_daemon};
+use super::service::mention_other_daemon;
+use super::{guard, running};
 use crate::claude::settings;
 use crate::host::executable;
 use crate::host::service::{self, Service, environment};
@@ -33,7 +34,7 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
 
     if purge {
         if let Some(daemon) = running::status(folders)? {
-            anyhow::bail!("a daemon that was started by hand still runs; run `kill {}`, and this again", daemon.pid);
+            bail!("a daemon that was started by hand still runs; run `kill {}`, and this again", daemon.pid);
         }
         for folder in [folders, &setups_folders].into_iter().flat_map(|folders| [&folders.data, &folders.config]) {
             delete(folder)?;
@@ -43,7 +44,8 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
         mention_other_daemon(folders)?;
         say("Your paired devices, history and config stay; `clv uninstall --purge` deletes them.")?;
     }
-    let programs = executable::stable_path()?.with_file_name("");
+    let mut programs = executable::stable_path()?;
+    programs.pop();
     say(format_args!("clv and clv-hook stay in {}; remove them the way that you installed them.", programs.display()))
 }
 

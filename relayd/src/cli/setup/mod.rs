@@ -12,7 +12,7 @@ use anyhow::Result;
 
 use super::output::say;
 use super::{guard, install_hook, variables};
-use crate::claude::settings;
+use crate::claude::settings::{self, Installed};
 use crate::net::addresses;
 use crate::store::Folders;
 use crate::store::config::Config;
@@ -99,7 +99,9 @@ impl Setup<'_> {
 fn register_hook(setup: &mut Setup) -> Result<()> {
     let path = settings::default_path(setup.folders);
     if !setup.dry_run {
-        return Ok(install_hook::describe(&settings::install(setup.folders, &path)?, &mut io::stdout())?);
+        // The service adds the events that are left out, as soon as Claude Code knows them.
+        let installed = Installed { left_out: Vec::new(), ..settings::install(setup.folders, &path)? };
+        return Ok(install_hook::describe(&installed, &mut io::stdout())?);
     }
     match settings::inspect(&path)?.is_installed() {
         true => say(format_args!("Would keep the hook in {} up to date.", path.display())),

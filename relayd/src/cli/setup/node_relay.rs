@@ -1,7 +1,8 @@
 //! Glasses that were paired with the Node relay carry on without a new scan.
 
-use std::fs;
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
+use std::{fs, thread};
 
 use anyhow::{Result, ensure};
 use interprocess::local_socket::traits::StreamCommon;
@@ -58,7 +59,7 @@ pub fn offer_import(setup: &mut Setup) -> Result<()> {
     if is_accepted && running.is_some() && setup.has_terminal {
         say("Waiting for it to stop.")?;
         while Running::find(folders).is_some() {
-            std::thread::sleep(std::time::Duration::from_millis(200));
+            thread::sleep(Duration::from_millis(200));
         }
     }
     if !is_accepted || Running::find(folders).is_some() {

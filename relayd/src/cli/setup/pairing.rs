@@ -56,7 +56,11 @@ fn wait_for_device(setup: &Setup, name: &str) -> Result<()> {
     say(format_args!("Waiting for {name} to connect. Press Enter if it does not."))?;
     let deadline = Instant::now() + PATIENCE;
     while Instant::now() < deadline {
-        if running::status(setup.folders)?.is_some_and(|status| status.connected.iter().any(|it| it == name)) {
+        if running::status(setup.folders)
+            .ok()
+            .flatten()
+            .is_some_and(|status| status.connected.iter().any(|it| it == name))
+        {
             return say(format_args!("{GOOD}Connected.{GOOD:#} Run `claude` as usual."));
         }
         if poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&GLANCE)).is_ok_and(|ready| ready > 0) {

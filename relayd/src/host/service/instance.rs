@@ -68,3 +68,10 @@ impl Claim {
         Ok(text != self.before)
     }
 }
+
+impl Drop for Claim {
+    /// Or the next one would, for a moment, seem to have this pid and fault.
+    fn drop(&mut self) {
+        let _ = self.file.set_len(0);
+    }
+}

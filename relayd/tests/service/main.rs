@@ -1,0 +1,10 @@
+//! `clv setup`, the service and `clv uninstall`. Service managers are stand-ins here.
+
+#[path = "../common/mod.rs"]
+mod common;
+mod machine;
+mod managers;
+mod node_relay;
+mod registration;
+mod setup;
+mod upkeep;
