@@ -63,11 +63,27 @@ impl Config {
             let quoted = crate::present::text::clipped(text.lines().nth(line).unwrap_or_default().trim(), 80);
             anyhow!("line {}: {}\n    {quoted}", line + 1, with_suggestion(message.trim()))
         };
-        let document =
-            Document::parse(text).map_err(|it| explain(it.span().map_or(0, |span| span.start), it.message()))?;
+        let document = Document::parse(text).map_err(|it| {
+            let offset = it.span().map_or(0, |span| span.start);
+            let line = text.lines().nth(text[..offset].matches('\n').count()).unwrap_or_default();
+            explain(offset, &format!("{}{}", it.message().trim(), pasting_hint(line)))
+        })?;
         let mut tidied = text.to_owned();
         tidy_keys(document.as_table(), &mut tidied);
         toml_edit::de::from_str(&tidied).map_err(|it| explain(it.span().map_or(0, |span| span.start), it.message()))
+    }
+}
+
+/// What comes along from a web page or a chat, and is hard to tell from the parser's words.
+fn pasting_hint(line: &str) -> &'static str {
+    if line.contains("```") {
+        "; remove the code fence"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "; use straight quotes"
+    } else if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) {
+        "; replace the no-break space with a plain one"
+    } else {
+        ""
     }
 }
 

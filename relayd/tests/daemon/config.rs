@@ -41,6 +41,9 @@ fn a_fault_gets_its_line_and_a_suggestion_and_starts_nothing() {
         ("private_folders = [\"work\"]", "must begin with / or ~/"),
         ("private_folders = [\"~/work/*\"]", "name the folder itself"),
         ("\nhost = box", "line 2: "),
+        ("```toml\nport = 1\n```", "remove the code fence"),
+        ("host = “box”", "use straight quotes"),
+        ("\nport =\u{a0}1", "no-break space"),
     ];
     let home = Home::new();
     for (text, expected) in rows {
