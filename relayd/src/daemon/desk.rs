@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use smol::{Timer, future};
 
 use super::Daemon;
-use crate::host::idle;
 use crate::host::terminal::{Keys, Terminal};
+use crate::host::{idle, thread};
 use crate::relay::{Dialog, Event, SessionEvent, SessionId};
 
 /// How often to look at the other sessions' terminals meanwhile.
@@ -44,7 +44,7 @@ impl Daemon {
         self.report_input(Terminal::last_input);
         if idle::IS_READABLE && !self.is_reading_idle_time.replace(true) {
             self.spawn(async {
-                if let Some(at) = smol::unblock(idle::last_input).await {
+                if let Some(at) = thread::run(idle::last_input).await {
                     self.feed(Event::MachineInput(at));
                 }
                 self.is_reading_idle_time.set(false);

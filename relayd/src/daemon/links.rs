@@ -9,6 +9,7 @@ use smol::Timer;
 use super::Daemon;
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
+use crate::host::thread;
 use crate::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
 use crate::store::Document;
 use crate::store::devices::{App, Devices, LastSeen, TokenHash, unix_time};
@@ -102,7 +103,7 @@ impl Daemon {
         while !self.links.borrow().seen.is_empty() {
             let (folders, seen) = (self.folders.clone(), std::mem::take(&mut self.links.borrow_mut().seen));
             // Off the thread: syncing a file can take longer than a prompt's whole trip.
-            smol::unblock(move || LastSeen::record(&folders, seen)).await;
+            thread::run(move || LastSeen::record(&folders, seen)).await;
             Timer::after(LAST_SEEN_PAUSE).await;
         }
         self.links.borrow_mut().is_saving = false;

@@ -8,6 +8,7 @@ use smol::{Timer, future};
 use super::upkeep::settled;
 use crate::claude::settings::automatic;
 use crate::host::executable::{self, Stamp};
+use crate::host::thread;
 use crate::host::watcher::Watcher;
 use crate::store::Folders;
 
@@ -19,7 +20,7 @@ pub async fn keep_registered(folders: Folders) {
     loop {
         let look = || automatic::signs(&folders).into_iter().map(|it| (Stamp::of(&it), it)).collect::<Vec<_>>();
         let before = look();
-        let outcome = smol::unblock({
+        let outcome = thread::run({
             let folders = folders.clone();
             move || automatic::register(&folders)
         })

@@ -10,6 +10,7 @@ use smol::{Timer, future};
 
 use super::Daemon;
 use crate::host::executable::{self, Stamp};
+use crate::host::thread;
 use crate::host::watcher::Watcher;
 use crate::store::Folders;
 use crate::store::config::Config;
@@ -131,7 +132,7 @@ impl Upkeep {
             let output = Command::new(program).arg("--version").stdin(Stdio::null()).output();
             output.is_ok_and(|output| output.status.success() && output.stdout.starts_with(b"clv"))
         };
-        smol::unblock(move || clv.canonicalize().is_ok_and(|real| runs(real.with_file_name("clv-hook")) && runs(real)))
+        thread::run(move || clv.canonicalize().is_ok_and(|real| runs(real.with_file_name("clv-hook")) && runs(real)))
             .await
     }
 }

@@ -7,5 +7,6 @@ pub mod process;
 pub mod program;
 pub mod service;
 pub mod terminal;
+pub mod thread;
 pub mod warnings;
 pub mod watcher;

@@ -1,19 +1,16 @@
 //! Who answered what. One JSON object per line, in two files of bounded size.
 
-use std::fs::{self, OpenOptions};
-use std::io::{ErrorKind, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs;
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Folders, atomic};
+use super::{Folders, rolling};
 
 const VERSION: u32 = 1;
-/// At this size the file becomes the older one, which it replaces.
-const LARGEST_FILE: u64 = 512 << 10;
 
 /// Its text is safe to print.
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,22 +53,14 @@ fn files(folders: &Folders) -> [PathBuf; 2] {
 
 /// Not synced: that would cost more than the prompt's whole trip.
 pub fn append(folders: &Folders, record: &Record) -> Result<()> {
-    let [older, newer] = files(folders);
+    let files = files(folders);
     let write = || -> Result<()> {
         // With the line break in front, a record that was cut short cannot spoil the next.
         let text = format!("\n{}", serde_json::to_string(&Line { version: VERSION, record })?);
         Folders::make_private(&folders.data)?;
-        if newer.metadata().is_ok_and(|found| found.len() >= LARGEST_FILE) {
-            fs::rename(&newer, older)?;
-        }
-        Ok(OpenOptions::new()
-            .create(true)
-            .append(true)
-            .mode(atomic::PRIVATE)
-            .open(&newer)?
-            .write_all(text.as_bytes())?)
+        Ok(rolling::append(&files, &text)?)
     };
-    write().with_context(|| format!("cannot write {}", newer.display()))
+    write().with_context(|| format!("cannot write {}", files[1].display()))
 }
 
 /// Oldest first.

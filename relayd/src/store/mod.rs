@@ -8,6 +8,7 @@ mod document;
 mod folders;
 pub mod history;
 pub mod pause;
+pub mod rolling;
 
 pub use document::Document;
 pub use folders::Folders;

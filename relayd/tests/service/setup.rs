@@ -72,6 +72,14 @@ fn the_address_goes_into_a_linked_config_and_its_comments_stay() {
 }
 
 #[test]
+fn the_port_does_not_move_away_from_a_paired_device() {
+    let machine = Machine::new();
+    machine.run(&["pair", "glasses", "--port", "5001"]);
+    assert_says(&fail(&mut machine.command(&["setup", "--port", "5002"])), &["dial port 5001"]);
+    assert!(!machine.config_file().exists());
+}
+
+#[test]
 fn the_service_stops_starts_and_restarts() {
     let machine = Machine::new();
     assert_says(&fail(&mut machine.command(&["service", "start"])), &["clv setup"]);

@@ -85,21 +85,24 @@ fn a_service_that_cannot_start_says_why_and_waits_for_the_remedy() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn busy_folders_are_not_watched() {
-    use std::os::unix::fs::MetadataExt;
-
+fn an_idle_service_sleeps_through_work_in_busy_folders() {
     let machine = Machine::new();
     machine.install_claude_code("2.1.358");
     fs::create_dir(machine.path(".claude")).unwrap();
     let mut service = machine.start_service();
     service.wait_for_log("registered the hook");
-    let is_watched = |folder: &str| {
-        let watch = format!(" ino:{:x} ", fs::metadata(machine.path(folder)).unwrap().ino());
-        let mut open = fs::read_dir(format!("/proc/{}/fdinfo", service.process.id())).unwrap().flatten();
-        open.any(|file| fs::read_to_string(file.path()).is_ok_and(|info| info.contains(&watch)))
+    drop(Device::glasses(&machine.home.pair("glasses", "rokid")));
+    let switches = || -> Vec<String> {
+        let threads = fs::read_dir(format!("/proc/{}/task", service.process.id())).unwrap().flatten();
+        let all: String = threads.filter_map(|thread| fs::read_to_string(thread.path().join("status")).ok()).collect();
+        all.lines().filter(|line| line.contains("ctxt_switches")).map(String::from).collect()
     };
-    let is_settled = || is_watched("bin") && is_watched(".config/clairvoyant");
-    eventually("the watches", || {
-        (is_settled() && !["", ".config", ".claude"].into_iter().any(is_watched)).then_some(())
+    eventually("a second without waking", || {
+        let before = switches();
+        for file in ["noise", ".config/noise", ".claude/noise"].map(|name| machine.path(name)) {
+            fs::write(&file, "noise").and_then(|()| fs::remove_file(&file)).unwrap();
+        }
+        std::thread::sleep(std::time::Duration::from_secs(1));
+        (switches() == before).then_some(())
     });
 }

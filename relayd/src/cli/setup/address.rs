@@ -2,18 +2,26 @@
 
 use std::fs;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use toml_edit::{DocumentMut, Item, Value};
 
 use super::Setup;
 use crate::cli::output::say;
 use crate::store::config::Config;
-use crate::store::{Folders, atomic};
+use crate::store::devices::Devices;
+use crate::store::{Document, Folders, atomic};
 
 pub fn save(setup: &mut Setup) -> Result<()> {
     let (file, wanted) = (Config::load(setup.folders)?, &setup.config);
     let host = wanted.host.as_ref().filter(|_| wanted.host != file.host).map(|host| ("host", Value::from(host)));
     let port = wanted.port.filter(|_| wanted.port != file.port).map(|port| ("port", Value::from(i64::from(port))));
+    let stored = Devices::load(setup.folders)?;
+    if let (Some(_), Some(asked @ 1..), Some(held)) = (&port, wanted.port, stored.port) {
+        ensure!(
+            asked == held || stored.devices.is_empty(),
+            "the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first"
+        );
+    }
     for (key, value) in host.into_iter().chain(port) {
         let change = format!("{key} = {value} in {}", setup.folders.config_file().display());
         if !setup.dry_run {

@@ -1,9 +1,9 @@
 //! The daemon's log: stderr, which for a service is the journal. A service without one also keeps a bounded file.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
@@ -13,9 +13,7 @@ use log::{Level, LevelFilter, Metadata, Record};
 
 use super::{Manager, own_folder, systemd};
 use crate::host::warnings;
-use crate::store::{Folders, atomic};
-
-const LARGEST_FILE: u64 = 512 << 10;
+use crate::store::{Folders, rolling};
 
 enum Log {
     Stderr,
@@ -27,9 +25,9 @@ enum Log {
     },
 }
 
-/// The current file and the one before it.
+/// The older and the newer.
 pub(super) fn files(folders: &Folders) -> [PathBuf; 2] {
-    ["daemon.log", "daemon.log.1"].map(|name| own_folder(folders).join(name))
+    ["daemon.log.1", "daemon.log"].map(|name| own_folder(folders).join(name))
 }
 
 pub fn to_stderr() {
@@ -71,7 +69,7 @@ pub fn viewer(folders: &Folders, manager: Manager, lines: usize, follow: bool) -
         command = Command::new("journalctl");
         command.args(["--no-pager", "--user-unit", unit, "-n", &lines.to_string()]).args(follow.then_some("-f"));
     } else {
-        let [file, _] = files(folders);
+        let [_, file] = files(folders);
         ensure!(file.exists(), "the service has logged nothing yet; `clv setup` starts it");
         command = Command::new("tail");
         command.args(["-n", &lines.to_string()]).args(follow.then_some("-F")).arg(file);
@@ -99,7 +97,7 @@ impl log::Log for Log {
             _ => format!("{time} {}{}\n", if is_warning { "warning: " } else { "" }, record.args()),
         };
         if let Self::Files { files, .. } = self {
-            let _ = append(files, &line);
+            let _ = rolling::append(files, &line);
         }
         if !matches!(self, Self::Files { also_stderr: false, .. }) {
             let _ = io::stderr().write_all(line.as_bytes());
@@ -107,11 +105,4 @@ impl log::Log for Log {
     }
 
     fn flush(&self) {}
-}
-
-fn append([current, older]: &[PathBuf; 2], line: &str) -> io::Result<()> {
-    if fs::metadata(current).is_ok_and(|file| file.len() >= LARGEST_FILE) {
-        fs::rename(current, older)?;
-    }
-    File::options().append(true).create(true).mode(atomic::PRIVATE).open(current)?.write_all(line.as_bytes())
 }

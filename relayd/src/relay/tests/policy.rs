@@ -135,6 +135,18 @@ fn a_card_that_was_taken_down_over_a_dead_connection_goes_when_the_device_return
 }
 
 #[test]
+fn input_on_the_machine_counts_except_while_the_user_is_leaving() {
+    let mut world = connected();
+    world.feed(Event::Declared { away: true });
+    world.wait(seconds(5));
+    world.feed(Event::MachineInput(world.now));
+    let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);
+    assert_stays(&mut world, &prompt);
+    world.feed(Event::MachineInput(world.now));
+    assert_passes_after(&mut world, &prompt, seconds(30));
+}
+
+#[test]
 fn away_and_here_hold_until_a_sign_to_the_contrary() {
     let mut world = connected();
     type_elsewhere(&mut world);

@@ -1,0 +1,8 @@
+//! Blocking work, away from the daemon's executor.
+
+/// Gives `work` a thread that ends with it. Those of `smol::unblock` stay, and wake twice a second for ever.
+pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    let (sender, result) = smol::channel::bounded(1);
+    std::thread::spawn(move || sender.try_send(work()));
+    result.recv().await.expect("the work does not panic")
+}
