@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# What scripts/build and scripts/bench share.
+# What the scripts that build share.
 
 root=$(cd "$(dirname "$0")/.." && pwd)
 target=${CARGO_TARGET_DIR:-$root/target}

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What scripts/install and scripts/demo share.
+# What the bash scripts share.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 

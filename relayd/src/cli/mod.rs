@@ -36,7 +36,7 @@ use crate::store::Folders;
 #[derive(Parser)]
 #[command(name = "clv", version, max_term_width = 100)]
 #[command(after_help = "Example:\n  clv setup\n  clv status")]
-struct Cli {
+pub struct Cli {
     #[command(subcommand)]
     command: Command,
 }
