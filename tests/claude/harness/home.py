@@ -17,6 +17,8 @@ class Home:
         self.bin = root / "bin"
         for folder in (self.project, self.config, self.bin, root / "run", root / "tmp"):
             folder.mkdir(parents=True, mode=0o700)
+        # A command that runs the rest of its arguments as this HOME's owner, if that is not the tests' user.
+        self.as_user: tuple[str, ...] = ()
         self.env = {
             "HOME": str(self.path),
             "PATH": f"{self.bin}:/usr/bin:/bin",
@@ -28,6 +30,7 @@ class Home:
         }
 
     def run(self, *command: str | Path, check: bool = True) -> subprocess.CompletedProcess[str]:
+        command = (*self.as_user, *command)
         result = subprocess.run(
             command, env=self.env, cwd=self.project, input="", capture_output=True, text=True, timeout=60, check=False
         )

@@ -4,8 +4,8 @@ import os
 import re
 import shutil
 import signal
-import tempfile
 import time
+import uuid
 from contextlib import suppress
 from typing import Any
 
@@ -22,7 +22,7 @@ class Terminal:
     def __init__(self, home: Home, model: Model, *arguments: str) -> None:
         self.home = home
         self.model = model
-        self._socket = f"{tempfile.mkdtemp(dir=home.root)}/tmux"
+        self._socket = f"{home.root}/tmux-{uuid.uuid4().hex}"
         self._turns = 0
         window = ("-x", "130", "-y", "60", "-P", "-F", "#{pane_pid}")
         self.pid = int(self._tmux("new-session", "-d", *window, "env", "-u", "TMUX", "claude", *arguments))
