@@ -3,6 +3,7 @@
 pub mod claude;
 pub mod cli;
 pub mod daemon;
+pub mod dashboard;
 pub mod devices;
 pub mod host;
 pub mod net;

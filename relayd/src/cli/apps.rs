@@ -23,6 +23,19 @@ pub enum Handover {
     Copy,
 }
 
+impl Guide {
+    /// What to know about a new token.
+    pub fn cautions(&self) -> &'static [&'static str] {
+        const TOKEN: &str = "\
+The token is shown only now, and it can run commands as you: guard it like an
+SSH key, and use `clv revoke` if you lose the device.";
+        const PLAIN_TEXT: &str = "\
+This app has no TLS, so the token and your prompts cross the LAN in plain text.
+Use it only on a network that you trust.";
+        if self.plain_text { &[TOKEN, PLAIN_TEXT] } else { &[TOKEN] }
+    }
+}
+
 pub fn guide(app: App) -> &'static Guide {
     match app {
         App::Rokid => &ROKID,

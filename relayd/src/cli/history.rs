@@ -32,6 +32,16 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
 }
 
 fn row(record: &Record) -> [String; 5] {
+    [
+        output::local_time(record.time),
+        record.project.clone(),
+        answer(record),
+        output::roughly(record.waited_ms / 1000),
+        format!("{}: {}", record.tool, record.summary),
+    ]
+}
+
+pub fn answer(record: &Record) -> String {
     let answer = match record.outcome {
         Ending::Allowed => "allowed",
         Ending::AlwaysAllowed => "always allowed",
@@ -40,11 +50,5 @@ fn row(record: &Record) -> [String; 5] {
         Ending::Elsewhere => "closed at the desk",
         Ending::Terminal => "left to the terminal",
     };
-    [
-        output::local_time(record.time),
-        record.project.clone(),
-        record.device.as_ref().map_or(answer.into(), |device| format!("{answer} on {device}")),
-        output::roughly(record.waited_ms / 1000),
-        format!("{}: {}", record.tool, record.summary),
-    ]
+    record.device.as_ref().map_or(answer.into(), |device| format!("{answer} on {device}"))
 }

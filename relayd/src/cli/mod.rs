@@ -2,6 +2,7 @@
 
 mod apps;
 mod choose;
+mod dashboard;
 mod devices;
 pub mod doctor;
 mod guard;
@@ -46,6 +47,7 @@ enum Command {
     Setup(setup::Args),
     Start(start::Args),
     Pair(pair::Args),
+    Dashboard(dashboard::Args),
     Try(try_device::Args),
     Send(send::Args),
     Status(status::Args),
@@ -82,6 +84,7 @@ fn run(command: Command) -> Result<()> {
         Command::Setup(args) => setup::run(args, &folders),
         Command::Start(args) => start::run(args, &folders),
         Command::Pair(args) => pair::run(args, &folders),
+        Command::Dashboard(args) => dashboard::run(args, &folders),
         Command::Try(args) => try_device::run(args, &folders),
         Command::Send(args) => send::run(args, &folders),
         Command::Status(args) => status::run(args, &folders),

@@ -21,20 +21,8 @@ use crate::store::{Document, Folders};
     after_help = "Examples:\n  clv pair glasses\n  clv pair glasses --replace --host 192.168.1.20\n  clv pair my-script --app client"
 )]
 pub struct Args {
-    /// What to call the device
-    name: String,
-    /// The app on the device
-    #[arg(long, value_enum, default_value_t = App::Rokid)]
-    app: App,
-    /// The address that the device dials [default: the daemon's, CLV_HOST, or this machine's on the LAN]
-    #[arg(long, value_parser = addresses::parse_host)]
-    host: Option<String>,
-    /// The port that the device dials [default: the daemon's, CLV_PORT, the one in use, or 4317]
-    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
-    port: Option<u16>,
-    /// Give a name that is already paired a new token; its old one stops working
-    #[arg(long)]
-    replace: bool,
+    #[command(flatten)]
+    wish: Wish,
     /// Draw the QR code for a light background, where there is no colour
     #[arg(long, conflicts_with = "json")]
     invert: bool,
@@ -43,8 +31,27 @@ pub struct Args {
     json: bool,
 }
 
+/// What to pair, here or in the dashboard.
+#[derive(clap::Args)]
+pub struct Wish {
+    /// What to call the device
+    pub name: String,
+    /// The app on the device
+    #[arg(long, value_enum, default_value_t = App::Rokid)]
+    pub app: App,
+    /// The address that the device dials [default: the daemon's, CLV_HOST, or this machine's on the LAN]
+    #[arg(long, value_parser = addresses::parse_host)]
+    pub host: Option<String>,
+    /// The port that the device dials [default: the daemon's, CLV_PORT, the one in use, or 4317]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
+    pub port: Option<u16>,
+    /// Give a name that is already paired a new token; its old one stops working
+    #[arg(long)]
+    pub replace: bool,
+}
+
 #[derive(Serialize)]
-struct Pairing {
+pub struct Pairing {
     name: String,
     token: String,
     url: String,
@@ -55,29 +62,30 @@ struct Pairing {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let pairing = pair(&args, folders)?;
+    let pairing = pair(&args.wish, folders)?;
     if args.json {
         output::json(&pairing)?;
     } else {
         show(&pairing, &args)?;
     }
-    warn_if_out_of_reach(&pairing, args.app);
+    pairing.out_of_reach(args.wish.app).into_iter().for_each(output::warn);
+    pairing.lacks_daemon().into_iter().for_each(output::note);
     Ok(())
 }
 
 /// Stores the device and puts it in force, or changes nothing.
-fn pair(args: &Args, folders: &Folders) -> Result<Pairing> {
+pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
     guard::refuse_agent("pair")?;
     let daemon = running::status(folders)?;
     if let Some(status) = &daemon {
         running::ensure_same_devices(status, folders)?;
     }
     let config = if daemon.is_some() { Config::default() } else { Config::load(folders)? };
-    let host = choose_host(args, daemon.as_ref(), &config)?;
+    let host = choose_host(wish, daemon.as_ref(), &config)?;
     let (token, port, undo) = Devices::update(folders, |stored| {
         let before = stored.devices.clone();
-        let token = stored.pair(&args.name, args.app, &host, args.replace)?;
-        let port = choose_port(args, daemon.as_ref(), &config, stored)?;
+        let token = stored.pair(&wish.name, wish.app, &host, wish.replace)?;
+        let port = choose_port(wish, daemon.as_ref(), &config, stored)?;
         let replaced =
             before.into_iter().find(|old| stored.devices.iter().all(|it| it.token_sha256 != old.token_sha256));
         let undo = Undo { added: TokenHash::of(&token), replaced, port: stored.port.replace(port) };
@@ -85,23 +93,23 @@ fn pair(args: &Args, folders: &Folders) -> Result<Pairing> {
     })?;
     match put_in_force(&host, folders) {
         Ok(daemon_runs) => {
-            let url = (apps::guide(args.app).link)(&host, port, &token);
-            Ok(Pairing { name: args.name.clone(), token, url, host, daemon_runs })
+            let url = (apps::guide(wish.app).link)(&host, port, &token);
+            Ok(Pairing { name: wish.name.clone(), token, url, host, daemon_runs })
         }
         Err(error) => {
             undo.apply(folders).with_context(|| format!("{error:#}; remove the device with `clv revoke`"))?;
-            Err(error.context(format!("{:?} was not paired", args.name)))
+            Err(error.context(format!("{:?} was not paired", wish.name)))
         }
     }
 }
 
-fn choose_host(args: &Args, daemon: Option<&Status>, config: &Config) -> Result<String> {
-    if apps::guide(args.app).loopback_only {
-        let host = args.host.as_deref().unwrap_or("127.0.0.1");
+fn choose_host(wish: &Wish, daemon: Option<&Status>, config: &Config) -> Result<String> {
+    if apps::guide(wish.app).loopback_only {
+        let host = wish.host.as_deref().unwrap_or("127.0.0.1");
         ensure!(is_loopback(host), "this app can connect only from this machine, not to {host}; leave --host out");
         return Ok(host.into());
     }
-    if let Some(host) = args.host.as_ref().or(daemon.map(|status| &status.host)) {
+    if let Some(host) = wish.host.as_ref().or(daemon.map(|status| &status.host)) {
         return Ok(host.clone());
     }
     Ok(variables::host()?.or(config.host.clone()).unwrap_or_else(addresses::lan_host))
@@ -112,15 +120,15 @@ fn is_loopback(host: &str) -> bool {
 }
 
 /// `stored` already holds the new device.
-fn choose_port(args: &Args, daemon: Option<&Status>, config: &Config, stored: &Devices) -> Result<u16> {
+fn choose_port(wish: &Wish, daemon: Option<&Status>, config: &Config, stored: &Devices) -> Result<u16> {
     if let Some(port) = daemon.and_then(|status| status.port) {
         ensure!(
-            args.port.is_none_or(|asked| asked == port),
+            wish.port.is_none_or(|asked| asked == port),
             "the daemon uses port {port}; leave --port out, or restart the daemon with that --port"
         );
         return Ok(port);
     }
-    let asked = match args.port {
+    let asked = match wish.port {
         // As for `clv start`, 0 asks for no port in particular.
         None => variables::port()?.or(config.port).filter(|&port| port != 0),
         given => given,
@@ -175,14 +183,9 @@ impl Undo {
 
 /// The code comes last, so that it is all in view on a short terminal.
 fn show(pairing: &Pairing, args: &Args) -> Result<()> {
-    let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.app), pairing);
+    let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.wish.app), pairing);
     let mut text = format!("Paired {BOLD}{name}{BOLD:#}.\n\n{}\n\n", guide.notes);
-    text += "The token is shown only now, and it can run commands as you: guard it like an\n\
-             SSH key, and use `clv revoke` if you lose the device.\n";
-    if guide.plain_text {
-        text += "This app has no TLS, so the token and your prompts cross the LAN in plain text.\n\
-                 Use it only on a network that you trust.\n";
-    }
+    text.extend(guide.cautions().iter().map(|caution| format!("{caution}\n")));
     let Handover::Scan(next_step) = guide.handover else {
         return say(format_args!("{text}\n{BOLD}URL{BOLD:#}    {url}\n{BOLD}Token{BOLD:#}  {token}"));
     };
@@ -193,20 +196,27 @@ fn show(pairing: &Pairing, args: &Args) -> Result<()> {
     say(format_args!("{text}\n{url}\n\n{}\n{next_step}", qr::render(url, args.invert)?))
 }
 
-fn warn_if_out_of_reach(Pairing { host, daemon_runs, .. }: &Pairing, app: App) {
-    let ip = host.parse::<IpAddr>().ok();
-    if is_loopback(host) && !apps::guide(app).loopback_only {
-        output::warn(format_args!(
-            "the link names {host}, which only this machine can reach.\n\
+impl Pairing {
+    /// Why a device may be unable to dial the link's host.
+    pub fn out_of_reach(&self, app: App) -> Option<String> {
+        let host = &self.host;
+        let ip = host.parse::<IpAddr>().ok();
+        if is_loopback(host) && !apps::guide(app).loopback_only {
+            Some(format!(
+                "the link names {host}, which only this machine can reach.\n\
              For another device, give a LAN address as --host to `clv start` and `clv pair`."
-        ));
-    } else if apps::guide(app).plain_text && ip.is_some_and(|ip| !addresses::is_private(ip)) {
-        output::warn(format_args!(
-            "{host} is a public address, and this app needs a private one.\n\
+            ))
+        } else if apps::guide(app).plain_text && ip.is_some_and(|ip| !addresses::is_private(ip)) {
+            Some(format!(
+                "{host} is a public address, and this app needs a private one.\n\
              Pair again with --replace, and a LAN or tailnet address as --host."
-        ));
+            ))
+        } else {
+            None
+        }
     }
-    if !daemon_runs {
-        output::note("The daemon is not running. The device can connect once you run `clv start`.");
+
+    pub fn lacks_daemon(&self) -> Option<&'static str> {
+        (!self.daemon_runs).then_some("The daemon is not running. The device can connect once you run `clv start`.")
     }
 }

@@ -16,12 +16,17 @@ pub struct Args {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    say(format_args!("Revoked {}. Its token no longer works.", revoke(&args.name, folders)?))
+}
+
+/// Returns the name as it was stored.
+pub fn revoke(name: &str, folders: &Folders) -> Result<String> {
     // The file comes first, so that the token is gone from the next daemon whatever this one does.
-    let name = Devices::update(folders, |stored| stored.revoke(&args.name))?.name;
+    let name = Devices::update(folders, |stored| stored.revoke(name))?.name;
     running::reload(folders).with_context(|| {
         format!(
             "{name:?} is off the list, but MAY STILL HAVE ACCESS until you restart the daemon, which did not confirm"
         )
     })?;
-    say(format_args!("Revoked {name}. Its token no longer works."))
+    Ok(name)
 }

@@ -56,13 +56,25 @@ struct Hook {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let (status, answered) = match Client::connect_to_running(folders).and_then(|mut it| it.ask(&Request::Status)) {
-        Ok(status) => (Some(status), Ok(())),
-        Err(error) => (None, Err(error)),
-    };
+    let (status, answered) = ask_daemon(folders);
     let report = gather(status, folders);
     let printed = if args.json { output::json(&report) } else { show(&report) };
     answered.and(printed)
+}
+
+/// What `--json` prints, with the daemon's silence as one more problem.
+pub fn report(folders: &Folders) -> impl Serialize {
+    let (status, answered) = ask_daemon(folders);
+    let mut report = gather(status, folders);
+    report.problems.extend(answered.err().map(|error| format!("{error:#}")));
+    report
+}
+
+fn ask_daemon(folders: &Folders) -> (Option<Status>, Result<()>) {
+    match Client::connect_to_running(folders).and_then(|mut it| it.ask(&Request::Status)) {
+        Ok(status) => (Some(status), Ok(())),
+        Err(error) => (None, Err(error)),
+    }
 }
 
 fn gather(mut status: Option<Status>, folders: &Folders) -> Report {

@@ -111,7 +111,7 @@ fn nftables_rules(rules: &str, port: u16) -> Verdict {
 fn names_port(list: &str, port: u16) -> bool {
     list.split([',', ' ', '{', '}']).any(|item| {
         let (first, last) = item.split_once([':', '-']).unwrap_or((item, item));
-        matches!((first.parse(), last.parse()), (Ok(first), Ok(last)) if (first..=last).contains(&port))
+        matches!((first.parse::<u16>(), last.parse::<u16>()), (Ok(first), Ok(last)) if (first..=last).contains(&port))
     })
 }
 

@@ -14,6 +14,7 @@ pub struct Asset {
 }
 
 const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
+const DASHBOARD: &str = "/dashboard/";
 
 /// On every response: nothing from elsewhere runs in our pages, and no other site can frame or read them.
 pub const SECURITY_HEADERS: [(&str, &str); 6] = [
@@ -30,8 +31,18 @@ pub const SECURITY_HEADERS: [(&str, &str); 6] = [
 ];
 
 impl Asset {
-    /// A path that ends in a slash stands for its `index.html`.
+    /// For the device port, which has nothing of the dashboard.
     pub fn find(path: &str) -> Option<&'static Self> {
+        Self::at(path).filter(|asset| !asset.path.starts_with(DASHBOARD))
+    }
+
+    /// The dashboard also uses the web app's files.
+    pub fn find_for_dashboard(path: &str) -> Option<&'static Self> {
+        Self::at(if path == "/" { DASHBOARD } else { path })
+    }
+
+    /// A path that ends in a slash stands for its `index.html`.
+    fn at(path: &str) -> Option<&'static Self> {
         let name = if path.ends_with('/') { "index.html" } else { "" };
         ASSETS.iter().find(|asset| asset.path.strip_prefix(path) == Some(name))
     }

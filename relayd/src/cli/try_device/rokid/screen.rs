@@ -79,7 +79,7 @@ fn keys(card: &Card) -> String {
 /// Whether the heading is like "Bash 1/3:", and not "Bash 3/3:".
 fn has_next_page(description: &str) -> bool {
     let numbers = description.split_once(':').and_then(|(heading, _)| heading.rsplit_once(' ')?.1.split_once('/'));
-    numbers.is_some_and(|(page, pages)| matches!((page.parse::<u8>(), pages.parse()), (Ok(a), Ok(b)) if a < b))
+    numbers.is_some_and(|(page, pages)| matches!((page.parse::<u8>(), pages.parse::<u8>()), (Ok(a), Ok(b)) if a < b))
 }
 
 #[cfg(test)]

@@ -1,0 +1,79 @@
+//! `clv dashboard`: answers the page's calls with the code behind the other commands.
+
+use anyhow::Result;
+use clap::ValueEnum;
+use serde_json::{Value, json};
+
+use super::apps::Handover;
+use super::output::{self, say};
+use super::{apps, doctor, guard, history, pair, revoke, status};
+use crate::dashboard::{Call, Dashboard};
+use crate::net::addresses;
+use crate::store::devices::App;
+use crate::store::history::Record;
+use crate::store::{self, Folders};
+
+const HISTORY_SHOWN: usize = 100;
+
+/// Open a page to pair and revoke devices, and to see sessions, history and doctor's findings
+///
+/// The page is served to this machine only, and only while the command runs.
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  clv dashboard\n  clv dashboard --no-open --port 8080")]
+pub struct Args {
+    /// Only print the link
+    #[arg(long)]
+    no_open: bool,
+    /// The port on 127.0.0.1, such as one that SSH forwards [default: a free one]
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    guard::refuse_agent("dashboard")?;
+    let dashboard = Dashboard::listen(args.port.unwrap_or(0))?;
+    say(&dashboard.link)?;
+    output::note("That link works once. It can pair devices, so keep it to yourself.\nCtrl-C stops the dashboard.");
+    if !args.no_open {
+        // Where there is no browser, the printed link is all that is needed.
+        open::that_in_background(&dashboard.link);
+    }
+    dashboard.serve(|call| perform(call, folders))
+}
+
+fn perform(call: Call, folders: &Folders) -> Result<Value> {
+    Ok(match call {
+        Call::Apps => App::value_variants().iter().map(describe_app).collect(),
+        Call::Status => json!(status::report(folders)),
+        Call::Doctor => json!(doctor::findings(folders)),
+        Call::History => store::history::load(folders)?.iter().rev().take(HISTORY_SHOWN).map(describe_record).collect(),
+        Call::Pair { name, app, host, replace } => {
+            let host = host.as_deref().map(addresses::parse_host).transpose()?;
+            describe_pairing(&pair::pair(&pair::Wish { name, app, host, port: None, replace }, folders)?, app)
+        }
+        Call::Revoke { name } => json!(revoke::revoke(&name, folders)?),
+    })
+}
+
+fn describe_app(app: &App) -> Value {
+    json!({"id": app, "description": app.to_possible_value().and_then(|it| it.get_help().map(ToString::to_string))})
+}
+
+fn describe_record(record: &Record) -> Value {
+    let mut described = json!(record);
+    described["answer"] = history::answer(record).into();
+    described
+}
+
+fn describe_pairing(pairing: &pair::Pairing, app: App) -> Value {
+    let guide = apps::guide(app);
+    let mut described = json!(pairing);
+    described["scan"] = match guide.handover {
+        Handover::Scan(words) => words.into(),
+        Handover::Copy => Value::Null,
+    };
+    described["notes"] = json!(guide.notes);
+    described["cautions"] = json!(guide.cautions());
+    described["warnings"] = pairing.out_of_reach(app).as_deref().into_iter().chain(pairing.lacks_daemon()).collect();
+    described
+}

@@ -1,0 +1,60 @@
+// Lets the tab in, then keeps the panels fresh for as long as the command runs.
+
+import { call, enter } from "./api.js";
+import { showDevices } from "./devices.js";
+import { byId, explain } from "./dom.js";
+import { followPairing, setUpPairing } from "./pairing.js";
+import { loadFindings, loadHistory, showDaemon, showSessions } from "./reports.js";
+import { onStatus, refresh } from "./status.js";
+import { setUpWifi } from "./wifi.js";
+
+/** @import { Status } from "./api.js" */
+
+const REFRESH_MS = 1000;
+/** A prompt can come and go between two refreshes, so history is also read this often. */
+const HISTORY_MS = 5000;
+
+/**
+ * Runs `load`, which is costly, only when `summarize` gives something new.
+ * @param {(status: Status) => unknown} summarize
+ * @param {() => unknown} load
+ */
+function whenChanged(summarize, load) {
+  let last = "";
+  return (/** @type {Status} */ status) => {
+    const summary = JSON.stringify(summarize(status));
+    if (summary !== last) load();
+    last = summary;
+  };
+}
+
+async function run() {
+  await enter();
+  setUpPairing(await call("apps"));
+  setUpWifi();
+  byId("doctor-again").onclick = loadFindings;
+  onStatus(
+    showDaemon,
+    showDevices,
+    showSessions,
+    followPairing,
+    whenChanged(({ prompts }) => [prompts.map(({ id }) => id), Math.floor(Date.now() / HISTORY_MS)], loadHistory),
+    whenChanged(({ daemon, pause, devices }) => [!daemon, pause, devices.map((it) => it.connected)], loadFindings),
+  );
+  byId("panels").hidden = false;
+  for (;;) {
+    await refresh();
+    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    // A hidden tab gets no frames, and so asks nothing.
+    await new Promise(requestAnimationFrame);
+  }
+}
+
+// A new link to the same port differs only in its fragment, which loads nothing by itself.
+addEventListener("hashchange", () => location.reload());
+
+run().catch((error) => {
+  for (const id of ["panels", "daemon", "confirm"]) byId(id).remove();
+  byId("closed-reason").textContent = explain(error);
+  byId("closed").hidden = false;
+});

@@ -1,0 +1,133 @@
+// The pairing panel: a form, then the code, then "connected".
+
+import { call } from "./api.js";
+import { attempt, byId, capitalized, element, inputById, prose, quiet } from "./dom.js";
+import { qrCode } from "./qr.js";
+import { refresh } from "./status.js";
+
+/** @import { App, Device, Pairing, Status, Wish } from "./api.js" */
+
+/** @type {Device[]} */
+let devices = [];
+/** @type {string | null} The device whose code is on show. */
+let awaited = null;
+
+/** @param {App[]} apps */
+export function setUpPairing(apps) {
+  const choices = apps.map(({ id }, at) => element("input", { type: "radio", name: "app", value: id, checked: !at }));
+  const label = (/** @type {App} */ { id, description }, /** @type {number} */ at) =>
+    element("label", { className: "choice" }, choices[at], element("b", {}, capitalized(id)), quiet(description));
+  byId("apps").replaceChildren(...apps.map(label));
+
+  byId("pair-form").onsubmit = async (event) => {
+    event.preventDefault();
+    inputById("pair-submit").disabled = true;
+    await attempt("pair-error", async () => {
+      const [name, host] = ["pair-name", "pair-host"].map((id) => inputById(id).value.trim());
+      if (devices.some((device) => device.name.toLowerCase() === name.toLowerCase())) {
+        throw new Error(`“${name}” is already paired. Pick another name, or regenerate its token under Devices.`);
+      }
+      const app = choices.find((choice) => choice.checked)?.value ?? "";
+      await pair({ name, app, host: host || null, replace: false });
+      inputById("pair-name").value = "";
+    });
+    inputById("pair-submit").disabled = false;
+  };
+}
+
+/** @param {Wish} wish */
+export async function pair(wish) {
+  // The old token's connection must not pass for the new one's.
+  if (awaited === wish.name) showForm();
+  const pairing = await call("pair", wish);
+  await refresh();
+  show(pairing.name, instructions(pairing));
+}
+
+/** @param {Status} status */
+export function followPairing(status) {
+  devices = status.devices;
+  inputById("pair-host").placeholder = status.daemon?.host ?? "";
+  if (awaited === null) return;
+  const device = devices.find(({ name }) => name === awaited);
+  if (!device) showForm();
+  else if (device.last_seen) show(null, success(device.name));
+}
+
+/**
+ * @param {string | null} name
+ * @param {Element[]} content
+ */
+function show(name, content) {
+  // Focus follows a new code. It follows "connected" only from within the panel, so as not to interrupt typing.
+  const takesFocus = name !== null || byId("pairing").contains(document.activeElement);
+  awaited = name;
+  byId("pair-form").hidden = content.length > 0;
+  byId("pair-error").replaceChildren();
+  byId("pairing").replaceChildren(...content);
+  if (takesFocus) (byId("pairing").querySelector("h3") ?? byId("pair-title")).focus();
+}
+
+function showForm() {
+  show(null, []);
+}
+
+/** @param {Pairing} pairing */
+function instructions({ name, url, token, fingerprint, scan, notes, cautions, warnings }) {
+  const cancel = () => attempt("pair-error", () => call("revoke", { name }).then(refresh));
+  return [
+    element("h3", { className: "waiting", tabIndex: -1 }, `Waiting for ${name}`),
+    ...(scan ? [qrCode(url, "Pairing QR code"), element("p", { className: "lead" }, scan)] : []),
+    ...warnings.map((text) => element("p", { className: "notice" }, ...prose(capitalized(text)))),
+    copyable("Link", url),
+    ...(url.includes(token) ? [] : [copyable("Token", token)]),
+    ...paragraphs(notes),
+    ...(fingerprint ? [quiet("SHA-256 fingerprint: ", element("code", {}, fingerprint))] : []),
+    ...cautions.map((text) => quiet(...prose(text))),
+    element(
+      "div",
+      { className: "actions" },
+      element("button", { className: "danger", onclick: cancel }, "Cancel and revoke"),
+      element("button", { onclick: showForm }, "Hide"),
+    ),
+  ];
+}
+
+/**
+ * Our own notes, which are wrapped for a terminal. Their addresses become links.
+ * @param {string} notes
+ */
+function paragraphs(notes) {
+  const link = (/** @type {string} */ href) => element("a", { href, target: "_blank" }, href);
+  return notes
+    .split(/(?<=\.|https:\S+)\n/)
+    .map((text) => quiet(...text.split(/(https:\S*\w)/).flatMap((part, at) => (at % 2 ? link(part) : prose(part)))));
+}
+
+/** @param {string} name */
+function success(name) {
+  return [
+    element(
+      "div",
+      { className: "connected", role: "alert" },
+      element("h3", { tabIndex: -1 }, `${name} is connected`),
+      element("p", {}, "Claude Code's prompts will appear there."),
+    ),
+    element("button", { onclick: showForm }, "Pair another device"),
+  ];
+}
+
+/**
+ * @param {string} what
+ * @param {string} value
+ */
+function copyable(what, value) {
+  const field = element("input", { value, readOnly: true, onfocus: () => field.select() });
+  const button = element("button", {}, `Copy ${what.toLowerCase()}`);
+  button.onclick = () =>
+    attempt("pair-error", async () => {
+      await navigator.clipboard.writeText(value);
+      button.textContent = "Copied";
+    });
+  return element("div", { className: "copyable" }, element("label", {}, what, field), button);
+}
