@@ -28,7 +28,7 @@ fn names(home: &Home) -> Vec<String> {
 }
 
 fn link(printed: &str) -> &str {
-    printed.lines().find(|line| line.starts_with("clairvoyant://")).unwrap().trim()
+    printed.lines().find(|line| line.contains("token=")).unwrap().trim()
 }
 
 /// Paints the characters as a terminal with that theme would, and reads the picture as a camera would.
@@ -57,7 +57,7 @@ fn scan(printed: &str, theme_is_dark: bool) -> Option<String> {
 #[test]
 fn the_code_scans_on_light_and_dark_terminals() {
     let home = Home::new();
-    let pair = ["pair", "glasses", "--replace", "--host", "192.168.1.20", "--port", "4317"];
+    let pair = ["pair", "phone", "--replace", "--host", "192.168.1.20", "--port", "4317"];
     for extra in [&[][..], &["--invert"]] {
         let mut screen = Screen::run(home.clv(&[&pair[..], extra].concat()));
         assert!(screen.finish().success());
@@ -74,7 +74,10 @@ fn the_code_scans_on_light_and_dark_terminals() {
     let plain = home.run(&pair);
     assert!(!plain.contains('\u{1b}'));
     assert_eq!((scan(&plain, true).as_deref(), scan(&plain, false)), (Some(link(&plain)), None));
-    assert_has(&plain, &["--invert", "SSH key", "plain text", "\"don't allow\"", "/clairvoyant/releases"]);
+    assert_has(&plain, &["--invert", "SSH key", "https://192.168.1.20:4317/#token=", "will warn once", "fingerprint"]);
+    let rokid = home.run(&[&pair[..], &["--app", "rokid"]].concat());
+    assert_eq!(scan(&rokid, true).as_deref(), Some(link(&rokid)));
+    assert_has(&rokid, &["SSH key", "plain text", "\"don't allow\"", "/clairvoyant/releases"]);
     let inverted = home.run(&[&pair[..], &["--invert"]].concat());
     assert_eq!(scan(&inverted, false).as_deref(), Some(link(&inverted)));
 }
@@ -84,7 +87,7 @@ fn a_device_paired_while_the_daemon_is_down_connects_later() {
     let home = Home::new();
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let output = home
-        .clv(&["pair", "glasses", "--json"])
+        .clv(&["pair", "glasses", "--app", "rokid", "--json"])
         .env("CLV_HOST", "127.0.0.1")
         .env("CLV_PORT", port.to_string())
         .output();
@@ -104,8 +107,8 @@ fn a_device_paired_while_the_daemon_is_down_connects_later() {
 fn the_port_stays_while_another_device_holds_it() {
     let home = Home::new();
     home.run(&["pair", "a", "--port", "5001"]);
-    assert_has(&home.run(&["pair", "a", "--replace", "--port", "5002"]), &["&port=5002&"]);
-    assert_has(&home.run(&["pair", "b", "--host", "fd00::1"]), &["host=[fd00::1]&port=5002&"]);
+    assert_has(&home.run(&["pair", "a", "--replace", "--port", "5002"]), &[":5002/#token="]);
+    assert_has(&home.run(&["pair", "b", "--host", "fd00::1"]), &["https://[fd00::1]:5002/#token="]);
     assert_has(&failure(&mut home.clv(&["pair", "c", "--port", "5003"])), &["use --port 5002"]);
     assert_eq!(names(&home), ["a", "b"]);
 }
@@ -116,7 +119,7 @@ fn a_running_daemon_decides_the_address() {
     let _daemon = home.start();
     let port = &home.json(&["status"])["daemon"]["port"];
     let output = home.clv(&["pair", "a"]).env("CLV_HOST", "10.0.0.9").env("CLV_PORT", "5001").output().unwrap();
-    assert_has(&String::from_utf8_lossy(&output.stdout), &[&format!("host=127.0.0.1&port={port}&")]);
+    assert_has(&String::from_utf8_lossy(&output.stdout), &[&format!("https://127.0.0.1:{port}/")]);
     assert_has(&failure(&mut home.clv(&["pair", "b", "--port", "1"])), &[&format!("the daemon uses port {port}")]);
 }
 
@@ -185,7 +188,7 @@ fn replacing_and_revoking_cut_the_old_token_off() {
     let mut old = Device::glasses(&home.pair("glasses", "rokid"));
     assert_has(&failure(&mut home.clv(&["pair", "Glasses"])), &["--replace"]);
 
-    let token = home.json(&["pair", "glasses", "--replace"])["token"].as_str().unwrap().to_owned();
+    let token = home.json(&["pair", "glasses", "--app", "rokid", "--replace"])["token"].as_str().unwrap().to_owned();
     assert_eq!(old.expect("error")["code"], "bad_token");
     let port = home.json(&["status"])["daemon"]["port"].as_u64().unwrap() as u16;
     let mut new = Device::glasses(&common::Pairing { token, port });

@@ -243,7 +243,10 @@ fn the_report_is_safe_to_paste() {
     let home = registered("2.1.358");
     home.configure("private_folders = [\"~/merger\"]");
     let scene = Scene::in_home(home.clone());
-    let token = home.json(&["pair", "Ada's watch", "--host", "203.0.113.9"])["token"].as_str().unwrap().to_owned();
+    let token = home.json(&["pair", "Ada's watch", "--app", "rokid", "--host", "203.0.113.9"])["token"]
+        .as_str()
+        .unwrap()
+        .to_owned();
     let _open = scene.claude.ask_to_run("deploy --password hunter2");
     home.wait_for_prompts(1);
     (0..2).for_each(|_| scene.claude.run_hook(&["--wait"], b"hunter2").wait());

@@ -56,9 +56,9 @@ fn install_pairs_and_a_second_run_upgrades_the_daemon_as_it_was() {
     }
     let before = home.json(&["status"]);
     assert_eq!(before["hook"]["installed"], true);
-    let token = printed.split("&token=").nth(1).unwrap().lines().next().unwrap().to_owned();
+    let token = printed.split("#token=").nth(1).unwrap().lines().next().unwrap().to_owned();
     let pairing = Pairing { token, port: before["daemon"]["port"].as_u64().unwrap() as u16 };
-    Device::glasses(&pairing);
+    Device::client(&pairing);
 
     assert!(!installation.install().env("CLV_HOST", "no host").output().unwrap().status.success());
     assert_eq!(home.json(&["status"])["daemon"]["pid"], before["daemon"]["pid"]);
@@ -68,14 +68,14 @@ fn install_pairs_and_a_second_run_upgrades_the_daemon_as_it_was() {
     eventually("the new daemon", || (log().matches("is ready").count() == 2).then_some(()));
     let after = home.json(&["status"]);
     assert_eq!(after["daemon"]["listening"], before["daemon"]["listening"]);
-    Device::glasses(&pairing);
+    Device::client(&pairing);
 }
 
 #[test]
 fn install_by_an_agent_leaves_pairing_to_the_user() {
     let installation = Installation(Home::new());
     let printed = succeed(installation.install().env("CLAUDECODE", "1"));
-    assert!(printed.contains("clv pair glasses") && !printed.contains("token="), "{printed}");
+    assert!(printed.contains("clv pair phone") && !printed.contains("token="), "{printed}");
     let status = installation.0.json(&["status"]);
     assert_eq!((&status["hook"]["installed"], &status["devices"]), (&json!(true), &json!([])));
 }

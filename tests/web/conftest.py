@@ -5,7 +5,6 @@ import re
 import shutil
 from contextlib import ExitStack
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import pytest
 from harness.waiting import PATIENCE
@@ -90,8 +89,7 @@ def pair(clv):
     """Pairs a browser, and returns the link in its QR code."""
 
     def link(name="phone"):
-        pairing = clv.report("pair", name, "--app", "web")
-        return f"https://127.0.0.1:{urlsplit(pairing['url']).port}/#token={pairing['token']}"
+        return clv.pair(name)
 
     return link
 

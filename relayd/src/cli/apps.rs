@@ -1,6 +1,6 @@
 //! All that pairing knows about each app. A new app is one more [`Guide`].
 
-use crate::net::addresses::in_url;
+use crate::net::addresses::{in_url, is_loopback};
 use crate::store::devices::App;
 
 pub struct Guide {
@@ -8,22 +8,19 @@ pub struct Guide {
     pub link: fn(host: &str, port: u16, token: &str) -> String,
     /// Whether the app cannot do TLS, and so is let in from private addresses only.
     pub plain_text: bool,
-    /// Whether it can connect only from this machine.
-    pub loopback_only: bool,
+    /// Whether it may well run on this machine, where it needs no TLS.
+    pub may_be_local: bool,
     /// Where to get the app, and what to know before trusting it. Lines of up to 80 columns.
     pub notes: &'static str,
     pub handover: Handover,
 }
 
-/// How the token gets to the app.
-pub enum Handover {
-    /// In the link, as a QR code, with these words under it.
-    Scan(&'static str),
-    /// Beside the link, to be copied.
-    Copy,
-}
-
 impl Guide {
+    /// Whether its link to `host` has TLS.
+    pub fn uses_tls(&self, host: &str) -> bool {
+        !(self.plain_text || self.may_be_local && is_loopback(host))
+    }
+
     /// What to know about a new token.
     pub fn cautions(&self) -> &'static [&'static str] {
         const TOKEN: &str = "\
@@ -36,18 +33,36 @@ Use it only on a network that you trust.";
     }
 }
 
+/// How the token gets to the app.
+pub enum Handover {
+    /// In the link, as a QR code, with these words under it.
+    Scan(&'static str),
+    /// Beside the link, to be copied.
+    Copy,
+}
+
 pub fn guide(app: App) -> &'static Guide {
     match app {
+        App::Web => &WEB,
         App::Rokid => &ROKID,
-        App::Client | App::Web => &CLIENT,
+        App::Client => &CLIENT,
     }
 }
+
+const WEB: Guide = Guide {
+    // Browsers keep the fragment out of requests, and so out of any proxy's log.
+    link: |host, port, token| format!("https://{}:{port}/#token={token}", in_url(host)),
+    plain_text: false,
+    may_be_local: false,
+    notes: "There is nothing to install: the link opens the app in the device's browser.",
+    handover: Handover::Scan("Scan this with your phone's camera."),
+};
 
 const ROKID: Guide = Guide {
     // The app decodes nothing, so nothing may be percent-encoded.
     link: |host, port, token| format!("clairvoyant://pair?host={}&port={port}&token={token}", in_url(host)),
     plain_text: true,
-    loopback_only: false,
+    may_be_local: false,
     notes: "\
 Get the app: https://github.com/sreekarchigurupati/clairvoyant/releases/latest
 A tap allows, a long press always allows, and the temple button denies.
@@ -56,11 +71,9 @@ The app's own voice control takes \"don't allow\" for an allow: say \"deny\".",
 };
 
 const CLIENT: Guide = Guide {
-    link: |host, port, _| format!("ws://{}:{port}/ws", in_url(host)),
+    link: |host, port, _| format!("{}://{}:{port}/ws", if is_loopback(host) { "ws" } else { "wss" }, in_url(host)),
     plain_text: false,
-    loopback_only: true,
-    notes: "\
-Send the token in `hello`, with \"protocol\": 2, as docs/protocol.md describes.
-The URL has no TLS, so it works only from this machine, or through a tunnel.",
+    may_be_local: true,
+    notes: "Send the token in `hello`, with \"protocol\": 2, as docs/protocol.md describes.",
     handover: Handover::Copy,
 };

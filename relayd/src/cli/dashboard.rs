@@ -72,7 +72,8 @@ fn describe_pairing(pairing: &pair::Pairing, app: App) -> Value {
         Handover::Scan(words) => words.into(),
         Handover::Copy => Value::Null,
     };
-    described["notes"] = json!(guide.notes);
+    let explanation = pairing.certificate.iter().filter_map(|it| it.explanation.as_deref());
+    described["notes"] = [guide.notes].into_iter().chain(explanation).collect::<Vec<_>>().join("\n").into();
     described["cautions"] = json!(guide.cautions());
     described["warnings"] = pairing.out_of_reach(app).as_deref().into_iter().chain(pairing.lacks_daemon()).collect();
     described

@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand.
 
 mod apps;
+mod certificate;
 mod choose;
 mod dashboard;
 mod devices;

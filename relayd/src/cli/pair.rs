@@ -7,10 +7,11 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
 use super::apps::Handover;
+use super::certificate::{self, Offered};
 use super::output::{self, BOLD, say};
 use super::{apps, guard, qr, running, variables};
 use crate::daemon::control::Status;
-use crate::net::addresses;
+use crate::net::addresses::{self, is_loopback};
 use crate::store::config::Config;
 use crate::store::devices::{App, Device, Devices, TokenHash};
 use crate::store::{Document, Folders};
@@ -18,7 +19,7 @@ use crate::store::{Document, Folders};
 /// Pair a device: make a token for it, and show that as a QR code or as text
 #[derive(clap::Args)]
 #[command(
-    after_help = "Examples:\n  clv pair glasses\n  clv pair glasses --replace --host 192.168.1.20\n  clv pair my-script --app client"
+    after_help = "Examples:\n  clv pair phone\n  clv pair phone --replace --host 192.168.1.20\n  clv pair glasses --app rokid\n  clv pair my-script --app client"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -26,7 +27,7 @@ pub struct Args {
     /// Draw the QR code for a light background, where there is no colour
     #[arg(long, conflicts_with = "json")]
     invert: bool,
-    /// Print {name, token, url} as JSON
+    /// Print {name, token, url, fingerprint} as JSON
     #[arg(long)]
     json: bool,
 }
@@ -37,7 +38,7 @@ pub struct Wish {
     /// What to call the device
     pub name: String,
     /// The app on the device
-    #[arg(long, value_enum, default_value_t = App::Rokid)]
+    #[arg(long, value_enum, default_value_t = App::Web)]
     pub app: App,
     /// The address that the device dials [default: the daemon's, CLV_HOST, or this machine's on the LAN]
     #[arg(long, value_parser = addresses::parse_host)]
@@ -55,6 +56,8 @@ pub struct Pairing {
     name: String,
     token: String,
     url: String,
+    #[serde(flatten)]
+    pub certificate: Option<Offered>,
     #[serde(skip)]
     host: String,
     #[serde(skip)]
@@ -91,10 +94,12 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
         let undo = Undo { added: TokenHash::of(&token), replaced, port: stored.port.replace(port) };
         Ok((token, port, undo))
     })?;
-    match put_in_force(&host, folders) {
-        Ok(daemon_runs) => {
+    let files = daemon.map_or(config.tls, |status| status.tls);
+    let finish = || anyhow::Ok((put_in_force(&host, folders)?, certificate::offered_to(&wish.name, files, folders)?));
+    match finish() {
+        Ok((daemon_runs, certificate)) => {
             let url = (apps::guide(wish.app).link)(&host, port, &token);
-            Ok(Pairing { name: wish.name.clone(), token, url, host, daemon_runs })
+            Ok(Pairing { name: wish.name.clone(), token, url, certificate, host, daemon_runs })
         }
         Err(error) => {
             undo.apply(folders).with_context(|| format!("{error:#}; remove the device with `clv revoke`"))?;
@@ -104,19 +109,10 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
 }
 
 fn choose_host(wish: &Wish, daemon: Option<&Status>, config: &Config) -> Result<String> {
-    if apps::guide(wish.app).loopback_only {
-        let host = wish.host.as_deref().unwrap_or("127.0.0.1");
-        ensure!(is_loopback(host), "this app can connect only from this machine, not to {host}; leave --host out");
-        return Ok(host.into());
-    }
     if let Some(host) = wish.host.as_ref().or(daemon.map(|status| &status.host)) {
         return Ok(host.clone());
     }
     Ok(variables::host()?.or(config.host.clone()).unwrap_or_else(addresses::lan_host))
-}
-
-fn is_loopback(host: &str) -> bool {
-    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 /// `stored` already holds the new device.
@@ -186,11 +182,16 @@ fn show(pairing: &Pairing, args: &Args) -> Result<()> {
     let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.wish.app), pairing);
     let mut text = format!("Paired {BOLD}{name}{BOLD:#}.\n\n{}\n\n", guide.notes);
     text.extend(guide.cautions().iter().map(|caution| format!("{caution}\n")));
+    if let Some(Offered { fingerprint, explanation }) = &pairing.certificate {
+        text.extend(explanation.iter().map(|explanation| format!("\n{explanation}\n")));
+        let (first, second) = fingerprint.split_at(fingerprint.len().div_ceil(2));
+        text += &format!("\nThe certificate's SHA-256 fingerprint:\n  {first}\n  {second}\n");
+    }
     let Handover::Scan(next_step) = guide.handover else {
         return say(format_args!("{text}\n{BOLD}URL{BOLD:#}    {url}\n{BOLD}Token{BOLD:#}  {token}"));
     };
     if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never && !args.invert {
-        text += "Without colour, the code suits a dark background. On a light one, run this\n\
+        text += "\nWithout colour, the code suits a dark background. On a light one, run this\n\
                  again with --replace --invert.\n";
     }
     say(format_args!("{text}\n{url}\n\n{}\n{next_step}", qr::render(url, args.invert)?))
@@ -201,7 +202,7 @@ impl Pairing {
     pub fn out_of_reach(&self, app: App) -> Option<String> {
         let host = &self.host;
         let ip = host.parse::<IpAddr>().ok();
-        if is_loopback(host) && !apps::guide(app).loopback_only {
+        if is_loopback(host) && !apps::guide(app).may_be_local {
             Some(format!(
                 "the link names {host}, which only this machine can reach.\n\
              For another device, give a LAN address as --host to `clv start` and `clv pair`."

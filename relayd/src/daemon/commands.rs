@@ -97,6 +97,7 @@ impl Daemon {
             host: self.advertised_host(),
             port: port.number,
             listening: port.listening.iter().map(|(address, _)| address.to_string()).collect(),
+            tls: self.config.tls.clone(),
             away: !relay.is_user_at_desk(now),
             connected: self.links.borrow().connected(),
             sessions: relay.sessions().iter().map(session).collect(),

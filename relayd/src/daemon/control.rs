@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::host::warnings::Warning;
 use crate::store::Folders;
+use crate::store::config::TlsFiles;
 use crate::store::devices::App;
 
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -51,6 +52,8 @@ pub struct Status {
     pub port: Option<u16>,
     /// Empty until a device is paired.
     pub listening: Vec<String>,
+    /// `None` with the self-signed certificate.
+    pub tls: Option<TlsFiles>,
     pub away: bool,
     /// The names of the devices that are connected now.
     pub connected: Vec<String>,

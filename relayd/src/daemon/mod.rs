@@ -75,6 +75,8 @@ pub fn run(
     on_ready: impl FnOnce(&control::Status),
 ) -> Result<Next> {
     let mut stop = stop_signals()?;
+    let tls = Tls::new(folders.clone(), config.tls.clone());
+    tls.check()?;
     let (sockets, hook_listener, control_listener) = Sockets::claim(&folders)?;
     let daemon: &'static Daemon = Box::leak(Box::new(Daemon {
         executor: LocalExecutor::new(),
@@ -89,12 +91,12 @@ pub fn run(
         wake_clock: Nudge::default(),
         wake_files: Nudge::default(),
         wake_desk: Nudge::default(),
-        tls: Tls::new(folders.clone(), config.tls.clone()),
         wake_upkeep: Nudge::default(),
         is_reading_idle_time: Cell::default(),
         run_id: random_token(),
         folders,
         config,
+        tls,
     }));
     daemon.reload_devices()?;
     daemon.reload_pause()?;

@@ -115,6 +115,10 @@ pub fn in_url(host: &str) -> String {
     if host.parse::<Ipv6Addr>().is_ok() { format!("[{host}]") } else { host.to_owned() }
 }
 
+pub fn is_loopback(host: &str) -> bool {
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}
+
 /// Those of this machine's addresses that `host` stands for. A name is looked up, which blocks.
 pub fn own_addresses(host: &str) -> Vec<IpAddr> {
     let interfaces = interfaces();

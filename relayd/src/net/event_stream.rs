@@ -60,6 +60,8 @@ impl Channel for EventStream {
     }
 
     async fn close(mut self, last_words: Option<String>, _: u16, _: &'static str) {
+        // A POST must not be told "accepted" while the last words wait for a stalled peer.
+        self.up.close();
         if let Some(text) = last_words {
             within(TIME_TO_CLOSE, self.send(text)).await;
         }

@@ -69,8 +69,12 @@ pub fn respond(status: StatusCode, content_type: &'static str, body: impl Into<B
 pub fn respond_with(status: StatusCode, content_type: &'static str, body: Body) -> Response {
     let mut response = Response::new(body);
     *response.status_mut() = status;
-    let own = [("content-type", content_type), ("cache-control", "no-store")];
-    let headers = own.into_iter().chain(SECURITY_HEADERS);
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    secured(response)
+}
+
+fn secured(mut response: Response) -> Response {
+    let headers = [("cache-control", "no-store")].into_iter().chain(SECURITY_HEADERS);
     response
         .headers_mut()
         .extend(headers.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))));
@@ -129,7 +133,7 @@ pub(super) async fn serve(stream: Box<dyn Stream>, caller: Rc<Caller>, routes: i
                     let request = request.map(drop);
                     let Ok(response) = create_response(&request) else { return Ok(plain(StatusCode::BAD_REQUEST)) };
                     upgrade.set(Some((hyper::upgrade::on(request), largest_message, talk)));
-                    response.map(|()| Box::pin(Empty::new()) as Body)
+                    secured(response.map(|()| Box::pin(Empty::new()) as Body))
                 }
             })
         }

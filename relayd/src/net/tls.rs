@@ -1,16 +1,19 @@
 //! TLS on the device port, with our own certificate or the user's.
 
 use std::cell::RefCell;
+use std::fs;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow};
 use futures_rustls::TlsAcceptor;
 use futures_rustls::pki_types::pem::PemObject;
-use futures_rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use futures_rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use futures_rustls::rustls::ServerConfig;
+use futures_rustls::rustls::client::verify_server_name;
 use futures_rustls::rustls::crypto::CryptoProvider;
-use futures_rustls::rustls::server::NoServerSessionStorage;
+use futures_rustls::rustls::server::{NoServerSessionStorage, ParsedCertificate};
 use jiff::Timestamp;
 use ring::digest::{SHA256, digest};
 
@@ -43,6 +46,19 @@ pub fn provider() -> Arc<CryptoProvider> {
 impl Tls {
     pub fn new(folders: Folders, files: Option<TlsFiles>) -> Self {
         Self { folders, files, loaded: RefCell::default() }
+    }
+
+    /// Fails if the user's files are unusable. Makes no certificate of our own.
+    pub fn check(&self) -> Result<()> {
+        if self.files.is_some() { self.with_current(|_| ()) } else { Ok(()) }
+    }
+
+    /// Whether the certificate is one for `host`.
+    pub fn names(&self, host: &str) -> Result<bool> {
+        self.with_current(|loaded| match (ParsedCertificate::try_from(&loaded.leaf), ServerName::try_from(host)) {
+            (Ok(leaf), Ok(name)) => verify_server_name(&leaf, &name).is_ok(),
+            _ => false,
+        })
     }
 
     pub fn acceptor(&self) -> Result<TlsAcceptor> {
@@ -82,13 +98,7 @@ impl Tls {
         let written = self.written();
         let (chain, key, renew_at) = match &self.files {
             Some(TlsFiles { certificate, key }) => {
-                let unreadable = |path: &std::path::Path| {
-                    format!("cannot read {} as PEM; check [tls] in the config", path.display())
-                };
-                let chain = CertificateDer::pem_file_iter(certificate).and_then(Iterator::collect::<Result<Vec<_>, _>>);
-                let chain = chain.with_context(|| unreadable(certificate))?;
-                ensure!(!chain.is_empty(), unreadable(certificate));
-                (chain, PrivateKeyDer::from_pem_file(key).with_context(|| unreadable(key))?, None)
+                (read_pem(certificate, "certificate")?, read_pem(key, "unencrypted private key")?.remove(0), None)
             }
             None => {
                 let own = Certificate::current(&self.folders)?;
@@ -99,10 +109,24 @@ impl Tls {
         let leaf = chain[0].clone();
         let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
         let server = builder.with_no_client_auth().with_single_cert(chain, key);
-        let mut server = server.context("the TLS key does not fit its certificate; check [tls] in the config")?;
+        let mut server = server.context(match self.files {
+            Some(_) => "check [tls] in the config: its key must be that of the first certificate in the chain",
+            None => "certificate.json is damaged; move it away to get a new certificate",
+        })?;
         server.alpn_protocols = vec![b"http/1.1".to_vec()];
         // Devices connect seldom and stay, so resumption would only cost memory.
         server.session_storage = Arc::new(NoServerSessionStorage {});
         Ok(Loaded { server: server.into(), leaf, written, renew_at })
     }
+}
+
+/// Everything of one kind in a file of the user's, and at least one.
+fn read_pem<T: PemObject>(path: &Path, kind: &str) -> Result<Vec<T>> {
+    const FIX: &str = "check [tls] in the config";
+    let bytes = fs::read(path).map_err(|error| anyhow!("cannot read {}: {error}; {FIX}", path.display()))?;
+    // The parser would skip a first certificate that follows a byte order mark.
+    let found = T::pem_slice_iter(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+    // Its errors quote the file, which may be a key.
+    let found = found.collect::<Result<Vec<_>, _>>().ok().filter(|found| !found.is_empty());
+    found.with_context(|| format!("{} holds no {kind} in PEM; {FIX}", path.display()))
 }

@@ -87,7 +87,7 @@ fn host_and_port_come_from_flags_before_variables() {
         command.env("CLV_HOST", host).env("CLV_PORT", from_variable.to_string());
         let mut daemon = Daemon::start(command);
         let url = home.json(&["pair", "glasses"])["url"].to_string();
-        assert!(url.contains(&format!("host=127.0.0.1&port={port}&")), "{url}");
+        assert!(url.contains(&format!("https://127.0.0.1:{port}/")), "{url}");
         assert!(home.run(&["status"]).contains(&format!("127.0.0.1:{port}")));
         daemon.stop();
     }

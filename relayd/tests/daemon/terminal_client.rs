@@ -167,11 +167,13 @@ fn send_finds_its_session_and_succeeds_only_when_that_has_the_text() {
 }
 
 #[test]
-fn a_client_is_paired_with_a_loopback_url_and_a_token() {
+fn a_client_is_paired_with_a_url_and_a_token_and_beyond_loopback_a_fingerprint() {
     let home = Home::new();
-    let output = home.clv(&["pair", "script", "--app", "client", "--port", "5001"]).output().unwrap();
+    let output =
+        home.clv(&["pair", "script", "--app", "client", "--host", "127.0.0.1", "--port", "5001"]).output().unwrap();
     let printed = String::from_utf8(output.stdout).unwrap();
     assert!(printed.contains("URL    ws://127.0.0.1:5001/ws\nToken  ") && !printed.contains('█'), "{printed}");
     assert!(!String::from_utf8_lossy(&output.stderr).contains("warning"));
-    assert!(home.fail(&["pair", "far", "--app", "client", "--host", "10.0.0.9"]).contains("only from this machine"));
+    let far = home.run(&["pair", "far", "--app", "client", "--host", "10.0.0.9"]);
+    assert!(far.contains("URL    wss://10.0.0.9:5001/ws\n") && far.contains("fingerprint") && !far.contains("browser"));
 }

@@ -32,7 +32,7 @@ fn the_glasses_carry_on_once_the_relay_has_stopped() {
     drop((port, socket));
     assert!(screen.finish().success(), "{}", screen.printed());
     Device::glasses(&pairing);
-    assert!(!screen.printed().contains(&pairing.token) && !screen.printed().contains("Pair a device"));
+    assert!(!screen.printed().contains(&pairing.token) && !screen.printed().contains("Pair a phone"));
 }
 
 #[test]

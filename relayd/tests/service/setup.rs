@@ -11,6 +11,7 @@ fn setup_says_what_it_changed_and_a_second_run_changes_nothing() {
     let machine = Machine::new();
     let first = machine.run(&["setup"]);
     assert_says(&first, &["Set host", "Registered the hook", "Started the daemon", "To keep it running", "clv pair"]);
+    assert_says(&first, &["clv pair phone", "--app rokid"]);
     assert!(!first.contains("[Y/n]") && !first.contains("token="), "{first}");
     let (pid, settings) = (machine.pid().unwrap(), machine.read(".claude/settings.json"));
 
@@ -39,16 +40,16 @@ fn sudo_is_refused_where_it_makes_the_user_root() {
 fn on_a_terminal_it_pairs_and_waits_for_the_device() {
     let machine = Machine::new();
     let mut screen = Screen::run(machine.command(&["setup"]));
-    screen.wait_for("Pair a device now?");
+    screen.wait_for("Pair a phone now?");
     screen.press("\n");
     screen.wait_for("Waiting for");
     let token = screen.printed().split("token=").nth(1).unwrap()[..32].to_owned();
     let port = machine.home.json(&["status"])["daemon"]["port"].as_u64().unwrap() as u16;
-    let _glasses = Device::glasses(&Pairing { token: token.clone(), port });
+    let _phone = Device::client(&Pairing { token: token.clone(), port });
     screen.wait_for("Connected.");
     assert!(screen.finish().success());
     let log = machine.run(&["service", "logs"]);
-    assert!(log.contains("glasses connected") && !log.contains(&token), "{log}");
+    assert!(log.contains("phone connected") && !log.contains(&token), "{log}");
 }
 
 #[test]

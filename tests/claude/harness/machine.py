@@ -56,4 +56,4 @@ class Machine(ExitStack):
         return self.adopt(Client(self.clv.report("pair", name, "--app", "client")))
 
     def glasses(self, name: str = "glasses") -> Rokid:
-        return self.adopt(Rokid(self.clv.pair(name)))
+        return self.adopt(Rokid(self.clv.pair(name, "--app", "rokid")))

@@ -56,6 +56,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("devices", network::devices),
     ("port", network::port),
     ("address", network::address),
+    ("certificate", network::certificate),
     ("firewall", network::firewall),
 ];
 

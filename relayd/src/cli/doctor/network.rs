@@ -1,6 +1,7 @@
 //! Checks of the way from a device to the daemon. Devices go by their number in `clv devices`.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpStream};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::daemon::RESTART;
@@ -8,10 +9,13 @@ use super::facts::Facts;
 use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
 use crate::cli::apps;
 use crate::host::firewall::{self, Firewall, Verdict};
-use crate::net::addresses;
+use crate::net::addresses::{self, is_loopback};
+use crate::net::tls::Tls;
+use crate::store::Document;
+use crate::store::certificate::Certificate;
 use crate::store::devices::Device;
 
-const PAIR_AGAIN: &str = "run `clv pair NAME --replace`, and scan the new code";
+const PAIR_AGAIN: &str = "run `clv pair NAME --replace` with the same --app, and scan the new code";
 
 fn paired(facts: &Facts) -> impl Iterator<Item = (&Device, String)> {
     let devices = facts.devices.iter().flat_map(|stored| &stored.devices);
@@ -104,9 +108,35 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
     }
 }
 
+pub fn certificate(facts: &Facts) -> Vec<Finding> {
+    let Ok(config) = &facts.config else { return Vec::new() };
+    let Some(files) = &config.tls else {
+        return match Certificate::load(&facts.folders) {
+            Ok(stored) if stored.certificate.is_empty() => Vec::new(),
+            Ok(stored) => vec![ok(format!("self-signed, to be renewed on {}", stored.renew_at().strftime("%F")))],
+            Err(error) => vec![unreadable(&error)],
+        };
+    };
+    let tls = Tls::new(facts.folders.clone(), Some(files.clone()));
+    if let Err(error) = tls.check() {
+        // The files are often named after the user's domain.
+        let hide = |text: String, (path, name): (&PathBuf, _)| text.replace(&*path.to_string_lossy(), name);
+        let paths = [(&files.certificate, "the certificate file"), (&files.key, "the key file")];
+        let text = paths.into_iter().fold(format!("{error:#}"), hide);
+        return vec![failure(text, "correct the files, or remove [tls] to use a self-signed certificate")];
+    }
+    let is_unnamed = |it: &Device| apps::guide(it.app).uses_tls(&it.host) && !tls.names(&it.host).unwrap_or(false);
+    let unnamed = paired(facts).filter(|(device, _)| is_unnamed(device)).map(|(_, label)| {
+        warning(
+            format!("it does not name the host that {label} dials"),
+            format!("{PAIR_AGAIN}, with one of its names as --host"),
+        )
+    });
+    [ok("your own, and its key fits; its expiry is not checked")].into_iter().chain(unnamed).collect()
+}
+
 pub fn firewall(facts: &Facts) -> Vec<Finding> {
     let Some(port) = facts.paired_port() else { return Vec::new() };
-    let is_loopback = |host: &str| host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback());
     let remote: Vec<_> = paired(facts).filter(|(device, _)| !is_loopback(&device.host)).collect();
     if remote.is_empty() {
         return vec![ok("no device's way leads through it")];

@@ -13,7 +13,8 @@ use crate::cli::{pair, running};
 use crate::store::Document;
 use crate::store::devices::Devices;
 
-const NAME: &str = "glasses";
+const NAME: &str = "phone";
+const FOR_ROKID: &str = "Rokid glasses have an app of their own: `clv pair glasses --app rokid`.";
 const PATIENCE: Duration = Duration::from_secs(120);
 const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
@@ -34,13 +35,14 @@ pub fn offer(setup: &mut Setup) -> Result<()> {
     if setup.is_run_by_agent() {
         return say(format_args!(
             "One step is left, and it is the user's, as an agent must not hold a device's token.\n\
-             In a terminal of your own, run: clv pair {NAME}"
+             In a terminal of your own, run: clv pair {NAME}\n{FOR_ROKID}"
         ));
     }
     if setup.dry_run {
         return say("Would offer to pair a first device.");
     }
-    if !setup.accepts("Pair a device now?")? {
+    say(format_args!("Any phone will do as a device, with nothing to install.\n{FOR_ROKID}"))?;
+    if !setup.accepts("Pair a phone now?")? {
         return say(format_args!("No device is paired yet. Run `clv pair {NAME}`, or `clv try` to do without one."));
     }
     say("")?;
@@ -78,6 +80,7 @@ fn explain_silence(setup: &Setup, name: &str) -> Result<()> {
     say(format_args!(
         "It has not connected yet, and stays paired. The likely causes:\n\
          - It is on another Wi-Fi, or on a guest network, and cannot reach {host}.\n\
+         - Its browser still shows the warning about the certificate.\n\
          - A firewall here blocks TCP port {port}.\n\
          - On macOS, clv needs your consent: System Settings > Privacy & Security > Local Network.\n\
          `clv doctor` checks what it can, and `clv status` shows when the device is in."

@@ -1,5 +1,5 @@
-//! The Clairvoyant protocol at `/ws`: version 1 for the stock Rokid app, and its superset, version 2.
-//! `docs/protocol.md` describes both.
+//! The Clairvoyant protocol: version 1 for the stock Rokid app, and its superset, version 2. Both run over
+//! `/ws`, and version 2 also over `/events` and `/send`. `docs/protocol.md` describes them.
 
 mod full;
 mod request;
@@ -153,7 +153,7 @@ fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
             let resume_after = hello.resume["seq"].as_u64().filter(|_| hello.resume["run"] == hub.run_id());
             (Protocol::Full, DeviceEvent::JoinedFull { device, resume_after })
         }
-        _ => return Err(error("wrong_protocol", "For protocol 2, use a token from `clv pair NAME --app client`.")),
+        _ => return Err(error("wrong_protocol", "This token is for another app. Pair again with the right --app.")),
     };
     caller.admit();
     Ok((identity, protocol, joined))

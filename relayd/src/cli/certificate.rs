@@ -1,0 +1,50 @@
+//! The certificate that a newly paired device will meet.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::apps;
+use crate::net::tls::Tls;
+use crate::store::certificate::Certificate;
+use crate::store::config::TlsFiles;
+use crate::store::devices::{App, Device, Devices};
+use crate::store::{Document, Folders};
+
+const SELF_SIGNED: &str = "\
+The browser will warn once that the connection is not private, because this
+machine signed its own certificate. Check that the certificate has the
+fingerprint below, then go on: Advanced > Proceed, or in Safari, Show Details >
+visit this website.";
+
+#[derive(Serialize)]
+pub struct Offered {
+    pub fingerprint: String,
+    /// What the device will make of it, where that needs explaining.
+    #[serde(skip)]
+    pub explanation: Option<String>,
+}
+
+/// For the stored device `name`. `None` if its link has no TLS. `files` are the user's own.
+pub fn offered_to(name: &str, files: Option<TlsFiles>, folders: &Folders) -> Result<Option<Offered>> {
+    let mut relying = Devices::load(folders)?.devices;
+    relying.retain(|device| apps::guide(device.app).uses_tls(&device.host));
+    let Some(Device { app, host, .. }) = relying.iter().find(|device| device.name == name) else { return Ok(None) };
+    let is_self_signed = files.is_none();
+    // A new certificate would make the other browsers warn again, and break the fingerprint that clients pin.
+    // This device meets a warning either way.
+    if is_self_signed && relying.len() == 1 {
+        Certificate::cover(folders, host)?;
+    }
+    let tls = Tls::new(folders.clone(), files);
+    let explanation = if is_self_signed {
+        (*app == App::Web).then(|| SELF_SIGNED.to_owned())
+    } else {
+        (!tls.names(host)?).then(|| {
+            format!(
+                "Your certificate does not name {host}, so the device will not trust it.\n\
+                 Pair again with --replace, and one of its names as --host."
+            )
+        })
+    };
+    Ok(Some(Offered { fingerprint: tls.fingerprint()?, explanation }))
+}
