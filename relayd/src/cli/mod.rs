@@ -15,6 +15,7 @@ mod pause;
 mod presence;
 mod qr;
 mod revoke;
+mod route;
 mod running;
 mod send;
 mod service;

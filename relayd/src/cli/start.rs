@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use smol::stream::StreamExt;
 use smol::{Timer, future};
 
+use super::route::Route;
 use super::{running, variables};
 use crate::claude::settings;
 use crate::daemon;
@@ -24,7 +25,7 @@ const RETRY: Duration = Duration::from_secs(15);
 
 /// Run the daemon in the foreground
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  clv start --host 192.168.1.20 --port 4317")]
+#[command(after_help = "Examples:\n  clv start --host 192.168.1.20 --port 4317\n  clv start --tailscale")]
 pub struct Args {
     /// The address that pairing advertises. If it is this machine's, listen only there and on loopback
     /// [default: CLV_HOST, or the LAN address]
@@ -33,6 +34,8 @@ pub struct Args {
     /// The port for devices; 0 picks a free one [default: CLV_PORT, or the one that devices hold, at first 4317]
     #[arg(long)]
     port: Option<u16>,
+    #[command(flatten)]
+    route: Route,
     /// Run as the service does: register the hook, follow upgrades and the config file, and keep a log
     #[arg(long)]
     service: bool,
@@ -49,6 +52,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
 fn run_daemon(args: &Args, folders: &Folders, file: Config, upkeep: Option<&Upkeep>) -> Result<Next> {
     let host = if args.host.is_some() { args.host.clone() } else { variables::host()? };
     let port = if args.port.is_some() { args.port } else { variables::port()? };
+    let file = args.route.over(file);
     let config = Config { host: host.or(file.host), port: port.or(file.port), ..file };
     daemon::run(folders.clone(), config, upkeep, |status| {
         if let Err(error) = settings::refresh_hook_copy(folders) {

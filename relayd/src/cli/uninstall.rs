@@ -9,8 +9,8 @@ use super::output::{self, say};
 use super::service::mention_other_daemon;
 use super::{guard, running};
 use crate::claude::settings;
-use crate::host::executable;
 use crate::host::service::{self, Service, environment};
+use crate::host::{executable, tailscale};
 use crate::store::Folders;
 
 /// Undo `clv setup`: stop the service for good and remove the hook everywhere
@@ -30,6 +30,7 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
     // SAFETY: no thread has been started.
     let setups_folders = unsafe { environment::adopt(folders) }.unwrap_or_else(|_| folders.clone());
     is_whole &= remove_hooks(&setups_folders);
+    is_whole &= [folders, &setups_folders].into_iter().all(|folders| attempt(leave_tailscale(folders)));
     ensure!(is_whole, "not all could be undone, and nothing was deleted; mend that, and run this again");
 
     if purge {
@@ -58,6 +59,11 @@ fn remove_service(folders: &Folders) -> Result<()> {
         true => "Stopped the service. It stays off until `clv setup`.",
         false => "The service was already off.",
     })
+}
+
+/// A daemon does this as it stops, unless it is killed or Tailscale is down.
+fn leave_tailscale(folders: &Folders) -> Result<()> {
+    if tailscale::withdraw(folders)? { say("Removed our entry from Tailscale's serve settings.") } else { Ok(()) }
 }
 
 /// Says whether all went well.

@@ -62,6 +62,7 @@ impl Daemon {
                 // A listener that was dropped closes on its task's next turn.
                 smol::future::yield_now().await;
             }
+            Request::Ways => return Ok(to_value(self.fresh_ways().await)?),
             Request::Presence { away } => self.feed(Event::Declared { away }),
             Request::Send { session, text } => return Ok(to_value(self.follow_up(&session, &text).await)?),
             Request::Guest { app } => {
@@ -96,6 +97,8 @@ impl Daemon {
             config_file: self.folders.config_file(),
             host: self.advertised_host(),
             port: port.number,
+            ways: self.ways(),
+            web_url: self.web_url(),
             listening: port.listening.iter().map(|(address, _)| address.to_string()).collect(),
             tls: self.config.tls.clone(),
             away: !relay.is_user_at_desk(now),

@@ -14,7 +14,9 @@ use interprocess::os::unix::uds_local_socket::Stream;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::ways::Ways;
 use crate::host::warnings::Warning;
+use crate::net::base_url::BaseUrl;
 use crate::store::Folders;
 use crate::store::config::TlsFiles;
 use crate::store::devices::App;
@@ -22,6 +24,8 @@ use crate::store::devices::App;
 const PATIENCE: Duration = Duration::from_secs(3);
 /// The daemon itself waits for a follow-up's receipt.
 const PATIENCE_TO_SEND: Duration = Duration::from_secs(10);
+/// It waits for Tailscale, too.
+const PATIENCE_FOR_WAYS: Duration = Duration::from_secs(40);
 pub const FROZEN: &str = "the daemon does not answer; stop it and run `clv start` again";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -31,6 +35,8 @@ pub enum Request {
     Status,
     /// What is stored in `data` has changed. Answered by a [`Status`] once that is in force.
     Reload { data: PathBuf },
+    /// Answered by [`Ways`], once the daemon has looked for them anew.
+    Ways,
     /// `clv away` and `clv here`. Answered by a [`Status`].
     Presence { away: bool },
     /// Admits a [`Guest`] for as long as this connection stays open.
@@ -50,6 +56,9 @@ pub struct Status {
     pub host: String,
     /// Known once a device is paired or a port was asked for.
     pub port: Option<u16>,
+    pub ways: Ways,
+    /// The best address for the web app.
+    pub web_url: Option<BaseUrl>,
     /// Empty until a device is paired.
     pub listening: Vec<String>,
     /// `None` with the self-signed certificate.
@@ -119,7 +128,11 @@ impl Client {
     }
 
     pub fn ask<Reply: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply> {
-        let patience = if matches!(request, Request::Send { .. }) { PATIENCE_TO_SEND } else { PATIENCE };
+        let patience = match request {
+            Request::Send { .. } => PATIENCE_TO_SEND,
+            Request::Ways => PATIENCE_FOR_WAYS,
+            _ => PATIENCE,
+        };
         self.0.get_ref().set_read_timeout(Some(patience))?;
         let mut line = serde_json::to_string(request)? + "\n";
         self.0.get_mut().write_all(line.as_bytes()).context(FROZEN)?;

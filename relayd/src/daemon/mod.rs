@@ -19,6 +19,7 @@ mod processes;
 mod registration;
 mod sockets;
 pub mod upkeep;
+pub mod ways;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
@@ -53,12 +54,14 @@ struct Daemon {
     processes: RefCell<HashMap<SessionId, processes::Process>>,
     links: RefCell<links::Links>,
     port: RefCell<port::Port>,
+    ways: RefCell<ways::Finding>,
     pausing: RefCell<pause::Pausing>,
     /// When the clock's task will wake.
     alarm: Cell<Option<Instant>>,
     wake_clock: Nudge,
     wake_files: Nudge,
     wake_desk: Nudge,
+    wake_ways: Nudge,
     wake_upkeep: Nudge,
     is_reading_idle_time: Cell<bool>,
 }
@@ -86,11 +89,13 @@ pub fn run(
         processes: RefCell::default(),
         links: RefCell::default(),
         port: RefCell::default(),
+        ways: RefCell::default(),
         pausing: RefCell::default(),
         alarm: Cell::default(),
         wake_clock: Nudge::default(),
         wake_files: Nudge::default(),
         wake_desk: Nudge::default(),
+        wake_ways: Nudge::default(),
         wake_upkeep: Nudge::default(),
         is_reading_idle_time: Cell::default(),
         run_id: random_token(),
@@ -104,6 +109,7 @@ pub fn run(
     daemon.spawn(daemon.accept_local(hook_listener, Daemon::serve_hook));
     daemon.spawn(daemon.accept_local(control_listener, Daemon::serve_commands));
     daemon.spawn(daemon.keep_time());
+    daemon.spawn(daemon.follow_network());
     daemon.spawn(daemon.follow_files());
     daemon.spawn(daemon.watch_desk());
     on_ready(&daemon.status());
@@ -120,6 +126,9 @@ pub fn run(
     // `smol::block_on` would take turns with the reactor's thread, at more context switches.
     let next = future::block_on(daemon.executor.run(future::or(stopped, outdated)));
     daemon.save_last_seen();
+    if matches!(next, Next::Exit) {
+        future::block_on(daemon.close_ways());
+    }
     drop(sockets);
     Ok(next)
 }
@@ -143,6 +152,10 @@ impl Default for Nudge {
 impl Nudge {
     fn send(&self) {
         let _ = self.0.try_send(());
+    }
+
+    fn clear(&self) {
+        let _ = self.1.try_recv();
     }
 
     async fn wait(&self) {

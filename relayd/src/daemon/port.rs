@@ -1,6 +1,6 @@
 //! The device port, which is open only while a device is paired.
 
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 
 use anyhow::{Context, Result};
 use smol::{Async, Task};
@@ -16,12 +16,20 @@ pub struct Port {
     pub listening: Vec<(SocketAddr, Task<()>)>,
 }
 
+impl Port {
+    /// Its number, while we listen.
+    pub fn open(&self) -> Option<u16> {
+        self.number.filter(|_| !self.listening.is_empty())
+    }
+}
+
 impl Daemon {
     pub(super) fn advertised_host(&self) -> String {
         self.config.host.clone().unwrap_or_else(addresses::lan_host)
     }
 
     pub(super) fn open_port(&'static self, stored: &Devices) -> Result<()> {
+        self.wake_ways.send();
         let port = &mut *self.port.borrow_mut();
         let held = stored.port.filter(|_| !stored.devices.is_empty());
         let number = match self.config.port {
@@ -48,6 +56,33 @@ impl Daemon {
         })?;
         port.listening = listeners.into_iter().map(|listener| self.serve_devices(listener)).collect::<Result<_>>()?;
         Ok(())
+    }
+
+    /// Listens on loopback and `own`, which the configured host now stands for. Says whether that worked.
+    ///
+    /// With none, all stays as it is: a socket works again once its address is back.
+    pub(super) async fn move_port(&'static self, own: &[IpAddr]) -> bool {
+        let wanted = listener::with_loopback(own);
+        let is_stale = |(address, _): &mut (SocketAddr, _)| !wanted.contains(&address.ip());
+        let Some(number) = self.port.borrow().open().filter(|_| !own.is_empty()) else { return true };
+        let stale: Vec<_> = self.port.borrow_mut().listening.extract_if(.., is_stale).collect();
+        for (_, task) in stale {
+            task.cancel().await;
+        }
+        let (port, mut is_whole) = (&mut *self.port.borrow_mut(), true);
+        for address in wanted.iter().map(|&ip| SocketAddr::new(ip, number)) {
+            if port.number == Some(number) && port.listening.iter().all(|(bound, _)| *bound != address) {
+                match Async::<TcpListener>::bind(address).map_err(Into::into).and_then(|it| self.serve_devices(it)) {
+                    Ok(listening) => port.listening.push(listening),
+                    // As while a new IPv6 address is still being checked for duplicates.
+                    Err(error) => {
+                        log::info!("cannot listen on {address} yet: {error}");
+                        is_whole = false;
+                    }
+                }
+            }
+        }
+        is_whole
     }
 
     /// Listens until the task is dropped.

@@ -3,9 +3,11 @@
 pub mod executable;
 pub mod firewall;
 pub mod idle;
+pub mod names;
 pub mod process;
 pub mod program;
 pub mod service;
+pub mod tailscale;
 pub mod terminal;
 pub mod thread;
 pub mod warnings;

@@ -13,7 +13,11 @@ const PATIENCE: Duration = Duration::from_secs(5);
 
 /// A program that outlasts our patience is killed, and gives [`ErrorKind::TimedOut`].
 pub fn run(command: &mut Command, input: &[u8]) -> io::Result<Output> {
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).kill_on_drop(true);
+    run_within(PATIENCE, command, input)
+}
+
+pub fn run_within(patience: Duration, command: &mut Command, input: &[u8]) -> io::Result<Output> {
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut child = command.spawn()?;
     let finish = async {
         if let Some(mut stdin) = child.stdin.take() {
@@ -22,7 +26,7 @@ pub fn run(command: &mut Command, input: &[u8]) -> io::Result<Output> {
         }
         child.output().await
     };
-    smol::block_on(within(PATIENCE, finish)).ok_or(ErrorKind::TimedOut)?
+    smol::block_on(within(patience, finish)).ok_or(ErrorKind::TimedOut)?
 }
 
 /// What the program prints, whatever its exit status. `None` if it cannot be run.

@@ -123,6 +123,8 @@ pub fn is_loopback(host: &str) -> bool {
 pub fn own_addresses(host: &str) -> Vec<IpAddr> {
     let interfaces = interfaces();
     let mut own: Vec<_> = (host, 0).to_socket_addrs().into_iter().flatten().map(|address| address.ip()).collect();
+    // A `.local` name also gives link-local IPv6 addresses, which mean nothing without their interface.
+    own.retain(|&ip| !(ip.is_ipv6() && is_link_local(ip)));
     own.retain(|ip| ip.is_loopback() || interfaces.iter().any(|it| it.ip == *ip));
     own.sort();
     own.dedup();
@@ -140,7 +142,7 @@ pub fn is_private(ip: IpAddr) -> bool {
         }
 }
 
-fn is_link_local(ip: IpAddr) -> bool {
+pub fn is_link_local(ip: IpAddr) -> bool {
     match ip {
         IpAddr::V4(ip) => ip.is_link_local(),
         IpAddr::V6(ip) => ip.is_unicast_link_local(),
@@ -166,10 +168,18 @@ fn usual_or_free(usual: u16) -> std::io::Result<u16> {
     Ok(TcpListener::bind((Ipv4Addr::UNSPECIFIED, 0))?.local_addr()?.port())
 }
 
+pub fn may_be_on_tailnet() -> bool {
+    interfaces().iter().any(|it| is_shared(it.ip))
+}
+
+/// Without its domain.
+pub fn machine_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().split('.').next().unwrap_or_default().to_owned()
+}
+
 /// What a device is likely to call this machine.
 pub fn usual_names() -> Vec<String> {
-    let system = rustix::system::uname();
-    let name = system.nodename().to_string_lossy().split('.').next().unwrap_or_default().to_owned();
+    let name = machine_name();
     let names = [format!("{name}.local"), name, "localhost".into(), "127.0.0.1".into(), "::1".into(), lan_host()];
     names.iter().filter_map(|name| parse_host(name).ok()).collect()
 }

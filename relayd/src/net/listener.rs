@@ -16,12 +16,16 @@ use super::tls::Tls;
 /// How long to wait after a failed `accept`, as when descriptors have run out.
 pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
+pub fn with_loopback(addresses: &[IpAddr]) -> Vec<IpAddr> {
+    let loopback = IpAddr::from(Ipv4Addr::LOCALHOST);
+    addresses.iter().copied().filter(|&address| address != loopback).chain([loopback]).collect()
+}
+
 /// Listens on loopback and `only`, or everywhere if that is empty.
 pub fn bind(only: &[IpAddr], port: u16) -> io::Result<Vec<Async<TcpListener>>> {
     let listen = |address: IpAddr| Async::new(TcpListener::bind((address, port))?);
     if !only.is_empty() {
-        let loopback = IpAddr::from(Ipv4Addr::LOCALHOST);
-        return only.iter().copied().filter(|&address| address != loopback).chain([loopback]).map(listen).collect();
+        return with_loopback(only).into_iter().map(listen).collect();
     }
     // IPv6 may be missing, or may take IPv4 too.
     match (listen(Ipv6Addr::UNSPECIFIED.into()), Ipv4Addr::UNSPECIFIED.into()) {

@@ -2,6 +2,7 @@
 
 pub mod addresses;
 pub mod assets;
+pub mod base_url;
 pub mod event_stream;
 pub mod http;
 pub mod listener;

@@ -10,7 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use toml_edit::{Document, TableLike};
 
 use super::Folders;
+use crate::host::tailscale::Mode;
 use crate::net::addresses;
+use crate::net::base_url::BaseUrl;
 
 /// `docs/config.md` describes each key.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -20,6 +22,10 @@ pub struct Config {
     pub host: Option<String>,
     #[serde(deserialize_with = "port")]
     pub port: Option<u16>,
+    #[serde(deserialize_with = "url")]
+    pub advertise_url: Option<BaseUrl>,
+    #[serde(deserialize_with = "tailscale")]
+    pub tailscale: Mode,
     /// Sessions in these never reach a device.
     #[serde(deserialize_with = "folders")]
     pub private_folders: Vec<PathBuf>,
@@ -123,6 +129,30 @@ fn host<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D:
 
 fn port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u16>, D::Error> {
     like("port = 4317, with no quotes and at most 65535", deserializer)
+}
+
+fn url<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<BaseUrl>, D::Error> {
+    let text: String = like("advertise_url = \"https://clv.example.com\"", deserializer)?;
+    text.parse().map(Some).map_err(D::Error::custom)
+}
+
+/// A string in lower case, where `true` and `false` stand for "on" and "off".
+fn word<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::Bool(is_on) => if is_on { "on" } else { "off" }.into(),
+        other => other.as_str().unwrap_or_default().trim().to_ascii_lowercase(),
+    })
+}
+
+fn tailscale<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Mode, D::Error> {
+    match word(deserializer)?.as_str() {
+        "off" => Ok(Mode::Off),
+        "serve" | "on" => Ok(Mode::Serve),
+        "funnel" => Ok(Mode::Funnel),
+        _ => Err(D::Error::custom(
+            "bad value; write \"serve\" for your tailnet, \"funnel\" for the internet, or \"off\"",
+        )),
+    }
 }
 
 fn folders<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {

@@ -3,6 +3,7 @@
 pub mod atomic;
 pub mod certificate;
 pub mod config;
+mod config_edit;
 pub mod devices;
 mod document;
 mod folders;

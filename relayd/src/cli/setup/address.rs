@@ -1,15 +1,15 @@
-//! A service has no flags and sees no variables, so the host and port go into the config file.
+//! A service has no flags and sees no variables, so the host, port and route go into the config file.
 
-use std::fs;
-
-use anyhow::{Context, Result, ensure};
-use toml_edit::{DocumentMut, Item, Value};
+use anyhow::{Result, ensure};
+use toml_edit::Value;
 
 use super::Setup;
 use crate::cli::output::say;
+use crate::cli::route::FUNNEL_IS_PUBLIC;
+use crate::host::tailscale::Mode;
+use crate::store::Document;
 use crate::store::config::Config;
 use crate::store::devices::Devices;
-use crate::store::{Document, Folders, atomic};
 
 pub fn save(setup: &mut Setup) -> Result<()> {
     let (file, wanted) = (Config::load(setup.folders)?, &setup.config);
@@ -22,28 +22,24 @@ pub fn save(setup: &mut Setup) -> Result<()> {
             "the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first"
         );
     }
-    for (key, value) in host.into_iter().chain(port) {
-        let change = format!("{key} = {value} in {}", setup.folders.config_file().display());
+    let url = (wanted.advertise_url != file.advertise_url)
+        .then(|| ("advertise_url", wanted.advertise_url.as_ref().map(|url| url.to_string().into())));
+    let mode = (wanted.tailscale != file.tailscale).then(|| ("tailscale", Some(wanted.tailscale.name().into())));
+    if mode.is_some() && wanted.tailscale == Mode::Funnel {
+        say(FUNNEL_IS_PUBLIC)?;
+    }
+    let plain = host.into_iter().chain(port).map(|(key, value)| (key, Some(value)));
+    for (key, value) in plain.chain(url).chain(mode) {
+        let file = setup.folders.config_file();
+        let (plan, done, change) = match &value {
+            Some(value) => ("Would set", "Set", format!("{key} = {value} in {}", file.display())),
+            None => ("Would remove", "Removed", format!("{key} from {}", file.display())),
+        };
         if !setup.dry_run {
-            set(setup.folders, key, value)?;
+            Config::set(setup.folders, key, value)?;
         }
         setup.needs_restart = true;
-        say(format_args!("{} {change}.", if setup.dry_run { "Would set" } else { "Set" }))?;
+        say(format_args!("{} {change}.", if setup.dry_run { plan } else { done }))?;
     }
     Ok(())
-}
-
-/// Comments stay, and so does a link to the file.
-fn set(folders: &Folders, key: &str, mut value: Value) -> Result<()> {
-    fs::create_dir_all(&folders.config).with_context(|| format!("cannot create {}", folders.config.display()))?;
-    let path = folders.config_file().canonicalize().unwrap_or_else(|_| folders.config_file());
-    let mut document: DocumentMut =
-        if path.exists() { fs::read_to_string(&path)?.parse()? } else { DocumentMut::new() };
-    let spelling = document.iter().map(|(name, _)| name).find(|name| name.eq_ignore_ascii_case(key));
-    let spelling = spelling.unwrap_or(key).to_owned();
-    if let Some(old) = document.get(&spelling).and_then(Item::as_value) {
-        *value.decor_mut() = old.decor().clone();
-    }
-    document[&spelling] = Item::Value(value);
-    atomic::write(&path, document.to_string().as_bytes(), atomic::PRIVATE)
 }

@@ -11,6 +11,7 @@ use std::io::{self, IsTerminal, Write};
 use anyhow::Result;
 
 use super::output::say;
+use super::route::Route;
 use super::{guard, install_hook, variables};
 use crate::claude::settings::{self, Installed};
 use crate::net::addresses;
@@ -38,6 +39,8 @@ pub struct Args {
     /// The port that devices dial, to save in the config file [default: CLV_PORT, or as it is]
     #[arg(long)]
     port: Option<u16>,
+    #[command(flatten)]
+    route: Route,
 }
 
 struct Setup<'a> {
@@ -53,9 +56,9 @@ struct Setup<'a> {
     has_glasses_to_import: bool,
 }
 
-pub fn run(Args { dry_run, yes, host, port }: Args, folders: &Folders) -> Result<()> {
+pub fn run(Args { dry_run, yes, host, port, route }: Args, folders: &Folders) -> Result<()> {
     guard::refuse_sudo("setup")?;
-    let file = Config::load(folders)?;
+    let file = route.over(Config::load(folders)?);
     let host = if host.is_some() { host } else { variables::host()? };
     let port = if port.is_some() { port } else { variables::port()? };
     let mut setup = Setup {

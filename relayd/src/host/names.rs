@@ -1,0 +1,32 @@
+//! Names for this machine that outlast a change of address.
+
+use std::path::Path;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use super::{program, tailscale};
+use crate::net::addresses;
+
+const TIME_TO_RESOLVE: Duration = Duration::from_secs(2);
+
+/// The tailnet's name, or else the `.local` one, if it resolves to this machine. It blocks.
+pub fn most_stable() -> Option<String> {
+    let on_tailnet = addresses::may_be_on_tailnet().then(tailscale::node).and_then(Result::ok);
+    on_tailnet.map(|node| node.name).filter(|it| leads_here(it)).or_else(|| announced().filter(|it| leads_here(it)))
+}
+
+/// A phone finds a `.local` name only if something here announces it.
+fn announced() -> Option<String> {
+    let name = match cfg!(target_os = "macos") {
+        true => program::ask("/usr/sbin/scutil", &["--get", "LocalHostName"]),
+        false => Path::new("/run/avahi-daemon/socket").exists().then(addresses::machine_name),
+    };
+    addresses::parse_host(&format!("{}.local", name?)).ok()
+}
+
+fn leads_here(name: &str) -> bool {
+    let (name, (sender, found)) = (name.to_owned(), mpsc::channel());
+    thread::spawn(move || sender.send(addresses::own_addresses(&name)));
+    found.recv_timeout(TIME_TO_RESOLVE).is_ok_and(|own| own.iter().any(|ip| !ip.is_loopback()))
+}
