@@ -1,0 +1,114 @@
+// One prompt as a card: who asks, what and why, and the answers.
+
+import { announce } from "../device/attention.js";
+import { button, h, setAttribute, setText, show, spoken, viewsOf } from "../dom.js";
+import { icon } from "../icons.js";
+import { noteActivity } from "../model/actions.js";
+import { canAnswer, state } from "../model/state.js";
+import { redrawSoon } from "../redraw.js";
+import { openSession } from "../route.js";
+import { content, isTooLong } from "./content.js";
+import { Controls } from "./controls.js";
+import { questionForm } from "./questions.js";
+import { Reader } from "./reader.js";
+import { Steadiness } from "./steadiness.js";
+import { endingOf, titleOf, waitedFor, whereOf } from "./words.js";
+
+/** @import { Prompt } from "../model/state.js" */
+
+export class Card {
+  #prompt;
+  #where;
+  #waited = h("span");
+  #problem = h("p", { class: "problem", role: "alert" });
+  #progress = h("p", { class: "progress" });
+  #form;
+  #reader;
+  #controls;
+  /** @type {Controls["panel"] | undefined} */
+  #shownPanel;
+
+  /** @param {Prompt} prompt */
+  constructor(prompt) {
+    const { request } = (this.#prompt = prompt);
+    const [title, isQuestion] = [titleOf(request), request.kind === "question" && !isTooLong(request)];
+    this.#form = isQuestion ? questionForm(request) : undefined;
+    this.#reader = isQuestion ? undefined : new Reader(content(request), "What is asked");
+    this.#controls = new Controls(prompt, () => this.#form?.answers());
+    this.#where = button(
+      { class: "where", "aria-keyshortcuts": "o" },
+      () => openSession(request.session),
+      whereOf(request),
+    );
+    this.element = h(
+      "article",
+      { class: "card", tabindex: "-1", "aria-label": `${title}, ${whereOf(request)}` },
+      h(
+        "header",
+        {},
+        h("span", { class: "badge" }, icon(request.kind)),
+        h("h3", {}, title),
+        h("span", { class: "waited" }, spoken("Waiting: "), this.#waited),
+        this.#where,
+      ),
+      request.agent && h("p", { class: "agent" }, "Asked by the subagent ", h("b", {}, request.agent)),
+      request.reason && h("p", { class: "reason" }, spoken("Claude's reason: "), h("q", {}, request.reason)),
+      this.#form?.element ?? this.#reader?.element,
+      this.#problem,
+      h("footer", {}, this.#controls.element, this.#progress),
+    );
+    this.steadiness = new Steadiness(this.element);
+    this.element.addEventListener("click", (click) => this.#guard(click), true);
+    this.element.addEventListener("input", redrawSoon);
+    for (const sign of ["pointerdown", "keydown", "input", "scroll", "focus"]) {
+      this.element.addEventListener(sign, () => noteActivity(prompt), { capture: true, passive: true });
+    }
+  }
+
+  /** Makes every change that could alter its size. */
+  layOut() {
+    const { request, sent, problem, ending } = this.#prompt;
+    if (state.sessions.has(request.session)) setText(this.#where, whereOf(request));
+    setText(this.#waited, waitedFor(this.#prompt));
+    setText(this.#problem, problem ?? "");
+    this.#reader?.layOut();
+    this.#controls.layOut();
+    // Or a double tap could open a panel and answer in it.
+    if (this.#shownPanel !== this.#controls.panel) this.steadiness.unsettle();
+    this.#shownPanel = this.#controls.panel;
+
+    const progress = ending
+      ? endingOf(this.#prompt)
+      : !sent
+        ? ""
+        : state.link === "live"
+          ? "Sending…"
+          : "Not confirmed yet";
+    if (progress === this.#progress.textContent && this.#progress.hidden === !progress) return;
+    if (progress && this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
+    if (ending) announce(progress);
+    const mark = ending?.outcome === "allowed" ? [icon("check")] : ending?.outcome === "denied" ? [icon("close")] : [];
+    this.#progress.replaceChildren(...mark, progress);
+    show(this.#progress, progress !== "");
+    setAttribute(this.element, "data-progress", ending?.outcome ?? (sent && "sending"));
+  }
+
+  /** Once everything is in its place. */
+  refresh() {
+    this.steadiness.afterRedraw();
+    this.#reader?.look();
+    const answered = Object.keys(this.#form?.answers() ?? {}).length;
+    const mayAllow = this.#reader ? this.#reader.reading.isComplete : answered > 0;
+    this.#controls.refresh(canAnswer(this.#prompt) && this.steadiness.isSteady, mayAllow, answered);
+  }
+
+  /** @param {MouseEvent} click */
+  #guard(click) {
+    const isHarmless = click.target instanceof Element && click.target.closest(".read-on, [aria-keyshortcuts=Escape]");
+    if (isHarmless || this.steadiness.takes(click)) return;
+    click.preventDefault();
+    click.stopPropagation();
+  }
+}
+
+export const cardOf = viewsOf((/** @type {Prompt} */ prompt) => new Card(prompt));

@@ -1,0 +1,139 @@
+// The foot of a card: the two main answers, and panels for a reason, "always" and the rest.
+
+import { button, enable, h, setChildren, setText } from "../dom.js";
+import { icon } from "../icons.js";
+import { answer } from "../model/actions.js";
+import { redraw } from "../redraw.js";
+import { drafted } from "../storage.js";
+import { grants, isTooLong } from "./content.js";
+import { Reader } from "./reader.js";
+import { MODES } from "./words.js";
+
+/** @import { Answer } from "../model/protocol.js" */
+/** @import { Prompt } from "../model/state.js" */
+/** @typedef {"main" | "reason" | "always" | "more"} PanelName */
+
+export class Controls {
+  element = h("div", { class: "controls" });
+  /** @type {PanelName} */
+  panel = "main";
+  #prompt;
+  #panels;
+  #allow;
+  #always;
+  #rules;
+  #reason;
+
+  /** @param {Prompt} prompt @param {() => Answer["answers"]} answers */
+  constructor(prompt, answers) {
+    const { request } = (this.#prompt = prompt);
+    const [isPlan, isQuestion, isShown] = [request.kind === "plan", request.kind === "question", !isTooLong(request)];
+    const options = ["", ...(request.modes ?? [])].map((value) => h("option", { value }, MODES[value] ?? value));
+    const mode = h("select", {}, options);
+    const asking = isPlan ? "What should change?" : "What should Claude do instead?";
+    const reason = drafted(
+      `${request.id}:reason`,
+      h("textarea", { rows: "3", placeholder: asking, "aria-label": asking }),
+    );
+    const back = () => button({ class: "secondary", "aria-keyshortcuts": "Escape" }, () => this.open("main"), "Back");
+    const pass = (/** @type {string} */ look) =>
+      this.#answering(look, "t", "Leave to the terminal", () => ({ decision: "pass" }));
+
+    this.#reason = reason;
+    this.#rules = new Reader(grants(request), "What always would add");
+    this.#allow = this.#answering("primary", "a", isPlan ? "Approve" : "Allow", () => ({
+      decision: "allow",
+      answers: answers(),
+      mode: mode.value || undefined,
+    }));
+    this.#always = this.#answering("primary", "a", "Always allow", () => ({ decision: "allow_always" }));
+    const deny = isPlan
+      ? this.#opening("secondary", "d", "Keep planning", "reason")
+      : this.#answering("secondary", "d", isQuestion ? "Decline" : "Deny", () => ({ decision: "deny" }));
+    const more = this.#opening("quiet square", "m", icon("more"), "more");
+    more.setAttribute("aria-label", "More answers");
+
+    this.#panels = {
+      main: panel(
+        h(
+          "div",
+          { class: "extras" },
+          isPlan
+            ? isShown && h("label", {}, "Then", mode)
+            : this.#opening("quiet", "r", isQuestion ? "Reply instead" : "Deny with reason", "reason"),
+          request.canAlwaysAllow && isShown && this.#opening("quiet", "w", "Always…", "always"),
+          more,
+        ),
+        pair(deny, isShown ? this.#allow : pass("secondary")),
+      ),
+      reason: panel(
+        reason,
+        pair(
+          back(),
+          this.#answering("danger", "Control+Enter", isPlan ? "Send back" : isQuestion ? "Reply" : "Deny", () => ({
+            decision: "deny",
+            message: reason.value,
+          })),
+        ),
+      ),
+      always: panel(
+        h("p", { class: "lead" }, "Allow this, and add without asking again:"),
+        this.#rules.element,
+        pair(back(), this.#always),
+      ),
+      more: panel(
+        this.#answering("secondary warn", "s", "Deny and stop the turn", () => ({ decision: "deny", stop: true })),
+        pass("secondary"),
+        back(),
+      ),
+    };
+    if (reason.value) this.panel = "reason";
+  }
+
+  /** @param {PanelName} name */
+  open(name) {
+    this.panel = name;
+    // The button that had the focus is about to go.
+    this.element.closest("article")?.focus({ preventScroll: true });
+    redraw();
+    if (name === "reason") this.#reason.focus({ preventScroll: true });
+    this.element.scrollIntoView({ block: "nearest" });
+  }
+
+  layOut() {
+    setChildren(this.element, [this.#panels[this.panel]]);
+    if (this.panel === "always") this.#rules.layOut();
+  }
+
+  /** @param {boolean} mayAnswer @param {boolean} mayAllow @param {number} answered How many questions have an answer. */
+  refresh(mayAnswer, mayAllow, answered) {
+    this.#rules.look();
+    for (const it of this.element.querySelectorAll("button:not(.read-on)")) {
+      const isReady =
+        it === this.#allow ? mayAllow : it !== this.#always || (mayAllow && this.#rules.reading.isComplete);
+      enable(it, mayAnswer && isReady);
+    }
+    const asked = this.#prompt.request.questions?.length;
+    if (asked) setText(this.#allow, answered > 0 && answered < asked ? `Answer ${answered} of ${asked}` : "Answer");
+  }
+
+  /** @param {string} look @param {string} key @param {string} label @param {() => Answer} given */
+  #answering(look, key, label, given) {
+    return button({ class: look, "aria-keyshortcuts": key }, () => answer(this.#prompt, given()), label);
+  }
+
+  /** @param {string} look @param {string} key @param {string | Node} label @param {PanelName} name */
+  #opening(look, key, label, name) {
+    return button({ class: look, "aria-keyshortcuts": key }, () => this.open(name), label);
+  }
+}
+
+/** @param {HTMLElement[]} rows */
+function panel(...rows) {
+  return h("div", { class: "panel" }, rows);
+}
+
+/** @param {HTMLElement} no @param {HTMLElement} yes */
+function pair(no, yes) {
+  return h("div", { class: "pair" }, no, yes);
+}

@@ -1,0 +1,94 @@
+// What the app calls things, on every surface.
+
+import { state } from "../model/state.js";
+
+/** @import { Request, SessionState } from "../model/protocol.js" */
+/** @import { Link, Prompt, Session } from "../model/state.js" */
+
+const TITLES = {
+  command: "Run a command",
+  edit: "Edit a file",
+  write: "Write a file",
+  read: "Read a file",
+  fetch: "Fetch a page",
+  mcp: "Use an MCP tool",
+  other: "",
+  question: "Answer a question",
+  plan: "Approve a plan",
+};
+
+/** @type {Record<SessionState, string>} */
+export const STATES = { working: "Working", waiting: "Needs you", needs_terminal: "Needs the terminal", idle: "Idle" };
+
+/** @type {Partial<Record<Link, string>>} */
+export const LINKS = {
+  connecting: "Connecting",
+  live: "Connected",
+  reconnecting: "Reconnecting",
+  unreachable: "Offline",
+  other_tab: "In another tab",
+};
+
+/** @type {Record<string, string>} */
+export const MODES = {
+  "": "Same mode as before",
+  default: "Ask before edits",
+  acceptEdits: "Accept edits",
+  auto: "Auto mode",
+};
+
+/** @param {Request} request */
+export function titleOf({ kind, tool, questions = [] }) {
+  return questions.length > 1 ? `Answer ${questions.length} questions` : TITLES[kind] || `Use ${tool}`;
+}
+
+/** @param {Request} request */
+export function whereOf(request) {
+  const info = state.sessions.get(request.session)?.info;
+  if (!info) return "A session";
+  return info.title.startsWith(info.project) ? info.title : `${info.project} · ${info.title}`;
+}
+
+/** @param {Prompt} prompt */
+export function waitedFor({ openedAt }) {
+  const seconds = Math.max(0, Math.floor((Date.now() - openedAt) / 1000));
+  const minutes = Math.floor(seconds / 60);
+  if (seconds < 60) return seconds < 5 ? "now" : `${seconds} s`;
+  return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
+}
+
+/** How a prompt ended, as far as the daemon has said. @param {Prompt} prompt */
+export function endingOf({ ending, sent, request }) {
+  const elsewhere = ending?.by && ending.by !== state.device ? ` on ${ending.by}` : "";
+  const isPlan = request.kind === "plan";
+  switch (ending?.outcome) {
+    case "allowed":
+      if (sent?.decision === "allow_always" && !elsewhere) return "Always allowed";
+      return (isPlan ? "Approved" : request.kind === "question" ? "Answered" : "Allowed") + elsewhere;
+    case "denied":
+      return (isPlan ? "Sent back" : "Denied") + elsewhere;
+    case "elsewhere":
+      return "Settled at the desk";
+    case "terminal":
+      return "Waiting in the terminal";
+    case "unknown":
+      return sent ? "Closed, but your answer was not confirmed" : "Closed while you were offline";
+    default:
+      return "";
+  }
+}
+
+/** One line on what a session is doing. @param {Session} session */
+export function gistOf({ info, story, todos }) {
+  const task = info.state === "working" && todos.find((todo) => todo.state === "in_progress");
+  if (info.notice || task) return info.notice || (task ? task.text : "");
+  const last = story.at(-1);
+  if (last?.kind === "call") return `${last.tool} ${last.text}`;
+  const line = last?.text.split("\n").find((it) => /\p{L}/u.test(it) && !it.startsWith("```")) ?? "";
+  return line.slice(0, 200).replace(/^[#>\s-]+|\*\*|`/g, "");
+}
+
+/** @param {number} count @param {string} noun */
+export function counted(count, noun) {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,219 @@
+// HUD mode. The arrows move along one track, first through the pages and then through the choices, since many glasses
+// have a touchpad with one axis.
+
+import { PAGE_OVERLAP_PX, Reading } from "../cards/reading.js";
+import { Steadiness } from "../cards/steadiness.js";
+import { LINKS, STATES, endingOf, waitedFor, whereOf } from "../cards/words.js";
+import { button, enable, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
+import { noteActivity } from "../model/actions.js";
+import { canAnswer, openPrompts, state } from "../model/state.js";
+import { redraw } from "../redraw.js";
+import { editFragment, fragmentValue } from "../route.js";
+import { Story } from "../views/story.js";
+import { homeScreen, promptScreen } from "./screens.js";
+
+/** @import { Prompt } from "../model/state.js" */
+/** @import { Choice, Screen } from "./screens.js" */
+
+/** @type {Record<string, number>} */
+const ARROWS = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 };
+
+const readingOf = viewsOf((/** @type {HTMLElement} */ body) => new Reading(body));
+
+export class Hud {
+  #title = h("h1");
+  #context = h("p");
+  #waited = h("span");
+  #list = h("div", { class: "choices" });
+  #scroller = h("div", { class: "hud-page", tabindex: "0", role: "group", "aria-label": "Page" });
+  #story = new Story(this.#scroller);
+  #verdict = h("p", { class: "verdict", role: "status" });
+  #hint = h("span");
+  #standing = h("span", { role: "status" });
+  element = h(
+    "main",
+    { class: "hud" },
+    h("header", {}, this.#title, this.#waited, this.#context),
+    this.#scroller,
+    this.#verdict,
+    h("footer", {}, this.#hint, this.#standing),
+  );
+  #steadiness = new Steadiness(this.element);
+  /** From the home screen to the one in view. */
+  #screens = [homeScreen()];
+  /** @type {Screen | undefined} */
+  #drawn;
+  /** The buttons of the screen in view, by their choice's id. @type {Map<string, HTMLElement>} */
+  #buttons = new Map();
+  /** A screen opens with nothing selected, so that a stray Enter decides nothing. */
+  #selected = "";
+  /** Those that the user left with Escape do not come up again by themselves. @type {WeakSet<Prompt>} */
+  #setAside = new WeakSet();
+
+  get #screen() {
+    return this.#screens[this.#screens.length - 1];
+  }
+
+  unsettle() {
+    this.#steadiness.unsettle();
+  }
+
+  /** @param {KeyboardEvent} event */
+  handleKey(event) {
+    const { key, repeat } = event;
+    if (!(key in ARROWS) && key !== "Enter" && key !== "Escape") return;
+    event.preventDefault();
+    if (this.#screen.prompt) noteActivity(this.#screen.prompt);
+    if (key in ARROWS) this.#move(ARROWS[key]);
+    else if (key === "Escape" && !repeat) this.#goBack();
+    else if (this.#selected && !repeat) this.#choose(this.#selected);
+    redraw();
+  }
+
+  update() {
+    this.#followPrompts();
+    const screen = this.#screen;
+    const { prompt, body } = screen;
+    const session = state.sessions.get(screen.session ?? "");
+    const isNew = screen !== this.#drawn;
+    const verdict = !prompt
+      ? ""
+      : prompt.ending
+        ? endingOf(prompt)
+        : !prompt.sent
+          ? ""
+          : state.link === "live"
+            ? "Sending…"
+            : "Not confirmed yet";
+    if (isNew) [this.#drawn, this.#selected, this.#buttons] = [screen, "", new Map()];
+    if (isNew && prompt) this.unsettle();
+
+    if (session) this.#story.notePlace();
+    setText(this.#title, screen.title());
+    setText(
+      this.#context,
+      prompt
+        ? (prompt.problem ?? whereOf(prompt.request))
+        : session
+          ? (session.info.notice ?? STATES[session.info.state])
+          : "",
+    );
+    setText(this.#waited, prompt ? waitedFor(prompt) : "");
+    setText(this.#verdict, verdict);
+    show(this.#scroller, !verdict);
+    setChildren(this.#scroller, session ? [this.#story.element] : body ? [body, this.#list] : [this.#list]);
+    if (session) this.#story.update(session.story);
+    const choices = screen.choices();
+    setChildren(
+      this.#list,
+      choices.map((choice) => this.#drawChoice(choice)),
+    );
+    if (isNew) this.#scroller.scrollTop = session ? this.#scroller.scrollHeight : 0;
+    if (session) this.#story.keepPlace();
+
+    if (body) readingOf(body).look();
+    for (const choice of choices)
+      enable(/** @type {HTMLElement} */ (this.#buttons.get(choice.id)), this.#mayChoose(choice));
+    if (!choices.some(({ id }) => id === this.#selected)) this.#selected = "";
+    (this.#buttons.get(this.#selected) ?? this.#scroller).focus({ preventScroll: true });
+    this.#drawFooter(choices, verdict);
+  }
+
+  /** Drops the screens of a prompt that has gone, and brings up the one that is next. */
+  #followPrompts() {
+    const linked = state.prompts.get(fragmentValue("prompt") ?? "");
+    if (linked) editFragment({ prompt: null });
+    this.#screens = this.#screens.filter(({ prompt }) => !prompt || (!linked && state.prompts.has(prompt.request.id)));
+    const next = linked ?? openPrompts().find((prompt) => !this.#setAside.has(prompt));
+    if (next && !this.#screen.prompt) this.#screens.push(promptScreen(next));
+  }
+
+  /** @param {Choice} choice */
+  #drawChoice({ id, label, detail = "", isTicked }) {
+    const element =
+      this.#buttons.get(id) ?? button({ class: "choice" }, () => this.#chooseByPointer(id), h("b"), h("small"));
+    this.#buttons.set(id, element);
+    setText(element.children[0], label);
+    setText(element.children[1], detail);
+    setAttribute(element, "aria-pressed", isTicked === undefined ? undefined : String(isTicked));
+    setAttribute(element, "aria-current", id === this.#selected && "true");
+    return element;
+  }
+
+  /** @param {Choice[]} choices @param {string} verdict */
+  #drawFooter(choices, verdict) {
+    const { body, prompt } = this.#screen;
+    const reading = body && readingOf(body);
+    const others = openPrompts().filter((it) => it !== prompt).length;
+    const onward =
+      reading && !reading.isComplete
+        ? `↓ Read on · ${Math.floor(reading.share * 100)}%`
+        : choices.length > 0
+          ? "↓ Choose"
+          : "↑↓ Scroll";
+    setText(
+      this.#hint,
+      verdict ? "" : (this.#selected ? "Enter" : onward) + (this.#screens.length > 1 ? " · Esc back" : ""),
+    );
+    setText(
+      this.#standing,
+      state.link !== "live"
+        ? (LINKS[state.link] ?? "")
+        : others > 0 && this.#screens.length > 1
+          ? `${others} more`
+          : "",
+    );
+    setAttribute(this.#standing, "data-alarm", state.link !== "live");
+  }
+
+  /** @param {Choice} choice */
+  #mayChoose({ needsReading }) {
+    const { prompt, body } = this.#screen;
+    const isRead = !needsReading || !body || readingOf(body).isComplete;
+    return !prompt || (canAnswer(prompt) && this.#steadiness.isSteady && isRead);
+  }
+
+  /** @param {number} direction */
+  #move(direction) {
+    const scroller = this.#scroller;
+    const view = scroller.getBoundingClientRect();
+    const ids = this.#screen.choices().map(({ id }) => id);
+    const [here, body] = [ids.indexOf(this.#selected), this.#screen.body];
+    const isBodyBelow = (body?.getBoundingClientRect().bottom ?? 0) > view.bottom + 1;
+    const turnsPage = ids.length === 0 || (here < 0 && (direction > 0 ? isBodyBelow : scroller.scrollTop > 0));
+    if (turnsPage) {
+      if (this.#screen.session && direction < 0 && scroller.scrollTop < view.height) this.#story.showEarlier();
+      scroller.scrollTop += direction * (view.height - PAGE_OVERLAP_PX);
+      return;
+    }
+    // Up from the top goes round to the last choice, so that a long prompt can be denied unread.
+    this.#selected =
+      here < 0 && direction < 0 ? ids[ids.length - 1] : (ids[Math.min(here + direction, ids.length - 1)] ?? "");
+    this.#buttons.get(this.#selected)?.scrollIntoView({ block: "nearest" });
+  }
+
+  /** @param {string} id */
+  #choose(id) {
+    const choice = this.#screen.choices().find((it) => it.id === id);
+    const next = choice && this.#mayChoose(choice) && choice.choose();
+    if (next) this.#screens.push(next);
+  }
+
+  /** @param {string} id */
+  #chooseByPointer(id) {
+    this.#selected = id;
+    this.#choose(id);
+    redraw();
+  }
+
+  #goBack() {
+    const left = this.#screens.length > 1 ? this.#screens.pop() : undefined;
+    if (left?.prompt && !this.#screen.prompt) for (const prompt of openPrompts()) this.#setAside.add(prompt);
+  }
+
+  constructor() {
+    const guard = (/** @type {MouseEvent} */ click) =>
+      this.#screen.prompt && !this.#steadiness.takes(click) && click.stopPropagation();
+    this.element.addEventListener("click", guard, true);
+  }
+}

@@ -1,0 +1,156 @@
+// What the HUD can show. Each screen is something to read, with choices below it.
+
+import { content, grants, isTooLong } from "../cards/content.js";
+import { MODES, STATES, titleOf, whereOf } from "../cards/words.js";
+import { h } from "../dom.js";
+import { answer } from "../model/actions.js";
+import { openPrompts, state } from "../model/state.js";
+import { changeSettings } from "../storage.js";
+import { lull } from "../views/inbox.js";
+
+/** @import { Answer } from "../model/protocol.js" */
+/** @import { Prompt } from "../model/state.js" */
+
+/**
+ * @typedef {object} Choice
+ * @property {string} id Stays the same as the list around it changes.
+ * @property {string} label
+ * @property {string} [detail]
+ * @property {boolean} [needsReading] It cannot be chosen until all of the screen's body has been seen.
+ * @property {boolean} [isTicked]
+ * @property {() => Screen | void} choose Returns the screen to go on to, if any.
+ *
+ * @typedef {object} Screen
+ * @property {() => string} title
+ * @property {HTMLElement} [body]
+ * @property {() => Choice[]} choices
+ * @property {Prompt} [prompt]
+ * @property {string} [session] Whose story it shows.
+ */
+
+/** @returns {Screen} */
+export function homeScreen() {
+  return {
+    title: () => (openPrompts().length > 0 ? "Needs you" : lull()[0]),
+    choices: () => [
+      ...openPrompts().map((prompt) => ({
+        id: prompt.request.id,
+        label: titleOf(prompt.request),
+        detail: whereOf(prompt.request),
+        choose: () => promptScreen(prompt),
+      })),
+      ...[...state.sessions].map(([id, { info }]) => ({
+        id,
+        label: info.title,
+        detail: STATES[info.state],
+        choose: () => sessionScreen(id),
+      })),
+      choice("Leave HUD mode", () => changeSettings({ hud: false })),
+    ],
+  };
+}
+
+/** @param {string} session @returns {Screen} */
+function sessionScreen(session) {
+  return {
+    session,
+    title: () => state.sessions.get(session)?.info.title ?? "This session has ended",
+    choices: () => [],
+  };
+}
+
+/** @param {Prompt} prompt @returns {Screen} */
+export function promptScreen(prompt) {
+  const { request } = prompt;
+  if (request.questions && !isTooLong(request)) return questionScreen(prompt, 0, {});
+  const body = h(
+    "div",
+    {},
+    request.agent && h("p", { class: "agent" }, `Subagent ${request.agent}`),
+    content(request),
+    request.reason && h("p", { class: "reason" }, h("q", {}, request.reason)),
+  );
+  const isPlan = request.kind === "plan";
+  const allow = allowing(prompt, isPlan ? "Approve" : "Allow", { decision: "allow" });
+  const deny = answering(prompt, isPlan ? "Keep planning" : "Deny", { decision: "deny" });
+  const more = choice("More…", () => moreScreen(prompt));
+  const further = isPlan
+    ? choice("Approve in a mode…", () => modeScreen(prompt))
+    : request.canAlwaysAllow && choice("Always…", () => alwaysScreen(prompt));
+  const choices = isTooLong(request)
+    ? [deny, more]
+    : [allow, deny, ...(further ? [{ ...further, needsReading: true }] : []), more];
+  return { prompt, title: () => titleOf(request), body, choices: () => choices };
+}
+
+/** @param {Prompt} prompt @returns {Screen} */
+function alwaysScreen(prompt) {
+  const choices = [allowing(prompt, "Always allow", { decision: "allow_always" })];
+  return { prompt, title: () => "Allow, and add", body: grants(prompt.request), choices: () => choices };
+}
+
+/** @param {Prompt} prompt @returns {Screen} */
+function modeScreen(prompt) {
+  const choices = (prompt.request.modes ?? []).map((mode) =>
+    answering(prompt, MODES[mode] ?? mode, { decision: "allow", mode }),
+  );
+  return { prompt, title: () => "Approve, and then", choices: () => choices };
+}
+
+/** @param {Prompt} prompt @returns {Screen} */
+function moreScreen(prompt) {
+  const choices = [
+    answering(prompt, "Leave to the terminal", { decision: "pass" }),
+    answering(prompt, "Deny and stop the turn", { decision: "deny", stop: true }),
+  ];
+  return { prompt, title: () => titleOf(prompt.request), choices: () => choices };
+}
+
+/** @param {Prompt} prompt @param {number} index @param {Record<string, string[]>} earlier @returns {Screen} */
+function questionScreen(prompt, index, earlier) {
+  const { questions = [] } = prompt.request;
+  const { question, header, multiSelect, options } = questions[index];
+  /** @type {Set<string>} */
+  const ticked = new Set();
+  /** @param {string[]} labels */
+  const settle = (labels) => {
+    const answers = { ...earlier, [question]: labels };
+    return index + 1 < questions.length
+      ? questionScreen(prompt, index + 1, answers)
+      : answer(prompt, { decision: "allow", answers });
+  };
+  /** @param {string} label */
+  const tick = (label) => void (ticked.delete(label) || ticked.add(label));
+  return {
+    prompt,
+    title: () => (header || "Question") + (questions.length > 1 ? ` ${index + 1}/${questions.length}` : ""),
+    body: h("p", { class: "asked" }, question),
+    choices: () => [
+      ...options.map(({ label, description }, position) => ({
+        id: String(position),
+        label,
+        detail: description,
+        isTicked: multiSelect ? ticked.has(label) : undefined,
+        choose: () => (multiSelect ? tick(label) : settle([label])),
+      })),
+      ...(ticked.size > 0 ? [choice("Done", () => settle([...ticked]))] : []),
+      answering(prompt, "Decline", { decision: "deny" }),
+      choice("More…", () => moreScreen(prompt)),
+    ],
+  };
+}
+
+/** @param {string} label @param {Choice["choose"]} choose @returns {Choice} */
+function choice(label, choose) {
+  return { id: label, label, choose };
+}
+
+/** @param {Prompt} prompt @param {string} label @param {Answer} given */
+function answering(prompt, label, given) {
+  return choice(label, () => answer(prompt, given));
+}
+
+/** @param {Prompt} prompt @param {string} label @param {Answer} given */
+function allowing(prompt, label, given) {
+  return { ...answering(prompt, label, given), needsReading: true };
+}

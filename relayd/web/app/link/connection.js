@@ -1,0 +1,105 @@
+// Keeps a stream open for as long as this device is paired, and `state.link` true.
+
+import { isLockedOut, state } from "../model/state.js";
+import { apply, forgetAll, resume } from "../model/updates.js";
+import { redrawSoon } from "../redraw.js";
+import { currentToken, discard, keep, offerFromAddress } from "./pairing.js";
+import { Stream } from "./stream.js";
+import { takeTurn } from "./tabs.js";
+
+/** @import { Message } from "../model/protocol.js" */
+
+const RETRY_MS = [200, 500, 1000, 2000, 4000];
+const RETRY_OUT_OF_SIGHT_MS = 15_000;
+
+/** @type {Stream | undefined} */
+let stream;
+let failures = 0;
+let retry = 0;
+
+export function stayConnected() {
+  offerFromAddress();
+  addEventListener("hashchange", () => offerFromAddress() && connect());
+  for (const sign of ["online", "offline", "focus", "pageshow"]) addEventListener(sign, check);
+  document.addEventListener("visibilitychange", check);
+  connect();
+}
+
+export function connect() {
+  if (!isSecureContext)
+    return lockOut("refused", "This page must be opened over https, or its token would travel in plain text.");
+  takeTurn(dial, () => {
+    hangUp();
+    if (!isLockedOut()) setLink("other_tab");
+  });
+}
+
+export function unpair() {
+  discard(currentToken());
+  lockOut("unpaired", "");
+}
+
+/** Whether the daemon took it. @param {object} message */
+export async function send(message) {
+  if (!stream || state.link !== "live") return false;
+  stream.probe();
+  return stream.send(message);
+}
+
+/** After a locked screen or a change of network, the stream may be dead without knowing it. */
+function check() {
+  if (document.hidden || state.link === "connecting" || (isLockedOut() && !currentToken())) return;
+  if (state.link === "live") stream?.probe();
+  else connect();
+}
+
+async function dial() {
+  hangUp();
+  const token = currentToken();
+  if (!token) return lockOut(state.link === "revoked" ? "revoked" : "unpaired", state.refusal);
+  if (!["reconnecting", "unreachable"].includes(state.link)) setLink("connecting");
+  const mine = (stream = new Stream());
+  await mine.run({ type: "hello", protocol: 2, token, resume }, (message) => receive(message, token));
+  if (stream !== mine) return;
+  setLink(failures < 2 ? "reconnecting" : "unreachable");
+  retry = setTimeout(dial, RETRY_MS[failures++] ?? (document.hidden ? RETRY_OUT_OF_SIGHT_MS : RETRY_MS.at(-1)));
+}
+
+/** @param {Message} message @param {string} token */
+function receive(message, token) {
+  if (message.type === "ready") {
+    failures = 0;
+    keep(token);
+    setLink("live");
+  }
+  if (message.type !== "error") return apply(message);
+  if (message.code === "bad_message") return stream?.close();
+  if (message.code === "tls_required") return lockOut("refused", message.message);
+  discard(token);
+  if (currentToken()) void dial();
+  else
+    lockOut(
+      message.code === "bad_token" ? "revoked" : "refused",
+      "That link is for another app. Pair with `--app web`.",
+    );
+}
+
+/** @param {"unpaired" | "revoked" | "refused"} link @param {string} refusal */
+function lockOut(link, refusal) {
+  hangUp();
+  forgetAll();
+  state.refusal = refusal;
+  setLink(link);
+}
+
+function hangUp() {
+  clearTimeout(retry);
+  stream?.close();
+  stream = undefined;
+}
+
+/** @param {import("../model/state.js").Link} link */
+function setLink(link) {
+  state.link = link;
+  redrawSoon();
+}

@@ -1,0 +1,96 @@
+// Protocol 2, as docs/protocol.md describes it.
+
+export type SessionState = "working" | "waiting" | "needs_terminal" | "idle";
+export type CallOutcome = "done" | "failed" | "denied" | "interrupted";
+export type Delivery = "delivered" | "held" | "refused" | "unconfirmed" | "failed";
+
+export interface SessionInfo {
+  id: string;
+  title: string;
+  project: string;
+  state: SessionState;
+  notice?: string;
+  canSend: boolean;
+}
+
+export interface Todo {
+  text: string;
+  state: "pending" | "in_progress" | "completed";
+}
+
+export interface Question {
+  question: string;
+  header: string;
+  multiSelect: boolean;
+  options: { label: string; description: string }[];
+}
+
+export interface Request {
+  type: "permission_request";
+  session: string;
+  id: string;
+  kind: "command" | "edit" | "write" | "read" | "fetch" | "mcp" | "other" | "question" | "plan";
+  tool: string;
+  description: string;
+  subject?: string;
+  flags?: string[];
+  arguments?: { name: string; value: string }[];
+  diff?: string;
+  reason?: string;
+  agent?: string;
+  canAlwaysAllow: boolean;
+  always?: string[];
+  questions?: Question[];
+  plan?: string;
+  modes?: string[];
+  waitedMs: number;
+  truncated?: boolean;
+}
+
+export interface Answer {
+  decision: "allow" | "allow_always" | "deny" | "pass";
+  message?: string;
+  stop?: boolean;
+  answers?: Record<string, string[]>;
+  mode?: string;
+}
+
+export interface Cancel {
+  type: "permission_cancel";
+  id: string;
+  outcome: "allowed" | "denied" | "elsewhere" | "terminal";
+  by?: string;
+}
+
+export interface Ready {
+  type: "ready";
+  version: string;
+  device: string;
+  run: string;
+  resumed: boolean;
+  prompts: string[];
+}
+
+export type SessionEvent = { seq: number; session: string } & (
+  | { type: "user_message"; text: string }
+  | { type: "assistant_delta"; message: number; text: string }
+  | { type: "tool_use"; id: string; name: string; summary: string; agent?: string }
+  | { type: "tool_result"; id: string; outcome: CallOutcome }
+  | { type: "todo_list"; items: Todo[] }
+  | { type: "api_error" | "note"; text: string }
+  | { type: "turn_done"; interrupted: boolean }
+  | { type: "send_result"; id: string; status: Delivery; message: string }
+);
+
+export type Message =
+  | Ready
+  | Request
+  | Cancel
+  | SessionEvent
+  | { type: "stream"; secret: string }
+  | { type: "pong" }
+  | { type: "error"; code: string; message: string }
+  | { type: "session_list"; sessions: SessionInfo[] }
+  | { type: "status"; session: string; state: SessionState; notice?: string }
+  | { type: "daemon_state"; paused: boolean }
+  | { type: "permission_result"; id: string; ok: boolean; message?: string };

@@ -1,0 +1,50 @@
+// All that the app knows. Views read it; the daemon's messages and the user's actions change it.
+
+/** @import { Answer, Cancel, Delivery, Request, SessionInfo, Todo } from "./protocol.js" */
+/** @import { Entry } from "./story.js" */
+
+/**
+ * @typedef {"connecting" | "live" | "reconnecting" | "unreachable" | "other_tab" | "unpaired" | "revoked" | "refused"} Link
+ *
+ * @typedef {object} Session
+ * @property {SessionInfo} info
+ * @property {Entry[]} story
+ * @property {Todo[]} todos
+ * @property {{id: string, text: string, status: Delivery | "sending", message: string}} [followUp] The last one sent.
+ *
+ * @typedef {object} Prompt
+ * @property {Request} request
+ * @property {number} openedAt By this device's clock.
+ * @property {Answer} [sent] Our answer, until the daemon has confirmed or refused it.
+ * @property {string} [problem] Why our last answer decided nothing.
+ * @property {{outcome: Cancel["outcome"] | "unknown", by?: string}} [ending] Shown for a moment before the prompt goes.
+ */
+
+export const state = {
+  /** @type {Link} */
+  link: "connecting",
+  /** The daemon's words for why it will not have us. */
+  refusal: "",
+  device: "",
+  version: "",
+  paused: false,
+  /** The sessions, and each prompt that the daemon has announced, have arrived. */
+  isCaughtUp: false,
+  /** @type {Map<string, Session>} */
+  sessions: new Map(),
+  /** Oldest first. @type {Map<string, Prompt>} */
+  prompts: new Map(),
+};
+
+export function openPrompts() {
+  return [...state.prompts.values()].filter((prompt) => !prompt.ending);
+}
+
+export function isLockedOut() {
+  return ["unpaired", "revoked", "refused"].includes(state.link);
+}
+
+/** @param {Prompt} prompt */
+export function canAnswer(prompt) {
+  return state.link === "live" && !prompt.sent && !prompt.ending;
+}

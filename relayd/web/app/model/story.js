@@ -1,0 +1,95 @@
+// A session's events as the entries that its page shows.
+
+/** @import { CallOutcome, SessionEvent } from "./protocol.js" */
+/** @import { Session } from "./state.js" */
+
+/**
+ * @typedef {object} Entry
+ * @property {"user" | "text" | "call" | "error" | "note"} kind
+ * @property {string} text
+ * @property {string | number} [id] Of the message or call.
+ * @property {string} [tool]
+ * @property {string} [agent]
+ * @property {CallOutcome | "running" | "unknown"} [outcome]
+ */
+
+const MOST_ENTRIES = 5000;
+const USUAL_PART = 2000;
+const LONGEST_PART = 6000;
+
+/** @param {Session} session @param {SessionEvent} event */
+export function tell(session, event) {
+  const { story } = session;
+  switch (event.type) {
+    case "user_message":
+      story.push({ kind: "user", text: event.text });
+      break;
+    case "assistant_delta":
+      append(story, event.message, event.text);
+      break;
+    case "tool_use":
+      story.push({
+        kind: "call",
+        id: event.id,
+        text: event.summary,
+        tool: event.name,
+        agent: event.agent,
+        outcome: "running",
+      });
+      break;
+    case "tool_result":
+      Object.assign(lastWith(story, event.id) ?? {}, { outcome: event.outcome });
+      break;
+    case "todo_list":
+      session.todos = event.items;
+      break;
+    case "api_error":
+    case "note":
+      story.push({ kind: event.type === "note" ? "note" : "error", text: event.text });
+      break;
+    case "turn_done":
+      // A background agent's calls outlive the turn.
+      for (const entry of story) if (entry.outcome === "running" && !entry.agent) entry.outcome = "unknown";
+      if (event.interrupted) story.push({ kind: "note", text: "Interrupted" });
+      break;
+    case "send_result":
+      if (session.followUp?.id === event.id)
+        session.followUp = { ...session.followUp, status: event.status, message: event.message };
+      break;
+  }
+  if (story.length > MOST_ENTRIES) story.splice(0, story.length - MOST_ENTRIES);
+}
+
+/** @param {Entry[]} story @param {string | number} id */
+function lastWith(story, id) {
+  for (let index = story.length - 1; index >= 0; index--) if (story[index].id === id) return story[index];
+  return undefined;
+}
+
+/** @param {Entry[]} story @param {number} id @param {string} text */
+function append(story, id, text) {
+  const entry = lastWith(story, id) ?? { kind: "text", id, text: "" };
+  if (!story.includes(entry)) story.push(entry);
+  const [first, ...rest] = inParts(entry.text + text);
+  entry.text = first;
+  story.splice(story.lastIndexOf(entry) + 1, 0, ...rest.map((part) => ({ ...entry, text: part })));
+}
+
+/**
+ * Cuts long Markdown between paragraphs if it can, so that no update has much to lay out.
+ * @param {string} text
+ */
+function inParts(text) {
+  const parts = [""];
+  let fence = "";
+  for (const line of text.match(/[^\n]*\n|[^\n]+/g) ?? []) {
+    const part = parts[parts.length - 1];
+    const startsBlock = !fence && part.length > USUAL_PART && part.endsWith("\n\n") && /^\S/.test(line);
+    if (startsBlock || part.length > LONGEST_PART) parts.push(fence && `${fence}\n`);
+    parts[parts.length - 1] += line;
+    const mark = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];
+    if (mark && !fence) fence = mark;
+    else if (mark?.startsWith(fence) && line.trim() === mark) fence = "";
+  }
+  return parts;
+}

@@ -1,0 +1,129 @@
+// The daemon's messages, applied to the state.
+
+import { alertUser, showCount } from "../device/attention.js";
+import { redrawSoon } from "../redraw.js";
+import { dropDrafts } from "../storage.js";
+import { openPrompts, state } from "./state.js";
+import { tell } from "./story.js";
+
+/** @import { Message, Ready, Request, SessionInfo } from "./protocol.js" */
+/** @import { Prompt } from "./state.js" */
+
+/** How long an ended prompt stays to say how it ended. */
+const LINGER_MS = { expected: 900, surprising: 2500, inDoubt: 8000 };
+
+/** @type {{run: string, seq: number} | undefined} */
+export let resume;
+/** @type {Set<string>} */
+let announced = new Set();
+let hasSessions = false;
+let isFirstConnection = true;
+
+/** @param {Message} message */
+export function apply(message) {
+  switch (message.type) {
+    case "ready":
+      begin(message);
+      break;
+    case "session_list":
+      listSessions(message.sessions);
+      break;
+    case "status":
+      Object.assign(state.sessions.get(message.session)?.info ?? {}, { state: message.state, notice: message.notice });
+      break;
+    case "daemon_state":
+      state.paused = message.paused;
+      break;
+    case "permission_request":
+      open(message);
+      break;
+    case "permission_cancel":
+      end(message.id, { outcome: message.outcome, by: message.by });
+      break;
+    case "permission_result":
+      if (!message.ok) refuse(message.id, message.message ?? "The daemon refused this answer.");
+      break;
+    default:
+      if ("seq" in message && resume) {
+        resume.seq = Math.max(resume.seq, message.seq);
+        const session = state.sessions.get(message.session);
+        if (session) tell(session, message);
+      }
+  }
+  state.isCaughtUp = hasSessions && announced.size === 0;
+  redrawSoon();
+}
+
+/** @param {Ready} ready */
+function begin({ device, version, run, resumed, prompts }) {
+  Object.assign(state, { device, version, paused: false });
+  isFirstConnection = !resume;
+  announced = new Set(prompts);
+  for (const { request } of openPrompts()) {
+    if (announced.has(request.id)) continue;
+    end(request.id, { outcome: "unknown" });
+  }
+  for (const { request, sent } of openPrompts())
+    if (sent) refuse(request.id, "Your answer did not arrive. Give it again.");
+  if (resumed) return;
+  resume = { run, seq: 0 };
+  for (const session of state.sessions.values()) {
+    Object.assign(session, { story: [], todos: [] });
+    if (session.followUp?.status === "sending") doubtFollowUp(session);
+  }
+}
+
+/** @param {SessionInfo[]} list */
+function listSessions(list) {
+  const known = state.sessions;
+  state.sessions = new Map(
+    list.map((info) => [info.id, Object.assign(known.get(info.id) ?? { story: [], todos: [] }, { info })]),
+  );
+  hasSessions = true;
+}
+
+/** @param {Request} request */
+function open(request) {
+  const wasWaitingAtLaunch = announced.delete(request.id) && isFirstConnection;
+  if (state.prompts.has(request.id)) return;
+  state.prompts.set(request.id, { request, openedAt: Date.now() - request.waitedMs });
+  showCount(openPrompts().length);
+  if (!wasWaitingAtLaunch) alertUser(request);
+}
+
+/** @param {string} id @param {NonNullable<Prompt["ending"]>} ending */
+function end(id, ending) {
+  announced.delete(id);
+  const prompt = state.prompts.get(id);
+  if (!prompt || prompt.ending) return;
+  prompt.ending = ending;
+  dropDrafts(id);
+  showCount(openPrompts().length);
+  const isOurs = ending.by === state.device || (ending.outcome === "terminal" && prompt.sent?.decision === "pass");
+  const linger = isOurs ? LINGER_MS.expected : prompt.sent ? LINGER_MS.inDoubt : LINGER_MS.surprising;
+  setTimeout(() => {
+    state.prompts.delete(id);
+    redrawSoon();
+  }, linger);
+}
+
+/** @param {string} id @param {string} problem */
+export function refuse(id, problem) {
+  const prompt = state.prompts.get(id);
+  if (prompt && !prompt.ending) Object.assign(prompt, { sent: undefined, problem });
+  redrawSoon();
+}
+
+/** @param {import("./state.js").Session} session */
+export function doubtFollowUp(session) {
+  const message = "The connection dropped, so this may not have arrived.";
+  if (session.followUp) session.followUp = { ...session.followUp, status: "unconfirmed", message };
+  redrawSoon();
+}
+
+export function forgetAll() {
+  Object.assign(state, { sessions: new Map(), prompts: new Map(), isCaughtUp: false, paused: false });
+  resume = undefined;
+  hasSessions = false;
+  showCount(0);
+}

@@ -1,0 +1,62 @@
+// The box for a follow-up. Its text stays until the session is known to have it.
+
+import { button, enable, h, setAttribute, setText, show } from "../dom.js";
+import { icon } from "../icons.js";
+import { followUp } from "../model/actions.js";
+import { state } from "../model/state.js";
+import { redrawSoon } from "../redraw.js";
+import { drafted, saveDraft } from "../storage.js";
+
+/** @import { Session } from "../model/state.js" */
+
+const hasKeyboard = matchMedia("(hover: hover)");
+
+/** @param {Session} session */
+export function composer(session) {
+  const key = `session:${session.info.id}`;
+  const field = drafted(
+    key,
+    h("textarea", { rows: "1", placeholder: "Follow up…", "aria-label": "Follow-up", "aria-describedby": "caveat" }),
+  );
+  const send = button(
+    { class: "primary round", "aria-label": "Send" },
+    () => followUp(session, field.value),
+    icon("send"),
+  );
+  const receipt = h("p", { class: "receipt", role: "status" });
+  const form = h("div", { class: "composer-row" }, field, send);
+  const caveat = h("p", { class: "caveat", id: "caveat" });
+  const element = h("div", { class: "composer" }, receipt, form, caveat);
+  /** @type {Session["followUp"]} */
+  let handled;
+
+  field.addEventListener("input", () => {
+    if (session.followUp?.status === "delivered") session.followUp = undefined;
+    redrawSoon();
+  });
+  field.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || !hasKeyboard.matches) return;
+    event.preventDefault();
+    send.click();
+  });
+
+  const update = () => {
+    const { followUp: last, info } = session;
+    if (last && last !== handled && ["delivered", "held"].includes(last.status) && field.value === last.text) {
+      field.value = "";
+      saveDraft(key, "");
+    }
+    handled = last;
+    setText(receipt, last?.message ?? "");
+    setAttribute(receipt, "data-status", last?.status);
+    show(form, info.canSend);
+    setText(
+      caveat,
+      info.canSend
+        ? "Claude sees this as coming from another session. It answers no open prompt."
+        : "This session takes no follow-ups.",
+    );
+    enable(send, state.link === "live" && last?.status !== "sending" && field.value.trim() !== "");
+  };
+  return { element, update };
+}

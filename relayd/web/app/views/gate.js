@@ -1,0 +1,56 @@
+// The page of a device that is not paired, or no longer is.
+
+import { h, setText } from "../dom.js";
+import { icon } from "../icons.js";
+import { connect } from "../link/connection.js";
+import { offerPasted } from "../link/pairing.js";
+import { state } from "../model/state.js";
+
+export function gate() {
+  const [headline, detail, problem] = [h("h1"), h("p"), h("p", { class: "problem", role: "alert" })];
+  const field = h("input", {
+    type: "text",
+    id: "link",
+    autocomplete: "off",
+    autocapitalize: "off",
+    spellcheck: "false",
+    placeholder: "https://…#token=…",
+  });
+  const form = h(
+    "form",
+    {},
+    h("label", { for: "link" }, "Or paste its link"),
+    h("div", {}, field, h("button", { class: "primary" }, "Pair")),
+    problem,
+  );
+  const element = h(
+    "main",
+    { class: "gate" },
+    h("span", { class: "emblem" }, icon("eye")),
+    h("div", { role: "alert" }, headline, detail),
+    h("p", {}, "Run this on your computer, and scan the code:"),
+    h("pre", { class: "code" }, "clv pair phone"),
+    form,
+  );
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const holdsToken = offerPasted(field.value);
+    setText(problem, holdsToken ? "" : "That is not a pairing link. Copy all of it, with its #token= part.");
+    if (!holdsToken) return;
+    field.value = "";
+    connect();
+  });
+
+  const update = () => {
+    const [first, second] =
+      state.link === "revoked"
+        ? ["This device was revoked", "Its link no longer works, so it cannot see or answer anything."]
+        : state.link === "refused"
+          ? ["This link cannot be used", state.refusal]
+          : ["Pair this device", "Answer Claude Code from wherever you are."];
+    setText(headline, first);
+    setText(detail, second);
+  };
+  return { element, update };
+}

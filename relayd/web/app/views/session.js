@@ -1,0 +1,100 @@
+// One session's page: its to-do list, its story, its prompts, and the box for a follow-up.
+
+import { STATES } from "../cards/words.js";
+import { button, h, setAttribute, setChildren, setText, show, spoken, viewsOf } from "../dom.js";
+import { icon } from "../icons.js";
+import { openPrompts, state } from "../model/state.js";
+import { goHome } from "../route.js";
+import { composer } from "./composer.js";
+import { Story } from "./story.js";
+
+/** @import { Todo } from "../model/protocol.js" */
+/** @import { Session } from "../model/state.js" */
+
+const composerOf = viewsOf(composer);
+const todosOf = viewsOf(todoList);
+
+/** @param {Todo[]} todos */
+function todoList(todos) {
+  const done = todos.filter((todo) => todo.state === "completed").length;
+  const next = todos.find((todo) => todo.state === "in_progress") ?? todos.find((todo) => todo.state === "pending");
+  /** @param {Todo} todo */
+  const item = ({ text, state: progress }) =>
+    h(
+      "li",
+      { class: progress },
+      icon(progress === "completed" ? "check" : "ring"),
+      spoken(`${progress.replace("_", " ")}: `),
+      h("span", {}, text),
+    );
+  return {
+    summary: [
+      h("b", {}, spoken("To-do list: "), `${done} of ${todos.length}`),
+      h("span", {}, next?.text ?? "All done"),
+      icon("forward"),
+    ],
+    list: h("ul", { tabindex: "0" }, todos.map(item)),
+  };
+}
+
+export class SessionPage {
+  #title = h("h2", { tabindex: "-1" });
+  #status = h("p", { class: "state" });
+  #others = h("span", { class: "count" });
+  #summary = h("summary");
+  #todos = h("details", { class: "todos" }, this.#summary);
+  #notice = h("p", { class: "notice" });
+  #cards = h("div", { class: "cards" });
+  #scroller = h("div", { class: "transcript", tabindex: "0", role: "group", "aria-label": "Transcript" });
+  #latest = button({ class: "quiet latest" }, () => this.#scroller.scrollTo(0, this.#scroller.scrollHeight));
+  #foot = h("div");
+  story = new Story(this.#scroller);
+  element = h(
+    "section",
+    { class: "session", "aria-label": "Session" },
+    h(
+      "header",
+      {},
+      button({ class: "quiet back" }, goHome, icon("back"), spoken("Back"), this.#others),
+      h("div", {}, this.#title, this.#status),
+      this.#latest,
+    ),
+    this.#todos,
+    this.#scroller,
+    this.#foot,
+  );
+
+  constructor() {
+    this.#scroller.append(this.story.element, this.#notice, this.#cards);
+    this.#latest.append(icon("down"), "Latest");
+  }
+
+  focus() {
+    this.#title.focus();
+  }
+
+  /** @param {Session | undefined} session @param {HTMLElement[]} cards */
+  update(session, cards) {
+    const { info, todos = [], story = [] } = session ?? {};
+    const others = openPrompts().filter((prompt) => prompt.request.session !== info?.id).length;
+    const absence = state.paused ? "Paused" : state.isCaughtUp ? "This session has ended" : "";
+    setText(this.#others, others ? String(others) : "");
+    setText(this.#title, info?.title ?? "Session");
+    setText(this.#status, info ? `${STATES[info.state]} · ${info.project}` : absence);
+    setAttribute(this.#status, "data-state", info?.state);
+    setText(
+      this.#notice,
+      info?.state === "needs_terminal" ? (info.notice ?? "Claude Code waits for you in the terminal.") : "",
+    );
+
+    show(this.#todos, todos.length > 0);
+    setChildren(this.#summary, todosOf(todos).summary);
+    setChildren(this.#todos, [this.#summary, todosOf(todos).list]);
+
+    this.story.update(story);
+    show(this.#latest, !this.story.isAtEnd);
+    setChildren(this.#cards, cards);
+    setChildren(this.#foot, session ? [composerOf(session).element] : []);
+    if (session) composerOf(session).update();
+  }
+}

@@ -1,0 +1,41 @@
+// The list of sessions, in the daemon's order, so that no row moves as states change.
+
+import { STATES, gistOf } from "../cards/words.js";
+import { button, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
+import { state } from "../model/state.js";
+import { openSession } from "../route.js";
+
+/** @import { Session } from "../model/state.js" */
+
+const rowOf = viewsOf((/** @type {Session} */ session) => {
+  const [title, status, gist] = [h("b"), h("span", { class: "state" }), h("span", { class: "gist" })];
+  const link = button({ class: "row" }, () => openSession(session.info.id), title, status, gist);
+  const element = h("li", {}, link);
+  return (/** @type {boolean} */ isOpen) => {
+    const { info } = session;
+    setText(title, info.title);
+    setText(status, STATES[info.state]);
+    setText(
+      gist,
+      [!info.title.startsWith(info.project) && info.project, gistOf(session)].filter(Boolean).join(" · ") ||
+        "Nothing said yet",
+    );
+    setAttribute(status, "data-state", info.state);
+    setAttribute(link, "aria-current", isOpen && "page");
+    return element;
+  };
+});
+
+export function sessionList() {
+  const list = h("ul");
+  const element = h("nav", { class: "sessions", "aria-label": "Sessions" }, h("h2", {}, "Sessions"), list);
+  /** @param {string | null} openId */
+  const update = (openId) => {
+    show(element, state.sessions.size > 0);
+    setChildren(
+      list,
+      [...state.sessions].map(([id, session]) => rowOf(session)(id === openId)),
+    );
+  };
+  return { element, update };
+}

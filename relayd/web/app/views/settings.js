@@ -1,0 +1,124 @@
+// The settings sheet, with the list of keys.
+
+import { buzz, chime } from "../device/attention.js";
+import { install, startsFromAddress } from "../device/install.js";
+import { applyWakeLock } from "../device/screen.js";
+import { button, h, setText, show } from "../dom.js";
+import { icon } from "../icons.js";
+import { unpair } from "../link/connection.js";
+import { state } from "../model/state.js";
+import { redraw } from "../redraw.js";
+import { changeSettings, settings } from "../storage.js";
+import { KEYS } from "./keys.js";
+
+export function settingsSheet() {
+  const element = h("dialog", { class: "sheet", "aria-label": "Settings" });
+  const close = () => element.close();
+
+  /** @param {"sound" | "vibration" | "awake" | "hud"} name @param {string} label @param {string} detail @param {(isOn: boolean) => unknown} after */
+  const toggle = (name, label, detail, after) => {
+    const input = h("input", { type: "checkbox", role: "switch", checked: settings[name] });
+    input.addEventListener("change", () => {
+      changeSettings({ [name]: input.checked });
+      after(input.checked);
+      redraw();
+    });
+    return setting(label, detail, input);
+  };
+
+  const theme = () => {
+    const names = { system: "Automatic", light: "Light", dark: "Dark" };
+    const select = h(
+      "select",
+      {},
+      Object.entries(names).map(([value, name]) => h("option", { value, selected: value === settings.theme }, name)),
+    );
+    select.addEventListener("change", () => {
+      changeSettings({ theme: select.value });
+      redraw();
+    });
+    return setting("Appearance", "", select);
+  };
+
+  const forgetting = () => {
+    const warning = h(
+      "p",
+      { hidden: true, role: "alert" },
+      "You will need a new code to pair again. Its token works until you run ",
+      h("code", {}, `clv revoke ${state.device}`),
+      ".",
+    );
+    const forget = button(
+      { class: "secondary warn" },
+      () => {
+        if (warning.hidden) {
+          show(warning, true);
+          return setText(forget, "Yes, forget it");
+        }
+        close();
+        unpair();
+      },
+      "Forget this pairing",
+    );
+    return [forget, warning];
+  };
+
+  const open = () => {
+    const keys = KEYS.map(([key, meaning]) =>
+      h(
+        "div",
+        {},
+        h(
+          "dt",
+          {},
+          key.split(" ").map((it) => h("kbd", {}, it)),
+        ),
+        h("dd", {}, meaning),
+      ),
+    );
+    const body = h(
+      "div",
+      {},
+      h(
+        "header",
+        {},
+        h("h2", {}, "Settings"),
+        button({ class: "quiet square", "aria-label": "Close" }, close, icon("close")),
+      ),
+      h(
+        "div",
+        { class: "group" },
+        toggle("sound", "Sound", "", (isOn) => isOn && chime()),
+        "vibrate" in navigator && toggle("vibration", "Vibration", "", (isOn) => isOn && buzz()),
+        "wakeLock" in navigator && toggle("awake", "Keep the screen awake", "", applyWakeLock),
+      ),
+      h("p", {}, "Alerts need this page to be open. A locked phone stays silent."),
+      h(
+        "div",
+        { class: "group" },
+        theme(),
+        toggle("hud", "HUD mode", "For glasses: bright on black, by arrow keys", close),
+      ),
+      install && button({ class: "secondary" }, () => install?.(), "Install as an app"),
+      startsFromAddress &&
+        h(
+          "p",
+          {},
+          "To install, tap Share, then Add to Home Screen. This page's address holds its token, so send it to nobody.",
+        ),
+      h("section", { class: "keys" }, h("h3", {}, "Keys"), h("dl", {}, keys)),
+      forgetting(),
+      state.device && h("p", { class: "about" }, `Paired as ${state.device} · clv ${state.version}`),
+    );
+    element.replaceChildren(body);
+    element.showModal();
+  };
+
+  element.addEventListener("click", (event) => event.target === element && close());
+  return { element, open };
+}
+
+/** @param {string} label @param {string} detail @param {HTMLElement} control */
+function setting(label, detail, control) {
+  return h("label", { class: "setting" }, h("span", {}, label, detail && h("small", {}, detail)), control);
+}

@@ -1,0 +1,115 @@
+// What a session has said and done. Only the end of a long story is on the page, until the user asks for more.
+
+import { button, h, setChildren, show, spoken, viewsOf } from "../dom.js";
+import { icon } from "../icons.js";
+import { redraw } from "../redraw.js";
+import { markdown } from "./markdown.js";
+
+/** @import { Entry } from "../model/story.js" */
+
+/** In characters, where an entry counts as at least a line. */
+const SCREENFULS = 4000;
+const LINE = 80;
+
+/** @type {Record<NonNullable<Entry["outcome"]>, import("../icons.js").IconName>} */
+const OUTCOMES = {
+  running: "ring",
+  unknown: "ring",
+  done: "check",
+  failed: "warning",
+  denied: "close",
+  interrupted: "close",
+};
+
+const viewOf = viewsOf((/** @type {Entry} */ entry) => ({
+  element: h("div", { class: `entry ${entry.kind}` }),
+  shown: {},
+}));
+
+/** @param {Entry} entry */
+function draw(entry) {
+  const view = viewOf(entry);
+  const shown = /** @type {Partial<Entry>} */ (view.shown);
+  if (shown.text !== entry.text || shown.outcome !== entry.outcome) view.element.replaceChildren(inside(entry));
+  view.shown = { ...entry };
+  return view.element;
+}
+
+/** @param {Entry} entry */
+function inside({ kind, text, tool, agent, outcome = "unknown" }) {
+  if (kind === "text") return markdown(text);
+  if (kind !== "call") return h("p", {}, kind === "user" && spoken("You: "), kind === "error" && icon("warning"), text);
+  const ended = ["failed", "denied", "interrupted"].includes(outcome)
+    ? h("em", {}, outcome)
+    : outcome !== "unknown" && spoken(outcome);
+  const name = tool?.replace(/^mcp__/, "").replace("__", " ");
+  return h(
+    "p",
+    { "data-outcome": outcome },
+    icon(OUTCOMES[outcome]),
+    h("b", {}, agent && `${agent} › `, name),
+    h("code", {}, text),
+    ended,
+  );
+}
+
+/** Where to start, to show `budget` characters before `end`. @param {Entry[]} story @param {number} end @param {number} budget */
+function startBefore(story, end, budget) {
+  let start = end;
+  for (let left = budget; start > 0 && left > 0;) left -= Math.max(LINE, story[--start].text.length);
+  return start;
+}
+
+export class Story {
+  #entries = h("div", { class: "entries" });
+  #earlier = button({ class: "quiet earlier" }, () => this.showEarlier(), "Show earlier");
+  element = h("div", { class: "story" }, this.#earlier, this.#entries);
+  #scroller;
+  /** @type {Entry[]} */
+  #story = [];
+  /** @type {Entry | undefined} */
+  #first;
+  #wasAtEnd = true;
+  #lastTop = 0;
+
+  /** @param {HTMLElement} scroller An ancestor. */
+  constructor(scroller) {
+    this.#scroller = scroller;
+  }
+
+  get isAtEnd() {
+    return this.#wasAtEnd;
+  }
+
+  /** Call it before any change to the page. Only scrolling up leaves the end, not a keyboard that shrinks the view. */
+  notePlace() {
+    const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
+    this.#wasAtEnd = scrollHeight - scrollTop - clientHeight < 8 || (this.#wasAtEnd && scrollTop >= this.#lastTop);
+  }
+
+  /** @param {Entry[]} story */
+  update(story) {
+    if (story !== this.#story) [this.#story, this.#first, this.#wasAtEnd] = [story, undefined, true];
+    let start = this.#first ? story.indexOf(this.#first) : -1;
+    const hasOutgrown = this.#wasAtEnd && start < startBefore(story, story.length, 5 * SCREENFULS);
+    if (start < 0 || hasOutgrown) start = startBefore(story, story.length, SCREENFULS);
+    this.#first = story[start];
+    show(this.#earlier, start > 0);
+    setChildren(this.#entries, story.slice(start).map(draw));
+  }
+
+  /** Call it after the changes. */
+  keepPlace() {
+    if (this.#wasAtEnd) this.#scroller.scrollTop = this.#scroller.scrollHeight;
+    this.#lastTop = this.#scroller.scrollTop;
+  }
+
+  showEarlier() {
+    const fromEnd = this.#scroller.scrollHeight - this.#scroller.scrollTop;
+    const start = this.#first ? this.#story.indexOf(this.#first) : 0;
+    [this.#first, this.#wasAtEnd] = [this.#story[startBefore(this.#story, start, SCREENFULS)], false];
+    this.update(this.#story);
+    this.#scroller.scrollTop = this.#scroller.scrollHeight - fromEnd;
+    redraw();
+  }
+}
