@@ -3,11 +3,14 @@
 mod common;
 
 use std::fs;
+use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::process::{Command, Stdio};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Child, Command, Stdio};
 
-use common::{Device, Home, Pairing, Screen, eventually};
-use serde_json::json;
+use common::{Device, Home, Pairing, Screen, Site, eventually};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
 
 fn script(home: &Home, name: &str) -> Command {
     let mut command = Command::new(format!("{}/../scripts/{name}", env!("CARGO_MANIFEST_DIR")));
@@ -15,6 +18,12 @@ fn script(home: &Home, name: &str) -> Command {
     let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/service/stand-ins/ssh-only-mac:/usr/bin:/bin");
     command.env_clear().env("HOME", home.path()).env("TMPDIR", home.path()).env("PATH", path);
     command.env("CLV_BIN_DIR", Home::program("clv").parent().unwrap()).current_dir(home.path()).stdin(Stdio::null());
+    command
+}
+
+fn demo(home: &Home, option: &str) -> Command {
+    let mut command = script(home, "demo");
+    command.arg(option);
     command
 }
 
@@ -113,7 +122,7 @@ fn the_demo_answers_itself_without_a_terminal_and_leaves_nothing() {
 #[test]
 fn the_demo_is_answered_by_hand_on_a_terminal_and_may_be_left_early() {
     let home = Home::new();
-    let mut screen = Screen::run(script(&home, "demo"));
+    let mut screen = Screen::run(demo(&home, "--terminal"));
     screen.wait_for("It should be in the price list.");
     screen.wait_for("Every order of a dozen");
     std::thread::sleep(common::READING_TIME);
@@ -124,5 +133,67 @@ fn the_demo_is_answered_by_hand_on_a_terminal_and_may_be_left_early() {
     assert!(
         screen.printed().contains("answered [bakery] Question: Who gets the 13th roll? Members") && !screen.is_raw()
     );
+    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+}
+
+/// Stopped in good order, so that its daemon ends too.
+struct Served(Child);
+
+impl Drop for Served {
+    fn drop(&mut self) {
+        let _ = kill_process(Pid::from_child(&self.0), Signal::TERM);
+        let _ = self.0.wait();
+    }
+}
+
+/// The pairing in a link such as `http://127.0.0.1:PORT/#token=TOKEN`.
+fn pairing_in(text: &str) -> Pairing {
+    let (port, token) = text.trim().split_once("http://127.0.0.1:").unwrap().1.split_once("/#token=").unwrap();
+    Pairing { token: token.into(), port: port.parse().unwrap() }
+}
+
+#[test]
+fn the_served_demo_has_five_sessions_and_each_kind_of_card_and_keeps_going() {
+    let home = Home::new();
+    let mut served = Served(demo(&home, "--serve").stdout(Stdio::piped()).spawn().unwrap());
+    let mut lines = BufReader::new(served.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut after = |label: &str| lines.find_map(|line| Some(line.strip_prefix(label)?.trim().to_owned())).unwrap();
+    let web = pairing_in(&after("Web app"));
+    assert_eq!(after("Client"), format!("ws://127.0.0.1:{}/ws", web.port));
+    let mut client = Device::client(&Pairing { token: after("Token"), port: web.port });
+    Site::plain(web.port).events(&web.token).expect("ready");
+
+    let cards: Vec<_> = (0..4).map(|_| client.card()).collect();
+    let of_kind = |kind: &str| cards.iter().find(|card| card["kind"] == kind).expect(kind);
+    let [command, ..] = ["command", "edit", "question", "plan"].map(of_kind);
+    let lists_five = |message: &Value| message["sessions"].as_array().is_some_and(|all| all.len() == 5);
+    if !client.received.iter().any(lists_five) {
+        client.until(lists_five);
+    }
+    client.press(command, "allow");
+    assert!(after("[ferry]").ends_with(": allowed"));
+    assert_eq!(client.card()["description"], command["description"]);
+
+    drop(served);
+    assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn on_a_terminal_the_demo_opens_the_web_app() {
+    let (home, desktop) = (Home::new(), Home::new());
+    let opened = desktop.path().join("opened");
+    for opener in ["open", "xdg-open"].map(|name| desktop.path().join(name)) {
+        fs::write(&opener, format!("#!/bin/sh\necho \"$1\" >{}\n", opened.display())).unwrap();
+        fs::set_permissions(opener, fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let mut command = script(&home, "demo");
+    command.env("PATH", format!("{}:/usr/bin:/bin", desktop.path().display()));
+    let mut screen = Screen::run(command);
+    let link = eventually("the browser", || fs::read_to_string(&opened).ok().filter(|link| link.ends_with('\n')));
+    let web = pairing_in(&link);
+    assert_eq!(Site::plain(web.port).request("GET /", &[], "").status, 200);
+    Site::plain(web.port).events(&web.token).expect("ready");
+    screen.press("\n");
+    assert!(screen.finish().success());
     assert_eq!(fs::read_dir(home.path()).unwrap().count(), 0);
 }

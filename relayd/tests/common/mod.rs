@@ -9,6 +9,7 @@ mod live;
 mod scene;
 mod screen;
 mod terminal;
+mod web;
 
 use std::time::{Duration, Instant};
 
@@ -19,6 +20,7 @@ pub use live::{Live, line, story_of};
 pub use scene::Scene;
 pub use screen::Screen;
 pub use terminal::Terminal;
+pub use web::{Events, Site};
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(30);
