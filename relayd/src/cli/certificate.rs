@@ -1,4 +1,4 @@
-//! The certificate that a newly paired device will meet.
+//! The certificate that paired devices meet.
 
 use anyhow::Result;
 use serde::Serialize;
@@ -26,8 +26,7 @@ pub struct Offered {
 
 /// For the stored device `name`. `None` if its link has no TLS. `files` are the user's own.
 pub fn offered_to(name: &str, files: Option<TlsFiles>, folders: &Folders) -> Result<Option<Offered>> {
-    let mut relying = Devices::load(folders)?.devices;
-    relying.retain(|device| apps::guide(device.app).uses_tls(&device.host));
+    let relying = devices_with_tls(folders)?;
     let Some(Device { app, host, .. }) = relying.iter().find(|device| device.name == name) else { return Ok(None) };
     let is_self_signed = files.is_none();
     // A new certificate would make the other browsers warn again, and break the fingerprint that clients pin.
@@ -47,4 +46,22 @@ pub fn offered_to(name: &str, files: Option<TlsFiles>, folders: &Folders) -> Res
         })
     };
     Ok(Some(Offered { fingerprint: tls.fingerprint()?, explanation }))
+}
+
+/// `None` while no device uses TLS.
+pub fn fingerprint(files: Option<TlsFiles>, folders: &Folders) -> Result<Option<String>> {
+    // Those who list the devices report a damaged file.
+    let is_used = devices_with_tls(folders).is_ok_and(|devices| !devices.is_empty());
+    is_used.then(|| Tls::new(folders.clone(), files).fingerprint()).transpose()
+}
+
+/// Two lines that fit a narrow terminal.
+pub fn halves(fingerprint: &str) -> [&str; 2] {
+    fingerprint.split_at(fingerprint.len().div_ceil(2)).into()
+}
+
+fn devices_with_tls(folders: &Folders) -> Result<Vec<Device>> {
+    let mut devices = Devices::load(folders)?.devices;
+    devices.retain(|device| apps::guide(device.app).uses_tls(&device.host));
+    Ok(devices)
 }

@@ -184,7 +184,7 @@ fn show(pairing: &Pairing, args: &Args) -> Result<()> {
     text.extend(guide.cautions().iter().map(|caution| format!("{caution}\n")));
     if let Some(Offered { fingerprint, explanation }) = &pairing.certificate {
         text.extend(explanation.iter().map(|explanation| format!("\n{explanation}\n")));
-        let (first, second) = fingerprint.split_at(fingerprint.len().div_ceil(2));
+        let [first, second] = certificate::halves(fingerprint);
         text += &format!("\nThe certificate's SHA-256 fingerprint:\n  {first}\n  {second}\n");
     }
     let Handover::Scan(next_step) = guide.handover else {

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::devices::{self, Listed};
 use super::output::{self, BOLD, CAUTION, say};
-use super::running;
+use super::{certificate, running};
 use crate::claude::settings;
 use crate::daemon::control::{Client, PromptStatus, Request, SessionStatus, Status};
 use crate::store::pause::Pause;
@@ -44,6 +44,8 @@ struct Daemon {
     host: String,
     port: Option<u16>,
     listening: Vec<String>,
+    /// Of the certificate, once a device uses TLS.
+    fingerprint: Option<String>,
     /// Unlike `devices`, this includes `clv try`.
     connected: Vec<String>,
     away: bool,
@@ -92,6 +94,10 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
         problems.push(format!("{error:#}"));
         Vec::new()
     });
+    let fingerprint = status.as_mut().and_then(|status| {
+        let found = certificate::fingerprint(status.tls.take(), &daemons_folders);
+        found.inspect_err(|error| problems.push(format!("{error:#}"))).ok()?
+    });
     let (sessions, prompts) =
         status.as_mut().map(|it| (take(&mut it.sessions), take(&mut it.prompts))).unwrap_or_default();
     let daemon = status.map(|Status { version, pid, host, port, listening, connected, away, .. }| Daemon {
@@ -100,6 +106,7 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
         host,
         port,
         listening,
+        fingerprint,
         connected,
         away,
     });
@@ -136,6 +143,10 @@ fn show(Report { daemon, hook, pause, devices, sessions, prompts, problems }: &R
     };
 
     section("Daemon", daemon.as_ref().map(describe).unwrap_or_default(), "no answer")?;
+    if let Some(fingerprint) = daemon.as_ref().and_then(|daemon| daemon.fingerprint.as_deref()) {
+        let [first, second] = certificate::halves(fingerprint);
+        section("TLS", vec![format!("SHA-256 {first}"), format!("        {second}")], "")?;
+    }
     section("Hook", vec![hook], "")?;
     pause.iter().try_for_each(|&pause| section("Paused", vec![super::pause::describe(pause)], ""))?;
     section("Devices", output::table(devices.iter().map(device)), devices::NONE_PAIRED)?;

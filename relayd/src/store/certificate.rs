@@ -75,7 +75,8 @@ impl Certificate {
         params.is_ca = IsCa::ExplicitNoCa;
         params.key_usages = vec![KeyUsagePurpose::DigitalSignature];
         params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth];
-        let key = KeyPair::generate()?;
+        // Anyone can ask for a handshake, and of the keys that every browser takes, this one signs fastest.
+        let key = KeyPair::generate_for(&rcgen::PKCS_ECDSA_P256_SHA256)?;
         Ok(Self { certificate: params.self_signed(&key)?.pem(), key: key.serialize_pem(), names, expires })
     }
 }

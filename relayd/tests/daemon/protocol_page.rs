@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Device, Home, READING_TIME, bash_event, line};
+use crate::common::{Claude, Device, Home, READING_TIME, Site, bash_event, line};
 use crate::follow_ups::Inbox;
 
 struct Page {
@@ -37,10 +37,15 @@ impl Page {
 
     #[track_caller]
     fn expect(&mut self, device: &mut Device, kind: &str) {
-        let (mut example, actual) = (self.take(kind), device.expect(kind));
+        self.compare(kind, device.expect(kind));
+    }
+
+    #[track_caller]
+    fn compare(&mut self, kind: &str, actual: Value) {
+        let mut example = self.take(kind);
         for (name, shown) in example.as_object_mut().unwrap() {
             match shown.as_str() {
-                Some(word @ ("RUN" | "PROMPT")) => self.values[word] = actual[name].clone(),
+                Some(word @ ("RUN" | "PROMPT" | "SECRET")) => self.values[word] = actual[name].clone(),
                 _ if ["waitedMs", "version"].contains(&name.as_str()) => {}
                 _ => continue,
             }
@@ -86,6 +91,10 @@ fn every_example_is_true() {
     page.expect(client, "status");
     claude.event("PostToolBatch");
     play_prompts(&mut page, client, &claude);
+
+    page.send(client, "ping");
+    page.expect(client, "pong");
+    page.compare("stream", Site::plain(pairing.port).events(&pairing.token).next().unwrap());
 
     page.values["TOKEN"] = json!(home.pair("glasses", "rokid").token);
     let glasses = &mut Device::dial(pairing.port);

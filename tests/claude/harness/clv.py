@@ -28,8 +28,9 @@ class Clv:
         """The link in the QR code."""
         return self.report("pair", name, *options)["url"]
 
-    def start(self, port: int = 0) -> None:
-        command = [self.executable, "start", "--host", "127.0.0.1", "--port", str(port)]
+    def start(self, port: int = 0, host: str | None = "127.0.0.1") -> None:
+        """With no `host`, it listens on every address."""
+        command = [self.executable, "start", *(["--host", host] if host else []), "--port", str(port)]
         with self.log.open("a") as log:
             self.daemon = subprocess.Popen(command, env=self.home.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         wait_for(self._answers, "the daemon to answer")
