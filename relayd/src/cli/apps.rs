@@ -1,11 +1,12 @@
 //! All that pairing knows about each app. A new app is one more [`Guide`].
 
 use crate::net::addresses::{in_url, is_loopback};
-use crate::store::devices::App;
+use crate::net::base_url::BaseUrl;
+use crate::store::devices::{App, Device};
 
 pub struct Guide {
-    /// Builds the pairing link.
-    pub link: fn(host: &str, port: u16, token: &str) -> String,
+    /// Builds the pairing link. `port` is the daemon's.
+    pub link: fn(device: &Device, port: u16, token: &str) -> String,
     /// Whether the app cannot do TLS, and so is let in from private addresses only.
     pub plain_text: bool,
     /// Whether it may well run on this machine, where it needs no TLS.
@@ -16,9 +17,9 @@ pub struct Guide {
 }
 
 impl Guide {
-    /// Whether its link to `host` has TLS.
-    pub fn uses_tls(&self, host: &str) -> bool {
-        !(self.plain_text || self.may_be_local && is_loopback(host))
+    /// Whether the device meets our own certificate.
+    pub fn uses_tls(&self, device: &Device) -> bool {
+        !(self.plain_text || device.public.is_some() || self.may_be_local && is_loopback(&device.host))
     }
 
     /// What to know about a new token.
@@ -51,7 +52,7 @@ pub fn guide(app: App) -> &'static Guide {
 
 const WEB: Guide = Guide {
     // Browsers keep the fragment out of requests, and so out of any proxy's log.
-    link: |host, port, token| format!("https://{}:{port}/#token={token}", in_url(host)),
+    link: |device, port, token| format!("{}#token={token}", device.base_url(port)),
     plain_text: false,
     may_be_local: false,
     notes: "There is nothing to install: the link opens the app in the device's browser.",
@@ -60,7 +61,14 @@ const WEB: Guide = Guide {
 
 const ROKID: Guide = Guide {
     // The app decodes nothing, so nothing may be percent-encoded.
-    link: |host, port, token| format!("clairvoyant://pair?host={}&port={port}&token={token}", in_url(host)),
+    link: |device, port, token| {
+        let (host, port) = (in_url(&device.host), device.proxy_port.unwrap_or(port));
+        let fallback = |BaseUrl { host, port, tls, .. }: &BaseUrl| {
+            format!("&fhost={}&fport={port}&ftls={}", in_url(host), u8::from(*tls))
+        };
+        let fallback = device.public.as_ref().map(fallback).unwrap_or_default();
+        format!("clairvoyant://pair?host={host}&port={port}&token={token}{fallback}")
+    },
     plain_text: true,
     may_be_local: false,
     notes: "\
@@ -71,7 +79,10 @@ The app's own voice control takes \"don't allow\" for an allow: say \"deny\".",
 };
 
 const CLIENT: Guide = Guide {
-    link: |host, port, _| format!("{}://{}:{port}/ws", if is_loopback(host) { "ws" } else { "wss" }, in_url(host)),
+    link: |device, port, _| {
+        let tls = device.public.is_some() || !is_loopback(&device.host);
+        BaseUrl { tls, ..device.base_url(port) }.websocket()
+    },
     plain_text: false,
     may_be_local: true,
     notes: "Send the token in `hello`, with \"protocol\": 2, as docs/protocol.md describes.",

@@ -62,6 +62,6 @@ pub fn halves(fingerprint: &str) -> [&str; 2] {
 
 fn devices_with_tls(folders: &Folders) -> Result<Vec<Device>> {
     let mut devices = Devices::load(folders)?.devices;
-    devices.retain(|device| apps::guide(device.app).uses_tls(&device.host));
+    devices.retain(|device| apps::guide(device.app).uses_tls(device));
     Ok(devices)
 }

@@ -49,7 +49,10 @@ fn perform(call: Call, folders: &Folders) -> Result<Value> {
         Call::History => store::history::load(folders)?.iter().rev().take(HISTORY_SHOWN).map(describe_record).collect(),
         Call::Pair { name, app, host, replace } => {
             let host = host.as_deref().map(addresses::parse_host).transpose()?;
-            describe_pairing(&pair::pair(&pair::Wish { name, app, host, port: None, replace }, folders)?, app)
+            describe_pairing(
+                &pair::pair(&pair::Wish { name, app, host, port: None, proxy_port: None, replace }, folders)?,
+                app,
+            )
         }
         Call::Revoke { name } => json!(revoke::revoke(&name, folders)?),
     })
@@ -73,7 +76,13 @@ fn describe_pairing(pairing: &pair::Pairing, app: App) -> Value {
         Handover::Copy => Value::Null,
     };
     let explanation = pairing.certificate.iter().filter_map(|it| it.explanation.as_deref());
-    described["notes"] = [guide.notes].into_iter().chain(explanation).collect::<Vec<_>>().join("\n").into();
+    described["notes"] = [guide.notes]
+        .into_iter()
+        .chain(pairing.notes.iter().map(String::as_str))
+        .chain(explanation)
+        .collect::<Vec<_>>()
+        .join("\n")
+        .into();
     described["cautions"] = json!(guide.cautions());
     described["warnings"] = pairing.out_of_reach(app).as_deref().into_iter().chain(pairing.lacks_daemon()).collect();
     described

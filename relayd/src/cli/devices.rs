@@ -87,7 +87,7 @@ pub fn list(folders: &Folders, daemon: Option<&Status>) -> Result<Vec<Listed>> {
         output::warn(format_args!("{error:#}"));
         LastSeen::default()
     });
-    let listed = |Device { name, app, token_sha256, host, paired_at }| {
+    let listed = |Device { name, app, token_sha256, host, paired_at, .. }| {
         let connected = daemon.is_some_and(|status| status.connected.contains(&name));
         let last_seen = if connected { Some(unix_time()) } else { seen.get(&token_sha256).copied() };
         Listed { name, app, host, connected, paired_at: Moment(paired_at), last_seen: last_seen.map(Moment) }

@@ -13,6 +13,7 @@ mod output;
 mod pair;
 mod pause;
 mod presence;
+mod proxy;
 mod qr;
 mod revoke;
 mod route;
@@ -26,6 +27,7 @@ mod try_device;
 mod uninstall;
 mod uninstall_hook;
 mod variables;
+mod whereabouts;
 
 use std::io;
 use std::process::ExitCode;
@@ -61,6 +63,7 @@ enum Command {
     Pause(pause::PauseArgs),
     Resume(pause::ResumeArgs),
     History(history::Args),
+    Proxy(proxy::Args),
     Service(service::Args),
     Uninstall(uninstall::Args),
     InstallHook(install_hook::Args),
@@ -98,6 +101,7 @@ fn run(command: Command) -> Result<()> {
         Command::Pause(args) => pause::pause(args, &folders),
         Command::Resume(_) => pause::resume(&folders),
         Command::History(args) => history::run(args, &folders),
+        Command::Proxy(args) => proxy::run(args),
         Command::Service(args) => service::run(args, &folders),
         Command::Uninstall(args) => uninstall::run(args, &folders),
         Command::InstallHook(args) => install_hook::run(args, &folders),

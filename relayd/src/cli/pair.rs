@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::apps::Handover;
 use super::certificate::{self, Offered};
 use super::output::{self, BOLD, say};
-use super::{apps, guard, qr, running, variables};
+use super::{apps, guard, qr, running, variables, whereabouts};
 use crate::daemon::control::Status;
 use crate::net::addresses::{self, is_loopback};
 use crate::store::config::Config;
@@ -40,12 +40,15 @@ pub struct Wish {
     /// The app on the device
     #[arg(long, value_enum, default_value_t = App::Web)]
     pub app: App,
-    /// The address that the device dials [default: the daemon's, CLV_HOST, or this machine's on the LAN]
+    /// The address that the device dials [default: the public one, the daemon's host, a stable name, or the LAN address]
     #[arg(long, value_parser = addresses::parse_host)]
     pub host: Option<String>,
     /// The port that the device dials [default: the daemon's, CLV_PORT, the one in use, or 4317]
     #[arg(long, value_parser = clap::value_parser!(u16).range(1..))]
     pub port: Option<u16>,
+    /// The port of the `clv proxy` that runs on --host
+    #[arg(long, requires = "host", value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
+    pub proxy_port: Option<u16>,
     /// Give a name that is already paired a new token; its old one stops working
     #[arg(long)]
     pub replace: bool,
@@ -58,8 +61,11 @@ pub struct Pairing {
     url: String,
     #[serde(flatten)]
     pub certificate: Option<Offered>,
+    /// What to know of the link's address.
     #[serde(skip)]
-    host: String,
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    device: Device,
     #[serde(skip)]
     daemon_runs: bool,
 }
@@ -68,6 +74,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     let pairing = pair(&args.wish, folders)?;
     if args.json {
         output::json(&pairing)?;
+        pairing.notes.iter().for_each(output::note);
     } else {
         show(&pairing, &args)?;
     }
@@ -94,13 +101,24 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
         let undo = Undo { added: TokenHash::of(&token), replaced, port: stored.port.replace(port) };
         Ok((token, port, undo))
     })?;
-    let files = daemon.map_or(config.tls, |status| status.tls);
-    let finish = || anyhow::Ok((put_in_force(&host, folders)?, certificate::offered_to(&wish.name, files, folders)?));
+    let files = daemon.map_or(config.tls.clone(), |status| status.tls);
+    let config = Config { host: variables::host().ok().flatten().or(config.host), ..config };
+    let finish = || {
+        let daemon_runs = put_in_force(&host, wish.proxy_port.is_some(), folders)?;
+        // Only now, as Tailscale is told of the port once that is open.
+        let ways = whereabouts::ways(folders, &config, port)?;
+        let (device, notes) = Devices::update(folders, |stored| {
+            let device = stored.with_hash(undo.added.as_str()).context("another command has just revoked it")?;
+            device.proxy_port = wish.proxy_port;
+            let notes = whereabouts::settle(device, &ways, wish.host.is_some());
+            Ok((device.clone(), notes))
+        })?;
+        let (name, url) = (wish.name.clone(), (apps::guide(wish.app).link)(&device, port, &token));
+        let certificate = certificate::offered_to(&name, files, folders)?;
+        anyhow::Ok(Pairing { name, token, url, certificate, notes, device, daemon_runs })
+    };
     match finish() {
-        Ok((daemon_runs, certificate)) => {
-            let url = (apps::guide(wish.app).link)(&host, port, &token);
-            Ok(Pairing { name: wish.name.clone(), token, url, certificate, host, daemon_runs })
-        }
+        Ok(pairing) => Ok(pairing),
         Err(error) => {
             undo.apply(folders).with_context(|| format!("{error:#}; remove the device with `clv revoke`"))?;
             Err(error.context(format!("{:?} was not paired", wish.name)))
@@ -139,14 +157,14 @@ fn choose_port(wish: &Wish, daemon: Option<&Status>, config: &Config, stored: &D
 }
 
 /// Says whether a daemon runs. If one does, it now listens where the link points.
-fn put_in_force(host: &str, folders: &Folders) -> Result<bool> {
+fn put_in_force(host: &str, is_proxy: bool, folders: &Folders) -> Result<bool> {
     let Some(status) = running::reload(folders)? else { return Ok(false) };
     let listening: Vec<IpAddr> =
         status.listening.iter().filter_map(|it| it.parse().ok()).map(|it: SocketAddr| it.ip()).collect();
     // A host that is not this machine leads to a tunnel or a proxy, which we cannot check.
     let own = addresses::own_addresses(host);
     ensure!(
-        own.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip)),
+        is_proxy || own.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip)),
         "the daemon listens on {}, not on {host}; leave --host out, or restart it with `clv start --host {host}`",
         status.listening.join(" and ")
     );
@@ -182,6 +200,7 @@ fn show(pairing: &Pairing, args: &Args) -> Result<()> {
     let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.wish.app), pairing);
     let mut text = format!("Paired {BOLD}{name}{BOLD:#}.\n\n{}\n\n", guide.notes);
     text.extend(guide.cautions().iter().map(|caution| format!("{caution}\n")));
+    text.extend(pairing.notes.iter().map(|note| format!("\n{note}\n")));
     if let Some(Offered { fingerprint, explanation }) = &pairing.certificate {
         text.extend(explanation.iter().map(|explanation| format!("\n{explanation}\n")));
         let [first, second] = certificate::halves(fingerprint);
@@ -200,7 +219,7 @@ fn show(pairing: &Pairing, args: &Args) -> Result<()> {
 impl Pairing {
     /// Why a device may be unable to dial the link's host.
     pub fn out_of_reach(&self, app: App) -> Option<String> {
-        let host = &self.host;
+        let host = self.device.public.is_none().then_some(&self.device.host)?;
         let ip = host.parse::<IpAddr>().ok();
         if is_loopback(host) && !apps::guide(app).may_be_local {
             Some(format!(

@@ -8,9 +8,13 @@ use serde::Serialize;
 
 use super::devices::{self, Listed};
 use super::output::{self, BOLD, CAUTION, say};
-use super::{certificate, running};
+use super::{certificate, running, whereabouts};
 use crate::claude::settings;
 use crate::daemon::control::{Client, PromptStatus, Request, SessionStatus, Status};
+use crate::host::tailscale::Mode;
+use crate::net::base_url::BaseUrl;
+use crate::relay::vigil::Wakefulness;
+use crate::store::devices::Devices;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
 
@@ -49,6 +53,9 @@ struct Daemon {
     /// Unlike `devices`, this includes `clv try`.
     connected: Vec<String>,
     away: bool,
+    public_url: Option<BaseUrl>,
+    tailscale: Mode,
+    sleep: Wakefulness,
 }
 
 #[derive(Serialize)]
@@ -86,6 +93,9 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
     if let Some(status) = &status {
         problems.extend(running::ensure_same_devices(status, folders).err().map(|error| error.to_string()));
         daemons_folders.data.clone_from(&status.data);
+        problems.extend(status.ways.problem.clone());
+        let paired = Devices::load(&daemons_folders).unwrap_or_default().devices;
+        problems.extend(paired.iter().filter_map(|device| whereabouts::lost_address(device, status)));
         if status.version != env!("CARGO_PKG_VERSION") {
             problems.push(format!("this clv is {}, unlike the daemon; restart the daemon", env!("CARGO_PKG_VERSION")));
         }
@@ -100,16 +110,20 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
     });
     let (sessions, prompts) =
         status.as_mut().map(|it| (take(&mut it.sessions), take(&mut it.prompts))).unwrap_or_default();
-    let daemon = status.map(|Status { version, pid, host, port, listening, connected, away, .. }| Daemon {
-        version,
-        pid,
-        host,
-        port,
-        listening,
-        fingerprint,
-        connected,
-        away,
-    });
+    let daemon =
+        status.map(|Status { version, pid, host, port, listening, connected, away, ways, sleep, .. }| Daemon {
+            version,
+            pid,
+            host,
+            port,
+            listening,
+            fingerprint,
+            connected,
+            away,
+            public_url: ways.public,
+            tailscale: ways.tailscale,
+            sleep,
+        });
     let pause = Pause::load(&daemons_folders).ok().filter(Pause::is_in_force);
     Report { daemon, hook, pause, devices, sessions, prompts, problems }
 }
@@ -157,16 +171,28 @@ fn show(Report { daemon, hook, pause, devices, sessions, prompts, problems }: &R
     problems.iter().try_for_each(|problem| say(format_args!("{CAUTION}Problem{CAUTION:#}   {problem}")))
 }
 
-fn describe(Daemon { version, pid, host, listening, away, .. }: &Daemon) -> Vec<String> {
+fn describe(Daemon { version, pid, host, listening, away, public_url, tailscale, sleep, .. }: &Daemon) -> Vec<String> {
     let listening = match listening.is_empty() {
         true => "not listening until a device is paired".into(),
         false => format!("listening on {}", listening.join(", ")),
     };
     let presence = if *away { "away" } else { "at the desk" };
-    vec![
+    let route = public_url.as_ref().map(|url| match tailscale {
+        Mode::Off => format!("advertised as {url}"),
+        Mode::Serve => format!("open to your tailnet at {url}"),
+        Mode::Funnel => format!("open to the whole internet at {url}"),
+    });
+    let sleep = match sleep {
+        Wakefulness::Unneeded => None,
+        Wakefulness::KeptAwake => Some("keeping this machine from idle sleep; a closed lid still sleeps"),
+        Wakefulness::TimeIsUp => Some("this machine may sleep, as the time of keep_awake is up"),
+        Wakefulness::BatteryLow => Some("this machine may sleep, as its battery is low"),
+    };
+    let always = [
         format!("running, version {version}, pid {pid}; you count as {presence}"),
         format!("{listening}; links name {host}"),
-    ]
+    ];
+    always.into_iter().chain(route).chain(sleep.map(Into::into)).collect()
 }
 
 fn section(name: &str, lines: Vec<String>, if_empty: &str) -> Result<()> {

@@ -63,7 +63,10 @@ impl Daemon {
                 smol::future::yield_now().await;
             }
             Request::Ways => return Ok(to_value(self.fresh_ways().await)?),
-            Request::Presence { away } => self.feed(Event::Declared { away }),
+            Request::Presence { away } => {
+                self.feed(Event::Declared { away });
+                self.wake_vigil.send();
+            }
             Request::Send { session, text } => return Ok(to_value(self.follow_up(&session, &text).await)?),
             Request::Guest { app } => {
                 let (address, _listener) = self.serve_devices(Async::<TcpListener>::bind((Ipv4Addr::LOCALHOST, 0))?)?;
@@ -98,6 +101,8 @@ impl Daemon {
             host: self.advertised_host(),
             port: port.number,
             ways: self.ways(),
+            sleep: self.awake.borrow().in_effect(),
+            awake_refusal: self.awake.borrow().refusal.clone(),
             web_url: self.web_url(),
             listening: port.listening.iter().map(|(address, _)| address.to_string()).collect(),
             tls: self.config.tls.clone(),

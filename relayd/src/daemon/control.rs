@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::ways::Ways;
 use crate::host::warnings::Warning;
 use crate::net::base_url::BaseUrl;
+use crate::relay::vigil::Wakefulness;
 use crate::store::Folders;
 use crate::store::config::TlsFiles;
 use crate::store::devices::App;
@@ -64,6 +65,9 @@ pub struct Status {
     /// `None` with the self-signed certificate.
     pub tls: Option<TlsFiles>,
     pub away: bool,
+    pub sleep: Wakefulness,
+    /// Why the system last would not stay awake.
+    pub awake_refusal: Option<String>,
     /// The names of the devices that are connected now.
     pub connected: Vec<String>,
     pub sessions: Vec<SessionStatus>,

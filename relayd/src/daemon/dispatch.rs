@@ -33,6 +33,7 @@ impl Daemon {
         }
         let effects = self.relay.borrow_mut().handle(event, Instant::now());
         effects.into_iter().for_each(|effect| self.carry_out(effect));
+        self.note_work();
     }
 
     fn next_deadline(&self) -> Option<Instant> {

@@ -1,7 +1,7 @@
 //! Who may connect, and who is connected.
 
 use std::collections::{BTreeMap, HashMap};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use smol::Timer;
@@ -9,7 +9,11 @@ use smol::Timer;
 use super::Daemon;
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
+use crate::host::tailscale::Mode;
 use crate::host::thread;
+use crate::net::base_url::BaseUrl;
+use crate::net::throttle::Throttle;
+use crate::net::{Caller, addresses};
 use crate::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
 use crate::store::Document;
 use crate::store::devices::{App, Devices, LastSeen, TokenHash, unix_time};
@@ -35,6 +39,11 @@ impl Links {
         if let Some((_, outlet)) = self.open.get(&link) {
             outlet.send(update);
         }
+    }
+
+    fn holder_of(&self, token: &str) -> Option<Identity> {
+        let hash = TokenHash::of(token);
+        self.paired.get(&hash).or_else(|| self.guests.get(&hash)).cloned()
     }
 
     pub fn any_connected(&self) -> bool {
@@ -126,9 +135,28 @@ impl Hub for &'static Daemon {
         links.paired.values().chain(links.guests.values()).find(|it| it.id == *device).map(|it| it.name.clone())
     }
 
-    fn identify(&self, token: &str) -> Option<Identity> {
-        let (links, hash) = (self.links.borrow(), TokenHash::of(token));
-        links.paired.get(&hash).or_else(|| links.guests.get(&hash)).cloned()
+    async fn identify(&self, token: &str, caller: &Caller) -> Option<Identity> {
+        let found = self.links.borrow().holder_of(token);
+        if found.is_none() {
+            self.slow_down(caller).await;
+        }
+        found
+    }
+
+    async fn slow_down(&self, Caller { address, .. }: &Caller) {
+        let has_tunnel = self.config.advertise_url.is_some() || self.config.tailscale != Mode::Off;
+        if !has_tunnel && (address.is_loopback() || addresses::is_private(*address)) {
+            return;
+        }
+        let delay = self.throttle.borrow_mut().fail(*address, Instant::now());
+        if Throttle::has_just_begun(delay) {
+            log::warn!("bad tokens keep coming from {address}, and are now answered slowly");
+        }
+        Timer::after(delay).await;
+    }
+
+    async fn better_address(&self, device: &Identity, current: BaseUrl) -> Option<BaseUrl> {
+        self.address_to_offer(device, current).await
     }
 
     fn open_link(&self, device: &Identity) -> (LinkId, Updates) {

@@ -3,6 +3,7 @@
 //! Each task below waits for one kind of thing, turns it into events, and gives them to
 //! [`Daemon::feed`]. Nothing is borrowed across an `await`.
 
+mod awake;
 mod commands;
 pub mod control;
 mod desk;
@@ -32,6 +33,7 @@ use smol::stream::StreamExt;
 use smol::{LocalExecutor, future};
 
 use crate::claude;
+use crate::net::throttle::Throttle;
 use crate::net::tls::Tls;
 use crate::relay::{PromptId, Relay, SessionId};
 use crate::store::Folders;
@@ -54,6 +56,8 @@ struct Daemon {
     processes: RefCell<HashMap<SessionId, processes::Process>>,
     links: RefCell<links::Links>,
     port: RefCell<port::Port>,
+    awake: RefCell<awake::Awake>,
+    throttle: RefCell<Throttle>,
     ways: RefCell<ways::Finding>,
     pausing: RefCell<pause::Pausing>,
     /// When the clock's task will wake.
@@ -62,6 +66,7 @@ struct Daemon {
     wake_files: Nudge,
     wake_desk: Nudge,
     wake_ways: Nudge,
+    wake_vigil: Nudge,
     wake_upkeep: Nudge,
     is_reading_idle_time: Cell<bool>,
 }
@@ -89,6 +94,8 @@ pub fn run(
         processes: RefCell::default(),
         links: RefCell::default(),
         port: RefCell::default(),
+        awake: RefCell::default(),
+        throttle: RefCell::default(),
         ways: RefCell::default(),
         pausing: RefCell::default(),
         alarm: Cell::default(),
@@ -96,6 +103,7 @@ pub fn run(
         wake_files: Nudge::default(),
         wake_desk: Nudge::default(),
         wake_ways: Nudge::default(),
+        wake_vigil: Nudge::default(),
         wake_upkeep: Nudge::default(),
         is_reading_idle_time: Cell::default(),
         run_id: random_token(),
@@ -109,6 +117,7 @@ pub fn run(
     daemon.spawn(daemon.accept_local(hook_listener, Daemon::serve_hook));
     daemon.spawn(daemon.accept_local(control_listener, Daemon::serve_commands));
     daemon.spawn(daemon.keep_time());
+    daemon.spawn(daemon.keep_vigil());
     daemon.spawn(daemon.follow_network());
     daemon.spawn(daemon.follow_files());
     daemon.spawn(daemon.watch_desk());

@@ -11,12 +11,14 @@ use smol::channel::{self, Sender};
 use smol::{Timer, future};
 
 use super::{Daemon, Nudge};
+use crate::devices::Identity;
 use crate::host::tailscale::{self, Mode};
 use crate::host::{names, thread};
 use crate::net::base_url::BaseUrl;
 use crate::net::{addresses, within};
-use crate::store::Folders;
 use crate::store::config::Config;
+use crate::store::devices::Devices;
+use crate::store::{Document, Folders};
 
 /// Addresses change in bursts.
 const SETTLING: Duration = Duration::from_millis(500);
@@ -97,6 +99,29 @@ impl Daemon {
         self.wake_ways.send();
         let _ = looked.recv().await;
         self.ways()
+    }
+
+    /// The trusted public address, unless the device is already there, which is then remembered.
+    pub(super) async fn address_to_offer(&self, device: &Identity, current: BaseUrl) -> Option<BaseUrl> {
+        let has_looked = self.ways.borrow().found.is_some();
+        let best = if has_looked { self.ways() } else { self.fresh_ways().await }.trusted()?.clone();
+        if best != current {
+            return Some(best);
+        }
+        let (folders, hash) = (self.folders.clone(), device.id.to_string());
+        let remember = move || {
+            if Devices::load(&folders)?.with_hash(&hash).is_none_or(|it| it.public.as_ref() == Some(&best)) {
+                return Ok(());
+            }
+            Devices::update(&folders, |stored| {
+                stored.with_hash(&hash).into_iter().for_each(|device| device.move_to(best.clone()));
+                Ok(())
+            })
+        };
+        if let Err(error) = thread::run(remember).await {
+            log::warn!("{error:#}");
+        }
+        None
     }
 
     pub(super) async fn follow_network(&'static self) {

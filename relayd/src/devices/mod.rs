@@ -2,6 +2,7 @@
 
 mod clairvoyant;
 pub mod link;
+mod moving;
 
 use std::rc::Rc;
 
@@ -9,6 +10,7 @@ use hyper::{Method, StatusCode};
 
 use crate::net::Caller;
 use crate::net::assets::Asset;
+use crate::net::base_url::BaseUrl;
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{Reply, Request, Routes, redirect_to_tls};
 use crate::relay::{DeviceEvent, DeviceId, LinkId};
@@ -29,7 +31,12 @@ pub struct Identity {
 pub trait Hub: Clone + 'static {
     /// Random, and new with each start, as the numbers of entries are.
     fn run_id(&self) -> &str;
-    fn identify(&self, token: &str) -> Option<Identity>;
+    /// At once for a good token. A caller that keeps sending bad ones is kept waiting.
+    fn identify(&self, token: &str, caller: &Caller) -> impl Future<Output = Option<Identity>>;
+    /// What [`Hub::identify`] does on a bad token, for any other bad secret.
+    fn slow_down(&self, caller: &Caller) -> impl Future<Output = ()>;
+    /// Where a browser that is at `current` had better be.
+    fn better_address(&self, device: &Identity, current: BaseUrl) -> impl Future<Output = Option<BaseUrl>>;
     fn name_of(&self, device: &DeviceId) -> Option<String>;
     /// The relay learns of the link with its [`DeviceEvent::Joined`].
     fn open_link(&self, device: &Identity) -> (LinkId, Updates);
@@ -53,7 +60,9 @@ impl<H: Hub> Routes for Router<H> {
         let reply = match (request.method(), request.uri().path()) {
             (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.hub.clone(), caller.clone())),
             (&Method::POST, "/events") => clairvoyant::stream(request, &self.streams, self.hub.clone(), caller).await,
-            (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, caller).await,
+            (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, &self.hub, caller).await,
+            (&Method::POST, "/address") => moving::offer(request, &self.hub, caller).await,
+            (&Method::GET, path) if path.starts_with(moving::PROOF) => Ok(moving::prove(path)),
             (&Method::GET | &Method::HEAD, path) if !path.starts_with("/dashboard/") => page(request, caller),
             _ => Err(StatusCode::NOT_FOUND),
         };

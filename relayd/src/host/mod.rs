@@ -4,6 +4,7 @@ pub mod executable;
 pub mod firewall;
 pub mod idle;
 pub mod names;
+pub mod power;
 pub mod process;
 pub mod program;
 pub mod service;

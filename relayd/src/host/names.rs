@@ -1,5 +1,6 @@
 //! Names for this machine that outlast a change of address.
 
+use std::net::IpAddr;
 use std::path::Path;
 use std::sync::mpsc;
 use std::thread;
@@ -26,7 +27,12 @@ fn announced() -> Option<String> {
 }
 
 fn leads_here(name: &str) -> bool {
+    resolve_to_own(name).iter().any(|ip| !ip.is_loopback())
+}
+
+/// As [`addresses::own_addresses`], but a name that is slow to resolve counts as another's.
+pub fn resolve_to_own(name: &str) -> Vec<IpAddr> {
     let (name, (sender, found)) = (name.to_owned(), mpsc::channel());
     thread::spawn(move || sender.send(addresses::own_addresses(&name)));
-    found.recv_timeout(TIME_TO_RESOLVE).is_ok_and(|own| own.iter().any(|ip| !ip.is_loopback()))
+    found.recv_timeout(TIME_TO_RESOLVE).unwrap_or_default()
 }

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener, ToSocketAddrs};
 
 use anyhow::{Context, Result, bail, ensure};
 
-const USUAL_PORT: u16 = 4317;
+pub const USUAL_PORT: u16 = 4317;
 
 /// How the interfaces of VPNs, containers and virtual machines begin. `br0` is missing on purpose:
 /// a bridge of that name usually carries the machine's own LAN address.
@@ -165,6 +165,10 @@ fn usual_or_free(usual: u16) -> std::io::Result<u16> {
     if is_free(Ipv4Addr::LOCALHOST) && is_free(Ipv4Addr::UNSPECIFIED) {
         return Ok(usual);
     }
+    free_port()
+}
+
+pub fn free_port() -> std::io::Result<u16> {
     Ok(TcpListener::bind((Ipv4Addr::UNSPECIFIED, 0))?.local_addr()?.port())
 }
 

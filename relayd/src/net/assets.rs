@@ -30,6 +30,9 @@ pub const SECURITY_HEADERS: [(&str, &str); 6] = [
     ("cross-origin-resource-policy", "same-origin"),
 ];
 
+/// The one script that may ask another address anything. It runs as a worker, and so has no token.
+const SCOUT: (&str, &str) = ("/app/link/scout.js", "default-src 'none'; connect-src https:");
+
 impl Asset {
     /// For the device port, which has nothing of the dashboard.
     pub fn find(path: &str) -> Option<&'static Self> {
@@ -60,6 +63,9 @@ impl Asset {
             [(header::ETAG, self.tag), (header::CACHE_CONTROL, "no-cache"), (header::VARY, "accept-encoding")];
         for (name, value) in headers.into_iter().chain(takes_gzip.then_some((header::CONTENT_ENCODING, "gzip"))) {
             response.headers_mut().insert(name, HeaderValue::from_static(value));
+        }
+        if self.path == SCOUT.0 {
+            response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(SCOUT.1));
         }
         response
     }

@@ -66,13 +66,17 @@ async fn serve(stream: Async<TcpStream>, caller: Rc<Caller>, tls: &Tls, routes: 
     future::or(caller.turned_away(), serving).await;
 }
 
-/// One port serves both: no HTTP request begins as a TLS handshake does.
-async fn open(stream: Async<TcpStream>, caller: &Caller, tls: &Tls) -> Option<Box<dyn Stream>> {
+/// Readies a new connection, and says whether it has TLS: no HTTP request begins as a handshake does.
+pub(super) async fn sniff(stream: &Async<TcpStream>) -> Option<bool> {
     const TLS_HANDSHAKE: u8 = 22;
     tune(stream.get_ref()).ok()?;
     let mut first = [0];
     stream.peek(&mut first).await.ok()?;
-    if first != [TLS_HANDSHAKE] {
+    Some(first == [TLS_HANDSHAKE])
+}
+
+async fn open(stream: Async<TcpStream>, caller: &Caller, tls: &Tls) -> Option<Box<dyn Stream>> {
+    if !sniff(&stream).await? {
         return Some(Box::new(stream));
     }
     let acceptor = tls.acceptor().inspect_err(|error| log::warn!("cannot offer TLS: {error:#}")).ok()?;
@@ -82,7 +86,7 @@ async fn open(stream: Async<TcpStream>, caller: &Caller, tls: &Tls) -> Option<Bo
 }
 
 /// The kernel notices a dead peer within a minute, without waking us.
-fn tune(stream: &TcpStream) -> io::Result<()> {
+pub(super) fn tune(stream: &TcpStream) -> io::Result<()> {
     stream.set_nodelay(true)?;
     sockopt::set_socket_keepalive(stream, true)?;
     sockopt::set_tcp_keepidle(stream, Duration::from_secs(25))?;

@@ -7,6 +7,8 @@ pub mod event_stream;
 pub mod http;
 pub mod listener;
 mod lobby;
+pub mod proxy;
+pub mod throttle;
 pub mod tls;
 pub mod websocket;
 

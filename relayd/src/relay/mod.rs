@@ -18,6 +18,7 @@ mod sessions;
 mod story;
 #[cfg(test)]
 mod tests;
+pub mod vigil;
 
 use std::collections::BTreeMap;
 use std::time::Instant;

@@ -3,6 +3,7 @@
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::de::Error as _;
@@ -13,6 +14,7 @@ use super::Folders;
 use crate::host::tailscale::Mode;
 use crate::net::addresses;
 use crate::net::base_url::BaseUrl;
+use crate::relay::vigil::Limits;
 
 /// `docs/config.md` describes each key.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -26,6 +28,10 @@ pub struct Config {
     pub advertise_url: Option<BaseUrl>,
     #[serde(deserialize_with = "tailscale")]
     pub tailscale: Mode,
+    #[serde(deserialize_with = "time_limit")]
+    pub keep_awake: Option<Duration>,
+    #[serde(deserialize_with = "percent")]
+    pub battery_floor: Option<u8>,
     /// Sessions in these never reach a device.
     #[serde(deserialize_with = "folders")]
     pub private_folders: Vec<PathBuf>,
@@ -60,6 +66,14 @@ impl Config {
                 let text = read.with_context(|| format!("cannot read {}", path.display()))?;
                 Self::parse(&text).map_err(|error| anyhow!("{}, {error}", path.display()))
             }
+        }
+    }
+
+    pub fn keep_awake(&self) -> Limits {
+        let usual = Limits::default();
+        Limits {
+            time: self.keep_awake.unwrap_or(usual.time),
+            battery_floor: self.battery_floor.unwrap_or(usual.battery_floor),
         }
     }
 
@@ -152,6 +166,23 @@ fn tailscale<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Mode, D::Erro
         _ => Err(D::Error::custom(
             "bad value; write \"serve\" for your tailnet, \"funnel\" for the internet, or \"off\"",
         )),
+    }
+}
+
+fn time_limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    match word(deserializer)?.as_str() {
+        "on" => Ok(None),
+        "off" => Ok(Some(Duration::ZERO)),
+        time => humantime::parse_duration(time)
+            .map(Some)
+            .map_err(|_| D::Error::custom("bad value; write a time such as \"2h\" or \"45m\", or \"off\"")),
+    }
+}
+
+fn percent<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u8>, D::Error> {
+    match like("battery_floor = 20, in percent", deserializer)? {
+        percent @ ..=100 => Ok(Some(percent)),
+        _ => Err(D::Error::custom("bad value; a percentage is at most 100")),
     }
 }
 

@@ -9,6 +9,7 @@ use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
 use super::{Document, Folders};
+use crate::net::base_url::BaseUrl;
 
 const LONGEST_NAME: usize = 40;
 
@@ -58,8 +59,47 @@ pub struct Device {
     pub token_sha256: TokenHash,
     /// The host in its pairing link.
     pub host: String,
+    /// Whether `host` was this machine when it was paired.
+    #[serde(default)]
+    pub was_direct: bool,
+    /// The port in its link, if `host` runs `clv proxy`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proxy_port: Option<u16>,
+    /// The address through a tunnel or reverse proxy. The Rokid app tries `host` first.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub public: Option<BaseUrl>,
     /// Seconds since 1970.
     pub paired_at: u64,
+}
+
+impl Device {
+    pub fn new(name: &str, app: App, token_sha256: TokenHash, host: &str) -> Self {
+        let (name, host) = (name.to_owned(), host.to_owned());
+        Self {
+            name,
+            app,
+            token_sha256,
+            host,
+            was_direct: false,
+            proxy_port: None,
+            public: None,
+            paired_at: unix_time(),
+        }
+    }
+
+    pub fn dials_only_public(&self) -> bool {
+        self.public.is_some() && self.app != App::Rokid
+    }
+
+    pub fn move_to(&mut self, url: BaseUrl) {
+        (self.host, self.was_direct, self.proxy_port) = (url.host.clone(), false, None);
+        self.public = Some(url);
+    }
+
+    /// Where it finds us over TLS, and so where a browser keeps its token. `port` is the daemon's.
+    pub fn base_url(&self, port: u16) -> BaseUrl {
+        self.public.clone().unwrap_or_else(|| BaseUrl::https(&self.host, self.proxy_port.unwrap_or(port)))
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -87,8 +127,7 @@ impl Devices {
             self.devices.remove(index);
         }
         let token = random_token();
-        let (name, host) = (name.to_owned(), host.to_owned());
-        self.devices.push(Device { name, app, token_sha256: TokenHash::of(&token), host, paired_at: unix_time() });
+        self.devices.push(Device::new(name, app, TokenHash::of(&token), host));
         Ok(token)
     }
 
@@ -97,6 +136,10 @@ impl Devices {
             Some(index) => Ok(self.devices.remove(index)),
             None => bail!("no device is called {name:?}; `clv devices` lists them"),
         }
+    }
+
+    pub fn with_hash(&mut self, hash: &str) -> Option<&mut Device> {
+        self.devices.iter_mut().find(|device| device.token_sha256.as_str() == hash)
     }
 
     fn position(&self, name: &str) -> Option<usize> {

@@ -51,7 +51,9 @@ impl Home {
     /// With nothing of this machine's environment.
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(Self::program(program));
-        command.env_clear().env("HOME", self.path()).current_dir(self.path()).stdin(Stdio::null());
+        // So that no daemon keeps the real machine awake.
+        command.env_clear().env("DBUS_SYSTEM_BUS_ADDRESS", "unix:path=/nonexistent");
+        command.env("HOME", self.path()).current_dir(self.path()).stdin(Stdio::null());
         command
     }
 

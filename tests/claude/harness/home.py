@@ -22,6 +22,8 @@ class Home:
         self.env = {
             "HOME": str(self.path),
             "PATH": f"{self.bin}:/usr/bin:/bin",
+            # So that no daemon keeps the real machine awake.
+            "DBUS_SYSTEM_BUS_ADDRESS": "unix:path=/nonexistent",
             "LANG": "C.UTF-8",
             "SHELL": "/bin/bash",
             "TERM": "xterm-256color",

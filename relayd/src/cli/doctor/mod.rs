@@ -56,6 +56,8 @@ const CHECKS: &[(&str, Check)] = &[
     ("devices", network::devices),
     ("port", network::port),
     ("address", network::address),
+    ("route", network::route),
+    ("sleep", network::awake),
     ("certificate", network::certificate),
     ("firewall", network::firewall),
 ];

@@ -7,8 +7,9 @@ use std::time::Duration;
 use super::daemon::RESTART;
 use super::facts::Facts;
 use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
-use crate::cli::apps;
+use crate::cli::{apps, whereabouts};
 use crate::host::firewall::{self, Firewall, Verdict};
+use crate::host::tailscale::Mode;
 use crate::net::addresses::{self, is_loopback};
 use crate::net::tls::Tls;
 use crate::store::Document;
@@ -88,13 +89,24 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
     if is_connected(facts, device) {
         return ok(format!("{dials}, and is connected"));
     }
+    if facts.status().is_some_and(|status| whereabouts::has_lost_public_address(device, status)) {
+        return failure_if(
+            device.dials_only_public(),
+            format!("{label} holds a public address that is no longer ours"),
+            format!("restore advertise_url or tailscale in config.toml, or {PAIR_AGAIN}"),
+        );
+    }
+    if device.dials_only_public() || device.proxy_port.is_some() {
+        return note(format!("{label} comes through a proxy or tunnel; cannot tell whether that leads here"));
+    }
     let (own, listening) = (addresses::own_addresses(&device.host), listening(facts));
     let is_heard = listening.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip));
     match device.host.parse::<IpAddr>() {
         Ok(ip) if !addresses::is_private(ip) && !ip.is_loopback() && apps::guide(device.app).plain_text => {
             failure(format!("{dials}, but its app needs a private one"), format!("{PAIR_AGAIN}, with a LAN --host"))
         }
-        Ok(ip) if own.is_empty() && addresses::is_private(ip) && device.host != advertised => failure(
+        _ if whereabouts::has_lost_host(device, advertised) => failure_if(
+            device.public.is_none(),
             format!("{dials}, which this machine does not have now"),
             format!("return to that network, or {PAIR_AGAIN}; a fixed address in your router keeps it from moving"),
         ),
@@ -106,6 +118,24 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
         Ok(ip) if ip.is_loopback() => note(format!("{dials}, so it must be on this machine or use a tunnel")),
         _ => ok(format!("{dials}, which is this machine")),
     }
+}
+
+/// It leaves the address out, which names the user's domain or tailnet.
+pub fn route(facts: &Facts) -> Vec<Finding> {
+    let Some(ways) = facts.status().map(|status| &status.ways) else { return Vec::new() };
+    vec![match (&ways.problem, &ways.public, ways.tailscale) {
+        (Some(problem), ..) => failure_if(ways.tailscale != Mode::Off, problem, format!("mend that, and {RESTART}")),
+        (_, None, Mode::Off) => note("devices reach us on this network only; `clv setup --help` lists other routes"),
+        (_, None, _) => note("Tailscale will be set up once a device is paired"),
+        (_, _, Mode::Off) => ok("links use advertise_url; cannot tell whether that leads here"),
+        (_, _, Mode::Serve) => ok("open to your tailnet, through `tailscale serve`"),
+        (_, _, Mode::Funnel) => note("open to the whole internet, through `tailscale funnel`"),
+    }]
+}
+
+pub fn awake(facts: &Facts) -> Vec<Finding> {
+    let refusal = facts.status().and_then(|status| status.awake_refusal.as_ref());
+    Vec::from_iter(refusal.map(|cause| note(format!("could not keep this machine from sleeping ({cause})"))))
 }
 
 pub fn certificate(facts: &Facts) -> Vec<Finding> {
@@ -125,7 +155,7 @@ pub fn certificate(facts: &Facts) -> Vec<Finding> {
         let text = paths.into_iter().fold(format!("{error:#}"), hide);
         return vec![failure(text, "correct the files, or remove [tls] to use a self-signed certificate")];
     }
-    let is_unnamed = |it: &Device| apps::guide(it.app).uses_tls(&it.host) && !tls.names(&it.host).unwrap_or(false);
+    let is_unnamed = |it: &Device| apps::guide(it.app).uses_tls(it) && !tls.names(&it.host).unwrap_or(false);
     let unnamed = paired(facts).filter(|(device, _)| is_unnamed(device)).map(|(_, label)| {
         warning(
             format!("it does not name the host that {label} dials"),
@@ -137,7 +167,8 @@ pub fn certificate(facts: &Facts) -> Vec<Finding> {
 
 pub fn firewall(facts: &Facts) -> Vec<Finding> {
     let Some(port) = facts.paired_port() else { return Vec::new() };
-    let remote: Vec<_> = paired(facts).filter(|(device, _)| !is_loopback(&device.host)).collect();
+    let remote: Vec<_> =
+        paired(facts).filter(|(device, _)| !is_loopback(&device.host) && !device.dials_only_public()).collect();
     if remote.is_empty() {
         return vec![ok("no device's way leads through it")];
     }

@@ -12,12 +12,11 @@ use serde::{Deserialize, Serialize};
 use super::Setup;
 use crate::cli::output::say;
 use crate::host::service::own_folder;
-use crate::net::addresses;
-use crate::store::devices::{App, Device, Devices, TokenHash, unix_time};
+use crate::net::addresses::{self, USUAL_PORT};
+use crate::store::devices::{App, Device, Devices, TokenHash};
 use crate::store::{Document, Folders};
 
 const NAME: &str = "rokid";
-const USUAL_PORT: u16 = 4317;
 /// Anything shorter is not a token that the Node relay made, and could be guessed.
 const SHORTEST_TOKEN: usize = 16;
 
@@ -85,8 +84,7 @@ fn import(setup: &Setup, token: TokenHash, port: u16) -> Result<()> {
             stored.devices.iter().all(|device| !device.name.eq_ignore_ascii_case(NAME)),
             "a device is already called {NAME:?}; remove it with `clv revoke {NAME}`, and run this again"
         );
-        let token_sha256 = token.clone();
-        stored.devices.push(Device { name: NAME.into(), app: App::Rokid, token_sha256, host, paired_at: unix_time() });
+        stored.devices.push(Device::new(NAME, App::Rokid, token.clone(), &host));
         stored.port = Some(port);
         Ok(())
     })?;

@@ -63,7 +63,7 @@ type Admitted = Result<(Identity, Protocol, DeviceEvent), String>;
 pub fn accept(hub: impl Hub, caller: Rc<Caller>) -> Reply {
     Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
         if let Ok(hello) = hello(&mut socket).await {
-            serve(socket, admit(hello, &hub, &caller), hub).await;
+            serve(socket, admit(hello, &hub, &caller).await, hub).await;
         }
     })
 }
@@ -77,7 +77,7 @@ pub async fn stream(
 ) -> Result<Reply, StatusCode> {
     let body = http::read_body(request, LARGEST_HELLO).await?;
     let Opening::Hello(hello) = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
-    let admitted = admit(Hello { protocol: Some(2.into()), ..hello }, &hub, caller);
+    let admitted = admit(Hello { protocol: Some(2.into()), ..hello }, &hub, caller).await;
     let (mut stream, response) = streams.open();
     let work = async move {
         let opening = json!({"type": "stream", "secret": stream.secret}).to_string();
@@ -89,9 +89,17 @@ pub async fn stream(
 }
 
 /// `POST /send`, with a stream's secret for its bearer token.
-pub async fn post(request: &mut Request, streams: &EventStreams, caller: &Caller) -> Result<Reply, StatusCode> {
+pub async fn post(
+    request: &mut Request,
+    streams: &EventStreams,
+    hub: &impl Hub,
+    caller: &Caller,
+) -> Result<Reply, StatusCode> {
     let secret = http::bearer(request).filter(|_| caller.may_send_token(false));
-    let stream = secret.and_then(|secret| streams.find(secret)).ok_or(StatusCode::UNAUTHORIZED)?;
+    let Some(stream) = streams.find(secret.ok_or(StatusCode::UNAUTHORIZED)?) else {
+        hub.slow_down(caller).await;
+        return Err(StatusCode::UNAUTHORIZED);
+    };
     caller.admit();
     let text = Text::try_from(http::read_body(request, LARGEST_MESSAGE).await?).map_err(|_| StatusCode::BAD_REQUEST)?;
     stream
@@ -132,14 +140,14 @@ async fn hello(socket: &mut impl Channel) -> Result<Hello, Closed> {
     }
 }
 
-fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
+async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
     let needs_tls = || error("tls_required", "Plain text is not accepted from this address.");
     // First, so that an outsider cannot even test a token.
     if !caller.may_send_token(true) {
         return Err(needs_tls());
     }
     let unknown = || error("bad_token", "This device is not paired. Run `clv pair` and scan the new code.");
-    let identity = hub.identify(&hello.token).ok_or_else(unknown)?;
+    let identity = hub.identify(&hello.token, caller).await.ok_or_else(unknown)?;
     if !caller.may_send_token(identity.app == App::Rokid) {
         return Err(needs_tls());
     }
