@@ -14,6 +14,7 @@ import pytest
 from harness.clv import Clv
 from harness.home import Home
 from harness.waiting import PATIENCE
+from namespaces import Namespace
 from websockets.sync.client import connect
 
 PORT = 4317
@@ -24,9 +25,13 @@ PUBLIC = ["203.0.113.2", "2001:db8::2"]
 
 
 @pytest.fixture(scope="module")
-def clv():
-    assert os.environ.get("CLV_OWN_NETWORK"), "these tests add addresses: run them with `scripts/test network`"
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+def own_network():
+    with closing(Namespace()) as namespace, namespace.entered():
+        yield
+
+
+@pytest.fixture(scope="module")
+def clv(own_network):
     for address in PRIVATE + PUBLIC:
         subprocess.run(["ip", "address", "add", address, "dev", "lo", *["nodad"] * (":" in address)], check=True)
     with (

@@ -85,14 +85,15 @@ async fn open(stream: Async<TcpStream>, caller: &Caller, tls: &Tls) -> Option<Bo
     Some(Box::new(stream))
 }
 
-/// The kernel notices a dead peer within a minute, without waking us.
+/// The kernel notices a dead peer within a minute, without waking us. Silence takes 27 s to count, and a
+/// message that is sent just before then starts that time anew.
 pub(super) fn tune(stream: &TcpStream) -> io::Result<()> {
     stream.set_nodelay(true)?;
     sockopt::set_socket_keepalive(stream, true)?;
-    sockopt::set_tcp_keepidle(stream, Duration::from_secs(25))?;
-    sockopt::set_tcp_keepintvl(stream, Duration::from_secs(10))?;
+    sockopt::set_tcp_keepidle(stream, Duration::from_secs(15))?;
+    sockopt::set_tcp_keepintvl(stream, Duration::from_secs(4))?;
     sockopt::set_tcp_keepcnt(stream, 3)?;
     #[cfg(target_os = "linux")]
-    sockopt::set_tcp_user_timeout(stream, 50_000)?;
+    sockopt::set_tcp_user_timeout(stream, 27_000)?;
     Ok(())
 }

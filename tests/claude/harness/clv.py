@@ -28,12 +28,24 @@ class Clv:
         """The link in the QR code."""
         return self.report("pair", name, *options)["url"]
 
-    def start(self, port: int = 0, host: str | None = "127.0.0.1") -> None:
+    def start(self, port: int = 0, *options: str, host: str | None = "127.0.0.1") -> None:
         """With no `host`, it listens on every address."""
-        command = [self.executable, "start", *(["--host", host] if host else []), "--port", str(port)]
+        command = [self.executable, "start", *(["--host", host] if host else []), "--port", str(port), *options]
         with self.log.open("a") as log:
             self.daemon = subprocess.Popen(command, env=self.home.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         wait_for(self._answers, "the daemon to answer")
+
+    def configure(self, text: str) -> Path:
+        file = self.home.path / ".config/clairvoyant/config.toml"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        return file
+
+    def export_certificate(self, folder: Path) -> Path:
+        """The self-signed one, for a client to trust."""
+        stored = json.loads((self.home.path / ".local/share/clairvoyant/certificate.json").read_text())
+        (file := folder / "clv.pem").write_text(stored["certificate"])
+        return file
 
     def freeze(self) -> None:
         self.daemon.send_signal(signal.SIGSTOP)

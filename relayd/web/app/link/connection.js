@@ -3,6 +3,7 @@
 import { isLockedOut, state } from "../model/state.js";
 import { apply, forgetAll, resume } from "../model/updates.js";
 import { redrawSoon } from "../redraw.js";
+import { lookForBetterAddress } from "./moving.js";
 import { currentToken, discard, keep, offerFromAddress } from "./pairing.js";
 import { Stream } from "./stream.js";
 import { takeTurn } from "./tabs.js";
@@ -71,6 +72,7 @@ function receive(message, token) {
     failures = 0;
     keep(token);
     setLink("live");
+    void lookForBetterAddress();
   }
   if (message.type !== "error") return apply(message);
   if (message.code === "bad_message") return stream?.close();

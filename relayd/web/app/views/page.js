@@ -10,6 +10,7 @@ import { redraw } from "../redraw.js";
 import { editFragment, fragmentValue, goHome } from "../route.js";
 import { inbox } from "./inbox.js";
 import { handleKey } from "./keys.js";
+import { moveOffer } from "./move.js";
 import { SessionPage } from "./session.js";
 import { sessionList } from "./sessions.js";
 import { settingsSheet } from "./settings.js";
@@ -26,6 +27,7 @@ const BANNERS = {
 export class Page {
   #inbox = inbox();
   #sessions = sessionList();
+  #move = moveOffer();
   #session = new SessionPage();
   #settings = settingsSheet();
   #link = h("span", { class: "link", role: "status" });
@@ -49,7 +51,7 @@ export class Page {
     h(
       "main",
       {},
-      h("div", { class: "home" }, this.#inbox.element, h("div", { class: "side" }, this.#home, this.#sessions.element)),
+      h("div", { class: "home" }, this.#inbox.element, h("div", { class: "side" }, this.#home, this.#sessions.element, this.#move.element)),
       this.#session.element,
     ),
     this.#settings.element,
@@ -111,6 +113,7 @@ export class Page {
     setAttribute(this.#home, "aria-current", !openId && "page");
 
     this.#sessions.update(openId);
+    this.#move.update();
     show(this.#inbox.element, !openId);
     show(this.#session.element, Boolean(openId));
     if (openId) this.#session.update(state.sessions.get(openId), cards);

@@ -1,0 +1,53 @@
+// The move to a better address. The token goes there only once that has proved to lead to this daemon.
+
+import { redrawSoon } from "../redraw.js";
+import { load, save } from "../storage.js";
+import { currentToken } from "./pairing.js";
+
+/** @typedef {{url: string, challenge: string, proof: string}} Offer */
+
+export const move = {
+  /** Empty while there is nowhere better. */
+  url: "",
+  /** @type {"offered" | "checking" | "unreachable" | "unproven"} */
+  stage: "offered",
+};
+
+export async function lookForBetterAddress() {
+  const url = (await ask())?.url ?? "";
+  if (url !== move.url) Object.assign(move, { url: url === load("declined") ? "" : url, stage: "offered" });
+  redrawSoon();
+}
+
+export function declineMove() {
+  save("declined", move.url);
+  move.url = "";
+  redrawSoon();
+}
+
+export async function acceptMove() {
+  move.stage = "checking";
+  redrawSoon();
+  const offer = await ask();
+  const answer = offer?.url === move.url ? await scout(`${offer.url}proof/${offer.challenge}`) : null;
+  if (offer && answer === offer.proof) return location.replace(`${offer.url}#token=${currentToken()}`);
+  move.stage = answer === null ? "unreachable" : "unproven";
+  redrawSoon();
+}
+
+/** @returns {Promise<Offer | null>} */
+async function ask() {
+  const body = JSON.stringify({ current: new URL(".", location.href) });
+  const asked = fetch("address", { method: "POST", body, headers: { authorization: `Bearer ${currentToken()}` } });
+  return asked.then((response) => response.json()).catch(() => null);
+}
+
+/** @param {string} url @returns {Promise<string | null>} */
+function scout(url) {
+  const worker = new Worker(new URL("scout.js", import.meta.url));
+  return new Promise((resolve) => {
+    worker.addEventListener("message", ({ data }) => resolve(data));
+    worker.addEventListener("error", () => resolve(null));
+    worker.postMessage(url);
+  }).finally(() => worker.terminate());
+}
