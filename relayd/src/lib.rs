@@ -2,6 +2,7 @@
 
 pub mod claude;
 pub mod cli;
+pub mod conversation;
 pub mod daemon;
 pub mod dashboard;
 pub mod devices;

@@ -47,6 +47,7 @@ pub fn guide(app: App) -> &'static Guide {
         App::Web => &WEB,
         App::Rokid => &ROKID,
         App::Client => &CLIENT,
+        App::Hermes => &HERMES,
     }
 }
 
@@ -81,10 +82,23 @@ The app's own voice control takes \"don't allow\" for an allow: say \"deny\".",
 const CLIENT: Guide = Guide {
     link: |device, port, _| {
         let tls = device.public.is_some() || !is_loopback(&device.host);
-        BaseUrl { tls, ..device.base_url(port) }.websocket()
+        BaseUrl { tls, ..device.base_url(port) }.websocket("ws")
     },
     plain_text: false,
     may_be_local: true,
     notes: "Send the token in `hello`, with \"protocol\": 2, as docs/protocol.md describes.",
+    handover: Handover::Copy,
+};
+
+const HERMES: Guide = Guide {
+    link: |device, port, token| {
+        let base = device.public.clone().unwrap_or(BaseUrl { tls: false, ..device.base_url(port) });
+        base.websocket(&format!("voice?token={token}"))
+    },
+    plain_text: true,
+    may_be_local: true,
+    notes: "\
+Paste the URL into the app. Where it asks for the token separately, leave out
+the URL's ?token= part. For an Apple Watch, see docs/devices/apple-watch.md.",
     handover: Handover::Copy,
 };

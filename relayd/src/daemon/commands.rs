@@ -68,6 +68,10 @@ impl Daemon {
                 self.wake_vigil.send();
             }
             Request::Send { session, text } => return Ok(to_value(self.follow_up(&session, &text).await)?),
+            Request::ReloadOutbox => self.reload_outbox()?,
+            Request::Errand { errand } => {
+                return Ok(to_value(self.run_errand(errand).await.map_err(anyhow::Error::msg)?)?);
+            }
             Request::Guest { app } => {
                 let (address, _listener) = self.serve_devices(Async::<TcpListener>::bind((Ipv4Addr::LOCALHOST, 0))?)?;
                 let token = random_token();

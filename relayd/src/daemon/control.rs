@@ -24,7 +24,7 @@ use crate::store::devices::App;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 /// The daemon itself waits for a follow-up's receipt.
-const PATIENCE_TO_SEND: Duration = Duration::from_secs(10);
+const PATIENCE_TO_SEND: Duration = Duration::from_secs(30);
 /// It waits for Tailscale, too.
 const PATIENCE_FOR_WAYS: Duration = Duration::from_secs(40);
 pub const FROZEN: &str = "the daemon does not answer; stop it and run `clv start` again";
@@ -42,6 +42,10 @@ pub enum Request {
     Presence { away: bool },
     /// Admits a [`Guest`] for as long as this connection stays open.
     Guest { app: App },
+    /// The outbox on disk has changed. Answered by a [`Status`].
+    ReloadOutbox,
+    /// Answered by the names of the devices that did it, and the photo if it was for one.
+    Errand { errand: crate::conversation::Errand },
     /// A follow-up for the session with that id. Answered by a [`crate::relay::Receipt`].
     Send { session: String, text: String },
 }
@@ -133,7 +137,7 @@ impl Client {
 
     pub fn ask<Reply: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply> {
         let patience = match request {
-            Request::Send { .. } => PATIENCE_TO_SEND,
+            Request::Send { .. } | Request::Errand { .. } => PATIENCE_TO_SEND,
             Request::Ways => PATIENCE_FOR_WAYS,
             _ => PATIENCE,
         };

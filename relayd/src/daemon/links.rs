@@ -1,12 +1,15 @@
 //! Who may connect, and who is connected.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use smol::Timer;
+use smol::channel::Receiver;
 
 use super::Daemon;
+use crate::conversation::{Heard, LineId, Say};
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
 use crate::host::tailscale::Mode;
@@ -96,6 +99,7 @@ impl Daemon {
             outlet.cut(Cut::Revoked);
         }
         drop(links);
+        self.end_talk_except(&allowed);
         self.feed(Event::Paired(allowed));
     }
 
@@ -157,6 +161,18 @@ impl Hub for &'static Daemon {
 
     async fn better_address(&self, device: &Identity, current: BaseUrl) -> Option<BaseUrl> {
         self.address_to_offer(device, current).await
+    }
+
+    fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>) {
+        self.add_line(device)
+    }
+
+    fn hear(&self, line: LineId, heard: Option<Heard>) {
+        self.hear_on(line, heard);
+    }
+
+    async fn save_photo(&self, bytes: Vec<u8>) -> Result<PathBuf, String> {
+        self.store_photo(bytes).await
     }
 
     fn open_link(&self, device: &Identity) -> (LinkId, Updates) {

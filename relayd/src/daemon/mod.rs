@@ -14,11 +14,13 @@ mod history;
 mod hooks;
 mod links;
 mod pause;
+mod photos;
 mod port;
 pub mod probe;
 mod processes;
 mod registration;
 mod sockets;
+mod talk;
 pub mod upkeep;
 pub mod ways;
 
@@ -67,6 +69,9 @@ struct Daemon {
     wake_desk: Nudge,
     wake_ways: Nudge,
     wake_vigil: Nudge,
+    wake_talk: Nudge,
+    wake_sweeper: Nudge,
+    talk: RefCell<talk::Talk>,
     wake_upkeep: Nudge,
     is_reading_idle_time: Cell<bool>,
 }
@@ -104,6 +109,9 @@ pub fn run(
         wake_desk: Nudge::default(),
         wake_ways: Nudge::default(),
         wake_vigil: Nudge::default(),
+        wake_talk: Nudge::default(),
+        wake_sweeper: Nudge::default(),
+        talk: RefCell::default(),
         wake_upkeep: Nudge::default(),
         is_reading_idle_time: Cell::default(),
         run_id: random_token(),
@@ -113,6 +121,7 @@ pub fn run(
     }));
     daemon.reload_devices()?;
     daemon.reload_pause()?;
+    daemon.reload_outbox().unwrap_or_else(|error| log::warn!("{error:#}"));
     daemon.discover_sessions();
     daemon.spawn(daemon.accept_local(hook_listener, Daemon::serve_hook));
     daemon.spawn(daemon.accept_local(control_listener, Daemon::serve_commands));
@@ -121,6 +130,8 @@ pub fn run(
     daemon.spawn(daemon.follow_network());
     daemon.spawn(daemon.follow_files());
     daemon.spawn(daemon.watch_desk());
+    daemon.spawn(daemon.keep_talk_time());
+    daemon.spawn(daemon.sweep_photos());
     on_ready(&daemon.status());
 
     let stopped = async {

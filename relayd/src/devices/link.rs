@@ -28,6 +28,7 @@ pub struct Outlet {
 }
 
 /// The adapter's end.
+#[derive(Clone)]
 pub struct Updates {
     updates: Receiver<Update>,
     queued: Rc<Cell<usize>>,
@@ -57,6 +58,20 @@ impl Outlet {
     }
 }
 
+impl Updates {
+    pub async fn next(&self) -> Option<Update> {
+        self.updates.recv().await.ok().inspect(|update| self.unqueue(update))
+    }
+
+    pub fn try_next(&self) -> Option<Update> {
+        self.updates.try_recv().ok().inspect(|update| self.unqueue(update))
+    }
+
+    fn unqueue(&self, update: &Update) {
+        self.queued.update(|queued| queued - update.weight());
+    }
+}
+
 /// A device's connection to the relay, which it leaves when this is dropped.
 pub struct Link<H: Hub> {
     pub hub: H,
@@ -74,9 +89,12 @@ impl<H: Hub> Link<H> {
         self.hub.tell(self.id, event);
     }
 
+    pub fn updates(&self) -> &Updates {
+        &self.updates
+    }
+
     pub async fn next_update(&self) -> Update {
-        let Ok(update) = self.updates.updates.recv().await else { return future::pending().await };
-        self.updates.queued.update(|queued| queued - update.weight());
+        let Some(update) = self.updates.next().await else { return future::pending().await };
         update
     }
 

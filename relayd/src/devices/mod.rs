@@ -1,18 +1,25 @@
 //! One adapter per wire protocol. An adapter translates, and decides nothing.
 
 mod clairvoyant;
+mod hermes;
+pub mod line;
 pub mod link;
 mod moving;
 
+use std::path::PathBuf;
 use std::rc::Rc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::{Method, StatusCode};
+use serde_json::{Value, json};
+use smol::channel::Receiver;
 
+use crate::conversation::{Heard, LineId, Say};
 use crate::net::Caller;
 use crate::net::assets::Asset;
 use crate::net::base_url::BaseUrl;
 use crate::net::event_stream::EventStreams;
-use crate::net::http::{Reply, Request, Routes, redirect_to_tls};
+use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
 use crate::relay::{DeviceEvent, DeviceId, LinkId};
 use crate::store::devices::App;
 use link::Updates;
@@ -41,6 +48,11 @@ pub trait Hub: Clone + 'static {
     /// The relay learns of the link with its [`DeviceEvent::Joined`].
     fn open_link(&self, device: &Identity) -> (LinkId, Updates);
     fn tell(&self, link: LinkId, event: DeviceEvent);
+    fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>);
+    /// `None` closes the line.
+    fn hear(&self, line: LineId, heard: Option<Heard>);
+    /// The error is for the wearer.
+    fn save_photo(&self, bytes: Vec<u8>) -> impl Future<Output = Result<PathBuf, String>>;
 }
 
 #[derive(Clone)]
@@ -63,6 +75,11 @@ impl<H: Hub> Routes for Router<H> {
             (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, &self.hub, caller).await,
             (&Method::POST, "/address") => moving::offer(request, &self.hub, caller).await,
             (&Method::GET, path) if path.starts_with(moving::PROOF) => Ok(moving::prove(path)),
+            (&Method::GET, "/voice") => Ok(hermes::socket::accept(request, self.hub.clone(), caller).await),
+            (&Method::POST, "/turn" | "/approval") | (&Method::GET, "/pending") => {
+                Ok(hermes::requests::serve(request, self.hub.clone(), caller).await)
+            }
+            (&Method::GET, "/health") => Ok(Reply::Http(http::json(StatusCode::OK, &json!({"ok": true})))),
             (&Method::GET | &Method::HEAD, path) if !path.starts_with("/dashboard/") => page(request, caller),
             _ => Err(StatusCode::NOT_FOUND),
         };
@@ -74,4 +91,20 @@ impl<H: Hub> Routes for Router<H> {
 fn page(request: &Request, caller: &Caller) -> Result<Reply, StatusCode> {
     let asset = Asset::find(request.uri().path()).ok_or(StatusCode::NOT_FOUND)?;
     Ok(Reply::Http(if caller.may_send_token(false) { asset.respond_to(request) } else { redirect_to_tls(request) }))
+}
+
+/// The device whose token this is, if it was paired for `app` and may send it from where it is.
+async fn admit(token: &str, app: App, hub: &impl Hub, caller: &Caller) -> Option<Identity> {
+    let device = caller.may_send_token(app.lacks_tls()).then(|| hub.identify(token, caller))?.await;
+    device.filter(|device| device.app == app).inspect(|_| caller.admit())
+}
+
+async fn photo(base64: &str, hub: &impl Hub) -> Result<PathBuf, String> {
+    hub.save_photo(BASE64_STANDARD.decode(base64).map_err(|_| "The photo is not base64.")?).await
+}
+
+/// An absent field is left out, as some JSON libraries read `null` as text.
+fn without_nulls(mut message: Value) -> Value {
+    message.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    message
 }

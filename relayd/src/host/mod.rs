@@ -1,5 +1,6 @@
 //! The operating system.
 
+pub mod clock;
 pub mod executable;
 pub mod firewall;
 pub mod idle;

@@ -25,8 +25,8 @@ impl BaseUrl {
         Self { tls: true, host: host.into(), port, path: "/".into() }
     }
 
-    pub fn websocket(&self) -> String {
-        self.to_string().replacen("http", "ws", 1) + "ws"
+    pub fn websocket(&self, route: &str) -> String {
+        self.to_string().replacen("http", "ws", 1) + route
     }
 }
 

@@ -41,6 +41,7 @@ pub trait Routes: Clone + 'static {
 
 pub enum Reply {
     Http(Response),
+    Confirmed(Response, Box<dyn FnOnce()>),
     /// The work feeds the response's body. It and the connection end together.
     Streaming(Response, Work),
     WebSocket {
@@ -52,6 +53,12 @@ pub enum Reply {
 impl Reply {
     pub fn status(status: StatusCode) -> Self {
         Self::Http(plain(status))
+    }
+
+    /// `written` runs once the response has left for a peer that was still there, and else never.
+    pub fn then(mut response: Response, written: impl FnOnce() + 'static) -> Self {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+        Self::Confirmed(response, Box::new(written))
     }
 
     pub fn websocket<Talk: Future<Output = ()> + 'static>(
@@ -79,6 +86,16 @@ fn secured(mut response: Response) -> Response {
         .headers_mut()
         .extend(headers.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value))));
     response
+}
+
+pub fn json(status: StatusCode, body: &serde_json::Value) -> Response {
+    respond(status, "application/json", body.to_string())
+}
+
+pub fn parameter(request: &Request, name: &str) -> Option<String> {
+    form_urlencoded::parse(request.uri().query()?.as_bytes())
+        .find(|(key, _)| key == name)
+        .map(|(_, value)| value.into())
 }
 
 fn plain(status: StatusCode) -> Response {
@@ -119,11 +136,17 @@ pub fn redirect_to_tls(request: &Request) -> Response {
 
 pub(super) async fn serve(stream: Box<dyn Stream>, caller: Rc<Caller>, routes: impl Routes) {
     let (upgrade, (give_work, take_work)) = (Cell::new(None), channel::bounded(1));
+    let confirm = Cell::new(None);
     let service = service_fn(|mut request: Request| {
+        let confirm = &confirm;
         let (routes, caller, upgrade, give_work) = (&routes, &caller, &upgrade, &give_work);
         async move {
             Ok::<_, Infallible>(match routes.route(&mut request, caller).await {
                 Reply::Http(response) => response,
+                Reply::Confirmed(response, written) => {
+                    confirm.set(Some(written));
+                    response
+                }
                 Reply::Streaming(mut response, work) => {
                     response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
                     let _ = give_work.try_send(work);
@@ -151,7 +174,11 @@ pub(super) async fn serve(stream: Box<dyn Stream>, caller: Rc<Caller>, routes: i
         false
     };
 
-    if let (true, Some((upgraded, largest_message, talk))) = (future::or(serving, working).await, upgrade.take())
+    if !future::or(serving, working).await {
+        return;
+    }
+    confirm.take().into_iter().for_each(|written| written());
+    if let Some((upgraded, largest_message, talk)) = upgrade.take()
         && let Ok(Ok(parts)) = upgraded.await.map(|upgraded| upgraded.downcast::<FuturesIo<Box<dyn Stream>>>())
     {
         let (stream, unread) = (parts.io.into_inner(), parts.read_buf.to_vec());

@@ -3,6 +3,7 @@
 mod ask;
 pub mod diff;
 pub mod pages;
+pub mod spoken;
 pub mod text;
 pub mod words;
 

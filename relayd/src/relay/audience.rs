@@ -13,6 +13,7 @@ struct Viewer {
     device: DeviceId,
     /// It gets whole prompts, and not cards from a deck.
     is_full: bool,
+    is_present: bool,
 }
 
 #[derive(Default)]
@@ -27,7 +28,7 @@ impl Audience {
     pub fn reach(&self, now: Instant) -> Reach {
         if self.paired.is_empty() {
             Reach::Unpaired
-        } else if self.links.is_empty() {
+        } else if !self.links.values().any(|viewer| viewer.is_present) {
             Reach::Absent { since: self.last_left.unwrap_or(now) }
         } else {
             Reach::Connected
@@ -47,16 +48,22 @@ impl Audience {
     }
 
     pub fn join_full(&mut self, link: LinkId, device: DeviceId) {
-        self.links.insert(link, Viewer { device, is_full: true });
+        self.links.insert(link, Viewer { device, is_full: true, is_present: true });
     }
 
     pub fn join_deck(&mut self, link: LinkId, device: DeviceId, screen: Screen) -> &mut Deck {
-        self.links.insert(link, Viewer { device: device.clone(), is_full: false });
+        self.links.insert(link, Viewer { device: device.clone(), is_full: false, is_present: true });
         self.decks.entry(device).or_insert_with(|| Deck::new(screen))
     }
 
+    pub fn set_present(&mut self, link: LinkId, is_present: bool, now: Instant) {
+        if self.links.get_mut(&link).is_some_and(|viewer| std::mem::replace(&mut viewer.is_present, is_present)) {
+            self.last_left = Some(now);
+        }
+    }
+
     pub fn leave(&mut self, link: LinkId, now: Instant) {
-        if self.links.remove(&link).is_some() {
+        if self.links.remove(&link).is_some_and(|viewer| viewer.is_present) {
             self.last_left = Some(now);
         }
     }

@@ -46,6 +46,7 @@ impl Relay {
                     self.narrate(session.into(), Entry::Receipt { device, id, receipt });
                 }
             }
+            DeviceEvent::Present(is_present) => self.audience.set_present(link, is_present, now),
             DeviceEvent::Left => self.audience.leave(link, now),
         }
     }

@@ -151,6 +151,8 @@ pub enum DeviceEvent {
         id: String,
         text: String,
     },
+    /// A link that is not present only listens, and does not count as a device that could answer.
+    Present(bool),
     Left,
 }
 
@@ -275,6 +277,8 @@ pub struct SessionView {
     /// Safe to show, with a title that no other session has.
     pub description: Description,
     pub status: Status,
+    /// When it last began or ended some work.
+    pub active: Instant,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,6 +14,7 @@ pub struct Session {
     pub description: Description,
     pub journal: Journal,
     pub working: bool,
+    pub active: Instant,
     pub dialog_open: Option<bool>,
     pub notices: Vec<Notice>,
     /// When a dialog last opened, or something that explained one went away.
@@ -52,6 +53,7 @@ impl Session {
             description: Description::default(),
             journal: Journal::default(),
             working: false,
+            active: now,
             dialog_open: None,
             notices: Vec::new(),
             changed: now,

@@ -24,7 +24,7 @@ impl Relay {
                 title = format!("{} {number}", session.description.title);
             }
             let description = Description { title, ..session.description.clone() };
-            SessionView { id: session.id.clone(), description, status: session.status.clone() }
+            SessionView { id: session.id.clone(), description, status: session.status.clone(), active: session.active }
         };
         self.order.iter().map(|id| &self.sessions[id]).map(view).collect()
     }
@@ -44,7 +44,11 @@ impl Relay {
                     self.publish_sessions();
                 }
             }
-            SessionEvent::Working(working) => session.working = working,
+            SessionEvent::Working(working) => {
+                if std::mem::replace(&mut session.working, working) || working {
+                    session.active = now;
+                }
+            }
             SessionEvent::DialogOpen(open) => {
                 session.note_dialog(open, now);
                 for held in self.held.iter_mut().filter(|held| held.prompt.session == id) {

@@ -23,6 +23,15 @@ pub enum App {
     Rokid,
     /// Your own program, speaking protocol 2
     Client,
+    /// A Hermes Glasses client: the Meta Ray-Ban bridge, an Apple Watch shortcut, a script
+    Hermes,
+}
+
+impl App {
+    /// It cannot accept our certificate, so it may use plain text from a private address.
+    pub fn lacks_tls(self) -> bool {
+        matches!(self, Self::Rokid | Self::Hermes)
+    }
 }
 
 impl fmt::Display for App {

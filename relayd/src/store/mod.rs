@@ -8,7 +8,9 @@ pub mod devices;
 mod document;
 mod folders;
 pub mod history;
+pub mod outbox;
 pub mod pause;
+pub mod photos;
 pub mod rolling;
 
 pub use document::Document;

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Choice, error, request};
-use crate::devices::{Hub, Identity};
+use crate::devices::{Hub, Identity, without_nulls};
 use crate::relay::{Answer, Delivery, DeviceEvent, Entry, Numbered, Outcome, SessionView, Update};
 
 #[derive(Deserialize)]
@@ -102,7 +102,7 @@ pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<Stri
     serde_json::to_string(&without_nulls(message)).ok()
 }
 
-fn listed(SessionView { id, description, status }: &SessionView) -> Value {
+fn listed(SessionView { id, description, status, .. }: &SessionView) -> Value {
     without_nulls(json!({
         "id": id,
         "title": description.title,
@@ -131,10 +131,4 @@ fn event(Numbered { seq, session, entry }: &Numbered) -> Value {
         }
     };
     request::merged(json!({"type": kind, "seq": seq, "session": session}), fields)
-}
-
-/// An absent field is left out, as some JSON libraries read `null` as text.
-fn without_nulls(mut message: Value) -> Value {
-    message.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
-    message
 }

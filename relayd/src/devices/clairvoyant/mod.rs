@@ -148,7 +148,7 @@ async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
     }
     let unknown = || error("bad_token", "This device is not paired. Run `clv pair` and scan the new code.");
     let identity = hub.identify(&hello.token, caller).await.ok_or_else(unknown)?;
-    if !caller.may_send_token(identity.app == App::Rokid) {
+    if !caller.may_send_token(identity.app.lacks_tls()) {
         return Err(needs_tls());
     }
     let device = identity.id.clone();

@@ -1,0 +1,243 @@
+//! Puts prompts to a device one at a time, and decides which of its words answer them.
+
+use std::time::{Duration, Instant};
+
+use super::lines::Cargo;
+use super::outbox::Origin;
+use super::talker::PendingAnswer;
+use super::words::{self, Intent};
+use super::{Conversations, Effect, LineId, Say};
+use crate::present::spoken::{self, Wording};
+use crate::present::{Ask, text};
+use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
+
+/// Sooner, the words were on their way before the prompt was heard. Later, it is forgotten.
+const ANSWER_WINDOW: std::ops::RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(60);
+const ONCE: &str = "once";
+const ALWAYS: &str = "always";
+const DENY: &str = "deny";
+const ALLOW: Answer = Answer::Allow { answers: Vec::new(), mode: None };
+const REFUSE: Answer = Answer::Deny { message: None, stop: false };
+
+impl Conversations {
+    pub(super) fn offer_prompt(&mut self, id: LineId) {
+        let Some(line) = self.lines.get(&id).filter(|line| line.talks()) else { return };
+        let Some(talker) = self.talkers.get_mut(&line.device) else { return };
+        talker.pick_prompt();
+        let Some((asking, _)) = talker.asked().filter(|(asking, _)| !asking.is_announced && talker.answers.is_empty())
+        else {
+            return;
+        };
+        let is_it = |cargo: &Cargo| matches!(cargo, Cargo::Prompt { prompt, step, .. } if *prompt == asking.prompt && *step == asking.choices.len());
+        if !line.undelivered.values().any(is_it) {
+            self.put_prompt(id, None);
+        }
+    }
+
+    /// Says the prompt, as the reply to `turn` with a preface, or else unasked.
+    pub(super) fn put_prompt(&mut self, id: LineId, as_reply: Option<(&str, &str)>) -> Option<()> {
+        let line = self.lines.get_mut(&id)?;
+        let (manner, talker) = (line.manner?, self.talkers.get(&line.device)?);
+        let (asking, prompt) = talker.asked()?;
+        let (step, is_question) = (asking.choices.len(), matches!(prompt.ask, Ask::Questions(_)));
+        let is_card = manner.has_buttons && !is_question && as_reply.is_none();
+        let preface = as_reply.map_or("", |(_, preface)| preface);
+        let medium = match manner.medium? {
+            spoken::Medium::Screen(room) => spoken::Medium::Screen(room.saturating_sub(preface.len())),
+            voice => voice,
+        };
+        let Wording { mut utterance, statement, is_whole, shows_always } =
+            spoken::prompt(&prompt.ask, &talker.asker_of(prompt), step, medium, is_card);
+        [Some(&mut utterance.text), utterance.speech.as_mut()]
+            .into_iter()
+            .flatten()
+            .for_each(|words| words.insert_str(0, preface));
+
+        let choices = [(ONCE, is_whole), (ALWAYS, shows_always), (DENY, true)];
+        let choices: Vec<_> =
+            choices.into_iter().filter_map(|(choice, is_offered)| (is_offered && is_card).then_some(choice)).collect();
+        let reason = if let Ask::Permission { call, .. } = &prompt.ask { call.reason.as_deref() } else { None };
+        let (card, description) = (prompt.id.clone(), text::clipped(reason.unwrap_or_default(), 200));
+        let cargo = Cargo::Prompt {
+            prompt: card.clone(),
+            session: prompt.session.clone(),
+            step,
+            is_whole,
+            offered: choices.clone(),
+        };
+        if is_card {
+            line.card = Some(card.clone());
+        }
+        self.send(id, cargo, |ticket| match as_reply {
+            Some((turn, _)) => Say::Reply { ticket, turn: turn.to_owned(), utterance },
+            None if is_card => Say::Card { ticket, id: card, utterance, command: statement, description, choices },
+            None => {
+                let origin = if is_question { Origin::Question } else { Origin::Approval };
+                Say::Push { ticket, id: format!("{card}-{}", ticket.0), origin, utterance }
+            }
+        });
+        Some(())
+    }
+
+    /// Says whether the words were about a prompt, and so have had their reply.
+    pub(super) fn take_as_answer(
+        &mut self,
+        line: LineId,
+        device: &DeviceId,
+        turn: &str,
+        text: &str,
+        began: Instant,
+    ) -> bool {
+        let (intent, talker) = (words::intent(text), self.talker(device));
+        if intent == Intent::Repeat {
+            talker.skipped.clear();
+        }
+        talker.pick_prompt();
+        let is_verdict = matches!(intent, Intent::Yes | Intent::No | Intent::MoreThanOnce);
+        let said = talker.last_said.clone();
+        let age = said.as_ref().map(|said| began.saturating_duration_since(said.at));
+        let Some((asking, prompt)) = talker.asked().map(|(asking, prompt)| (asking, prompt.clone())) else {
+            // Sent on, a late yes would answer whatever the session says next.
+            let is_late =
+                is_verdict && (age.is_some_and(|age| age <= *ANSWER_WINDOW.end()) || !talker.prompts.is_empty());
+            if is_late {
+                let is_skipped = !talker.prompts.is_empty();
+                self.remark(
+                    line,
+                    turn,
+                    if is_skipped { "Say \"repeat\" to hear what waits." } else { "That is no longer open." },
+                );
+            }
+            return is_late;
+        };
+        let step = asking.choices.len();
+        let said = said.filter(|said| {
+            said.prompt == prompt.id && said.step == step && age.is_some_and(|age| ANSWER_WINDOW.contains(&age))
+        });
+        let questions = if let Ask::Questions(questions) = &prompt.ask { &questions[..] } else { &[] };
+        let picked = questions.get(step).and_then(|question| words::choices(text, question));
+
+        let mut read = |preface| self.put_prompt(line, Some((turn, preface))).unwrap_or_default();
+        match (said, picked, intent) {
+            (_, None, Intent::Repeat) => read(""),
+            (_, None, Intent::Skip) => {
+                let talker = self.talker(device);
+                talker.skipped.extend(talker.asking.take().map(|asking| asking.prompt));
+                self.remark(line, turn, "Skipped. Say \"repeat\" to come back to it.");
+            }
+            (_, None, _) if !is_verdict => return false,
+            (None, ..) => read("Nothing was decided. "),
+            (Some(_), None, Intent::No) => self.answer(line, device, &prompt.id, Some(turn), REFUSE),
+            (Some(said), ..) if !said.is_whole => read(""),
+            (Some(_), Some(picked), _) => self.on_picked(line, device, turn, picked),
+            (Some(_), None, _) if !questions.is_empty() => read("Name an option. "),
+            (Some(_), None, Intent::Yes) => self.answer(line, device, &prompt.id, Some(turn), ALLOW),
+            (Some(_), None, _) => read("Speech allows only once. "),
+        }
+        true
+    }
+
+    fn on_picked(&mut self, line: LineId, device: &DeviceId, turn: &str, picked: Vec<String>) {
+        let talker = self.talker(device);
+        let Some(prompt) = talker.asked().map(|(_, prompt)| prompt.clone()) else { return };
+        let (Some(asking), Ask::Questions(questions)) = (&mut talker.asking, &prompt.ask) else { return };
+        asking.choices.push(picked);
+        if asking.choices.len() < questions.len() {
+            asking.is_announced = false;
+            self.put_prompt(line, Some((turn, "")));
+        } else {
+            let answers = questions
+                .iter()
+                .map(|it| text::prose(&it.text).into_owned())
+                .zip(std::mem::take(&mut asking.choices))
+                .collect();
+            self.answer(line, device, &prompt.id, Some(turn), Answer::Allow { answers, mode: None });
+        }
+    }
+
+    pub(super) fn on_button(&mut self, line: LineId, device: &DeviceId, id: String, choice: &str) {
+        let offered = self
+            .talker(device)
+            .asked()
+            .filter(|(asking, _)| *asking.prompt == *id)
+            .map(|(it, _)| it.offered.contains(&choice));
+        let refusal = match (offered, choice) {
+            (Some(true), ONCE) => return self.answer(line, device, &id.into(), None, ALLOW),
+            (Some(true), ALWAYS) => return self.answer(line, device, &id.into(), None, Answer::Always),
+            (Some(true), _) => return self.answer(line, device, &id.into(), None, REFUSE),
+            (Some(false), _) => "That choice was not offered.",
+            (None, _) => "That is no longer open.",
+        };
+        // Some devices take their card down on any result.
+        if offered.is_some() && self.manner(line).is_some_and(|manner| manner.is_lasting) {
+            self.talker(device).asking.iter_mut().for_each(|asking| asking.is_announced = false);
+        }
+        self.say(line, Say::ButtonResult { id, result: Err(refusal.into()) });
+    }
+
+    /// No hook can stop a turn that is not waiting on one.
+    pub(super) fn on_interrupt(&mut self, line: LineId, device: &DeviceId, turn: String) {
+        let talker = self.talker(device);
+        let session =
+            talker.queries.last().map(|query| &query.session).or(talker.addressed().map(|session| &session.id));
+        let waiting = talker.prompts.iter().filter(|prompt| Some(&prompt.session) == session);
+        match waiting.min_by_key(|prompt| prompt.asker.agent.is_some()).map(|prompt| prompt.id.clone()) {
+            Some(prompt) => self.answer(line, device, &prompt, Some(&turn), Answer::Deny { message: None, stop: true }),
+            None => self.remark(
+                line,
+                &turn,
+                "I cannot stop it from here unless it waits on a prompt. Press Escape in the terminal.",
+            ),
+        }
+    }
+
+    fn answer(&mut self, line: LineId, device: &DeviceId, id: &PromptId, turn: Option<&str>, answer: Answer) {
+        let (choice, confirmation) = match &answer {
+            Answer::Allow { answers, .. } => (ONCE, if answers.is_empty() { "Allowed." } else { "Answered." }),
+            Answer::Always => (ALWAYS, "Always allowed."),
+            Answer::Deny { stop: true, .. } => (DENY, "Stopped."),
+            Answer::Deny { .. } | Answer::Pass => (DENY, "Denied."),
+        };
+        let talker = self.talker(device);
+        let session = talker.prompt(id).map(|prompt| prompt.session.to_string()).unwrap_or_default();
+        talker.answers.push(PendingAnswer {
+            prompt: id.clone(),
+            line,
+            turn: turn.map(str::to_owned),
+            choice,
+            confirmation,
+        });
+        self.effects
+            .push(Effect::Tell(device.clone(), DeviceEvent::Answered { session, prompt: id.to_string(), answer }));
+    }
+
+    pub(super) fn on_answered(&mut self, device: &DeviceId, id: &str, refusal: Option<&'static str>) {
+        let Some(answer) = self.talker(device).answers.extract_if(.., |answer| *answer.prompt == *id).next() else {
+            return;
+        };
+        match answer.turn {
+            Some(turn) => self.remark(answer.line, &turn, refusal.unwrap_or(answer.confirmation)),
+            None => {
+                let result = refusal.map_or(Ok(answer.choice), |why| Err(why.into()));
+                self.say(answer.line, Say::ButtonResult { id: id.to_owned(), result });
+            }
+        }
+    }
+
+    pub(super) fn on_prompt_closed(&mut self, device: &DeviceId, id: &PromptId, outcome: &Outcome) {
+        let talker = self.talker(device);
+        talker.prompts.retain(|prompt| prompt.id != *id);
+        let pressed_on =
+            talker.answers.iter().find(|answer| answer.prompt == *id && answer.turn.is_none()).map(|it| it.line);
+        let choice = match outcome {
+            Outcome::Decided(Decision::Always, _) => Some(ALWAYS),
+            Outcome::Decided(decision, _) => Some(if decision.is_denial() { DENY } else { ONCE }),
+            Outcome::Elsewhere | Outcome::Terminal => None,
+        };
+        for (&line_id, line) in self.lines.iter_mut().filter(|(_, line)| line.device == *device) {
+            if line.card.take_if(|card| card == id).is_some() && pressed_on != Some(line_id) {
+                self.effects.push(Effect::Say(line_id, Say::CardClosed { id: id.clone(), choice }));
+            }
+        }
+    }
+}

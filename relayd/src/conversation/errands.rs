@@ -1,0 +1,112 @@
+//! What is done now or not at all: showing text, buzzing, and taking a photo.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::{Conversations, Effect, Errand, LineId, Manner, Now, Say};
+use crate::relay::DeviceId;
+
+const TIME_FOR_PHOTO: Duration = Duration::from_secs(25);
+
+pub struct PhotoWait {
+    request: String,
+    camera: LineId,
+    pub until: Instant,
+    purpose: Purpose,
+}
+
+enum Purpose {
+    Query(DeviceId, String),
+    Errand { id: u64, device: String },
+}
+
+impl Conversations {
+    pub(super) fn run_errand(&mut self, id: u64, errand: Errand, now: Now) {
+        let (lines, say, lacking) = match errand {
+            Errand::Show { text, seconds } => {
+                (self.able(|it| it.has_display), Say::Show { text, seconds }, "a display")
+            }
+            Errand::Buzz { pattern } => (self.able(|it| it.has_haptics), Say::Buzz { pattern }, "haptics"),
+            Errand::Photo => {
+                let Some(&camera) = self.able(|it| it.has_camera).first() else {
+                    return self
+                        .effects
+                        .push(Effect::ErrandDone { id, result: Err("No connected device has a camera.".into()) });
+                };
+                return self.request_photo(camera, Purpose::Errand { id, device: self.name_on(camera) }, now);
+            }
+        };
+        let names: Vec<_> = lines.iter().map(|&line| self.name_on(line)).collect();
+        lines.into_iter().for_each(|line| self.say(line, say.clone()));
+        let result = if names.is_empty() {
+            Err(format!("No connected device has {lacking}."))
+        } else {
+            Ok((names.join(", "), None))
+        };
+        self.effects.push(Effect::ErrandDone { id, result });
+    }
+
+    /// Says whether there is a camera to ask: the asker's own, or else the one that connected last.
+    pub(super) fn request_photo_for_query(&mut self, asker: LineId, device: &DeviceId, query: &str, now: Now) -> bool {
+        let cameras = self.able(|it| it.has_camera);
+        let camera = cameras.iter().find(|&&line| line == asker).or(cameras.first());
+        camera
+            .map(|&camera| self.request_photo(camera, Purpose::Query(device.clone(), query.to_owned()), now))
+            .is_some()
+    }
+
+    fn request_photo(&mut self, camera: LineId, purpose: Purpose, now: Now) {
+        let is_own = matches!(&purpose, Purpose::Query(device, _) if self.lines_of(device).contains(&camera));
+        // Unless they have just asked for it themselves, the wearer must be told.
+        if !is_own && self.lines[&camera].talks() {
+            self.push_unkept(camera, "Claude is taking a photo.");
+        }
+        let request = format!("photo-{}", self.next_number());
+        self.say(
+            camera,
+            Say::TakePhoto { request: request.clone(), by_tool: matches!(purpose, Purpose::Errand { .. }) },
+        );
+        self.photo_waits.push(PhotoWait { request, camera, until: now.instant + TIME_FOR_PHOTO, purpose });
+    }
+
+    pub(super) fn on_photo(&mut self, line: LineId, request: Option<String>, photo: Result<PathBuf, String>) {
+        let is_it = |wait: &mut PhotoWait| {
+            wait.camera == line && request.as_ref().is_none_or(|request| *request == wait.request)
+        };
+        if let Some(wait) = { self.photo_waits.extract_if(.., is_it).next() } {
+            self.finish_photo(wait, photo);
+        }
+    }
+
+    pub(super) fn expire_photos(&mut self, now: Now) {
+        self.fail_photos(|wait| wait.until <= now.instant, "No photo came within 25 seconds.");
+    }
+
+    pub(super) fn abandon_photos(&mut self, line: LineId) {
+        self.fail_photos(|wait| wait.camera == line, "The device disconnected.");
+    }
+
+    fn fail_photos(&mut self, which: impl FnMut(&mut PhotoWait) -> bool, why: &str) {
+        for wait in self.photo_waits.extract_if(.., which).collect::<Vec<_>>() {
+            self.finish_photo(wait, Err(why.into()));
+        }
+    }
+
+    fn finish_photo(&mut self, wait: PhotoWait, photo: Result<PathBuf, String>) {
+        match wait.purpose {
+            Purpose::Query(device, query) => self.send_query(&device, &query, photo.ok().as_deref()),
+            Purpose::Errand { id, device } => {
+                self.effects.push(Effect::ErrandDone { id, result: photo.map(|photo| (device, Some(photo))) });
+            }
+        }
+    }
+
+    /// The newest first.
+    fn able(&self, can: impl Fn(&Manner) -> bool) -> Vec<LineId> {
+        self.lines.iter().rev().filter(|(_, line)| line.manner.as_ref().is_some_and(&can)).map(|(&id, _)| id).collect()
+    }
+
+    fn name_on(&self, line: LineId) -> String {
+        self.talkers.get(&self.lines[&line].device).map(|talker| talker.name.clone()).unwrap_or_default()
+    }
+}

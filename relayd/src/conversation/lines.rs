@@ -1,0 +1,179 @@
+//! Saying things on a line, and what follows once they are delivered, or are not.
+
+use std::collections::BTreeMap;
+
+use super::outbox::{self, Item, Origin};
+use super::talker::Said;
+use super::{Conversations, Effect, LineId, Manner, Now, Say, Ticket};
+use crate::present::spoken::Utterance;
+use crate::relay::{DeviceId, PromptId, SessionId};
+
+/// A device that acknowledges nothing must not make us remember without end.
+const MOST_UNDELIVERED: usize = 256;
+
+pub struct Line {
+    pub device: DeviceId,
+    pub manner: Option<Manner>,
+    pub undelivered: BTreeMap<Ticket, Cargo>,
+    /// The prompt whose card it holds.
+    pub card: Option<PromptId>,
+}
+
+/// What a ticket stands for.
+pub enum Cargo {
+    Remark,
+    /// A session's answer, which must not be lost.
+    Answer {
+        session: SessionId,
+        text: String,
+    },
+    Item(String),
+    Prompt {
+        prompt: PromptId,
+        session: SessionId,
+        step: usize,
+        is_whole: bool,
+        offered: Vec<&'static str>,
+    },
+}
+
+impl Line {
+    pub fn new(device: DeviceId) -> Self {
+        Self { device, manner: None, undelivered: BTreeMap::new(), card: None }
+    }
+
+    pub fn talks(&self) -> bool {
+        self.manner.is_some_and(|manner| manner.medium.is_some())
+    }
+}
+
+impl Conversations {
+    pub(super) fn lines_of(&self, device: &DeviceId) -> Vec<LineId> {
+        self.lines.iter().filter(|(_, line)| line.device == *device).map(|(&id, _)| id).collect()
+    }
+
+    pub(super) fn manner(&self, line: LineId) -> Option<Manner> {
+        self.lines.get(&line)?.manner
+    }
+
+    pub(super) fn on_ready(&mut self, id: LineId, device: &DeviceId, manner: Manner, now: Now) {
+        self.lines.entry(id).and_modify(|line| line.manner = Some(manner));
+        if !manner.is_lasting || manner.medium.is_none() {
+            return;
+        }
+        for older in self.lines_of(device).into_iter().filter(|&other| other < id) {
+            if self.manner(older).is_some_and(|manner| manner.is_lasting) {
+                self.close_line(older, Some(Say::Replaced), now);
+            }
+        }
+        // We cannot know what it kept of the last connection, so it hears the prompt again.
+        let talker = self.talker(device);
+        talker.last_said = None;
+        talker.asking.iter_mut().for_each(|asking| asking.is_announced = false);
+    }
+
+    pub(super) fn close_line(&mut self, id: LineId, last_words: Option<Say>, now: Now) {
+        let Some(line) = self.lines.remove(&id) else { return };
+        self.effects.extend(last_words.map(|say| Effect::Say(id, say)));
+        self.abandon_photos(id);
+        let Some(talker) = self.talkers.get_mut(&line.device) else { return };
+        for query in &mut talker.queries {
+            query.asker.take_if(|(asker, _)| *asker == id);
+        }
+        for cargo in line.undelivered.into_values() {
+            if let Cargo::Answer { text, .. } = cargo {
+                self.keep_reply(&line.device, text, now);
+            }
+        }
+    }
+
+    pub(super) fn keep_reply(&mut self, device: &DeviceId, text: String, now: Now) {
+        let id = format!("r{}-{}", now.time.as_millisecond(), self.next_number());
+        let item =
+            Item { id, device: Some(self.talker(device).name.clone()), origin: Origin::Reply, text, due: now.time };
+        self.effects.push(Effect::Store(item.clone()));
+        self.outbox.push(item);
+    }
+
+    pub(super) fn say(&mut self, line: LineId, say: Say) {
+        self.effects.push(Effect::Say(line, say));
+    }
+
+    pub(super) fn send(&mut self, id: LineId, cargo: Cargo, say: impl FnOnce(Ticket) -> Say) {
+        let ticket = Ticket(self.next_number());
+        let Some(line) = self.lines.get_mut(&id) else { return };
+        if line.undelivered.len() == MOST_UNDELIVERED {
+            line.undelivered.pop_first();
+        }
+        line.undelivered.insert(ticket, cargo);
+        // It may be heard before it is reported delivered, and a yes would then be meant for it.
+        if line.manner.is_some_and(|manner| manner.is_lasting) {
+            self.talkers.entry(line.device.clone()).and_modify(|talker| talker.last_said = None);
+        }
+        self.say(id, say(ticket));
+    }
+
+    /// Answers a query with words of our own.
+    pub(super) fn remark(&mut self, line: LineId, turn: &str, text: impl Into<Utterance>) {
+        self.send(line, Cargo::Remark, |ticket| Say::Reply { ticket, turn: turn.to_owned(), utterance: text.into() });
+    }
+
+    /// A push that is worth nothing later.
+    pub(super) fn push_unkept(&mut self, line: LineId, text: &str) {
+        if self.manner(line).is_some_and(|manner| manner.takes_pushes) {
+            self.send(line, Cargo::Remark, |ticket| Say::Push {
+                ticket,
+                id: format!("n{}", ticket.0),
+                origin: Origin::Message,
+                utterance: text.into(),
+            });
+        }
+    }
+
+    pub(super) fn on_delivered(&mut self, id: LineId, device: &DeviceId, ticket: Ticket, now: Now) {
+        let Some(cargo) = self.lines.get_mut(&id).and_then(|line| line.undelivered.remove(&ticket)) else { return };
+        let talker = self.talker(device);
+        talker.last_said = None;
+        match cargo {
+            Cargo::Remark => {}
+            Cargo::Answer { session, .. } => talker.chosen = Some(session),
+            Cargo::Item(item) => {
+                self.effects.extend(self.outbox.extract_if(.., |it| it.id == item).map(|it| Effect::Discard(it.id)));
+            }
+            Cargo::Prompt { prompt, session, step, is_whole, offered } => {
+                if let Some(asking) =
+                    talker.asking.as_mut().filter(|it| it.prompt == prompt && it.choices.len() == step)
+                {
+                    asking.is_announced = true;
+                    if !offered.is_empty() {
+                        asking.offered = offered;
+                    }
+                }
+                talker.chosen = Some(session);
+                talker.last_said = Some(Said { prompt, step, is_whole, at: now.instant });
+            }
+        }
+    }
+
+    pub(super) fn offer_outbox(&mut self, now: Now) {
+        self.effects.extend(outbox::prune(&mut self.outbox, now.time).into_iter().map(|item| Effect::Discard(item.id)));
+        let mut offers = Vec::new();
+        for (&id, line) in self.lines.iter().filter(|_| !self.outbox.is_empty()) {
+            let Some((manner, talker)) = line.manner.zip(self.talkers.get(&line.device)) else { continue };
+            let is_waiting =
+                || talker.queries.iter().any(|query| query.asker.as_ref().is_some_and(|(asker, _)| *asker == id));
+            if !manner.takes_pushes || manner.confuses_pushes && is_waiting() {
+                continue;
+            }
+            let is_sent = |item: &Item| {
+                line.undelivered.values().any(|cargo| matches!(cargo, Cargo::Item(sent) if *sent == item.id))
+            };
+            let due =
+                self.outbox.iter().filter(|item| item.due <= now.time && item.is_for(&talker.name) && !is_sent(item));
+            offers.extend(due.map(|item| (id, item.clone())));
+        }
+        for (line, Item { id, origin, text, .. }) in offers {
+            self.send(line, Cargo::Item(id.clone()), |ticket| Say::Push { ticket, id, origin, utterance: text.into() });
+        }
+    }
+}

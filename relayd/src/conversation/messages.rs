@@ -1,0 +1,197 @@
+//! What goes into the conversation, and what comes out.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::outbox::{Item, Origin};
+use crate::present::spoken::{Medium, Utterance};
+use crate::relay::{DeviceEvent, DeviceId, PromptId, Update};
+
+/// One connection, or one HTTP request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LineId(pub u64);
+
+/// Stands for one thing said, until the adapter reports it [`Heard::Delivered`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(pub u64);
+
+#[derive(Clone, Copy)]
+pub struct Now {
+    pub instant: Instant,
+    /// The outbox runs by the calendar, which goes on while the machine sleeps.
+    pub time: jiff::Timestamp,
+}
+
+/// What a line can do.
+#[derive(Clone, Copy, Debug)]
+pub struct Manner {
+    /// `None` for a line that gets its prompts from the relay itself, and asks nothing.
+    pub medium: Option<Medium>,
+    /// It stays open, and replaces the device's last such line.
+    pub is_lasting: bool,
+    pub longest_reply: usize,
+    /// After this long a query is answered "still working", and its reply becomes a push.
+    pub patience: Option<Duration>,
+    pub takes_pushes: bool,
+    /// It would take a push for the answer to its query.
+    pub confuses_pushes: bool,
+    pub has_buttons: bool,
+    pub has_camera: bool,
+    pub has_display: bool,
+    pub has_haptics: bool,
+}
+
+impl Manner {
+    /// Asks, gets its answer and any pushes, and goes.
+    pub const BRIEF: Self = Self {
+        medium: Some(Medium::OwnVoice),
+        is_lasting: false,
+        longest_reply: 600,
+        patience: None,
+        takes_pushes: true,
+        confuses_pushes: false,
+        has_buttons: false,
+        has_camera: false,
+        has_display: false,
+        has_haptics: false,
+    };
+}
+
+pub enum Event {
+    Opened {
+        line: LineId,
+        device: DeviceId,
+        name: String,
+    },
+    Heard(LineId, Heard),
+    Closed(LineId),
+    /// From the relay, on the link that [`Effect::Join`] asked for.
+    Update(DeviceId, Update),
+    /// The device is no longer paired.
+    Revoked(DeviceId),
+    /// What is on disk.
+    Outbox(Vec<Item>),
+    /// Something that the agent wants done now or not at all. [`Effect::ErrandDone`] follows.
+    Errand {
+        id: u64,
+        errand: Errand,
+    },
+    Tick,
+}
+
+pub enum Heard {
+    /// Nothing is said on a line until this.
+    Ready(Manner),
+    /// `began`: when the wearer began to speak, if the words were recorded.
+    Query {
+        turn: String,
+        text: String,
+        photo: Option<PathBuf>,
+        began: Option<Instant>,
+    },
+    Interrupt {
+        turn: String,
+    },
+    Button {
+        prompt: String,
+        choice: String,
+    },
+    /// Forget the chosen session.
+    Reset,
+    /// `request` is `None` from a device that cannot echo it.
+    Photo {
+        request: Option<String>,
+        photo: Result<PathBuf, String>,
+    },
+    /// It was written to the device, or played, or acknowledged.
+    Delivered(Ticket),
+}
+
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub enum Errand {
+    Show { text: String, seconds: Option<u32> },
+    Buzz { pattern: String },
+    Photo,
+}
+
+#[derive(Clone, Debug)]
+pub enum Say {
+    /// Exactly one for each query and interrupt.
+    Reply {
+        ticket: Ticket,
+        turn: String,
+        utterance: Utterance,
+    },
+    /// All of the reply so far.
+    Progress {
+        turn: String,
+        text: String,
+    },
+    Working {
+        detail: Option<String>,
+    },
+    Idle,
+    Push {
+        ticket: Ticket,
+        id: String,
+        origin: Origin,
+        utterance: Utterance,
+    },
+    Card {
+        ticket: Ticket,
+        id: PromptId,
+        utterance: Utterance,
+        command: String,
+        description: String,
+        choices: Vec<&'static str>,
+    },
+    /// Exactly one for each button. `Ok` has the choice.
+    ButtonResult {
+        id: String,
+        result: Result<&'static str, String>,
+    },
+    CardClosed {
+        id: PromptId,
+        choice: Option<&'static str>,
+    },
+    Show {
+        text: String,
+        seconds: Option<u32>,
+    },
+    Buzz {
+        pattern: String,
+    },
+    TakePhoto {
+        request: String,
+        by_tool: bool,
+    },
+    /// Close the line.
+    Replaced,
+    Revoked,
+}
+
+impl Say {
+    pub fn utterance(&self) -> Option<&Utterance> {
+        match self {
+            Self::Reply { utterance, .. } | Self::Push { utterance, .. } | Self::Card { utterance, .. } => {
+                Some(utterance)
+            }
+            _ => None,
+        }
+    }
+}
+
+pub enum Effect {
+    Say(LineId, Say),
+    /// Link this device to the relay as one that gets prompts whole, until [`Effect::Leave`].
+    Join(DeviceId),
+    Tell(DeviceId, DeviceEvent),
+    Leave(DeviceId),
+    Store(Item),
+    Discard(String),
+    /// `Ok` has the device's name, and a photo if one was asked for.
+    ErrandDone {
+        id: u64,
+        result: Result<(String, Option<PathBuf>), String>,
+    },
+}

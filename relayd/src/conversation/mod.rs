@@ -1,0 +1,148 @@
+//! For devices that talk: who is addressed, what was last said, and what waits. Pure.
+//!
+//! To the relay, each such device is a client that gets prompts whole. So this is where "allow
+//! only what was shown" holds for them. Give [`Conversations::handle`] each event, carry out the
+//! effects in order, and send [`Event::Tick`] at the deadlines.
+
+mod asking;
+mod errands;
+mod lines;
+mod messages;
+pub mod outbox;
+mod queries;
+mod talker;
+pub mod words;
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use errands::PhotoWait;
+use lines::Line;
+pub use messages::*;
+use outbox::Item;
+use talker::Talker;
+
+use crate::relay::{DeviceEvent, DeviceId, Update};
+
+#[derive(Default)]
+pub struct Conversations {
+    lines: BTreeMap<LineId, Line>,
+    talkers: BTreeMap<DeviceId, Talker>,
+    outbox: Vec<Item>,
+    photo_waits: Vec<PhotoWait>,
+    numbered: u64,
+    effects: Vec<Effect>,
+}
+
+impl Conversations {
+    pub fn handle(&mut self, event: Event, now: Now) -> Vec<Effect> {
+        match event {
+            Event::Opened { line, device, name } => {
+                self.talkers.entry(device.clone()).or_default().name = name;
+                self.lines.insert(line, Line::new(device));
+            }
+            Event::Heard(line, heard) => self.on_heard(line, heard, now),
+            Event::Closed(line) => self.close_line(line, None, now),
+            Event::Update(device, update) => self.on_update(&device, update, now),
+            Event::Revoked(device) => {
+                self.talkers.remove(&device);
+                self.lines_of(&device).into_iter().for_each(|line| self.close_line(line, Some(Say::Revoked), now));
+                self.effects.push(Effect::Leave(device));
+            }
+            Event::Outbox(items) => self.outbox = items,
+            Event::Errand { id, errand } => self.run_errand(id, errand, now),
+            Event::Tick => {}
+        }
+        self.expire_photos(now);
+        self.expire_queries(now);
+        self.offer_outbox(now);
+        self.update_links();
+        std::mem::take(&mut self.effects)
+    }
+
+    /// Call this once the relay's updates for the moment are all in, so that no closed prompt is asked.
+    pub fn ask_what_is_open(&mut self) -> Vec<Effect> {
+        self.lines.keys().copied().collect::<Vec<_>>().into_iter().for_each(|line| self.offer_prompt(line));
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.query_deadlines().chain(self.photo_waits.iter().map(|wait| wait.until)).min()
+    }
+
+    /// When the next reminder is due, if anyone is there to get it.
+    pub fn next_reminder(&self, now: Now) -> Option<jiff::Timestamp> {
+        self.outbox.iter().map(|item| item.due).filter(|&due| due > now.time && !self.lines.is_empty()).min()
+    }
+
+    fn on_heard(&mut self, line: LineId, heard: Heard, now: Now) {
+        let Some(device) = self.lines.get(&line).map(|line| line.device.clone()) else { return };
+        match heard {
+            Heard::Ready(manner) => self.on_ready(line, &device, manner, now),
+            Heard::Query { turn, text, photo, began } => {
+                let began = began.unwrap_or(now.instant);
+                if !self.take_as_answer(line, &device, &turn, &text, began) {
+                    self.on_query(line, &device, turn, text, photo, now);
+                }
+            }
+            Heard::Interrupt { turn } => self.on_interrupt(line, &device, turn),
+            Heard::Button { prompt, choice } => self.on_button(line, &device, prompt, &choice),
+            Heard::Reset => self.talker(&device).chosen = None,
+            Heard::Photo { request, photo } => self.on_photo(line, request, photo),
+            Heard::Delivered(ticket) => self.on_delivered(line, &device, ticket, now),
+        }
+    }
+
+    fn on_update(&mut self, device: &DeviceId, update: Update, now: Now) {
+        let Some(talker) = self.talkers.get_mut(device).filter(|talker| talker.is_joined) else { return };
+        match update {
+            Update::Sessions(sessions) => {
+                talker.sessions = sessions.to_vec();
+                self.end_orphaned_queries(device, now);
+            }
+            Update::Status(id, status) => {
+                let Some(session) = talker.sessions.iter_mut().find(|session| session.id == id) else { return };
+                let before = std::mem::replace(&mut session.status, status.clone());
+                session.active = now.instant;
+                if let Some(about) = status.notice.filter(|_| before.notice.is_none()) {
+                    let text = format!("{} needs the terminal: {about}", session.description.project);
+                    self.lines_of(device).into_iter().for_each(|line| self.push_unkept(line, &text));
+                }
+            }
+            Update::Entry(numbered) => self.on_entry(device, &numbered, now),
+            Update::Opened { prompt, .. } => talker.prompts.extend(prompt.upgrade()),
+            Update::Closed { prompt, outcome, .. } => self.on_prompt_closed(device, &prompt, &outcome),
+            Update::Answered { prompt, refusal, .. } => self.on_answered(device, &prompt, refusal),
+            _ => {}
+        }
+    }
+
+    /// A device stays linked while a reply is owed to it, but counts as there only on an open line.
+    fn update_links(&mut self) {
+        for (device, talker) in &mut self.talkers {
+            let is_present = self.lines.values().any(|line| line.device == *device && line.talks());
+            let is_needed = is_present || !talker.queries.is_empty();
+            match (std::mem::replace(&mut talker.is_joined, is_needed), is_needed) {
+                (false, true) => self.effects.push(Effect::Join(device.clone())),
+                (true, false) => {
+                    talker.prompts.clear();
+                    self.effects.push(Effect::Leave(device.clone()));
+                }
+                (true, true) if talker.is_present != is_present => {
+                    self.effects.push(Effect::Tell(device.clone(), DeviceEvent::Present(is_present)));
+                }
+                _ => {}
+            }
+            talker.is_present = is_present;
+        }
+    }
+
+    fn talker(&mut self, device: &DeviceId) -> &mut Talker {
+        self.talkers.entry(device.clone()).or_default()
+    }
+
+    fn next_number(&mut self) -> u64 {
+        self.numbered += 1;
+        self.numbered
+    }
+}

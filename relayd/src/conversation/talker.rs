@@ -1,0 +1,143 @@
+//! What we remember of one device that talks, across its connections.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use super::{LineId, words};
+use crate::relay::{Prompt, PromptId, SessionId, SessionView};
+
+#[derive(Default)]
+pub struct Talker {
+    pub name: String,
+    /// Whether it has a link to the relay, and whether the relay counts it as there.
+    pub is_joined: bool,
+    pub is_present: bool,
+    pub sessions: Vec<SessionView>,
+    /// The session that it last heard from, or switched to.
+    pub chosen: Option<SessionId>,
+    /// Oldest first. Empty while it has no link.
+    pub prompts: Vec<Rc<Prompt>>,
+    /// Put to the back at the wearer's wish.
+    pub skipped: Vec<PromptId>,
+    /// The one prompt that we are asking it about.
+    pub asking: Option<Asking>,
+    /// Set only while a prompt is the last thing that was said to it.
+    pub last_said: Option<Said>,
+    /// Its answers that the relay has yet to accept.
+    pub answers: Vec<PendingAnswer>,
+    pub queries: Vec<Query>,
+}
+
+pub struct Asking {
+    pub prompt: PromptId,
+    /// The choices for its questions so far, which also says which question is next.
+    pub choices: Vec<Vec<String>>,
+    /// What its card offered, once one was delivered.
+    pub offered: Vec<&'static str>,
+    pub is_announced: bool,
+}
+
+#[derive(Clone)]
+pub struct Said {
+    pub prompt: PromptId,
+    pub step: usize,
+    pub is_whole: bool,
+    pub at: Instant,
+}
+
+pub struct PendingAnswer {
+    pub prompt: PromptId,
+    pub line: LineId,
+    /// `None` for a button.
+    pub turn: Option<String>,
+    pub choice: &'static str,
+    pub confirmation: &'static str,
+}
+
+pub struct Query {
+    /// Ours: a device's own ids repeat.
+    pub id: String,
+    /// The line and turn that wait for the reply. Without them it becomes a push.
+    pub asker: Option<(LineId, String)>,
+    pub session: SessionId,
+    pub text: String,
+    pub stage: Stage,
+    pub since: Instant,
+    pub longest_reply: usize,
+    /// The turn's text: all before the latest message, and that message with its number.
+    pub earlier: String,
+    pub latest: (u64, String),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    AwaitingPhoto,
+    /// `was_idle`: the next text is bound to be its answer.
+    Sent {
+        was_idle: bool,
+    },
+    Taken,
+}
+
+impl Talker {
+    pub fn session(&self, id: &SessionId) -> Option<&SessionView> {
+        self.sessions.iter().find(|session| session.id == *id)
+    }
+
+    /// The session that it last heard from, else the most recently active.
+    pub fn addressed(&self) -> Option<&SessionView> {
+        self.chosen.as_ref().and_then(|id| self.session(id)).or_else(|| self.sessions.iter().max_by_key(|it| it.active))
+    }
+
+    /// By its place in the list, its title or its folder: the closest kind of match that there is.
+    pub fn sessions_named(&self, name: &str) -> Vec<&SessionView> {
+        type Matcher<'a> = &'a dyn Fn(usize, &SessionView) -> bool;
+        let names =
+            |it: &SessionView| [&it.description.title, &it.description.project].map(|name| words::normalise(name));
+        let kinds: [Matcher; 4] = [
+            &|_, it| names(it)[0] == name,
+            &|index, _| name.parse() == Ok(index + 1),
+            &|_, it| names(it).iter().any(|known| known.replace(' ', "") == name.replace(' ', "")),
+            &|_, it| names(it).iter().any(|known| format!(" {known} ").contains(&format!(" {name} "))),
+        ];
+        let matching = |kind: Matcher| -> Vec<_> {
+            self.sessions.iter().enumerate().filter(|(index, it)| kind(*index, it)).map(|(_, it)| it).collect()
+        };
+        kinds.into_iter().map(matching).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    pub fn prompt(&self, id: &str) -> Option<&Rc<Prompt>> {
+        self.prompts.iter().find(|prompt| *prompt.id == *id)
+    }
+
+    pub fn asked(&self) -> Option<(&Asking, &Rc<Prompt>)> {
+        let asking = self.asking.as_ref()?;
+        Some((asking, self.prompt(&asking.prompt)?))
+    }
+
+    /// Moves on to the next prompt once the one that it was asked about has gone.
+    pub fn pick_prompt(&mut self) {
+        if self.asked().is_none() {
+            self.skipped.retain(|id| self.prompts.iter().any(|prompt| prompt.id == *id));
+            let next = self.prompts.iter().find(|prompt| !self.skipped.contains(&prompt.id));
+            self.asking = next.map(|it| Asking {
+                prompt: it.id.clone(),
+                choices: Vec::new(),
+                offered: Vec::new(),
+                is_announced: false,
+            });
+        }
+    }
+
+    /// The project, or the title where that alone tells the session from others.
+    pub fn asker_of(&self, prompt: &Prompt) -> String {
+        let Some(session) = self.session(&prompt.session).map(|it| &it.description) else { return "Claude".into() };
+        let is_shared = self.sessions.iter().filter(|it| it.description.project == session.project).count() > 1;
+        let name = match (is_shared, session.title.starts_with(&session.project)) {
+            (false, _) => session.project.clone(),
+            (true, true) => session.title.clone(),
+            (true, false) => format!("{}, {}", session.project, session.title),
+        };
+        prompt.agent_name.as_ref().map_or(name.clone(), |agent| format!("{name} ({agent})"))
+    }
+}

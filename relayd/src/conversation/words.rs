@@ -1,0 +1,113 @@
+//! What a wearer's words mean. Only a whole utterance counts: "don't allow it" is no allow.
+
+use crate::present::Question;
+
+#[rustfmt::skip]
+const YES: [&str; 20] = [
+    "yes", "yeah", "yep", "yes please", "approve", "approved", "approve it", "allow", "allow it", "go ahead", "do it",
+    "yes do it", "run it", "ok", "okay", "sure", "confirm", "y", "👍", "approve once",
+];
+#[rustfmt::skip]
+const NO: [&str; 16] = [
+    "no", "nope", "deny", "denied", "deny it", "block it", "dont", "do not", "dont do it", "no dont", "stop", "cancel",
+    "no thanks", "reject", "n", "👎",
+];
+const MORE_THAN_ONCE: [&str; 8] = [
+    "always",
+    "session",
+    "approve always",
+    "always approve",
+    "approve session",
+    "session approve",
+    "always allow",
+    "allow always",
+];
+const ADDRESSES: [&str; 4] = ["hey claude ", "claude ", "hey hermes ", "hermes "];
+const WANTS_PHOTO: [&str; 6] =
+    ["what am i looking at", "what do you see", "take a photo", "take a picture", "look at this", "read this"];
+/// These also open requests that have nothing to do with the camera, so nothing may follow them.
+const PHOTO_ONLY_ALONE: usize = 4;
+const NUMBERS: [[&str; 3]; 6] = [
+    ["1", "one", "first"],
+    ["2", "two", "second"],
+    ["3", "three", "third"],
+    ["4", "four", "fourth"],
+    ["5", "five", "fifth"],
+    ["6", "six", "sixth"],
+];
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Intent {
+    Yes,
+    No,
+    /// Speech never grants more than once.
+    MoreThanOnce,
+    Repeat,
+    Skip,
+    Status,
+    Sessions,
+    SwitchTo(String),
+    /// For the session.
+    Message {
+        wants_photo: bool,
+    },
+}
+
+/// Lower case, without punctuation or a leading "hey Claude". Digits, symbols and other scripts stay.
+pub fn normalise(text: &str) -> String {
+    let bare = text
+        .to_lowercase()
+        .replace(['\'', '’'], "")
+        .replace(|c: char| c.is_ascii_punctuation() || "…—–“”。！".contains(c), " ");
+    let bare = bare.split_whitespace().collect::<Vec<_>>().join(" ");
+    ADDRESSES.iter().find_map(|address| bare.strip_prefix(address)).unwrap_or(&bare).to_owned()
+}
+
+pub fn intent(text: &str) -> Intent {
+    match &*normalise(text) {
+        words if YES.contains(&words) => Intent::Yes,
+        words if NO.contains(&words) => Intent::No,
+        words if MORE_THAN_ONCE.contains(&words) => Intent::MoreThanOnce,
+        "repeat" | "repeat that" | "say that again" => Intent::Repeat,
+        "skip" | "later" => Intent::Skip,
+        "status" | "whats the status" => Intent::Status,
+        "sessions" | "list sessions" => Intent::Sessions,
+        words => match words.strip_prefix("switch to ") {
+            Some(name) => Intent::SwitchTo(name.to_owned()),
+            None => {
+                let (openings, wholes) = WANTS_PHOTO.split_at(PHOTO_ONLY_ALONE);
+                Intent::Message {
+                    wants_photo: openings.iter().any(|it| words.starts_with(it)) || wholes.contains(&words),
+                }
+            }
+        },
+    }
+}
+
+/// The options that `text` names by label or number, or the free text after "answer".
+pub fn choices(text: &str, question: &Question) -> Option<Vec<String>> {
+    let pick = |words: &str| {
+        let words = normalise(words);
+        let by_label =
+            question.options.iter().position(|option| !words.is_empty() && normalise(&option.label) == words);
+        let number =
+            ["option ", "number ", "the "].iter().fold(&*words, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
+        let number = number.strip_suffix(" one").unwrap_or(number);
+        question.options.get(by_label.or_else(|| NUMBERS.iter().position(|names| names.contains(&number)))?)
+    };
+    // Labels such as "C" and "C++" sound the same once their punctuation has gone.
+    let exactly = question.options.iter().find(|option| option.label.eq_ignore_ascii_case(text.trim()));
+    let several =
+        || text.split(',').flat_map(|part| part.split(" and ")).filter(|it| !it.trim().is_empty()).map(pick).collect();
+    let named = exactly
+        .or_else(|| pick(text))
+        .map(|option| vec![option])
+        .or_else(several)
+        .filter(|it| it.len() == 1 || question.multiple && !it.is_empty());
+    let free = text
+        .trim()
+        .split_once(' ')
+        .filter(|(first, _)| normalise(first) == "answer")
+        .map(|(_, rest)| vec![rest.to_owned()]);
+    named.map(|options| options.into_iter().map(|option| option.label.clone()).collect()).or(free)
+}

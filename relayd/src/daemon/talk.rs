@@ -1,0 +1,189 @@
+//! Runs the conversation: between its lines on one side, and the relay and the disk on the other.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+use std::time::Instant;
+
+use anyhow::Result;
+use jiff::Timestamp;
+use smol::channel::{self, Receiver, Sender};
+use smol::{Task, Timer, future};
+
+use super::Daemon;
+use crate::conversation::outbox::Item;
+use crate::conversation::{Conversations, Effect, Errand, Event, Heard, LineId, Now, Say};
+use crate::devices::Identity;
+use crate::devices::link::Link;
+use crate::host::clock;
+use crate::relay::{DeviceEvent, DeviceId};
+use crate::store::Document;
+use crate::store::outbox::Outbox;
+
+const MOST_QUEUED: usize = 512;
+const MOST_LINES_PER_DEVICE: usize = 16;
+
+type ErrandResult = Result<(String, Option<PathBuf>), String>;
+
+#[derive(Default)]
+pub struct Talk {
+    conversations: Conversations,
+    lines: HashMap<LineId, (DeviceId, Sender<Say>)>,
+    devices: HashMap<DeviceId, Identity>,
+    links: HashMap<DeviceId, (Rc<Link<&'static Daemon>>, Task<()>)>,
+    errands: HashMap<u64, Sender<ErrandResult>>,
+    numbered: u64,
+}
+
+fn now() -> Now {
+    Now { instant: Instant::now(), time: Timestamp::now() }
+}
+
+impl Daemon {
+    pub(super) fn add_line(&'static self, device: &Identity) -> (LineId, Receiver<Say>) {
+        let (sender, says) = channel::bounded(MOST_QUEUED);
+        let line = {
+            let talk = &mut *self.talk.borrow_mut();
+            let mut its_own: Vec<_> = talk.lines.iter().filter(|(_, (id, _))| *id == device.id).collect();
+            its_own.sort_by_key(|(line, _)| std::cmp::Reverse(**line));
+            its_own.iter().skip(MOST_LINES_PER_DEVICE - 1).for_each(|(_, (_, oldest))| _ = oldest.close());
+            talk.numbered += 1;
+            talk.devices.insert(device.id.clone(), device.clone());
+            talk.lines.insert(LineId(talk.numbered), (device.id.clone(), sender));
+            LineId(talk.numbered)
+        };
+        self.converse(Event::Opened { line, device: device.id.clone(), name: device.name.clone() });
+        (line, says)
+    }
+
+    pub(super) fn hear_on(&'static self, line: LineId, heard: Option<Heard>) {
+        if heard.is_none() {
+            self.talk.borrow_mut().lines.remove(&line);
+        }
+        self.converse(heard.map_or(Event::Closed(line), |heard| Event::Heard(line, heard)));
+    }
+
+    pub(super) fn end_talk_except(&'static self, paired: &[DeviceId]) {
+        let revoked: Vec<_> = self.talk.borrow_mut().devices.extract_if(|id, _| !paired.contains(id)).collect();
+        revoked.into_iter().for_each(|(device, _)| self.converse(Event::Revoked(device)));
+    }
+
+    pub(super) fn reload_outbox(&'static self) -> Result<()> {
+        self.converse(Event::Outbox(Outbox::load(&self.folders)?.items));
+        Ok(())
+    }
+
+    pub(super) async fn run_errand(&'static self, errand: Errand) -> ErrandResult {
+        let (sender, result) = channel::bounded(1);
+        let id = {
+            let talk = &mut *self.talk.borrow_mut();
+            talk.numbered += 1;
+            talk.errands.insert(talk.numbered, sender);
+            talk.numbered
+        };
+        self.converse(Event::Errand { id, errand });
+        result.recv().await.map_err(|error| error.to_string())?
+    }
+
+    pub(super) async fn keep_talk_time(&'static self) {
+        loop {
+            let (deadline, reminder) = {
+                let conversations = &self.talk.borrow().conversations;
+                (conversations.next_deadline(), conversations.next_reminder(now()))
+            };
+            let ring = async {
+                let remind = async {
+                    if let Some(time) = reminder { clock::reach(time).await } else { future::pending().await }
+                };
+                future::or(remind, async { _ = deadline.map_or_else(Timer::never, Timer::at).await }).await;
+                self.converse(Event::Tick);
+            };
+            future::or(ring, self.wake_talk.wait()).await;
+        }
+    }
+
+    /// The relay's news goes in first, so that no word is judged against a prompt that has closed.
+    fn converse(&'static self, event: Event) {
+        if !matches!(event, Event::Update(..)) {
+            self.take_updates();
+        }
+        self.step(event);
+        self.take_updates();
+        let effects = self.talk.borrow_mut().conversations.ask_what_is_open();
+        effects.into_iter().for_each(|effect| self.carry_out_talk(effect));
+        self.wake_talk.send();
+    }
+
+    fn take_updates(&'static self) {
+        let next = || {
+            self.talk
+                .borrow()
+                .links
+                .iter()
+                .find_map(|(device, (link, _))| Some((device.clone(), link.updates().try_next()?)))
+        };
+        while let Some((device, update)) = next() {
+            self.step(Event::Update(device, update));
+        }
+    }
+
+    fn step(&'static self, event: Event) {
+        let effects = self.talk.borrow_mut().conversations.handle(event, now());
+        effects.into_iter().for_each(|effect| self.carry_out_talk(effect));
+    }
+
+    fn carry_out_talk(&'static self, effect: Effect) {
+        match effect {
+            Effect::Say(line, say) => {
+                let is_last = matches!(say, Say::Replaced | Say::Revoked);
+                if let Some((_, sender)) = self.talk.borrow().lines.get(&line)
+                    && (sender.try_send(say).is_err() || is_last)
+                {
+                    sender.close();
+                }
+            }
+            Effect::Join(device) => self.join_talker(device),
+            Effect::Tell(device, event) => {
+                let link = self.talk.borrow().links.get(&device).map(|(link, _)| link.clone());
+                link.into_iter().zip([event]).for_each(|(link, event)| link.tell(event));
+            }
+            Effect::Leave(device) => {
+                let link = self.talk.borrow_mut().links.remove(&device);
+                drop(link);
+            }
+            Effect::Store(item) => self.change_outbox(|items| items.push(item)),
+            Effect::Discard(id) => self.change_outbox(|items| items.retain(|item| item.id != id)),
+            Effect::ErrandDone { id, result } => {
+                self.talk
+                    .borrow_mut()
+                    .errands
+                    .remove(&id)
+                    .into_iter()
+                    .zip([result])
+                    .for_each(|(it, result)| drop(it.try_send(result)));
+            }
+        }
+    }
+
+    fn join_talker(&'static self, device: DeviceId) {
+        let Some(identity) = self.talk.borrow().devices.get(&device).cloned() else { return };
+        let link = Rc::new(Link::open(self, &identity));
+        link.tell(DeviceEvent::JoinedFull { device: device.clone(), resume_after: None });
+        // Not the link itself, which has to leave the moment that it is removed.
+        let (updates, id) = (link.updates().clone(), device.clone());
+        let pump = self.executor.spawn(async move {
+            while let Some(update) = updates.next().await {
+                self.converse(Event::Update(id.clone(), update));
+            }
+        });
+        self.talk.borrow_mut().links.insert(device, (link, pump));
+    }
+
+    fn change_outbox(&self, change: impl FnOnce(&mut Vec<Item>)) {
+        let changed = Outbox::update(&self.folders, |outbox| {
+            change(&mut outbox.items);
+            Ok(())
+        });
+        changed.unwrap_or_else(|error| log::warn!("{error:#}"));
+    }
+}

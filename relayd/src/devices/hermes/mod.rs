@@ -1,0 +1,89 @@
+//! The Hermes Glasses protocol: a WebSocket at `/voice`, versions 0 and 1, and a route of plain HTTP.
+
+mod frames;
+pub mod requests;
+pub mod socket;
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::line::Line;
+use super::{Hub, Identity};
+use crate::conversation::{Heard, Manner};
+use crate::net::Caller;
+use crate::net::http::{self, Request};
+use crate::present::spoken::Medium;
+use crate::store::devices::{App, random_token};
+
+const LARGEST_MESSAGE: usize = 8 << 20;
+/// The stock Python client gives up on a query after 180 s.
+const PATIENCE: Duration = Duration::from_secs(170);
+/// The Even G2's app cuts a card off here, whatever size it declares.
+const CARD_CHARS: usize = 160;
+/// A smaller `display_chars` is the width of a line, and not of the screen.
+const SMALLEST_SCREEN: usize = 100;
+
+async fn identify(request: &Request, hub: &impl Hub, caller: &Caller) -> Option<Identity> {
+    let token = http::bearer(request).map(str::to_owned).or_else(|| http::parameter(request, "token"))?;
+    super::admit(&token, App::Hermes, hub, caller).await
+}
+
+/// What a client of version 1 declares. A flag counts only as a literal `true`.
+fn manner(capabilities: &Value, is_lasting: bool) -> Manner {
+    let has = |name: &str| capabilities[name] == true;
+    let screen = capabilities["display_chars"]
+        .as_u64()
+        .map(|chars| chars.min(4000) as usize)
+        .filter(|&chars| chars >= SMALLEST_SCREEN);
+    let medium = match screen {
+        Some(chars) if has("buttons") => Medium::Screen(chars.min(CARD_CHARS)),
+        Some(chars) => Medium::Screen(chars),
+        None if has("buttons") || has("display") => Medium::Screen(Manner::BRIEF.longest_reply),
+        None => Medium::OwnVoice,
+    };
+    Manner {
+        medium: Some(medium),
+        is_lasting,
+        longest_reply: screen.unwrap_or(Manner::BRIEF.longest_reply),
+        patience: Some(PATIENCE),
+        has_buttons: has("buttons"),
+        has_camera: is_lasting && has("camera"),
+        has_display: is_lasting && has("display"),
+        has_haptics: is_lasting && has("haptics"),
+        ..Manner::BRIEF
+    }
+}
+
+fn turn_of(frame: &Value) -> String {
+    frame["id"].as_str().filter(|id| (1..=256).contains(&id.len())).map_or_else(random_token, str::to_owned)
+}
+
+/// The error is for the wearer.
+async fn ask(query: &Value, turn: &str, line: &Line<impl Hub>) -> Result<(), String> {
+    let text = without_context(query["text"].as_str().unwrap_or_default()).trim();
+    if text.is_empty() {
+        return Err(if query["audio"].is_object() {
+            "Speech recognition is not set up."
+        } else {
+            "The query is empty."
+        }
+        .into());
+    }
+    let photo = match query["image"]["data"].as_str() {
+        Some(data) => Some(super::photo(data, &line.hub).await?),
+        None => None,
+    };
+    line.tell(Heard::Query { turn: turn.to_owned(), text: text.to_owned(), photo, began: None });
+    Ok(())
+}
+
+/// The Ray-Ban bridge puts the time and the wearer's whereabouts before their words.
+fn without_context(text: &str) -> &str {
+    text.strip_prefix("[Context:").and_then(|rest| rest.split_once("]\n\n")).map_or(text, |(_, words)| words)
+}
+
+fn button(frame: &Value) -> Heard {
+    let [prompt, choice] = ["id", "choice"].map(|name| frame[name].as_str().unwrap_or_default().to_owned());
+    Heard::Button { prompt, choice }
+}

@@ -1,0 +1,58 @@
+//! A device's connection to the conversation.
+
+use smol::channel::Receiver;
+
+use super::{Hub, Identity};
+use crate::conversation::{Heard, LineId, Say};
+
+/// Closes when dropped. What was said on it and not reported delivered is not lost.
+pub struct Line<H: Hub> {
+    pub hub: H,
+    id: LineId,
+    says: Receiver<Say>,
+}
+
+impl<H: Hub> Line<H> {
+    pub fn open(hub: H, device: &Identity) -> Self {
+        let (id, says) = hub.open_line(device);
+        Self { hub, id, says }
+    }
+
+    pub fn tell(&self, heard: Heard) {
+        self.hub.hear(self.id, Some(heard));
+    }
+
+    /// `None` once the device has fallen too far behind.
+    pub async fn next(&self) -> Option<Say> {
+        self.says.recv().await.ok()
+    }
+
+    /// Adds to `said` up to the first that `is_last`, and then whatever else is ready.
+    pub async fn collect_until(&self, said: &mut Vec<Say>, is_last: impl Fn(&Say) -> bool) {
+        while let Some(say) = self.next().await {
+            let is_done = is_last(&say);
+            said.extend(Some(say).filter(|say| !matches!(say, Say::Progress { .. } | Say::Working { .. })));
+            if is_done {
+                return said.extend(std::iter::from_fn(|| self.try_next()));
+            }
+        }
+    }
+
+    /// Reports that `say` has reached the device.
+    pub fn delivered(&self, say: &Say) {
+        if let Say::Reply { ticket, .. } | Say::Push { ticket, .. } | Say::Card { ticket, .. } = say {
+            self.tell(Heard::Delivered(*ticket));
+        }
+    }
+
+    /// What is ready now.
+    pub fn try_next(&self) -> Option<Say> {
+        self.says.try_recv().ok()
+    }
+}
+
+impl<H: Hub> Drop for Line<H> {
+    fn drop(&mut self) {
+        self.hub.hear(self.id, None);
+    }
+}

@@ -1,0 +1,30 @@
+//! Waiting for a time of day. Ordinary timers stand still while the machine sleeps.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use smol::Timer;
+
+/// How late we may be after a sleep, where the system cannot wake us by the calendar.
+const LONGEST_NAP: Duration = Duration::from_secs(30);
+
+pub async fn reach(time: Timestamp) {
+    #[cfg(target_os = "linux")]
+    if let Ok(alarm) = alarm(time) {
+        let _ = alarm.readable().await;
+    }
+    while let Ok(left) = Duration::try_from(Timestamp::now().duration_until(time)) {
+        Timer::after(left.min(LONGEST_NAP)).await;
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn alarm(time: Timestamp) -> std::io::Result<smol::Async<std::os::fd::OwnedFd>> {
+    use rustix::time::*;
+
+    let timer = timerfd_create(TimerfdClockId::Realtime, TimerfdFlags::CLOEXEC)?;
+    // Zero would disarm it.
+    let it_value = Timespec { tv_sec: time.as_second().max(1), tv_nsec: time.subsec_nanosecond().into() };
+    timerfd_settime(&timer, TimerfdTimerFlags::ABSTIME, &Itimerspec { it_interval: Timespec::default(), it_value })?;
+    smol::Async::new(timer)
+}
