@@ -103,7 +103,7 @@ mod tests {
         ] {
             assert_eq!(given.parse::<BaseUrl>().unwrap().to_string(), tidy);
         }
-        assert_eq!(BaseUrl::https("http.example", 443).websocket(), "wss://http.example/ws");
+        assert_eq!(BaseUrl::https("http.example", 443).websocket("ws"), "wss://http.example/ws");
     }
 
     #[test]
