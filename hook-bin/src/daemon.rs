@@ -1,7 +1,9 @@
 //! The connection to the daemon, with a limit on how long it may keep us.
 
+use std::env;
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use clv_hook::place;
@@ -19,19 +21,14 @@ pub struct Daemon {
 }
 
 impl Daemon {
-    /// Fails at once on a frozen daemon's full backlog, where a plain `connect` would block.
+    /// A daemon that the user has forwarded here comes before this machine's own.
     pub fn connect(patience: Duration) -> io::Result<Self> {
-        let path = place::hook_socket().ok_or(ErrorKind::NotFound)?;
-        let stream: Stream = ConnectOptions::new()
-            .name(path.to_fs_name::<GenericFilePath>()?)
-            .wait_mode(ConnectWaitMode::Deferred)
-            .nonblocking_stream(true)
-            .connect_sync_as()?;
-        // A socket that the user named may be forwarded from a host where their uid is another.
-        let named = || std::env::var_os(place::OVERRIDE_VARIABLE).is_some_and(|path| !path.is_empty());
-        if stream.peer_creds()?.euid() != Some(place::own_uid()) && !named() {
-            return Err(ErrorKind::PermissionDenied.into());
-        }
+        let is_named = env::var_os(place::OVERRIDE_VARIABLE).is_some_and(|path| !path.is_empty());
+        let forwards = env::home_dir().filter(|_| !is_named).map(|home| place::forwards(&home)).unwrap_or_default();
+        let mut open = forwards.into_iter().chain(place::hook_socket()).filter_map(|path| dial(&path).ok());
+        // A socket that the user named may be mounted from a host where their uid is another.
+        let is_ours = |stream: &Stream| stream.peer_creds().is_ok_and(|peer| peer.euid() == Some(place::own_uid()));
+        let stream = open.find(|stream| is_named || is_ours(stream)).ok_or(ErrorKind::NotFound)?;
         Ok(Self { stream, patience, blocking: false })
     }
 
@@ -76,6 +73,15 @@ impl Daemon {
         socket.read_exact(&mut reply)?;
         Ok(reply)
     }
+}
+
+/// Fails at once on a frozen daemon's full backlog, where a plain `connect` would block.
+fn dial(path: &Path) -> io::Result<Stream> {
+    ConnectOptions::new()
+        .name(path.to_fs_name::<GenericFilePath>()?)
+        .wait_mode(ConnectWaitMode::Deferred)
+        .nonblocking_stream(true)
+        .connect_sync_as()
 }
 
 fn read_array<const N: usize>(mut socket: &UnixStream) -> io::Result<[u8; N]> {

@@ -3,9 +3,10 @@
 //! A terminal, an IDE and a service see different environments, so the place depends on the
 //! user and HOME alone.
 
-use std::env;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 /// Moves the hook socket, for the hook and for the daemon.
 pub const OVERRIDE_VARIABLE: &str = "CLAIRVOYANT_SOCK";
@@ -25,13 +26,32 @@ pub fn own_uid() -> u32 {
 pub fn socket_folder(home: &Path) -> PathBuf {
     // Collecting drops doubled and trailing slashes, which must not move the socket.
     let folder: PathBuf = home.join(".clairvoyant").components().collect();
-    let bytes = folder.as_os_str().as_bytes();
-    if bytes.len() <= LONGEST_FOLDER {
-        return folder;
+    if folder.as_os_str().len() <= LONGEST_FOLDER { folder } else { in_tmp("", &folder) }
+}
+
+/// Where `clv remote adopt` keeps the sockets that SSH logins have forwarded to this machine. In /tmp, because sshd
+/// binds them there and a socket cannot move to another file system.
+pub fn forwards_folder(home: &Path) -> PathBuf {
+    in_tmp("forwards-", &home.components().collect::<PathBuf>())
+}
+
+/// The newest login's first: an older one may have lost its connection without knowing it.
+pub fn forwards(home: &Path) -> Vec<PathBuf> {
+    let folder = forwards_folder(home);
+    if !fs::symlink_metadata(&folder).is_ok_and(|found| found.is_dir() && found.uid() == own_uid()) {
+        return Vec::new();
     }
+    let mut sockets: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.path()).collect();
+    sockets.sort_unstable_by(|a, b| b.as_os_str().cmp(a.as_os_str()));
+    sockets
+}
+
+/// A short name for the folder that belongs to this user and `key`.
+fn in_tmp(kind: &str, key: &Path) -> PathBuf {
+    let bytes = key.as_os_str().as_bytes();
     // Not `DefaultHasher`: a hook and a daemon from different compilers must agree.
     let digest = bytes.iter().fold(0u64, |sum, &byte| sum.wrapping_mul(131).wrapping_add(byte.into()));
-    format!("/tmp/clairvoyant-{}-{digest:016x}", own_uid()).into()
+    format!("/tmp/clairvoyant-{kind}{}-{digest:016x}", own_uid()).into()
 }
 
 pub fn hook_socket() -> Option<PathBuf> {

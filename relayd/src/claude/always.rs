@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::tools;
+use super::origin::Origin;
 use crate::present::{Grant, Lasting};
 
 #[derive(Debug, Default)]
@@ -51,7 +51,13 @@ impl From<Destination> for Lasting {
 }
 
 /// Nothing is offered unless we understand all of it and the terminal has its equal.
-pub fn offer(tool: &str, file: Option<&Path>, config: &Path, suggestions: Vec<Value>) -> Option<Offer> {
+pub fn offer(
+    tool: &str,
+    file: Option<&Path>,
+    origin: &Origin,
+    config: Option<&Path>,
+    suggestions: Vec<Value>,
+) -> Option<Offer> {
     let edits_a_file = matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit");
     let mut offer = Offer::default();
     for update in suggestions {
@@ -66,7 +72,9 @@ pub fn offer(tool: &str, file: Option<&Path>, config: &Path, suggestions: Vec<Va
             // For a command, the terminal adds the folder and leaves the mode alone.
             Suggestion::SetMode { .. } if !edits_a_file => continue,
             // There the terminal's choice covers that one folder, which no suggestion does.
-            Suggestion::SetMode { .. } if file.is_none_or(|file| is_claudes_own(file, config)) => return None,
+            Suggestion::SetMode { .. } if file.is_none_or(|file| may_be_claudes_own(file, origin, config)) => {
+                return None;
+            }
             Suggestion::SetMode { mode, destination } if mode == "acceptEdits" => {
                 offer.grants.push(Grant::Mode(mode, destination.into()));
             }
@@ -77,10 +85,12 @@ pub fn offer(tool: &str, file: Option<&Path>, config: &Path, suggestions: Vec<Va
     Some(offer)
 }
 
-fn is_claudes_own(file: &Path, config: &Path) -> bool {
+/// On another machine any file may be, through a link.
+fn may_be_claudes_own(file: &Path, origin: &Origin, config: Option<&Path>) -> bool {
+    let Some(config) = config else { return true };
     let is_inside =
         |path: &Path| path.starts_with(config) || path.iter().any(|part| part.eq_ignore_ascii_case(".claude"));
-    is_inside(file) || tools::resolve(file).is_some_and(|resolved| is_inside(&resolved))
+    is_inside(file) || origin.resolve(file).is_some_and(|resolved| is_inside(&resolved))
 }
 
 impl Rule {

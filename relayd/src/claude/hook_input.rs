@@ -4,7 +4,7 @@
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clv_hook::wire::variable;
 use serde::{Deserialize, Deserializer};
@@ -17,36 +17,56 @@ const LONGEST_AGENT_NAME: usize = 30;
 
 pub type Input = Map<String, Value>;
 
-#[derive(Default)]
+/// How the session runs.
 pub struct Environment {
-    pub pid: Option<u32>,
     attended: Option<bool>,
     entry_point: Option<String>,
-    pub project: Option<PathBuf>,
-    pub config: Option<PathBuf>,
-    pub inbox: Option<PathBuf>,
-    pub inbox_token: Option<String>,
     pub wants_hold: bool,
 }
 
-impl Environment {
-    /// From the hook's `NAME=value\0` pairs.
-    pub fn parse(pairs: &[u8]) -> Self {
-        let bytes = |name: &str| {
-            let found =
-                pairs.split(|&byte| byte == 0).find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
-            found.filter(|value| !value.is_empty())
-        };
-        let text = |name| bytes(name).and_then(|value| str::from_utf8(value).ok());
-        let path = |name| bytes(name).map(|value| PathBuf::from(OsStr::from_bytes(value)));
-        Self {
-            pid: text(variable::PID).and_then(|pid| pid.parse().ok()),
-            attended: text(variable::ATTENDED).map(|attended| attended != "0"),
-            entry_point: text(variable::ENTRY_POINT).map(str::to_owned),
+/// Every path that a hook run names, apart from those in a tool's input. Only `Origin::admit` hands them out.
+#[derive(Default)]
+pub struct Whereabouts {
+    pub project: Option<PathBuf>,
+    pub cwd: Option<PathBuf>,
+    pub config: Option<PathBuf>,
+    pub transcript: Option<PathBuf>,
+    pub inbox: Option<PathBuf>,
+    pub inbox_token: Option<String>,
+}
+
+/// From the hook's `NAME=value\0` pairs.
+fn lookup<'a>(pairs: &'a [u8], name: &str) -> Option<&'a OsStr> {
+    let found = pairs.split(|&byte| byte == 0).find_map(|pair| pair.strip_prefix(name.as_bytes())?.strip_prefix(b"="));
+    found.filter(|value| !value.is_empty()).map(OsStr::from_bytes)
+}
+
+impl Whereabouts {
+    /// Also gives the process id.
+    pub fn take_from(pairs: &[u8], payload: &mut Payload) -> (Option<u32>, Self) {
+        let (text, path) = (|name| lookup(pairs, name)?.to_str(), |name| lookup(pairs, name).map(PathBuf::from));
+        let whereabouts = Self {
             project: path(variable::PROJECT),
+            cwd: payload.cwd.0.take(),
             config: path(variable::CONFIG),
+            transcript: payload.transcript_path.0.take(),
             inbox: path(variable::INBOX),
             inbox_token: text(variable::INBOX_TOKEN).map(str::to_owned),
+        };
+        (text(variable::PID).and_then(|pid| pid.parse().ok()), whereabouts)
+    }
+
+    pub fn project(&self) -> Option<&Path> {
+        self.project.as_deref().or(self.cwd.as_deref())
+    }
+}
+
+impl Environment {
+    pub fn parse(pairs: &[u8]) -> Self {
+        let text = |name| lookup(pairs, name)?.to_str();
+        Self {
+            attended: text(variable::ATTENDED).map(|attended| attended != "0"),
+            entry_point: text(variable::ENTRY_POINT).map(str::to_owned),
             wants_hold: text(variable::HOLD) == Some("1"),
         }
     }
@@ -86,8 +106,10 @@ pub enum HookEvent {
 pub struct Payload {
     pub hook_event_name: HookEvent,
     pub session_id: String,
-    pub transcript_path: Option<PathBuf>,
-    pub cwd: Option<PathBuf>,
+    #[serde(default)]
+    pub transcript_path: SealedPath,
+    #[serde(default)]
+    pub cwd: SealedPath,
     pub session_title: Option<String>,
     pub agent_id: Option<String>,
     pub agent_type: Option<String>,
@@ -118,6 +140,10 @@ pub struct Payload {
     #[serde(skip)]
     pub size: usize,
 }
+
+/// It can be read only as part of [`Whereabouts`].
+#[derive(Debug, Default, Deserialize)]
+pub struct SealedPath(Option<PathBuf>);
 
 #[derive(Debug, Deserialize)]
 pub struct BackgroundTask {

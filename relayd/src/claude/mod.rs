@@ -5,6 +5,7 @@ mod calls;
 mod files;
 mod hook_input;
 mod inbox;
+mod origin;
 mod privacy;
 mod reply;
 mod request;
@@ -18,4 +19,5 @@ mod tools;
 mod transcript;
 
 pub use inbox::Letter;
+pub use origin::Origin;
 pub use sessions::Sessions;

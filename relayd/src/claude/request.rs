@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::calls::OpenCalls;
 use super::hook_input::{Environment, Input, Payload};
+use super::origin::Origin;
 use super::transcript::Tail;
 use super::{always, files, tools};
 use crate::present::{Ask, Choice, Question};
@@ -25,14 +26,15 @@ pub struct Asked {
 pub struct Context<'a> {
     pub session: &'a SessionId,
     pub environment: &'a Environment,
-    pub config: &'a Path,
+    pub origin: &'a Origin,
+    pub config: Option<&'a Path>,
     pub project: Option<&'a Path>,
     pub transcript: Option<&'a Path>,
     pub calls: &'a OpenCalls,
 }
 
 pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Option<(Prompt, Asked)> {
-    let Context { session, environment, config, project, transcript, calls } = context;
+    let Context { session, environment, origin, config, project, transcript, calls } = context;
     let (agent_name, size) = (payload.agent_name(), payload.size);
     let (tool, input) = (payload.tool_name?, payload.tool_input?);
     let transcript = transcript.map(|main| match &asker.agent {
@@ -54,16 +56,18 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
         "ExitPlanMode" => Ask::Plan(input.get("plan").and_then(|plan| plan.as_str()).unwrap_or_default().to_owned()),
         _ => {
             let file = ["file_path", "notebook_path"].iter().find_map(|name| input.get(*name)?.as_str()).map(Path::new);
-            let offer = always::offer(&tool, file, config, payload.permission_suggestions.unwrap_or_default());
+            let offer = always::offer(&tool, file, origin, config, payload.permission_suggestions.unwrap_or_default());
             let always::Offer { grants, updates } = offer.unwrap_or_default();
             always = updates;
             // Its settings are no ordinary files, even to a session that was started among them.
-            let project = project.filter(|_| !file.is_some_and(|file| tools::is_within(file, config)));
-            Ask::Permission { call: tools::call(&tool, &input, project), always: grants }
+            let is_setting = file.zip(config).is_some_and(|(file, config)| tools::is_within(file, config, origin));
+            let project = project.filter(|_| !is_setting);
+            Ask::Permission { call: tools::call(&tool, &input, origin, project), always: grants }
         }
     };
     let signs = transcript.filter(|_| dialog == Dialog::Shown).map(Tail::from_end);
-    let prompt = Prompt { id: id.clone(), session: session.clone(), asker, ask, dialog, agent_name, tool, input, size };
+    let (session, host) = (session.clone(), origin.host().cloned());
+    let prompt = Prompt { id: id.clone(), session, host, asker, ask, dialog, agent_name, tool, input, size };
     Some((prompt, Asked { prompt: id.clone(), always, signs }))
 }
 

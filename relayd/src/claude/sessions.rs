@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::files::Record;
-use super::hook_input::{Environment, HookEvent, Payload};
+use super::hook_input::{HookEvent, Payload};
 use super::inbox::Letter;
+use super::origin::{Admitted, Origin, Process};
 use super::privacy::{Privacy, Sighting};
 use super::reply;
 use super::session::Session;
@@ -18,13 +19,16 @@ const LONGEST_ID: usize = 128;
 /// A subagent may still speak under an id from before a /clear.
 const MOST_ALIASES: usize = 8;
 const MOST_DEPARTED: usize = 256;
+/// For each other machine.
+const MOST_REMOTE_SESSIONS: usize = 32;
+const MOST_REMOTE_PROMPTS: usize = 16;
 /// How long a hook that a session started may take to reach us after that session's end.
 const HOOK_LAG: Duration = Duration::from_secs(5);
 
 struct Departed {
     id: SessionId,
-    /// Of a process that has ended.
-    pid: Option<u32>,
+    /// If it has ended.
+    process: Option<Process>,
     at: Instant,
 }
 
@@ -67,14 +71,16 @@ impl Sessions {
     pub fn discover(&mut self, config: &Path, is_running: impl Fn(u32, Option<&str>) -> bool) {
         for record in Record::all_in(config) {
             let Some((pid, conversation)) = record.pid.zip(record.session_id.clone()) else { continue };
-            let is_known = self.sessions.iter().any(|session| session.pid == Some(pid));
+            let process = Some(Process::local(pid));
+            let is_known = self.sessions.iter().any(|session| session.process == process);
             let places = [record.cwd.as_deref(), None];
             let sighting = Sighting { conversation: &conversation, pid: Some(pid), places, is_fork: false };
             let is_hidden = self.is_paused || self.privacy.covers(sighting);
             if is_known || is_hidden || !is_usable_id(&conversation) || !is_running(pid, record.proc_start.as_deref()) {
                 continue;
             }
-            let index = self.add(&conversation, Some(pid), config.to_owned(), record.cwd.clone());
+            let id = self.unused_id(&Origin::Local, &conversation);
+            let index = self.add(Session::local(id, process, config.to_owned(), record.cwd.clone()));
             let session = &mut self.sessions[index];
             session.aliases.push(conversation);
             record.transcript(config).into_iter().for_each(|path| session.use_transcript(&path, None));
@@ -84,47 +90,48 @@ impl Sessions {
     }
 
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
-    pub fn on_hook(&mut self, variables: &[u8], payload: &[u8], waiting: Option<&PromptId>) {
-        let payload = match serde_json::from_slice(payload) {
-            Ok(parsed) => Payload { size: payload.len(), ..parsed },
-            // Not the error's own text, which quotes the input.
-            Err(error) => return log::warn!("passed a hook event that does not parse ({:?})", error.classify()),
+    pub fn on_hook(&mut self, origin: &Origin, variables: &[u8], payload: &[u8], waiting: Option<&PromptId>) {
+        let run = match origin.admit(variables, payload) {
+            Ok(run) if is_usable_id(&run.payload.session_id) => run,
+            Ok(_) => return log::warn!("passed a hook event with no usable session id"),
+            Err(fault) => return log::warn!("passed a hook event that {fault}"),
         };
-        if !is_usable_id(&payload.session_id) {
-            return log::warn!("passed a hook event with no usable session id");
-        }
-        let environment = Environment::parse(variables);
-        let known = self.find(&payload, environment.pid);
+        let Admitted { payload, process, whereabouts, folder, .. } = &run;
+        let known = self.find(origin, payload, process);
         let sighting = Sighting {
             conversation: &payload.session_id,
-            pid: environment.pid,
-            places: [environment.project.as_deref(), payload.cwd.as_deref()],
+            pid: process.as_ref().and_then(Process::pid_here),
+            places: [whereabouts.project.as_deref(), whereabouts.cwd.as_deref()],
             is_fork: payload.source.as_deref() == Some("fork"),
         };
-        if self.privacy.covers(sighting) || self.is_paused {
+        // Another machine must not learn which conversations are private here.
+        if *origin == Origin::Local && self.privacy.covers(sighting) || self.is_paused {
             return self.ended.extend(known.map(|index| self.sessions.remove(index).hide()));
         }
         if payload.hook_event_name == HookEvent::SessionEnd {
-            let goes_on = environment.pid.is_some() && matches!(payload.reason.as_deref(), Some("clear" | "resume"));
+            let goes_on = process.is_some() && matches!(payload.reason.as_deref(), Some("clear" | "resume"));
             match known {
                 Some(_) if goes_on => {}
                 Some(index) => return self.remove(index),
                 None => return,
             }
         }
-        let has_just_gone = |it: &Departed| it.pid.is_some() && it.pid == environment.pid && it.at.elapsed() < HOOK_LAG;
+        let has_just_gone = |it: &Departed| process.is_some() && it.process == *process && it.at.elapsed() < HOOK_LAG;
         let is_opening = matches!(payload.hook_event_name, HookEvent::SessionStart | HookEvent::PermissionRequest);
         if known.is_none() && !is_opening && self.departed.iter().any(has_just_gone) {
             return;
         }
+        let waiting = waiting.filter(|_| self.may_ask(origin));
         let index = known.unwrap_or_else(|| {
-            let config = environment.config.clone().unwrap_or_else(|| self.default_config.clone());
-            self.add(
-                &payload.session_id,
-                environment.pid,
-                config,
-                environment.project.clone().or_else(|| payload.cwd.clone()),
-            )
+            self.make_room(origin);
+            let id = self.unused_id(origin, &payload.session_id);
+            self.add(match origin {
+                Origin::Local => {
+                    let config = whereabouts.config.clone().unwrap_or_else(|| self.default_config.clone());
+                    Session::local(id, process.clone(), config, whereabouts.project().map(Path::to_owned))
+                }
+                Origin::Remote(_) => Session::bare(id, origin.clone(), process.clone(), folder.clone()),
+            })
         });
         let session = &mut self.sessions[index];
         if payload.hook_event_name == HookEvent::SessionStart || !session.aliases.contains(&payload.session_id) {
@@ -133,34 +140,57 @@ impl Sessions {
             session.aliases.drain(..session.aliases.len().saturating_sub(MOST_ALIASES));
             session.is_switching = false;
         }
-        self.are_files_changed |= payload.transcript_path.as_deref() != session.story.path();
+        self.are_files_changed |= whereabouts.transcript.as_deref() != session.story.path();
         session.is_touched = true;
-        session.on_hook(environment, payload, waiting);
+        session.on_hook(run, waiting);
     }
 
-    fn find(&self, payload: &Payload, pid: Option<u32>) -> Option<usize> {
+    fn find(&self, origin: &Origin, payload: &Payload, process: &Option<Process>) -> Option<usize> {
         let id = &payload.session_id;
-        let is_same =
-            |session: &Session| session.aliases.contains(id) && session.pid.zip(pid).is_none_or(|(a, b)| a == b);
+        let is_same = |session: &Session| {
+            let is_another = session.process.as_ref().zip(process.as_ref()).is_some_and(|(a, b)| a != b);
+            session.origin == *origin && session.aliases.contains(id) && !is_another
+        };
         let replaces =
             payload.hook_event_name == HookEvent::SessionStart && payload.source.as_deref() != Some("startup");
         let is_continued = |session: &Session| {
             let is_named = || session.read_record().is_some_and(|record| record.session_id.as_ref() == Some(id));
-            pid.is_some() && session.pid == pid && (session.is_switching || replaces || is_named())
+            process.is_some() && session.process == *process && (session.is_switching || replaces || is_named())
         };
         self.sessions.iter().position(is_same).or_else(|| self.sessions.iter().position(is_continued))
     }
 
-    fn add(&mut self, conversation: &str, pid: Option<u32>, config: PathBuf, project: Option<PathBuf>) -> usize {
-        // Another process may have had this conversation, and a device may still hold its text under that id.
-        let mut id = conversation.to_owned();
+    fn of(&self, origin: &Origin) -> impl Iterator<Item = &Session> {
+        self.sessions.iter().filter(move |session| session.origin == *origin)
+    }
+
+    fn may_ask(&self, origin: &Origin) -> bool {
+        *origin == Origin::Local || self.of(origin).map(Session::open_prompts).sum::<usize>() < MOST_REMOTE_PROMPTS
+    }
+
+    /// We cannot see another machine's sessions die, so the one that has been silent longest gives way.
+    fn make_room(&mut self, origin: &Origin) {
+        if *origin != Origin::Local && self.of(origin).count() >= MOST_REMOTE_SESSIONS {
+            let quietest = self.of(origin).min_by_key(|session| (session.open_prompts(), session.last_heard));
+            quietest.map(|session| session.id.clone()).iter().for_each(|id| self.end(id));
+        }
+    }
+
+    /// Another process may have had this conversation, and a device may still hold its text under that id.
+    fn unused_id(&self, origin: &Origin, conversation: &str) -> SessionId {
+        // No conversation's id has a slash, so no machine can take another's.
+        let stem = origin.host().map_or_else(|| conversation.to_owned(), |host| format!("{host}/{conversation}"));
+        let mut id = stem.clone();
         for number in 2.. {
             if self.get(&id).is_none() && self.departed.iter().all(|it| *it.id != id) {
                 break;
             }
-            id = format!("{conversation}-{number}");
+            id = format!("{stem}-{number}");
         }
-        let mut session = Session::new(id.into(), pid, config, project);
+        id.into()
+    }
+
+    fn add(&mut self, mut session: Session) -> usize {
         session.follow(self.is_followed.then_some(CatchUp::LastMessages));
         self.sessions.push(session);
         self.sessions.len() - 1
@@ -168,13 +198,25 @@ impl Sessions {
 
     fn remove(&mut self, index: usize) {
         let session = self.sessions.remove(index);
-        self.note_departure(session.id.clone(), session.pid);
+        self.note_departure(session.id.clone(), session.process.clone());
         self.ended.extend(session.end());
     }
 
-    fn note_departure(&mut self, id: SessionId, pid: Option<u32>) {
+    fn note_departure(&mut self, id: SessionId, process: Option<Process>) {
         self.departed.truncate(MOST_DEPARTED - 1);
-        self.departed.push_front(Departed { id, pid, at: Instant::now() });
+        self.departed.push_front(Departed { id, process, at: Instant::now() });
+    }
+
+    /// Takes sessions off every device, and leaves their prompts to the terminal.
+    fn hide(&mut self, which: impl Fn(&Session) -> bool) {
+        for session in self.sessions.extract_if(.., |session| which(session)).collect::<Vec<_>>() {
+            self.note_departure(session.id.clone(), None);
+            self.ended.push(session.hide());
+        }
+    }
+
+    pub fn forget_host(&mut self, origin: &Origin) {
+        self.hide(|session| session.origin == *origin);
     }
 
     /// For a change that may have events.
@@ -194,8 +236,9 @@ impl Sessions {
         self.sessions.iter().find(|session| *session.id == *id)
     }
 
+    /// Only for a session on this machine.
     pub fn pid(&self, id: &str) -> Option<u32> {
-        self.get(id)?.pid
+        self.get(id)?.process.as_ref()?.pid_here()
     }
 
     pub fn last_heard(&self, id: &str) -> Option<Instant> {
@@ -216,10 +259,7 @@ impl Sessions {
     /// A pause forgets every session, and takes up none.
     pub fn set_paused(&mut self, is_paused: bool) {
         self.is_paused = is_paused;
-        while let Some(session) = self.sessions.pop_if(|_| is_paused) {
-            self.note_departure(session.id.clone(), None);
-            self.ended.push(session.hide());
-        }
+        self.hide(|_| is_paused);
     }
 
     pub fn forget_prompt(&mut self, prompt: &PromptId) {

@@ -17,7 +17,6 @@ pub struct Title {
 
 impl Title {
     pub fn look_at(&mut self, project: Option<&Path>) {
-        self.folder = project.and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
         self.branch = project.and_then(branch);
     }
 

@@ -1,16 +1,17 @@
 //! Claude Code's tools as [`ToolCall`]s.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
 use serde_json::Value;
 
 use super::hook_input::Input;
+use super::origin::Origin;
 use super::story::Piece;
 use crate::present::{Action, Argument, FilePath, ToolCall, text, words};
 
-pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
+pub fn call(tool: &str, input: &Input, origin: &Origin, project: Option<&Path>) -> ToolCall {
     // Input of an unexpected shape is shown as that of an unknown tool: all of it.
-    let (action, covered) = known_action(tool, input, project).unwrap_or((Action::Other, &[]));
+    let (action, covered) = known_action(tool, input, origin, project).unwrap_or((Action::Other, &[]));
     let argument = |(name, value): (&String, &Value)| {
         let value = match value {
             Value::String(text) if !text.is_empty() => text.clone(),
@@ -19,7 +20,7 @@ pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
         Argument { name: name.clone(), value }
     };
     let uncovered = input.iter().filter(|(name, _)| !covered.contains(&name.as_str())).map(argument);
-    let arguments = link_out_of(project, &action).into_iter().chain(uncovered).collect();
+    let arguments = link_out_of(origin, project, &action).into_iter().chain(uncovered).collect();
     let reason = match action {
         Action::Run { .. } => input.get("description"),
         Action::Fetch { .. } => input.get("prompt"),
@@ -29,7 +30,14 @@ pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
 }
 
 /// A call as one line of the session's story.
-pub fn piece(id: &str, tool: &str, input: &Input, project: Option<&Path>, agent: Option<String>) -> Piece {
+pub fn piece(
+    id: &str,
+    tool: &str,
+    input: &Input,
+    origin: &Origin,
+    project: Option<&Path>,
+    agent: Option<String>,
+) -> Piece {
     let gist = match tool {
         "Agent" | "Task" => input.get("description"),
         "AskUserQuestion" => input.get("questions").map(|questions| &questions[0]["question"]),
@@ -42,16 +50,22 @@ pub fn piece(id: &str, tool: &str, input: &Input, project: Option<&Path>, agent:
     };
     let summary = match gist.and_then(Value::as_str) {
         Some(gist) => text::clipped(gist.lines().next().unwrap_or_default(), words::LONGEST_SUMMARY),
-        None => words::summary(&call(tool, input, project)),
+        None => words::summary(&call(tool, input, origin, project)),
     };
     Piece::Call { id: id.into(), tool: text::clipped(tool, words::LONGEST_SUMMARY), summary, agent }
 }
 
 /// The action, and the fields that it shows or that cannot change what is being allowed.
-fn known_action(tool: &str, input: &Input, project: Option<&Path>) -> Option<(Action, &'static [&'static str])> {
+fn known_action(
+    tool: &str,
+    input: &Input,
+    origin: &Origin,
+    project: Option<&Path>,
+) -> Option<(Action, &'static [&'static str])> {
     let text = |name| Some(input.get(name)?.as_str()?.to_owned());
     let flag = |name| input.get(name).is_some_and(|value| !matches!(value, Value::Bool(false) | Value::Null));
-    let file = || text("file_path").map(|given| FilePath { in_project: locate(Path::new(&given), project), given });
+    let file =
+        || text("file_path").map(|given| FilePath { in_project: locate(Path::new(&given), origin, project), given });
     Some(match tool {
         "Bash" => (
             Action::Run {
@@ -72,7 +86,7 @@ fn known_action(tool: &str, input: &Input, project: Option<&Path>) -> Option<(Ac
         ),
         "Write" => {
             // We never open the file for a diff: it could be the Claude credential.
-            let replaces = Path::new(&text("file_path")?).exists();
+            let replaces = origin.exists(Path::new(&text("file_path")?));
             (Action::Write { file: file()?, content: text("content")?, replaces }, &["file_path", "content"])
         }
         "Read" => (Action::Read { file: file()? }, &["file_path", "offset", "limit", "pages"]),
@@ -85,32 +99,21 @@ fn known_action(tool: &str, input: &Input, project: Option<&Path>) -> Option<(Ac
 }
 
 /// A path that reads as the project's own must not hide that it leads elsewhere.
-fn link_out_of(project: Option<&Path>, action: &Action) -> Option<Argument> {
+fn link_out_of(origin: &Origin, project: Option<&Path>, action: &Action) -> Option<Argument> {
     let (Action::Edit { file, .. } | Action::Write { file, .. } | Action::Read { file }) = action else { return None };
     let (given, project) = (Path::new(&file.given), project?);
-    let real = resolve(given).filter(|_| given.starts_with(project))?;
-    let has_left = !real.starts_with(resolve(project)?);
+    let real = origin.resolve(given).filter(|_| given.starts_with(project))?;
+    let has_left = !real.starts_with(origin.resolve(project)?);
     has_left.then(|| Argument { name: "links to".into(), value: real.to_string_lossy().into() })
 }
 
-fn locate(file: &Path, project: Option<&Path>) -> Option<String> {
-    let (file, project) = (resolve(file)?, resolve(project?)?);
+fn locate(file: &Path, origin: &Origin, project: Option<&Path>) -> Option<String> {
+    let (file, project) = (origin.resolve(file)?, origin.resolve(project?)?);
     // With the root for a project, /etc would count as inside.
     project.parent()?;
     Some(file.strip_prefix(project).ok()?.to_str()?.to_owned()).filter(|inside| !inside.is_empty())
 }
 
-pub fn is_within(file: &Path, folder: &Path) -> bool {
-    resolve(file).zip(resolve(folder)).is_some_and(|(file, folder)| file.starts_with(folder))
-}
-
-/// Follows links as far as the path exists. `None` where its end is in doubt.
-pub fn resolve(path: &Path) -> Option<PathBuf> {
-    if !path.is_absolute() || path.components().any(|part| part == Component::ParentDir) {
-        return None;
-    }
-    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
-    let mut resolved = existing.canonicalize().ok()?;
-    resolved.extend(path.strip_prefix(existing).ok()?);
-    Some(resolved)
+pub fn is_within(file: &Path, folder: &Path, origin: &Origin) -> bool {
+    origin.resolve(file).zip(origin.resolve(folder)).is_some_and(|(file, folder)| file.starts_with(folder))
 }

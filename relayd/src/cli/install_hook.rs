@@ -17,13 +17,17 @@ use crate::store::Folders;
 pub struct Args {
     /// The settings file [default: settings.json in $CLAUDE_CONFIG_DIR, or else in ~/.claude]
     path: Option<PathBuf>,
+    /// Other machines or containers read this file too. It is remembered until `clv uninstall-hook`
+    #[arg(long)]
+    shared: bool,
     /// Print the outcome as JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let installed = settings::install(folders, &args.path.unwrap_or_else(|| settings::default_path(folders)))?;
+    let path = args.path.unwrap_or_else(|| settings::default_path(folders));
+    let installed = if args.shared { settings::install_shared } else { settings::install }(folders, &path)?;
     let mut out = io::stdout();
     if args.json {
         writeln!(out, "{}", serde_json::to_string(&installed)?)?;

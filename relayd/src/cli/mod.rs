@@ -15,6 +15,7 @@ mod pause;
 mod presence;
 mod proxy;
 mod qr;
+mod remote;
 mod revoke;
 mod route;
 mod running;
@@ -58,6 +59,7 @@ enum Command {
     Doctor(doctor::Args),
     Devices(devices::Args),
     Revoke(revoke::Args),
+    Remote(remote::Args),
     Away(presence::Away),
     Here(presence::Here),
     Pause(pause::PauseArgs),
@@ -96,6 +98,7 @@ fn run(command: Command) -> Result<()> {
         Command::Doctor(args) => doctor::run(args, &folders),
         Command::Devices(args) => devices::run(args, &folders),
         Command::Revoke(args) => revoke::run(args, &folders),
+        Command::Remote(args) => remote::run(args, &folders),
         Command::Away(_) => presence::run(true, &folders),
         Command::Here(_) => presence::run(false, &folders),
         Command::Pause(args) => pause::pause(args, &folders),

@@ -57,8 +57,8 @@ impl Daemon {
                     own.display(),
                     data.display()
                 );
-                // Both, even if one fails: either may be taking access away.
-                self.reload_devices().and(self.reload_pause())?;
+                // All, even if one fails: each may be taking access away.
+                self.reload_devices().and(self.reload_pause()).and(self.reload_remotes())?;
                 // A listener that was dropped closes on its task's next turn.
                 smol::future::yield_now().await;
             }
@@ -90,6 +90,7 @@ impl Daemon {
             id: it.id.to_string(),
             title: it.description.title.clone(),
             folder: self.claude.borrow().project(&it.id).map(|folder| text::line(&folder.to_string_lossy())),
+            host: it.description.host.as_deref().map(str::to_owned),
             state: it.status.state.name().into(),
         };
         let prompt = |(prompt, opened): (&Prompt, Instant)| {
@@ -114,6 +115,7 @@ impl Daemon {
             connected: self.links.borrow().connected(),
             sessions: relay.sessions().iter().map(session).collect(),
             prompts: relay.prompts().map(prompt).collect(),
+            remotes: self.remote_statuses(),
             warnings: warnings::recent(),
         }
     }

@@ -76,6 +76,8 @@ pub struct Status {
     pub connected: Vec<String>,
     pub sessions: Vec<SessionStatus>,
     pub prompts: Vec<PromptStatus>,
+    /// Those whose socket is open.
+    pub remotes: Vec<RemoteStatus>,
     /// Newest first.
     pub warnings: Vec<Warning>,
 }
@@ -85,7 +87,10 @@ pub struct Status {
 pub struct SessionStatus {
     pub id: String,
     pub title: String,
+    /// Only for a session on this machine.
     pub folder: Option<String>,
+    /// Only for a session on another.
+    pub host: Option<String>,
     /// `working`, `waiting`, `needs_terminal` or `idle`.
     pub state: String,
 }
@@ -97,6 +102,13 @@ pub struct PromptStatus {
     pub tool: String,
     pub summary: String,
     pub waited_seconds: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct RemoteStatus {
+    pub name: String,
+    /// `None` until it first connects.
+    pub silent_seconds: Option<u64>,
 }
 
 /// A device that is never written to disk, and has a loopback port to itself.

@@ -22,6 +22,7 @@ impl Daemon {
         };
         let (tool, summary) = words::headline(&prompt.ask);
         let (session, device) = (prompt.session.to_string(), device.and_then(|device| self.name_of(device)));
+        let project = prompt.host.as_ref().map_or_else(|| project.clone(), |host| format!("{host}: {project}"));
         let record = Record {
             time: Timestamp::now(),
             session,

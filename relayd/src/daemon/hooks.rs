@@ -9,7 +9,8 @@ use smol::channel::{self, Receiver};
 use smol::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use smol::{Async, Timer, future};
 
-use super::{Daemon, probe};
+use super::{Daemon, probe, remotes};
+use crate::claude::Origin;
 use crate::net::within;
 use crate::relay::{Event, PromptId};
 use crate::store::devices::random_token;
@@ -32,17 +33,17 @@ struct Run {
 }
 
 impl Daemon {
-    pub(super) async fn serve_hook(&'static self, socket: Socket) -> io::Result<()> {
+    pub(super) async fn serve_hook(&'static self, socket: Socket, origin: &Origin) -> io::Result<()> {
         let Run { mode, variables, payload } =
-            within(TIME_TO_SEND, receive(&socket)).await.ok_or(ErrorKind::TimedOut)??;
+            within(TIME_TO_SEND, receive(&socket, origin)).await.ok_or(ErrorKind::TimedOut)??;
         if payload == probe::EVENT {
-            return reply(&socket, probe::reply()).await;
+            return reply(&socket, probe::reply(origin)).await;
         }
         self.apply_pause();
         // A hook that gave up while we were frozen must not raise a card.
         let is_waiting = mode == Mode::Wait && is_open(&socket);
         if !is_waiting {
-            self.with_claude(|claude| claude.on_hook(&variables, &payload, None));
+            self.with_claude(|claude| claude.on_hook(origin, &variables, &payload, None));
             return Ok(());
         }
 
@@ -50,7 +51,7 @@ impl Daemon {
         let (sender, orders) = channel::unbounded();
         self.hooks.borrow_mut().insert(prompt.clone(), sender);
         let _gone = Gone(self, prompt.clone());
-        self.with_claude(|claude| claude.on_hook(&variables, &payload, Some(&prompt)));
+        self.with_claude(|claude| claude.on_hook(origin, &variables, &payload, Some(&prompt)));
         drop((variables, payload));
         if orders.is_empty() {
             return Ok(());
@@ -102,7 +103,7 @@ async fn reply(mut socket: &Socket, stdout: Vec<u8>) -> io::Result<()> {
     socket.write_all(&frame).await
 }
 
-async fn receive(socket: &Socket) -> io::Result<Run> {
+async fn receive(socket: &Socket, origin: &Origin) -> io::Result<Run> {
     let mut reader = BufReader::with_capacity(4096, socket);
     let mut opening = [0; wire::GREETING.len() + 1];
     reader.read_exact(&mut opening).await?;
@@ -111,17 +112,23 @@ async fn receive(socket: &Socket) -> io::Result<Run> {
         return Err(ErrorKind::InvalidData.into());
     };
     let (mut variables, mut payload) = (Vec::new(), Vec::new());
-    append_chunk(&mut reader, &mut variables).await?;
-    while append_chunk(&mut reader, &mut payload).await? > 0 {}
+    let limit = match (origin, mode) {
+        (Origin::Local, _) => wire::LARGEST_PAYLOAD,
+        (Origin::Remote(_), Mode::Inform) => remotes::LARGEST_EVENT,
+        (Origin::Remote(_), Mode::Wait) => remotes::LARGEST_PROMPT,
+    };
+    append_chunk(&mut reader, &mut variables, limit).await?;
+    while append_chunk(&mut reader, &mut payload, limit).await? > 0 {}
     Ok(Run { mode, variables, payload })
 }
 
-async fn append_chunk(reader: &mut BufReader<&Socket>, bytes: &mut Vec<u8>) -> io::Result<usize> {
+async fn append_chunk(reader: &mut BufReader<&Socket>, bytes: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
     let mut prefix = [0; 4];
     reader.read_exact(&mut prefix).await?;
     let start = bytes.len();
-    let Some(length) = wire::chunk_length(prefix).filter(|length| start + length <= wire::LARGEST_PAYLOAD) else {
-        log::warn!("passed a hook event of more than {} MiB", wire::LARGEST_PAYLOAD >> 20);
+    let Some(length) = wire::chunk_length(prefix).filter(|length| start + length <= limit) else {
+        let (size, unit) = if limit < 1 << 20 { (limit >> 10, "KiB") } else { (limit >> 20, "MiB") };
+        log::warn!("passed a hook event of more than {size} {unit}");
         return Err(ErrorKind::InvalidData.into());
     };
     bytes.resize(start + length, 0);

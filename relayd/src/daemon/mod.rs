@@ -19,6 +19,7 @@ mod port;
 pub mod probe;
 mod processes;
 mod registration;
+mod remotes;
 mod sockets;
 mod talk;
 pub mod upkeep;
@@ -61,6 +62,7 @@ struct Daemon {
     awake: RefCell<awake::Awake>,
     throttle: RefCell<Throttle>,
     ways: RefCell<ways::Finding>,
+    remotes: RefCell<remotes::Listening>,
     pausing: RefCell<pause::Pausing>,
     /// When the clock's task will wake.
     alarm: Cell<Option<Instant>>,
@@ -102,6 +104,7 @@ pub fn run(
         awake: RefCell::default(),
         throttle: RefCell::default(),
         ways: RefCell::default(),
+        remotes: RefCell::default(),
         pausing: RefCell::default(),
         alarm: Cell::default(),
         wake_clock: Nudge::default(),
@@ -122,8 +125,9 @@ pub fn run(
     daemon.reload_devices()?;
     daemon.reload_pause()?;
     daemon.reload_outbox().unwrap_or_else(|error| log::warn!("{error:#}"));
+    daemon.reload_remotes().unwrap_or_else(|error| log::warn!("{error:#}"));
     daemon.discover_sessions();
-    daemon.spawn(daemon.accept_local(hook_listener, Daemon::serve_hook));
+    daemon.spawn(daemon.accept_local(hook_listener, |daemon, hook| daemon.serve_hook(hook, &claude::Origin::Local)));
     daemon.spawn(daemon.accept_local(control_listener, Daemon::serve_commands));
     daemon.spawn(daemon.keep_time());
     daemon.spawn(daemon.keep_vigil());

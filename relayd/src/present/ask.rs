@@ -49,12 +49,33 @@ pub struct Argument {
 
 #[derive(Debug)]
 pub enum Action {
-    Run { command: String, unsandboxed: bool, background: bool },
-    Edit { file: FilePath, old: String, new: String, everywhere: bool },
-    Write { file: FilePath, content: String, replaces: bool },
-    Read { file: FilePath },
-    Fetch { url: String },
-    Mcp { server: String, tool: String },
+    Run {
+        command: String,
+        unsandboxed: bool,
+        background: bool,
+    },
+    Edit {
+        file: FilePath,
+        old: String,
+        new: String,
+        everywhere: bool,
+    },
+    /// `replaces` is `None` where we cannot look.
+    Write {
+        file: FilePath,
+        content: String,
+        replaces: Option<bool>,
+    },
+    Read {
+        file: FilePath,
+    },
+    Fetch {
+        url: String,
+    },
+    Mcp {
+        server: String,
+        tool: String,
+    },
     Other,
 }
 

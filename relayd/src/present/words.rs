@@ -30,7 +30,9 @@ pub fn flags(call: &ToolCall) -> Vec<&'static str> {
     let flags = match call.action {
         Action::Run { unsandboxed, background, .. } => vec![(unsandboxed, "NO SANDBOX"), (background, "background")],
         Action::Edit { everywhere, .. } => vec![(everywhere, "every match")],
-        Action::Write { replaces, .. } => vec![(replaces, "overwrites")],
+        Action::Write { replaces, .. } => {
+            vec![(replaces == Some(true), "overwrites"), (replaces.is_none(), "may overwrite")]
+        }
         _ => Vec::new(),
     };
     flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect()

@@ -25,6 +25,8 @@ pub struct LinkId(pub u64);
 pub struct Prompt {
     pub id: PromptId,
     pub session: SessionId,
+    /// The other machine that asks, safe to show.
+    pub host: Option<Rc<str>>,
     pub asker: Asker,
     pub ask: Ask,
     pub dialog: Dialog,
@@ -108,6 +110,8 @@ pub struct Description {
     pub title: String,
     /// The name of its folder.
     pub project: String,
+    /// The other machine that it runs on, safe to show.
+    pub host: Option<Rc<str>>,
     pub takes_follow_ups: bool,
 }
 

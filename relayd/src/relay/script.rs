@@ -38,11 +38,14 @@ impl Step {
 }
 
 pub fn for_prompt(prompt: &Prompt, screen: Screen) -> Vec<Step> {
-    let asker = prompt.agent_name.as_ref().map(|name| format!("({name})"));
+    let host = prompt.host.as_ref().map(|host| format!("@{host}"));
+    let asker: Vec<_> =
+        host.iter().cloned().chain(prompt.agent_name.as_ref().map(|name| format!("({name})"))).collect();
+    let asker = (!asker.is_empty()).then(|| asker.join(" "));
     let steps = match &prompt.ask {
         Ask::Permission { call, always } => permission(call, always, asker, screen),
-        Ask::Questions(questions) => options_in_turn(questions, screen),
-        Ask::Plan(text) => plan(text, screen),
+        Ask::Questions(questions) => options_in_turn(questions, host.as_deref(), screen),
+        Ask::Plan(text) => plan(text, host.as_deref(), screen),
     };
     steps.unwrap_or_else(|| {
         let (tool, summary) = words::headline(&prompt.ask);
@@ -81,11 +84,12 @@ fn permission(call: &ToolCall, always: &[Grant], asker: Option<String>, screen: 
     Some(steps)
 }
 
-fn plan(plan: &str, screen: Screen) -> Option<Vec<Step>> {
+fn plan(plan: &str, host: Option<&str>, screen: Screen) -> Option<Vec<Step>> {
     let mut lines: Vec<_> = plan.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     if lines.is_empty() {
         lines.push("(none was written)");
     }
+    lines.splice(..0, host);
     let mut steps = Vec::new();
     let approve = Move::Decide(Decision::Approve { mode: None });
     append(&mut steps, screen.pages("Plan", &lines)?, approve, &Move::Decide(Decision::DENY));
@@ -93,20 +97,20 @@ fn plan(plan: &str, screen: Screen) -> Option<Vec<Step>> {
 }
 
 /// A card for each option: a tap picks it, and deny moves on.
-fn options_in_turn(questions: &[Question], screen: Screen) -> Option<Vec<Step>> {
+fn options_in_turn(questions: &[Question], host: Option<&str>, screen: Screen) -> Option<Vec<Step>> {
     const LONGEST_HINT: usize = 100;
     let mut steps = Vec::new();
     for (position, question) in questions.iter().enumerate() {
         let count = question.options.len();
+        let asked = host.map_or_else(|| question.text.clone(), |host| format!("{host} {}", question.text));
         let label = if question.multiple { "Pick any" } else { "Pick" };
         let offers: Vec<_> =
             question.options.iter().zip(1..).map(|(it, n)| format!("> {} ({n}/{count})", it.label)).collect();
-        let with_question: Option<Vec<_>> =
-            offers.iter().map(|offer| screen.page(label, &[&question.text, offer])).collect();
+        let with_question: Option<Vec<_>> = offers.iter().map(|offer| screen.page(label, &[&asked, offer])).collect();
         let cards = match with_question.filter(|cards| !cards.is_empty()) {
             Some(cards) => cards,
             None => {
-                let pages = screen.pages("Question", &[&question.text])?;
+                let pages = screen.pages("Question", &[&asked])?;
                 let then = if count == 0 { Move::Terminal } else { Move::Show(steps.len() + pages.len()) };
                 append(&mut steps, pages, then, &Move::Terminal);
                 offers.iter().map(|offer| screen.page(label, &[offer])).collect::<Option<_>>()?

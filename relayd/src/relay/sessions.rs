@@ -36,9 +36,11 @@ impl Relay {
         }
         let Some(session) = self.sessions.get_mut(&id) else { return };
         match event {
-            SessionEvent::Described(Description { title, project, takes_follow_ups }) => {
+            SessionEvent::Described(Description { title, project, host, takes_follow_ups }) => {
                 let safe = |name: &str| text::clipped(if name.is_empty() { "Claude" } else { name }, LONGEST_TITLE);
-                let description = Description { title: safe(&title), project: safe(&project), takes_follow_ups };
+                // In the title too, for devices that show nothing else.
+                let title = host.as_ref().map_or_else(|| safe(&title), |host| format!("{host}: {}", safe(&title)));
+                let description = Description { title, project: safe(&project), host, takes_follow_ups };
                 if description != session.description {
                     session.description = description;
                     self.publish_sessions();

@@ -39,6 +39,11 @@ impl Folders {
         self.sockets.join("control.sock")
     }
 
+    /// Holds a folder for each other machine.
+    pub fn remotes(&self) -> PathBuf {
+        self.sockets.join("remotes")
+    }
+
     /// The copy that settings.json names. It outlives upgrades and the package itself.
     pub fn hook_copy(&self) -> PathBuf {
         self.data.join("clv-hook")

@@ -22,6 +22,7 @@ mod pause;
 mod prompts;
 mod protocol_page;
 mod questions;
+mod remotes;
 mod replay;
 mod secrets;
 mod sessions;

@@ -75,6 +75,10 @@ impl Session {
         }
         self.read_to_end();
         self.story.move_to(path.to_owned(), note, Instant::now());
+        self.turn_to_conversation(note);
+    }
+
+    pub(super) fn turn_to_conversation(&mut self, note: Option<Note>) {
         if matches!(note, Some(Note::Cleared | Note::Resumed)) {
             self.title.start_over(self.read_record());
             self.todos.clear();
@@ -93,8 +97,8 @@ impl Session {
     }
 
     pub(super) fn read_tasks(&mut self) {
-        if let Some(conversation) = self.aliases.last() {
-            self.todos.read_tasks(&self.config, conversation);
+        if let Some((config, conversation)) = self.config.as_ref().zip(self.aliases.last()) {
+            self.todos.read_tasks(config, conversation);
         }
     }
 

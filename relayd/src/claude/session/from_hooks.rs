@@ -2,16 +2,18 @@
 
 use super::Session;
 use crate::claude::calls::{OpenCalls, Signature};
-use crate::claude::hook_input::{Environment, HookEvent, Payload};
+use crate::claude::hook_input::{Environment, HookEvent, Payload, Whereabouts};
+use crate::claude::origin::{Admitted, Origin};
 use crate::claude::story::{Delta, Piece};
 use crate::claude::{files, request, todos, tools};
 use crate::relay::{AgentId, Asker, CallOutcome, Event, Note, PromptId, SessionEvent, Sign};
 
 impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
-    pub fn on_hook(&mut self, environment: Environment, payload: Payload, waiting: Option<&PromptId>) {
+    pub fn on_hook(&mut self, run: Admitted, waiting: Option<&PromptId>) {
+        let Admitted { environment, payload, whereabouts, .. } = run;
         self.last_heard = std::time::Instant::now();
-        self.note_whereabouts(&environment, &payload);
+        self.note_whereabouts(whereabouts, &payload);
         let agent = payload.agent_id.as_deref().map(AgentId::from);
         match payload.hook_event_name {
             HookEvent::UserPromptSubmit => self.on_user_message(payload.prompt.unwrap_or_default()),
@@ -44,20 +46,22 @@ impl Session {
         }
     }
 
-    fn note_whereabouts(&mut self, environment: &Environment, payload: &Payload) {
-        if environment.inbox.is_some() {
-            self.inbox.socket.clone_from(&environment.inbox);
-            self.inbox.token.clone_from(&environment.inbox_token);
+    fn note_whereabouts(&mut self, whereabouts: Whereabouts, payload: &Payload) {
+        if whereabouts.inbox.is_some() {
+            (self.inbox.socket, self.inbox.token) = (whereabouts.inbox, whereabouts.inbox_token);
         }
         let is_present = self.aliases.last() == Some(&payload.session_id) && payload.agent_id.is_none();
-        if let Some(path) = payload.transcript_path.as_ref().filter(|_| is_present || self.story.path().is_none()) {
-            let note = match payload.source.as_deref() {
-                Some("clear") => Some(Note::Cleared),
-                Some("resume") => Some(Note::Resumed),
-                Some("fork") => Some(Note::Forked),
-                _ => None,
-            };
-            self.use_transcript(path, note);
+        let note = match payload.source.as_deref() {
+            Some("clear") => Some(Note::Cleared),
+            Some("resume") => Some(Note::Resumed),
+            Some("fork") => Some(Note::Forked),
+            _ => None,
+        };
+        if let Some(path) = whereabouts.transcript.filter(|_| is_present || self.story.path().is_none()) {
+            self.use_transcript(&path, note);
+        } else if let Some(note) = note.filter(|_| self.origin != Origin::Local && self.described.is_some()) {
+            self.hear(Piece::Note(note));
+            self.turn_to_conversation(Some(note));
         }
         if payload.session_title.is_some() {
             self.title.custom.clone_from(&payload.session_title);
@@ -84,7 +88,7 @@ impl Session {
             self.todos.hear(id, call.input);
         }
         self.emit(SessionEvent::Working(true));
-        self.hear(tools::piece(id, call.tool, call.input, self.project.as_deref(), payload.agent_name()));
+        self.hear(tools::piece(id, call.tool, call.input, &self.origin, self.project.as_deref(), payload.agent_name()));
         Some(())
     }
 
@@ -100,7 +104,8 @@ impl Session {
         let context = request::Context {
             session: &self.id,
             environment,
-            config: &self.config,
+            origin: &self.origin,
+            config: self.config.as_deref(),
             project,
             transcript,
             calls: &self.calls,

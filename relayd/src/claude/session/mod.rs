@@ -3,7 +3,7 @@
 mod from_files;
 mod from_hooks;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use serde_json::Value;
@@ -11,18 +11,20 @@ use serde_json::Value;
 use super::calls::OpenCalls;
 use super::files::Record;
 use super::inbox::{Inbox, Letter};
+use super::origin::{Origin, Process};
 use super::request::Asked;
 use super::story::Story;
 use super::title::Title;
 use super::todos::{self, Todos};
-use crate::relay::{Description, Entry, Event, PromptId, Receipt, SessionEvent, SessionId};
+use crate::relay::{Delivery, Description, Entry, Event, PromptId, Receipt, SessionEvent, SessionId};
 
 pub struct Session {
     /// Stays the same while the process lives, through /clear, /resume and /branch.
     pub id: SessionId,
     /// Claude Code's ids for its conversations, the present one last.
     pub aliases: Vec<String>,
-    pub pid: Option<u32>,
+    pub origin: Origin,
+    pub process: Option<Process>,
     /// It has ended one conversation in order to begin another.
     pub is_switching: bool,
     pub last_heard: Instant,
@@ -31,7 +33,7 @@ pub struct Session {
     pub project: Option<PathBuf>,
     pub story: Story,
     pub inbox: Inbox,
-    config: PathBuf,
+    config: Option<PathBuf>,
     record: Option<PathBuf>,
     pub calls: OpenCalls,
     asked: Vec<Asked>,
@@ -42,21 +44,32 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(id: SessionId, pid: Option<u32>, config: PathBuf, project: Option<PathBuf>) -> Self {
+    pub fn local(id: SessionId, process: Option<Process>, config: PathBuf, project: Option<PathBuf>) -> Self {
+        let folder = project.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+        let record = process.as_ref().and_then(Process::pid_here).map(|pid| Record::path(&config, pid));
+        let mut session =
+            Self { project, record, config: Some(config), ..Self::bare(id, Origin::Local, process, folder) };
+        session.title.look_at(session.project.as_deref());
+        session
+    }
+
+    /// One with no files, which only its hooks tell of.
+    pub fn bare(id: SessionId, origin: Origin, process: Option<Process>, folder: String) -> Self {
         let mut title = Title::default();
-        title.look_at(project.as_deref());
+        title.folder = folder;
         Self {
             id,
             aliases: Vec::new(),
-            pid,
+            origin,
+            process,
             is_switching: false,
             is_touched: true,
             last_heard: Instant::now(),
-            project,
+            project: None,
             story: Story::default(),
             inbox: Inbox::default(),
-            record: pid.map(|pid| Record::path(&config, pid)),
-            config,
+            record: None,
+            config: None,
             calls: OpenCalls::default(),
             asked: Vec::new(),
             title,
@@ -77,7 +90,8 @@ impl Session {
         told.extend(self.todos.take_change().map(Entry::Todos));
 
         let (title, project) = (self.title.text(), self.title.folder.clone());
-        let description = Description { title, project, takes_follow_ups: self.inbox.socket.is_some() };
+        let host = self.origin.host().cloned();
+        let description = Description { title, project, host, takes_follow_ups: self.inbox.socket.is_some() };
         let is_new = self.described.replace(description.clone()).as_ref() != Some(&description);
         let news = is_new
             .then_some(SessionEvent::Described(description))
@@ -103,17 +117,24 @@ impl Session {
         self.asked.iter().any(|asked| asked.prompt == *prompt)
     }
 
+    pub fn open_prompts(&self) -> usize {
+        self.asked.len()
+    }
+
     /// Gives the suggestions that "always" echoes.
     pub fn close_prompt(&mut self, prompt: &PromptId) -> Option<Vec<Value>> {
         self.asked.extract_if(.., |asked| asked.prompt == *prompt).next().map(|asked| asked.always)
     }
 
     pub fn prepare_follow_up(&mut self, text: &str) -> Result<Letter, Receipt> {
+        let Some(config) = &self.config else {
+            return Err(Delivery::Failed.because("A session on another machine takes no messages from here."));
+        };
         let own = self
             .project
             .iter()
             .flat_map(|it| [".claude/settings.json", ".claude/settings.local.json"].map(|name| it.join(name)));
-        let settings: Vec<_> = own.chain([self.config.join("settings.json")]).collect();
+        let settings: Vec<_> = own.chain([config.join("settings.json")]).collect();
         self.inbox.prepare(text, self.story.path(), &settings)
     }
 

@@ -23,6 +23,9 @@ pub struct Record {
     /// Absolute, with its links unresolved: a file may move into a dotfiles repository later.
     pub path: PathBuf,
     pub removed_by_user: bool,
+    /// The user said that other machines read it.
+    #[serde(default)]
+    pub shared: bool,
     /// The events that we registered. One that is missing from the file was taken out by the user.
     pub events: Vec<String>,
     /// The file and the folders that we made for it, innermost first.

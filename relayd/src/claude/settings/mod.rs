@@ -88,14 +88,23 @@ pub fn inspect(path: &Path) -> Result<Registration> {
 
 /// Registers the hook, or brings its entries up to date. Runs `claude --version`, so it can take seconds.
 pub fn install(folders: &Folders, path: &Path) -> Result<Installed> {
+    install_for(Asker::User { shares: false }, folders, path)
+}
+
+/// For a file that other machines read, though nothing here shows it, as when a container mounts its folder.
+pub fn install_shared(folders: &Folders, path: &Path) -> Result<Installed> {
+    install_for(Asker::User { shares: true }, folders, path)
+}
+
+fn install_for(asker: Asker, folders: &Folders, path: &Path) -> Result<Installed> {
     let path = absolute(path)?;
     inspect(&path)?;
-    register(folders, &path, oldest_reader(folders, &path)?, Asker::User)
+    register(folders, &path, oldest_reader(folders, &path)?, asker)
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Asker {
-    User,
+    User { shares: bool },
     Service,
 }
 
@@ -109,7 +118,8 @@ fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, ask
     Ledger::update(folders, |ledger| {
         let is_first_time = ledger.find(&path).is_none();
         let record = ledger.find_or_add(&path);
-        let shared = is_shared(folders, &path) || is_shared(folders, &record.path);
+        record.shared |= asker == Asker::User { shares: true };
+        let shared = record.shared || is_shared(folders, &path) || is_shared(folders, &record.path);
         let form = Form::choose(folders, version, shared);
         let mut declined = Vec::new();
         if asker == Asker::Service {
@@ -139,7 +149,7 @@ fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, ask
                 record.created.clear();
             }
             let added = edit::add(text.unwrap_or_default(), &wanted, &mut record.hidden)?;
-            ensure!(asker == Asker::User || added.node_relay_entries == 0, "the Node relay's hook is in it");
+            ensure!(asker != Asker::Service || added.node_relay_entries == 0, "the Node relay's hook is in it");
             node_relay_entries_replaced = added.node_relay_entries;
             Ok(Some(added.text))
         })?;
@@ -166,6 +176,7 @@ pub fn uninstall(folders: &Folders, path: &Path) -> Result<Uninstalled> {
     let path = absolute(path)?;
     let changed = Ledger::update(folders, |ledger| {
         let record = ledger.find_or_add(&path);
+        record.shared = false;
         let we_made_it = record.created.first() == Some(&file::resolve(&path));
         let changed = change(&path, |text| {
             let Some(text) = text else { return Ok(None) };

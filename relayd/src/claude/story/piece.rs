@@ -77,9 +77,10 @@ impl Piece {
     pub fn weight(&self) -> usize {
         const FIXED: usize = 256;
         match self {
-            Self::User(text) | Self::Delta(Delta { text, .. }) | Self::TurnEnd { last_text: Some(text), .. } => {
-                FIXED + text.len()
-            }
+            Self::User(text)
+            | Self::Delta(Delta { text, .. })
+            | Self::Failure { text, .. }
+            | Self::TurnEnd { last_text: Some(text), .. } => FIXED + text.len(),
             _ => FIXED,
         }
     }

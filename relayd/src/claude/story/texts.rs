@@ -13,6 +13,9 @@ use super::piece::Delta;
 const DELTA_LAG: Duration = Duration::from_secs(5);
 const MOST_STREAMS: usize = 8;
 const MOST_EARLY_DELTAS: usize = 64;
+const MOST_EARLY_BYTES: usize = 64 << 10;
+/// The rest of a longer message can come from the transcript alone.
+const LONGEST_STREAM: usize = 256 << 10;
 
 /// A message's number, and the next part of it.
 pub type News = Option<(u64, String)>;
@@ -58,7 +61,7 @@ impl Texts {
             self.streams.len() - 1
         });
         let stream = &mut self.streams[index];
-        if delta.index == stream.next || delta.index > stream.next && stream.early.len() < MOST_EARLY_DELTAS {
+        if delta.index == stream.next || delta.index > stream.next && stream.has_room() {
             stream.early.insert(delta.index, delta);
         }
         let (mut text, mut is_last) = (String::new(), false);
@@ -79,7 +82,7 @@ impl Texts {
             }
         };
         message.has_stream = true;
-        if message.is_sealed {
+        if message.is_sealed || message.told.len() > LONGEST_STREAM {
             return None;
         }
         message.is_whole |= is_last;
@@ -137,6 +140,13 @@ impl Texts {
             blocks: None,
         });
         self.messages.len() - 1
+    }
+}
+
+impl Stream {
+    fn has_room(&self) -> bool {
+        let bytes: usize = self.early.values().map(|delta| delta.text.len()).sum();
+        self.early.len() < MOST_EARLY_DELTAS && bytes < MOST_EARLY_BYTES
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use crate::claude::hook_input::Input;
 use crate::claude::story::Piece;
-use crate::claude::{files, tools};
+use crate::claude::{self, files, tools};
 use crate::relay::{CallId, CallOutcome, Note};
 
 /// Fields whose shape differs from one kind of line to another stay raw until they are needed.
@@ -138,7 +138,14 @@ impl<'a> Line<'a> {
                 let message = self.message.as_ref()?.id.map(str::to_owned);
                 Some(Piece::Block { message, text: block.text.filter(|text| !text.is_empty())? })
             }
-            "tool_use" => Some(tools::piece(block.id?, &block.name?, &block.input.unwrap_or_default(), project, None)),
+            "tool_use" => Some(tools::piece(
+                block.id?,
+                &block.name?,
+                &block.input.unwrap_or_default(),
+                &claude::Origin::Local,
+                project,
+                None,
+            )),
             _ => None,
         }
     }

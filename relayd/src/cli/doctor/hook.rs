@@ -54,6 +54,9 @@ fn test(facts: &Facts, file: &SettingsFile, content: &Content, entry: &Entry) ->
         Ok(_) if !entry.command.contains(WAIT_ARGUMENT) && !entry.args.iter().any(|it| it == WAIT_ARGUMENT) => {
             format!("lacks {WAIT_ARGUMENT}, so it never waits for an answer")
         }
+        Ok(output) if output.stdout == probe::REMOTE_REPLY => {
+            return Ok(Some(ok(format!("{hook} reaches the daemon of another machine, and its reply comes back"))));
+        }
         Ok(_) => return judge_reply(facts, content, &hook, answered_by).map(Some),
     };
     Err(failure(format!("{hook} {fault}"), reinstall))

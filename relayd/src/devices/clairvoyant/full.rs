@@ -107,6 +107,7 @@ fn listed(SessionView { id, description, status, .. }: &SessionView) -> Value {
         "id": id,
         "title": description.title,
         "project": description.project,
+        "host": description.host,
         "state": status.state.name(),
         "notice": status.notice,
         "canSend": description.takes_follow_ups,

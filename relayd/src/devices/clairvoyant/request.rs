@@ -15,6 +15,7 @@ pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
         "id": prompt.id,
         "kind": kind(&prompt.ask),
         "tool": exact(&prompt.tool),
+        "host": prompt.host,
         "agent": prompt.agent_name,
         "canAlwaysAllow": false,
         "waitedMs": waited.as_millis() as u64,

@@ -154,6 +154,7 @@ pub fn purge(folders: &Folders) -> Result<()> {
     for file in files.chain([folders.control_socket(), folders.sockets.join("hook.sock")]) {
         remove_file(&file)?;
     }
+    let _ = fs::remove_dir_all(folders.remotes());
     for folder in [&folders.sockets, &own_folder(folders)] {
         let _ = fs::remove_dir(folder);
     }

@@ -165,6 +165,7 @@ impl World {
         self.feed(Event::Asked(Box::new(Prompt {
             id: id.clone(),
             session: session.into(),
+            host: None,
             asker,
             ask,
             dialog,

@@ -1,0 +1,99 @@
+//! Which machine a hook run comes from, and what may therefore be done with its words.
+//!
+//! Another machine's process ids and paths mean nothing here, and it is trusted less. This is the one place that
+//! sees to that: [`Origin::admit`] takes its paths away, a [`Process`] keeps its number to itself, and a path in a
+//! tool's input is looked up only through [`Origin::resolve`] and [`Origin::exists`].
+
+use std::path::{Component, Path, PathBuf};
+use std::rc::Rc;
+
+use super::hook_input::{Environment, Payload, Whereabouts};
+
+/// What another machine may have us keep. Its events' number and size are bounded in `daemon/remotes.rs`.
+const LONGEST_REMOTE_NAME: usize = 256;
+const LONGEST_REMOTE_TEXT: usize = 64 << 10;
+
+/// Decided by the socket that the hook came through, and by nothing that it says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Local,
+    /// The name from `clv remote add`.
+    Remote(Rc<str>),
+}
+
+/// A process, good for telling sessions apart.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Process(Origin, u32);
+
+impl Process {
+    pub fn local(pid: u32) -> Self {
+        Self(Origin::Local, pid)
+    }
+
+    pub fn pid_here(&self) -> Option<u32> {
+        (self.0 == Origin::Local).then_some(self.1)
+    }
+}
+
+/// A hook run that is fit to act on.
+pub struct Admitted {
+    pub environment: Environment,
+    pub payload: Payload,
+    pub process: Option<Process>,
+    /// Empty unless it is of this machine.
+    pub whereabouts: Whereabouts,
+    /// The name of its project's folder.
+    pub folder: String,
+}
+
+impl Origin {
+    pub fn host(&self) -> Option<&Rc<str>> {
+        match self {
+            Self::Local => None,
+            Self::Remote(host) => Some(host),
+        }
+    }
+
+    /// The error says what is wrong with the event, and never quotes it.
+    pub fn admit(&self, variables: &[u8], json: &[u8]) -> Result<Admitted, String> {
+        let parsed =
+            serde_json::from_slice(json).map_err(|error| format!("does not parse ({:?})", error.classify()))?;
+        let mut payload = Payload { size: json.len(), ..parsed };
+        let (pid, mut whereabouts) = Whereabouts::take_from(variables, &mut payload);
+        let folder = whereabouts.project().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+        if *self != Self::Local {
+            whereabouts = Whereabouts::default();
+            bound(&mut payload, &folder).ok_or("has a name that is too long")?;
+        }
+        let process = pid.map(|pid| Process(self.clone(), pid));
+        Ok(Admitted { environment: Environment::parse(variables), payload, process, whereabouts, folder })
+    }
+
+    /// Follows links as far as the path exists. `None` where its end is in doubt, as it always is on another machine.
+    pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        if *self != Self::Local || !path.is_absolute() || path.components().any(|part| part == Component::ParentDir) {
+            return None;
+        }
+        let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+        let mut resolved = existing.canonicalize().ok()?;
+        resolved.extend(path.strip_prefix(existing).ok()?);
+        Some(resolved)
+    }
+
+    pub fn exists(&self, path: &Path) -> Option<bool> {
+        (*self == Self::Local).then(|| path.exists())
+    }
+}
+
+/// Cuts text short, and refuses names: a shorter one would be another's. A prompt's input is never cut.
+fn bound(payload: &mut Payload, folder: &str) -> Option<()> {
+    let Payload { prompt, delta, last_assistant_message, message, session_title, .. } = payload;
+    for text in [prompt, delta, last_assistant_message, message, session_title].into_iter().flatten() {
+        if text.len() > LONGEST_REMOTE_TEXT {
+            *text = format!("{}…", &text[..text.floor_char_boundary(LONGEST_REMOTE_TEXT)]);
+        }
+    }
+    let Payload { agent_id, tool_name, tool_use_id, message_id, error, .. } = &*payload;
+    let names = [agent_id, tool_name, tool_use_id, message_id, &error.0].into_iter().flatten().map(String::as_str);
+    names.chain([folder]).all(|name| name.len() <= LONGEST_REMOTE_NAME).then_some(())
+}
