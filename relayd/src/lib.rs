@@ -9,5 +9,6 @@ pub mod devices;
 pub mod host;
 pub mod net;
 pub mod present;
+pub mod push;
 pub mod relay;
 pub mod store;

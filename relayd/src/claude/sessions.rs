@@ -281,6 +281,11 @@ impl Sessions {
         self.touch(|session| session.is_asking(prompt)).for_each(Session::recheck);
     }
 
+    /// Finds the dialogs that were answered while no file was followed.
+    pub fn glance(&mut self) {
+        self.touch(|_| true).for_each(Session::glance);
+    }
+
     pub fn prepare_follow_up(&mut self, id: &str, text: &str) -> Result<Letter, Receipt> {
         self.are_files_changed = true;
         let session = self.touch(|session| *session.id == *id).next();

@@ -14,6 +14,7 @@ mod pair;
 mod pause;
 mod presence;
 mod proxy;
+mod push;
 mod qr;
 mod remote;
 mod revoke;
@@ -60,6 +61,7 @@ enum Command {
     Devices(devices::Args),
     Revoke(revoke::Args),
     Remote(remote::Args),
+    Push(push::Args),
     Away(presence::Away),
     Here(presence::Here),
     Pause(pause::PauseArgs),
@@ -99,6 +101,7 @@ fn run(command: Command) -> Result<()> {
         Command::Devices(args) => devices::run(args, &folders),
         Command::Revoke(args) => revoke::run(args, &folders),
         Command::Remote(args) => remote::run(args, &folders),
+        Command::Push(args) => push::run(args, &folders),
         Command::Away(_) => presence::run(true, &folders),
         Command::Here(_) => presence::run(false, &folders),
         Command::Pause(args) => pause::pause(args, &folders),

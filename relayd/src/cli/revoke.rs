@@ -2,9 +2,10 @@
 
 use anyhow::{Context, Result};
 
-use super::output::say;
+use super::output::{self, say};
 use super::running;
 use crate::store::devices::Devices;
+use crate::store::push::Targets;
 use crate::store::{Document, Folders};
 
 /// Unpair a device, and cut it off at once if it is connected
@@ -23,6 +24,9 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
 pub fn revoke(name: &str, folders: &Folders) -> Result<String> {
     // The file comes first, so that the token is gone from the next daemon whatever this one does.
     let name = Devices::update(folders, |stored| stored.revoke(name))?.name;
+    if let Err(error) = Targets::tidy(folders) {
+        output::warn(error);
+    }
     running::reload(folders).with_context(|| {
         format!(
             "{name:?} is off the list, but MAY STILL HAVE ACCESS until you restart the daemon, which did not confirm"

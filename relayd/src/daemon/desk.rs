@@ -1,4 +1,4 @@
-//! Watches for the user at the desk, but only while we hide a dialog from them.
+//! Watches for the user at the desk, but only while we hide a dialog from them. An alert takes one look.
 
 use std::time::{Duration, Instant};
 
@@ -44,11 +44,24 @@ impl Daemon {
         self.report_input(Terminal::last_input);
         if idle::IS_READABLE && !self.is_reading_idle_time.replace(true) {
             self.spawn(async {
-                if let Some(at) = thread::run(idle::last_input).await {
-                    self.feed(Event::MachineInput(at));
-                }
+                self.report_machine_input().await;
                 self.is_reading_idle_time.set(false);
             });
+        }
+    }
+
+    pub(super) async fn sample_for_alert(&'static self) {
+        self.report_input(Terminal::last_input);
+        if idle::IS_READABLE {
+            self.report_machine_input().await;
+        }
+        self.with_claude(|claude| claude.glance());
+        self.feed(Event::PresenceSampled);
+    }
+
+    async fn report_machine_input(&'static self) {
+        if let Some(at) = thread::run(idle::last_input).await {
+            self.feed(Event::MachineInput(at));
         }
     }
 

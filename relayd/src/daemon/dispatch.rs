@@ -7,6 +7,7 @@ use smol::{Timer, future};
 use super::Daemon;
 use super::hooks::Order;
 use crate::claude;
+use crate::push::Message;
 use crate::relay::{Answer, DeviceEvent, Dialog, Effect, Event, PromptId, SessionEvent};
 
 impl Daemon {
@@ -79,6 +80,10 @@ impl Daemon {
             }
             Effect::Record { prompt, project, outcome, waited } => self.record(&prompt, project, &outcome, waited),
             Effect::FollowUp(follow_up) => self.spawn(self.follow_up_for_device(follow_up)),
+            Effect::SamplePresence => self.spawn(self.sample_for_alert()),
+            Effect::Alert(notification) => self.push_to_all(&Message::Show(notification)),
+            Effect::ClearAlert => self.push_to_all(&Message::Clear),
+            Effect::Push(link, device, request) => self.take_push_request(link, device, request),
             Effect::Send(link, update) => self.links.borrow().send(link, update),
         }
     }

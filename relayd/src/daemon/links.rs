@@ -72,6 +72,7 @@ fn identity(hash: &TokenHash, name: &str, app: App, has_past: bool) -> (TokenHas
 
 impl Daemon {
     pub(super) fn reload_devices(&'static self) -> Result<()> {
+        self.reload_push_targets();
         let stored = Devices::load(&self.folders)?;
         let seen = LastSeen::load(&self.folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default().seen;
         let paired = stored

@@ -18,9 +18,11 @@ mod photos;
 mod port;
 pub mod probe;
 mod processes;
+mod push;
 mod registration;
 mod remotes;
 mod sockets;
+mod subscriptions;
 mod talk;
 pub mod upkeep;
 pub mod ways;
@@ -64,6 +66,8 @@ struct Daemon {
     ways: RefCell<ways::Finding>,
     remotes: RefCell<remotes::Listening>,
     pausing: RefCell<pause::Pausing>,
+    pushes: RefCell<push::Pushes>,
+    push_requests: subscriptions::Requests,
     /// When the clock's task will wake.
     alarm: Cell<Option<Instant>>,
     wake_clock: Nudge,
@@ -106,6 +110,8 @@ pub fn run(
         ways: RefCell::default(),
         remotes: RefCell::default(),
         pausing: RefCell::default(),
+        pushes: RefCell::default(),
+        push_requests: subscriptions::Requests::default(),
         alarm: Cell::default(),
         wake_clock: Nudge::default(),
         wake_files: Nudge::default(),
@@ -136,6 +142,7 @@ pub fn run(
     daemon.spawn(daemon.watch_desk());
     daemon.spawn(daemon.keep_talk_time());
     daemon.spawn(daemon.sweep_photos());
+    daemon.spawn(daemon.serve_push_requests());
     on_ready(&daemon.status());
 
     let stopped = async {

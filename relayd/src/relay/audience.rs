@@ -2,12 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::deck::{Deck, Subject};
 use super::hold::Reach;
 use super::{DeviceId, Effect, LinkId, Numbered, Update};
 use crate::present::pages::Screen;
+
+/// How long "in view" counts. A phone that is locked or out of range may never say otherwise.
+const LOOK: Duration = Duration::from_secs(30);
 
 struct Viewer {
     device: DeviceId,
@@ -22,14 +25,16 @@ pub struct Audience {
     links: BTreeMap<LinkId, Viewer>,
     decks: BTreeMap<DeviceId, Deck>,
     last_left: Option<Instant>,
+    /// Until when each link counts as in view.
+    looking: BTreeMap<LinkId, Instant>,
 }
 
 impl Audience {
-    pub fn reach(&self, now: Instant) -> Reach {
+    pub fn reach(&self) -> Reach {
         if self.paired.is_empty() {
             Reach::Unpaired
         } else if !self.links.values().any(|viewer| viewer.is_present) {
-            Reach::Absent { since: self.last_left.unwrap_or(now) }
+            Reach::Absent { since: self.last_left }
         } else {
             Reach::Connected
         }
@@ -40,6 +45,7 @@ impl Audience {
         if self.links.extract_if(.., |_, viewer| !paired.contains(&viewer.device)).count() > 0 {
             self.last_left = Some(now);
         }
+        self.looking.retain(|link, _| self.links.contains_key(link));
         self.paired = paired;
     }
 
@@ -56,6 +62,22 @@ impl Audience {
         self.decks.entry(device).or_insert_with(|| Deck::new(screen))
     }
 
+    pub fn note_view(&mut self, link: LinkId, is_in_view: bool, now: Instant) {
+        self.looking.remove(&link);
+        if is_in_view && self.full_viewer(link).is_some() {
+            self.looking.insert(link, now + LOOK);
+        }
+    }
+
+    pub fn looking_until(&self) -> Option<Instant> {
+        self.looking.values().max().copied()
+    }
+
+    /// Only by a page's word since then, as the one before may have been its last.
+    pub fn was_looking_since(&self, then: Instant) -> bool {
+        self.looking_until().is_some_and(|until| until >= then + LOOK)
+    }
+
     pub fn set_present(&mut self, link: LinkId, is_present: bool, now: Instant) {
         if self.links.get_mut(&link).is_some_and(|viewer| std::mem::replace(&mut viewer.is_present, is_present)) {
             self.last_left = Some(now);
@@ -63,6 +85,7 @@ impl Audience {
     }
 
     pub fn leave(&mut self, link: LinkId, now: Instant) {
+        self.looking.remove(&link);
         if self.links.remove(&link).is_some_and(|viewer| viewer.is_present) {
             self.last_left = Some(now);
         }

@@ -15,7 +15,12 @@ const RETURN_GRACE: Duration = Duration::from_secs(60);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
     Unpaired,
-    Absent { since: Instant },
+    /// `None`: it has not been here at all.
+    Absent {
+        since: Option<Instant>,
+    },
+    /// None is connected, but the user is away, and a notification can fetch one.
+    Pushable,
     Connected,
 }
 
@@ -23,7 +28,7 @@ pub fn may_hold(dialog: Dialog, reach: Reach) -> bool {
     match dialog {
         _ if reach == Reach::Unpaired => false,
         Dialog::Shown => true,
-        Dialog::Hidden { .. } => reach == Reach::Connected,
+        Dialog::Hidden { .. } => matches!(reach, Reach::Connected | Reach::Pushable),
         Dialog::Absent { opted_in } => opted_in,
     }
 }
@@ -50,8 +55,8 @@ impl Held {
     pub fn release_at(&self, reach: Reach, presence: &Presence) -> Option<Instant> {
         let unreachable = match reach {
             Reach::Unpaired => return Some(self.opened),
-            Reach::Absent { since } => Some(since + RETURN_GRACE),
-            Reach::Connected => None,
+            Reach::Absent { since } => Some(since.map_or(self.opened, |since| since + RETURN_GRACE)),
+            Reach::Connected | Reach::Pushable => None,
         };
         let Dialog::Hidden { watched } = self.prompt.dialog else { return None };
         let impatient = if watched {

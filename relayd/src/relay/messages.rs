@@ -3,9 +3,10 @@
 use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Answer, Entry, Numbered};
+use super::{Answer, Entry, Notification, Numbered, Pushing, Turn};
 use crate::present::Ask;
 use crate::present::pages::Screen;
 
@@ -83,6 +84,9 @@ pub enum Event {
     },
     /// Only so that devices can say why they show nothing.
     Paused(bool),
+    Pushing(Pushing),
+    /// The answer to [`Effect::SamplePresence`], after the input that it found.
+    PresenceSampled,
     /// Time has passed: see [`super::Relay::next_deadline`].
     Tick,
 }
@@ -92,6 +96,7 @@ pub enum SessionEvent {
     /// Adds the session, or describes it anew. Until then, its other events are ignored.
     Described(Description),
     Working(bool),
+    Turn(Turn),
     /// Whether the session says that a dialog waits on its screen; `None` if we cannot tell.
     DialogOpen(Option<bool>),
     /// It waits for something that no device can answer.
@@ -157,7 +162,39 @@ pub enum DeviceEvent {
     },
     /// A link that is not present only listens, and does not count as a device that could answer.
     Present(bool),
+    /// Whether the user has the app before their eyes. A yes lapses unless it is repeated.
+    InView(bool),
+    Push(PushRequest),
     Left,
+}
+
+/// What a device can ask about its own Web Push subscription.
+#[derive(Debug)]
+pub enum PushRequest {
+    Query,
+    Subscribe(Subscription),
+    Unsubscribe,
+}
+
+/// As a browser gives it, and not yet checked.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Subscription {
+    pub endpoint: String,
+    pub keys: SubscriptionKeys,
+    /// The page's. Push services want an address for the sender, and we have no other.
+    pub origin: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SubscriptionKeys {
+    pub p256dh: String,
+    pub auth: String,
+}
+
+impl std::fmt::Debug for Subscription {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.debug_struct("Subscription").finish_non_exhaustive()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -220,6 +257,13 @@ pub enum Effect {
     },
     FollowUp(FollowUp),
     Send(LinkId, Update),
+    /// Report the user's last input, and then [`Event::PresenceSampled`].
+    SamplePresence,
+    Alert(Notification),
+    /// Nothing that was alerted for waits any more.
+    ClearAlert,
+    /// Answer it with an [`Update::PushState`].
+    Push(LinkId, DeviceId, PushRequest),
 }
 
 #[derive(Clone, Debug)]
@@ -258,12 +302,19 @@ pub enum Update {
         prompt: String,
         refusal: Option<&'static str>,
     },
+    PushState {
+        key: Option<String>,
+        subscribed: bool,
+        refusal: Option<String>,
+    },
 }
 
 /// What a device should know of the daemon itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Conditions {
     pub paused: bool,
+    /// A push target works.
+    pub can_alert: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

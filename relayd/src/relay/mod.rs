@@ -3,6 +3,7 @@
 //! Give [`Relay::handle`] each event with the time, carry out the effects in order, and send
 //! [`Event::Tick`] at [`Relay::next_deadline`].
 
+mod alerts;
 mod answer;
 mod audience;
 mod deck;
@@ -10,6 +11,7 @@ mod devices;
 mod hold;
 mod journal;
 mod messages;
+mod notification;
 mod presence;
 mod prompts;
 mod script;
@@ -23,12 +25,15 @@ pub mod vigil;
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use alerts::Alerts;
+pub use alerts::{Pushing, Turn};
 pub use answer::Answer;
 use audience::Audience;
 use deck::Subject;
 use hold::Held;
 pub use journal::HISTORY;
 pub use messages::*;
+pub use notification::{Kind, Notification};
 use presence::Presence;
 use session::Session;
 pub use story::*;
@@ -42,6 +47,7 @@ pub struct Relay {
     held: Vec<Held>,
     audience: Audience,
     presence: Presence,
+    alerts: Alerts,
     notices_made: u64,
     last_seq: u64,
     conditions: Conditions,
@@ -50,6 +56,7 @@ pub struct Relay {
 
 impl Relay {
     pub fn handle(&mut self, event: Event, now: Instant) -> Vec<Effect> {
+        let is_sampled = matches!(event, Event::PresenceSampled);
         match event {
             // By far the most frequent event, and it changes no state.
             Event::Session(id, SessionEvent::Told(entry)) => {
@@ -67,17 +74,20 @@ impl Relay {
                 self.conditions.paused = paused;
                 self.audience.tell_full(&Update::Conditions(self.conditions), &mut self.effects);
             }
-            Event::Tick => {}
+            Event::Pushing(pushing) => self.set_pushing(pushing),
+            Event::PresenceSampled | Event::Tick => {}
         }
         self.expire_prompts(now);
         self.expire_notices(now);
         self.publish_states();
         self.refresh_cards(now);
+        self.review_alerts(is_sampled, now);
         std::mem::take(&mut self.effects)
     }
 
     pub fn next_deadline(&self, now: Instant) -> Option<Instant> {
-        self.prompt_deadlines(now).chain(self.notice_deadlines()).chain(self.audience.next_deadline()).min()
+        let others = [self.audience.next_deadline(), self.alert_deadline()].into_iter().flatten();
+        self.prompt_deadlines(now).chain(self.notice_deadlines()).chain(others).min()
     }
 
     /// Each open prompt with the time at which it opened, oldest first.

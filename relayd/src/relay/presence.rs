@@ -29,6 +29,19 @@ impl Presence {
         }
     }
 
+    /// When their last input stops counting, unless they have said where they are.
+    pub fn at_desk_until(&self) -> Option<Instant> {
+        self.last_input.filter(|_| self.declared.is_none()).map(|input| input + LINGER)
+    }
+
+    pub fn stays_at_desk(&self) -> bool {
+        self.declared.is_some_and(|declared| !declared.away)
+    }
+
+    pub fn was_at_desk_since(&self, then: Instant) -> bool {
+        self.stays_at_desk() || self.last_input >= Some(then)
+    }
+
     pub fn arrived(&self) -> Option<Instant> {
         self.arrived
     }

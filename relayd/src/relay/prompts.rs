@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::hold::{self, Held};
+use super::hold::{self, Held, Reach};
 use super::{Decision, DeviceId, Dialog, Effect, Outcome, Prompt, PromptId, Relay, Update};
 use crate::present::words;
 
@@ -12,7 +12,7 @@ const DIALOG_LAG: Duration = Duration::from_millis(400);
 
 impl Relay {
     pub(super) fn on_asked(&mut self, prompt: Prompt, now: Instant) {
-        let reach = self.audience.reach(now);
+        let reach = self.reach(now);
         match self.sessions.get(&prompt.session).filter(|_| hold::may_hold(prompt.dialog, reach)) {
             Some(session) => {
                 let prompt = Rc::new(prompt);
@@ -66,13 +66,13 @@ impl Relay {
             self.held.iter().filter(is_due).map(|held| held.prompt.id.clone()).collect()
         };
         let answered = due(&|held| self.answered_at(held));
-        let overdue = due(&|held| held.release_at(self.audience.reach(now), &self.presence));
+        let overdue = due(&|held| held.release_at(self.reach(now), &self.presence));
         self.withdraw(|held| answered.contains(&held.prompt.id), now);
         self.release(|held| overdue.contains(&held.prompt.id), now);
     }
 
     pub(super) fn prompt_deadlines(&self, now: Instant) -> impl Iterator<Item = Instant> {
-        let reach = self.audience.reach(now);
+        let reach = self.reach(now);
         self.held
             .iter()
             .flat_map(move |held| [self.answered_at(held), held.release_at(reach, &self.presence)])
@@ -84,6 +84,13 @@ impl Relay {
         let had_dialog = held.prompt.dialog == Dialog::Shown && held.saw_dialog;
         (had_dialog && self.sessions.get(&held.prompt.session)?.dialog_open == Some(false))
             .then(|| held.opened + DIALOG_LAG)
+    }
+
+    fn reach(&self, now: Instant) -> Reach {
+        match self.audience.reach() {
+            Reach::Absent { .. } if self.conditions.can_alert && !self.presence.is_at_desk(now) => Reach::Pushable,
+            reach => reach,
+        }
     }
 
     fn leave_to_terminal(&mut self, prompt: &Prompt, now: Instant) {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use super::alerts::Ending;
 use super::journal::Journal;
 use super::{Asker, Description, SessionId, Sign, State, Status};
 
@@ -15,6 +16,8 @@ pub struct Session {
     pub journal: Journal,
     pub working: bool,
     pub active: Instant,
+    pub turn_began: Option<Instant>,
+    pub ending: Option<Ending>,
     pub dialog_open: Option<bool>,
     pub notices: Vec<Notice>,
     /// When a dialog last opened, or something that explained one went away.
@@ -54,6 +57,8 @@ impl Session {
             journal: Journal::default(),
             working: false,
             active: now,
+            turn_began: None,
+            ending: None,
             dialog_open: None,
             notices: Vec::new(),
             changed: now,

@@ -50,7 +50,9 @@ impl Relay {
                 if std::mem::replace(&mut session.working, working) || working {
                     session.active = now;
                 }
+                session.turn_began = session.turn_began.or(working.then_some(now));
             }
+            SessionEvent::Turn(turn) => session.note_turn(turn, now),
             SessionEvent::DialogOpen(open) => {
                 session.note_dialog(open, now);
                 for held in self.held.iter_mut().filter(|held| held.prompt.session == id) {

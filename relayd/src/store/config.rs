@@ -14,6 +14,7 @@ use super::Folders;
 use crate::host::tailscale::Mode;
 use crate::net::addresses;
 use crate::net::base_url::BaseUrl;
+use crate::push::ntfy;
 use crate::relay::vigil::Limits;
 
 /// `docs/config.md` describes each key.
@@ -36,6 +37,10 @@ pub struct Config {
     #[serde(deserialize_with = "folders")]
     pub private_folders: Vec<PathBuf>,
     pub tls: Option<TlsFiles>,
+    #[serde(deserialize_with = "ntfy_server")]
+    pub ntfy_server: Option<String>,
+    /// Lets a device name a Web Push endpoint on this machine, as tests do.
+    pub push_to_loopback: bool,
 }
 
 /// The user's own certificate chain and key, in PEM.
@@ -75,6 +80,11 @@ impl Config {
             time: self.keep_awake.unwrap_or(usual.time),
             battery_floor: self.battery_floor.unwrap_or(usual.battery_floor),
         }
+    }
+
+    /// Where new topics are made.
+    pub fn ntfy_server(&self) -> &str {
+        self.ntfy_server.as_deref().unwrap_or(ntfy::PUBLIC_SERVER)
     }
 
     fn parse(text: &str) -> Result<Self> {
@@ -139,6 +149,11 @@ fn like<'de, T: Deserialize<'de>, D: Deserializer<'de>>(example: &str, deseriali
 fn host<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
     let text: String = like("host = \"192.168.1.20\"", deserializer)?;
     addresses::parse_host(&text).map(Some).map_err(D::Error::custom)
+}
+
+fn ntfy_server<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let text: String = like("ntfy_server = \"https://ntfy.sh\"", deserializer)?;
+    ntfy::parse_server(&text).map(Some).map_err(D::Error::custom)
 }
 
 fn port<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u16>, D::Error> {

@@ -11,6 +11,7 @@ pub mod history;
 pub mod outbox;
 pub mod pause;
 pub mod photos;
+pub mod push;
 pub mod remotes;
 pub mod rolling;
 

@@ -30,6 +30,8 @@ fn the_glasses_carry_on_once_the_relay_has_stopped() {
     screen.wait_for("Waiting for it to stop");
     assert_says(&screen.printed(), &["still runs", "Ctrl-C"]);
     drop((port, socket));
+    screen.wait_for("Alert you through ntfy?");
+    screen.press("\n");
     assert!(screen.finish().success(), "{}", screen.printed());
     Device::glasses(&pairing);
     assert!(!screen.printed().contains(&pairing.token) && !screen.printed().contains("Pair a phone"));

@@ -40,6 +40,8 @@ fn sudo_is_refused_where_it_makes_the_user_root() {
 fn on_a_terminal_it_pairs_and_waits_for_the_device() {
     let machine = Machine::new();
     let mut screen = Screen::run(machine.command(&["setup"]));
+    screen.wait_for("Alert you through ntfy?");
+    screen.press("\n");
     screen.wait_for("Pair a phone now?");
     screen.press("\n");
     screen.wait_for("Waiting for");

@@ -97,6 +97,14 @@ class Client:
         self._send(type="send_prompt", session=self.session(canSend=True)["id"], id=name, text=text)
         return self.wait_for_message("send_result", id=name)
 
+    def show(self, *, visible: bool) -> None:
+        self._send(type="visibility", visible=visible)
+
+    def ask_about_push(self, kind: str, **fields: Any) -> Message:
+        before = len(self.messages("push_state"))
+        self._send(type=kind, **fields)
+        return wait_for(lambda: self.messages("push_state")[before:], "a push_state")[0]
+
     def describe(self) -> str:
         return "\n".join(json.dumps(message)[:300] for message in self.received)
 

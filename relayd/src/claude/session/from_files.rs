@@ -45,6 +45,14 @@ impl Session {
         (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_signs(|_| true)).count();
     }
 
+    /// Says once whether a dialog is open, where nothing follows the record.
+    pub fn glance(&mut self) {
+        if !self.files().any(|file| self.has_record_at(file)) {
+            self.emit(SessionEvent::DialogOpen(self.read_record().and_then(|record| record.is_asking())));
+            self.forget_record();
+        }
+    }
+
     pub fn has_record_at(&self, path: &Path) -> bool {
         self.record.as_deref() == Some(path)
     }

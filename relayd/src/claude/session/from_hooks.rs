@@ -6,7 +6,7 @@ use crate::claude::hook_input::{Environment, HookEvent, Payload, Whereabouts};
 use crate::claude::origin::{Admitted, Origin};
 use crate::claude::story::{Delta, Piece};
 use crate::claude::{files, request, todos, tools};
-use crate::relay::{AgentId, Asker, CallOutcome, Event, Note, PromptId, SessionEvent, Sign};
+use crate::relay::{AgentId, Asker, CallOutcome, Event, Note, PromptId, SessionEvent, Sign, Turn};
 
 impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
@@ -72,6 +72,9 @@ impl Session {
         self.inbox.confirm(&text);
         self.emit(SessionEvent::Working(true));
         let is_typed = !text.trim().is_empty() && !text.starts_with("<task-notification>");
+        if is_typed {
+            self.emit(SessionEvent::Turn(Turn::Began));
+        }
         self.hear(if is_typed { Piece::User(text) } else { Piece::TurnStart });
     }
 
@@ -141,6 +144,12 @@ impl Session {
         }
         self.settle(None, if interrupted { CallOutcome::Interrupted } else { CallOutcome::Failed });
         self.emit(SessionEvent::Working(payload.has_running_agents()));
+        match payload.hook_event_name {
+            HookEvent::StopFailure => self.emit(SessionEvent::Turn(Turn::Failed)),
+            // With agents still at work, it will go on by itself.
+            HookEvent::Stop if !payload.has_running_agents() => self.emit(SessionEvent::Turn(Turn::Done)),
+            _ => {}
+        }
         self.title.look_at(self.project.as_deref());
         let mut last_text = payload.last_assistant_message.filter(|text| !text.trim().is_empty());
         if payload.hook_event_name == HookEvent::StopFailure {

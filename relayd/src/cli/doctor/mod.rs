@@ -5,6 +5,7 @@ mod facts;
 mod finding;
 mod hook;
 mod network;
+mod push;
 mod redact;
 mod service;
 mod settings;
@@ -60,6 +61,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("sleep", network::awake),
     ("certificate", network::certificate),
     ("firewall", network::firewall),
+    ("push", push::targets),
 ];
 
 /// Redacted, and safe to print. It blocks for up to some seconds, and asks the daemon, so the

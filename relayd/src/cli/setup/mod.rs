@@ -3,12 +3,15 @@
 mod address;
 mod node_relay;
 mod pairing;
+mod push;
 mod service;
 
 use std::env;
 use std::io::{self, IsTerminal, Write};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::output::say;
 use super::route::Route;
@@ -18,8 +21,16 @@ use crate::net::addresses;
 use crate::store::Folders;
 use crate::store::config::Config;
 
-const STEPS: [fn(&mut Setup) -> Result<()>; 5] =
-    [address::save, node_relay::offer_import, register_hook, service::install, pairing::offer];
+const STEPS: [fn(&mut Setup) -> Result<()>; 8] = [
+    address::save,
+    node_relay::offer_import,
+    push::offer_tailscale,
+    register_hook,
+    service::install,
+    push::offer_ntfy,
+    pairing::offer,
+    push::test,
+];
 
 /// Register the hook, install and start the service, and pair a first device
 ///
@@ -30,7 +41,7 @@ pub struct Args {
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Accept each offer unasked: importing the Node relay's glasses, and pairing
+    /// Import the Node relay's glasses and pair, unasked. It turns on no push service
     #[arg(short, long)]
     yes: bool,
     /// The address that devices dial, to save in the config file [default: CLV_HOST, or as it is]
@@ -54,6 +65,8 @@ struct Setup<'a> {
     needs_restart: bool,
     /// The Node relay's glasses are, or are yet to become, the first device.
     has_glasses_to_import: bool,
+    /// It is the first time, nothing can alert the user yet, and they are there to be asked.
+    offers_alerts: bool,
 }
 
 pub fn run(Args { dry_run, yes, host, port, route }: Args, folders: &Folders) -> Result<()> {
@@ -69,6 +82,7 @@ pub fn run(Args { dry_run, yes, host, port, route }: Args, folders: &Folders) ->
         config: Config { host: host.or(file.host), port: port.or(file.port), ..file },
         needs_restart: false,
         has_glasses_to_import: false,
+        offers_alerts: false,
     };
     STEPS.iter().try_for_each(|step| step(&mut setup))
 }
@@ -84,19 +98,42 @@ impl Setup<'_> {
         if self.is_run_by_agent() || self.yes || !self.has_terminal {
             return Ok(self.yes && !self.is_run_by_agent());
         }
-        loop {
-            write!(io::stdout(), "{offer} [Y/n] ").and_then(|()| io::stdout().flush())?;
-            let mut answer = String::new();
-            if io::stdin().read_line(&mut answer)? == 0 {
-                return say("").map(|()| false);
-            }
-            match answer.trim().to_lowercase().as_str() {
-                "" | "y" | "yes" => return Ok(true),
-                "n" | "no" => return Ok(false),
-                _ => {}
-            }
+        ask(offer, true)
+    }
+}
+
+fn ask(question: &str, default: bool) -> Result<bool> {
+    loop {
+        write!(io::stdout(), "{question} {} ", if default { "[Y/n]" } else { "[y/N]" })?;
+        io::stdout().flush()?;
+        let mut answer = String::new();
+        if io::stdin().read_line(&mut answer)? == 0 {
+            return say("").map(|()| false);
+        }
+        match answer.trim().to_lowercase().as_str() {
+            "" => return Ok(default),
+            "y" | "yes" => return Ok(true),
+            "n" | "no" => return Ok(false),
+            _ => {}
         }
     }
+}
+
+/// Says whether `is_done` came true before the user pressed Enter, or our patience ran out.
+fn wait_for(is_done: impl Fn() -> bool) -> Result<bool> {
+    const PATIENCE: Duration = Duration::from_secs(120);
+    const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
+    let deadline = Instant::now() + PATIENCE;
+    while Instant::now() < deadline {
+        if is_done() {
+            return Ok(true);
+        }
+        if poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&GLANCE)).is_ok_and(|ready| ready > 0) {
+            io::stdin().read_line(&mut String::new())?;
+            break;
+        }
+    }
+    Ok(false)
 }
 
 fn register_hook(setup: &mut Setup) -> Result<()> {

@@ -1,13 +1,9 @@
 //! Offers to pair a first device, and waits for it to connect.
 
-use std::io;
-use std::time::{Duration, Instant};
-
 use anyhow::Result;
 use clap::Parser;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::Setup;
+use super::{Setup, wait_for};
 use crate::cli::output::{GOOD, say};
 use crate::cli::{pair, running};
 use crate::store::Document;
@@ -15,8 +11,6 @@ use crate::store::devices::Devices;
 
 const NAME: &str = "phone";
 const FOR_ROKID: &str = "Rokid glasses have an app of their own: `clv pair glasses --app rokid`.";
-const PATIENCE: Duration = Duration::from_secs(120);
-const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
 
 /// Gives `clv pair`'s defaults.
 #[derive(Parser)]
@@ -56,19 +50,9 @@ fn wait_for_device(setup: &Setup, name: &str) -> Result<()> {
         return Ok(());
     }
     say(format_args!("Waiting for {name} to connect. Press Enter if it does not."))?;
-    let deadline = Instant::now() + PATIENCE;
-    while Instant::now() < deadline {
-        if running::status(setup.folders)
-            .ok()
-            .flatten()
-            .is_some_and(|status| status.connected.iter().any(|it| it == name))
-        {
-            return say(format_args!("{GOOD}Connected.{GOOD:#} Run `claude` as usual."));
-        }
-        if poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&GLANCE)).is_ok_and(|ready| ready > 0) {
-            io::stdin().read_line(&mut String::new())?;
-            break;
-        }
+    let connected = || running::status(setup.folders).ok().flatten().map(|status| status.connected).unwrap_or_default();
+    if wait_for(|| connected().iter().any(|it| it == name))? {
+        return say(format_args!("{GOOD}Connected.{GOOD:#} Run `claude` as usual."));
     }
     explain_silence(setup, name)
 }

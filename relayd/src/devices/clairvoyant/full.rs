@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::{Choice, error, request};
 use crate::devices::{Hub, Identity, without_nulls};
-use crate::relay::{Answer, Delivery, DeviceEvent, Entry, Numbered, Outcome, SessionView, Update};
+use crate::relay::{
+    Answer, Delivery, DeviceEvent, Entry, Numbered, Outcome, PushRequest, SessionView, Subscription, Update,
+};
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -29,6 +31,12 @@ enum Incoming {
         id: String,
         text: String,
     },
+    Visibility {
+        visible: bool,
+    },
+    PushQuery,
+    PushSubscribe(Subscription),
+    PushUnsubscribe,
     /// For pages, which cannot send a WebSocket's own.
     Ping,
     #[serde(other)]
@@ -60,6 +68,10 @@ pub fn decode(text: &str) -> Result<Option<DeviceEvent>, String> {
         }
         Incoming::PermissionActivity { id } => DeviceEvent::WorkingOn { prompt: id },
         Incoming::SendPrompt { session, id, text } => DeviceEvent::FollowUp { session, id, text },
+        Incoming::Visibility { visible } => DeviceEvent::InView(visible),
+        Incoming::PushQuery => DeviceEvent::Push(PushRequest::Query),
+        Incoming::PushSubscribe(subscription) => DeviceEvent::Push(PushRequest::Subscribe(subscription)),
+        Incoming::PushUnsubscribe => DeviceEvent::Push(PushRequest::Unsubscribe),
         Incoming::Ping => return Err(json!({"type": "pong"}).to_string()),
         Incoming::Unknown => return Ok(None),
     }))
@@ -82,7 +94,9 @@ pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<Stri
         Update::Status(session, status) => {
             json!({"type": "status", "session": session, "state": status.state.name(), "notice": status.notice})
         }
-        Update::Conditions(conditions) => json!({"type": "daemon_state", "paused": conditions.paused}),
+        Update::Conditions(conditions) => {
+            json!({"type": "daemon_state", "paused": conditions.paused, "canAlert": conditions.can_alert})
+        }
         Update::Entry(numbered) | Update::Recalled(numbered) => event(numbered),
         Update::Opened { prompt, at } => request::encode(&*prompt.upgrade()?, at.elapsed()),
         Update::Closed { session, prompt, outcome } => {
@@ -96,6 +110,9 @@ pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<Stri
         }
         Update::Answered { session, prompt, refusal } => {
             json!({"type": "permission_result", "session": session, "id": prompt, "ok": refusal.is_none(), "message": refusal})
+        }
+        Update::PushState { key, subscribed, refusal } => {
+            json!({"type": "push_state", "key": key, "subscribed": subscribed, "message": refusal})
         }
         Update::Card(_) | Update::CardGone { .. } => return None,
     };

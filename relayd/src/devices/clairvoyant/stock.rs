@@ -61,6 +61,7 @@ impl Stock {
             Update::CardGone { session, id } => json!({"type": "permission_cancel", "session": session, "id": id}),
             Update::Welcome { .. }
             | Update::Conditions(_)
+            | Update::PushState { .. }
             | Update::Opened { .. }
             | Update::Closed { .. }
             | Update::Answered { .. } => {

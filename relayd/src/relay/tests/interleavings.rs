@@ -13,7 +13,7 @@ const BUTTONS: [Button; 5] = [Button::Allow, Button::Allow, Button::Always, Butt
 
 #[test]
 fn promises_hold_in_any_order_of_events() {
-    let mut fates = Vec::new();
+    let (mut fates, mut rung) = (Vec::new(), Vec::new());
     for seed in 0..300 {
         // Shown only on failure, where the last one is the culprit.
         println!("seed {seed}");
@@ -22,8 +22,10 @@ fn promises_hold_in_any_order_of_events() {
             step(&mut random, &mut world, &mut seen);
         }
         drain(&mut world);
+        rung.extend(world.rung.iter().map(|notification| notification.kind));
         fates.extend(world.hooks.into_values().map(|hook| hook.fate));
     }
+    assert!(rung.contains(&Kind::Waiting) && rung.contains(&Kind::Ended));
     for fate in
         [Fate::Passed, Fate::Decided(Decision::Allow), Fate::Decided(Decision::Always), Fate::Decided(Decision::DENY)]
     {
@@ -36,7 +38,7 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
     let (session, agent) = (random.choice(SESSIONS).unwrap(), random.choice(AGENTS).unwrap());
     let prompt = PromptId::from(format!("p{}", world.hooks.len().saturating_sub(random.usize(..4))));
     let button = random.choice(BUTTONS).unwrap();
-    match random.u8(..117) {
+    match random.u8(..127) {
         0..12 => {
             let dialogs =
                 [Dialog::Shown, HIDDEN, Dialog::Hidden { watched: false }, Dialog::Absent { opted_in: random.bool() }];
@@ -73,12 +75,26 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
         }
         109..114 => world.session(session, SessionEvent::Told(Entry::User("hello".into()))),
         114..116 => world.lose_signal(device),
+        116..119 => {
+            let states = [Pushing::Off, Pushing::Doubtful, Pushing::Working, Pushing::Working];
+            world.feed(Event::Pushing(random.choice(states).unwrap()));
+        }
+        119..121 => world.look(random.bool()),
+        121 => world.unseen_input = Some(world.now),
+        122..126 => {
+            world.session(session, SessionEvent::Turn(random.choice([Turn::Began, Turn::Done, Turn::Failed]).unwrap()))
+        }
         _ => world.session(session, SessionEvent::Ended),
     }
 }
 
-/// Whatever came before, fresh glasses reach every open prompt, and then the relay rests.
+/// Whatever came before, every open prompt rings and reaches fresh glasses, and then the relay rests.
 fn drain(world: &mut World) {
+    world.feed(Event::Pushing(Pushing::Working));
+    world.wait(Duration::from_secs(200));
+    world.feed(Event::Declared { away: true });
+    world.wait(Duration::from_secs(200));
+    assert!(world.shows_alert || world.hooks.values().all(|hook| hook.fate != Fate::Held), "a prompt never rang");
     world.pair(2);
     world.pair(3);
     world.join(2);
@@ -90,5 +106,6 @@ fn drain(world: &mut World) {
     for (id, hook) in &world.hooks {
         assert_ne!(hook.fate, Fate::Held, "{id} of session {} never reached the glasses", hook.session);
     }
+    world.wait(Duration::from_secs(60));
     assert!(world.is_quiet());
 }

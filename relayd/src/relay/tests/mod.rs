@@ -1,5 +1,6 @@
 //! The relay under a made-up clock.
 
+mod alerts;
 mod interleavings;
 mod policy;
 mod world;

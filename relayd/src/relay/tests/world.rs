@@ -55,6 +55,14 @@ pub struct World {
     /// Connects as the first device.
     pub phone: Phone,
     pub states: BTreeMap<SessionId, State>,
+    pub rung: Vec<Notification>,
+    /// A notification says that something waits.
+    pub shows_alert: bool,
+    /// A key press that the relay learns of only by a sample.
+    pub unseen_input: Option<Instant>,
+    pub samples: usize,
+    owes_sample: bool,
+    looked: Option<(LinkId, Instant)>,
     paired: usize,
     links_made: u64,
     /// With the device that each belongs to.
@@ -64,8 +72,24 @@ pub struct World {
 impl World {
     pub fn new() -> Self {
         let (relay, hooks, glasses, phone, states, dead_links) = Default::default();
-        let mut world =
-            Self { relay, now: Instant::now(), hooks, glasses, phone, states, paired: 0, links_made: 0, dead_links };
+        let (rung, shows_alert, unseen_input, samples, owes_sample, looked) = Default::default();
+        let mut world = Self {
+            relay,
+            now: Instant::now(),
+            hooks,
+            glasses,
+            phone,
+            states,
+            rung,
+            shows_alert,
+            unseen_input,
+            samples,
+            owes_sample,
+            looked,
+            paired: 0,
+            links_made: 0,
+            dead_links,
+        };
         world.pair(DEVICES.len());
         world
     }
@@ -115,6 +139,12 @@ impl World {
         self.feed(Event::Device(link, DeviceEvent::JoinedFull { device: DEVICES[0].into(), resume_after }));
     }
 
+    pub fn look(&mut self, is_in_view: bool) {
+        let Some(link) = self.phone.link else { return };
+        self.looked = is_in_view.then_some((link, self.now));
+        self.feed(Event::Device(link, DeviceEvent::InView(is_in_view)));
+    }
+
     pub fn answer(&mut self, prompt: &PromptId, answer: Answer) {
         let Some((link, hook)) = self.phone.link.zip(self.hooks.get(prompt)) else { return };
         let (may_always, is_denial) = (hook.rule.is_some(), matches!(answer, Answer::Deny { .. }));
@@ -128,7 +158,7 @@ impl World {
                 self.apply(effect);
             }
         }
-        self.check_cards();
+        self.finish_event();
     }
 
     pub fn session(&mut self, session: &str, event: SessionEvent) {
@@ -205,7 +235,7 @@ impl World {
                 self.apply(effect);
             }
         }
-        self.check_cards();
+        self.finish_event();
     }
 
     pub fn wait(&mut self, time: Duration) {
@@ -226,7 +256,32 @@ impl World {
         for effect in self.relay.handle(event, self.now) {
             self.apply(effect);
         }
+        self.finish_event();
+    }
+
+    fn finish_event(&mut self) {
         self.check_cards();
+        if std::mem::take(&mut self.owes_sample) {
+            self.samples += 1;
+            if let Some(at) = self.unseen_input.take() {
+                self.feed(Event::MachineInput(at));
+            }
+            self.feed(Event::PresenceSampled);
+        }
+        let waits = |it: &SessionView| matches!(it.status.state, State::Waiting | State::NeedsTerminal);
+        assert!(!self.shows_alert || self.relay.sessions().iter().any(waits), "an alert outlived its cause");
+    }
+
+    fn ring(&mut self, notification: Notification) {
+        let is_looking = |(link, at)| self.phone.link == Some(link) && self.now < at + Duration::from_secs(30);
+        assert!(!self.relay.is_user_at_desk(self.now) && self.unseen_input.is_none(), "it rang at the desk");
+        assert!(!self.looked.is_some_and(is_looking), "it rang with the app in view");
+        if let Some(hook) = notification.prompt.as_deref().map(|id| &self.hooks[id]) {
+            assert_eq!(hook.fate, Fate::Held, "it rang for a closed prompt");
+            assert!(!notification.is_whole || notification.body == format!("Bash: {}", hook.words.join(" ")));
+        }
+        self.shows_alert |= notification.kind == Kind::Waiting;
+        self.rung.push(notification);
     }
 
     fn apply(&mut self, effect: Effect) {
@@ -237,6 +292,10 @@ impl World {
                 self.hooks.get_mut(&prompt.id).unwrap().fate = Fate::Held;
             }
             Effect::FollowUp(_) => panic!("nobody sent a follow-up"),
+            Effect::Push(..) => panic!("nobody asked about a subscription"),
+            Effect::SamplePresence => assert!(!std::mem::replace(&mut self.owes_sample, true)),
+            Effect::Alert(notification) => self.ring(notification),
+            Effect::ClearAlert => assert!(std::mem::take(&mut self.shows_alert), "there was nothing to clear"),
             Effect::Record { .. } => {}
             Effect::Pass(prompt) => self.settle(&prompt, Fate::Passed),
             Effect::Send(link, _) if self.dead_links.contains_key(&link) => {}
@@ -249,7 +308,7 @@ impl World {
                 Update::Closed { prompt, .. } => drop(self.phone.prompts.remove(&prompt)),
                 Update::Answered { refusal, .. } => self.phone.refusal = refusal,
                 Update::Entry(numbered) | Update::Recalled(numbered) => note_seq(&mut self.phone.seqs, &numbered),
-                Update::Sessions(_) | Update::Status(..) | Update::Conditions(_) => {}
+                Update::Sessions(_) | Update::Status(..) | Update::Conditions(_) | Update::PushState { .. } => {}
                 Update::Card(_) | Update::CardGone { .. } => panic!("the phone got a card"),
             },
             Effect::Send(link, update) => {

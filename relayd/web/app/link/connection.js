@@ -1,5 +1,6 @@
 // Keeps a stream open for as long as this device is paired, and `state.link` true.
 
+import { turnPushOff } from "../device/push.js";
 import { isLockedOut, state } from "../model/state.js";
 import { apply, forgetAll, resume } from "../model/updates.js";
 import { redrawSoon } from "../redraw.js";
@@ -36,6 +37,7 @@ export function connect() {
 }
 
 export function unpair() {
+  void turnPushOff();
   discard(currentToken());
   lockOut("unpaired", "");
 }

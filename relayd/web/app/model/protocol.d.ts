@@ -71,6 +71,13 @@ export interface Ready {
   prompts: string[];
 }
 
+export interface PushState {
+  type: "push_state";
+  key?: string;
+  subscribed: boolean;
+  message?: string;
+}
+
 export type SessionEvent = { seq: number; session: string } & (
   | { type: "user_message"; text: string }
   | { type: "assistant_delta"; message: number; text: string }
@@ -86,11 +93,12 @@ export type Message =
   | Ready
   | Request
   | Cancel
+  | PushState
   | SessionEvent
   | { type: "stream"; secret: string }
   | { type: "pong" }
   | { type: "error"; code: string; message: string }
   | { type: "session_list"; sessions: SessionInfo[] }
   | { type: "status"; session: string; state: SessionState; notice?: string }
-  | { type: "daemon_state"; paused: boolean }
+  | { type: "daemon_state"; paused: boolean; canAlert: boolean }
   | { type: "permission_result"; id: string; ok: boolean; message?: string };

@@ -28,6 +28,10 @@ export const state = {
   device: "",
   version: "",
   paused: false,
+  /** Some push target works, on whichever device. */
+  canAlert: false,
+  /** This device's own, once the daemon has told us. @type {{subscribed: boolean, problem: string} | undefined} */
+  push: undefined,
   /** The sessions, and each prompt that the daemon has announced, have arrived. */
   isCaughtUp: false,
   /** @type {Map<string, Session>} */

@@ -1,6 +1,8 @@
 // The daemon's messages, applied to the state.
 
 import { alertUser, showCount } from "../device/attention.js";
+import { askAboutPush, closeNotifications, notePushState } from "../device/push.js";
+import { reportView } from "../device/view.js";
 import { redrawSoon } from "../redraw.js";
 import { dropDrafts } from "../storage.js";
 import { openPrompts, state } from "./state.js";
@@ -24,6 +26,8 @@ export function apply(message) {
   switch (message.type) {
     case "ready":
       begin(message);
+      askAboutPush();
+      reportView();
       break;
     case "session_list":
       listSessions(message.sessions);
@@ -33,12 +37,17 @@ export function apply(message) {
       break;
     case "daemon_state":
       state.paused = message.paused;
+      state.canAlert = message.canAlert;
+      break;
+    case "push_state":
+      void notePushState(message);
       break;
     case "permission_request":
       open(message);
       break;
     case "permission_cancel":
       end(message.id, { outcome: message.outcome, by: message.by });
+      void closeNotifications(message.id);
       break;
     case "permission_result":
       if (!message.ok) refuse(message.id, message.message ?? "The daemon refused this answer.");
@@ -56,7 +65,7 @@ export function apply(message) {
 
 /** @param {Ready} ready */
 function begin({ device, version, run, resumed, prompts }) {
-  Object.assign(state, { device, version, paused: false });
+  Object.assign(state, { device, version, paused: false, canAlert: false, push: undefined });
   isFirstConnection = !resume;
   announced = new Set(prompts);
   for (const { request } of openPrompts()) {

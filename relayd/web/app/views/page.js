@@ -8,6 +8,7 @@ import { connect } from "../link/connection.js";
 import { openPrompts, state } from "../model/state.js";
 import { redraw } from "../redraw.js";
 import { editFragment, fragmentValue, goHome } from "../route.js";
+import { alerts } from "./alerts.js";
 import { inbox } from "./inbox.js";
 import { handleKey } from "./keys.js";
 import { moveOffer } from "./move.js";
@@ -28,6 +29,7 @@ export class Page {
   #inbox = inbox();
   #sessions = sessionList();
   #move = moveOffer();
+  #alerts = alerts(true);
   #session = new SessionPage();
   #settings = settingsSheet();
   #link = h("span", { class: "link", role: "status" });
@@ -51,7 +53,7 @@ export class Page {
     h(
       "main",
       {},
-      h("div", { class: "home" }, this.#inbox.element, h("div", { class: "side" }, this.#home, this.#sessions.element, this.#move.element)),
+      h("div", { class: "home" }, this.#inbox.element, h("div", { class: "side" }, this.#home, this.#sessions.element, this.#move.element, this.#alerts.element)),
       this.#session.element,
     ),
     this.#settings.element,
@@ -114,6 +116,8 @@ export class Page {
 
     this.#sessions.update(openId);
     this.#move.update();
+    this.#alerts.update();
+    this.#settings.update();
     show(this.#inbox.element, !openId);
     show(this.#session.element, Boolean(openId));
     if (openId) this.#session.update(state.sessions.get(openId), cards);

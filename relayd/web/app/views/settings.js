@@ -9,11 +9,13 @@ import { unpair } from "../link/connection.js";
 import { state } from "../model/state.js";
 import { redraw } from "../redraw.js";
 import { changeSettings, settings } from "../storage.js";
+import { alerts } from "./alerts.js";
 import { KEYS } from "./keys.js";
 
 export function settingsSheet() {
   const element = h("dialog", { class: "sheet", "aria-label": "Settings" });
   const close = () => element.close();
+  const pushing = alerts(false);
 
   /** @param {"sound" | "vibration" | "awake" | "hud"} name @param {string} label @param {string} detail @param {(isOn: boolean) => unknown} after */
   const toggle = (name, label, detail, after) => {
@@ -92,7 +94,7 @@ export function settingsSheet() {
         "vibrate" in navigator && toggle("vibration", "Vibration", "", (isOn) => isOn && buzz()),
         "wakeLock" in navigator && toggle("awake", "Keep the screen awake", "", applyWakeLock),
       ),
-      h("p", {}, "Alerts need this page to be open. A locked phone stays silent."),
+      pushing.element,
       h(
         "div",
         { class: "group" },
@@ -115,7 +117,7 @@ export function settingsSheet() {
   };
 
   element.addEventListener("click", (event) => event.target === element && close());
-  return { element, open };
+  return { element, open, update: pushing.update };
 }
 
 /** @param {string} label @param {string} detail @param {HTMLElement} control */

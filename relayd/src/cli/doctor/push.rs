@@ -1,0 +1,33 @@
+//! Whether a locked phone would ring. It sends nothing, and names no server.
+
+use super::facts::Facts;
+use super::finding::{Finding, ok, unreadable, warning};
+use crate::cli::push::{Listed, NO_TARGET};
+use crate::relay::Pushing;
+use crate::store::push::{Health, Target, Targets};
+
+pub fn targets(facts: &Facts) -> Vec<Finding> {
+    let stored = match Targets::current(&facts.folders) {
+        Ok(stored) => stored,
+        // The check of the devices reports it.
+        Err(_) if facts.devices.is_err() => return Vec::new(),
+        Err(error) => return vec![unreadable(&anyhow::anyhow!(error.to_string()))],
+    };
+    let describe = |target: &Target| {
+        let Listed { name, kind, .. } = Listed::of(target);
+        match &target.health {
+            Health::Working => ok(format!("{name} ({kind}) took the last notification")),
+            Health::Untested => warning(format!("{name} ({kind}) has not been tested"), "run `clv push test`"),
+            Health::Failing(why) => {
+                warning(format!("{name} ({kind}) failed: {why}"), "mend it, and run `clv push test`")
+            }
+        }
+    };
+    let silent = match stored.pushing() {
+        Pushing::Working => None,
+        Pushing::Doubtful => Some("get one of these to work"),
+        Pushing::Off => Some(NO_TARGET),
+    };
+    let silent = silent.map(|fix| warning("cannot alert you: a locked phone stays silent", fix));
+    silent.into_iter().chain(stored.targets.iter().map(describe)).collect()
+}

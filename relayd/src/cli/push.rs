@@ -1,0 +1,217 @@
+//! `clv push`: where notifications go.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde::Serialize;
+
+use super::output::{self, BAD, BOLD, GOOD, say};
+use super::{guard, qr, running};
+use crate::push::{self, Courier, Message, ntfy};
+use crate::relay::Notification;
+use crate::store::Folders;
+use crate::store::config::Config;
+use crate::store::push::{Health, Ntfy, Route, Target, Targets};
+
+pub const NO_TARGET: &str = "run `clv push add`, or turn alerts on in the app where its certificate is trusted";
+/// Anyone who guesses a topic on a public server can read it.
+const SHORTEST_SAFE_TOPIC: usize = 16;
+
+/// Ring your phone when a prompt waits and you are not looking
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  clv push add\n  clv push test")]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Add an ntfy topic. Web Push is turned on in the app instead
+    #[command(after_help = "Examples:\n  clv push add\n  clv push add https://ntfy.sh/TOPIC --token - < token.txt")]
+    Add {
+        /// A topic's URL, which is tested first, or a server to make a random topic on [default: ntfy.sh]
+        url: Option<String>,
+        /// An access token, where the server needs one; `-` reads it from stdin
+        #[arg(long)]
+        token: Option<String>,
+        /// Also send commands, paths and project names, which the server can then read
+        #[arg(long)]
+        details: bool,
+    },
+    /// List the targets, and how the last notification to each fared
+    #[command(after_help = "Example:\n  clv push list --json")]
+    List {
+        /// Print a JSON array
+        #[arg(long)]
+        json: bool,
+    },
+    /// Send a test notification. Exits 1 if a service does not take it
+    #[command(after_help = "Example:\n  clv push test")]
+    Test {
+        /// The target, as `clv push list` names it [default: all]
+        name: Option<String>,
+    },
+    /// Stop sending to a target
+    #[command(after_help = "Example:\n  clv push remove ntfy")]
+    Remove {
+        /// The target, as `clv push list` names it
+        name: String,
+    },
+}
+
+/// A target without its secrets.
+#[derive(Serialize)]
+pub struct Listed {
+    pub name: String,
+    pub kind: &'static str,
+    host: String,
+    /// The service can read commands and project names.
+    details: bool,
+    state: &'static str,
+    fault: Option<String>,
+}
+
+impl Listed {
+    pub fn of(target: &Target) -> Self {
+        let (kind, details) = match &target.route {
+            Route::Ntfy(ntfy) => ("ntfy", ntfy.details),
+            Route::WebPush { .. } => ("web-push", false),
+        };
+        let (state, fault) = match &target.health {
+            Health::Untested => ("untested", None),
+            Health::Working => ("working", None),
+            Health::Failing(why) => ("failing", Some(why.clone())),
+        };
+        Self { name: target.name.clone(), kind, host: push::host(target), details, state, fault }
+    }
+}
+
+pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    match args.action {
+        Action::Add { url, token, details } => add(url.as_deref(), token, details, folders),
+        Action::List { json } => list(json, folders),
+        Action::Test { name } => test(name.as_deref(), folders),
+        Action::Remove { name } => remove(&name, folders),
+    }
+}
+
+fn add(url: Option<&str>, token: Option<String>, details: bool, folders: &Folders) -> Result<()> {
+    guard::refuse_agent("push add")?;
+    let courier = courier(folders)?;
+    let (topic, is_new) = url.map_or_else(|| Ok((ntfy::generate(courier.config.ntfy_server()), true)), ntfy::parse)?;
+    let topic = Ntfy { token: token.map(read_token).transpose()?, details, ..topic };
+    if topic.server.starts_with("http:") && (details || topic.token.is_some()) {
+        output::warn("this server has no TLS, so the token or the details cross the network in plain text");
+    }
+    if details && topic.token.is_none() && topic.topic.len() < SHORTEST_SAFE_TOPIC {
+        output::warn("anyone who guesses this short topic can read your commands; `clv push add` makes a random one");
+    }
+    if is_new {
+        save(topic.clone(), Health::Untested, folders)?;
+        return show_how_to_subscribe(&topic).and_then(|()| say("Then run `clv push test`."));
+    }
+    let trial = Targets::default().add(String::new(), Route::Ntfy(topic.clone()));
+    courier
+        .send(&trial, &Message::Show(Notification::test()))
+        .map_err(|failure| anyhow!("nothing was added, as {} took no test: {failure}", push::host(&trial)))?;
+    let name = save(topic, Health::Working, folders)?;
+    say(format_args!("Added {BOLD}{name}{BOLD:#}, and sent it a test notification."))
+}
+
+fn courier(folders: &Folders) -> Result<Courier> {
+    let status = running::status(folders)?;
+    status.iter().try_for_each(|status| running::ensure_same_devices(status, folders))?;
+    Ok(Courier { folders: folders.clone(), config: Config::load(folders)? })
+}
+
+fn read_token(given: String) -> Result<String> {
+    let mut text = given;
+    if text == "-" {
+        text.clear();
+        io::stdin().read_line(&mut text).context("cannot read the token from stdin")?;
+    }
+    let token = text.trim_start_matches('\u{feff}').trim();
+    ensure!(
+        !token.is_empty() && token.bytes().all(|byte| byte.is_ascii_graphic()),
+        "that is no access token; `ntfy token add` makes one that begins with tk_"
+    );
+    Ok(token.into())
+}
+
+/// Replaces the same topic, and gives the name.
+pub fn save(topic: Ntfy, health: Health, folders: &Folders) -> Result<String> {
+    let name = Targets::change(folders, |stored| {
+        let is_same =
+            |route: &Route| matches!(route, Route::Ntfy(it) if it.server == topic.server && it.topic == topic.topic);
+        let replaced = stored.targets.extract_if(.., |target| is_same(&target.route)).next();
+        let mut names = (1..).map(|number| if number == 1 { "ntfy".into() } else { format!("ntfy-{number}") });
+        let free = names.find(|name| !stored.targets.iter().any(|target| is_called(target, name)));
+        let name = replaced.map(|target| target.name).or(free).unwrap_or_default();
+        stored.add(name.clone(), Route::Ntfy(topic));
+        stored.targets.last_mut().into_iter().for_each(|added| added.health = health.clone());
+        Ok(name)
+    })?;
+    running::reload(folders).map(|_| name)
+}
+
+pub fn show_how_to_subscribe(topic: &Ntfy) -> Result<()> {
+    say(format_args!(
+        "Install the ntfy app on your phone, and subscribe to this topic. It is shown only now.\n\n\
+         {BOLD}Server{BOLD:#}  {}\n{BOLD}Topic{BOLD:#}   {}\n",
+        topic.server, topic.topic
+    ))?;
+    if io::stdout().is_terminal() {
+        say(format_args!("{}\nOn Android, scanning this subscribes.", qr::render(&ntfy::app_link(topic), false)?))?;
+    }
+    Ok(())
+}
+
+fn list(json: bool, folders: &Folders) -> Result<()> {
+    let listed: Vec<_> = Targets::current(folders)?.targets.iter().map(Listed::of).collect();
+    if json {
+        return output::json(&listed);
+    }
+    if listed.is_empty() {
+        return say(format_args!("Nothing can alert you; {NO_TARGET}."));
+    }
+    let row = |Listed { name, kind, host, details, state, fault }| {
+        let state = fault.map_or(state.to_owned(), |why| format!("{state}: {why}"));
+        [name, format!("{kind}{}", if details { " with details" } else { "" }), host, state]
+    };
+    output::table(listed.into_iter().map(row)).iter().try_for_each(say)
+}
+
+pub fn test(name: Option<&str>, folders: &Folders) -> Result<()> {
+    let (courier, mut targets) = (courier(folders)?, Targets::current(folders)?.targets);
+    ensure!(!targets.is_empty(), "nothing can alert you; {NO_TARGET}");
+    targets.retain(|target| name.is_none_or(|name| is_called(target, name)));
+    ensure!(!targets.is_empty(), unknown(name.unwrap_or_default()));
+    let message = Message::Show(Notification::test());
+    let outcomes: Vec<_> = targets.iter().map(|target| courier.deliver(target, &message)).collect();
+    running::reload(folders)?;
+    for (Target { name, .. }, outcome) in targets.iter().zip(&outcomes) {
+        match outcome {
+            Ok(()) => say(format_args!("{GOOD}Sent{GOOD:#} a test to {name}. Your phone should ring."))?,
+            Err(failure) => say(format_args!("{BAD}Cannot alert{BAD:#} {name}: {failure}"))?,
+        }
+    }
+    ensure!(outcomes.iter().all(Result::is_ok), "a test failed; mend that target, or run `clv push remove NAME`");
+    Ok(())
+}
+
+fn remove(name: &str, folders: &Folders) -> Result<()> {
+    let removed = Targets::change(folders, |stored| {
+        stored.targets.extract_if(.., |target| is_called(target, name)).last().with_context(|| unknown(name))
+    })?;
+    running::reload(folders).context("it is off the list, but the daemon may use it until you restart that")?;
+    say(format_args!("Removed {}.", removed.name))
+}
+
+fn is_called(target: &Target, name: &str) -> bool {
+    target.name.to_lowercase() == name.to_lowercase()
+}
+
+fn unknown(name: &str) -> String {
+    format!("no push target is called {name:?}; `clv push list` lists them")
+}

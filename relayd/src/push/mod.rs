@@ -1,0 +1,120 @@
+//! Carries a notification to a push service. All of it blocks, so the daemon calls it off its own thread.
+
+mod client;
+pub mod ntfy;
+pub mod web;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use hyper::Uri;
+
+use crate::net::base_url::BaseUrl;
+use crate::relay::{Kind, Notification};
+use crate::store::config::Config;
+use crate::store::devices::{App, Devices};
+use crate::store::push::{Health, Route, Target, Targets};
+use crate::store::{Document, Folders};
+use client::Reach;
+pub use client::{Failure, Remedy};
+
+/// After this, a notification is no longer worth delivering.
+pub const LIFE: Duration = Duration::from_secs(3600);
+
+#[derive(Clone)]
+pub enum Message {
+    Show(Notification),
+    /// Takes back the notification that something waits.
+    Clear,
+}
+
+impl Message {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Show(notification) => notification.kind,
+            Self::Clear => Kind::Waiting,
+        }
+    }
+}
+
+/// What sending needs to know of this machine.
+pub struct Courier {
+    pub folders: Folders,
+    pub config: Config,
+}
+
+impl Courier {
+    /// Sends one message, and notes in the store how the target fared.
+    pub fn deliver(&self, target: &Target, message: &Message) -> Result<(), Failure> {
+        let outcome = self.send(target, message);
+        // A server that is too old to clear still rings.
+        if matches!(message, Message::Show(_))
+            && let Err(error) = record(&self.folders, target, &outcome)
+        {
+            log::warn!("{error}");
+        }
+        outcome
+    }
+
+    pub fn send(&self, target: &Target, message: &Message) -> Result<(), Failure> {
+        let to_ntfy = |request| client::run(request, Reach::Anywhere).map_err(ntfy::explain);
+        match (&target.route, message) {
+            (Route::Ntfy(topic), Message::Show(notification)) => {
+                let link = self.app_address().map(|app| format!("{app}{}", fragment(notification)));
+                to_ntfy(ntfy::publish(topic, notification, link)?)
+            }
+            (Route::Ntfy(topic), Message::Clear) => to_ntfy(ntfy::clear(topic)?),
+            (Route::WebPush { subscription, .. }, Message::Show(notification)) => {
+                let key = Targets::load(&self.folders)?.vapid_key.context("its key is missing; remove it")?;
+                client::run(web::request(subscription, &key, notification)?, Reach::of_devices(&self.config))
+            }
+            // Browsers punish a message that shows nothing. The app closes the notification when it next runs.
+            (Route::WebPush { .. }, Message::Clear) => Ok(()),
+        }
+    }
+
+    /// Where the browser that was paired last has the app, and so its token.
+    fn app_address(&self) -> Option<BaseUrl> {
+        let stored = Devices::load(&self.folders).ok()?;
+        let browser = stored.devices.iter().rfind(|device| device.app == App::Web)?;
+        Some(browser.base_url(stored.port?))
+    }
+}
+
+fn record(folders: &Folders, target: &Target, outcome: &Result<(), Failure>) -> Result<()> {
+    let health = outcome.as_ref().map_or_else(|failure| Health::Failing(failure.to_string()), |()| Health::Working);
+    let is_gone = outcome.as_ref().is_err_and(|failure| failure.remedy == Remedy::Forget);
+    if health == target.health && !is_gone {
+        return Ok(());
+    }
+    Targets::change(folders, |stored| {
+        stored.targets.retain(|it| !(is_gone && it.id == target.id));
+        stored.targets.iter_mut().filter(|it| it.id == target.id).for_each(|it| it.health = health.clone());
+        Ok(())
+    })
+}
+
+/// The place in the app that a notification opens.
+fn fragment(Notification { prompt, session, .. }: &Notification) -> String {
+    let is_plain = |id: &&String| id.len() <= 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+    let place = |name, id: &Option<String>| id.as_ref().filter(is_plain).map(|id| format!("#{name}={id}"));
+    place("prompt", prompt).or_else(|| place("session", session)).unwrap_or_default()
+}
+
+/// The name under which a service replaces a notification with the next. Of a length that is valid base64.
+fn tag(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Waiting => "clv-wait",
+        Kind::Ended => "clv-done",
+        Kind::Test => "clv-test",
+    }
+}
+
+/// The service's host, which is all of a target that is no secret.
+pub fn host(target: &Target) -> String {
+    let url = match &target.route {
+        Route::Ntfy(topic) => &topic.server,
+        Route::WebPush { subscription, .. } => &subscription.endpoint,
+    };
+    url.parse::<Uri>().ok().and_then(|url| url.host().map(str::to_owned)).unwrap_or_default()
+}

@@ -1,0 +1,103 @@
+//! What an alert says. Every string here is safe to show.
+
+use std::time::Duration;
+
+use unicode_width::UnicodeWidthStr;
+
+use super::Prompt;
+use super::alerts::Ending;
+use super::session::{Notice, Session};
+use crate::present::{Action, Ask, text, words};
+
+/// Two lines on a narrow phone. A system may cut a longer text short, and never tells us.
+const WIDEST_WHOLE: usize = 72;
+const MOST_LISTED: usize = 3;
+
+/// A notification replaces the last one of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Waiting,
+    Ended,
+    Test,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notification {
+    pub kind: Kind,
+    /// All that a third party may read. Being static, it can hold nothing of a session.
+    pub gist: &'static str,
+    pub title: String,
+    pub body: String,
+    pub session: Option<String>,
+    pub prompt: Option<String>,
+    /// `body` is all that its one prompt asks, so that it may be allowed from there.
+    pub is_whole: bool,
+}
+
+impl Notification {
+    pub fn test() -> Self {
+        const GIST: &str = "Clairvoyant can alert you here";
+        let (title, body) = (GIST.into(), "This is a test.".into());
+        Self { kind: Kind::Test, gist: GIST, title, body, session: None, prompt: None, is_whole: false }
+    }
+
+    fn waiting(session: &Session, wants: &str, body: String) -> Self {
+        Self {
+            kind: Kind::Waiting,
+            gist: "Claude Code needs you",
+            title: format!("{} {wants}", session.description.title),
+            body,
+            session: Some(session.id.to_string()),
+            prompt: None,
+            is_whole: false,
+        }
+    }
+}
+
+pub fn of_prompt(session: &Session, prompt: &Prompt) -> Notification {
+    let whole = whole_command(prompt);
+    let is_whole = whole.is_some();
+    let body = whole.unwrap_or_else(|| {
+        let (tool, summary) = words::headline(&prompt.ask);
+        format!("{tool}: {summary}")
+    });
+    Notification { prompt: Some(prompt.id.to_string()), is_whole, ..Notification::waiting(session, "needs you", body) }
+}
+
+pub fn of_notice(session: &Session, notice: &Notice) -> Notification {
+    Notification::waiting(session, "needs the terminal", notice.about.to_string())
+}
+
+/// A failure leads.
+pub fn of_endings(endings: &[(&Session, Ending)]) -> Option<Notification> {
+    let describe = |&(session, Ending { took, failed, .. }): &(&Session, Ending)| {
+        let (gist, verb) =
+            if failed { ("Claude Code has failed", "failed") } else { ("Claude Code is done", "is done") };
+        let minutes = humantime::format_duration(Duration::from_secs(took.as_secs() / 60 * 60));
+        let body = format!("{} after {minutes}", if failed { "Stopped by an error" } else { "Finished" });
+        Notification { kind: Kind::Ended, gist, ..Notification::waiting(session, verb, body) }
+    };
+    let (failed, done): (Vec<_>, Vec<_>) = endings.iter().partition(|(_, ending)| ending.failed);
+    merged(failed.into_iter().chain(done).map(describe).collect(), "turns have ended")
+}
+
+/// Several become one that counts them with `noun`, and leads to the first.
+pub fn merged(mut all: Vec<Notification>, noun: &str) -> Option<Notification> {
+    if all.len() <= 1 {
+        return all.pop();
+    }
+    let lines: Vec<_> = all.iter().take(MOST_LISTED).map(|it| format!("{} · {}", it.title, it.body)).collect();
+    let title = format!("{} {noun}", all.len());
+    Some(Notification { title, body: lines.join("\n"), is_whole: false, ..all.swap_remove(0) })
+}
+
+/// Only a short command that no system will fold, trim or cut.
+fn whole_command(prompt: &Prompt) -> Option<String> {
+    let Ask::Permission { call, .. } = &prompt.ask else { return None };
+    let statement = matches!(call.action, Action::Run { .. }).then(|| words::statement(call, false))?;
+    let agent = prompt.agent_name.as_ref().map(|name| format!("[{name}] ")).unwrap_or_default();
+    let is_plain = |part: &str| part.len() <= 4 * WIDEST_WHOLE && text::line(part) == part;
+    let parts = statement.paragraphs.iter().all(|part| is_plain(part)).then(|| statement.paragraphs.join(" · "))?;
+    let body = format!("{agent}{}: {parts}", text::line(statement.label));
+    (body.width() <= WIDEST_WHOLE && !body.contains("  ") && !body.ends_with(' ')).then_some(body)
+}

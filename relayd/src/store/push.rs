@@ -1,0 +1,113 @@
+//! Where notifications go. Topics, tokens and endpoints are secrets, so nothing here is `Debug`.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::devices::{Devices, TokenHash, random_token};
+use super::{Document, Folders};
+use crate::relay::{Pushing, Subscription};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Targets {
+    /// Signs every Web Push message, and binds the subscriptions: PKCS #8, in hex.
+    pub vapid_key: Option<String>,
+    pub targets: Vec<Target>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Target {
+    pub id: String,
+    /// For Web Push, the device's.
+    pub name: String,
+    pub route: Route,
+    pub health: Health,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Route {
+    Ntfy(Ntfy),
+    WebPush { device: TokenHash, subscription: Subscription },
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Ntfy {
+    /// With no slash at its end.
+    pub server: String,
+    pub topic: String,
+    pub token: Option<String>,
+    /// The user lets the server read commands and project names.
+    pub details: bool,
+}
+
+/// How the last notification fared.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Health {
+    Untested,
+    Working,
+    /// Why, in words that hold no secret.
+    Failing(String),
+}
+
+impl Document for Targets {
+    const FILE: &str = "push.json";
+    const VERSION: u32 = 1;
+}
+
+impl Targets {
+    /// Without the subscriptions of devices that are no longer paired.
+    pub fn current(folders: &Folders) -> Result<Self> {
+        let mut stored = Self::load(folders)?;
+        stored.drop_orphans(folders)?;
+        Ok(stored)
+    }
+
+    /// As [`Document::update`], on what is [`Self::current`].
+    pub fn change<T>(folders: &Folders, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        Self::update(folders, |stored| stored.drop_orphans(folders).and_then(|()| change(stored)))
+    }
+
+    /// Erases what [`Self::current`] leaves out.
+    pub fn tidy(folders: &Folders) -> Result<()> {
+        if Self::path(folders).exists() { Self::change(folders, |_| Ok(())) } else { Ok(()) }
+    }
+
+    pub fn add(&mut self, name: String, route: Route) -> Target {
+        let target = Target { id: random_token(), name, route, health: Health::Untested };
+        self.targets.push(target.clone());
+        target
+    }
+
+    pub fn find(&self, id: &str) -> Option<&Target> {
+        self.targets.iter().find(|target| target.id == id)
+    }
+
+    pub fn pushing(&self) -> Pushing {
+        match &self.targets[..] {
+            [] => Pushing::Off,
+            targets if targets.iter().any(|target| target.health == Health::Working) => Pushing::Working,
+            _ => Pushing::Doubtful,
+        }
+    }
+
+    fn drop_orphans(&mut self, folders: &Folders) -> Result<()> {
+        let paired = Devices::load(folders)?.devices;
+        let is_paired = |hash: &TokenHash| paired.iter().any(|device| device.token_sha256 == *hash);
+        self.targets.retain(|target| target.subscription().is_none_or(|(device, _)| is_paired(device)));
+        Ok(())
+    }
+}
+
+impl Target {
+    pub fn subscription(&self) -> Option<(&TokenHash, &Subscription)> {
+        match &self.route {
+            Route::WebPush { device, subscription } => Some((device, subscription)),
+            Route::Ntfy(_) => None,
+        }
+    }
+
+    pub fn belongs_to(&self, device: &str) -> bool {
+        self.subscription().is_some_and(|(owner, _)| owner.as_str() == device)
+    }
+}

@@ -1,0 +1,18 @@
+// A copy of the token for the service worker, which cannot read localStorage. It exists only while alerts are on.
+
+import { SCOPE } from "../storage.js";
+
+const ENTRY = "token";
+
+/** @param {string} token */
+export async function shareToken(token) {
+  await (await caches.open(SCOPE)).put(ENTRY, new Response(token));
+}
+
+export async function sharedToken() {
+  return (await (await caches.match(ENTRY, { cacheName: SCOPE }))?.text()) ?? "";
+}
+
+export async function unshareToken() {
+  await caches.delete(SCOPE);
+}

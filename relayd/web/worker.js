@@ -1,0 +1,76 @@
+// The service worker: shows a pushed notification, and acts on a tap. It caches no page.
+
+import { Stream } from "./app/link/stream.js";
+import { sharedToken } from "./app/link/shared-token.js";
+
+/**
+ * @typedef {object} Pushed
+ * @property {string} tag
+ * @property {string} title
+ * @property {string} body
+ * @property {string} opens A fragment of the app's address.
+ * @property {{session: string, id: string} | null} answers The prompt, if `body` is all of it.
+ */
+
+const TIME_TO_ANSWER_MS = 15_000;
+const ACTIONS = [
+  { action: "allow", title: "Allow" },
+  { action: "deny", title: "Deny" },
+];
+
+// TypeScript cannot check a worker and a page in one project.
+const worker = /** @type {any} */ (self);
+
+worker.addEventListener("install", () => worker.skipWaiting());
+worker.addEventListener("push", (/** @type {any} */ event) => event.waitUntil(show(event.data.json())));
+worker.addEventListener("notificationclick", (/** @type {any} */ event) => {
+  event.notification.close();
+  event.waitUntil(act(event.notification.data, event.action));
+});
+
+/** @param {Pushed} pushed */
+function show(pushed) {
+  const { title, body, tag, answers } = pushed;
+  const options = { body, tag, data: pushed, renotify: true, icon: "icons/icon.png", actions: answers ? ACTIONS : [] };
+  return worker.registration.showNotification(title, options);
+}
+
+/** @param {Pushed} pushed @param {string} action */
+async function act(pushed, action) {
+  if (!pushed.answers || !ACTIONS.some((it) => it.action === action)) return openApp(pushed.opens);
+  const problem = await answer(pushed.answers, action);
+  // Under a tag of its own, so as not to replace a newer prompt's.
+  if (problem) await show({ ...pushed, tag: "clv-problem", title: problem, answers: null });
+}
+
+/**
+ * Connects as the page does, for one answer. Gives what went wrong, if anything did.
+ * @param {{session: string, id: string}} prompt
+ * @param {string} decision
+ */
+async function answer(prompt, decision) {
+  const stream = new Stream();
+  let problem = "Not answered: cannot reach your computer";
+  const timer = setTimeout(() => stream.close(), TIME_TO_ANSWER_MS);
+  await stream.run({ type: "hello", protocol: 2, token: await sharedToken() }, (message) => {
+    if (message.type === "ready") {
+      problem = "Your answer may not have arrived";
+      void stream.send({ type: "permission_response", ...prompt, decision });
+    } else if (message.type === "permission_result" || message.type === "error") {
+      problem = "ok" in message && message.ok ? "" : `Not answered. ${message.message}`;
+      stream.close();
+    }
+  });
+  clearTimeout(timer);
+  return problem;
+}
+
+/** @param {string} opens */
+async function openApp(opens) {
+  const { scope } = worker.registration;
+  const pages = await worker.clients.matchAll({ type: "window", includeUncontrolled: true });
+  const page = pages.find((/** @type {{url: string}} */ it) => it.url.split("#")[0] === scope);
+  if (!page) return worker.clients.openWindow(scope + opens);
+  page.postMessage({ opens });
+  return page.focus();
+}
