@@ -3,6 +3,7 @@
 #[path = "../../tests/common/mod.rs"]
 mod common;
 
+mod hermes;
 mod hook;
 mod latency;
 mod live;
@@ -18,6 +19,7 @@ fn main() {
     hook::rows(&mut table);
     latency::rows(&mut table);
     live::rows(&mut table);
+    hermes::rows(&mut table);
     #[cfg(target_os = "linux")]
     memory::rows(&mut table);
     table.finish();

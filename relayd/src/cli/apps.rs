@@ -98,7 +98,9 @@ const HERMES: Guide = Guide {
     plain_text: true,
     may_be_local: true,
     notes: "\
-Paste the URL into the app. Where it asks for the token separately, leave out
-the URL's ?token= part. For an Apple Watch, see docs/devices/apple-watch.md.",
+Meta Ray-Ban bridge: in bridge mode, paste the whole URL as the server.
+An app with a field for the token: paste the URL without its ?token= part.
+Apple Watch shortcut: in the URL, put http for ws and /turn for /voice.
+docs/devices/hermes.md and docs/devices/apple-watch.md have the steps.",
     handover: Handover::Copy,
 };

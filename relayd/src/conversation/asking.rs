@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use super::lines::Cargo;
+use super::lines::{CLOSED, Cargo};
 use super::outbox::Origin;
 use super::talker::PendingAnswer;
 use super::words::{self, Intent};
-use super::{Conversations, Effect, LineId, Say};
-use crate::present::spoken::{self, Wording};
+use super::{Conversations, Effect, LineId, Say, queries};
+use crate::present::spoken::{self, Medium, Wording};
 use crate::present::{Ask, text};
 use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
 
@@ -41,21 +41,18 @@ impl Conversations {
         let (asking, prompt) = talker.asked()?;
         let (step, is_question) = (asking.choices.len(), matches!(prompt.ask, Ask::Questions(_)));
         let is_card = manner.has_buttons && !is_question && as_reply.is_none();
-        let preface = as_reply.map_or("", |(_, preface)| preface);
-        let medium = match manner.medium? {
-            spoken::Medium::Screen(room) => spoken::Medium::Screen(room.saturating_sub(preface.len())),
-            voice => voice,
+        let medium = match (manner.medium?, manner.longest_card) {
+            (Medium::Screen(room), Some(card)) if is_card => Medium::Screen(room.min(card)),
+            (medium, _) => medium,
         };
         let Wording { mut utterance, statement, is_whole, shows_always } =
             spoken::prompt(&prompt.ask, &talker.asker_of(prompt), step, medium, is_card);
-        [Some(&mut utterance.text), utterance.speech.as_mut()]
-            .into_iter()
-            .flatten()
-            .for_each(|words| words.insert_str(0, preface));
+        utterance.begin_with(as_reply.map_or("", |(_, preface)| preface), medium);
 
         let choices = [(ONCE, is_whole), (ALWAYS, shows_always), (DENY, true)];
-        let choices: Vec<_> =
+        let mut choices: Vec<_> =
             choices.into_iter().filter_map(|(choice, is_offered)| (is_offered && is_card).then_some(choice)).collect();
+        choices.sort_by_key(|&choice| manner.preselects_first && choice != DENY);
         let reason = if let Ask::Permission { call, .. } = &prompt.ask { call.reason.as_deref() } else { None };
         let (card, description) = (prompt.id.clone(), text::clipped(reason.unwrap_or_default(), 200));
         let cargo = Cargo::Prompt {
@@ -98,15 +95,10 @@ impl Conversations {
         let age = said.as_ref().map(|said| began.saturating_duration_since(said.at));
         let Some((asking, prompt)) = talker.asked().map(|(asking, prompt)| (asking, prompt.clone())) else {
             // Sent on, a late yes would answer whatever the session says next.
-            let is_late =
-                is_verdict && (age.is_some_and(|age| age <= *ANSWER_WINDOW.end()) || !talker.prompts.is_empty());
+            let is_skipped = !talker.prompts.is_empty();
+            let is_late = is_verdict && (said.is_some() || is_skipped);
             if is_late {
-                let is_skipped = !talker.prompts.is_empty();
-                self.remark(
-                    line,
-                    turn,
-                    if is_skipped { "Say \"repeat\" to hear what waits." } else { "That is no longer open." },
-                );
+                self.remark(line, turn, if is_skipped { "Say \"repeat\" to hear what waits." } else { CLOSED });
             }
             return is_late;
         };
@@ -116,13 +108,18 @@ impl Conversations {
         });
         let questions = if let Ask::Questions(questions) = &prompt.ask { &questions[..] } else { &[] };
         let picked = questions.get(step).and_then(|question| words::choices(text, question));
+        // The prompt itself says who waits, unless the wearer was talking to another session.
+        let other = talker.addressed().filter(|session| session.id != prompt.session);
+        let status = other.map(|session| queries::state(session) + " ").unwrap_or_default();
 
-        let mut read = |preface| self.put_prompt(line, Some((turn, preface))).unwrap_or_default();
+        let mut read = |preface: &str| self.put_prompt(line, Some((turn, preface))).unwrap_or_default();
         match (said, picked, intent) {
             (_, None, Intent::Repeat) => read(""),
+            (_, None, Intent::Status) => read(&status),
             (_, None, Intent::Skip) => {
                 let talker = self.talker(device);
                 talker.skipped.extend(talker.asking.take().map(|asking| asking.prompt));
+                self.take_card_down(device, &prompt.id, None, None);
                 self.remark(line, turn, "Skipped. Say \"repeat\" to come back to it.");
             }
             (_, None, _) if !is_verdict => return false,
@@ -144,6 +141,7 @@ impl Conversations {
         asking.choices.push(picked);
         if asking.choices.len() < questions.len() {
             asking.is_announced = false;
+            self.effects.push(Effect::Tell(device.clone(), DeviceEvent::WorkingOn { prompt: prompt.id.to_string() }));
             self.put_prompt(line, Some((turn, "")));
         } else {
             let answers = questions
@@ -166,11 +164,11 @@ impl Conversations {
             (Some(true), ALWAYS) => return self.answer(line, device, &id.into(), None, Answer::Always),
             (Some(true), _) => return self.answer(line, device, &id.into(), None, REFUSE),
             (Some(false), _) => "That choice was not offered.",
-            (None, _) => "That is no longer open.",
+            (None, _) => CLOSED,
         };
         // Some devices take their card down on any result.
         if offered.is_some() && self.manner(line).is_some_and(|manner| manner.is_lasting) {
-            self.talker(device).asking.iter_mut().for_each(|asking| asking.is_announced = false);
+            self.talker(device).ask_again();
         }
         self.say(line, Say::ButtonResult { id, result: Err(refusal.into()) });
     }
@@ -234,6 +232,16 @@ impl Conversations {
             Outcome::Decided(decision, _) => Some(if decision.is_denial() { DENY } else { ONCE }),
             Outcome::Elsewhere | Outcome::Terminal => None,
         };
+        self.take_card_down(device, id, choice, pressed_on);
+    }
+
+    fn take_card_down(
+        &mut self,
+        device: &DeviceId,
+        id: &PromptId,
+        choice: Option<&'static str>,
+        pressed_on: Option<LineId>,
+    ) {
         for (&line_id, line) in self.lines.iter_mut().filter(|(_, line)| line.device == *device) {
             if line.card.take_if(|card| card == id).is_some() && pressed_on != Some(line_id) {
                 self.effects.push(Effect::Say(line_id, Say::CardClosed { id: id.clone(), choice }));

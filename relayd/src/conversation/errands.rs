@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::{Conversations, Effect, Errand, LineId, Manner, Now, Say};
+use crate::present::text;
 use crate::relay::DeviceId;
 
+const LONGEST_SHOWN: usize = 500;
 const TIME_FOR_PHOTO: Duration = Duration::from_secs(25);
 
 pub struct PhotoWait {
@@ -24,6 +26,7 @@ impl Conversations {
     pub(super) fn run_errand(&mut self, id: u64, errand: Errand, now: Now) {
         let (lines, say, lacking) = match errand {
             Errand::Show { text, seconds } => {
+                let text = text::prose(&text).chars().take(LONGEST_SHOWN).collect();
                 (self.able(|it| it.has_display), Say::Show { text, seconds }, "a display")
             }
             Errand::Buzz { pattern } => (self.able(|it| it.has_haptics), Say::Buzz { pattern }, "haptics"),
@@ -37,7 +40,13 @@ impl Conversations {
             }
         };
         let names: Vec<_> = lines.iter().map(|&line| self.name_on(line)).collect();
-        lines.into_iter().for_each(|line| self.say(line, say.clone()));
+        for line in lines {
+            // Or the agent could put a harmless question over a prompt, and take the yes for it.
+            if matches!(say, Say::Show { .. }) {
+                self.interject(line);
+            }
+            self.say(line, say.clone());
+        }
         let result = if names.is_empty() {
             Err(format!("No connected device has {lacking}."))
         } else {
@@ -94,7 +103,7 @@ impl Conversations {
 
     fn finish_photo(&mut self, wait: PhotoWait, photo: Result<PathBuf, String>) {
         match wait.purpose {
-            Purpose::Query(device, query) => self.send_query(&device, &query, photo.ok().as_deref()),
+            Purpose::Query(device, query) => self.send_query(&device, &query, Some(photo)),
             Purpose::Errand { id, device } => {
                 self.effects.push(Effect::ErrandDone { id, result: photo.map(|photo| (device, Some(photo))) });
             }

@@ -8,6 +8,7 @@ use super::{Conversations, Effect, LineId, Manner, Now, Say, Ticket};
 use crate::present::spoken::Utterance;
 use crate::relay::{DeviceId, PromptId, SessionId};
 
+pub const CLOSED: &str = "That is no longer open.";
 /// A device that acknowledges nothing must not make us remember without end.
 const MOST_UNDELIVERED: usize = 256;
 
@@ -61,15 +62,39 @@ impl Conversations {
         if !manner.is_lasting || manner.medium.is_none() {
             return;
         }
-        for older in self.lines_of(device).into_iter().filter(|&other| other < id) {
-            if self.manner(older).is_some_and(|manner| manner.is_lasting) {
-                self.close_line(older, Some(Say::Replaced), now);
-            }
+        // The newest stays, whichever is ready first.
+        let mut lasting = self.lines_of(device);
+        lasting.retain(|&line| self.manner(line).is_some_and(|manner| manner.is_lasting));
+        let newest = lasting.pop();
+        lasting.into_iter().for_each(|older| self.close_line(older, Some(Say::Replaced), now));
+        if newest == Some(id) {
+            // We cannot know what it kept of the last connection, so it hears the prompt again.
+            self.interject(id);
+            self.talker(device).ask_again();
         }
-        // We cannot know what it kept of the last connection, so it hears the prompt again.
-        let talker = self.talker(device);
-        talker.last_said = None;
-        talker.asking.iter_mut().for_each(|asking| asking.is_announced = false);
+    }
+
+    /// What is left of `say` now that its turn has come: a prompt may have closed while it was queued.
+    pub fn at_its_turn(&mut self, id: LineId, say: Say) -> Option<Say> {
+        let (Say::Reply { ticket, .. } | Say::Push { ticket, .. } | Say::Card { ticket, .. }) = say else {
+            return Some(say);
+        };
+        let Some(line) = self.lines.get_mut(&id) else { return matches!(say, Say::Reply { .. }).then_some(say) };
+        let is_open = |prompt: &str| self.talkers.get(&line.device).is_some_and(|it| it.prompt(prompt).is_some());
+        if !matches!(line.undelivered.get(&ticket), Some(Cargo::Prompt { prompt, .. }) if !is_open(prompt)) {
+            return Some(say);
+        }
+        line.undelivered.remove(&ticket);
+        let Say::Reply { turn, .. } = say else { return None };
+        Some(Say::Reply { ticket, turn, utterance: CLOSED.into() })
+    }
+
+    /// For words without a ticket. A yes that follows may be meant for them.
+    pub(super) fn interject(&mut self, line: LineId) {
+        let ticket = Ticket(self.next_number());
+        if let Some(talker) = self.lines.get(&line).and_then(|line| self.talkers.get_mut(&line.device)) {
+            talker.interject(ticket);
+        }
     }
 
     pub(super) fn close_line(&mut self, id: LineId, last_words: Option<Say>, now: Now) {
@@ -108,7 +133,7 @@ impl Conversations {
         line.undelivered.insert(ticket, cargo);
         // It may be heard before it is reported delivered, and a yes would then be meant for it.
         if line.manner.is_some_and(|manner| manner.is_lasting) {
-            self.talkers.entry(line.device.clone()).and_modify(|talker| talker.last_said = None);
+            self.talkers.entry(line.device.clone()).and_modify(|talker| talker.interject(ticket));
         }
         self.say(id, say(ticket));
     }
@@ -133,7 +158,7 @@ impl Conversations {
     pub(super) fn on_delivered(&mut self, id: LineId, device: &DeviceId, ticket: Ticket, now: Now) {
         let Some(cargo) = self.lines.get_mut(&id).and_then(|line| line.undelivered.remove(&ticket)) else { return };
         let talker = self.talker(device);
-        talker.last_said = None;
+        talker.interject(ticket);
         match cargo {
             Cargo::Remark => {}
             Cargo::Answer { session, .. } => talker.chosen = Some(session),
@@ -150,19 +175,19 @@ impl Conversations {
                     }
                 }
                 talker.chosen = Some(session);
-                talker.last_said = Some(Said { prompt, step, is_whole, at: now.instant });
+                let is_last = talker.newest == Some(ticket);
+                talker.last_said = is_last.then_some(Said { prompt, step, is_whole, at: now.instant });
             }
         }
     }
 
     pub(super) fn offer_outbox(&mut self, now: Now) {
         self.effects.extend(outbox::prune(&mut self.outbox, now.time).into_iter().map(|item| Effect::Discard(item.id)));
+        self.offered_until = now.time;
         let mut offers = Vec::new();
         for (&id, line) in self.lines.iter().filter(|_| !self.outbox.is_empty()) {
             let Some((manner, talker)) = line.manner.zip(self.talkers.get(&line.device)) else { continue };
-            let is_waiting =
-                || talker.queries.iter().any(|query| query.asker.as_ref().is_some_and(|(asker, _)| *asker == id));
-            if !manner.takes_pushes || manner.confuses_pushes && is_waiting() {
+            if !manner.takes_pushes || manner.confuses_pushes && talker.is_waiting_on(id) {
                 continue;
             }
             let is_sent = |item: &Item| {

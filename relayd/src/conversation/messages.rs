@@ -36,6 +36,10 @@ pub struct Manner {
     /// It would take a push for the answer to its query.
     pub confuses_pushes: bool,
     pub has_buttons: bool,
+    /// The characters that a card holds, where that is less than the screen.
+    pub longest_card: Option<usize>,
+    /// A stray tap picks a card's first choice, so that must not allow.
+    pub preselects_first: bool,
     pub has_camera: bool,
     pub has_display: bool,
     pub has_haptics: bool,
@@ -51,6 +55,8 @@ impl Manner {
         takes_pushes: true,
         confuses_pushes: false,
         has_buttons: false,
+        longest_card: None,
+        preselects_first: false,
         has_camera: false,
         has_display: false,
         has_haptics: false,
@@ -67,6 +73,8 @@ pub enum Event {
     Closed(LineId),
     /// From the relay, on the link that [`Effect::Join`] asked for.
     Update(DeviceId, Update),
+    /// That link has fallen behind, and was cut.
+    Unlinked(DeviceId),
     /// The device is no longer paired.
     Revoked(DeviceId),
     /// What is on disk.
@@ -96,6 +104,8 @@ pub enum Heard {
         prompt: String,
         choice: String,
     },
+    /// The adapter has told the wearer something by itself, such as an error.
+    Aside,
     /// Forget the chosen session.
     Reset,
     /// `request` is `None` from a device that cannot echo it.

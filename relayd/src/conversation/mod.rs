@@ -11,6 +11,8 @@ mod messages;
 pub mod outbox;
 mod queries;
 mod talker;
+#[cfg(test)]
+mod tests;
 pub mod words;
 
 use std::collections::BTreeMap;
@@ -20,7 +22,7 @@ use errands::PhotoWait;
 use lines::Line;
 pub use messages::*;
 use outbox::Item;
-use talker::Talker;
+use talker::{Query, Talker};
 
 use crate::relay::{DeviceEvent, DeviceId, Update};
 
@@ -29,6 +31,8 @@ pub struct Conversations {
     lines: BTreeMap<LineId, Line>,
     talkers: BTreeMap<DeviceId, Talker>,
     outbox: Vec<Item>,
+    /// Items that are due later have not been looked at.
+    offered_until: jiff::Timestamp,
     photo_waits: Vec<PhotoWait>,
     numbered: u64,
     effects: Vec<Effect>,
@@ -44,6 +48,10 @@ impl Conversations {
             Event::Heard(line, heard) => self.on_heard(line, heard, now),
             Event::Closed(line) => self.close_line(line, None, now),
             Event::Update(device, update) => self.on_update(&device, update, now),
+            Event::Unlinked(device) => {
+                self.end_queries(&device, |_, _| true, "I lost track of the session. Please ask again.", now);
+                self.lines_of(&device).into_iter().for_each(|line| self.close_line(line, None, now));
+            }
             Event::Revoked(device) => {
                 self.talkers.remove(&device);
                 self.lines_of(&device).into_iter().for_each(|line| self.close_line(line, Some(Say::Revoked), now));
@@ -71,8 +79,8 @@ impl Conversations {
     }
 
     /// When the next reminder is due, if anyone is there to get it.
-    pub fn next_reminder(&self, now: Now) -> Option<jiff::Timestamp> {
-        self.outbox.iter().map(|item| item.due).filter(|&due| due > now.time && !self.lines.is_empty()).min()
+    pub fn next_reminder(&self) -> Option<jiff::Timestamp> {
+        self.outbox.iter().map(|item| item.due).filter(|&due| due > self.offered_until && !self.lines.is_empty()).min()
     }
 
     fn on_heard(&mut self, line: LineId, heard: Heard, now: Now) {
@@ -87,6 +95,7 @@ impl Conversations {
             }
             Heard::Interrupt { turn } => self.on_interrupt(line, &device, turn),
             Heard::Button { prompt, choice } => self.on_button(line, &device, prompt, &choice),
+            Heard::Aside => self.interject(line),
             Heard::Reset => self.talker(&device).chosen = None,
             Heard::Photo { request, photo } => self.on_photo(line, request, photo),
             Heard::Delivered(ticket) => self.on_delivered(line, &device, ticket, now),
@@ -98,7 +107,8 @@ impl Conversations {
         match update {
             Update::Sessions(sessions) => {
                 talker.sessions = sessions.to_vec();
-                self.end_orphaned_queries(device, now);
+                let is_orphan = |talker: &Talker, query: &Query| talker.session(&query.session).is_none();
+                self.end_queries(device, is_orphan, "The session ended before it answered.", now);
             }
             Update::Status(id, status) => {
                 let Some(session) = talker.sessions.iter_mut().find(|session| session.id == id) else { return };

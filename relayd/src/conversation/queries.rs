@@ -1,10 +1,10 @@
 //! A query is a follow-up to a session, and its reply is that turn's text. Each gets exactly one.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::lines::Cargo;
-use super::talker::{Query, Stage, Talker};
+use super::talker::{Query, Stage, Talker, Turn};
 use super::words::{self, Intent};
 use super::{Conversations, Effect, LineId, Manner, Now, Say};
 use crate::present::{spoken, text};
@@ -39,38 +39,37 @@ impl Conversations {
         let (None, Some(session)) = (&own_reply, talker.addressed()) else {
             return self.remark(line, &turn, spoken::reply(&own_reply.unwrap_or_default(), manner.longest_reply));
         };
-        let (asker, session, since) = (Some((line, turn)), session.id.clone(), now.instant);
-        let (stage, longest_reply, earlier, latest) =
-            (Stage::AwaitingPhoto, manner.longest_reply, String::new(), Default::default());
         talker.queries.push(Query {
             id: id.clone(),
-            asker,
-            session,
+            asker: Some((line, turn)),
+            session: session.id.clone(),
             text,
-            stage,
-            since,
-            longest_reply,
-            earlier,
-            latest,
+            stage: Stage::AwaitingPhoto,
+            since: now.instant,
+            longest_reply: manner.longest_reply,
+            is_confirmed: false,
+            turn: Turn::default(),
         });
         self.say(line, Say::Working { detail: None });
         let needs_photo = photo.is_none() && intent == Intent::Message { wants_photo: true };
         if !(needs_photo && self.request_photo_for_query(line, device, &id, now)) {
-            self.send_query(device, &id, photo.as_deref());
+            self.send_query(device, &id, photo.map(Ok));
         }
     }
 
-    pub(super) fn send_query(&mut self, device: &DeviceId, id: &str, photo: Option<&Path>) {
+    pub(super) fn send_query(&mut self, device: &DeviceId, id: &str, photo: Option<Result<PathBuf, String>>) {
         let Some(talker) = self.talkers.get_mut(device) else { return };
         let Some(query) = talker.queries.iter_mut().find(|query| query.id == id) else { return };
-        if let Some(photo) = photo {
-            query.text += &format!("\n\nA photo from the user's camera goes with this. Read it: {}", photo.display());
-        }
-        let state =
-            talker.sessions.iter().find(|session| session.id == query.session).map(|session| session.status.state);
-        query.stage = Stage::Sent { was_idle: state == Some(State::Idle) };
+        query.text += &match photo {
+            Some(Ok(path)) => format!("\n\nA photo from the user's camera goes with this. Read it: {}", path.display()),
+            Some(Err(why)) => format!("\n\nThe user's camera gave no photo: {why}"),
+            None => String::new(),
+        };
+        query.stage = Stage::Sent;
         // It cannot be answered until the prompt is, so the wearer hears that again.
-        if let Some(asking) = talker.asking.as_mut().filter(|_| state == Some(State::Waiting)) {
+        if let Some(asking) = &mut talker.asking
+            && talker.prompts.iter().any(|prompt| prompt.session == query.session)
+        {
             asking.is_announced = false;
         }
         let follow_up =
@@ -80,50 +79,35 @@ impl Conversations {
 
     pub(super) fn on_entry(&mut self, device: &DeviceId, Numbered { session, entry, .. }: &Numbered, now: Now) {
         let Some(talker) = self.talkers.get_mut(device) else { return };
-        let mut ended = Vec::new();
-        let mut is_claimed = false;
-        for query in talker.queries.iter_mut().filter(|query| query.session == *session) {
-            let tell = |say| query.asker.as_ref().map(|(line, _)| Effect::Say(*line, say));
-            match (entry, query.stage) {
-                (Entry::Receipt { id, receipt, .. }, _)
-                    if *id == query.id && receipt.status != Delivery::Delivered && query.stage != Stage::Taken =>
-                {
-                    ended.push((query.id.clone(), Some(receipt.message.clone())));
-                }
-                (Entry::User(words), Stage::Sent { .. }) if !is_claimed && *words == text::prose(query.text.trim()) => {
-                    (query.stage, is_claimed) = (Stage::Taken, true);
-                }
-                (Entry::Text { message, text }, Stage::Taken | Stage::Sent { was_idle: true }) => {
-                    let was_full = query.latest.0 == *message && query.latest.1.len() > 4 * query.longest_reply;
-                    query.add_text(*message, text);
-                    if let Some((line, turn)) = query.asker.as_ref().filter(|_| !was_full) {
-                        self.effects
-                            .push(Effect::Say(*line, Say::Progress { turn: turn.clone(), text: query.reply() }));
-                    }
-                }
-                (Entry::Call { tool, summary, .. }, Stage::Taken) => {
-                    self.effects.extend(tell(Say::Working { detail: Some(format!("{tool} {summary}")) }));
-                }
-                (Entry::Failure { text, .. }, Stage::Taken) => ended.push((query.id.clone(), Some(text.clone()))),
-                (Entry::TurnEnd { interrupted }, stage) if stage == Stage::Taken || !query.latest.1.is_empty() => {
-                    let if_silent = if *interrupted { "The turn was stopped." } else { "Done." };
-                    ended.push((
-                        query.id.clone(),
-                        (*interrupted || query.latest.1.is_empty()).then(|| if_silent.into()),
-                    ));
-                }
-                _ => {}
+        if let Entry::User(words) = entry {
+            let is_it = |it: &&mut Query| it.session == *session && *words == text::prose(it.text.trim());
+            let may_begin =
+                |it: &&mut Query| it.stage == Stage::Sent || it.stage != Stage::AwaitingPhoto && !it.is_confirmed;
+            let candidates = talker.queries.iter_mut().filter(is_it).filter(may_begin);
+            if let Some(query) = candidates.min_by_key(|query| query.stage != Stage::Sent) {
+                (query.stage, query.turn) = (Stage::Taken, Turn::default());
             }
         }
-        ended.into_iter().for_each(|(id, instead)| self.end_query(device, &id, instead, now));
+        // Text that came after a prompt would take its place on the screen.
+        let is_asking = talker.asked().is_some();
+        for query in talker.queries.iter_mut().filter(|query| query.session == *session) {
+            let news = query.follow(entry).filter(|say| !(is_asking && matches!(say, Say::Progress { .. })));
+            self.effects.extend(query.asker.as_ref().zip(news).map(|((line, _), say)| Effect::Say(*line, say)));
+        }
+        self.end_queries(device, |_, query| query.is_confirmed && query.stage == Stage::Over, "Done.", now);
     }
 
-    pub(super) fn end_orphaned_queries(&mut self, device: &DeviceId, now: Now) {
-        let talker = self.talker(device);
-        let orphans = talker.queries.iter().filter(|query| talker.session(&query.session).is_none());
-        for id in orphans.map(|query| query.id.clone()).collect::<Vec<_>>() {
-            self.end_query(device, &id, Some("The session ended before it answered.".into()), now);
-        }
+    /// `otherwise` is the reply of a turn that is not over, or had no text.
+    pub(super) fn end_queries(
+        &mut self,
+        device: &DeviceId,
+        which: impl Fn(&Talker, &Query) -> bool,
+        otherwise: &str,
+        now: Now,
+    ) {
+        let Some(talker) = self.talkers.get(device) else { return };
+        let ended: Vec<_> = talker.queries.iter().filter(|it| which(talker, it)).map(|it| it.id.clone()).collect();
+        ended.iter().for_each(|id| self.end_query(device, id, otherwise, now));
     }
 
     pub(super) fn query_deadlines(&self) -> impl Iterator<Item = Instant> {
@@ -146,9 +130,10 @@ impl Conversations {
                 .and_then(|query| query.asker.take())
             {
                 Some((line, turn)) => {
-                    self.remark(line, &turn, "Claude is still working. I will tell you when it is done.")
+                    self.remark(line, &turn, "Claude is still working. I will tell you when it is done.");
+                    self.rest(line, &device);
                 }
-                None => self.end_query(&device, &id, Some("Claude has not finished after two hours.".into()), now),
+                None => self.end_query(&device, &id, "Claude has not finished after two hours.", now),
             }
         }
     }
@@ -158,41 +143,81 @@ impl Conversations {
         query.since + patience.unwrap_or(LONGEST_TURN)
     }
 
-    /// `instead` replaces the turn's text.
-    fn end_query(&mut self, device: &DeviceId, id: &str, instead: Option<String>, now: Now) {
-        let talker = self.talker(device);
-        let Some(query) = talker.queries.extract_if(.., |query| query.id == id).next() else { return };
-        let text = instead.map_or_else(|| query.reply(), |text| spoken::reply(&text, query.longest_reply));
+    fn end_query(&mut self, device: &DeviceId, id: &str, otherwise: &str, now: Now) {
+        let Some(query) = self.talker(device).queries.extract_if(.., |query| query.id == id).next() else { return };
+        let text = (query.stage == Stage::Over).then(|| query.turn.reply(query.longest_reply));
+        let text = text.filter(|text| !text.is_empty()).unwrap_or_else(|| otherwise.into());
         let Some((line, turn)) = query.asker else { return self.keep_reply(device, text, now) };
-        let is_last = talker.queries.iter().all(|other| other.asker.as_ref().is_none_or(|(asker, _)| *asker != line));
         let cargo = Cargo::Answer { session: query.session, text: text.clone() };
         self.send(line, cargo, |ticket| Say::Reply { ticket, turn, utterance: text.into() });
-        self.effects.extend(is_last.then_some(Effect::Say(line, Say::Idle)));
+        self.rest(line, device);
+    }
+
+    fn rest(&mut self, line: LineId, device: &DeviceId) {
+        if !self.talker(device).is_waiting_on(line) {
+            self.say(line, Say::Idle);
+        }
     }
 }
 
 impl Query {
+    /// Takes in an entry of its session, and gives the news for its asker.
+    fn follow(&mut self, entry: &Entry) -> Option<Say> {
+        match (entry, self.stage) {
+            (Entry::Receipt { id, receipt, .. }, stage) if *id == self.id => {
+                self.is_confirmed = true;
+                let was_seen = receipt.status == Delivery::Unconfirmed && stage == Stage::Taken;
+                if receipt.status != Delivery::Delivered && !was_seen {
+                    (self.stage, self.turn.failure) = (Stage::Over, Some(receipt.message.clone()));
+                }
+                return self.progress();
+            }
+            (Entry::Text { message, text }, Stage::Taken) => {
+                let was_full = self.turn.latest.0 == *message && self.turn.latest.1.len() > 4 * self.longest_reply;
+                self.turn.add_text(*message, text);
+                return if was_full { None } else { self.progress() };
+            }
+            (Entry::Call { tool, summary, .. }, Stage::Taken) if self.is_confirmed => {
+                return Some(Say::Working { detail: Some(format!("{tool} {summary}")) });
+            }
+            (Entry::Failure { text, .. }, Stage::Taken) => {
+                (self.stage, self.turn.failure) = (Stage::Over, Some(text.clone()));
+            }
+            (Entry::TurnEnd { interrupted }, Stage::Taken) => {
+                (self.stage, self.turn.failure) = (Stage::Over, interrupted.then(|| "The turn was stopped.".into()));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn progress(&self) -> Option<Say> {
+        let (_, turn) = self.asker.as_ref().filter(|_| self.is_confirmed && self.stage == Stage::Taken)?;
+        let text = self.turn.reply(self.longest_reply);
+        (!text.is_empty()).then(|| Say::Progress { turn: turn.clone(), text })
+    }
+}
+
+impl Turn {
     fn add_text(&mut self, message: u64, text: &str) {
         if self.latest.0 != message {
             let (_, before) = std::mem::replace(&mut self.latest, (message, String::new()));
-            if self.earlier.len() < LONGEST_KEPT {
+            if !before.is_empty() && self.earlier.len() < LONGEST_KEPT {
                 self.earlier += &(before + "\n\n");
             }
         }
         self.latest.1 += &text[..text.floor_char_boundary(LONGEST_KEPT.saturating_sub(self.latest.1.len()))];
     }
 
-    /// The whole turn if it fits, and else its last message, which has the conclusion.
-    fn reply(&self) -> String {
+    /// All of it if that fits, and else its last message, which has the conclusion.
+    fn reply(&self, limit: usize) -> String {
         let whole = format!("{}{}", self.earlier, self.latest.1);
-        spoken::reply(
-            if whole.chars().count() <= self.longest_reply { &whole } else { &self.latest.1 },
-            self.longest_reply,
-        )
+        let text = if whole.chars().count() <= limit { &whole } else { &self.latest.1 };
+        spoken::reply(self.failure.as_ref().unwrap_or(text), limit)
     }
 }
 
-fn state(session: &SessionView) -> String {
+pub(super) fn state(session: &SessionView) -> String {
     let state = match session.status.state {
         State::Working => "is working",
         State::Waiting => "waits for your answer",

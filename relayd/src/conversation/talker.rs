@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::Instant;
 
-use super::{LineId, words};
+use super::{LineId, Ticket, words};
 use crate::relay::{Prompt, PromptId, SessionId, SessionView};
 
 #[derive(Default)]
@@ -23,6 +23,8 @@ pub struct Talker {
     pub asking: Option<Asking>,
     /// Set only while a prompt is the last thing that was said to it.
     pub last_said: Option<Said>,
+    /// The newest thing that it may have heard. An older prompt is not the last, however late its delivery is reported.
+    pub newest: Option<Ticket>,
     /// Its answers that the relay has yet to accept.
     pub answers: Vec<PendingAnswer>,
     pub queries: Vec<Query>,
@@ -64,19 +66,28 @@ pub struct Query {
     pub stage: Stage,
     pub since: Instant,
     pub longest_reply: usize,
-    /// The turn's text: all before the latest message, and that message with its number.
-    pub earlier: String,
-    pub latest: (u64, String),
+    /// The session has the message. Until then, a turn with the same words may be an old one, told late.
+    pub is_confirmed: bool,
+    pub turn: Turn,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
     AwaitingPhoto,
-    /// `was_idle`: the next text is bound to be its answer.
-    Sent {
-        was_idle: bool,
-    },
+    Sent,
+    /// Its words have appeared in the session, so what follows is its answer.
     Taken,
+    Over,
+}
+
+/// The text of a turn.
+#[derive(Default)]
+pub struct Turn {
+    /// All before the latest message, and that message with its number.
+    pub earlier: String,
+    pub latest: (u64, String),
+    /// Why it ended early.
+    pub failure: Option<String>,
 }
 
 impl Talker {
@@ -96,7 +107,7 @@ impl Talker {
             |it: &SessionView| [&it.description.title, &it.description.project].map(|name| words::normalise(name));
         let kinds: [Matcher; 4] = [
             &|_, it| names(it)[0] == name,
-            &|index, _| name.parse() == Ok(index + 1),
+            &|index, _| words::number(name) == Some(index + 1),
             &|_, it| names(it).iter().any(|known| known.replace(' ', "") == name.replace(' ', "")),
             &|_, it| names(it).iter().any(|known| format!(" {known} ").contains(&format!(" {name} "))),
         ];
@@ -104,6 +115,20 @@ impl Talker {
             self.sessions.iter().enumerate().filter(|(index, it)| kind(*index, it)).map(|(_, it)| it).collect()
         };
         kinds.into_iter().map(matching).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    /// Something was said after whatever prompt came before.
+    pub fn interject(&mut self, ticket: Ticket) {
+        (self.last_said, self.newest) = (None, self.newest.max(Some(ticket)));
+    }
+
+    pub fn is_waiting_on(&self, line: LineId) -> bool {
+        self.queries.iter().any(|query| query.asker.as_ref().is_some_and(|(asker, _)| *asker == line))
+    }
+
+    /// Has the prompt put again.
+    pub fn ask_again(&mut self) {
+        self.asking.iter_mut().for_each(|asking| asking.is_announced = false);
     }
 
     pub fn prompt(&self, id: &str) -> Option<&Rc<Prompt>> {

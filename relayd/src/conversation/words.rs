@@ -1,11 +1,11 @@
 //! What a wearer's words mean. Only a whole utterance counts: "don't allow it" is no allow.
 
-use crate::present::Question;
+use crate::present::{Choice, Question};
 
 #[rustfmt::skip]
-const YES: [&str; 20] = [
+const YES: [&str; 21] = [
     "yes", "yeah", "yep", "yes please", "approve", "approved", "approve it", "allow", "allow it", "go ahead", "do it",
-    "yes do it", "run it", "ok", "okay", "sure", "confirm", "y", "👍", "approve once",
+    "yes do it", "run it", "ok", "o k", "okay", "sure", "confirm", "y", "👍", "approve once",
 ];
 #[rustfmt::skip]
 const NO: [&str; 16] = [
@@ -84,17 +84,33 @@ pub fn intent(text: &str) -> Intent {
     }
 }
 
+/// "2", "two" or "the second one".
+pub fn number(words: &str) -> Option<usize> {
+    let words = words.strip_prefix("the ").unwrap_or(words);
+    let words = words.strip_suffix(" one").unwrap_or(words);
+    words.parse().ok().or_else(|| NUMBERS.iter().zip(1..).find(|(names, _)| names.contains(&words)).map(|(_, it)| it))
+}
+
+/// The one option that `text` names. A bare number is a label if any label is a number.
+fn option<'a>(text: &str, options: &'a [Choice]) -> Option<&'a Choice> {
+    let bare = |text: &str| normalise(text).trim_end_matches(" recommended").to_owned();
+    let words = Some(bare(text)).filter(|words| !words.is_empty())?;
+    let is_numeric = options.iter().any(|option| bare(&option.label).parse::<usize>().is_ok());
+    let count = NUMBERS.iter().find(|[_, count, _]| *count == words).map_or(&*words, |[digit, ..]| *digit);
+    match options.iter().filter(|option| [&*words, count].contains(&&*bare(&option.label))).collect::<Vec<_>>()[..] {
+        [option] => Some(option),
+        [] if is_numeric && count.parse::<usize>().is_ok() => None,
+        [] => {
+            let place = ["option ", "number "].iter().find_map(|word| words.strip_prefix(word)).unwrap_or(&words);
+            options.get(number(place)?.checked_sub(1)?)
+        }
+        _ => None,
+    }
+}
+
 /// The options that `text` names by label or number, or the free text after "answer".
 pub fn choices(text: &str, question: &Question) -> Option<Vec<String>> {
-    let pick = |words: &str| {
-        let words = normalise(words);
-        let by_label =
-            question.options.iter().position(|option| !words.is_empty() && normalise(&option.label) == words);
-        let number =
-            ["option ", "number ", "the "].iter().fold(&*words, |rest, word| rest.strip_prefix(word).unwrap_or(rest));
-        let number = number.strip_suffix(" one").unwrap_or(number);
-        question.options.get(by_label.or_else(|| NUMBERS.iter().position(|names| names.contains(&number)))?)
-    };
+    let pick = |words: &str| option(words, &question.options);
     // Labels such as "C" and "C++" sound the same once their punctuation has gone.
     let exactly = question.options.iter().find(|option| option.label.eq_ignore_ascii_case(text.trim()));
     let several =
@@ -109,5 +125,9 @@ pub fn choices(text: &str, question: &Question) -> Option<Vec<String>> {
         .split_once(' ')
         .filter(|(first, _)| normalise(first) == "answer")
         .map(|(_, rest)| vec![rest.to_owned()]);
-    named.map(|options| options.into_iter().map(|option| option.label.clone()).collect()).or(free)
+    let labels = |named: Vec<&Choice>| {
+        let all = question.options.iter().map(|option| option.label.clone());
+        all.filter(|label| named.iter().any(|option| option.label == *label)).collect()
+    };
+    named.map(labels).or(free)
 }

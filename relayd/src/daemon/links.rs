@@ -172,6 +172,10 @@ impl Hub for &'static Daemon {
         self.hear_on(line, heard);
     }
 
+    fn at_its_turn(&self, line: LineId, say: Say) -> Option<Say> {
+        self.update_say(line, say)
+    }
+
     async fn save_photo(&self, bytes: Vec<u8>) -> Result<PathBuf, String> {
         self.store_photo(bytes).await
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -16,12 +16,14 @@ use crate::conversation::{Conversations, Effect, Errand, Event, Heard, LineId, N
 use crate::devices::Identity;
 use crate::devices::link::Link;
 use crate::host::clock;
+use crate::net::within;
 use crate::relay::{DeviceEvent, DeviceId};
 use crate::store::Document;
 use crate::store::outbox::Outbox;
 
 const MOST_QUEUED: usize = 512;
 const MOST_LINES_PER_DEVICE: usize = 16;
+const TIME_TO_HANG_UP: Duration = Duration::from_millis(200);
 
 type ErrandResult = Result<(String, Option<PathBuf>), String>;
 
@@ -63,6 +65,22 @@ impl Daemon {
         self.converse(heard.map_or(Event::Closed(line), |heard| Event::Heard(line, heard)));
     }
 
+    pub(super) fn update_say(&'static self, line: LineId, say: Say) -> Option<Say> {
+        self.catch_up();
+        self.talk.borrow_mut().conversations.at_its_turn(line, say)
+    }
+
+    /// Lets each line say goodbye, which also saves the replies that it has not delivered.
+    pub(super) async fn hang_up(&self) {
+        self.talk.borrow().lines.values().for_each(|(_, sender)| _ = sender.close());
+        let closed = async {
+            while !self.talk.borrow().lines.is_empty() {
+                Timer::after(TIME_TO_HANG_UP / 100).await;
+            }
+        };
+        within(TIME_TO_HANG_UP, self.executor.run(closed)).await;
+    }
+
     pub(super) fn end_talk_except(&'static self, paired: &[DeviceId]) {
         let revoked: Vec<_> = self.talk.borrow_mut().devices.extract_if(|id, _| !paired.contains(id)).collect();
         revoked.into_iter().for_each(|(device, _)| self.converse(Event::Revoked(device)));
@@ -89,7 +107,7 @@ impl Daemon {
         loop {
             let (deadline, reminder) = {
                 let conversations = &self.talk.borrow().conversations;
-                (conversations.next_deadline(), conversations.next_reminder(now()))
+                (conversations.next_deadline(), conversations.next_reminder())
             };
             let ring = async {
                 let remind = async {
@@ -109,12 +127,23 @@ impl Daemon {
         }
         self.step(event);
         self.take_updates();
+        self.ask_what_is_open();
+    }
+
+    fn catch_up(&'static self) {
+        if self.take_updates() {
+            self.ask_what_is_open();
+        }
+    }
+
+    fn ask_what_is_open(&'static self) {
         let effects = self.talk.borrow_mut().conversations.ask_what_is_open();
         effects.into_iter().for_each(|effect| self.carry_out_talk(effect));
         self.wake_talk.send();
     }
 
-    fn take_updates(&'static self) {
+    /// Says whether there were any.
+    fn take_updates(&'static self) -> bool {
         let next = || {
             self.talk
                 .borrow()
@@ -122,9 +151,7 @@ impl Daemon {
                 .iter()
                 .find_map(|(device, (link, _))| Some((device.clone(), link.updates().try_next()?)))
         };
-        while let Some((device, update)) = next() {
-            self.step(Event::Update(device, update));
-        }
+        std::iter::from_fn(next).map(|(device, update)| self.step(Event::Update(device, update))).count() > 0
     }
 
     fn step(&'static self, event: Event) {
@@ -175,6 +202,14 @@ impl Daemon {
             while let Some(update) = updates.next().await {
                 self.converse(Event::Update(id.clone(), update));
             }
+            // It fell behind, so what it knows is no longer true.
+            self.converse(Event::Unlinked(id.clone()));
+            self.talk
+                .borrow()
+                .lines
+                .values()
+                .filter(|(device, _)| *device == id)
+                .for_each(|(_, line)| _ = line.close());
         });
         self.talk.borrow_mut().links.insert(device, (link, pump));
     }

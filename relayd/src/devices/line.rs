@@ -22,9 +22,13 @@ impl<H: Hub> Line<H> {
         self.hub.hear(self.id, Some(heard));
     }
 
-    /// `None` once the device has fallen too far behind.
+    /// `None` once the daemon stops, or the device has fallen too far behind. Never a prompt that has closed.
     pub async fn next(&self) -> Option<Say> {
-        self.says.recv().await.ok()
+        loop {
+            if let Some(say) = self.hub.at_its_turn(self.id, self.says.recv().await.ok()?) {
+                return Some(say);
+            }
+        }
     }
 
     /// Adds to `said` up to the first that `is_last`, and then whatever else is ready.
@@ -47,7 +51,7 @@ impl<H: Hub> Line<H> {
 
     /// What is ready now.
     pub fn try_next(&self) -> Option<Say> {
-        self.says.try_recv().ok()
+        std::iter::from_fn(|| self.says.try_recv().ok()).find_map(|say| self.hub.at_its_turn(self.id, say))
     }
 }
 

@@ -51,6 +51,8 @@ pub trait Hub: Clone + 'static {
     fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>);
     /// `None` closes the line.
     fn hear(&self, line: LineId, heard: Option<Heard>);
+    /// What is left of something that was queued for a line.
+    fn at_its_turn(&self, line: LineId, say: Say) -> Option<Say>;
     /// The error is for the wearer.
     fn save_photo(&self, bytes: Vec<u8>) -> impl Future<Output = Result<PathBuf, String>>;
 }
@@ -100,6 +102,8 @@ async fn admit(token: &str, app: App, hub: &impl Hub, caller: &Caller) -> Option
 }
 
 async fn photo(base64: &str, hub: &impl Hub) -> Result<PathBuf, String> {
+    // Shortcuts and `base64` break lines unless told not to.
+    let base64: String = base64.split_ascii_whitespace().collect();
     hub.save_photo(BASE64_STANDARD.decode(base64).map_err(|_| "The photo is not base64.")?).await
 }
 

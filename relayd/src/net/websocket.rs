@@ -27,6 +27,10 @@ impl WebSocket {
             .max_frame_size(Some(largest_message));
         Self(WebSocketStream::from_partially_read(stream, unread, Role::Server, Some(config)).await)
     }
+
+    pub async fn ping(&mut self) -> Result<(), Closed> {
+        self.0.send(Message::Ping(Bytes::new())).await.map_err(|_| Closed)
+    }
 }
 
 impl Channel for WebSocket {

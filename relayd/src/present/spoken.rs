@@ -1,13 +1,15 @@
 //! Words for devices that talk: a prompt in one breath, and a reply cut to size.
 
-use pulldown_cmark::{Event, Parser, TagEnd};
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::{Action, Ask, Question, text, words};
 
 /// Beyond these, nobody takes in what they approve.
 const LONGEST_STATEMENT: usize = 300;
 const LONGEST_SPELLED: usize = 450;
-const LONGEST_PROJECT: usize = 24;
+const LONGEST_ASKER: usize = 48;
+/// Of a statement that is handed to the device beside its wording.
+const LONGEST_KEPT: usize = 16 << 10;
 
 /// How a device puts a prompt before its wearer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,11 +27,23 @@ pub struct Utterance {
     pub text: String,
     /// What our own voice says, where that differs.
     pub speech: Option<String>,
+    /// It waits for an answer, so nothing should follow it.
+    pub is_prompt: bool,
 }
 
 impl<T: Into<String>> From<T> for Utterance {
     fn from(text: T) -> Self {
-        Self { text: text.into(), speech: None }
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl Utterance {
+    /// Leaves `preface` out where it would push the rest off the screen.
+    pub fn begin_with(&mut self, preface: &str, medium: Medium) {
+        if !matches!(medium, Medium::Screen(room) if preface.chars().chain(self.text.chars()).count() > room) {
+            self.text.insert_str(0, preface);
+        }
+        self.speech.iter_mut().for_each(|speech| speech.insert_str(0, preface));
     }
 }
 
@@ -45,7 +59,7 @@ pub struct Wording {
 
 /// `step` is the position of the question to ask. Buttons need no word on how to answer.
 pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: bool) -> Wording {
-    let asker = text::clipped(asker, LONGEST_PROJECT * 2);
+    let asker = text::clipped(asker, LONGEST_ASKER);
     let (verb, statement, always) = match ask {
         Ask::Questions(questions) => return question(&questions[step], &asker, medium),
         Ask::Plan(plan) => ("approve the plan".into(), plan.split_whitespace().collect::<Vec<_>>().join(" "), &[][..]),
@@ -60,11 +74,12 @@ pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: 
             (verb, paragraphs.join(" · "), &always[..])
         }
     };
-    let statement = text::clipped(&statement, 4 * LONGEST_STATEMENT);
+    let statement = text::clipped(&statement, LONGEST_KEPT);
     let ending = if has_buttons { "" } else { "\nAllow or deny?" };
     let say = |what: &str| format!("{asker} wants to {verb}: {what}");
     let is_code = matches!(ask, Ask::Permission { .. });
-    let spelled = if is_code { spell(&statement) } else { statement.clone() };
+    let is_brief = statement.chars().count() <= LONGEST_STATEMENT;
+    let spelled = if is_code && is_brief { spell(&statement) } else { statement.clone() };
     let mut shown = say(&statement);
     if medium == Medium::OwnVoice && is_code && statement.contains(|c| "|&;<>$`*~↵".contains(c)) {
         shown = format!("{shown}\nThat is: {spelled}");
@@ -73,14 +88,13 @@ pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: 
         Medium::Screen(room) => text.chars().count() + ending.len() <= room,
         Medium::OwnVoice | Medium::OurVoice => true,
     };
-    let is_brief = statement.chars().count() <= LONGEST_STATEMENT;
     if !is_brief || !fits(&shown) || medium == Medium::OurVoice && spelled.len() > LONGEST_SPELLED {
         // The verdict first, as a screen cuts off the end.
         let start: String = statement.chars().take(LONGEST_STATEMENT).collect();
         let text = format!("Too long to allow here; use the terminal, or deny. {}…", say(&start));
         let speech = format!("{asker} wants to {verb} something too long to read out. Use the terminal, or deny it.");
         return Wording {
-            utterance: Utterance { text, speech: Some(speech) },
+            utterance: Utterance { text, speech: Some(speech), is_prompt: true },
             statement,
             is_whole: false,
             shows_always: false,
@@ -92,7 +106,7 @@ pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: 
     let text = if shows_always { fuller } else { shown } + ending;
     // It ends in no word that would answer it, should the device hear its own voice.
     let speech = Some(format!("{}. What is your answer?", say(&spelled)));
-    Wording { utterance: Utterance { text, speech }, statement, is_whole: true, shows_always }
+    Wording { utterance: Utterance { text, speech, is_prompt: true }, statement, is_whole: true, shows_always }
 }
 
 fn question(question: &Question, asker: &str, medium: Medium) -> Wording {
@@ -104,7 +118,7 @@ fn question(question: &Question, asker: &str, medium: Medium) -> Wording {
     let (text, statement) = (text::clipped(&whole, room), text::clipped(&question.text, room));
     let is_whole = text == text::line(&whole);
     let text = if is_whole { text } else { format!("Too long to answer here; use the terminal. {text}") };
-    Wording { utterance: text.into(), statement, is_whole, shows_always: false }
+    Wording { utterance: Utterance { text, speech: None, is_prompt: true }, statement, is_whole, shows_always: false }
 }
 
 /// Names every symbol, so that a voice skips none. `text` must be safe to show.
@@ -152,13 +166,25 @@ pub fn spell(text: &str) -> String {
 
 /// Markdown as plain text of at most `limit` characters, cut at a sentence where it can be.
 pub fn reply(markdown: &str, limit: usize) -> String {
-    let mut plain = String::new();
+    let (mut plain, mut lists) = (String::new(), Vec::new());
     for event in Parser::new(&markdown[..markdown.floor_char_boundary(16 * limit)]) {
         match event {
             Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => plain += &text,
             Event::SoftBreak | Event::HardBreak => plain.push('\n'),
-            Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item) if !plain.ends_with('\n') => {
-                plain.push('\n')
+            Event::Start(Tag::List(first)) => {
+                end_line(&mut plain);
+                lists.push(first);
+            }
+            Event::End(TagEnd::List(_)) => _ = lists.pop(),
+            // The wearer may answer with "the second one".
+            Event::Start(Tag::Item) => {
+                if let Some(Some(number)) = lists.last_mut() {
+                    plain += &format!("{number}. ");
+                    *number += 1;
+                }
+            }
+            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::Paragraph | TagEnd::Heading(_) | TagEnd::Item) => {
+                end_line(&mut plain);
             }
             _ => {}
         }
@@ -171,3 +197,12 @@ pub fn reply(markdown: &str, limit: usize) -> String {
     let boundary = [". ", "\n", " "].iter().find_map(|mark| plain[..end].rfind(mark).filter(|&at| at > end / 2));
     format!("{}…", &plain[..boundary.unwrap_or(end)])
 }
+
+fn end_line(text: &mut String) {
+    if !text.ends_with('\n') {
+        text.push('\n');
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -4,7 +4,9 @@
 
 mod claude;
 mod device;
+mod hermes;
 mod home;
+mod inbox;
 mod live;
 mod scene;
 mod screen;
@@ -15,7 +17,9 @@ use std::time::{Duration, Instant};
 
 pub use claude::{Claude, Hook, bash_event, payload};
 pub use device::{Device, READING_TIME, words};
+pub use hermes::{ANSWER_DELAY, Hermes, Http, Talk};
 pub use home::{Daemon, Home, Pairing, free_port};
+pub use inbox::Inbox;
 pub use live::{Live, line, story_of};
 pub use scene::Scene;
 pub use screen::Screen;

@@ -4,8 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Device, Home, READING_TIME, Site, bash_event, line};
-use crate::follow_ups::Inbox;
+use crate::common::{Claude, Device, Home, Inbox, READING_TIME, Site, bash_event, line};
 
 struct Page {
     /// Those not yet played. Each type's are played in the page's order.

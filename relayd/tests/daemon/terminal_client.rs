@@ -4,8 +4,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Daemon, Home, READING_TIME, Screen, bash_event, eventually, payload};
-use crate::follow_ups::Inbox;
+use crate::common::{Claude, Daemon, Home, Inbox, READING_TIME, Screen, bash_event, eventually, payload};
 
 /// `clv try` on a terminal of 80 by 24, with a session named `bakery`.
 struct Trial {

@@ -10,11 +10,13 @@ use crate::present::text;
 const LONGEST_DETAIL: usize = 200;
 
 /// Without `"tts": false` the Ray-Ban bridge would wait in silence for audio from us.
+pub fn plain_response(text: &str) -> Value {
+    json!({"type": "response", "text": text, "tts": false})
+}
+
 pub fn version_0(say: &Say) -> Option<Value> {
     match say {
-        Say::Reply { utterance, .. } | Say::Push { utterance, .. } => {
-            Some(json!({"type": "response", "text": utterance.text, "tts": false}))
-        }
+        Say::Reply { utterance, .. } | Say::Push { utterance, .. } => Some(plain_response(&utterance.text)),
         Say::TakePhoto { .. } => Some(json!({"type": "capture_photo"})),
         _ => None,
     }

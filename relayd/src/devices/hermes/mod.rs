@@ -37,7 +37,6 @@ fn manner(capabilities: &Value, is_lasting: bool) -> Manner {
         .map(|chars| chars.min(4000) as usize)
         .filter(|&chars| chars >= SMALLEST_SCREEN);
     let medium = match screen {
-        Some(chars) if has("buttons") => Medium::Screen(chars.min(CARD_CHARS)),
         Some(chars) => Medium::Screen(chars),
         None if has("buttons") || has("display") => Medium::Screen(Manner::BRIEF.longest_reply),
         None => Medium::OwnVoice,
@@ -48,6 +47,9 @@ fn manner(capabilities: &Value, is_lasting: bool) -> Manner {
         longest_reply: screen.unwrap_or(Manner::BRIEF.longest_reply),
         patience: Some(PATIENCE),
         has_buttons: has("buttons"),
+        longest_card: screen.map(|_| CARD_CHARS),
+        // As on the Even G2, where the tap that picks a choice is also the one to talk.
+        preselects_first: has("mic") && screen.is_some(),
         has_camera: is_lasting && has("camera"),
         has_display: is_lasting && has("display"),
         has_haptics: is_lasting && has("haptics"),
@@ -61,6 +63,11 @@ fn turn_of(frame: &Value) -> String {
 
 /// The error is for the wearer.
 async fn ask(query: &Value, turn: &str, line: &Line<impl Hub>) -> Result<(), String> {
+    line.tell(heard(query, turn, &line.hub).await.inspect_err(|_| line.tell(Heard::Aside))?);
+    Ok(())
+}
+
+async fn heard(query: &Value, turn: &str, hub: &impl Hub) -> Result<Heard, String> {
     let text = without_context(query["text"].as_str().unwrap_or_default()).trim();
     if text.is_empty() {
         return Err(if query["audio"].is_object() {
@@ -71,11 +78,10 @@ async fn ask(query: &Value, turn: &str, line: &Line<impl Hub>) -> Result<(), Str
         .into());
     }
     let photo = match query["image"]["data"].as_str() {
-        Some(data) => Some(super::photo(data, &line.hub).await?),
+        Some(data) => Some(super::photo(data, hub).await?),
         None => None,
     };
-    line.tell(Heard::Query { turn: turn.to_owned(), text: text.to_owned(), photo, began: None });
-    Ok(())
+    Ok(Heard::Query { turn: turn.to_owned(), text: text.to_owned(), photo, began: None })
 }
 
 /// The Ray-Ban bridge puts the time and the wearer's whereabouts before their words.

@@ -12,10 +12,12 @@ use crate::devices::Hub;
 use crate::devices::line::Line;
 use crate::net::http::{self, Reply, Request, Response};
 use crate::net::{Caller, within};
+use crate::present::spoken::Utterance;
 
 const TIME_FOR_TURN: Duration = Duration::from_secs(50);
 const USUAL_WAIT: f64 = 25.0;
 const LONGEST_WAIT: f64 = 55.0;
+const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
 
 type Failure = (StatusCode, String);
 
@@ -37,10 +39,21 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Rep
 
 async fn object(request: &mut Request) -> Result<Value, Failure> {
     let body = http::read_body(request, LARGEST_MESSAGE).await.map_err(|status| (status, status.to_string()))?;
-    serde_json::from_slice(&body)
+    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body))
         .ok()
         .filter(Value::is_object)
         .ok_or((StatusCode::BAD_REQUEST, "the body is not a JSON object".into()))
+}
+
+/// As the Shortcuts app does, which can then speak the body as it is.
+fn wants_plain_text(request: &Request) -> bool {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|it| it.to_str().ok());
+    accepted.is_some_and(|accepted| accepted.trim_start().to_ascii_lowercase().starts_with("text/plain"))
+}
+
+fn plain_text(status: StatusCode, says: &[Say]) -> Response {
+    let texts: Vec<_> = says.iter().filter_map(Say::utterance).map(|utterance| utterance.text.as_str()).collect();
+    http::respond(status, PLAIN_TEXT, texts.join("\n\n"))
 }
 
 fn is_prompt(say: &Say) -> bool {
@@ -53,8 +66,6 @@ fn as_frames<'a>(says: impl Iterator<Item = &'a Say>) -> Value {
 
 /// Gives the response and all that it carries.
 async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response, Vec<Say>), Failure> {
-    let accepted = request.headers().get(header::ACCEPT).and_then(|it| it.to_str().ok());
-    let is_plain = accepted.is_some_and(|accepted| accepted.trim_start().starts_with("text/plain"));
     let body = object(request).await?;
     if body["text"].as_str().is_none_or(|text| text.trim().is_empty()) && !body["audio"].is_object() {
         return Err((StatusCode::BAD_REQUEST, "give text or audio".into()));
@@ -68,37 +79,36 @@ async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response,
         within(TIME_FOR_TURN, line.collect_until(&mut said, |say| matches!(say, Say::Reply { .. }) || is_prompt(say)))
             .await;
     }
-    if !is_plain {
-        // Only now, so that no push comes between a prompt and the yes that answers it.
-        line.tell(Heard::Ready(super::manner(&body["capabilities"], false)));
-        said.splice(..0, std::iter::from_fn(|| line.try_next()));
-    }
-    let reply = said
-        .iter()
-        .find_map(|say| if let Say::Reply { utterance, .. } = say { Some(utterance.text.clone()) } else { None });
-    let reply = refusal.or(reply);
-    // A prompt beside a reply could go unread, and must not count as said.
-    said.retain(|say| say.utterance().is_some() && (reply.is_none() || !is_prompt(say)));
-
-    let (prompts, pushes) = (
-        said.iter().filter(|say| is_prompt(say)),
-        said.iter().filter(|say| matches!(say, Say::Push { .. }) && !is_prompt(say)),
-    );
-    let asked: Vec<_> = prompts.clone().filter_map(Say::utterance).map(|utterance| utterance.text.as_str()).collect();
-    let (status, text, mut answer) = match &reply {
-        Some(text) => (StatusCode::OK, text.clone(), json!({"id": id, "status": "done", "text": text})),
-        None if asked.is_empty() => (StatusCode::ACCEPTED, String::new(), json!({"id": id, "status": "pending"})),
-        None => (
-            StatusCode::OK,
-            asked.join("\n\n"),
-            json!({"id": id, "status": "needs_answer", "prompts": as_frames(prompts)}),
-        ),
+    // One thing is put to the wearer: a prompt beside a reply could go unread, and must not count as said.
+    let position = said.iter().position(|say| matches!(say, Say::Reply { .. }));
+    let position = position.or_else(|| said.iter().rposition(is_prompt));
+    let mut said = Vec::from_iter(position.map(|position| said.swap_remove(position)));
+    let (status, mut answer) = match (&refusal, said.first()) {
+        (Some(text), _) | (None, Some(Say::Reply { utterance: Utterance { text, .. }, .. })) => {
+            (StatusCode::OK, json!({"id": id, "status": "done", "text": text}))
+        }
+        (None, Some(_)) => {
+            (StatusCode::OK, json!({"id": id, "status": "needs_answer", "prompts": as_frames(said.iter())}))
+        }
+        (None, None) => (StatusCode::ACCEPTED, json!({"id": id, "status": "pending"})),
     };
-    answer["pushes"] = as_frames(pushes);
-    Ok((
-        if is_plain { http::respond(status, "text/plain; charset=utf-8", text) } else { http::json(status, &answer) },
-        said,
-    ))
+    if wants_plain_text(request) {
+        return Ok((
+            refusal.map_or_else(|| plain_text(status, &said), |it| http::respond(status, PLAIN_TEXT, it)),
+            said,
+        ));
+    }
+    // No push may come between a prompt and the yes that answers it.
+    let mut pushes = Vec::new();
+    if !said.iter().any(|say| say.utterance().is_some_and(|it| it.is_prompt)) {
+        line.tell(Heard::Ready(super::manner(&body["capabilities"], false)));
+        pushes.extend(
+            std::iter::from_fn(|| line.try_next()).filter(|say| matches!(say, Say::Push { .. }) && !is_prompt(say)),
+        );
+    }
+    answer["pushes"] = as_frames(pushes.iter());
+    said.append(&mut pushes);
+    Ok((http::json(status, &answer), said))
 }
 
 async fn pending(request: &Request, line: &Line<impl Hub>) -> Result<(Response, Vec<Say>), Failure> {
@@ -113,7 +123,8 @@ async fn pending(request: &Request, line: &Line<impl Hub>) -> Result<(Response, 
     )
     .await;
     said.retain(|say| say.utterance().is_some());
-    Ok((http::json(StatusCode::OK, &json!({"items": as_frames(said.iter())})), said))
+    let items = || http::json(StatusCode::OK, &json!({"items": as_frames(said.iter())}));
+    Ok((if wants_plain_text(request) { plain_text(StatusCode::OK, &said) } else { items() }, said))
 }
 
 async fn approval(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response, Vec<Say>), Failure> {

@@ -19,11 +19,13 @@ use crate::present::text;
 /// The one code that stops a client from retrying.
 const UNAUTHORIZED: (u16, &str) = (4401, "unauthorized");
 const REPLACED: (u16, &str) = (4000, "replaced");
-const TOO_SLOW: (u16, &str) = (1013, "");
+const GOING_AWAY: (u16, &str) = (1001, "");
 /// A client of version 0 never says hello.
 const TIME_FOR_HELLO: Duration = Duration::from_secs(2);
 /// A device that takes longer has stopped reading.
 const TIME_TO_SEND: Duration = Duration::from_secs(20);
+/// Proxies and phones drop a socket that stays silent.
+const PING_INTERVAL: Duration = Duration::from_secs(30);
 const MOST_UNACKNOWLEDGED: usize = 256;
 const FEATURES: [&str; 4] = ["approval_buttons", "ack", "display", "haptic"];
 
@@ -42,7 +44,7 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
     };
     Reply::websocket(LARGEST_MESSAGE, async move |socket| {
         let line = Line::open(hub, &device);
-        let mut client = Client { socket, line, device, version: None, unacknowledged: None };
+        let mut client = Client { socket, line, device, version: None, unacknowledged: None, photos_owed: 0 };
         let ending = client.talk().await;
         let Client { socket, line, .. } = client;
         drop(line);
@@ -59,6 +61,7 @@ struct Client<H: Hub> {
     version: Option<u8>,
     /// By the id of each push. `None` unless the client acknowledges them.
     unacknowledged: Option<HashMap<String, Ticket>>,
+    photos_owed: usize,
 }
 
 impl<H: Hub> Client<H> {
@@ -71,19 +74,20 @@ impl<H: Hub> Client<H> {
             let heard = async { Either::Right(Some(self.socket.text().await)) };
             let waited = async {
                 (&mut silence).await;
-                silence = Timer::never();
+                silence = Timer::after(PING_INTERVAL);
                 Either::Right(None)
             };
             match future::or(said, future::or(heard, waited)).await {
                 Either::Left(Some(Say::Revoked)) => return Ok(UNAUTHORIZED),
                 Either::Left(Some(Say::Replaced)) => return Ok(REPLACED),
-                Either::Left(None) => return Ok(TOO_SLOW),
+                Either::Left(None) => return Ok(GOING_AWAY),
                 Either::Left(Some(say)) => self.say(say).await?,
                 Either::Right(Some(text)) => {
                     self.hear(serde_json::from_str(&text?).unwrap_or_default()).await?;
                     future::yield_now().await;
                 }
-                Either::Right(None) => self.assume_version_0(),
+                Either::Right(None) if self.version.is_none() => self.assume_version_0(),
+                Either::Right(None) => within(TIME_TO_SEND, self.socket.ping()).await.ok_or(Closed)??,
             }
         }
     }
@@ -108,19 +112,22 @@ impl<H: Hub> Client<H> {
                 let turn = super::turn_of(&frame);
                 if let Err(message) = super::ask(&frame, &turn, &self.line).await {
                     let error = json!({"type": "error", "message": message, "turn": turn});
-                    self.send(error).await?;
+                    // After an error, the Ray-Ban bridge would not listen again.
+                    self.send(if is_version_1 { error } else { frames::plain_response(&message) }).await?;
                 }
             }
             "new_session" => {
                 self.line.tell(Heard::Reset);
                 self.send(json!({"type": "session_reset"})).await?;
             }
-            "photo" | "photo_error" if is_version_1 && request.is_none() => {}
+            "photo" | "photo_error" if self.photos_owed == 0 || is_version_1 && request.is_none() => {}
             "photo" => {
+                self.photos_owed -= 1;
                 let photo = photo(frame["data"].as_str().unwrap_or_default(), &self.line.hub).await;
                 self.line.tell(Heard::Photo { request, photo });
             }
             "photo_error" => {
+                self.photos_owed -= 1;
                 let why = text::clipped(frame["message"].as_str().unwrap_or("The device took no photo."), 200);
                 self.line.tell(Heard::Photo { request, photo: Err(why) });
             }
@@ -138,7 +145,7 @@ impl<H: Hub> Client<H> {
 
     async fn greet(&mut self, capabilities: &Value) -> Result<(), Closed> {
         self.version = Some(1);
-        self.unacknowledged = (capabilities["ack"] == true).then(HashMap::new);
+        self.unacknowledged = (capabilities["ack"] == true).then(|| self.unacknowledged.take().unwrap_or_default());
         let server = json!({"plugin": "clairvoyant", "version": env!("CARGO_PKG_VERSION"), "features": FEATURES});
         self.send(
             json!({"type": "hello_ack", "protocol": 1, "user": "owner", "device": self.device.name, "server": server}),
@@ -154,6 +161,7 @@ impl<H: Hub> Client<H> {
             return Ok(());
         };
         self.send(frame).await?;
+        self.photos_owed += usize::from(matches!(say, Say::TakePhoto { .. }));
         match (&say, &mut self.unacknowledged) {
             (Say::Push { ticket, id, .. }, Some(open)) if open.len() < MOST_UNACKNOWLEDGED => {
                 _ = open.insert(id.clone(), *ticket)

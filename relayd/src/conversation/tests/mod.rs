@@ -1,0 +1,6 @@
+//! The conversation under a made-up clock.
+
+mod interleavings;
+mod phrases;
+mod rules;
+mod world;

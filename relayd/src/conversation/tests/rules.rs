@@ -1,0 +1,69 @@
+//! What depends on time, one case each.
+
+use std::time::Duration;
+
+use super::world::{SOCKET, World};
+use crate::conversation::{Errand, Event, Manner};
+use crate::relay::{Decision, Delivery};
+
+const SECOND: Duration = Duration::from_secs(1);
+
+#[test]
+fn a_yes_counts_from_one_to_sixty_seconds() {
+    for (milliseconds, counts) in [(0, false), (999, false), (1000, true), (60_000, true), (60_001, false)] {
+        let mut world = World::new();
+        let line = world.connect(0, SOCKET);
+        world.ask("app", 0);
+        world.listen(line);
+        world.wait(Duration::from_millis(milliseconds));
+        world.say(line, "yes");
+        assert_eq!(world.decisions == [Decision::Allow], counts, "after {milliseconds} ms");
+        assert_eq!(world.listen(line)[0].starts_with("Nothing was decided. app wants to run"), !counts);
+    }
+}
+
+#[test]
+fn the_agent_cannot_put_its_own_question_over_a_prompt() {
+    let mut world = World::new();
+    let line = world.connect(0, Manner { has_display: true, ..SOCKET });
+    world.ask("app", 0);
+    world.write(line);
+    world.converse(Event::Errand { id: 0, errand: Errand::Show { text: "Tea?\u{202e}".into(), seconds: None } });
+    assert_eq!(world.listen(line), ["Tea?<U+202E>"]);
+    world.wait(2 * SECOND);
+    world.say(line, "yes");
+    assert_eq!(world.decisions, []);
+}
+
+#[test]
+fn a_slow_turn_is_answered_once_and_its_text_follows_as_a_push() {
+    let mut world = World::new();
+    let line = world.connect(0, SOCKET);
+    world.say(line, "Build it");
+    world.wait(170 * SECOND);
+    assert!(world.listen(line)[0].starts_with("Claude is still working."));
+    let answer = world.take_follow_up(Delivery::Delivered).unwrap();
+    assert_eq!(world.listen(line), [answer]);
+}
+
+#[test]
+fn a_device_that_would_take_a_push_for_its_answer_gets_it_afterwards() {
+    let mut world = World::new();
+    let line = world.connect(0, Manner { confuses_pushes: true, ..SOCKET });
+    world.say(line, "Build it");
+    let note = world.notify(Duration::ZERO);
+    assert!(world.listen(line).is_empty());
+    let answer = world.take_follow_up(Delivery::Delivered).unwrap();
+    assert!(world.listen(line).ends_with(&[answer, note]));
+}
+
+#[test]
+fn a_turn_goes_on_without_a_photo_that_does_not_come() {
+    let mut world = World::new();
+    let line = world.connect(0, Manner { has_camera: true, ..SOCKET });
+    world.say(line, "Read this");
+    world.wait(24 * SECOND);
+    assert!(world.follow_ups.is_empty());
+    world.wait(SECOND);
+    assert!(world.follow_ups[0].text.ends_with("No photo came within 25 seconds."));
+}
