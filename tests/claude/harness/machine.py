@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 from . import claude_code
 from .client import Client
 from .clv import Clv
+from .hermes import Hermes
 from .home import Home
 from .ide import Ide
 from .model import Model
@@ -54,6 +55,9 @@ class Machine(ExitStack):
 
     def client(self, name: str = "client") -> Client:
         return self.adopt(Client(self.clv.report("pair", name, "--app", "client")))
+
+    def hermes(self, version: int = 1, name: str = "specs") -> Hermes:
+        return self.adopt(Hermes(self.clv.pair(name, "--app", "hermes"), version))
 
     def glasses(self, name: str = "glasses") -> Rokid:
         return self.adopt(Rokid(self.clv.pair(name, "--app", "rokid")))
