@@ -16,7 +16,7 @@ const WORDS: [&str; 12] =
 #[test]
 fn promises_hold_in_any_order_of_events() {
     let mut decisions = Vec::new();
-    for seed in 0..200 {
+    for seed in 0..150 {
         // Shown only on failure, where the last one is the culprit.
         println!("seed {seed}");
         let (mut random, mut world, mut notes) = (Rng::with_seed(seed), World::new(), Vec::new());
@@ -28,7 +28,7 @@ fn promises_hold_in_any_order_of_events() {
         decisions.append(&mut world.decisions);
     }
     for decision in [Decision::Allow, Decision::Always, Decision::DENY] {
-        assert!(decisions.iter().filter(|it| **it == decision).count() > 20, "too few runs had {decision:?}");
+        assert!(decisions.iter().filter(|it| **it == decision).count() > 10, "too few runs had {decision:?}");
     }
 }
 

@@ -1,4 +1,4 @@
-//! What depends on time, one case each.
+//! One case for each rule that is slow or awkward to reach from outside.
 
 use std::time::Duration;
 
@@ -33,6 +33,15 @@ fn the_agent_cannot_put_its_own_question_over_a_prompt() {
     world.wait(2 * SECOND);
     world.say(line, "yes");
     assert_eq!(world.decisions, []);
+}
+
+#[test]
+fn a_prompt_from_another_machine_names_it() {
+    let mut world = World::new();
+    let line = world.connect(0, SOCKET);
+    world.host = Some("server");
+    world.ask("app", 0);
+    assert!(world.listen(line)[0].starts_with("server: app wants to run"));
 }
 
 #[test]

@@ -27,6 +27,10 @@ pub struct Wire {
 struct Wearer {
     /// What their device last put before them, and when. Screens are cut as a device would cut them.
     last: Option<(String, Instant)>,
+    /// Stands for that, while it may yet be acknowledged.
+    ticket: Option<Ticket>,
+    /// When the device last said that it was there. The window closes a minute after this.
+    confirmed: Option<Instant>,
     /// Each card's id and choice, with its text.
     buttons: BTreeMap<(String, &'static str), String>,
 }
@@ -35,6 +39,8 @@ pub struct World {
     conversations: Conversations,
     relay: Relay,
     pub now: Now,
+    /// The other machine that asks from now on.
+    pub host: Option<&'static str>,
     pub wires: BTreeMap<LineId, Wire>,
     wearers: [Wearer; 2],
     links: BTreeMap<LinkId, relay::DeviceId>,
@@ -59,7 +65,7 @@ impl World {
         #[rustfmt::skip]
         let mut world = Self {
             conversations, relay, now, wires, wearers, links, updates, open_prompts, decisions, follow_ups, disk, written,
-            pressed: None, made: 0,
+            host: None, pressed: None, made: 0,
         };
         world.feed(relay::Event::Paired(DEVICES.map(Into::into).into()));
         world.start("app");
@@ -67,7 +73,7 @@ impl World {
     }
 
     pub fn start(&mut self, name: &str) {
-        let description = relay::Description { title: name.into(), project: name.into(), takes_follow_ups: true };
+        let description = relay::Description { title: name.into(), project: name.into(), ..Default::default() };
         self.session(name, SessionEvent::Described(description));
     }
 
@@ -90,6 +96,7 @@ impl World {
             ask: Ask::Permission { call, always: vec![Grant::Rule(format!("rule-{id}."), Lasting::Project)] },
             dialog: relay::Dialog::Shown,
             agent_name: None,
+            host: self.host.map(Into::into),
             tool: "Bash".into(),
             input: Default::default(),
             size: 0,
@@ -182,7 +189,7 @@ impl World {
             }
             _ => {}
         }
-        wearer.last = Some((shown, self.now.instant));
+        (wearer.last, wearer.ticket, wearer.confirmed) = (Some((shown, self.now.instant)), ticket, None);
         self.written.push(text.clone());
         wire.unreported.extend(ticket);
         if !wire.manner.is_lasting || !matches!(say, Say::Push { .. }) {
@@ -197,6 +204,9 @@ impl World {
     }
 
     fn report(&mut self, line: LineId, tickets: Vec<Ticket>) {
+        for wearer in self.wearers.iter_mut().filter(|it| it.ticket.is_some_and(|last| tickets.contains(&last))) {
+            wearer.confirmed = Some(self.now.instant);
+        }
         self.wires.entry(line).and_modify(|wire| wire.unreported.retain(|it| !tickets.contains(it)));
         tickets.into_iter().for_each(|ticket| self.converse(Event::Heard(line, Heard::Delivered(ticket))));
     }
@@ -286,6 +296,7 @@ impl World {
                     text.contains(&format!("run: {prompt}x")) && age >= Duration::from_secs(1),
                     "{text}, {age:?} ago"
                 );
+                let age = self.now.instant - wearer.confirmed.unwrap();
                 assert!(age <= Duration::from_secs(60) && decision != Decision::Always, "{decision:?}, {age:?} later");
                 text
             }
