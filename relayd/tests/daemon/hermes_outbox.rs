@@ -80,3 +80,16 @@ fn pushes_go_with_a_turn_unless_it_is_plain_text_or_puts_a_prompt() {
     assert_eq!(Http::post(&talk.pairing, "/turn", status.clone()).json()["pushes"][0]["text"], "Tea");
     assert_eq!(Http::post(&talk.pairing, "/turn", status).json()["pushes"], json!([]));
 }
+
+#[test]
+fn a_reminder_arrives_at_its_time_as_a_cron_push() {
+    let mut talk = Talk::new();
+    let due = SystemTime::now() + Duration::from_secs(1);
+    let time = humantime::format_rfc3339_nanos(due).to_string();
+    let item = json!({"id": "r1", "device": "Specs", "origin": "reminder", "text": "Tea", "due": time});
+    fs::write(talk.home.data().join("outbox.json"), json!({"version": 1, "items": [item]}).to_string()).unwrap();
+    restart(&mut talk);
+    let push = Hermes::version_1(&talk.pairing, json!({})).expect("push");
+    assert_eq!(push, json!({"type": "push", "id": "r1", "origin": "cron", "text": "Tea"}));
+    assert!(SystemTime::now() >= due);
+}

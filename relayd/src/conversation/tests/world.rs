@@ -278,7 +278,7 @@ impl World {
                 relay::Effect::FollowUp(follow_up) => self.follow_ups.push_back(follow_up),
                 relay::Effect::Pass(prompt) => _ = self.open_prompts.remove(&*prompt),
                 relay::Effect::Decide { prompt, decision, device } => self.judge(&prompt.id, decision, &device),
-                relay::Effect::Hold(_) | relay::Effect::Record { .. } => {}
+                _ => {}
             }
         }
     }
