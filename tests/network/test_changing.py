@@ -1,6 +1,7 @@
 """Links that die, and addresses that change."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from harness.client import Client
@@ -36,6 +37,25 @@ def test_a_dead_link_is_noticed_and_loses_no_prompt(own, phone, new_clv, new_ses
         time.sleep(READING_TIME)  # the card that the app kept has been sent anew
         assert "make" in glasses[clv].decide("allow")
         assert hook.behavior() == "allow"
+
+
+def test_the_daemon_comes_to_rest_with_a_device_connected(own, phone, clv):
+    def wakings():
+        threads = Path(f"/proc/{clv.daemon.pid}/task").glob("*/status")
+        return [line for file in threads for line in file.read_text().splitlines() if "ctxt_switches" in line]
+
+    def rests():
+        with suppress(OSError):  # a thread ended meanwhile
+            before = wakings()
+            time.sleep(5)
+            return wakings() == before
+        return False
+
+    clv.start(host=None)
+    link = clv.pair("glasses", "--app", "rokid")
+    with phone.entered():
+        own(Rokid(link))
+    wait_for(rests, "a spell with no waking")
 
 
 def test_it_listens_on_its_host_whenever_that_is_ours(own, desk, phone, clv):

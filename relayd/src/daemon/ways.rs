@@ -28,6 +28,7 @@ const TIME_TO_WITHDRAW: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ways {
+    /// For telling the user who can connect, so off where `advertise_url` may reach further than the tailnet.
     pub tailscale: Mode,
     /// Through a reverse proxy, a tunnel or Tailscale.
     pub public: Option<BaseUrl>,
@@ -52,10 +53,16 @@ impl Ways {
         Self::with(config, served)
     }
 
+    fn configured(config: &Config) -> Self {
+        let is_outdone = config.advertise_url.is_some() && config.tailscale == Mode::Serve;
+        let tailscale = if is_outdone { Mode::Off } else { config.tailscale };
+        Self { tailscale, public: config.advertise_url.clone(), ..Self::default() }
+    }
+
     fn with(config: &Config, served: Result<Option<BaseUrl>>) -> Self {
         let problem = served.as_ref().err().map(|error| format!("{error:#}"));
         let public = config.advertise_url.clone().or(served.ok().flatten());
-        let mut ways = Self { tailscale: config.tailscale, public, problem, stable_name: None };
+        let mut ways = Self { public, problem, ..Self::configured(config) };
         if ways.trusted().is_none() && config.host.is_none() {
             ways.stable_name = names::most_stable();
         }
@@ -83,9 +90,7 @@ pub struct Finding {
 impl Daemon {
     /// As last found. It never waits.
     pub(super) fn ways(&self) -> Ways {
-        let Config { tailscale, advertise_url, .. } = &self.config;
-        let configured = || Ways { tailscale: *tailscale, public: advertise_url.clone(), ..Ways::default() };
-        self.ways.borrow().found.clone().unwrap_or_else(configured)
+        self.ways.borrow().found.clone().unwrap_or_else(|| Ways::configured(&self.config))
     }
 
     /// The best address for the web app. `None` until there is a port.
