@@ -12,7 +12,12 @@ const held = { toJSON: () => (%s), unsubscribe: async () => localStorage.removeI
 PushManager.prototype.getSubscription = async () => (localStorage.subscribed ? held : null);
 PushManager.prototype.subscribe = async (options) => ((localStorage.subscribed = options.applicationServerKey), held);
 """
-SHOWN = """async () => (await registration.getNotifications())
+# Asking Chromium for its notifications while one is on its way to the screen may lose that one.
+NOTE_SHOWING = """() => {
+    const show = registration.showNotification.bind(registration);
+    registration.showNotification = (...given) => (self.showing = show(...given));
+}"""
+SHOWN = """async () => (self.showing ? await showing.then(() => registration.getNotifications()) : [])
     .map((it) => [it.title, it.body, ...it.actions.map((action) => action.title)])"""
 # A script's own event may not be extended, so the test waits for its effects instead.
 TAP = """async (action) => {
@@ -32,6 +37,7 @@ class Pocket:
     def __init__(self, page, service):
         self.page, self._service = page, service
         self._worker = page.context.service_workers[0]
+        self._worker.evaluate(NOTE_SHOWING)
         self._devtools = page.context.new_cdp_session(page)
         self._registrations = []
         self._devtools.on("ServiceWorker.workerRegistrationUpdated", self._note)
