@@ -16,6 +16,8 @@ import { endingOf, titleOf, waitedFor, whereOf } from "./words.js";
 
 /** @import { Prompt } from "../model/state.js" */
 
+const LONGEST_LEADING_REASON = 200;
+
 export class Card {
   #prompt;
   #where;
@@ -40,6 +42,9 @@ export class Card {
       () => openSession(request.session),
       whereOf(request),
     );
+    const asked = this.#form?.element ?? this.#reader?.element;
+    const reason =
+      request.reason && h("p", { class: "reason" }, spoken("Claude's reason: "), h("q", {}, request.reason));
     this.element = h(
       "article",
       { class: "card", tabindex: "-1", "aria-label": `${title}, ${whereOf(request)}` },
@@ -52,8 +57,8 @@ export class Card {
         this.#where,
       ),
       request.agent && h("p", { class: "agent" }, "Asked by the subagent ", h("b", {}, request.agent)),
-      request.reason && h("p", { class: "reason" }, spoken("Claude's reason: "), h("q", {}, request.reason)),
-      this.#form?.element ?? this.#reader?.element,
+      // The agent's own words must not push the call itself out of sight.
+      (request.reason?.length ?? 0) > LONGEST_LEADING_REASON ? [asked, reason] : [reason, asked],
       this.#problem,
       h("footer", {}, this.#controls.element, this.#progress),
     );

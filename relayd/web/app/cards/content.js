@@ -26,7 +26,7 @@ export function isTooLong({ truncated, description, diff = "" }) {
 /** @param {Request} request */
 export function content(request) {
   if (isTooLong(request)) {
-    const warning = h("p", { class: "flag" }, icon("warning"), "Too long to show. Allow it in the terminal.");
+    const warning = h("p", { class: "flag" }, icon("warning"), "Too long to show. Only the terminal can allow it.");
     return h(
       "div",
       { class: "content" },
@@ -72,7 +72,7 @@ function argument({ name, value }) {
 /** @param {Request} request */
 function subject({ kind, subject: text, diff }) {
   if (!text) return null;
-  if (kind === "command") return h("pre", { class: "code command" }, exact(text));
+  if (kind === "command") return h("pre", { class: "code command" }, commandLines(text));
   if (kind === "fetch")
     return h(
       "div",
@@ -88,6 +88,11 @@ function subject({ kind, subject: text, diff }) {
     h("b", {}, exact(text.slice(cut))),
   );
   return h("div", { class: "subject file" }, name, diff !== undefined && tally(diff));
+}
+
+/** A line break starts another command, so it must not pass for a line that has wrapped. @param {string} text */
+function commandLines(text) {
+  return text.split(/(\n)/).flatMap((part) => (part === "\n" ? h("span", { class: "break" }, part) : exact(part)));
 }
 
 /** Where a URL really leads, whatever its user name or look-alike letters suggest. @param {string} url */

@@ -36,8 +36,8 @@ export class Controls {
       h("textarea", { rows: "3", placeholder: asking, "aria-label": asking }),
     );
     const back = () => button({ class: "secondary", "aria-keyshortcuts": "Escape" }, () => this.open("main"), "Back");
-    const pass = (/** @type {string} */ look) =>
-      this.#answering(look, "t", "Leave to the terminal", () => ({ decision: "pass" }));
+    const pass = (/** @type {string} */ label) =>
+      this.#answering("secondary", "t", label, () => ({ decision: "pass" }));
 
     this.#reason = reason;
     this.#rules = new Reader(grants(request), "What always would add");
@@ -64,7 +64,7 @@ export class Controls {
           request.canAlwaysAllow && isShown && this.#opening("quiet", "w", "Always…", "always"),
           more,
         ),
-        pair(deny, isShown ? this.#allow : pass("secondary")),
+        pair(deny, isShown ? this.#allow : pass("Use the terminal")),
       ),
       reason: panel(
         reason,
@@ -77,13 +77,13 @@ export class Controls {
         ),
       ),
       always: panel(
-        h("p", { class: "lead" }, "Allow this, and add without asking again:"),
+        h("p", { class: "lead" }, "Allow this, and don't ask again for:"),
         this.#rules.element,
         pair(back(), this.#always),
       ),
       more: panel(
         this.#answering("secondary warn", "s", "Deny and stop the turn", () => ({ decision: "deny", stop: true })),
-        pass("secondary"),
+        pass("Leave to the terminal"),
         back(),
       ),
     };

@@ -21,13 +21,12 @@ for (const gesture of ["click", "keyup"])
 function prepareAudio() {
   if (audio) return;
   audio = new AudioContext();
-  void audio.suspend();
+  // It has to run once within the gesture, or iOS will not let it run later.
+  void audio.resume().then(() => audio?.suspend());
 }
 
 export function chime() {
-  prepareAudio();
-  const context = audio;
-  if (!context) return;
+  const context = (audio ??= new AudioContext());
   void context.resume();
   CHIME_HZ.forEach((frequency, index) => {
     const start = context.currentTime + 0.05 + index * 0.12;

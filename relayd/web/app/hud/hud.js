@@ -50,6 +50,12 @@ export class Hud {
   /** Those that the user left with Escape do not come up again by themselves. @type {WeakSet<Prompt>} */
   #setAside = new WeakSet();
 
+  constructor() {
+    const guard = (/** @type {MouseEvent} */ click) =>
+      this.#screen.prompt && !this.#steadiness.takes(click) && click.stopPropagation();
+    this.element.addEventListener("click", guard, true);
+  }
+
   get #screen() {
     return this.#screens[this.#screens.length - 1];
   }
@@ -142,28 +148,23 @@ export class Hud {
 
   /** @param {Choice[]} choices @param {string} verdict */
   #drawFooter(choices, verdict) {
-    const { body, prompt } = this.#screen;
-    const reading = body && readingOf(body);
-    const others = openPrompts().filter((it) => it !== prompt).length;
-    const onward =
-      reading && !reading.isComplete
-        ? `↓ Read on · ${Math.floor(reading.share * 100)}%`
-        : choices.length > 0
-          ? "↓ Choose"
-          : "↑↓ Scroll";
-    setText(
-      this.#hint,
-      verdict ? "" : (this.#selected ? "Enter" : onward) + (this.#screens.length > 1 ? " · Esc back" : ""),
-    );
-    setText(
-      this.#standing,
-      state.link !== "live"
-        ? (LINKS[state.link] ?? "")
-        : others > 0 && this.#screens.length > 1
-          ? `${others} more`
-          : "",
-    );
-    setAttribute(this.#standing, "data-alarm", state.link !== "live");
+    const [isLive, isHome] = [state.link === "live", this.#screens.length === 1];
+    const others = isHome ? 0 : openPrompts().filter((it) => it !== this.#screen.prompt).length;
+    setText(this.#hint, verdict ? "" : this.#nextStep(choices) + (isHome ? "" : " · Esc back"));
+    setText(this.#standing, isLive ? (others > 0 ? `${others} more` : "") : (LINKS[state.link] ?? ""));
+    setAttribute(this.#standing, "data-alarm", !isLive);
+  }
+
+  /** @param {Choice[]} choices */
+  #nextStep(choices) {
+    const reading = this.#screen.body && readingOf(this.#screen.body);
+    const selected = choices.find(({ id }) => id === this.#selected);
+    if (reading && !reading.isComplete && (!selected || selected.needsReading)) {
+      const arrow = reading.firstUnseen < this.#scroller.scrollTop ? "↑" : "↓";
+      return `${arrow} Read on · ${Math.floor(reading.share * 100)}%`;
+    }
+    if (selected) return "Enter to pick";
+    return choices.length > 0 ? "↓ Choose" : "↑↓ Scroll";
   }
 
   /** @param {Choice} choice */
@@ -209,11 +210,5 @@ export class Hud {
   #goBack() {
     const left = this.#screens.length > 1 ? this.#screens.pop() : undefined;
     if (left?.prompt && !this.#screen.prompt) for (const prompt of openPrompts()) this.#setAside.add(prompt);
-  }
-
-  constructor() {
-    const guard = (/** @type {MouseEvent} */ click) =>
-      this.#screen.prompt && !this.#steadiness.takes(click) && click.stopPropagation();
-    this.element.addEventListener("click", guard, true);
   }
 }

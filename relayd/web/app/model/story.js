@@ -14,8 +14,8 @@
  */
 
 const MOST_ENTRIES = 5000;
-const USUAL_PART = 2000;
-const LONGEST_PART = 6000;
+const USUAL_PART = 1200;
+const LONGEST_PART = 3000;
 
 /** @param {Session} session @param {SessionEvent} event */
 export function tell(session, event) {

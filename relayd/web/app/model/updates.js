@@ -68,12 +68,10 @@ function begin({ device, version, run, resumed, prompts }) {
   Object.assign(state, { device, version, paused: false, canAlert: false, push: undefined });
   isFirstConnection = !resume;
   announced = new Set(prompts);
-  for (const { request } of openPrompts()) {
-    if (announced.has(request.id)) continue;
-    end(request.id, { outcome: "unknown" });
+  for (const { request, sent } of openPrompts()) {
+    if (!announced.has(request.id)) end(request.id, { outcome: "unknown" });
+    else if (sent) refuse(request.id, "Your answer did not arrive. Give it again.");
   }
-  for (const { request, sent } of openPrompts())
-    if (sent) refuse(request.id, "Your answer did not arrive. Give it again.");
   if (resumed) return;
   resume = { run, seq: 0 };
   for (const session of state.sessions.values()) {

@@ -81,8 +81,10 @@ function step(from, direction) {
   next?.scrollIntoView({ block: "nearest" });
 }
 
-/** Picks in the question that has the focus, and moves on from one that takes a single answer.
- * @param {HTMLElement} card @param {number} number @param {HTMLElement} target */
+/**
+ * Picks in the question that has the focus, and moves on from one that takes a single answer.
+ * @param {HTMLElement} card @param {number} number @param {HTMLElement} target
+ */
 function pick(card, number, target) {
   const question = target.closest("fieldset") ?? card.querySelector("fieldset");
   const input = question?.querySelectorAll("input")[number - 1];

@@ -8,7 +8,7 @@ import { markdown } from "./markdown.js";
 /** @import { Entry } from "../model/story.js" */
 
 /** In characters, where an entry counts as at least a line. */
-const SCREENFULS = 4000;
+const SCREENFULS = 2400;
 const LINE = 80;
 
 /** @type {Record<NonNullable<Entry["outcome"]>, import("../icons.js").IconName>} */
@@ -23,13 +23,13 @@ const OUTCOMES = {
 
 const viewOf = viewsOf((/** @type {Entry} */ entry) => ({
   element: h("div", { class: `entry ${entry.kind}` }),
-  shown: {},
+  shown: /** @type {Partial<Entry>} */ ({}),
 }));
 
 /** @param {Entry} entry */
 function draw(entry) {
   const view = viewOf(entry);
-  const shown = /** @type {Partial<Entry>} */ (view.shown);
+  const { shown } = view;
   if (shown.text !== entry.text || shown.outcome !== entry.outcome) view.element.replaceChildren(inside(entry));
   view.shown = { ...entry };
   return view.element;
