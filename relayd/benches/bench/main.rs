@@ -3,6 +3,7 @@
 #[path = "../../tests/common/mod.rs"]
 mod common;
 
+mod browser;
 mod hermes;
 mod hook;
 mod latency;
@@ -22,5 +23,6 @@ fn main() {
     hermes::rows(&mut table);
     #[cfg(target_os = "linux")]
     memory::rows(&mut table);
+    browser::rows(&mut table);
     table.finish();
 }

@@ -34,7 +34,13 @@ pub fn against_floor(runs: usize, claude: &Claude, stdin: &[u8], mut measure: im
         (measure(), floor)
     };
     let mut pairs: Vec<_> = (0..WARM_UP + runs).map(pair).collect();
-    let (mut measured, mut floor): (Vec<_>, Vec<_>) = pairs.drain(WARM_UP..).unzip();
+    compared(pairs.split_off(WARM_UP))
+}
+
+/// The cells of a row, from each time and its floor.
+pub fn compared(pairs: Vec<(Duration, Duration)>) -> Vec<String> {
+    let runs = pairs.len();
+    let (mut measured, mut floor): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
     measured.sort();
     floor.sort();
     let cells = |percent: usize| {

@@ -1,0 +1,29 @@
+//! The web app in Chromium. `tests/web/bench.py` takes the times, with the web suite's fixtures.
+
+use std::fs;
+use std::process::Command;
+use std::time::Duration;
+
+use crate::common::Home;
+use crate::table::Table;
+use crate::timing::compared;
+
+pub fn rows(table: &mut Table) {
+    table.row("Browser, link to the first prompt on screen", || measure("first_prompt"));
+    table.row("Browser, a tap with 20 sessions and 10,000 lines", || measure("tap"));
+}
+
+fn measure(name: &str) -> Vec<String> {
+    let times = tempfile::NamedTempFile::new().unwrap();
+    let run = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/test"))
+        .args(["web", "-o", "python_files=bench.py", "--numprocesses=0", "-k", name])
+        .env("BENCH_CLV", Home::program("clv"))
+        .env("BENCH_TIMES", times.path())
+        .output()
+        .unwrap();
+    assert!(run.status.success(), "{}{}", String::from_utf8_lossy(&run.stdout), String::from_utf8_lossy(&run.stderr));
+    let Ok(pairs) = serde_json::from_slice::<Vec<[f64; 2]>>(&fs::read(times).unwrap()) else {
+        return vec!["skipped, as is `scripts/test web`".into()];
+    };
+    compared(pairs.into_iter().map(|pair| pair.map(|ms| Duration::from_secs_f64(ms / 1000.0)).into()).collect())
+}

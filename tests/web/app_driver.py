@@ -1,0 +1,59 @@
+"""What the web app's tests, screenshots and benchmark do to a page."""
+
+from typing import Any
+
+from playwright.sync_api import Locator, Page, expect
+
+LAPTOP = {"viewport": {"width": 1280, "height": 800}, "is_mobile": False, "has_touch": False}
+LONG_COMMAND = "\n".join(f"echo step {number}" for number in range(60)) + "\ntouch tail"
+
+
+def glasses_sized(width: int = 480, height: int = 640) -> dict[str, Any]:
+    return LAPTOP | {"viewport": {"width": width, "height": height}, "device_scale_factor": 1}
+
+
+def button(within: Page | Locator, name: str) -> Locator:
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def card(page: Page, words: str = "") -> Locator:
+    """Once it takes taps."""
+    found = page.get_by_role("article").filter(has_text=words)
+    expect(button(found, "More answers")).to_be_enabled()
+    return found
+
+
+def wait_until_connected(page: Page) -> None:
+    expect(page.locator(".link")).to_have_text("Connected")
+
+
+def open_session(page: Page, title: str) -> Locator:
+    """Returns its transcript."""
+    page.get_by_role("navigation").get_by_role("button", name=title).click()
+    return page.get_by_role("group", name="Transcript")
+
+
+def next_frame(page: Page) -> None:
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
+
+def read_to_the_end(shown: Locator) -> None:
+    while (bar := button(shown, "Read on to allow")).is_visible():
+        bar.click(force=True)
+        next_frame(shown.page)
+
+
+def hud_select(page: Page, label: str) -> Locator:
+    """Goes down to a choice by key."""
+    wanted = page.locator(".choice").filter(has=page.get_by_text(label, exact=True))
+    expect(wanted).to_be_attached()
+    for _ in range(60):
+        if wanted.get_attribute("aria-current"):
+            return wanted
+        page.keyboard.press("ArrowDown")
+    raise AssertionError(f"the arrows never reached {label}")
+
+
+def hud_choose(page: Page, label: str) -> None:
+    expect(hud_select(page, label)).to_be_enabled()
+    page.keyboard.press("Enter")

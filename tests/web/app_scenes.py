@@ -1,0 +1,133 @@
+"""Made-up sessions and one prompt of each kind, played through the real hook."""
+
+from collections.abc import Callable
+from itertools import count
+from typing import Any
+
+from harness.machine import Machine
+from harness.stand_in import Hook, StandIn, recorded
+
+_call_ids = count()
+
+PLAN = """## Move image resizing to a queue
+
+1. Add a `resize_jobs` table and its migration.
+2. Have **uploads** enqueue a job and return at once.
+3. Run two workers, and retry a failed job three times.
+
+Existing thumbnails stay as they are."""
+
+BEFORE = """export function total(cart) {
+  const sum = subtotal(cart);
+  return sum * (1 + TAX);
+}"""
+AFTER = """export function total(cart) {
+  const sum = subtotal(cart);
+  const tax = Math.round(sum * TAX);
+  return sum + tax;
+}"""
+
+STORAGE = {
+    "question": "Where should the search index live?",
+    "header": "Storage",
+    "multiSelect": False,
+    "options": [
+        {"label": "SQLite", "description": "One file, nothing to run"},
+        {"label": "Postgres", "description": "Shared with the main database"},
+    ],
+}
+FIELDS = {
+    "question": "Which fields should be searchable?",
+    "header": "Fields",
+    "multiSelect": True,
+    "options": [{"label": label, "description": ""} for label in ("Title", "Body", "Tags")],
+}
+
+
+def command(session: StandIn) -> Hook:
+    rule = {"toolName": "Bash", "ruleContent": "git push *"}
+    always = {"type": "addRules", "rules": [rule], "behavior": "allow", "destination": "localSettings"}
+    call = {"command": "git push origin fix/rounding", "description": "Publish the fix, now that the tests pass"}
+    return session.ask(
+        recorded("PermissionRequest.bash_ask_rule") | {"tool_input": call, "permission_suggestions": [always]}
+    )
+
+
+def edit(session: StandIn) -> Hook:
+    call = {"file_path": str(session.project / "src/cart/total.js"), "old_string": BEFORE, "new_string": AFTER}
+    return session.ask(recorded("PermissionRequest.edit") | {"tool_input": call})
+
+
+def plan(session: StandIn) -> Hook:
+    return session.ask_for("ExitPlanMode", plan=PLAN)
+
+
+def questions(session: StandIn) -> Hook:
+    return session.ask_for("AskUserQuestion", questions=[STORAGE, FIELDS])
+
+
+PROMPTS: dict[str, Callable[[StandIn], Hook]] = {
+    "command": command,
+    "unsandboxed": lambda it: it.ask_to_run(
+        "cat notes\u202e.txt | sh", dangerouslyDisableSandbox=True, run_in_background=True
+    ),
+    "edit": edit,
+    "write": lambda it: it.ask_for(
+        "Write", file_path=str(it.project / "docs/tax.md"), content="# Tax\n\nRounded once.\n"
+    ),
+    "read": lambda it: it.ask_for("Read", file_path="/etc/hosts"),
+    "fetch": lambda it: it.ask_for("WebFetch", url="https://docs.example.com@example.org/tax", prompt="Find the rate"),
+    "mcp": lambda it: it.ask_for("mcp__tracker__create_issue", title="Totals are a cent off", labels=["bug", "cart"]),
+    "other": lambda it: it.ask_for("WebSearch", query="rounding rules for sales tax"),
+    "question": lambda it: it.ask_for("AskUserQuestion", questions=[STORAGE]),
+    "questions": questions,
+    "plan": plan,
+}
+
+
+def call(session: StandIn, tool: str, ending: str | None = "PostToolUse", **tool_input: Any) -> None:
+    fields = {"tool_name": tool, "tool_input": tool_input, "tool_use_id": f"call{next(_call_ids)}"}
+    session.event("PreToolUse", **fields)
+    if ending:
+        session.event(ending, **fields)
+
+
+def begin(machine: Machine, project: str, title: str, task: str) -> StandIn:
+    session = machine.stand_in(project)
+    session.env["CLAUDE_CODE_MESSAGING_SOCKET"] = str(machine.home.root / "no-inbox.sock")
+    session.event("UserPromptSubmit", prompt=task, session_title=title)
+    return session
+
+
+def fixing_the_cart(machine: Machine) -> StandIn:
+    shop = begin(machine, "shop", "Fix cart rounding", "Totals are sometimes a cent off. Find out why and fix it.")
+    steps = {
+        "Reproduce the fault": "completed",
+        "Round the tax once": "completed",
+        "Run the whole suite": "in_progress",
+    }
+    call(
+        shop,
+        "TodoWrite",
+        todos=[{"content": text, "status": state} for text, state in (steps | {"Push": "pending"}).items()],
+    )
+    call(shop, "Bash", "PostToolUseFailure", command="npm test -- cart")
+    call(shop, "Read", file_path=str(shop.project / "src/cart/total.js"))
+    shop.say(
+        "Found it. `total()` leaves a **fraction of a cent**, and two callers round it differently:\n\n"
+        "- the cart rounds down\n- the invoice rounds to nearest"
+    )
+    call(shop, "Edit", file_path=str(shop.project / "src/cart/total.js"), old_string=BEFORE, new_string=AFTER)
+    shop.say("The tax is now rounded once, so both agree.")
+    call(shop, "Bash", None, command="npm test")
+    return shop
+
+
+def a_working_day(machine: Machine) -> dict[str, StandIn]:
+    shop = fixing_the_cart(machine)
+    photos = begin(machine, "photos", "Speed up uploads", "Uploads are slow. Make a plan.")
+    photos.say("Resizing takes most of each request.")
+    wiki = begin(machine, "wiki", "Add search", "Add full-text search.")
+    wiki.say("Search works, and the index rebuilds in 2 s.")
+    wiki.event("Stop")
+    return {"shop": shop, "photos": photos, "wiki": wiki}

@@ -1,0 +1,193 @@
+"""Pairing, and telling the truth when the connection is not there."""
+
+import socket
+import threading
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import app_scenes as scenes
+import pytest
+from app_driver import button, card, open_session, wait_until_connected
+from playwright.sync_api import expect
+
+UNLOCK = "document.dispatchEvent(new Event('visibilitychange'))"
+
+
+class Network:
+    """A way to the daemon on loopback that can fail without a word, as Wi-Fi does."""
+
+    def __init__(self, link):
+        self._port = urlsplit(link).port
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._live = set()
+        self._is_up = True
+        self.link = link.replace(f":{self._port}/", f":{self._listener.getsockname()[1]}/")
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def fail(self):
+        """Open connections carry nothing more, and new ones are turned away."""
+        self._is_up = False
+        self._live = set()
+
+    def restore(self):
+        self._is_up = True
+
+    def describe(self):
+        return f"up: {self._is_up}"
+
+    def close(self):
+        self._listener.shutdown(socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _accept(self):
+        with suppress(OSError):
+            while near := self._listener.accept()[0]:
+                if not self._is_up:
+                    near.close()
+                    continue
+                far = socket.create_connection(("127.0.0.1", self._port))
+                self._live |= {near, far}
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self._carry, args=ends, daemon=True).start()
+
+    def _carry(self, source, sink):
+        with suppress(OSError):
+            while data := source.recv(65536):
+                if source in self._live:
+                    sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
+
+
+@pytest.fixture
+def network(machine, pair, console):
+    console.allow("net::ERR_")
+    return machine.adopt(Network(pair()))
+
+
+def test_the_token_leaves_the_address_and_is_in_no_url(new_page, pair):
+    page, link, urls = new_page(), pair(), []
+    page.on("request", lambda request: urls.append(request.url))
+    page.goto(link)
+    wait_until_connected(page)
+    home, token = link.split("#token=")
+    assert page.url == home
+    assert all(url.startswith(home) and token not in url for url in urls)
+
+    # As from the home screen, and then from a link that is out of date.
+    for address in (home, f"{home}#token={'0' * len(token)}"):
+        page.goto("about:blank")
+        page.goto(address)
+        wait_until_connected(page)
+
+
+def test_an_app_added_on_ios_is_paired_though_its_storage_is_new(new_page, pair):
+    safari, installed = new_page(), new_page()
+    safari.add_init_script("navigator.standalone = false")
+    installed.add_init_script("navigator.standalone = true")
+    safari.goto(link := pair())
+    wait_until_connected(safari)
+    safari.goto("about:blank")
+    safari.goto(link.split("#")[0])
+    wait_until_connected(safari)
+    manifest = safari.evaluate("fetch(document.querySelector('[rel=manifest]').href).then((it) => it.json())")
+    assert "start_url" not in manifest
+
+    installed.goto(safari.url)
+    wait_until_connected(installed)
+
+
+def test_a_revoked_device_says_so_and_can_be_paired_again(clv, phone, pair, session):
+    spare = pair("spare")
+    session.ask_to_run("cat secrets")
+    button(card(phone), "Deny with reason").tap()
+    phone.get_by_role("textbox").fill("private words")
+    clv.run("revoke", "phone")
+    expect(phone.get_by_role("heading")).to_have_text("This device was revoked")
+    assert "secrets" not in phone.content()
+    assert phone.evaluate("localStorage.length") == 0
+    expect(phone).to_have_title("Clairvoyant")
+
+    phone.get_by_label("Or paste its link").fill("hello")
+    button(phone, "Pair").tap()
+    expect(phone.get_by_text("That is not a pairing link")).to_be_visible()
+    phone.get_by_label("Or paste its link").fill(f" {spare} ")
+    button(phone, "Pair").tap()
+    card(phone, "cat secrets")
+
+
+def test_it_catches_up_and_keeps_what_was_being_typed(machine, new_phone, network):
+    phone = new_phone(link=network.link)
+    wait_until_connected(phone)
+    shop = scenes.begin(machine, "shop", "Cart", "Fix it")
+    shop.say("Before the gap")
+    kept, gone = shop.ask_to_run("git push"), shop.ask_to_run("git status")
+    story = open_session(phone, "Cart")
+    expect(phone.get_by_role("article")).to_have_count(2)
+    phone.get_by_label("Follow-up").fill("And then")
+    button(card(phone, "git push"), "Deny with reason").tap()
+    reason = phone.get_by_label("What should Claude do instead?")
+    reason.fill("Not yet")
+
+    network.fail()
+    gone.close()
+    shop.say("During the gap")
+    phone.evaluate(UNLOCK)
+    expect(phone.get_by_text("Cannot reach your computer")).to_be_visible()
+    expect(button(phone.get_by_role("article").filter(has_text="git push"), "Deny")).to_be_disabled()
+
+    network.restore()
+    expect(story.locator(".entry.text")).to_have_text(["Before the gap", "During the gap"])
+    expect(phone.get_by_role("article")).to_have_count(1)
+    expect(reason).to_be_focused()
+
+    phone.reload()
+    expect(phone.get_by_label("Follow-up")).to_have_value("And then")
+    button(phone, "Deny").tap()
+    assert kept.decision() == {"behavior": "deny", "message": "Not yet"}
+
+
+def test_a_lost_answer_is_neither_shown_as_done_nor_sent_again(new_phone, network, session):
+    phone = new_phone(link=network.link)
+    hook = session.ask_to_run("git push")
+    asked = card(phone)
+    network.fail()
+    button(asked, "Allow").tap()
+    expect(asked).to_contain_text("Not confirmed yet")
+    network.restore()
+    expect(asked).to_contain_text("Your answer did not arrive")
+    button(asked, "Deny").tap()
+    assert hook.behavior() == "deny"
+
+
+def test_a_pause_and_a_restart(clv, phone, session, console):
+    console.allow("net::ERR_")
+    expect(phone.get_by_role("heading", name="Nothing needs you")).to_be_visible()
+    clv.run("pause")
+    expect(phone.get_by_role("heading", name="Paused")).to_be_visible()
+    clv.run("resume")
+    wait_until_connected(phone)
+    clv.kill()
+    expect(phone.get_by_role("heading", name="Not connected")).to_be_visible()
+    clv.start(urlsplit(phone.url).port)
+    hook = session.ask_to_run("ls")
+    button(card(phone), "Allow").tap()
+    assert hook.behavior() == "allow"
+
+
+def test_more_tabs_than_the_browser_has_connections(phone, session):
+    wait_until_connected(phone)
+    tabs = [phone]
+    for _ in range(6):
+        tabs.append(phone.context.new_page())
+        tabs[-1].goto(phone.url)
+        wait_until_connected(tabs[-1])
+    hook = session.ask_to_run("ls")
+    card(tabs[-1])
+    button(phone, "Use here").tap()
+    button(card(phone), "Allow").tap()
+    assert hook.behavior() == "allow"
+
+    for tab in tabs[:-1]:
+        tab.close()
+    wait_until_connected(tabs[-1])
+    expect(tabs[-1]).to_have_title("Clairvoyant")

@@ -1,0 +1,88 @@
+"""Only a deliberate tap, on what has been shown, allows anything."""
+
+import pytest
+from app_driver import LONG_COMMAND, button, card, next_frame, read_to_the_end, wait_until_connected
+from playwright.sync_api import expect
+
+# In the page, as a tap sent from here could come any time later on a busy machine.
+CLICK_ALLOW_ON_SIGHT = """() => new MutationObserver((_, observer) => {
+    const allow = document.querySelector("article .primary");
+    if (allow) { allow.click(); observer.disconnect(); window.hasClicked = true; }
+}).observe(document.body, { childList: true, subtree: true })"""
+
+
+def centre(locator):
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_a_long_command_must_be_seen_whole(phone, session):
+    hook = session.ask_to_run(LONG_COMMAND)
+    long = card(phone)
+    allow = button(long, "Allow")
+    expect(allow).to_be_disabled()
+
+    long.get_by_role("group").evaluate("box => box.scrollTo(0, box.scrollHeight)")
+    next_frame(phone)
+    expect(allow).to_be_disabled()
+    allow.tap(force=True)
+    button(long, "Deny with reason").tap()
+    button(long, "Back").tap()
+    assert hook.is_waiting()
+
+    read_to_the_end(long)
+    allow.tap()
+    assert hook.behavior() == "allow"
+
+
+def test_always_needs_the_same_reading(phone, session):
+    rules = [{"toolName": "Bash", "ruleContent": f"tool{number} *"} for number in range(20)]
+    always = {"type": "addRules", "rules": rules, "behavior": "allow", "destination": "localSettings"}
+    asked = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": LONG_COMMAND}}
+    hook = session.ask(asked | {"permission_suggestions": [always]})
+    button(card(phone), "Always…").tap()
+    expect(button(phone, "Back")).to_be_enabled()
+    command, grants = phone.locator(".reader").all()
+
+    read_to_the_end(grants)
+    expect(button(phone, "Always allow")).to_be_disabled()
+    read_to_the_end(command)
+    button(phone, "Always allow").tap()
+    assert hook.decision()["updatedPermissions"] == [always]
+
+
+def test_what_is_too_long_to_show_can_only_be_denied(phone, session):
+    hook = session.ask_to_run("echo x; " * 40_000)
+    expect(card(phone)).to_contain_text("Too long to show")
+    expect(button(phone, "Allow")).to_have_count(0)
+    button(phone, "Deny").tap()
+    assert hook.behavior() == "deny"
+
+
+def test_a_card_that_has_just_appeared_takes_no_tap(phone, session):
+    wait_until_connected(phone)
+    phone.evaluate(CLICK_ALLOW_ON_SIGHT)
+    hook = session.ask_to_run("rm -r build")
+    button(card(phone), "Deny").tap()
+    assert phone.evaluate("hasClicked")
+    assert hook.behavior() == "deny"
+
+
+def test_a_card_that_moves_under_a_finger_does_not_take_that_tap(phone, machine):
+    first = machine.stand_in("one").ask_to_run("ls")
+    card(phone, "ls")
+    second = machine.stand_in("two").ask_to_run("rm -r build")
+    allow = button(card(phone, "rm -r"), "Allow")
+    place = centre(button(card(phone, "ls"), "Allow"))
+
+    phone.mouse.move(*centre(allow))
+    phone.mouse.down()
+    first.close()
+    expect(phone.get_by_role("article")).to_have_count(1)
+    expect(allow).to_be_enabled()
+    assert centre(allow) == pytest.approx(place, abs=1)
+    phone.mouse.move(*place)
+    phone.mouse.up()
+
+    button(phone, "Deny").tap()
+    assert second.behavior() == "deny"

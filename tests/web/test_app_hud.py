@@ -1,0 +1,87 @@
+"""HUD mode, by arrows, Enter and Escape alone."""
+
+import app_scenes as scenes
+import pytest
+from app_driver import LONG_COMMAND, glasses_sized, hud_choose, hud_select
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def new_hud(new_phone, pair):
+    return lambda *size: new_phone(link=f"{pair()}&hud", **glasses_sized(*size))
+
+
+def wait_for_screen(hud, title):
+    expect(hud.get_by_role("heading", level=1)).to_have_text(title)
+
+
+@pytest.mark.parametrize("size", [(480, 640), (600, 600)], ids=str)
+def test_a_long_command_is_allowed_only_after_its_last_page(size, new_hud, session, axe):
+    hud = new_hud(*size)
+    hook = session.ask_to_run(LONG_COMMAND)
+    expect(hud.get_by_role("button", name="Deny")).to_be_enabled()
+    hud.keyboard.press("Enter")
+    for _ in ("More…", "Deny", "Allow"):
+        hud.keyboard.press("ArrowUp")
+    allow = hud.get_by_role("button", name="Allow")
+    expect(allow).to_be_focused()
+    expect(allow).to_be_disabled()
+    hud.keyboard.press("Enter")
+    axe(hud)
+    assert hook.is_waiting()
+
+    while "Read on" in hud.locator("footer").inner_text():
+        hud.keyboard.press("ArrowLeft")
+    expect(hud_select(hud, "Allow")).to_be_in_viewport(ratio=0.99)
+    assert hud.locator(".hud-page").evaluate("it => it.scrollWidth <= it.clientWidth")
+    hud_choose(hud, "Allow")
+    assert hook.behavior() == "allow"
+    wait_for_screen(hud, "Nothing needs you")
+
+
+def test_one_prompt_at_a_time(new_hud, machine):
+    hud = new_hud()
+    push = scenes.command(machine.stand_in("shop"))
+    wait_for_screen(hud, "Run a command")
+    asked = scenes.questions(machine.stand_in("wiki"))
+    expect(hud.locator("footer")).to_contain_text("1 more")
+    plan = scenes.plan(machine.stand_in("photos"))
+
+    hud_choose(hud, "Always…")
+    expect(hud.get_by_text("Bash(git push *)")).to_be_in_viewport()
+    hud_choose(hud, "Always allow")
+    assert push.decision()["updatedPermissions"]
+
+    for label in ("Postgres", "Title", "Tags", "Done"):
+        hud_choose(hud, label)
+    assert list(asked.decision()["updatedInput"]["answers"].values()) == ["Postgres", "Title, Tags"]
+
+    for label in ("Approve in a mode…", "Accept edits"):
+        hud_choose(hud, label)
+    assert plan.decision()["updatedPermissions"][0]["mode"] == "acceptEdits"
+
+
+def test_escape_sets_a_prompt_aside_for_the_sessions(new_hud, session, axe):
+    hud = new_hud()
+    hook = session.ask_to_run("ls")
+    wait_for_screen(hud, "Run a command")
+    hud.keyboard.press("Escape")
+    wait_for_screen(hud, "Needs you")
+    hud.keyboard.press("ArrowUp")
+    hud.keyboard.press("ArrowUp")
+    hud.keyboard.press("Enter")
+    session.say("Listing the files")
+    expect(hud.get_by_text("Listing the files")).to_be_in_viewport()
+    axe(hud)
+
+    hud.keyboard.press("Escape")
+    hud.keyboard.press("ArrowUp")
+    hud.keyboard.press("ArrowUp")
+    hud.keyboard.press("ArrowUp")
+    hud.keyboard.press("Enter")
+    hud_choose(hud, "Deny")
+    assert hook.behavior() == "deny"
+
+    hud.reload()
+    hud_choose(hud, "Leave HUD mode")
+    expect(hud.get_by_role("button", name="Settings")).to_be_visible()
