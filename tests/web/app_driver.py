@@ -27,6 +27,11 @@ def wait_until_connected(page: Page) -> None:
     expect(page.locator(".link")).to_have_text("Connected")
 
 
+def wait_until_loaded(page: Page) -> None:
+    """With the part of the app that follows the first card."""
+    expect(page.locator("dialog")).to_be_attached()
+
+
 def open_session(page: Page, title: str) -> Locator:
     """Returns its transcript."""
     page.get_by_role("navigation").get_by_role("button", name=title).click()

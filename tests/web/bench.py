@@ -6,7 +6,7 @@ from pathlib import Path
 
 import app_scenes as scenes
 import pytest
-from app_driver import button, wait_until_connected
+from app_driver import button, wait_until_loaded
 from playwright.sync_api import expect
 
 RUNS, WARM_UP = 20, 2
@@ -54,7 +54,7 @@ def test_tap(machine, new_phone, pair):
     page = new_phone(link="about:blank")
     page.add_init_script(CLOCKS)
     page.goto(pair())
-    wait_until_connected(page)
+    wait_until_loaded(page)
     sessions = [machine.stand_in(f"project{number:02}") for number in range(20)]
     for part in range(100):
         sessions[0].say("".join(f"- Line {part}.{line} has **bold** text and `code`\n" for line in range(100)))

@@ -4,7 +4,7 @@ import json
 
 import app_scenes as scenes
 import pytest
-from app_driver import LAPTOP, button, card, open_session, read_to_the_end, wait_until_connected
+from app_driver import LAPTOP, button, card, open_session, read_to_the_end, wait_until_connected, wait_until_loaded
 from harness.model import bash
 from playwright.sync_api import expect
 
@@ -185,6 +185,7 @@ def test_a_laptop_needs_only_keys(new_phone, session):
     keys = laptop.keyboard
     push = scenes.command(session)
     card(laptop)
+    wait_until_loaded(laptop)
     keys.press("a")
     keys.press("j")
     keys.press("r")

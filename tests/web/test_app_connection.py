@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import app_scenes as scenes
 import pytest
-from app_driver import button, card, open_session, wait_until_connected
+from app_driver import button, card, open_session, wait_until_connected, wait_until_loaded
 from playwright.sync_api import expect
 
 UNLOCK = "document.dispatchEvent(new Event('visibilitychange'))"
@@ -102,7 +102,7 @@ def test_a_revoked_device_says_so_and_can_be_paired_again(clv, phone, pair, sess
     button(card(phone), "Deny with reason").tap()
     phone.get_by_role("textbox").fill("private words")
     clv.run("revoke", "phone")
-    expect(phone.get_by_role("heading")).to_have_text("This device was revoked")
+    expect(phone.get_by_role("heading", name="This device was revoked")).to_be_visible()
     assert "secrets" not in phone.content()
     assert phone.evaluate("localStorage.length") == 0
     expect(phone).to_have_title("Clairvoyant")
@@ -150,6 +150,7 @@ def test_a_lost_answer_is_neither_shown_as_done_nor_sent_again(new_phone, networ
     phone = new_phone(link=network.link)
     hook = session.ask_to_run("git push")
     asked = card(phone)
+    wait_until_loaded(phone)
     network.fail()
     button(asked, "Allow").tap()
     expect(asked).to_contain_text("Not confirmed yet")

@@ -3,10 +3,12 @@
 import gzip
 import re
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import app_scenes as scenes
-from app_driver import button, card, next_frame, open_session, wait_until_connected
+from app_driver import button, card, next_frame, open_session, wait_until_connected, wait_until_loaded
 from harness.stand_in import recorded
+from harness.waiting import wait_for
 from playwright.sync_api import expect
 
 WEB = Path(__file__).parents[2] / "relayd/web"
@@ -75,7 +77,7 @@ def test_alerts_and_the_wake_lock_follow_the_settings(new_page, pair, session):
         button(page, "Close").click()
 
     flip("Keep the screen awake")
-    page.wait_for_function("() => window.hasAudio")
+    wait_for(lambda: page.evaluate("window.hasAudio"), "sound to be allowed")
     session.ask_to_run("ls")
     card(page)
     assert set(page.evaluate("used")) == {"awake", "buzz", "tone"}
@@ -90,16 +92,29 @@ def test_alerts_and_the_wake_lock_follow_the_settings(new_page, pair, session):
     assert page.evaluate("used") == ["awake", "asleep"]
 
 
-def test_the_app_is_small_and_names_every_module_at_once(phone):
-    wait_until_connected(phone)
-    loaded = phone.evaluate("performance.getEntriesByType('resource').map((it) => new URL(it.name).pathname.slice(1))")
+def test_the_first_card_needs_only_what_the_page_names(new_page, pair, session, console):
+    console.allow("net::ERR_")
+    page, scripts, held = new_page(), [], []
+    page.on("request", lambda it: it.resource_type == "script" and scripts.append(urlsplit(it.url).path[1:]))
+    page.route("**/rest.js", lambda route: held.append(route))
+    link = pair()
+    hook = session.ask_to_run("ls")
+    page.goto(link, wait_until="commit")
+    button(card(page), "Allow").click()
+    assert hook.behavior() == "allow"
     named = re.findall(r'(?:href|src)="(.+?\.js)"', (WEB / "index.html").read_text())
-    modules = [str(path.relative_to(WEB)) for path in (WEB / "app").rglob("*.js")]
-    assert sorted(path for path in loaded if path.endswith(".js")) == sorted(named)
-    assert set(modules) <= set(named)
+    assert sorted(scripts) == sorted([*named, "app/rest.js"])
 
-    files = {"index.html", "app.webmanifest", "icons/icon.png", "icons/icon.svg", *loaded} - {"events", "send"}
-    assert sum(len(gzip.compress((WEB / file).read_bytes())) for file in files) < 100_000
+    held[0].abort()
+    expect(button(page, "Reload")).to_be_visible()
+
+
+def test_the_app_is_small_and_can_be_installed(phone):
+    wait_until_loaded(phone)
+    fetched = phone.evaluate("performance.getEntriesByType('resource').map((it) => new URL(it.name).pathname)")
+    files = [file for path in {"/index.html", *fetched} if (file := WEB / path[1:]).is_file()]
+    assert WEB / "vendor/marked/marked.esm.js" in files
+    assert sum(len(gzip.compress(file.read_bytes())) for file in files) < 100_000
 
     manifest = phone.context.new_cdp_session(phone).send("Page.getAppManifest")
     assert manifest["errors"] == []

@@ -3,37 +3,51 @@
 import { offerInstall } from "./device/install.js";
 import { applyTheme, applyWakeLock, prefersDark } from "./device/screen.js";
 import { h, setChildren } from "./dom.js";
-import { Hud } from "./hud/hud.js";
+import { hasRestFailed, loadRest, rest, withRest } from "./later.js";
 import { stayConnected } from "./link/connection.js";
-import { isLockedOut, state } from "./model/state.js";
+import { isLockedOut, openPrompts, state } from "./model/state.js";
 import { drawWith, redraw, redrawSoon } from "./redraw.js";
 import { editFragment, fragmentValue } from "./route.js";
 import { changeSettings, settings } from "./storage.js";
-import { gate } from "./views/gate.js";
 import { Page } from "./views/page.js";
 
 stayConnected();
 
 const root = document.body.appendChild(h("div", { class: "root" }));
-const [locked, hud, page] = [gate(), new Hud(), new Page()];
-const unlocked = () => (settings.hud ? hud : page);
+const page = new Page();
+/** @type {ReturnType<import("./later.js").Rest["gate"]> | undefined} */
+let gate;
+/** @type {import("./hud/hud.js").Hud | undefined} */
+let hud;
 let clock = 0;
 
-drawWith(() => {
+const unlocked = () => (settings.hud && hud) || page;
+withRest((it) => ([gate, hud] = [it.gate(), new it.Hud()]));
+
+function needsRest() {
+  const hasPlan = openPrompts().some(({ request }) => request.kind === "plan");
+  return isLockedOut() || settings.hud || hasPlan || fragmentValue("session") !== null;
+}
+
+function draw() {
   if (fragmentValue("hud") !== null) {
     changeSettings({ hud: true });
     editFragment({ hud: null });
   }
-  const surface = isLockedOut() ? locked : unlocked();
-  if (isLockedOut()) document.querySelector("dialog")?.close();
   applyTheme();
+  if (needsRest() && !rest && !hasRestFailed) return loadRest();
+  if (state.isCaughtUp || !["connecting", "live"].includes(state.link)) loadRest();
+
+  const surface = (isLockedOut() && gate) || unlocked();
+  if (isLockedOut()) document.querySelector("dialog")?.close();
   setChildren(root, [surface.element]);
   surface.update();
   clearTimeout(clock);
   // For the time that each prompt has waited.
   if (state.prompts.size > 0) clock = setTimeout(redrawSoon, 1000);
-});
+}
 
+drawWith(draw);
 addEventListener("keydown", (event) => isLockedOut() || unlocked().handleKey(event));
 for (const change of ["scroll", "resize", "popstate", "hashchange", "toggle"])
   addEventListener(change, redrawSoon, true);

@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
-import { wholeMarkdown } from "../views/markdown.js";
+import { rest } from "../later.js";
 
 /** @import { Request } from "../model/protocol.js" */
 
@@ -34,7 +34,8 @@ export function content(request) {
       h("pre", { class: "code" }, exact(`${request.description.slice(0, 200)}…`)),
     );
   }
-  if (request.kind === "plan") return h("div", { class: "content plan" }, wholeMarkdown(request.plan ?? ""));
+  if (request.kind === "plan")
+    return h("div", { class: "content plan" }, rest?.wholeMarkdown(request.description) ?? request.description);
   const { flags = [], arguments: fields = [], diff } = request;
   return h(
     "div",

@@ -1,10 +1,9 @@
 // Keeps a stream open for as long as this device is paired, and `state.link` true.
 
-import { turnPushOff } from "../device/push.js";
+import { withRest } from "../later.js";
 import { isLockedOut, state } from "../model/state.js";
 import { apply, forgetAll, resume } from "../model/updates.js";
 import { redrawSoon } from "../redraw.js";
-import { lookForBetterAddress } from "./moving.js";
 import { currentToken, discard, keep, offerFromAddress } from "./pairing.js";
 import { Stream } from "./stream.js";
 import { takeTurn } from "./tabs.js";
@@ -37,7 +36,7 @@ export function connect() {
 }
 
 export function unpair() {
-  void turnPushOff();
+  withRest((it) => it.turnPushOff());
   discard(currentToken());
   lockOut("unpaired", "");
 }
@@ -74,7 +73,7 @@ function receive(message, token) {
     failures = 0;
     keep(token);
     setLink("live");
-    void lookForBetterAddress();
+    withRest((it) => it.lookForBetterAddress());
   }
   if (message.type !== "error") return apply(message);
   if (message.code === "bad_message") return stream?.close();

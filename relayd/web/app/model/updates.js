@@ -1,8 +1,7 @@
 // The daemon's messages, applied to the state.
 
 import { alertUser, showCount } from "../device/attention.js";
-import { askAboutPush, closeNotifications, notePushState } from "../device/push.js";
-import { reportView } from "../device/view.js";
+import { withRest } from "../later.js";
 import { redrawSoon } from "../redraw.js";
 import { dropDrafts } from "../storage.js";
 import { openPrompts, state } from "./state.js";
@@ -26,8 +25,8 @@ export function apply(message) {
   switch (message.type) {
     case "ready":
       begin(message);
-      askAboutPush();
-      reportView();
+      withRest((it) => it.askAboutPush());
+      withRest((it) => it.reportView());
       break;
     case "session_list":
       listSessions(message.sessions);
@@ -40,14 +39,14 @@ export function apply(message) {
       state.canAlert = message.canAlert;
       break;
     case "push_state":
-      void notePushState(message);
+      withRest((it) => it.notePushState(message));
       break;
     case "permission_request":
       open(message);
       break;
     case "permission_cancel":
       end(message.id, { outcome: message.outcome, by: message.by });
-      void closeNotifications(message.id);
+      withRest((it) => it.closeNotifications(message.id));
       break;
     case "permission_result":
       if (!message.ok) refuse(message.id, message.message ?? "The daemon refused this answer.");

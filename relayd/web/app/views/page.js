@@ -4,17 +4,13 @@ import { cardOf } from "../cards/card.js";
 import { LINKS } from "../cards/words.js";
 import { button, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
+import { hasRestFailed, rest, withRest } from "../later.js";
 import { connect } from "../link/connection.js";
 import { openPrompts, state } from "../model/state.js";
 import { redraw } from "../redraw.js";
 import { editFragment, fragmentValue, goHome } from "../route.js";
-import { alerts } from "./alerts.js";
 import { inbox } from "./inbox.js";
-import { handleKey } from "./keys.js";
-import { moveOffer } from "./move.js";
-import { SessionPage } from "./session.js";
 import { sessionList } from "./sessions.js";
-import { settingsSheet } from "./settings.js";
 
 /** @import { Card } from "../cards/card.js" */
 
@@ -28,16 +24,19 @@ const BANNERS = {
 export class Page {
   #inbox = inbox();
   #sessions = sessionList();
-  #move = moveOffer();
-  #alerts = alerts(true);
-  #session = new SessionPage();
-  #settings = settingsSheet();
+  /** @type {import("./session.js").SessionPage | undefined} */
+  #session;
+  /** Parts that look after themselves. @type {{update(): void}[]} */
+  #extras = [];
+  #openSettings = () => {};
   #link = h("span", { class: "link", role: "status" });
   #count = h("span", { class: "count" });
   #home = button({ class: "row to-inbox" }, goHome, icon("inbox"), h("b", {}, "Needs you"), this.#count);
   #bannerWords = h("span");
   #remedy = button({ class: "quiet" }, () => this.#remedyBanner());
   #banner = h("aside", { class: "banner", "aria-label": "Notice" }, this.#bannerWords, this.#remedy);
+  #side = h("div", { class: "side" }, this.#home, this.#sessions.element);
+  #main = h("main", {}, h("div", { class: "home" }, this.#inbox.element, this.#side));
   element = h(
     "div",
     { class: "page" },
@@ -47,16 +46,14 @@ export class Page {
       icon("eye"),
       h("h1", {}, "Clairvoyant"),
       this.#link,
-      button({ class: "quiet square", "aria-label": "Settings" }, this.#settings.open, icon("settings")),
+      button(
+        { class: "quiet square", "aria-label": "Settings" },
+        () => withRest(() => this.#openSettings()),
+        icon("settings"),
+      ),
     ),
     this.#banner,
-    h(
-      "main",
-      {},
-      h("div", { class: "home" }, this.#inbox.element, h("div", { class: "side" }, this.#home, this.#sessions.element, this.#move.element, this.#alerts.element)),
-      this.#session.element,
-    ),
-    this.#settings.element,
+    this.#main,
   );
   /** @type {Card[]} */
   #cards = [];
@@ -65,15 +62,24 @@ export class Page {
   #isLinkStale = false;
 
   constructor() {
-    this.#settings.element.addEventListener("close", () => {
-      this.unsettle();
-      redraw();
+    withRest(({ alerts, moveOffer, SessionPage, settingsSheet }) => {
+      const [notices, settings] = [[moveOffer(), alerts(true)], settingsSheet()];
+      this.#session = new SessionPage();
+      this.#extras = [...notices, settings];
+      this.#openSettings = settings.open;
+      this.#side.append(...notices.map((it) => it.element));
+      this.#main.append(this.#session.element);
+      this.element.append(settings.element);
+      settings.element.addEventListener("close", () => {
+        this.unsettle();
+        redraw();
+      });
     });
   }
 
   /** @param {KeyboardEvent} event */
   handleKey(event) {
-    handleKey(event, this.#settings.open);
+    rest?.handleKey(event, this.#openSettings);
   }
 
   /** For when the user's eyes come back to the page. */
@@ -82,29 +88,26 @@ export class Page {
   }
 
   update() {
-    const focusedAt = this.#cards.findIndex((card) => card.element.contains(document.activeElement));
-    const focused = this.#cards[focusedAt];
-    const openId = fragmentValue("prompt") ? null : fragmentValue("session");
+    const focused = this.#cards.find((card) => card.element.contains(document.activeElement));
+    const openId = fragmentValue("prompt") || !this.#session ? null : fragmentValue("session");
     const hasNavigated = openId !== this.#openId;
     const prompts = [...state.prompts.values()].filter(({ request }) => !openId || request.session === openId);
     [this.#cards, this.#openId] = [prompts.map(cardOf), openId];
 
     for (const card of this.#cards) card.steadiness.beforeRedraw();
-    if (openId) this.#session.story.notePlace();
+    if (openId) this.#session?.story.notePlace();
     this.#layOut();
-    if (openId) this.#session.story.keepPlace();
+    if (openId) this.#session?.story.keepPlace();
     this.#followPromptLink();
     for (const card of this.#cards) card.refresh();
 
-    if (hasNavigated) (openId ? this.#session : this.#inbox).focus();
     // The focus rests on the heading and not on the next card, which a second press of the key would answer unread.
-    else if (focused && !this.#cards.includes(focused)) (openId ? this.#session : this.#inbox).focus();
+    if (hasNavigated || (focused && !this.#cards.includes(focused))) (openId ? this.#session : this.#inbox)?.focus();
   }
 
   #layOut() {
     const [openId, cards] = [this.#openId, this.#cards.map((card) => card.element)];
-    const [words, remedy] =
-      BANNERS[state.link] ?? (this.#isLinkStale ? ["That prompt is no longer open.", "OK"] : ["", ""]);
+    const [words, remedy] = this.#notice();
     setAttribute(this.element, "data-view", openId ? "session" : "home");
     setAttribute(this.element, "data-link", state.paused && state.link === "live" ? "paused" : state.link);
     setText(this.#link, state.paused && state.link === "live" ? "Paused" : (LINKS[state.link] ?? ""));
@@ -115,12 +118,10 @@ export class Page {
     setAttribute(this.#home, "aria-current", !openId && "page");
 
     this.#sessions.update(openId);
-    this.#move.update();
-    this.#alerts.update();
-    this.#settings.update();
+    for (const extra of this.#extras) extra.update();
     show(this.#inbox.element, !openId);
-    show(this.#session.element, Boolean(openId));
-    if (openId) this.#session.update(state.sessions.get(openId), cards);
+    if (this.#session) show(this.#session.element, Boolean(openId));
+    if (openId) this.#session?.update(state.sessions.get(openId), cards);
     else this.#inbox.update(cards);
     for (const card of this.#cards) card.layOut();
   }
@@ -139,9 +140,18 @@ export class Page {
     queueMicrotask(() => element.focus({ preventScroll: true }));
   }
 
+  /** What the banner says, and its button. @returns {[words: string, remedy: string, action?: () => void]} */
+  #notice() {
+    const banner = BANNERS[state.link];
+    if (banner) return [...banner, connect];
+    if (hasRestFailed) return ["Part of the app did not load.", "Reload", () => location.reload()];
+    if (this.#isLinkStale) return ["That prompt is no longer open.", "OK", () => (this.#isLinkStale = false)];
+    return ["", ""];
+  }
+
   #remedyBanner() {
-    if (state.link === "live") this.#isLinkStale = false;
-    else connect();
+    const [, , action] = this.#notice();
+    action?.();
     redraw();
   }
 }

@@ -51,7 +51,7 @@ export class SessionPage {
   story = new Story(this.#scroller);
   element = h(
     "section",
-    { class: "session", "aria-label": "Session" },
+    { class: "session", "aria-label": "Session", hidden: true },
     h(
       "header",
       {},
