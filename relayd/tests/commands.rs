@@ -96,7 +96,7 @@ fn a_device_paired_while_the_daemon_is_down_connects_later() {
     let token = paired["token"].as_str().unwrap().to_owned();
     let url = format!("clairvoyant://pair?host=127.0.0.1&port={port}&token={token}");
     assert_eq!(paired, json!({"name": "glasses", "token": token, "url": url}));
-    assert_has(&String::from_utf8_lossy(&output.stderr), &["only this machine can reach", "`clv start`"]);
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["only this machine can reach", "`clv setup`"]);
     assert!(!fs::read_to_string(home.data().join("devices.json")).unwrap().contains(&token));
 
     let _daemon = Daemon::start(home.clv(&["start", "--host", "127.0.0.1"]));
@@ -164,7 +164,7 @@ fn a_failed_replacement_keeps_the_old_token() {
     let _daemon = home.start();
     let old = home.pair("glasses", "rokid");
     let error = failure(&mut home.clv(&["pair", "glasses", "--replace", "--host", "127.0.0.2"]));
-    assert_has(&error, &["was not paired", "clv start --host 127.0.0.2"]);
+    assert_has(&error, &["was not paired", "clv setup --host 127.0.0.2"]);
     Device::glasses(&old);
 }
 
@@ -259,7 +259,7 @@ fn status_without_a_daemon_fails_and_still_reports() {
     fs::write(home.path().join(".claude/settings.json"), "{").unwrap();
     let output = home.clv(&["status", "--json"]).output().unwrap();
     assert_eq!(output.status.code(), Some(1));
-    assert_has(&String::from_utf8_lossy(&output.stderr), &["`clv start`"]);
+    assert_has(&String::from_utf8_lossy(&output.stderr), &["`clv setup`"]);
     let report: Value = serde_json::from_slice(&output.stdout).unwrap();
     assert_eq!((&report["daemon"], &report["devices"][0]["name"]), (&Value::Null, &json!("glasses")));
     assert_has(report["problems"][0].as_str().unwrap(), &["settings.json"]);
@@ -268,7 +268,7 @@ fn status_without_a_daemon_fails_and_still_reports() {
 #[test]
 fn away_and_here_reach_the_daemon() {
     let home = Home::new();
-    assert_has(&failure(&mut home.clv(&["away"])), &["`clv start`"]);
+    assert_has(&failure(&mut home.clv(&["away"])), &["`clv setup`"]);
     let _daemon = home.start();
     for (command, away) in [("here", false), ("away", true)] {
         home.run(&[command]);

@@ -10,8 +10,8 @@ use crate::store::Folders;
 
 /// Register the hook in Claude Code's settings
 ///
-/// The rest of the file stays as it is, byte for byte. Run it again after an upgrade of Claude
-/// Code to add the events that the new version knows.
+/// The rest of the file stays as it is, byte for byte. After an update of Claude Code, the
+/// service adds the events that the new version knows.
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  clv install-hook\n  clv install-hook .claude/settings.local.json")]
 pub struct Args {
@@ -60,14 +60,14 @@ pub fn describe(installed: &Installed, out: &mut impl Write) -> io::Result<()> {
         _ if installed.left_out.is_empty() => {}
         Some(ClaudeCode { version, source }) => writeln!(
             out,
-            "Left out for Claude Code {version} ({}): {}.\nAfter updating it, run `clv install-hook` again.",
+            "Left out for Claude Code {version} ({}): {}.\nThe service adds them once it is updated.",
             source.display(),
             installed.left_out.join(", ")
         )?,
         None => writeln!(
             out,
             "Claude Code's version is unknown, so only long-standing events are registered.\n\
-             Once `claude --version` works, run `clv install-hook` again."
+             The service adds the rest once `claude --version` works."
         )?,
     }
     if installed.all_hooks_disabled {

@@ -165,7 +165,7 @@ fn put_in_force(host: &str, is_proxy: bool, folders: &Folders) -> Result<bool> {
     let own = addresses::own_addresses(host);
     ensure!(
         is_proxy || own.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip)),
-        "the daemon listens on {}, not on {host}; leave --host out, or restart it with `clv start --host {host}`",
+        "the daemon listens on {}, not on {host}; leave --host out, or run `clv setup --host {host}`",
         status.listening.join(" and ")
     );
     Ok(true)
@@ -224,7 +224,7 @@ impl Pairing {
         if is_loopback(host) && !apps::guide(app).may_be_local {
             Some(format!(
                 "the link names {host}, which only this machine can reach.\n\
-             For another device, give a LAN address as --host to `clv start` and `clv pair`."
+             For another device, give a LAN address as --host to `clv setup` and `clv pair`."
             ))
         } else if apps::guide(app).plain_text && ip.is_some_and(|ip| !addresses::is_private(ip)) {
             Some(format!(
@@ -237,6 +237,6 @@ impl Pairing {
     }
 
     pub fn lacks_daemon(&self) -> Option<&'static str> {
-        (!self.daemon_runs).then_some("The daemon is not running. The device can connect once you run `clv start`.")
+        (!self.daemon_runs).then_some("The daemon is not running. The device can connect once you run `clv setup`.")
     }
 }

@@ -27,7 +27,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_TO_SEND: Duration = Duration::from_secs(30);
 /// It waits for Tailscale, too.
 const PATIENCE_FOR_WAYS: Duration = Duration::from_secs(40);
-pub const FROZEN: &str = "the daemon does not answer; stop it and run `clv start` again";
+pub const FROZEN: &str = "the daemon does not answer; run `clv service restart`";
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "request", rename_all = "snake_case")]
@@ -144,7 +144,8 @@ impl Client {
     }
 
     pub fn connect_to_running(folders: &Folders) -> Result<Self> {
-        Self::connect(folders)?.context("the daemon is not running; start it with `clv start`")
+        Self::connect(folders)?
+            .context("the daemon is not running; run `clv service start`, or `clv setup` the first time")
     }
 
     pub fn ask<Reply: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply> {

@@ -128,7 +128,7 @@ fn a_plan_is_sent_back_or_approved_with_a_mode() {
 #[test]
 fn send_finds_its_session_and_succeeds_only_when_that_has_the_text() {
     let home = Home::new();
-    assert!(home.fail(&["send", "hello"]).contains("clv start"));
+    assert!(home.fail(&["send", "hello"]).contains("clv service start"));
     let _daemon = home.start();
     assert!(home.fail(&["send", "hello"]).contains("no session is running"));
     let wait_for_session =

@@ -49,7 +49,8 @@ pub fn config(facts: &Facts) -> Vec<Finding> {
             if facts.service.pid != Some(status.pid)
                 && modified(file.clone()) > modified(facts.folders.control_socket()) =>
         {
-            findings.push(warning("the file has changed since the daemon read it", "run `clv start` again"));
+            let fix = format!("run `kill {}` and `clv setup`, as the service follows the file", status.pid);
+            findings.push(warning("the file has changed since the daemon read it", fix));
         }
         _ => {}
     }
