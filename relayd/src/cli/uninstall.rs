@@ -1,5 +1,6 @@
 //! `clv uninstall`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -12,6 +13,7 @@ use crate::claude::settings;
 use crate::host::service::{self, Service, environment};
 use crate::host::{executable, tailscale};
 use crate::store::Folders;
+use crate::store::config::Config;
 
 /// Undo `clv setup`: stop the service for good and remove the hook everywhere
 #[derive(clap::Args)]
@@ -37,8 +39,9 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
         if let Some(daemon) = running::status(folders)? {
             bail!("a daemon that was started by hand still runs; run `kill {}`, and this again", daemon.pid);
         }
-        for folder in [folders, &setups_folders].into_iter().flat_map(|folders| [&folders.data, &folders.config]) {
-            delete(folder)?;
+        delete_files(folders)?;
+        if (&setups_folders.data, &setups_folders.config) != (&folders.data, &folders.config) {
+            delete_files(&setups_folders)?;
         }
         service::purge(folders)?;
     } else {
@@ -83,12 +86,37 @@ fn remove_hooks(folders: &Folders) -> bool {
     is_whole
 }
 
-fn delete(folder: &Path) -> Result<()> {
-    match fs::remove_dir_all(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        deleted => {
-            deleted.with_context(|| format!("cannot delete {}", folder.display()))?;
-            say(format_args!("Deleted {}.", folder.display()))
+/// What the user keeps beside the config file, such as the key of their own certificate, is not ours to delete.
+fn delete_files(folders: &Folders) -> Result<()> {
+    // On macOS the two folders are one, so there only the config can tell the user's files from ours.
+    let tls = Config::load(folders).ok().and_then(|config| config.tls);
+    let named: Vec<_> = tls.into_iter().flat_map(|tls| [tls.certificate, tls.key]).collect();
+    let stays = |path: &Path| named.iter().any(|file| file.starts_with(path));
+    // Entry by entry, as a folder may be a link, and removing that would leave all that is in it.
+    for path in entries(&folders.data)?.iter().filter(|path| !stays(path)) {
+        delete(path)?;
+    }
+    delete(&folders.config_file())?;
+    for folder in BTreeSet::from([&folders.data, &folders.config]) {
+        if fs::remove_dir(folder).is_ok() {
+            say(format_args!("Deleted {}.", folder.display()))?;
+        } else if folder.exists() {
+            say(format_args!("Deleted our files in {}, and left the rest.", folder.display()))?;
         }
+    }
+    Ok(())
+}
+
+fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    match fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        listed => listed.with_context(|| format!("cannot read {}", folder.display())),
+    }
+}
+
+fn delete(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        deleted => deleted.with_context(|| format!("cannot delete {}", path.display())),
     }
 }

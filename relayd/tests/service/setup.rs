@@ -139,3 +139,21 @@ fn a_file_that_cannot_be_mended_stops_the_purge_but_not_the_rest() {
     assert_says(&fail(&mut machine.command(&["uninstall", "--purge"])), &["broken.json", "nothing was deleted"]);
     assert!(machine.home.data().join("clv-hook").exists() && !machine.path(".claude/settings.json").exists());
 }
+
+#[test]
+fn purge_spares_the_users_own_files_and_empties_a_linked_folder() {
+    let machine = Machine::new();
+    let (config, data) = (machine.config_file(), machine.home.data());
+    let (notes, key) = (config.with_file_name("notes.txt"), data.join("certs/own.pem"));
+    fs::create_dir_all(data.parent().unwrap()).unwrap();
+    fs::create_dir(machine.path("disk")).unwrap();
+    std::os::unix::fs::symlink(machine.path("disk"), &data).unwrap();
+    write(&config, &format!("[tls]\ncertificate = {key:?}\nkey = {key:?}\n"));
+    for file in [&notes, &key, &data.join("history.jsonl")] {
+        write(file, "text");
+    }
+
+    assert_says(&machine.run(&["uninstall", "--purge"]), &["left the rest"]);
+    assert!(key.exists() && (notes.exists() || config.starts_with(&data)));
+    assert!(!config.exists() && !machine.path("disk/history.jsonl").exists());
+}
