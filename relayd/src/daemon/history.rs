@@ -1,17 +1,39 @@
 //! Writes down how each held prompt ended.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
 use super::Daemon;
 use crate::devices::Hub;
 use crate::present::words;
-use crate::relay::{Decision, Outcome, Prompt};
+use crate::relay::{Decision, Effect, Outcome, Prompt};
 use crate::store::history::{self, Ending, Record};
 
 impl Daemon {
     pub(super) fn record(&'static self, prompt: &Prompt, project: String, outcome: &Outcome, waited: Duration) {
+        let record = self.describe_ending(prompt, project, outcome, waited);
+        // A task of its own runs after the hook's, which has its reply to send.
+        self.spawn(async move { self.write_down(&record) });
+    }
+
+    /// No task runs any more, so this writes at once.
+    pub(super) fn record_held_prompts(&'static self) {
+        let effects = self.relay.borrow_mut().abandon_prompts(Instant::now());
+        for effect in effects {
+            if let Effect::Record { prompt, project, outcome, waited } = effect {
+                self.write_down(&self.describe_ending(&prompt, project, &outcome, waited));
+            }
+        }
+    }
+
+    fn write_down(&self, record: &Record) {
+        if let Err(error) = history::append(&self.folders, record) {
+            log::warn!("{error:#}");
+        }
+    }
+
+    fn describe_ending(&'static self, prompt: &Prompt, project: String, outcome: &Outcome, waited: Duration) -> Record {
         let (outcome, device) = match outcome {
             Outcome::Decided(Decision::Allow | Decision::Approve { .. }, device) => (Ending::Allowed, Some(device)),
             Outcome::Decided(Decision::Always, device) => (Ending::AlwaysAllowed, Some(device)),
@@ -23,7 +45,7 @@ impl Daemon {
         let (tool, summary) = words::headline(&prompt.ask);
         let (session, device) = (prompt.session.to_string(), device.and_then(|device| self.name_of(device)));
         let project = prompt.host.as_ref().map_or_else(|| project.clone(), |host| format!("{host}: {project}"));
-        let record = Record {
+        Record {
             time: Timestamp::now(),
             session,
             project,
@@ -32,12 +54,6 @@ impl Daemon {
             outcome,
             device,
             waited_ms: waited.as_millis() as u64,
-        };
-        // A task of its own runs after the hook's, which has its reply to send.
-        self.spawn(async move {
-            if let Err(error) = history::append(&self.folders, &record) {
-                log::warn!("{error:#}");
-            }
-        });
+        }
     }
 }

@@ -157,6 +157,7 @@ pub fn run(
     // `smol::block_on` would take turns with the reactor's thread, at more context switches.
     let next = future::block_on(daemon.executor.run(future::or(stopped, outdated)));
     future::block_on(daemon.hang_up());
+    daemon.record_held_prompts();
     daemon.save_last_seen();
     if matches!(next, Next::Exit) {
         future::block_on(daemon.close_ways());

@@ -53,6 +53,12 @@ impl Relay {
         }
     }
 
+    /// For a daemon that stops: the prompts that it holds go to the terminal with their sockets.
+    pub fn abandon_prompts(&mut self, now: Instant) -> Vec<Effect> {
+        self.take(|_| true, &Outcome::Terminal, now);
+        std::mem::take(&mut self.effects)
+    }
+
     pub(super) fn touch(&mut self, id: &str, now: Instant) {
         self.presence.note_device_use();
         if let Some(held) = self.held.iter_mut().find(|held| *held.prompt.id == *id) {

@@ -46,3 +46,13 @@ fn it_is_bounded_and_survives_a_torn_record() {
     history(&scene, 2);
     assert!(newer.metadata().unwrap().len() < 1000 && !fs::read_to_string(older).unwrap().contains("the oldest"));
 }
+
+#[test]
+fn a_prompt_that_is_held_as_the_daemon_stops_is_left_to_the_terminal() {
+    let mut scene = Scene::new();
+    let _hook = scene.claude.ask_to_run("make");
+    scene.glasses.card();
+    scene.daemon.stop();
+    let record = &history(&scene, 1)[0];
+    assert_eq!(json!([record["summary"], record["outcome"]]), json!(["make", "terminal"]));
+}
