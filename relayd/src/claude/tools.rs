@@ -45,7 +45,6 @@ pub fn piece(
         "Glob" | "Grep" => input.get("pattern"),
         "WebSearch" | "ToolSearch" => input.get("query"),
         "TaskCreate" => input.get("subject"),
-        "TodoWrite" => Some(&Value::String(String::new())),
         _ => None,
     };
     let summary = match gist.and_then(Value::as_str) {

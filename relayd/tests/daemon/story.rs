@@ -115,6 +115,15 @@ fn a_written_to_do_list_arrives_from_either_source() {
 }
 
 #[test]
+fn writing_a_to_do_list_is_no_call_in_the_story() {
+    let mut live = Live::new();
+    live.claude.append_line(line::call("t", "TodoWrite", json!({"todos": []})));
+    live.claude.append_line(line::result("t", "Written", false));
+    live.claude.append_line(line::call("b", "Bash", json!({"command": "ls"})));
+    assert_eq!(live.client.expect("tool_use")["name"], "Bash");
+}
+
+#[test]
 fn tasks_are_a_to_do_list_in_their_own_order_and_a_newcomer_gets_it() {
     let mut live = Live::new();
     let folder = live.home.path().join(".claude/tasks/app");

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::piece::{Likeness, Piece};
 use super::texts::{News, Texts};
+use crate::claude::todos;
 use crate::present::text;
 use crate::relay::{CallId, Entry};
 
@@ -161,8 +162,11 @@ impl Narrator {
             Piece::Call { id, .. } if self.calls.iter().any(|(told, _)| *told == id) => {}
             Piece::Call { id, tool, summary, agent } => {
                 self.calls.drain(..self.calls.len().saturating_sub(MOST_CALLS - 1));
-                self.calls.push_back((id.clone(), Some(tool.clone())));
+                // The list itself says all that there is to say of the call that writes it.
+                let is_silent = tool == todos::WRITING_TOOL;
+                self.calls.push_back((id.clone(), (!is_silent).then(|| tool.clone())));
                 self.emit(Entry::Call { id, tool, summary, agent });
+                self.told.pop_if(|_| is_silent);
             }
             Piece::CallEnd { id, outcome, .. } => {
                 if let Some(tool) =
