@@ -19,6 +19,8 @@ const MOST_AWAITED: usize = 50;
 const TIME_TO_CONFIRM: Duration = Duration::from_secs(5);
 /// A refusal leaves no sign, so there we only wait in case another settings file overrides it.
 const TIME_TO_OVERRIDE: Duration = Duration::from_millis(1500);
+/// An old version is only one of the reasons, and we cannot tell which holds.
+const NO_INBOX: &str = "This session takes no messages, as Claude Code has opened no inbox for it. Use its terminal.";
 
 #[derive(Default)]
 pub struct Inbox {
@@ -49,10 +51,7 @@ struct Settings {
 impl Inbox {
     pub fn prepare(&mut self, text: &str, transcript: Option<&Path>, settings: &[PathBuf]) -> Result<Letter, Receipt> {
         let fail = |why| Delivery::Failed.because(why);
-        let socket = self
-            .socket
-            .clone()
-            .ok_or_else(|| fail("This session takes no messages; that needs Claude Code 2.1.224 or newer."))?;
+        let socket = self.socket.clone().ok_or_else(|| fail(NO_INBOX))?;
         self.forget_abandoned();
         let text = text.trim();
         match text.len() {

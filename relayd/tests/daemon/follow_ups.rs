@@ -92,7 +92,7 @@ fn a_message_that_cannot_be_sent_says_why() {
         send(&mut live.client, text);
         assert_receipt(&mut live.client, "failed", words);
     };
-    assert_fails("Go on", "takes no messages");
+    assert_fails("Go on", "opened no inbox");
     drop(Inbox::of(&mut live.claude));
     live.claude.start("startup");
     live.home.json(&["status"]);
