@@ -61,3 +61,11 @@ crate_licenses() {
         done
     done < <(grep -v -e '^clv' -e '^$' <<<"$crates" | sort -u)
 }
+
+# Prints the notices of the libraries that the pages in clv carry.
+web_licenses() {
+    local library
+    for library in "$root"/relayd/web/vendor/*; do
+        printf '======== %s\n\n%s\n\n' "${library##*/}" "$(<"$library/LICENSE")"
+    done
+}

@@ -45,6 +45,14 @@ def test_every_command_has_a_man_page_and_completions(deb, tmp_path):
     assert run("bash", "-c", complete, share / "bash-completion/completions/clv").stdout == "--replace\n"
 
 
+def test_the_notices_cover_the_web_libraries(tarball):
+    with tarfile.open(tarball) as archive:
+        [name] = (name for name in archive.getnames() if name.endswith("/THIRD-PARTY"))
+        notices = archive.extractfile(name).read().decode()
+    for library in Path("relayd/web/vendor").iterdir():
+        assert (library / "LICENSE").read_text().strip() in notices
+
+
 def test_the_formula_parses(formula):
     run("ruby", "-c", formula)
     run("rubocop", "--only", "Lint", formula)
