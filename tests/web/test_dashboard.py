@@ -68,6 +68,21 @@ def test_the_web_app_is_the_default_and_the_keyboard_suffices(page, clv, axe):
     assert [(device["name"], device["app"]) for device in clv.report("devices")] == [("My phone", "web")]
 
 
+def test_a_phone_scans_the_code_and_it_turns_into_connected(page, new_phone, axe):
+    page.get_by_label("Device name").fill("My phone")
+    page.keyboard.press("Enter")
+    link = scan(page, "Pairing QR code")
+    assert link.startswith("https://127.0.0.1:")
+    expect(page.get_by_label("Link")).to_have_value(link)
+    expect(page.get_by_role("heading", name="Waiting for My phone")).to_be_focused()
+    axe(page)
+
+    new_phone(link=link)
+    expect(page.get_by_role("heading", name="My phone is connected")).to_be_visible()
+    assert urlsplit(link).fragment not in page.content()
+    expect(page.get_by_role("img", name="Pairing QR code")).to_have_count(0)
+
+
 def test_glasses_are_paired_with_the_warnings_of_clv_pair(page, machine, session, axe):
     pair_in(page, "glasses", "Rokid")
     expect(panel(page, "Pair a device")).to_contain_text("plain text")
