@@ -40,6 +40,8 @@ function draw() {
 
   const surface = (isLockedOut() && gate) || unlocked();
   if (isLockedOut()) document.querySelector("dialog")?.close();
+  // A second tap on "Leave HUD mode" must not land on a card that was read before.
+  if (!surface.element.isConnected) unlocked().unsettle();
   setChildren(root, [surface.element]);
   surface.update();
   clearTimeout(clock);
@@ -51,6 +53,9 @@ drawWith(draw);
 addEventListener("keydown", (event) => isLockedOut() || unlocked().handleKey(event));
 for (const change of ["scroll", "resize", "popstate", "hashchange", "toggle"])
   addEventListener(change, redrawSoon, true);
+// A turned phone, or a keyboard that closes, has moved everything before any redraw could see it.
+addEventListener("resize", () => unlocked().unsettle());
+for (const change of ["scroll", "resize"]) window.visualViewport?.addEventListener(change, redrawSoon);
 prefersDark.addEventListener("change", redrawSoon);
 document.addEventListener("visibilitychange", () => {
   applyWakeLock();

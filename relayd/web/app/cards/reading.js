@@ -21,7 +21,7 @@ export class Reading {
   look() {
     if (this.isComplete || document.hidden || document.querySelector("dialog[open]")) return;
     const box = this.#content.getBoundingClientRect();
-    if (box.height === 0) return;
+    if (box.height === 0 || isCutOffSideways(box)) return;
     // The lines have wrapped anew, so the stretches no longer name the same words.
     if (Math.abs(box.height - this.#height) > SLACK_PX) [this.#seen, this.#height] = [[], box.height];
     const [top, bottom] = visibleBand(this.#content);
@@ -47,6 +47,12 @@ export class Reading {
     this.#seen.push([Math.min(...edges), Math.max(...edges)]);
     this.#seen.sort(([one], [other]) => one - other);
   }
+}
+
+/** As when the page is pinched larger: no line is then in view from end to end. @param {DOMRect} box */
+function isCutOffSideways({ left, right }) {
+  const { offsetLeft, width } = window.visualViewport ?? { offsetLeft: 0, width: innerWidth };
+  return left < offsetLeft - SLACK_PX || right > offsetLeft + width + SLACK_PX;
 }
 
 /** The top and bottom of what no ancestor, screen edge or keyboard cuts off. @param {HTMLElement} element */

@@ -130,10 +130,12 @@ function questionScreen(prompt, index, earlier) {
         id: String(position),
         label,
         detail: description,
+        needsReading: true,
         isTicked: multiSelect ? ticked.has(label) : undefined,
         choose: () => (multiSelect ? tick(label) : settle([label])),
       })),
-      ...(ticked.size > 0 ? [choice("Done", () => settle([...ticked]))] : []),
+      // There from the start: were it to appear with the first tick, it would take the place of the option just tapped.
+      ...(multiSelect ? [choice("Done", () => (ticked.size > 0 ? settle([...ticked]) : undefined))] : []),
       answering(prompt, "Decline", { decision: "deny" }),
       choice("More…", () => moreScreen(prompt)),
     ],

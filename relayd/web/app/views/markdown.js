@@ -9,6 +9,8 @@ import { icon } from "../icons.js";
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const LONGEST_PARSED = 64 << 10;
+/** Indents and columns cannot shrink, so five of the one or seven of the other may push words past a narrow edge. */
+const TOO_WIDE = `${":is(ul, ol, blockquote) ".repeat(5)}, th:nth-child(7)`;
 
 /** @param {string} text */
 export function markdown(text) {
@@ -17,13 +19,14 @@ export function markdown(text) {
 
 /**
  * For text that is to be approved. Markdown has ways to hide words, such as a table's surplus cells, so it is shown as
- * it was written if any letter would be lost.
+ * it was written if any letter would be lost or out of sight.
  * @param {string} text
  */
 export function wholeMarkdown(text) {
   const element = parsed(text, true);
   const letters = (/** @type {string} */ it) => it.replace(/\P{L}/gu, "");
-  return element && letters(element.textContent ?? "") === letters(text) ? element : plain(text);
+  const isWhole = element && !element.querySelector(TOO_WIDE) && letters(element.textContent ?? "") === letters(text);
+  return isWhole ? element : plain(text);
 }
 
 /** @param {string} text */
