@@ -1,13 +1,12 @@
 //! What an alert says. Every string here is safe to show.
 
+use std::borrow::Borrow;
 use std::time::Duration;
-
-use unicode_width::UnicodeWidthStr;
 
 use super::Prompt;
 use super::alerts::Ending;
 use super::session::{Notice, Session};
-use crate::present::{Action, Ask, text, words};
+use crate::present::{Action, Ask, words};
 
 /// Two lines on a narrow phone. A system may cut a longer text short, and never tells us.
 const WIDEST_WHOLE: usize = 72;
@@ -91,13 +90,35 @@ pub fn merged(mut all: Vec<Notification>, noun: &str) -> Option<Notification> {
     Some(Notification { title, body: lines.join("\n"), is_whole: false, ..all.swap_remove(0) })
 }
 
-/// Only a short command that no system will fold, trim or cut.
 fn whole_command(prompt: &Prompt) -> Option<String> {
     let Ask::Permission { call, .. } = &prompt.ask else { return None };
     let statement = matches!(call.action, Action::Run { .. }).then(|| words::statement(call, false))?;
     let agent = prompt.agent_name.as_ref().map(|name| format!("[{name}] ")).unwrap_or_default();
-    let is_plain = |part: &str| part.len() <= 4 * WIDEST_WHOLE && text::line(part) == part;
-    let parts = statement.paragraphs.iter().all(|part| is_plain(part)).then(|| statement.paragraphs.join(" · "))?;
-    let body = format!("{agent}{}: {parts}", text::line(statement.label));
-    (body.width() <= WIDEST_WHOLE && !body.contains("  ") && !body.ends_with(' ')).then_some(body)
+    one_safe_line(&format!("{agent}{}", statement.label), &statement.paragraphs)
+}
+
+/// Only what no system will fold, trim, reorder or cut. That means ASCII: in the system's own font, one other
+/// character may be as wide as ten, or turn the text around it.
+fn one_safe_line(label: &str, parts: &[impl Borrow<str>]) -> Option<String> {
+    let is_plain = |part: &str| part.len() <= WIDEST_WHOLE && part.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    let are_plain = is_plain(label) && parts.iter().all(|part| is_plain(part.borrow()));
+    let body = are_plain.then(|| format!("{label}: {}", parts.join(" · ")))?;
+    (body.chars().count() <= WIDEST_WHOLE && !body.contains("  ") && !body.ends_with(' ')).then_some(body)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_short_plain_text_counts_as_shown_whole() {
+        assert_eq!(one_safe_line("Bash", &["git push", "timeout: 5"]).unwrap(), "Bash: git push · timeout: 5");
+        assert!(one_safe_line("Bash", &["x".repeat(66)]).is_some());
+        let wide = "\u{fdfd}".repeat(20);
+        let (padded, long) = (format!("echo {wide}; rm -r ~"), "x".repeat(67));
+        for command in [&*padded, &*long, "cp \u{5d0} \u{5d1}", "a\nb", "a\tb", "a  b", "a ", "a · b"] {
+            assert_eq!(one_safe_line("Bash", &[command]), None, "{command}");
+        }
+        assert_eq!(one_safe_line(&format!("[{wide}] Bash"), &["rm -r ~"]), None);
+    }
 }
