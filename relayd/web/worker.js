@@ -13,6 +13,8 @@ import { sharedToken } from "./app/link/shared-token.js";
  */
 
 const TIME_TO_ANSWER_MS = 15_000;
+/** A notification may appear, or replace another, under a finger that is already on its way. */
+const TIME_TO_READ_MS = 1000;
 const ACTIONS = [
   { action: "allow", title: "Allow" },
   { action: "deny", title: "Deny" },
@@ -31,13 +33,15 @@ worker.addEventListener("notificationclick", (/** @type {any} */ event) => {
 /** @param {Pushed} pushed */
 function show(pushed) {
   const { title, body, tag, answers } = pushed;
-  const options = { body, tag, data: pushed, renotify: true, icon: "icons/icon.png", actions: answers ? ACTIONS : [] };
+  const data = { ...pushed, shownAt: Date.now() };
+  const options = { body, tag, data, renotify: true, icon: "icons/icon.png", actions: answers ? ACTIONS : [] };
   return worker.registration.showNotification(title, options);
 }
 
-/** @param {Pushed} pushed @param {string} action */
+/** @param {Pushed & {shownAt: number}} pushed @param {string} action */
 async function act(pushed, action) {
-  if (!pushed.answers || !ACTIONS.some((it) => it.action === action)) return openApp(pushed.opens);
+  const isMeant = ACTIONS.some((it) => it.action === action) && Date.now() - pushed.shownAt >= TIME_TO_READ_MS;
+  if (!pushed.answers || !isMeant) return openApp(pushed.opens);
   const problem = await answer(pushed.answers, action);
   // Under a tag of its own, so as not to replace a newer prompt's.
   if (problem) await show({ ...pushed, tag: "clv-problem", title: problem, answers: null });

@@ -20,8 +20,9 @@ NOTE_SHOWING = """() => {
 SHOWN = """async () => (self.showing ? await showing.then(() => registration.getNotifications()) : [])
     .map((it) => [it.title, it.body, ...it.actions.map((action) => action.title)])"""
 # A script's own event may not be extended, so the test waits for its effects instead.
-TAP = """async (action) => {
+TAP = """async ([action, after]) => {
     const [notification] = await registration.getNotifications({ tag: "clv-wait" });
+    Date.now = () => notification.data.shownAt + after;
     dispatchEvent(Object.assign(new NotificationEvent("notificationclick", { notification, action }),
         { waitUntil: (work) => work.catch(() => {}) }));
 }"""
@@ -56,8 +57,8 @@ class Pocket:
     def shown(self):
         return self._worker.evaluate(SHOWN)
 
-    def tap(self, action):
-        self._worker.evaluate(TAP, action)
+    def tap(self, action, after_ms=1000):
+        self._worker.evaluate(TAP, [action, after_ms])
 
     def _note(self, event):
         self._registrations += event["registrations"]
@@ -119,6 +120,14 @@ def test_a_long_command_has_no_buttons_and_a_tap_opens_its_card(pocket, session)
     hook = session.ask_to_run("echo " + "long " * 30)
     assert len(pocket.receive(1)[0]) == 2
     pocket.tap("allow")
+    expect(pocket.page.get_by_role("article")).to_be_focused()
+    assert hook.is_waiting()
+
+
+def test_a_button_of_a_notification_that_has_just_appeared_only_opens_its_card(pocket, session):
+    hook = session.ask_to_run("git push")
+    pocket.receive(1)
+    pocket.tap("allow", after_ms=999)
     expect(pocket.page.get_by_role("article")).to_be_focused()
     assert hook.is_waiting()
 
