@@ -60,7 +60,7 @@ impl Courier {
         let to_ntfy = |request| client::run(request, Reach::Anywhere).map_err(ntfy::explain);
         match (&target.route, message) {
             (Route::Ntfy(topic), Message::Show(notification)) => {
-                let link = self.app_address().map(|app| format!("{app}{}", fragment(notification)));
+                let link = self.app_address().map(|app| format!("{app}{}", fragment(notification, is_opaque)));
                 to_ntfy(ntfy::publish(topic, notification, link)?)
             }
             (Route::Ntfy(topic), Message::Clear) => to_ntfy(ntfy::clear(topic)?),
@@ -94,11 +94,18 @@ fn record(folders: &Folders, target: &Target, outcome: &Result<(), Failure>) -> 
     })
 }
 
-/// The place in the app that a notification opens.
-fn fragment(Notification { prompt, session, .. }: &Notification) -> String {
-    let is_plain = |id: &&String| id.len() <= 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
-    let place = |name, id: &Option<String>| id.as_ref().filter(is_plain).map(|id| format!("#{name}={id}"));
+/// The place in the app that a notification opens, by an id that `may_tell` accepts.
+fn fragment(Notification { prompt, session, .. }: &Notification, may_tell: fn(&str) -> bool) -> String {
+    let place = |name, id: &Option<String>| {
+        let id = id.as_deref().filter(|id| may_tell(id))?;
+        Some(format!("#{name}={}", form_urlencoded::byte_serialize(id.as_bytes()).collect::<String>()))
+    };
     place("prompt", prompt).or_else(|| place("session", session)).unwrap_or_default()
+}
+
+/// Whether a third party may read it. The id of another machine's session names that machine.
+fn is_opaque(id: &str) -> bool {
+    id.len() <= 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }
 
 /// The name under which a service replaces a notification with the next. Of a length that is valid base64.
@@ -117,4 +124,17 @@ pub fn host(target: &Target) -> String {
         Route::WebPush { subscription, .. } => &subscription.endpoint,
     };
     url.parse::<Uri>().ok().and_then(|url| url.host().map(str::to_owned)).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_machines_session_is_opened_only_by_an_encrypted_message() {
+        let about = |session: &str| Notification { session: Some(session.into()), ..Notification::test() };
+        assert_eq!(fragment(&about("4f-2a"), is_opaque), "#session=4f-2a");
+        assert_eq!(fragment(&about("build/a&token=b"), is_opaque), "");
+        assert_eq!(fragment(&about("build/a&token=b"), |_| true), "#session=build%2Fa%26token%3Db");
+    }
 }

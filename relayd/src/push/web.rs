@@ -55,7 +55,7 @@ pub(super) fn request(subscription: &Subscription, key: &str, shown: &Notificati
         "tag": tag(shown.kind),
         "title": shown.title,
         "body": shown.body,
-        "opens": fragment(shown),
+        "opens": fragment(shown, |_| true),
         "answers": answers,
     });
     let mut request = builder(subscription)?.build(payload.to_string()).context("cannot encrypt for it")?;
