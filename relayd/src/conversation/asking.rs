@@ -45,18 +45,25 @@ impl Conversations {
             (Medium::Screen(room), Some(card)) if is_card => Medium::Screen(room.min(card)),
             (medium, _) => medium,
         };
-        let Wording { mut utterance, statement, is_whole, shows_always } =
+        let Wording { mut utterance, statement, mut is_whole, mut shows_always, always_card } =
             spoken::prompt(&prompt.ask, &talker.asker_of(prompt), step, medium, is_card);
         utterance.begin_with(as_reply.map_or("", |(_, preface)| preface), medium);
 
-        let choices = [(ONCE, is_whole), (ALWAYS, shows_always), (DENY, true)];
+        let may_confirm = always_card.is_some() && manner.is_lasting;
+        let confirmation = always_card.filter(|_| asking.card != prompt.id);
+        let is_confirming = confirmation.is_some();
+        if let Some(text) = confirmation {
+            // The call is not on this card, so a spoken yes has it read again.
+            (utterance.text, utterance.speech, is_whole, shows_always) = (text, None, false, true);
+        }
+        let choices = [(ONCE, is_whole || is_confirming), (ALWAYS, shows_always || may_confirm), (DENY, true)];
         let mut choices: Vec<_> =
             choices.into_iter().filter_map(|(choice, is_offered)| (is_offered && is_card).then_some(choice)).collect();
         choices.sort_by_key(|&choice| manner.preselects_first && choice != DENY);
         let reason = if let Ask::Permission { call, .. } = &prompt.ask { call.reason.as_deref() } else { None };
-        let (card, description) = (prompt.id.clone(), text::clipped(reason.unwrap_or_default(), 200));
+        let (card, description) = (asking.card.clone(), text::clipped(reason.unwrap_or_default(), 200));
         let cargo = Cargo::Prompt {
-            prompt: card.clone(),
+            prompt: prompt.id.clone(),
             session: prompt.session.clone(),
             step,
             is_whole,
@@ -64,6 +71,7 @@ impl Conversations {
         };
         if is_card {
             line.card = Some(card.clone());
+            self.talkers.get_mut(&line.device)?.asking.as_mut()?.must_confirm = !shows_always;
         }
         self.send(id, cargo, |ticket| match as_reply {
             Some((turn, _)) => Say::Reply { ticket, turn: turn.to_owned(), utterance },
@@ -154,20 +162,28 @@ impl Conversations {
     }
 
     pub(super) fn on_button(&mut self, line: LineId, device: &DeviceId, id: String, choice: &str) {
-        let offered = self
-            .talker(device)
-            .asked()
-            .filter(|(asking, _)| *asking.prompt == *id)
-            .map(|(it, _)| it.offered.contains(&choice));
-        let refusal = match (offered, choice) {
-            (Some(true), ONCE) => return self.answer(line, device, &id.into(), None, ALLOW),
-            (Some(true), ALWAYS) => return self.answer(line, device, &id.into(), None, Answer::Always),
-            (Some(true), _) => return self.answer(line, device, &id.into(), None, REFUSE),
-            (Some(false), _) => "That choice was not offered.",
-            (None, _) => CLOSED,
+        let Some(asking) = self.talker(device).asked().map(|(asking, _)| asking).filter(|asking| *asking.card == *id)
+        else {
+            return self.say(line, Say::ButtonResult { id, result: Err(CLOSED.into()) });
+        };
+        let (prompt, must_confirm) = (asking.prompt.clone(), asking.must_confirm);
+        let refusal = match (asking.offered.contains(&choice), choice) {
+            (true, ONCE) => return self.answer(line, device, &prompt, None, ALLOW),
+            (true, ALWAYS) if must_confirm => {
+                // With an id of its own, so that a double press confirms nothing.
+                let asking = self.talker(device).asking.iter_mut();
+                asking.for_each(|it| {
+                    (it.card, it.offered, it.is_announced) = (format!("{prompt}.always").into(), Vec::new(), false)
+                });
+                self.take_card_down(device, &prompt, None, None);
+                "Confirm the rule on the next card."
+            }
+            (true, ALWAYS) => return self.answer(line, device, &prompt, None, Answer::Always),
+            (true, _) => return self.answer(line, device, &prompt, None, REFUSE),
+            (false, _) => "That choice was not offered.",
         };
         // Some devices take their card down on any result.
-        if offered.is_some() && self.manner(line).is_some_and(|manner| manner.is_lasting) {
+        if self.manner(line).is_some_and(|manner| manner.is_lasting) {
             self.talker(device).ask_again();
         }
         self.say(line, Say::ButtonResult { id, result: Err(refusal.into()) });
@@ -198,7 +214,9 @@ impl Conversations {
         };
         let talker = self.talker(device);
         let session = talker.prompt(id).map(|prompt| prompt.session.to_string()).unwrap_or_default();
+        let card = talker.asking.as_ref().map_or(id, |asking| &asking.card).clone();
         talker.answers.push(PendingAnswer {
+            card,
             prompt: id.clone(),
             line,
             turn: turn.map(str::to_owned),
@@ -217,7 +235,7 @@ impl Conversations {
             Some(turn) => self.remark(answer.line, &turn, refusal.unwrap_or(answer.confirmation)),
             None => {
                 let result = refusal.map_or(Ok(answer.choice), |why| Err(why.into()));
-                self.say(answer.line, Say::ButtonResult { id: id.to_owned(), result });
+                self.say(answer.line, Say::ButtonResult { id: answer.card.to_string(), result });
             }
         }
     }
@@ -243,8 +261,9 @@ impl Conversations {
         pressed_on: Option<LineId>,
     ) {
         for (&line_id, line) in self.lines.iter_mut().filter(|(_, line)| line.device == *device) {
-            if line.card.take_if(|card| card == id).is_some() && pressed_on != Some(line_id) {
-                self.effects.push(Effect::Say(line_id, Say::CardClosed { id: id.clone(), choice }));
+            let card = line.card.take_if(|card| card.split('.').next() == Some(id));
+            if let Some(id) = card.filter(|_| pressed_on != Some(line_id)) {
+                self.effects.push(Effect::Say(line_id, Say::CardClosed { id, choice }));
             }
         }
     }

@@ -34,6 +34,10 @@ pub struct Asking {
     pub prompt: PromptId,
     /// The choices for its questions so far, which also says which question is next.
     pub choices: Vec<Vec<String>>,
+    /// The id of its card: the prompt's, or another once "always" waits to be confirmed.
+    pub card: PromptId,
+    /// Its card's "always" leads to that second card.
+    pub must_confirm: bool,
     /// What its card offered, once one was delivered.
     pub offered: Vec<&'static str>,
     pub is_announced: bool,
@@ -50,6 +54,7 @@ pub struct Said {
 pub struct PendingAnswer {
     pub prompt: PromptId,
     pub line: LineId,
+    pub card: PromptId,
     /// `None` for a button.
     pub turn: Option<String>,
     pub choice: &'static str,
@@ -147,6 +152,8 @@ impl Talker {
             let next = self.prompts.iter().find(|prompt| !self.skipped.contains(&prompt.id));
             self.asking = next.map(|it| Asking {
                 prompt: it.id.clone(),
+                card: it.id.clone(),
+                must_confirm: false,
                 choices: Vec::new(),
                 offered: Vec::new(),
                 is_announced: false,

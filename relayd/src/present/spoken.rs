@@ -55,6 +55,8 @@ pub struct Wording {
     pub is_whole: bool,
     /// The same holds for what "always" would add.
     pub shows_always: bool,
+    /// Where that did not fit beside the call, a card of its own that does.
+    pub always_card: Option<String>,
 }
 
 /// `step` is the position of the question to ask. Buttons need no word on how to answer.
@@ -98,15 +100,25 @@ pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: 
             statement,
             is_whole: false,
             shows_always: false,
+            always_card: None,
         };
     }
     let grants: Vec<_> = always.iter().map(|grant| text::line(&words::grant(grant))).collect();
     let fuller = format!("{shown}\nAlways: {}", grants.join(", "));
-    let shows_always = has_buttons && matches!(medium, Medium::Screen(_)) && !grants.is_empty() && fits(&fuller);
+    let may_offer = has_buttons && matches!(medium, Medium::Screen(_)) && !grants.is_empty();
+    let shows_always = may_offer && fits(&fuller);
+    let always_card =
+        Some(format!("Always allow {}?", grants.join(", "))).filter(|it| may_offer && !shows_always && fits(it));
     let text = if shows_always { fuller } else { shown } + ending;
     // It ends in no word that would answer it, should the device hear its own voice.
     let speech = Some(format!("{}. What is your answer?", say(&spelled)));
-    Wording { utterance: Utterance { text, speech, is_prompt: true }, statement, is_whole: true, shows_always }
+    Wording {
+        utterance: Utterance { text, speech, is_prompt: true },
+        statement,
+        is_whole: true,
+        shows_always,
+        always_card,
+    }
 }
 
 fn question(question: &Question, asker: &str, medium: Medium) -> Wording {
@@ -118,7 +130,13 @@ fn question(question: &Question, asker: &str, medium: Medium) -> Wording {
     let (text, statement) = (text::clipped(&whole, room), text::clipped(&question.text, room));
     let is_whole = text == text::line(&whole);
     let text = if is_whole { text } else { format!("Too long to answer here; use the terminal. {text}") };
-    Wording { utterance: Utterance { text, speech: None, is_prompt: true }, statement, is_whole, shows_always: false }
+    Wording {
+        utterance: Utterance { text, speech: None, is_prompt: true },
+        statement,
+        is_whole,
+        shows_always: false,
+        always_card: None,
+    }
 }
 
 /// Names every symbol, so that a voice skips none. `text` must be safe to show.

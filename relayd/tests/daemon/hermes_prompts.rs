@@ -49,6 +49,25 @@ fn always_is_offered_with_its_rule_in_view() {
 }
 
 #[test]
+fn a_rule_that_does_not_fit_follows_on_a_card_of_its_own() {
+    let talk = Talk::new();
+    let mut client = Hermes::version_1(&talk.pairing, json!({"buttons": true, "display_chars": 400}));
+    let mut request = payload("PermissionRequest.bash_prefix_rule");
+    request["tool_input"]["command"] = format!("git commit -m {}", "x".repeat(120)).into();
+    let mut hook = talk.claude.ask(request);
+    let card = client.expect("approval_request");
+    assert!(!card["text"].to_string().contains("Always"));
+    assert_eq!(client.press(&card["id"], "always")["ok"], false);
+    let confirmation = client.expect("approval_request");
+    assert_eq!(confirmation["text"], "Always allow Bash(git commit *)?");
+
+    assert_eq!(client.press(&card["id"], "always")["ok"], false, "a double press confirms nothing");
+    assert!(hook.is_waiting());
+    assert_eq!(client.press(&confirmation["id"], "always")["ok"], true);
+    assert_eq!(hook.decision().unwrap()["updatedPermissions"][0]["rules"][0]["ruleContent"], "git commit *");
+}
+
+#[test]
 fn the_even_g2_has_deny_preselected_and_allows_only_what_its_card_holds() {
     let talk = Talk::new();
     let g2 = json!({"display": true, "display_chars": 400, "buttons": true, "mic": true});

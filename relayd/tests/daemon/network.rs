@@ -2,7 +2,6 @@
 
 use std::io::{ErrorKind, Read, Write};
 use std::net::TcpStream;
-use std::os::unix::net::UnixStream;
 
 use serde_json::json;
 
@@ -66,13 +65,12 @@ fn a_device_that_stops_reading_is_dropped_delays_nobody_and_catches_up() {
     let mut scene = Scene::new();
     let pairing = scene.home.pair("slow", "rokid");
     let _never_read = Device::glasses(&pairing);
-    let message = json!({"hook_event_name": "UserPromptSubmit", "prompt": "𝄞".repeat(200)});
-    let turn = [message, json!({"hook_event_name": "Stop"})].map(|event| scene.claude.frame(b"CLV\x01I", event));
+    let mut sent = 0;
     eventually("the slow device to be dropped", || {
-        for frame in turn.iter().cycle().take(100) {
-            UnixStream::connect(scene.home.hook_socket()).unwrap().write_all(frame).unwrap();
-        }
-        (0..50).for_each(|_| drop(scene.glasses.expect("turn_done")));
+        sent += 1;
+        let text = "x".repeat(200 << 10);
+        scene.claude.tell(json!({"hook_event_name": "MessageDisplay", "message_id": sent.to_string(), "index": 0, "final": true, "delta": text}));
+        scene.glasses.expect("assistant_delta");
         scene.daemon.has_logged("slow disconnected").then_some(())
     });
 
