@@ -20,4 +20,5 @@ mod transcript;
 
 pub use inbox::Letter;
 pub use origin::Origin;
+pub use privacy::is_caller_private;
 pub use sessions::Sessions;

@@ -1,9 +1,14 @@
 //! Which sessions never reach a device.
 
+use std::env;
+use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 
+use clv_hook::wire::variable;
 use serde::{Deserialize, Serialize};
 
+use super::files::Record;
+use super::settings;
 use crate::store::{Document, Folders};
 
 const MOST_REMEMBERED: usize = 256;
@@ -68,6 +73,19 @@ impl Privacy {
         Remembered::update(&self.store, save).unwrap_or_else(|error| log::warn!("{error:#}"));
         true
     }
+}
+
+/// Whether the session that started this process is private. It writes nothing, as the daemon keeps the record.
+pub fn is_caller_private(store: &Folders, folders: Vec<PathBuf>) -> bool {
+    let Privacy { folders, remembered, .. } = Privacy::new(store, folders);
+    let pid = env::var(variable::PID).ok().and_then(|pid| pid.parse().ok()).unwrap_or_else(parent_id);
+    // An MCP server's variables go stale at /clear and /resume, and the session's record does not.
+    let record = Record::all_in(&settings::config_folder(store)).find(|record| record.pid == Some(pid));
+    let (conversation, cwd) = record.map(|record| (record.session_id, record.cwd)).unwrap_or_default();
+    let conversation = conversation.or_else(|| env::var("CLAUDE_CODE_SESSION_ID").ok());
+    let places = [cwd, env::var_os(variable::PROJECT).map(PathBuf::from), env::current_dir().ok()];
+    places.iter().flatten().any(|place| folders.iter().any(|folder| is_inside(place, folder)))
+        || remembered.conversations.iter().any(|known| Some(&known.id) == conversation.as_ref())
 }
 
 /// Looked up each time, as a folder or a link may appear after we start.

@@ -9,6 +9,8 @@ pub mod doctor;
 mod guard;
 mod history;
 mod install_hook;
+mod mcp;
+mod notify;
 mod output;
 mod pair;
 mod pause;
@@ -56,6 +58,8 @@ enum Command {
     Dashboard(dashboard::Args),
     Try(try_device::Args),
     Send(send::Args),
+    Notify(notify::Args),
+    Mcp(mcp::Args),
     Status(status::Args),
     Doctor(doctor::Args),
     Devices(devices::Args),
@@ -96,6 +100,8 @@ fn run(command: Command) -> Result<()> {
         Command::Dashboard(args) => dashboard::run(args, &folders),
         Command::Try(args) => try_device::run(args, &folders),
         Command::Send(args) => send::run(args, &folders),
+        Command::Notify(args) => notify::run(args, &folders),
+        Command::Mcp(_) => mcp::run(&folders),
         Command::Status(args) => status::run(args, &folders),
         Command::Doctor(args) => doctor::run(args, &folders),
         Command::Devices(args) => devices::run(args, &folders),

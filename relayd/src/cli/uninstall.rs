@@ -15,7 +15,7 @@ use crate::host::{executable, tailscale};
 use crate::store::Folders;
 use crate::store::config::Config;
 
-/// Undo `clv setup`: stop the service for good and remove the hook everywhere
+/// Undo `clv setup`: stop the service for good and remove the hook and the MCP server everywhere
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  clv uninstall\n  clv uninstall --purge")]
 pub struct Args {
@@ -28,10 +28,10 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
     guard::refuse_sudo("uninstall")?;
     // First, or it could register the hook behind our back. Each part is tried, whatever became of the others.
     let mut is_whole = attempt(remove_service(folders));
-    is_whole &= remove_hooks(folders);
+    is_whole &= attempt(remove_mcp(folders)) & remove_hooks(folders);
     // SAFETY: no thread has been started.
     let setups_folders = unsafe { environment::adopt(folders) }.unwrap_or_else(|_| folders.clone());
-    is_whole &= remove_hooks(&setups_folders);
+    is_whole &= attempt(remove_mcp(&setups_folders)) & remove_hooks(&setups_folders);
     is_whole &= [folders, &setups_folders].into_iter().all(|folders| attempt(leave_tailscale(folders)));
     ensure!(is_whole, "not all could be undone, and nothing was deleted; mend that, and run this again");
 
@@ -67,6 +67,12 @@ fn remove_service(folders: &Folders) -> Result<()> {
 /// A daemon does this as it stops, unless it is killed or Tailscale is down.
 fn leave_tailscale(folders: &Folders) -> Result<()> {
     if tailscale::withdraw(folders)? { say("Removed our entry from Tailscale's serve settings.") } else { Ok(()) }
+}
+
+/// Before the hook, as it came after: only so does a file go back to what it was.
+fn remove_mcp(folders: &Folders) -> Result<()> {
+    let changed = settings::mcp::uninstall(folders)?;
+    changed.iter().try_for_each(|file| say(format_args!("Removed the MCP server's entries from {}.", file.display())))
 }
 
 /// Says whether all went well.

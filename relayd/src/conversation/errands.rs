@@ -1,20 +1,29 @@
 //! What is done now or not at all: showing text, buzzing, and taking a photo.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::{Conversations, Effect, Errand, LineId, Manner, Now, Say};
-use crate::present::text;
+use crate::present::{message, text};
 use crate::relay::DeviceId;
 
-const LONGEST_SHOWN: usize = 500;
 const TIME_FOR_PHOTO: Duration = Duration::from_secs(25);
+/// For a line that does not talk: there a person must see the request, and take the photo.
+pub const TIME_FOR_PHOTO_BY_HAND: Duration = Duration::from_secs(90);
 
 pub struct PhotoWait {
     request: String,
-    camera: LineId,
+    camera: Camera,
     pub until: Instant,
     purpose: Purpose,
+}
+
+#[derive(PartialEq)]
+enum Camera {
+    Worn(LineId),
+    /// Not a line, which a phone may drop while its camera app is in front.
+    Handheld(DeviceId),
 }
 
 enum Purpose {
@@ -26,20 +35,23 @@ impl Conversations {
     pub(super) fn run_errand(&mut self, id: u64, errand: Errand, now: Now) {
         let (lines, say, lacking) = match errand {
             Errand::Show { text, seconds } => {
-                let text = text::prose(&text).chars().take(LONGEST_SHOWN).collect();
+                let text = text::prose(&text).chars().take(message::LONGEST).collect();
                 (self.able(|it| it.has_display), Say::Show { text, seconds }, "a display")
             }
             Errand::Buzz { pattern } => (self.able(|it| it.has_haptics), Say::Buzz { pattern }, "haptics"),
             Errand::Photo => {
-                let Some(&camera) = self.able(|it| it.has_camera).first() else {
-                    return self
-                        .effects
-                        .push(Effect::ErrandDone { id, result: Err("No connected device has a camera.".into()) });
+                let is_busy = self.photo_waits.iter().any(|wait| matches!(wait.purpose, Purpose::Errand { .. }));
+                let why = match self.able(|it| it.has_camera).into_iter().min_by_key(|it| !self.lines[it].talks()) {
+                    _ if is_busy => "A photo has been asked for already; wait for that one.",
+                    None => "No connected device has a camera.",
+                    Some(camera) => {
+                        return self.request_photo(camera, Purpose::Errand { id, device: self.name_on(camera) }, now);
+                    }
                 };
-                return self.request_photo(camera, Purpose::Errand { id, device: self.name_on(camera) }, now);
+                return self.effects.push(Effect::ErrandDone { id, result: Err(why.into()) });
             }
         };
-        let names: Vec<_> = lines.iter().map(|&line| self.name_on(line)).collect();
+        let names = Vec::from_iter(lines.iter().map(|&line| self.name_on(line)).collect::<BTreeSet<_>>());
         for line in lines {
             // Or the agent could put a harmless question over a prompt, and take the yes for it.
             if matches!(say, Say::Show { .. }) {
@@ -57,7 +69,7 @@ impl Conversations {
 
     /// Says whether there is a camera to ask: the asker's own, or else the one that connected last.
     pub(super) fn request_photo_for_query(&mut self, asker: LineId, device: &DeviceId, query: &str, now: Now) -> bool {
-        let cameras = self.able(|it| it.has_camera);
+        let cameras = self.able(|it| it.has_camera && it.medium.is_some());
         let camera = cameras.iter().find(|&&line| line == asker).or(cameras.first());
         camera
             .map(|&camera| self.request_photo(camera, Purpose::Query(device.clone(), query.to_owned()), now))
@@ -75,12 +87,17 @@ impl Conversations {
             camera,
             Say::TakePhoto { request: request.clone(), by_tool: matches!(purpose, Purpose::Errand { .. }) },
         );
-        self.photo_waits.push(PhotoWait { request, camera, until: now.instant + TIME_FOR_PHOTO, purpose });
+        let (camera, time) = match &self.lines[&camera] {
+            line if line.talks() => (Camera::Worn(camera), TIME_FOR_PHOTO),
+            line => (Camera::Handheld(line.device.clone()), TIME_FOR_PHOTO_BY_HAND),
+        };
+        self.photo_waits.push(PhotoWait { request, camera, until: now.instant + time, purpose });
     }
 
     pub(super) fn on_photo(&mut self, line: LineId, request: Option<String>, photo: Result<PathBuf, String>) {
+        let cameras = [Camera::Worn(line), Camera::Handheld(self.lines[&line].device.clone())];
         let is_it = |wait: &mut PhotoWait| {
-            wait.camera == line && request.as_ref().is_none_or(|request| *request == wait.request)
+            cameras.contains(&wait.camera) && request.as_ref().is_none_or(|request| *request == wait.request)
         };
         if let Some(wait) = { self.photo_waits.extract_if(.., is_it).next() } {
             self.finish_photo(wait, photo);
@@ -88,11 +105,13 @@ impl Conversations {
     }
 
     pub(super) fn expire_photos(&mut self, now: Now) {
-        self.fail_photos(|wait| wait.until <= now.instant, "No photo came within 25 seconds.");
+        let is_worn = |wait: &PhotoWait| matches!(wait.camera, Camera::Worn(_));
+        self.fail_photos(|wait| wait.until <= now.instant && is_worn(wait), "No photo came within 25 seconds.");
+        self.fail_photos(|wait| wait.until <= now.instant, "The user took no photo in time.");
     }
 
     pub(super) fn abandon_photos(&mut self, line: LineId) {
-        self.fail_photos(|wait| wait.camera == line, "The device disconnected.");
+        self.fail_photos(|wait| wait.camera == Camera::Worn(line), "The device disconnected.");
     }
 
     fn fail_photos(&mut self, which: impl FnMut(&mut PhotoWait) -> bool, why: &str) {

@@ -19,6 +19,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use errands::PhotoWait;
+pub use errands::TIME_FOR_PHOTO_BY_HAND;
 use lines::Line;
 pub use messages::*;
 use outbox::Item;

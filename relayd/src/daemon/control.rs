@@ -15,6 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::ways::Ways;
+use crate::conversation::{Errand, TIME_FOR_PHOTO_BY_HAND};
 use crate::host::warnings::Warning;
 use crate::net::base_url::BaseUrl;
 use crate::relay::vigil::Wakefulness;
@@ -24,7 +25,7 @@ use crate::store::devices::App;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 /// The daemon itself waits for a follow-up's receipt.
-const PATIENCE_TO_SEND: Duration = Duration::from_secs(30);
+const PATIENCE_TO_SEND: Duration = Duration::from_secs(10);
 /// It waits for Tailscale, too.
 const PATIENCE_FOR_WAYS: Duration = Duration::from_secs(40);
 pub const FROZEN: &str = "the daemon does not answer; run `clv service restart`";
@@ -45,7 +46,7 @@ pub enum Request {
     /// The outbox on disk has changed. Answered by a [`Status`].
     ReloadOutbox,
     /// Answered by the names of the devices that did it, and the photo if it was for one.
-    Errand { errand: crate::conversation::Errand },
+    Errand { errand: Errand },
     /// A follow-up for the session with that id. Answered by a [`crate::relay::Receipt`].
     Send { session: String, text: String },
 }
@@ -150,7 +151,8 @@ impl Client {
 
     pub fn ask<Reply: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply> {
         let patience = match request {
-            Request::Send { .. } | Request::Errand { .. } => PATIENCE_TO_SEND,
+            Request::Errand { errand: Errand::Photo } => TIME_FOR_PHOTO_BY_HAND + PATIENCE,
+            Request::Send { .. } => PATIENCE_TO_SEND,
             Request::Ways => PATIENCE_FOR_WAYS,
             _ => PATIENCE,
         };

@@ -16,6 +16,7 @@ mod links;
 mod pause;
 mod photos;
 mod port;
+pub mod post;
 pub mod probe;
 mod processes;
 mod push;

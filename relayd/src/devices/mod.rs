@@ -75,6 +75,7 @@ impl<H: Hub> Routes for Router<H> {
             (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.hub.clone(), caller.clone())),
             (&Method::POST, "/events") => clairvoyant::stream(request, &self.streams, self.hub.clone(), caller).await,
             (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, &self.hub, caller).await,
+            (&Method::POST, "/photo") => clairvoyant::reach::photo(request, self.hub.clone(), caller).await,
             (&Method::POST, "/address") => moving::offer(request, &self.hub, caller).await,
             (&Method::GET, path) if path.starts_with(moving::PROOF) => Ok(moving::prove(path)),
             (&Method::GET, "/voice") => Ok(hermes::socket::accept(request, self.hub.clone(), caller).await),
@@ -95,10 +96,11 @@ fn page(request: &Request, caller: &Caller) -> Result<Reply, StatusCode> {
     Ok(Reply::Http(if caller.may_send_token(false) { asset.respond_to(request) } else { redirect_to_tls(request) }))
 }
 
-/// The device whose token this is, if it was paired for `app` and may send it from where it is.
-async fn admit(token: &str, app: App, hub: &impl Hub, caller: &Caller) -> Option<Identity> {
-    let device = caller.may_send_token(app.lacks_tls()).then(|| hub.identify(token, caller))?.await;
-    device.filter(|device| device.app == app).inspect(|_| caller.admit())
+/// The device whose token this is, if it was paired for one of `apps` and may send it from where it is.
+async fn admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -> Option<Identity> {
+    let device =
+        caller.may_send_token(apps.iter().all(|app| app.lacks_tls())).then(|| hub.identify(token, caller))?.await;
+    device.filter(|device| apps.contains(&device.app)).inspect(|_| caller.admit())
 }
 
 async fn photo(base64: &str, hub: &impl Hub) -> Result<PathBuf, String> {

@@ -14,3 +14,4 @@ pub mod terminal;
 pub mod thread;
 pub mod warnings;
 pub mod watcher;
+pub mod when;

@@ -2,6 +2,7 @@
 
 mod ask;
 pub mod diff;
+pub mod message;
 pub mod pages;
 pub mod spoken;
 pub mod text;

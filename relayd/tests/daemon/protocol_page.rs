@@ -44,7 +44,9 @@ impl Page {
         let mut example = self.take(kind);
         for (name, shown) in example.as_object_mut().unwrap() {
             match shown.as_str() {
-                Some(word @ ("RUN" | "PROMPT" | "SECRET")) => self.values[word] = actual[name].clone(),
+                Some(word @ ("RUN" | "PROMPT" | "SECRET" | "NOTE" | "REQUEST")) => {
+                    self.values[word] = actual[name].clone()
+                }
                 _ if ["waitedMs", "version"].contains(&name.as_str()) => {}
                 _ => continue,
             }
@@ -94,6 +96,8 @@ fn every_example_is_true() {
     page.send(client, "ping");
     page.expect(client, "pong");
     page.compare("stream", Site::plain(pairing.port).events(&pairing.token).next().unwrap());
+
+    play_reach(&mut page, &mut Device::dial(pairing.port), &home);
 
     page.values["TOKEN"] = json!(home.pair("glasses", "rokid").token);
     let glasses = &mut Device::dial(pairing.port);
@@ -154,4 +158,21 @@ fn play_prompts(page: &mut Page, client: &mut Device, claude: &Claude) {
         assert_eq!(hook.behavior(), "allow");
     }
     assert!(client.received.iter().all(|message| message["type"] != "error"));
+}
+
+fn play_reach(page: &mut Page, client: &mut Device, home: &Home) {
+    page.send(client, "hello");
+    home.run(&["notify", "The build has ended"]);
+    page.expect(client, "notification");
+    page.send(client, "ack");
+    let mut mcp = home.mcp();
+    mcp.call("show_text", json!({"text": "Turn left", "seconds": 5})).unwrap();
+    page.expect(client, "display");
+    mcp.call("buzz", json!({"pattern": "double"})).unwrap();
+    page.expect(client, "haptic");
+    mcp.begin("capture_photo", json!({}));
+    page.expect(client, "capture_photo");
+    page.send(client, "photo_error");
+    assert_eq!(mcp.outcome(), Err("The lens is covered.".into()));
+    assert_eq!(home.json(&["notify", "--list"]), json!([]));
 }

@@ -4,6 +4,7 @@
 mod common;
 mod machine;
 mod managers;
+mod mcp;
 mod node_relay;
 mod registration;
 mod setup;

@@ -18,7 +18,7 @@ use super::{RegisteredHook, Registration};
 const ROOT: &str = "";
 const HOOKS: &str = "hooks";
 /// What a blank file is taken for.
-const NO_SETTINGS: &str = "{}\n";
+pub const NO_SETTINGS: &str = "{}\n";
 
 /// What adding our entries hides, and taking them out must bring back.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -77,11 +77,11 @@ pub fn inspect(text: &str) -> Result<Registration> {
     })
 }
 
-fn is_blank(text: &str) -> bool {
+pub fn is_blank(text: &str) -> bool {
     text.trim_matches(WHITESPACE).is_empty()
 }
 
-fn or_no_settings(text: &str) -> &str {
+pub fn or_no_settings(text: &str) -> &str {
     if is_blank(text) { NO_SETTINGS } else { text }
 }
 

@@ -6,7 +6,9 @@ mod entry;
 mod events;
 mod file;
 mod hook_copy;
+mod item;
 mod ledger;
+pub mod mcp;
 #[cfg(test)]
 mod properties;
 mod splice;
@@ -75,7 +77,7 @@ pub fn default_path(folders: &Folders) -> PathBuf {
     config_folder(folders).join("settings.json")
 }
 
-fn config_folder(folders: &Folders) -> PathBuf {
+pub(super) fn config_folder(folders: &Folders) -> PathBuf {
     let chosen = env::var_os(variable::CONFIG).filter(|folder| !folder.is_empty());
     chosen.map_or_else(|| folders.home.join(".claude"), PathBuf::from)
 }

@@ -1,6 +1,7 @@
 //! `clv setup`: a list of steps, each of which is safe to repeat.
 
 mod address;
+mod mcp;
 mod node_relay;
 mod pairing;
 mod push;
@@ -21,11 +22,12 @@ use crate::net::addresses;
 use crate::store::Folders;
 use crate::store::config::Config;
 
-const STEPS: [fn(&mut Setup) -> Result<()>; 8] = [
+const STEPS: [fn(&mut Setup) -> Result<()>; 9] = [
     address::save,
     node_relay::offer_import,
     push::offer_tailscale,
     register_hook,
+    mcp::register,
     service::install,
     push::offer_ntfy,
     pairing::offer,
@@ -36,14 +38,19 @@ const STEPS: [fn(&mut Setup) -> Result<()>; 8] = [
 ///
 /// It says what it changed, and is safe to repeat. Without a terminal it asks nothing.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  clv setup\n  clv setup --dry-run\n  clv setup --host 192.168.1.20")]
+#[command(
+    after_help = "Examples:\n  clv setup\n  clv setup --mcp\n  clv setup --dry-run\n  clv setup --host 192.168.1.20"
+)]
 pub struct Args {
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
-    /// Import the Node relay's glasses and pair, unasked. It turns on no push service
+    /// Import the Node relay's glasses, add the rules of --mcp and pair, unasked. It turns on no push service
     #[arg(short, long)]
     yes: bool,
+    /// Also give Claude Code tools to show text, buzz, remind and take a photo on your devices
+    #[arg(long)]
+    mcp: bool,
     /// The address that devices dial, to save in the config file [default: CLV_HOST, or as it is]
     #[arg(long, value_parser = addresses::parse_host)]
     host: Option<String>,
@@ -58,6 +65,7 @@ struct Setup<'a> {
     folders: &'a Folders,
     dry_run: bool,
     yes: bool,
+    mcp: bool,
     has_terminal: bool,
     /// With the flags and variables applied.
     config: Config,
@@ -69,7 +77,7 @@ struct Setup<'a> {
     offers_alerts: bool,
 }
 
-pub fn run(Args { dry_run, yes, host, port, route }: Args, folders: &Folders) -> Result<()> {
+pub fn run(Args { dry_run, yes, mcp, host, port, route }: Args, folders: &Folders) -> Result<()> {
     guard::refuse_sudo("setup")?;
     let file = route.over(Config::load(folders)?);
     let host = if host.is_some() { host } else { variables::host()? };
@@ -78,6 +86,7 @@ pub fn run(Args { dry_run, yes, host, port, route }: Args, folders: &Folders) ->
         folders,
         dry_run,
         yes,
+        mcp,
         has_terminal: io::stdin().is_terminal() && io::stdout().is_terminal(),
         config: Config { host: host.or(file.host), port: port.or(file.port), ..file },
         needs_restart: false,

@@ -24,6 +24,10 @@ pub trait Device: Default {
 
     fn frame(&mut self, size: (usize, usize)) -> Vec<String>;
     fn hear(&mut self, message: Self::Incoming) -> Result<Option<Settled>>;
+    /// What it sends by itself, once it has heard something.
+    fn replies(&mut self) -> Vec<Self::Outgoing> {
+        Vec::new()
+    }
     /// `None` when the deadline has come.
     fn press(&mut self, input: Option<Input>) -> Reaction<Self::Outgoing>;
     fn deadline(&self) -> Option<Instant> {
@@ -77,6 +81,9 @@ async fn work(
                     if once && settled.is_decided {
                         return Ok(());
                     }
+                }
+                for message in device.replies() {
+                    connection.send(&message).await?;
                 }
             }
         }

@@ -6,7 +6,7 @@ use async_tungstenite::tungstenite::protocol::WebSocketConfig;
 use async_tungstenite::{WebSocketStream, client_async_with_config};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::Value;
 use smol::net::TcpStream;
 use smol::stream::StreamExt;
 
@@ -24,10 +24,11 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub(super) async fn open(app: App, folders: &Folders) -> Result<Self> {
-        let (app, mut hello) = match app {
-            App::Rokid => (devices::App::Rokid, json!({"type": "hello"})),
-            App::Client => (devices::App::Client, json!({"type": "hello", "protocol": 2})),
+    pub(super) async fn open(app: App, mut hello: Value, folders: &Folders) -> Result<Self> {
+        let app = match app {
+            App::Rokid => devices::App::Rokid,
+            App::Client => devices::App::Client,
+            App::Hermes => devices::App::Hermes,
         };
         let mut admission = Client::connect_to_running(folders)?;
         let Guest { token, port } = admission.ask(&Request::Guest { app })?;
@@ -35,7 +36,8 @@ impl Connection {
         stream.set_nodelay(true)?;
         // A prompt comes whole, and holds its input more than once.
         let unlimited = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
-        let url = format!("ws://127.0.0.1:{port}/ws");
+        let path = if app == devices::App::Hermes { format!("voice?token={token}") } else { "ws".into() };
+        let url = format!("ws://127.0.0.1:{port}/{path}");
         let (socket, _) = client_async_with_config(url, stream, Some(unlimited)).await.context(GONE)?;
         let mut connection = Self { socket, _admission: admission };
         hello["token"] = token.into();

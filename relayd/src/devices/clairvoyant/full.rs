@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::reach::Reach;
 use super::{Choice, error, request};
 use crate::devices::{Hub, Identity, without_nulls};
 use crate::relay::{
@@ -37,6 +38,13 @@ enum Incoming {
     PushQuery,
     PushSubscribe(Subscription),
     PushUnsubscribe,
+    Ack {
+        id: String,
+    },
+    PhotoError {
+        request: String,
+        message: Option<String>,
+    },
     /// For pages, which cannot send a WebSocket's own.
     Ping,
     #[serde(other)]
@@ -51,7 +59,7 @@ enum OneOrMore {
 }
 
 /// The error is a reply that needs no relay.
-pub fn decode(text: &str) -> Result<Option<DeviceEvent>, String> {
+pub fn decode(text: &str, reach: &mut Reach<impl Hub>) -> Result<Option<DeviceEvent>, String> {
     Ok(Some(match serde_json::from_str(text).map_err(|cause| error("bad_message", &cause.to_string()))? {
         Incoming::PermissionResponse { session, id, decision, message, stop, answers, mode } => {
             let listed = |(question, choices)| match choices {
@@ -72,6 +80,14 @@ pub fn decode(text: &str) -> Result<Option<DeviceEvent>, String> {
         Incoming::PushQuery => DeviceEvent::Push(PushRequest::Query),
         Incoming::PushSubscribe(subscription) => DeviceEvent::Push(PushRequest::Subscribe(subscription)),
         Incoming::PushUnsubscribe => DeviceEvent::Push(PushRequest::Unsubscribe),
+        Incoming::Ack { id } => {
+            reach.acknowledge(&id);
+            return Ok(None);
+        }
+        Incoming::PhotoError { request, message } => {
+            reach.refuse_photo(request, message.as_deref());
+            return Ok(None);
+        }
         Incoming::Ping => return Err(json!({"type": "pong"}).to_string()),
         Incoming::Unknown => return Ok(None),
     }))

@@ -2,19 +2,20 @@
 //! `/ws`, and version 2 also over `/events` and `/send`. `docs/protocol.md` describes them.
 
 mod full;
+pub mod reach;
 mod request;
 mod stock;
 
-use std::convert::Infallible;
 use std::rc::Rc;
 
-use futures_util::future::Either;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use smol::future;
 
+use self::reach::Reach;
 use super::link::{Cut, Link};
 use super::{Hub, Identity};
+use crate::conversation::{Manner, Say};
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Channel, Closed, Text};
@@ -41,6 +42,7 @@ struct Hello {
     /// Of any shape: one that we cannot use only means that the client starts over.
     #[serde(default)]
     resume: Value,
+    features: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -58,7 +60,13 @@ enum Protocol {
 }
 
 /// The error is a message for the caller.
-type Admitted = Result<(Identity, Protocol, DeviceEvent), String>;
+type Admitted = Result<(Identity, Protocol, DeviceEvent, Manner), String>;
+
+enum Happening {
+    Heard(Result<Text, Closed>),
+    Update(Update),
+    Said(Option<Say>),
+}
 
 pub fn accept(hub: impl Hub, caller: Rc<Caller>) -> Reply {
     Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
@@ -109,15 +117,15 @@ pub async fn post(
 }
 
 async fn serve(mut socket: impl Channel, admitted: Admitted, hub: impl Hub) {
-    let (device, protocol, joined) = match admitted {
+    let (device, protocol, joined, manner) = match admitted {
         Ok(admitted) => admitted,
         Err(refusal) => return socket.close(Some(refusal), POLICY_VIOLATION, "").await,
     };
     let link = Link::open(hub, &device);
     link.tell(joined);
     let talking = async {
-        let Err(Closed) = talk(&mut socket, &link, &device, protocol).await;
-        None
+        let reach = Reach::open(link.hub.clone(), &device, manner);
+        talk(&mut socket, &link, reach, &device, protocol).await.ok()
     };
     let cut = future::or(async { Some(link.cut().await) }, talking).await;
     drop(link);
@@ -164,30 +172,47 @@ async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
         _ => return Err(error("wrong_protocol", "This token is for another app. Pair again with the right --app.")),
     };
     caller.admit();
-    Ok((identity, protocol, joined))
+    let assumed = if matches!(protocol, Protocol::Stock(_)) { json!(stock::FEATURES) } else { Value::Null };
+    Ok((identity, protocol, joined, reach::manner(&hello.features.unwrap_or(assumed))))
 }
 
 async fn talk(
     socket: &mut impl Channel,
     link: &Link<impl Hub>,
+    mut reach: Reach<impl Hub>,
     device: &Identity,
     mut protocol: Protocol,
-) -> Result<Infallible, Closed> {
+) -> Result<Cut, Closed> {
     if matches!(protocol, Protocol::Stock(_)) {
         socket.send(json!({"type": "ready"}).to_string()).await?;
     }
     loop {
         // Input first: an answer must not wait behind a stream of text.
-        let text = async { Either::Left(socket.text().await) };
-        match future::or(text, async { Either::Right(link.next_update().await) }).await {
-            Either::Left(text) => {
-                match protocol.decode(&text?) {
+        let text = async { Happening::Heard(socket.text().await) };
+        let update = async { Happening::Update(link.next_update().await) };
+        match future::or(text, future::or(update, async { Happening::Said(reach.next().await) })).await {
+            Happening::Heard(text) => {
+                match protocol.decode(&text?, &mut reach) {
                     Ok(event) => event.into_iter().for_each(|event| link.tell(event)),
                     Err(reply) => socket.send(reply).await?,
                 }
                 future::yield_now().await;
             }
-            Either::Right(update) => {
+            Happening::Said(None) => return Ok(Cut::TooSlow),
+            Happening::Said(Some(say)) => match &mut protocol {
+                Protocol::Stock(stock) => {
+                    for message in stock.show(&say) {
+                        socket.send(message.to_string()).await?;
+                    }
+                    reach.note_written(&say);
+                }
+                Protocol::Full => {
+                    if let Some(message) = reach.encode(&say) {
+                        socket.send(message.to_string()).await?;
+                    }
+                }
+            },
+            Happening::Update(update) => {
                 for message in protocol.encode(&update, &link.hub, device) {
                     socket.send(message).await?;
                 }
@@ -198,10 +223,10 @@ async fn talk(
 
 impl Protocol {
     /// The error is a reply that needs no relay.
-    fn decode(&self, text: &str) -> Result<Option<DeviceEvent>, String> {
+    fn decode(&self, text: &str, reach: &mut Reach<impl Hub>) -> Result<Option<DeviceEvent>, String> {
         match self {
             Self::Stock(_) => Ok(stock::decode(text)),
-            Self::Full => full::decode(text),
+            Self::Full => full::decode(text, reach),
         }
     }
 

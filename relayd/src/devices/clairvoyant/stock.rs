@@ -6,6 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Choice;
+use crate::conversation::Say;
+use crate::conversation::outbox::Origin;
 use crate::present::pages::Screen;
 use crate::present::text;
 use crate::relay::{
@@ -14,6 +16,10 @@ use crate::relay::{
 
 pub const SCREEN: Screen = Screen { columns: 32, lines: 3 };
 const LONGEST_LINE: usize = 200;
+/// What the app can do, though it never says so.
+pub const FEATURES: [&str; 2] = ["notifications", "display"];
+/// No real session's id has a slash.
+const MESSAGES_PAGE: &str = "clv/messages";
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -36,12 +42,15 @@ pub fn decode(text: &str) -> Option<DeviceEvent> {
 pub struct Stock {
     /// The message in each session's open block, to which the app would join the next one.
     open_blocks: HashMap<SessionId, u64>,
+    /// The sessions that the app has a page for.
+    pages: Vec<SessionId>,
 }
 
 impl Stock {
     pub fn encode(&mut self, update: &Update) -> Vec<Value> {
         vec![match update {
             Update::Sessions(sessions) => {
+                self.pages = sessions.iter().map(|session| session.id.clone()).collect();
                 self.open_blocks.retain(|id, _| sessions.iter().any(|session| session.id == *id));
                 let listed =
                     |it: &SessionView| json!({"id": it.id, "title": it.description.title, "state": state(&it.status)});
@@ -68,6 +77,28 @@ impl Stock {
                 return Vec::new();
             }
         }]
+    }
+
+    /// A line on every page, as we cannot know which is in front. Never a card: a tap on that could be taken for an allow.
+    pub fn show(&mut self, say: &Say) -> Vec<Value> {
+        let (name, text) = match say {
+            Say::Push { origin: Origin::Reminder, utterance, .. } => ("Reminder", &utterance.text),
+            Say::Push { utterance, .. } => ("Message", &utterance.text),
+            Say::Show { text, .. } => ("Message", text),
+            _ => return Vec::new(),
+        };
+        let mut messages = Vec::new();
+        if self.pages.is_empty() {
+            self.pages.push(MESSAGES_PAGE.into());
+            let page = json!({"id": MESSAGES_PAGE, "title": "Messages", "state": "idle"});
+            messages.push(json!({"type": "session_list", "sessions": [page]}));
+        }
+        self.open_blocks.clear();
+        let summary = text.replace('\n', " ");
+        let line =
+            |page| json!({"type": "tool_use", "session": page, "id": "message", "name": name, "summary": summary});
+        messages.extend(self.pages.iter().map(line));
+        messages
     }
 
     fn entry(&mut self, Numbered { seq, session, entry }: &Numbered) -> Vec<Value> {

@@ -26,7 +26,7 @@ const SMALLEST_SCREEN: usize = 100;
 
 async fn identify(request: &Request, hub: &impl Hub, caller: &Caller) -> Option<Identity> {
     let token = http::bearer(request).map(str::to_owned).or_else(|| http::parameter(request, "token"))?;
-    super::admit(&token, App::Hermes, hub, caller).await
+    super::admit(&token, &[App::Hermes], hub, caller).await
 }
 
 /// What a client of version 1 declares. A flag counts only as a literal `true`.

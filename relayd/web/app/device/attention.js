@@ -6,7 +6,8 @@ import { settings } from "../storage.js";
 
 const NAME = document.title;
 const CHIME_HZ = [659, 988];
-const BUZZ_MS = [90, 70, 90];
+/** @type {Record<string, number[]>} */
+const BUZZ_MS = { tap: [90], double: [90, 70, 90], long: [600] };
 const BURST_MS = 1500;
 
 const announcer = document.body.appendChild(h("div", { class: "spoken", "aria-live": "polite" }));
@@ -40,8 +41,8 @@ export function chime() {
   });
 }
 
-export function buzz() {
-  if (navigator.userActivation?.hasBeenActive !== false) navigator.vibrate?.(BUZZ_MS);
+export function buzz(pattern = "double") {
+  if (navigator.userActivation?.hasBeenActive !== false) navigator.vibrate?.(BUZZ_MS[pattern] ?? BUZZ_MS.tap);
 }
 
 /** @param {string} words */
@@ -53,6 +54,10 @@ export function announce(words) {
 /** @param {import("../model/protocol.js").Request} request */
 export function alertUser(request) {
   announce(`${whereOf(request)} needs you: ${titleOf(request)}`);
+  ring();
+}
+
+export function ring() {
   if (Date.now() - lastAlert < BURST_MS) return;
   lastAlert = Date.now();
   if (settings.sound && audio) chime();

@@ -6,11 +6,12 @@ import { Steadiness } from "../cards/steadiness.js";
 import { LINKS, STATES, endingOf, waitedFor, whereOf } from "../cards/words.js";
 import { button, enable, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import { noteActivity } from "../model/actions.js";
+import { dismiss } from "../model/notices.js";
 import { canAnswer, openPrompts, state } from "../model/state.js";
 import { redraw } from "../redraw.js";
 import { editFragment, fragmentValue } from "../route.js";
 import { Story } from "../views/story.js";
-import { homeScreen, promptScreen } from "./screens.js";
+import { homeScreen, noticeScreen, promptScreen } from "./screens.js";
 
 /** @import { Prompt } from "../model/state.js" */
 /** @import { Choice, Screen } from "./screens.js" */
@@ -78,6 +79,7 @@ export class Hud {
 
   update() {
     this.#followPrompts();
+    this.#followNotices();
     const screen = this.#screen;
     const { prompt, body } = screen;
     const session = state.sessions.get(screen.session ?? "");
@@ -132,6 +134,13 @@ export class Hud {
     this.#screens = this.#screens.filter(({ prompt }) => !prompt || (!linked && state.prompts.has(prompt.request.id)));
     const next = linked ?? openPrompts().find((prompt) => !this.#setAside.has(prompt));
     if (next && !this.#screen.prompt) this.#screens.push(promptScreen(next));
+  }
+
+  /** A notice never takes the place of a prompt. */
+  #followNotices() {
+    const [first] = state.notices;
+    this.#screens = this.#screens.filter(({ notice }) => !notice || notice === first);
+    if (first && !this.#screen.prompt && !this.#screen.notice) this.#screens.push(noticeScreen(first));
   }
 
   /** @param {Choice} choice */
@@ -209,6 +218,7 @@ export class Hud {
 
   #goBack() {
     const left = this.#screens.length > 1 ? this.#screens.pop() : undefined;
+    if (left?.notice) dismiss(left.notice);
     if (left?.prompt && !this.#screen.prompt) for (const prompt of openPrompts()) this.#setAside.add(prompt);
   }
 }

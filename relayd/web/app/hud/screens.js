@@ -4,12 +4,13 @@ import { content, grants, isTooLong } from "../cards/content.js";
 import { MODES, STATES, titleOf, whereOf } from "../cards/words.js";
 import { h } from "../dom.js";
 import { answer } from "../model/actions.js";
+import { dismiss, titleOfNotice } from "../model/notices.js";
 import { openPrompts, state } from "../model/state.js";
 import { changeSettings } from "../storage.js";
 import { lull } from "../views/inbox.js";
 
 /** @import { Answer } from "../model/protocol.js" */
-/** @import { Prompt } from "../model/state.js" */
+/** @import { Notice, Prompt } from "../model/state.js" */
 
 /**
  * @typedef {object} Choice
@@ -25,6 +26,7 @@ import { lull } from "../views/inbox.js";
  * @property {HTMLElement} [body]
  * @property {() => Choice[]} choices
  * @property {Prompt} [prompt]
+ * @property {Notice} [notice]
  * @property {string} [session] Whose story it shows.
  */
 
@@ -48,6 +50,12 @@ export function homeScreen() {
       choice("Leave HUD mode", () => changeSettings({ hud: false })),
     ],
   };
+}
+
+/** @param {Notice} notice @returns {Screen} */
+export function noticeScreen(notice) {
+  const choices = [choice("Dismiss", () => dismiss(notice))];
+  return { notice, title: () => titleOfNotice(notice), body: h("p", {}, notice.text), choices: () => choices };
 }
 
 /** @param {string} session @returns {Screen} */

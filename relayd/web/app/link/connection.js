@@ -1,9 +1,11 @@
 // Keeps a stream open for as long as this device is paired, and `state.link` true.
 
+import { canTakePhotos, isHandheld } from "../device/camera.js";
 import { withRest } from "../later.js";
 import { isLockedOut, state } from "../model/state.js";
 import { apply, forgetAll, resume } from "../model/updates.js";
 import { redrawSoon } from "../redraw.js";
+import { settings } from "../storage.js";
 import { currentToken, discard, keep, offerFromAddress } from "./pairing.js";
 import { Stream } from "./stream.js";
 import { takeTurn } from "./tabs.js";
@@ -61,10 +63,16 @@ async function dial() {
   if (!token) return lockOut(state.link === "revoked" ? "revoked" : "unpaired", state.refusal);
   if (!["reconnecting", "unreachable"].includes(state.link)) setLink("connecting");
   const mine = (stream = new Stream());
-  await mine.run({ type: "hello", protocol: 2, token, resume }, (message) => receive(message, token));
+  const hello = { type: "hello", protocol: 2, token, resume, features: features() };
+  await mine.run(hello, (message) => receive(message, token));
   if (stream !== mine) return;
   setLink(failures < 2 ? "reconnecting" : "unreachable");
   retry = setTimeout(dial, RETRY_MS[failures++] ?? (document.hidden ? RETRY_OUT_OF_SIGHT_MS : RETRY_MS.at(-1)));
+}
+
+function features() {
+  const canBuzz = isHandheld() && "vibrate" in navigator && settings.vibration;
+  return ["notifications", "display", canBuzz && "haptics", canTakePhotos() && "camera"].filter(Boolean);
 }
 
 /** @param {Message} message @param {string} token */

@@ -89,7 +89,14 @@ export type SessionEvent = { seq: number; session: string } & (
   | { type: "send_result"; id: string; status: Delivery; message: string }
 );
 
+export type Reach =
+  | { type: "notification"; id: string; origin: "message" | "reminder"; text: string }
+  | { type: "display"; text: string; seconds?: number }
+  | { type: "capture_photo"; request: string; seconds: number };
+
 export type Message =
+  | Reach
+  | { type: "haptic"; pattern: string }
   | Ready
   | Request
   | Cancel

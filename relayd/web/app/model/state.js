@@ -18,6 +18,11 @@
  * @property {Answer} [sent] Our answer, until the daemon has confirmed or refused it.
  * @property {string} [problem] Why our last answer decided nothing.
  * @property {{outcome: Cancel["outcome"] | "unknown", by?: string}} [ending] Shown for a moment before the prompt goes.
+ *
+ * @typedef {object} Notice
+ * @property {"message" | "reminder" | "display" | "photo"} kind
+ * @property {string} id
+ * @property {string} text
  */
 
 export const state = {
@@ -38,6 +43,8 @@ export const state = {
   sessions: new Map(),
   /** Oldest first. @type {Map<string, Prompt>} */
   prompts: new Map(),
+  /** @type {Notice[]} */
+  notices: [],
 };
 
 export function openPrompts() {

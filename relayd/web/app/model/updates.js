@@ -1,9 +1,10 @@
 // The daemon's messages, applied to the state.
 
-import { alertUser, showCount } from "../device/attention.js";
+import { alertUser, buzz, showCount } from "../device/attention.js";
 import { withRest } from "../later.js";
 import { redrawSoon } from "../redraw.js";
-import { dropDrafts } from "../storage.js";
+import { dropDrafts, settings } from "../storage.js";
+import { receiveNotice } from "./notices.js";
 import { openPrompts, state } from "./state.js";
 import { tell } from "./story.js";
 
@@ -51,6 +52,14 @@ export function apply(message) {
     case "permission_result":
       if (!message.ok) refuse(message.id, message.message ?? "The daemon refused this answer.");
       break;
+    case "notification":
+    case "display":
+    case "capture_photo":
+      receiveNotice(message);
+      break;
+    case "haptic":
+      if (settings.vibration) buzz(message.pattern);
+      break;
     default:
       if ("seq" in message && resume) {
         resume.seq = Math.max(resume.seq, message.seq);
@@ -71,6 +80,7 @@ function begin({ device, version, run, resumed, prompts }) {
     if (!announced.has(request.id)) end(request.id, { outcome: "unknown" });
     else if (sent) refuse(request.id, "Your answer did not arrive. Give it again.");
   }
+  if (resume?.run !== run) state.notices = state.notices.filter(({ kind }) => kind !== "photo");
   if (resumed) return;
   resume = { run, seq: 0 };
   for (const session of state.sessions.values()) {
@@ -128,7 +138,7 @@ export function doubtFollowUp(session) {
 }
 
 export function forgetAll() {
-  Object.assign(state, { sessions: new Map(), prompts: new Map(), isCaughtUp: false, paused: false });
+  Object.assign(state, { sessions: new Map(), prompts: new Map(), notices: [], isCaughtUp: false, paused: false });
   resume = undefined;
   hasSessions = false;
   showCount(0);

@@ -11,6 +11,7 @@ import { redraw } from "../redraw.js";
 import { editFragment, fragmentValue, goHome } from "../route.js";
 import { inbox } from "./inbox.js";
 import { sessionList } from "./sessions.js";
+import { tray } from "./tray.js";
 
 /** @import { Card } from "../cards/card.js" */
 
@@ -24,6 +25,7 @@ const BANNERS = {
 export class Page {
   #inbox = inbox();
   #sessions = sessionList();
+  #tray = tray();
   /** @type {import("./session.js").SessionPage | undefined} */
   #session;
   /** Parts that look after themselves. @type {{update(): void}[]} */
@@ -53,6 +55,7 @@ export class Page {
       ),
     ),
     this.#banner,
+    this.#tray.element,
     this.#main,
   );
   /** @type {Card[]} */
@@ -117,6 +120,7 @@ export class Page {
     setText(this.#count, String(openPrompts().length || ""));
     setAttribute(this.#home, "aria-current", !openId && "page");
 
+    this.#tray.update();
     this.#sessions.update(openId);
     for (const extra of this.#extras) extra.update();
     show(this.#inbox.element, !openId);

@@ -24,6 +24,10 @@ impl Device for Controls {
         self.receive(message)
     }
 
+    fn replies(&mut self) -> Vec<Outgoing> {
+        take(&mut self.view.acknowledgements)
+    }
+
     fn press(&mut self, input: Option<Input>) -> Reaction<Outgoing> {
         match input {
             Some(input) => self.take_input(input, Instant::now()),

@@ -9,7 +9,7 @@ use super::card::Card;
 use super::controls::{Controls, Place};
 use super::editor::Purpose;
 use super::wire::{Kind, State};
-use crate::cli::output::{BOLD, CAUTION, DIM};
+use crate::cli::output::{BOLD, CAUTION, DIM, GOOD};
 use crate::cli::send::HOW_IT_ARRIVES;
 use crate::cli::try_device::layout::{self, clip, paint, paragraph};
 
@@ -63,6 +63,8 @@ fn story_rows(controls: &mut Controls, room: usize, width: usize) -> Vec<String>
     if let Some(notice) = view.session(session).and_then(|session| session.notice.as_ref()) {
         pinned.push(paint(CAUTION, &clip(&format!("Needs the terminal: {notice}"), width)));
     }
+    let messages: Vec<_> = view.messages.iter().flat_map(|message| paragraph(GOOD, "» ", message, width)).collect();
+    pinned.extend_from_slice(&messages[messages.len().saturating_sub(room.div_ceil(2))..]);
     pinned.truncate(room);
     controls.story_rows = room - pinned.len();
     let mut rows = match story {

@@ -8,6 +8,7 @@ use super::card::Card;
 use super::story::Story;
 use super::wire::{Decision, Incoming, Kind, Outgoing, Prompt, Session};
 use crate::cli::try_device::auto::Settled;
+use crate::conversation::outbox::MOST_ITEMS;
 use crate::present::text;
 
 const LONGEST_REPORTED_PLAN: usize = 120;
@@ -19,6 +20,9 @@ pub struct View {
     pub stories: HashMap<String, Story>,
     /// The open prompts, oldest first.
     pub cards: Vec<Card>,
+    /// From scripts and the agent, oldest first, each with its label.
+    pub messages: Vec<String>,
+    pub acknowledgements: Vec<Outgoing>,
     /// What to report of each answer, once the daemon has taken it.
     sent: HashMap<String, Settled>,
     follow_ups: u64,
@@ -62,10 +66,21 @@ impl View {
                 let news = |settled| if ok { News::Settled(settled) } else { News::Refused(text::line(&message)) };
                 return Ok(self.sent.remove(&id).map(news));
             }
+            Incoming::Notification { id, origin, text } => {
+                self.note(if origin == "reminder" { "Reminder" } else { "Message" }, &text);
+                self.acknowledgements.push(Outgoing::Ack { id });
+            }
+            Incoming::Display { text } => self.note("Message", &text),
+            Incoming::Haptic { pattern } => self.note("Buzz", &pattern),
             Incoming::Error { message } => bail!("the daemon refused us: {}", text::line(&message)),
             Incoming::Other { session, event } => self.stories.entry(session).or_default().hear(event),
         }
         Ok(None)
+    }
+
+    fn note(&mut self, label: &str, text: &str) {
+        self.messages.push(format!("{label}: {text}"));
+        self.messages.drain(..self.messages.len().saturating_sub(MOST_ITEMS));
     }
 
     pub fn session(&self, id: &str) -> Option<&Session> {

@@ -30,6 +30,17 @@ pub enum Incoming {
         #[serde(default)]
         message: String,
     },
+    Notification {
+        id: String,
+        origin: String,
+        text: String,
+    },
+    Display {
+        text: String,
+    },
+    Haptic {
+        pattern: String,
+    },
     Error {
         message: String,
     },
@@ -163,6 +174,9 @@ pub enum Outgoing {
     },
     PermissionActivity {
         session: String,
+        id: String,
+    },
+    Ack {
         id: String,
     },
     SendPrompt {
