@@ -68,7 +68,10 @@ impl Daemon {
                 self.wake_vigil.send();
             }
             Request::Send { session, text } => return Ok(to_value(self.follow_up(&session, &text).await)?),
-            Request::ReloadOutbox => self.reload_outbox()?,
+            Request::ReloadOutbox => {
+                self.reload_outbox()?;
+                self.wake_ringer.send();
+            }
             Request::Errand { errand } => {
                 return Ok(to_value(self.run_errand(errand).await.map_err(anyhow::Error::msg)?)?);
             }

@@ -22,6 +22,7 @@ mod processes;
 mod push;
 mod registration;
 mod remotes;
+mod ringing;
 mod sockets;
 mod subscriptions;
 mod talk;
@@ -77,6 +78,7 @@ struct Daemon {
     wake_ways: Nudge,
     wake_vigil: Nudge,
     wake_talk: Nudge,
+    wake_ringer: Nudge,
     wake_sweeper: Nudge,
     talk: RefCell<talk::Talk>,
     wake_upkeep: Nudge,
@@ -120,6 +122,7 @@ pub fn run(
         wake_ways: Nudge::default(),
         wake_vigil: Nudge::default(),
         wake_talk: Nudge::default(),
+        wake_ringer: Nudge::default(),
         wake_sweeper: Nudge::default(),
         talk: RefCell::default(),
         wake_upkeep: Nudge::default(),
@@ -143,6 +146,7 @@ pub fn run(
     daemon.spawn(daemon.watch_desk());
     daemon.spawn(daemon.keep_talk_time());
     daemon.spawn(daemon.sweep_photos());
+    daemon.spawn(daemon.keep_ringing());
     daemon.spawn(daemon.serve_push_requests());
     on_ready(&daemon.status());
 

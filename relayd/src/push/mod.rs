@@ -113,6 +113,7 @@ fn tag(kind: Kind) -> &'static str {
     match kind {
         Kind::Waiting => "clv-wait",
         Kind::Ended => "clv-done",
+        Kind::Message => "clv-note",
         Kind::Test => "clv-test",
     }
 }

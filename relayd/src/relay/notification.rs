@@ -17,6 +17,7 @@ const MOST_LISTED: usize = 3;
 pub enum Kind {
     Waiting,
     Ended,
+    Message,
     Test,
 }
 
@@ -38,6 +39,13 @@ impl Notification {
         const GIST: &str = "Clairvoyant can alert you here";
         let (title, body) = (GIST.into(), "This is a test.".into());
         Self { kind: Kind::Test, gist: GIST, title, body, session: None, prompt: None, is_whole: false }
+    }
+
+    /// For what waits in the outbox.
+    pub fn message(is_reminder: bool, text: Option<&str>) -> Self {
+        let (title, gist) =
+            if is_reminder { ("Reminder", "A reminder is due") } else { ("Message", "A message waits") };
+        Self { kind: Kind::Message, gist, title: title.into(), body: text.unwrap_or(gist).into(), ..Self::test() }
     }
 
     fn waiting(session: &Session, wants: &str, body: String) -> Self {

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Device, Home, Pairing, Scene, Screen, eventually};
+use crate::common::{Device, Home, PATIENCE, Pairing, Scene, Screen, eventually};
 
 pub fn client_with(pairing: &Pairing, features: &[&str]) -> Device {
     let mut device = Device::dial(pairing.port);
@@ -115,4 +115,31 @@ fn clv_try_shows_messages_and_buzzes() {
     eventually("the acknowledgement", || waiting(&home).is_empty().then_some(()));
     home.mcp().call("buzz", json!({"pattern": "long"})).unwrap();
     screen.wait_for("Buzz: long");
+}
+
+#[test]
+fn with_no_device_a_reminder_rings_once_and_ntfy_never_gets_its_text() {
+    let (home, ntfy) = (Home::new(), tiny_http::Server::http("127.0.0.1:0").unwrap());
+    let published = || {
+        let mut request = ntfy.recv_timeout(PATIENCE).unwrap().unwrap();
+        let body = std::io::read_to_string(request.as_reader()).unwrap();
+        request.respond(tiny_http::Response::from_string("{}")).unwrap();
+        assert!(!body.contains("Secret"), "{body}");
+        body.parse::<Value>().unwrap()["message"].take()
+    };
+    let mut daemon = home.start();
+    home.pair("laptop", "client");
+    std::thread::scope(|scope| {
+        scope.spawn(published);
+        home.run(&["push", "add", &format!("http://{}/topic", ntfy.server_addr()), "--details"]);
+    });
+    home.run(&["notify", "--in", "1s", "Secret"]);
+    assert_eq!(published(), "A reminder is due");
+
+    daemon.kill();
+    let _daemon = home.start();
+    home.run(&["notify", "--device", "laptop", "--in", "0s", "Not for a phone"]);
+    home.run(&["notify", "Secret"]);
+    assert_eq!(published(), "A message waits");
+    assert_eq!(waiting(&home).len(), 3);
 }
