@@ -11,6 +11,9 @@ pub const TAB_MARK: char = '⇥';
 /// Ends a screen line that we had to break inside a word.
 pub const BREAK_MARK: char = '¬';
 
+/// As many as any script puts on one letter.
+const MOST_MARKS: usize = 4;
+
 /// For what the user approves. Line breaks and tabs stay; all that cannot be seen is spelled out.
 pub fn exact(text: &str) -> Cow<'_, str> {
     spell_out(text, |c| !matches!(c, '\n' | '\t') && is_unseen(c))
@@ -44,10 +47,16 @@ pub fn clipped(text: &str, limit: usize) -> String {
     if shown.chars().count() <= limit { shown } else { shown.chars().take(limit - 1).chain(['…']).collect() }
 }
 
-fn spell_out(text: &str, must: impl Fn(char) -> bool) -> Cow<'_, str> {
-    let Some(first) = text.find(&must) else { return text.into() };
-    let mut shown = text[..first].to_owned();
-    for c in text[first..].chars() {
+/// Also spells out marks that pile up on one letter, as they paint over the lines around it.
+fn spell_out(text: &str, is_hidden: impl Fn(char) -> bool) -> Cow<'_, str> {
+    let mut marks = 0;
+    let mut must = |c: char| {
+        marks = if is_mark(c) { marks + 1 } else { 0 };
+        marks > MOST_MARKS || is_hidden(c)
+    };
+    let Some((first, c)) = text.char_indices().find(|&(_, c)| must(c)) else { return text.into() };
+    let mut shown = format!("{}<U+{:04X}>", &text[..first], c as u32);
+    for c in text[first..].chars().skip(1) {
         if must(c) {
             let _ = write!(shown, "<U+{:04X}>", c as u32);
         } else {
@@ -55,6 +64,10 @@ fn spell_out(text: &str, must: impl Fn(char) -> bool) -> Cow<'_, str> {
         }
     }
     shown.into()
+}
+
+fn is_mark(c: char) -> bool {
+    !c.is_ascii() && matches!(c.general_category(), GeneralCategory::NonspacingMark | GeneralCategory::EnclosingMark)
 }
 
 fn is_space(c: char) -> bool {
@@ -85,6 +98,12 @@ mod tests {
         assert_eq!(exact("ls\r\u{1b}[2K\u{202e}\u{200b}\u{a0}\u{3164}é"), {
             "ls<U+000D><U+001B>[2K<U+202E><U+200B><U+00A0><U+3164>é"
         });
+    }
+
+    #[test]
+    fn marks_may_adorn_a_letter_but_not_pile_up() {
+        assert_eq!(exact("e\u{323}\u{302} हिंदी"), "e\u{323}\u{302} हिंदी");
+        assert_eq!(prose(&format!("a{}", "\u{30d}".repeat(6))), format!("a{}<U+030D><U+030D>", "\u{30d}".repeat(4)));
     }
 
     #[test]
