@@ -59,6 +59,13 @@ impl Daemon {
         future::or(obey(&socket, orders), async { (&socket).read(&mut [0]).await.map(drop) }).await
     }
 
+    /// Passes every held prompt now, as the rest of a shutdown may wait for other programs.
+    pub(super) fn let_hooks_go(&self) {
+        const MOST_TURNS: usize = 10_000;
+        self.hooks.borrow_mut().clear();
+        (0..MOST_TURNS).take_while(|_| self.executor.try_tick()).count();
+    }
+
     pub(super) fn order_hook(&self, prompt: &PromptId, order: Order) {
         if let Some(hook) = self.hooks.borrow().get(prompt) {
             let _ = hook.try_send(order);

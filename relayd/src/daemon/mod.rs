@@ -163,6 +163,7 @@ pub fn run(
     let next = future::block_on(daemon.executor.run(future::or(stopped, outdated)));
     future::block_on(daemon.hang_up());
     daemon.record_held_prompts();
+    daemon.let_hooks_go();
     daemon.save_last_seen();
     if matches!(next, Next::Exit) {
         future::block_on(daemon.close_ways());
