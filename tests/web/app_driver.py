@@ -5,6 +5,8 @@ from typing import Any
 from playwright.sync_api import Locator, Page, expect
 
 LAPTOP = {"viewport": {"width": 1280, "height": 800}, "is_mobile": False, "has_touch": False}
+# What Chromium logs for a request that was under way when the daemon went, or revoked the device.
+CUT_OFF = "net::ERR_|status of 401"
 LONG_COMMAND = "\n".join(f"echo step {number}" for number in range(60)) + "\ntouch tail"
 
 

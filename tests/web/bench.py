@@ -9,7 +9,7 @@ import pytest
 from app_driver import button, wait_until_loaded
 from playwright.sync_api import expect
 
-RUNS, WARM_UP = 20, 2
+RUNS, WARM_UP = 11, 1
 # A task queued from a frame's callback runs once that frame has been laid out and painted.
 CLOCKS = """
     const painted = () => new Promise((done) =>

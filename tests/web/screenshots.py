@@ -7,7 +7,17 @@ from urllib.parse import urlsplit
 
 import app_scenes as scenes
 import pytest
-from app_driver import LAPTOP, LONG_COMMAND, button, card, glasses_sized, hud_select, open_session, wait_until_connected
+from app_driver import (
+    CUT_OFF,
+    LAPTOP,
+    LONG_COMMAND,
+    button,
+    card,
+    glasses_sized,
+    hud_select,
+    open_session,
+    wait_until_connected,
+)
 from PIL import Image, ImageDraw
 from playwright.sync_api import Page, expect
 
@@ -39,7 +49,7 @@ def save(name: str, pictures: list[Image.Image], columns: int = 4) -> None:
     sheet.save(Path(os.environ["PICTURES"]) / f"{name}.webp", quality=90)
 
 
-def test_docs(machine, new_phone, pair, console):
+def test_docs(machine, new_phone, pair):
     light, dark = new_phone("phone"), new_phone("tablet", color_scheme="dark")
     laptop = new_phone("laptop", **LAPTOP | {"device_scale_factor": 1.5})
     hud = new_phone(link=f"{pair('glasses')}&hud", **glasses_sized())
@@ -95,7 +105,7 @@ def test_gallery_of_cards(look, machine, new_phone, pair):
 
 @pytest.mark.parametrize("look", ["light", "dark", "laptop"])
 def test_gallery_of_states(look, machine, clv, new_phone, console):
-    console.allow("net::ERR_")
+    console.allow(CUT_OFF)
     page, pictures = new_phone(**LOOKS[look]), []
 
     def take(words: str) -> None:

@@ -4,7 +4,16 @@ import json
 
 import app_scenes as scenes
 import pytest
-from app_driver import LAPTOP, button, card, open_session, read_to_the_end, wait_until_connected, wait_until_loaded
+from app_driver import (
+    CUT_OFF,
+    LAPTOP,
+    button,
+    card,
+    open_session,
+    read_to_the_end,
+    wait_until_connected,
+    wait_until_loaded,
+)
 from harness.model import bash
 from playwright.sync_api import expect
 
@@ -213,7 +222,8 @@ def test_a_laptop_needs_only_keys(new_phone, session):
 
 
 @pytest.mark.parametrize("look", [{"color_scheme": "light"}, LAPTOP | {"color_scheme": "dark"}], ids=["light", "dark"])
-def test_axe_finds_no_serious_fault(look, machine, clv, new_phone, axe):
+def test_axe_finds_no_serious_fault(look, machine, clv, new_phone, axe, console):
+    console.allow(CUT_OFF)
     page = new_phone(reduced_motion="reduce", **look)
     wait_until_connected(page)
     shop = scenes.fixing_the_cart(machine)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import app_scenes as scenes
 import pytest
-from app_driver import button, card, open_session, wait_until_connected, wait_until_loaded
+from app_driver import CUT_OFF, button, card, open_session, wait_until_connected, wait_until_loaded
 from playwright.sync_api import expect
 
 UNLOCK = "document.dispatchEvent(new Event('visibilitychange'))"
@@ -60,7 +60,7 @@ class Network:
 
 @pytest.fixture
 def network(machine, pair, console):
-    console.allow("net::ERR_")
+    console.allow(CUT_OFF)
     return machine.adopt(Network(pair()))
 
 
@@ -96,7 +96,8 @@ def test_an_app_added_on_ios_is_paired_though_its_storage_is_new(new_page, pair)
     wait_until_connected(installed)
 
 
-def test_a_revoked_device_says_so_and_can_be_paired_again(clv, phone, pair, session):
+def test_a_revoked_device_says_so_and_can_be_paired_again(clv, phone, pair, session, console):
+    console.allow(CUT_OFF)
     spare = pair("spare")
     session.ask_to_run("cat secrets")
     button(card(phone), "Deny with reason").tap()
@@ -161,7 +162,7 @@ def test_a_lost_answer_is_neither_shown_as_done_nor_sent_again(new_phone, networ
 
 
 def test_a_pause_and_a_restart(clv, phone, session, console):
-    console.allow("net::ERR_")
+    console.allow(CUT_OFF)
     expect(phone.get_by_role("heading", name="Nothing needs you")).to_be_visible()
     clv.run("pause")
     expect(phone.get_by_role("heading", name="Paused")).to_be_visible()

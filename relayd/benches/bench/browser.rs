@@ -1,8 +1,8 @@
 //! The web app in Chromium. `tests/web/bench.py` takes the times, with the web suite's fixtures.
 
-use std::fs;
 use std::process::Command;
 use std::time::Duration;
+use std::{env, fs};
 
 use crate::common::Home;
 use crate::table::Table;
@@ -15,8 +15,12 @@ pub fn rows(table: &mut Table) {
 
 fn measure(name: &str) -> Vec<String> {
     let times = tempfile::NamedTempFile::new().unwrap();
+    // The script runs cargo, which would take this package's variables for a change and rebuild.
+    let is_ours = |name: &str| ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|it| name.starts_with(it));
     let run = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/test"))
         .args(["web", "-o", "python_files=bench.py", "--numprocesses=0", "-k", name])
+        .env_clear()
+        .envs(env::vars_os().filter(|(name, _)| !is_ours(&name.to_string_lossy())))
         .env("BENCH_CLV", Home::program("clv"))
         .env("BENCH_TIMES", times.path())
         .output()

@@ -44,12 +44,14 @@ export class Stream {
     }
   }
 
-  /** Whether the daemon took it. If not, the stream is closed. @param {object} message */
+  /** Whether the daemon took it. If not, the stream ends. @param {object} message */
   async send(message) {
     const response = await this.#post("send", message, { authorization: `Bearer ${this.#secret}` }).catch(() => null);
     // Read to its end, so that its connection is free for the next.
     await response?.text().catch(() => null);
-    if (!response?.ok) this.close();
+    // The daemon has ended the stream, whose last words may say why.
+    if (response?.status === 401) this.#expectReply(TIME_TO_REPLY_MS);
+    else if (!response?.ok) this.close();
     return Boolean(response?.ok);
   }
 
