@@ -2,14 +2,22 @@
 
 import json
 import os
+import shutil
+import subprocess
+import time
+from itertools import count
 from pathlib import Path
 
 import app_scenes as scenes
 import pytest
 from app_driver import button, wait_until_loaded
+from conftest import OFF_THE_NETWORK
+from harness.waiting import wait_for
 from playwright.sync_api import expect
+from websockets.sync.client import connect
 
 RUNS, WARM_UP = 11, 1
+TIME_TO_OPEN_A_WINDOW = 1.5
 # A task queued from a frame's callback runs once that frame has been laid out and painted.
 CLOCKS = """
     const painted = () => new Promise((done) =>
@@ -33,17 +41,42 @@ def report(pairs):
     Path(os.environ["BENCH_TIMES"]).write_text(json.dumps(pairs[WARM_UP:]))
 
 
-def test_first_prompt(machine, new_phone, pair, console):
-    console.allow("favicon.ico")
+@pytest.fixture
+def devtools(machine):
+    """Calls on a Chromium without Playwright, whose watching of every request would be timed too."""
+    profile, numbers = machine.home.root / "chromium", count(1)
+    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--ignore-certificate-errors", "--remote-debugging-port=0"]
+    command = [shutil.which("chromium"), *flags, *OFF_THE_NETWORK, f"--user-data-dir={profile}", "about:blank"]
+    chromium = subprocess.Popen(command, env=machine.home.env)
+    machine.callback(chromium.wait)
+    machine.callback(chromium.terminate)
+    announced = profile / "DevToolsActivePort"
+    port, path = wait_for(lambda: announced.exists() and announced.read_text().split(), "Chromium")
+    socket = machine.enter_context(connect(f"ws://127.0.0.1:{port}{path}", proxy=None))
+
+    def call(method, tab=None, **params):
+        number = next(numbers)
+        socket.send(json.dumps({"id": number, "method": method, "params": params} | (tab or {})))
+        return next(it["result"] for it in map(json.loads, socket) if it.get("id") == number)
+
+    return call
+
+
+def test_first_prompt(machine, devtools, pair):
     link = pair()
     scenes.command(scenes.a_working_day(machine)["shop"])
 
     def time_to_show(address):
-        page = new_phone(link="about:blank")
-        page.add_init_script(CLOCKS)
-        page.goto(address, wait_until="commit")
-        took = page.evaluate("shownAt")
-        page.context.close()
+        context = devtools("Target.createBrowserContext")
+        target = devtools("Target.createTarget", url="about:blank", **context)
+        tab = devtools("Target.attachToTarget", flatten=True, **target)
+        devtools("Page.enable", tab)
+        devtools("Emulation.setDeviceMetricsOverride", tab, width=360, height=740, deviceScaleFactor=2, mobile=True)
+        devtools("Page.addScriptToEvaluateOnNewDocument", tab, source=CLOCKS)
+        time.sleep(TIME_TO_OPEN_A_WINDOW)
+        devtools("Page.navigate", tab, url=address)
+        took = devtools("Runtime.evaluate", tab, expression="shownAt", awaitPromise=True)["result"]["value"]
+        devtools("Target.disposeBrowserContext", **context)
         return took
 
     floor = f"{link.split('#')[0]}icons/icon.svg"
