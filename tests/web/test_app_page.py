@@ -1,8 +1,5 @@
 """A session's page, the alerts, and what the app costs to load."""
 
-import gzip
-import re
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import app_scenes as scenes
@@ -11,7 +8,6 @@ from harness.stand_in import recorded
 from harness.waiting import wait_for
 from playwright.sync_api import expect
 
-WEB = Path(__file__).parents[2] / "relayd/web"
 WATCH_THE_HARDWARE = """
     window.used = [];
     navigator.vibrate = () => used.push("buzz");
@@ -92,7 +88,7 @@ def test_alerts_and_the_wake_lock_follow_the_settings(new_page, pair, session):
     assert page.evaluate("used") == ["awake", "asleep"]
 
 
-def test_the_first_card_needs_only_what_the_page_names(new_page, pair, session, console):
+def test_the_first_card_needs_one_script(new_page, pair, session, console):
     console.allow("net::ERR_")
     page, scripts, held = new_page(), [], []
     page.on("request", lambda it: it.resource_type == "script" and scripts.append(urlsplit(it.url).path[1:]))
@@ -102,8 +98,7 @@ def test_the_first_card_needs_only_what_the_page_names(new_page, pair, session, 
     page.goto(link, wait_until="commit")
     button(card(page), "Allow").click()
     assert hook.behavior() == "allow"
-    named = re.findall(r'(?:href|src)="(.+?\.js)"', (WEB / "index.html").read_text())
-    assert sorted(scripts) == sorted([*named, "app/rest.js"])
+    assert scripts == ["app/main.js", "app/rest.js"]
 
     held[0].abort()
     expect(button(page, "Reload")).to_be_visible()
@@ -111,10 +106,9 @@ def test_the_first_card_needs_only_what_the_page_names(new_page, pair, session, 
 
 def test_the_app_is_small_and_can_be_installed(phone):
     wait_until_loaded(phone)
-    fetched = phone.evaluate("performance.getEntriesByType('resource').map((it) => new URL(it.name).pathname)")
-    files = [file for path in {"/index.html", *fetched} if (file := WEB / path[1:]).is_file()]
-    assert WEB / "vendor/marked/marked.esm.js" in files
-    assert sum(len(gzip.compress(file.read_bytes())) for file in files) < 100_000
+    sizes = dict(phone.evaluate("performance.getEntries().map((it) => [it.name, it.encodedBodySize ?? 0])"))
+    assert any(name.endswith("/marked.esm.js") and size > 0 for name, size in sizes.items())
+    assert sum(sizes.values()) < 100_000
 
     manifest = phone.context.new_cdp_session(phone).send("Page.getAppManifest")
     assert manifest["errors"] == []

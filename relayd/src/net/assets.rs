@@ -1,4 +1,4 @@
-//! The pages under `web/`, which `build.rs` embeds.
+//! The pages under `web/`, which the build script embeds.
 
 use hyper::StatusCode;
 use hyper::header::{self, HeaderValue};

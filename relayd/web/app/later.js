@@ -11,7 +11,7 @@ const STYLES = ["session", "sheet", "hud"];
 /** @type {Rest | undefined} */
 export let rest;
 /** @type {((rest: Rest) => unknown)[]} */
-const waiting = [];
+const deferred = [];
 /** A browser does not try a failed module again, short of a reload. */
 export let hasRestFailed = false;
 let timer = 0;
@@ -19,14 +19,14 @@ let timer = 0;
 /** @param {(rest: Rest) => unknown} action Runs now if it can, and else in its turn. */
 export function withRest(action) {
   if (rest) action(rest);
-  else waiting.push(action);
+  else deferred.push(action);
 }
 
 export function loadRest() {
   timer ||= setTimeout(async () => {
     [rest] = await Promise.all([import("./rest.js"), ...STYLES.map(loadStyle)]).catch(() => []);
     hasRestFailed = !rest;
-    if (rest) for (const action of waiting.splice(0)) action(rest);
+    if (rest) for (const action of deferred.splice(0)) action(rest);
     redraw();
   });
 }

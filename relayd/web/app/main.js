@@ -29,7 +29,7 @@ function needsRest() {
   return isLockedOut() || settings.hud || hasPlan || fragmentValue("session") !== null;
 }
 
-function draw() {
+function drawSurface() {
   if (fragmentValue("hud") !== null) {
     changeSettings({ hud: true });
     editFragment({ hud: null });
@@ -49,7 +49,7 @@ function draw() {
   if (state.prompts.size > 0) clock = setTimeout(redrawSoon, 1000);
 }
 
-drawWith(draw);
+drawWith(drawSurface);
 addEventListener("keydown", (event) => isLockedOut() || unlocked().handleKey(event));
 for (const change of ["scroll", "resize", "popstate", "hashchange", "toggle"])
   addEventListener(change, redrawSoon, true);

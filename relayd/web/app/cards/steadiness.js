@@ -3,7 +3,7 @@
 import { redrawSoon } from "../redraw.js";
 
 const TIME_TO_SETTLE_MS = 500;
-const SLACK_PX = 2;
+const DRIFT_PX = 2;
 
 let pressedAt = 0;
 addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp), true);
@@ -40,7 +40,7 @@ export class Steadiness {
       Math.abs(now.bottom - before.bottom),
       Math.abs(now.left - before.left),
     );
-    if (shift > SLACK_PX || this.#steadyFrom === Infinity) this.unsettle();
+    if (shift > DRIFT_PX || this.#steadyFrom === Infinity) this.unsettle();
   }
 
   unsettle() {

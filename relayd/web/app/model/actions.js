@@ -16,7 +16,7 @@ const TOO_LONG = "That is over 100 KiB. Shorten it and send it again.";
 const lastActivity = new WeakMap();
 
 /** @param {object} message */
-function isTooLong(message) {
+function isTooLongToSend(message) {
   return new Blob([JSON.stringify(message)]).size > LONGEST_TEXT_BYTES;
 }
 
@@ -24,7 +24,7 @@ function isTooLong(message) {
 export function answer(prompt, given) {
   const { session, id } = prompt.request;
   if (!canAnswer(prompt)) return;
-  if (isTooLong(given)) return refuse(id, TOO_LONG);
+  if (isTooLongToSend(given)) return refuse(id, TOO_LONG);
   Object.assign(prompt, { sent: given, problem: undefined });
   // If it fails we reconnect, and learn then whether the prompt is still open.
   void send({ type: "permission_response", session, id, ...given });
@@ -41,7 +41,7 @@ export function noteActivity(prompt) {
 /** @param {Session} session @param {string} text */
 export async function followUp(session, text) {
   const id = crypto.randomUUID();
-  const fits = !isTooLong({ text });
+  const fits = !isTooLongToSend({ text });
   session.followUp = fits
     ? { id, text, status: "sending", message: "Sending…" }
     : { id, text, status: "failed", message: TOO_LONG };

@@ -9,14 +9,14 @@ import { state } from "./state.js";
 /** @import { Reach } from "./protocol.js" */
 /** @import { Notice } from "./state.js" */
 
-const TITLES = { message: "Message", reminder: "Reminder", display: "Message", photo: "Claude asks for a photo" };
+const NOTICE_TITLES = { message: "Message", reminder: "Reminder", display: "Message", photo: "Claude asks for a photo" };
 
 /** Dismissed, but the daemon may not have heard. @type {Set<string>} */
 const dismissed = new Set();
 
 /** @param {Notice} notice */
 export function titleOfNotice({ kind }) {
-  return TITLES[kind];
+  return NOTICE_TITLES[kind];
 }
 
 /** @param {Reach} message */

@@ -1,5 +1,7 @@
 //! Embeds the pages under `web/`, each plain and compressed. `src/net/assets.rs` serves them.
 
+mod modules;
+
 use std::fmt::Write as _;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
@@ -21,13 +23,15 @@ const TYPES: [(&str, &str); 6] = [
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=web");
     let (web, out) = (fs::canonicalize("web")?, PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()));
-    let mut table = String::new();
+    let (mut table, mut joined) = (String::new(), modules::join(&web)?);
     for (number, file) in files_under(&web)?.iter().enumerate() {
         let Some((_, content_type)) = TYPES.iter().find(|(ending, _)| file.extension().is_some_and(|it| it == *ending))
         else {
             continue;
         };
-        let (bytes, packed) = (fs::read(file)?, out.join(format!("{number}.gz")));
+        let bytes = joined.remove(file).map_or_else(|| fs::read(file), |text| Ok(text.into()))?;
+        let (plain, packed) = (out.join(number.to_string()), out.join(format!("{number}.gz")));
+        fs::write(&plain, &bytes)?;
         let mut encoder = GzEncoder::new(fs::File::create(&packed)?, Compression::best());
         encoder.write_all(&bytes)?;
         encoder.finish()?;
@@ -38,7 +42,7 @@ fn main() -> io::Result<()> {
         let _ = writeln!(
             table,
             "Asset {{ path: {path:?}, content_type: {content_type:?}, tag: {tag:?}, \
-             plain: include_bytes!({file:?}), gzip: include_bytes!({packed:?}) }},"
+             plain: include_bytes!({plain:?}), gzip: include_bytes!({packed:?}) }},"
         );
     }
     fs::write(out.join("assets.rs"), format!("&[{table}]"))
