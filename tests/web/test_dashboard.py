@@ -48,7 +48,7 @@ def scan(page, name):
 
 
 def pair_in(page, name, app):
-    page.get_by_role("radio", name=app).check()
+    page.get_by_role("radio", name=re.compile(f"^{app}")).check()
     page.get_by_label("Device name").fill(name)
     press(page, "Pair")
 

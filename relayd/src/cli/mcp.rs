@@ -13,7 +13,9 @@ use crate::store::Folders;
 /// The tools are show_text, buzz, capture_photo and remind. None can pair a device or answer a
 /// prompt. Claude Code starts this itself, once `clv setup --mcp` has registered it.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  clv setup --mcp")]
+#[command(
+    after_help = "Examples:\n  clv setup --mcp   registers it\n  clv mcp           is what Claude Code then runs"
+)]
 pub struct Args {}
 
 pub fn run(folders: &Folders) -> Result<()> {

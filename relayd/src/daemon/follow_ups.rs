@@ -31,6 +31,9 @@ impl Daemon {
 async fn deliver(letter: &Letter) -> Receipt {
     match post(letter).await {
         Ok(()) => letter.receipt.recv().await.unwrap_or_else(|_| Delivery::Failed.because("The session has ended.")),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::ConnectionRefused) => {
+            Delivery::Failed.because("Cannot reach the session: it no longer takes messages.")
+        }
         Err(error) => Delivery::Failed.because(format!("Cannot reach the session: {error}.")),
     }
 }
