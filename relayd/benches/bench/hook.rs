@@ -22,8 +22,13 @@ pub fn rows(table: &mut Table) {
         table.row(&format!("Hook, {size}, daemon up"), || {
             let mut scene = Scene::new();
             let event = tool_call(&scene.claude, bytes);
+            let id = memchr::memmem::find(&event, b"toolu_").unwrap();
+            let (mut renamed, mut count) = (event.clone(), 0);
             against_floor(runs, &scene.claude, &event, || {
-                let time = run(&scene.claude, "clv-hook", &event);
+                // A call is told once, so each run needs an id of its own.
+                count += 1;
+                renamed[id..id + 5].copy_from_slice(format!("{count:05}").as_bytes());
+                let time = run(&scene.claude, "clv-hook", &renamed);
                 scene.glasses.expect("tool_use");
                 time
             })
