@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Home, Mcp, Screen, Site};
+use crate::common::{Claude, Hermes, Home, Mcp, Screen, Site, Talk};
 use crate::notify::client_with;
 
 const JPEG: &[u8] = b"\xff\xd8\xffabc";
@@ -57,6 +57,16 @@ fn it_says_at_once_what_cannot_be_done() {
         let refusal = mcp.call(tool, arguments).unwrap_err();
         assert!(refusal.contains(words), "{refusal}");
     }
+}
+
+#[test]
+fn a_reminder_that_the_agent_sets_reaches_a_hermes_client_as_a_cron_push() {
+    let talk = Talk::new();
+    let mut client = Hermes::version_1(&talk.pairing, json!({}));
+    talk.home.mcp().call("remind", json!({"text": "Tea", "in": "1s"})).unwrap();
+    let push = client.expect("push");
+    assert_eq!((&push["origin"], &push["text"]), (&json!("cron"), &json!("Claude says: Tea")));
+    assert!(push["id"].is_string());
 }
 
 #[test]
