@@ -52,11 +52,12 @@ impl Drop for Installation {
 }
 
 #[test]
-fn install_pairs_and_a_second_run_upgrades_the_daemon_as_it_was() {
+fn install_prints_no_token_into_a_log_and_a_second_run_upgrades_the_daemon_as_it_was() {
     let installation = Installation(Home::new());
     let home = &installation.0;
     let printed = succeed(&mut installation.install());
-    assert!(printed.contains('█') && printed.contains("not on your PATH"), "{printed}");
+    assert!(printed.contains("clv pair phone") && printed.contains("not on your PATH"), "{printed}");
+    assert!(!printed.contains('█') && !printed.contains("token="), "{printed}");
     assert!(printed.contains("add `clv service start` to"), "{printed}");
     for program in ["clv", "clv-hook"] {
         assert!(
@@ -65,8 +66,9 @@ fn install_pairs_and_a_second_run_upgrades_the_daemon_as_it_was() {
     }
     let before = home.json(&["status"]);
     assert_eq!(before["hook"]["installed"], true);
-    let token = printed.split("#token=").nth(1).unwrap().lines().next().unwrap().to_owned();
-    let pairing = Pairing { token, port: before["daemon"]["port"].as_u64().unwrap() as u16 };
+    assert_eq!(before["devices"], json!([]));
+    let pairing = home.pair("phone", "web");
+    let before = home.json(&["status"]);
     Device::client(&pairing);
 
     assert!(!installation.install().env("CLV_HOST", "no host").output().unwrap().status.success());
@@ -78,6 +80,18 @@ fn install_pairs_and_a_second_run_upgrades_the_daemon_as_it_was() {
     let after = home.json(&["status"]);
     assert_eq!(after["daemon"]["listening"], before["daemon"]["listening"]);
     Device::client(&pairing);
+}
+
+#[test]
+fn install_in_a_terminal_shows_the_code() {
+    let installation = Installation(Home::new());
+    let mut screen = Screen::run(installation.install());
+    screen.wait_for("[y/N]");
+    screen.press("n\n");
+    screen.wait_for("[Y/n]");
+    screen.press("y\n");
+    screen.wait_for("Scan this");
+    assert_eq!(installation.0.json(&["status"])["devices"][0]["name"], "phone");
 }
 
 #[test]
