@@ -101,6 +101,19 @@ def test_glasses_are_paired_with_the_warnings_of_clv_pair(page, machine, session
     assert hook.behavior() == "allow"
 
 
+def test_a_pebble_gets_its_lines_and_omi_is_told_how_to_get_an_address(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    pair_in(page, "watch", "Pebble")
+    expect(panel(page, "Pair a device")).to_contain_text("urls_override.js")
+    press(page, "Copy text")
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    lines = page.evaluate("navigator.clipboard.readText()").splitlines()
+    assert [line.split(" = ")[0] for line in lines] == ["exports.QUERY_URL", "exports.QUOTA_URL"]
+    press(page, "Hide")
+    pair_in(page, "pendant", "Omi")
+    expect(panel(page, "Pair a device")).to_contain_text("clv setup --funnel")
+
+
 def test_a_client_gets_a_link_and_a_token_to_copy(page, machine):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     pair_in(page, "script", "Client")

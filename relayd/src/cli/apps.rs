@@ -40,6 +40,8 @@ pub enum Handover {
     Scan(&'static str),
     /// Beside the link, to be copied.
     Copy,
+    /// As `text`, which is made of the link, and goes where `place` says.
+    Paste { place: &'static str, text: fn(link: &str) -> String },
 }
 
 pub fn guide(app: App) -> &'static Guide {
@@ -48,6 +50,8 @@ pub fn guide(app: App) -> &'static Guide {
         App::Rokid => &ROKID,
         App::Client => &CLIENT,
         App::Hermes => &HERMES,
+        App::Omi => &OMI,
+        App::Pebble => &PEBBLE,
     }
 }
 
@@ -88,6 +92,41 @@ const CLIENT: Guide = Guide {
     may_be_local: true,
     notes: "Send the token in `hello`, with \"protocol\": 2, as docs/protocol.md describes.",
     handover: Handover::Copy,
+};
+
+const OMI: Guide = Guide {
+    link: |device, port, token| format!("{}omi/{token}/transcript", device.base_url(port)),
+    plain_text: false,
+    may_be_local: false,
+    notes: "\
+Set up your speech profile in the Omi app first: only your own voice counts.
+Then say \"Hey Claude, status\". Replies and prompts come as notifications.
+Omi's cloud gets this token, your prompts and the replies, and a proxy's log
+may hold the URL. docs/devices/omi.md has the steps.",
+    handover: Handover::Paste {
+        place: "In the Omi app's Developer Settings, turn on Real-time Transcript with this URL:",
+        text: str::to_owned,
+    },
+};
+
+const PEBBLE: Guide = Guide {
+    link: |device, port, token| {
+        let base = device.public.clone().unwrap_or(BaseUrl { tls: false, ..device.base_url(port) });
+        base.websocket(&format!("bobby/{token}/query"))
+    },
+    plain_text: true,
+    may_be_local: true,
+    notes: "\
+Get Bobby's source: https://github.com/pebble-dev/bobby-assistant
+Your build will hold the token, so never share it.
+docs/devices/pebble.md has the steps.",
+    handover: Handover::Paste {
+        place: "Put these lines in app/src/pkjs/urls_override.js, then build and install Bobby:",
+        text: |link| {
+            let base = link.trim_end_matches("query").replacen("ws", "http", 1);
+            format!("exports.QUERY_URL = '{link}';\nexports.QUOTA_URL = '{base}quota';")
+        },
+    },
 };
 
 const HERMES: Guide = Guide {

@@ -73,8 +73,11 @@ fn describe_pairing(pairing: &pair::Pairing, app: App) -> Value {
     let mut described = json!(pairing);
     described["scan"] = match guide.handover {
         Handover::Scan(words) => words.into(),
-        Handover::Copy => Value::Null,
+        Handover::Copy | Handover::Paste { .. } => Value::Null,
     };
+    if let Handover::Paste { place, text } = guide.handover {
+        described["paste"] = json!({"place": place, "text": text(&pairing.url)});
+    }
     let explanation = pairing.certificate.iter().filter_map(|it| it.explanation.as_deref());
     described["notes"] = [guide.notes]
         .into_iter()

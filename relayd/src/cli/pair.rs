@@ -58,7 +58,7 @@ pub struct Wish {
 pub struct Pairing {
     name: String,
     token: String,
-    url: String,
+    pub url: String,
     #[serde(flatten)]
     pub certificate: Option<Offered>,
     /// What to know of the link's address.
@@ -111,6 +111,7 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
             let device = stored.with_hash(undo.added.as_str()).context("another command has just revoked it")?;
             device.proxy_port = wish.proxy_port;
             let notes = whereabouts::settle(device, &ways, wish.host.is_some());
+            whereabouts::ensure_reachable(device, &ways)?;
             Ok((device.clone(), notes))
         })?;
         let (name, url) = (wish.name.clone(), (apps::guide(wish.app).link)(&device, port, &token));
@@ -205,6 +206,9 @@ fn show(pairing: &Pairing, args: &Args) -> Result<()> {
         text.extend(explanation.iter().map(|explanation| format!("\n{explanation}\n")));
         let [first, second] = certificate::halves(fingerprint);
         text += &format!("\nThe certificate's SHA-256 fingerprint:\n  {first}\n  {second}\n");
+    }
+    if let Handover::Paste { place, text: paste } = guide.handover {
+        return say(format_args!("{text}\n{place}\n\n{}", paste(url)));
     }
     let Handover::Scan(next_step) = guide.handover else {
         return say(format_args!("{text}\n{BOLD}URL{BOLD:#}    {url}\n{BOLD}Token{BOLD:#}  {token}"));

@@ -1,6 +1,6 @@
 //! Which address a device gets, and whether the one that it holds is still ours.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::daemon::control::{Client, Request, Status};
 use crate::daemon::ways::Ways;
@@ -47,6 +47,26 @@ pub fn settle(device: &mut Device, ways: &Ways, is_host_chosen: bool) -> Vec<Str
         notes.push("This app ignores the path of advertise_url, so your proxy must pass /ws on, too.".into());
     }
     notes
+}
+
+/// Whether it is called from its maker's cloud, and holds no address that the internet can reach.
+pub fn is_hidden_from_cloud(device: &Device, ways: &Ways) -> bool {
+    let is_nearby = |host: &str| {
+        addresses::is_loopback(host) || host.parse().is_ok_and(addresses::is_private) || host.ends_with(".local")
+    };
+    let is_public = ways.tailscale != Mode::Serve && device.public.as_ref().is_some_and(|url| !is_nearby(&url.host));
+    device.app == App::Omi && !is_public
+}
+
+pub fn ensure_reachable(device: &Device, ways: &Ways) -> Result<()> {
+    ensure!(
+        !is_hidden_from_cloud(device, ways),
+        "Omi's cloud calls this machine, so it needs a public https address{}.\n\
+         Get one with `clv setup --funnel` (Tailscale), or give your own tunnel's to\n\
+         `clv setup --advertise-url https://…`. Then pair again, without --host.",
+        ways.problem.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default()
+    );
+    Ok(())
 }
 
 /// Whether its host was, or looks like, an address of ours that we do not have now.

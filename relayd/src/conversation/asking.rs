@@ -12,7 +12,7 @@ use crate::present::{Ask, text};
 use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
 
 /// Sooner, the words were on their way before the prompt was heard. Later, it is forgotten.
-const ANSWER_WINDOW: std::ops::RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(60);
+pub const ANSWER_WINDOW: std::ops::RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(60);
 const ONCE: &str = "once";
 const ALWAYS: &str = "always";
 const DENY: &str = "deny";

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::outbox::{Item, Origin};
+use super::{Listening, Piece};
 use crate::present::spoken::{Medium, Utterance};
 use crate::relay::{DeviceEvent, DeviceId, PromptId, Update};
 
@@ -97,6 +98,8 @@ pub enum Heard {
         photo: Option<PathBuf>,
         began: Option<Instant>,
     },
+    /// All that an open microphone has picked up since the last time, from anybody.
+    Overheard(Vec<Piece>, Listening),
     Interrupt {
         turn: String,
     },

@@ -9,6 +9,7 @@ mod errands;
 mod lines;
 mod messages;
 pub mod outbox;
+mod overhearing;
 mod queries;
 mod talker;
 #[cfg(test)]
@@ -23,6 +24,7 @@ pub use errands::TIME_FOR_PHOTO_BY_HAND;
 use lines::Line;
 pub use messages::*;
 use outbox::Item;
+pub use overhearing::{Listening, Piece};
 use talker::{Query, Talker};
 
 use crate::relay::{DeviceEvent, DeviceId, Update};
@@ -50,6 +52,7 @@ impl Conversations {
             Event::Closed(line) => self.close_line(line, None, now),
             Event::Update(device, update) => self.on_update(&device, update, now),
             Event::Unlinked(device) => {
+                self.talkers.entry(device.clone()).and_modify(|talker| talker.listener.give_up());
                 self.end_queries(&device, |_, _| true, "I lost track of the session. Please ask again.", now);
                 self.lines_of(&device).into_iter().for_each(|line| self.close_line(line, None, now));
             }
@@ -62,6 +65,7 @@ impl Conversations {
             Event::Errand { id, errand } => self.run_errand(id, errand, now),
             Event::Tick => {}
         }
+        self.end_sentences(now);
         self.expire_photos(now);
         self.expire_queries(now);
         self.offer_outbox(now);
@@ -76,7 +80,8 @@ impl Conversations {
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.query_deadlines().chain(self.photo_waits.iter().map(|wait| wait.until)).min()
+        let pauses = self.talkers.values().filter_map(|talker| talker.listener.deadline());
+        self.query_deadlines().chain(self.photo_waits.iter().map(|wait| wait.until)).chain(pauses).min()
     }
 
     /// When the next reminder is due, if anyone is there to get it.
@@ -94,6 +99,7 @@ impl Conversations {
                     self.on_query(line, &device, turn, text, photo, now);
                 }
             }
+            Heard::Overheard(pieces, listening) => self.on_overheard(line, &device, &pieces, &listening, now),
             Heard::Interrupt { turn } => self.on_interrupt(line, &device, turn),
             Heard::Button { prompt, choice } => self.on_button(line, &device, prompt, &choice),
             Heard::Aside => self.interject(line),
@@ -132,7 +138,7 @@ impl Conversations {
     fn update_links(&mut self) {
         for (device, talker) in &mut self.talkers {
             let is_present = self.lines.values().any(|line| line.device == *device && line.talks());
-            let is_needed = is_present || !talker.queries.is_empty();
+            let is_needed = is_present || !talker.queries.is_empty() || talker.listener.is_busy();
             match (std::mem::replace(&mut talker.is_joined, is_needed), is_needed) {
                 (false, true) => self.effects.push(Effect::Join(device.clone())),
                 (true, false) => {

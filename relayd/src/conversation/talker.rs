@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::Instant;
 
+use super::overhearing::Listener;
 use super::{LineId, Ticket, words};
 use crate::relay::{Prompt, PromptId, SessionId, SessionView};
 
@@ -28,6 +29,7 @@ pub struct Talker {
     /// Its answers that the relay has yet to accept.
     pub answers: Vec<PendingAnswer>,
     pub queries: Vec<Query>,
+    pub listener: Listener,
 }
 
 pub struct Asking {

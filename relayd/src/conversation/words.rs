@@ -23,6 +23,8 @@ const MORE_THAN_ONCE: [&str; 8] = [
     "allow always",
 ];
 const ADDRESSES: [&str; 4] = ["hey claude ", "claude ", "hey hermes ", "hermes "];
+/// They may come before a wake phrase.
+const FILLERS: [&str; 6] = ["hey", "ok", "okay", "oh", "so", "um"];
 const WANTS_PHOTO: [&str; 6] =
     ["what am i looking at", "what do you see", "take a photo", "take a picture", "look at this", "read this"];
 /// These also open requests that have nothing to do with the camera, so nothing may follow them.
@@ -130,4 +132,35 @@ pub fn choices(text: &str, question: &Question) -> Option<Vec<String>> {
         all.filter(|label| named.iter().any(|option| option.label == *label)).collect()
     };
     named.map(labels).or(free)
+}
+
+/// A word as it is compared: "Claude," is "claude", and "Claude's" is not.
+fn bare(word: &str) -> String {
+    word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()
+}
+
+/// What follows the last "Hey Claude" that opens a sentence. `is_greeted`: the "hey" came just before `text`.
+///
+/// The name alone wakes nothing, as people also talk about Claude.
+pub fn after_wake_phrase<'a>(text: &'a str, name: Option<&str>, is_greeted: bool) -> Option<&'a str> {
+    let words: Vec<_> = text.split_inclusive(|c: char| c.is_whitespace() || c == ',').collect();
+    let after_name = |from: usize, name: &str| {
+        let mut rest = words.iter().zip(1..).skip(from).filter(|(word, _)| !bare(word).is_empty());
+        name.split_whitespace().try_fold(0, |_, part| rest.next().filter(|it| bare(it.0) == bare(part)).map(|it| it.1))
+    };
+    let (mut woken, mut is_opening, mut is_greeted) = (None, true, is_greeted);
+    for (index, word) in words.iter().enumerate().filter(|(_, word)| !bare(word).is_empty()) {
+        if is_greeted {
+            woken = name.into_iter().chain(["claude"]).find_map(|name| after_name(index, name)).or(woken);
+        }
+        is_greeted = is_opening && bare(word) == "hey";
+        is_opening = is_opening && FILLERS.contains(&&*bare(word)) || word.trim_end().ends_with(['.', '?', '!']);
+    }
+    let length: usize = words[..woken?].iter().map(|word| word.len()).sum();
+    Some(text[length..].trim_start_matches(|c: char| c.is_whitespace() || ",.:;!?-–—…".contains(c)))
+}
+
+/// Whether its last sentence is a lone "hey", whose name may come with the next piece.
+pub fn ends_in_greeting(text: &str) -> bool {
+    after_wake_phrase(&format!("{text} claude"), None, false) == Some("")
 }

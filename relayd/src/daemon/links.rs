@@ -9,7 +9,7 @@ use smol::Timer;
 use smol::channel::Receiver;
 
 use super::Daemon;
-use crate::conversation::{Heard, LineId, Say};
+use crate::conversation::{Heard, LineId, Listening, Say};
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
 use crate::host::tailscale::Mode;
@@ -68,6 +68,13 @@ impl Links {
 
 fn identity(hash: &TokenHash, name: &str, app: App, has_past: bool) -> (TokenHash, Identity) {
     (hash.clone(), Identity { id: hash.as_str().into(), name: name.to_owned(), app, has_past })
+}
+
+/// Omi calls whenever anybody near it speaks, which is nothing to keep a record of.
+fn log_visit(device: &Identity, what: &str) {
+    if device.app != App::Omi {
+        log::info!("{} {what}", device.name);
+    }
 }
 
 impl Daemon {
@@ -164,6 +171,10 @@ impl Hub for &'static Daemon {
         self.address_to_offer(device, current).await
     }
 
+    fn listening(&self) -> &Listening {
+        &self.config.omi
+    }
+
     fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>) {
         self.add_line(device)
     }
@@ -181,7 +192,7 @@ impl Hub for &'static Daemon {
     }
 
     fn open_link(&self, device: &Identity) -> (LinkId, Updates) {
-        log::info!("{} connected", device.name);
+        log_visit(device, "connected");
         self.note_seen(device);
         self.wake_files.send();
         let links = &mut *self.links.borrow_mut();
@@ -199,7 +210,7 @@ impl Hub for &'static Daemon {
         if matches!(event, DeviceEvent::Left) {
             let left = self.links.borrow_mut().open.remove(&link);
             if let Some((device, _)) = left {
-                log::info!("{} disconnected", device.name);
+                log_visit(&device, "disconnected");
                 self.note_seen(&device);
                 self.wake_files.send();
             }

@@ -1,10 +1,13 @@
 //! One adapter per wire protocol. An adapter translates, and decides nothing.
 
 mod clairvoyant;
+mod exchange;
 mod hermes;
 pub mod line;
 pub mod link;
 mod moving;
+mod omi;
+mod pebble;
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -14,7 +17,7 @@ use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
 use smol::channel::Receiver;
 
-use crate::conversation::{Heard, LineId, Say};
+use crate::conversation::{Heard, LineId, Listening, Say};
 use crate::net::Caller;
 use crate::net::assets::Asset;
 use crate::net::base_url::BaseUrl;
@@ -48,6 +51,7 @@ pub trait Hub: Clone + 'static {
     /// The relay learns of the link with its [`DeviceEvent::Joined`].
     fn open_link(&self, device: &Identity) -> (LinkId, Updates);
     fn tell(&self, link: LinkId, event: DeviceEvent);
+    fn listening(&self) -> &Listening;
     fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>);
     /// `None` closes the line.
     fn hear(&self, line: LineId, heard: Option<Heard>);
@@ -82,6 +86,10 @@ impl<H: Hub> Routes for Router<H> {
             (&Method::POST, "/turn" | "/approval") | (&Method::GET, "/pending") => {
                 Ok(hermes::requests::serve(request, self.hub.clone(), caller).await)
             }
+            (&Method::POST, path) if path.starts_with("/omi/") => omi::serve(request, self.hub.clone(), caller).await,
+            (&Method::GET, path) if path.starts_with("/bobby/") => {
+                pebble::serve(request, self.hub.clone(), caller).await
+            }
             (&Method::GET, "/health") => Ok(Reply::Http(http::json(StatusCode::OK, &json!({"ok": true})))),
             (&Method::GET | &Method::HEAD, path) if !path.starts_with("/dashboard/") => page(request, caller),
             _ => Err(StatusCode::NOT_FOUND),
@@ -101,6 +109,12 @@ async fn admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -> Op
     let device =
         caller.may_send_token(apps.iter().all(|app| app.lacks_tls())).then(|| hub.identify(token, caller))?.await;
     device.filter(|device| apps.contains(&device.app)).inspect(|_| caller.admit())
+}
+
+/// Of a path such as `/omi/TOKEN/transcript`, for an app that can send its token in no other way. Never log the path.
+fn token_and_route(request: &Request) -> Result<(&str, &str), StatusCode> {
+    let after_app = request.uri().path().trim_matches('/').split_once('/');
+    after_app.and_then(|(_, rest)| rest.split_once('/')).ok_or(StatusCode::NOT_FOUND)
 }
 
 async fn photo(base64: &str, hub: &impl Hub) -> Result<PathBuf, String> {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use toml_edit::{Document, TableLike};
 
 use super::Folders;
+use crate::conversation::Listening;
 use crate::host::tailscale::Mode;
 use crate::net::addresses;
 use crate::net::base_url::BaseUrl;
@@ -37,6 +38,8 @@ pub struct Config {
     #[serde(deserialize_with = "folders")]
     pub private_folders: Vec<PathBuf>,
     pub tls: Option<TlsFiles>,
+    #[serde(deserialize_with = "omi")]
+    pub omi: Listening,
     #[serde(deserialize_with = "ntfy_server")]
     pub ntfy_server: Option<String>,
     /// Lets a device name a Web Push endpoint on this machine, as tests do.
@@ -191,6 +194,36 @@ fn time_limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Durat
         time => humantime::parse_duration(time)
             .map(Some)
             .map_err(|_| D::Error::custom("bad value; write a time such as \"2h\" or \"45m\", or \"off\"")),
+    }
+}
+
+fn omi<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Listening, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields, expecting = "a table, with [omi] on a line of its own")]
+    struct Table {
+        #[serde(default, deserialize_with = "wake_name")]
+        name: Option<String>,
+        #[serde(default, deserialize_with = "pause")]
+        pause: Option<Duration>,
+    }
+    let Table { name, pause } = Table::deserialize(deserializer)?;
+    Ok(Listening { name, pause: pause.unwrap_or(Listening::default().pause) })
+}
+
+fn wake_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    let text = like::<String, _>("name = \"Jarvis\"", deserializer)?.trim().to_lowercase();
+    let name = text.strip_prefix("hey ").unwrap_or(&text);
+    let is_word = |word: &str| word.contains(char::is_alphanumeric) && !word.contains(',');
+    match !name.is_empty() && name.split_whitespace().all(is_word) {
+        true => Ok(Some(name.into())),
+        false => Err(D::Error::custom("bad value; give one name that can be said, such as \"Jarvis\"")),
+    }
+}
+
+fn pause<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    match humantime::parse_duration(&word(deserializer)?) {
+        Ok(pause) if pause <= Duration::from_secs(10) => Ok(Some(pause)),
+        _ => Err(D::Error::custom("bad value; write a time of up to 10 seconds, such as \"3s\"")),
     }
 }
 

@@ -25,12 +25,16 @@ pub enum App {
     Client,
     /// A Hermes Glasses client: the Meta Ray-Ban bridge, an Apple Watch shortcut, a script
     Hermes,
+    /// An Omi pendant; needs a public https address
+    Omi,
+    /// A Pebble watch, through your own build of Bobby
+    Pebble,
 }
 
 impl App {
     /// It cannot accept our certificate, so it may use plain text from a private address.
     pub fn lacks_tls(self) -> bool {
-        matches!(self, Self::Rokid | Self::Hermes)
+        matches!(self, Self::Rokid | Self::Hermes | Self::Pebble)
     }
 }
 

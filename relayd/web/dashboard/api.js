@@ -12,7 +12,7 @@
  * @typedef {{ check: string, level: "ok" | "note" | "warning" | "failure", text: string, fix: string | null }} Finding
  * @typedef {{ name: string, app: string, host: string | null, replace: boolean }} Wish
  * @typedef {{ name: string, url: string, token: string, fingerprint?: string, scan: string | null, notes: string,
- *   cautions: string[], warnings: string[] }} Pairing
+ *   paste?: { place: string, text: string }, cautions: string[], warnings: string[] }} Pairing
  * @typedef {{ apps: App[], status: Status, history: Answered[], doctor: Finding[], pair: Pairing, revoke: string }} Results
  */
 

@@ -73,13 +73,14 @@ function showForm() {
 }
 
 /** @param {Pairing} pairing */
-function instructions({ name, url, token, fingerprint, scan, notes, cautions, warnings }) {
+function instructions({ name, url, token, fingerprint, scan, paste, notes, cautions, warnings }) {
   const cancel = () => attempt("pair-error", () => call("revoke", { name }).then(refresh));
   return [
     element("h3", { className: "waiting", tabIndex: -1 }, `Waiting for ${name}`),
     ...(scan ? [qrCode(url, "Pairing QR code"), element("p", { className: "lead" }, scan)] : []),
     ...warnings.map((text) => element("p", { className: "notice" }, ...prose(capitalized(text)))),
-    copyable("Link", url),
+    ...(paste ? [element("p", { className: "lead" }, paste.place)] : []),
+    paste ? copyable("Text", paste.text) : copyable("Link", url),
     ...(url.includes(token) ? [] : [copyable("Token", token)]),
     ...paragraphs(notes),
     ...(fingerprint ? [quiet("SHA-256 fingerprint: ", element("code", {}, fingerprint))] : []),

@@ -96,6 +96,12 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
             format!("restore advertise_url or tailscale in config.toml, or {PAIR_AGAIN}"),
         );
     }
+    if facts.status().is_some_and(|status| whereabouts::is_hidden_from_cloud(device, &status.ways)) {
+        return failure(
+            format!("{label} is called from the internet, which cannot reach us"),
+            "run `clv setup --funnel`",
+        );
+    }
     if device.dials_only_public() || device.proxy_port.is_some() {
         return note(format!("{label} comes through a proxy or tunnel; cannot tell whether that leads here"));
     }

@@ -158,6 +158,18 @@ impl World {
         self.converse(Event::Heard(line, Heard::Query { turn, text: text.into(), photo: None, began: None }));
     }
 
+    /// One call from an open microphone. Returns the response's texts, but for the echo of the wearer's own words.
+    pub fn overhear(&mut self, pieces: &[Piece]) -> Vec<String> {
+        let line = self.connect(0, Manner { medium: Some(Medium::Screen(170)), takes_pushes: false, ..Manner::BRIEF });
+        self.converse(Event::Heard(line, Heard::Overheard(pieces.into(), Listening::default())));
+        let wire = self.wires.get_mut(&line).unwrap();
+        wire.turns.insert(String::new());
+        wire.queued.retain(|say| !matches!(say, Say::Show { .. }));
+        let texts = self.listen(line);
+        self.disconnect(line);
+        texts
+    }
+
     pub fn press(&mut self, line: LineId, prompt: &str, choice: &'static str) {
         self.pressed = Some((prompt.into(), choice));
         self.converse(Event::Heard(line, Heard::Button { prompt: prompt.into(), choice: choice.into() }));

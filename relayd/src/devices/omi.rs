@@ -1,0 +1,64 @@
+//! `POST /omi/TOKEN/transcript`: Omi's real-time transcript webhook. Our response becomes a notification.
+
+use std::time::Duration;
+
+use hyper::StatusCode;
+use serde::Deserialize;
+use serde_json::json;
+
+use super::line::Line;
+use super::{Hub, admit, exchange};
+use crate::conversation::{Heard, Manner, Piece, Say};
+use crate::net::Caller;
+use crate::net::http::{self, Reply, Request};
+use crate::present::spoken::Medium;
+use crate::store::devices::App;
+
+const LARGEST_BODY: usize = 64 << 10;
+/// About what a phone shows of a notification before it is opened.
+const IN_VIEW: usize = 170;
+const LONGEST_MESSAGE: usize = 1000;
+/// Omi drops a message that is shorter.
+const SHORTEST_MESSAGE: usize = 6;
+const MANNER: Manner = Manner { medium: Some(Medium::Screen(IN_VIEW)), takes_pushes: false, ..Manner::BRIEF };
+
+/// Omi's documentation has the first, and its servers send the second.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Body {
+    Bare(Vec<Segment>),
+    Wrapped { segments: Vec<Segment> },
+}
+
+#[derive(Deserialize)]
+struct Segment {
+    text: String,
+    is_user: Option<bool>,
+    start: f64,
+    end: f64,
+}
+
+impl From<Segment> for Piece {
+    fn from(Segment { text, is_user, start, end }: Segment) -> Self {
+        let [start, end] = [start, end].map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
+        Self { text, is_wearer: is_user == Some(true), start, end }
+    }
+}
+
+pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
+    let (token, "transcript") = super::token_and_route(request)? else { return Err(StatusCode::NOT_FOUND) };
+    let device = admit(token, &[App::Omi], &hub, caller).await.ok_or(StatusCode::UNAUTHORIZED)?;
+    // The parser's error would quote what was said.
+    let (Body::Bare(segments) | Body::Wrapped { segments }) =
+        serde_json::from_slice(&http::read_body(request, LARGEST_BODY).await?).map_err(|_| StatusCode::BAD_REQUEST)?;
+
+    let line = Line::open(hub, &device);
+    line.tell(Heard::Ready(MANNER));
+    line.tell(Heard::Overheard(segments.into_iter().map(Piece::from).collect(), line.hub.listening().clone()));
+    let mut said: Vec<_> = std::iter::from_fn(|| line.try_next()).collect();
+    let receipt = said.iter().find_map(|say| if let Say::Show { text, .. } = say { Some(text.clone()) } else { None });
+    said = exchange::compose(said, LONGEST_MESSAGE);
+    let message = said.iter().filter_map(exchange::text).reduce(|all, next| format!("{all}\n\n{next}")).or(receipt);
+    let body = message.map_or(json!({}), |message| json!({"message": format!("{message:SHORTEST_MESSAGE$}")}));
+    Ok(Reply::then(http::json(StatusCode::OK, &body), move || said.iter().for_each(|say| line.delivered(say))))
+}

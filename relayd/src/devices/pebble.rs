@@ -1,0 +1,125 @@
+//! `GET /bobby/TOKEN/query` and `/quota`: the service of Bobby, Pebble's assistant. One socket carries one question.
+
+use std::time::Duration;
+
+use hyper::StatusCode;
+use serde_json::json;
+use smol::{Timer, future};
+
+use super::line::Line;
+use super::{Hub, admit, exchange};
+use crate::conversation::{Heard, Manner, Say};
+use crate::net::http::{self, Reply, Request};
+use crate::net::websocket::WebSocket;
+use crate::net::{Caller, Channel, Closed, within};
+use crate::present::spoken::Medium;
+use crate::store::devices::App;
+
+/// The watch sends nothing but the outcome of actions, and we ask for none.
+const LARGEST_MESSAGE: usize = 1024;
+/// Each frame must fit the watch's inbox of 1024 bytes, and several may be on their way.
+const LARGEST_FRAME: usize = 300;
+/// As Bobby's own service leaves.
+const BETWEEN_FRAMES: Duration = Duration::from_millis(40);
+const TIME_TO_SEND: Duration = Duration::from_secs(20);
+/// The watch scrolls, but has little memory.
+const LONGEST_ANSWER: usize = 1500;
+/// The phone takes this out of a frame, and draws what it names.
+const WIDGET: &str = "<<!!WIDGET";
+const NORMAL: u16 = 1000;
+const REFUSED: u16 = 1008;
+const UNPAIRED: &str = "wThis watch is not paired. Run clv pair with --app pebble.";
+const MANNER: Manner = Manner {
+    medium: Some(Medium::Screen(Manner::BRIEF.longest_reply)),
+    patience: Some(Duration::from_secs(45)),
+    ..Manner::BRIEF
+};
+
+pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
+    let (token, route @ ("query" | "quota")) = super::token_and_route(request)? else {
+        return Err(StatusCode::NOT_FOUND);
+    };
+    let device = admit(token, &[App::Pebble], &hub, caller).await;
+    if route == "quota" {
+        // Without a subscription, the app would ask the wearer to buy one.
+        let quota = json!({"used": 0, "remaining": 1_000_000, "hasSubscription": true});
+        return device.map(|_| Reply::Http(http::json(StatusCode::OK, &quota))).ok_or(StatusCode::UNAUTHORIZED);
+    }
+    let words = http::parameter(request, "prompt").unwrap_or_default().trim().to_owned();
+    Ok(Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
+        let code = if device.is_some() { NORMAL } else { REFUSED };
+        let sent = match device {
+            None => finish(&mut socket, [UNPAIRED.into()]).await,
+            Some(_) if words.is_empty() => finish(&mut socket, ["wI heard nothing.".into()]).await,
+            Some(device) => answer(&mut socket, Line::open(hub, &device), words).await,
+        };
+        if sent.is_ok() {
+            // The watch shows any reason as an error.
+            socket.close(None, code, "").await;
+        }
+    }))
+}
+
+async fn answer(socket: &mut WebSocket, line: Line<impl Hub>, text: String) -> Result<(), Closed> {
+    socket.send("fThinking…".into()).await?;
+    line.tell(Heard::Ready(Manner { takes_pushes: false, ..MANNER }));
+    line.tell(Heard::Query { turn: String::new(), text, photo: None, began: None });
+    let mut said = Vec::new();
+    let answered = async {
+        line.collect_until(&mut said, |say| matches!(say, Say::Reply { .. }) || exchange::is_prompt(say)).await;
+        Ok(())
+    };
+    let hung_up = async {
+        loop {
+            socket.text().await?;
+            future::yield_now().await;
+        }
+    };
+    future::or(answered, hung_up).await?;
+
+    line.tell(Heard::Ready(MANNER));
+    said.extend(std::iter::from_fn(|| line.try_next()));
+    let said = exchange::compose(said, LONGEST_ANSWER);
+    let shown =
+        |say: &Say| exchange::text(say).map(|text| if exchange::is_prompt(say) { drawable(&text) } else { text });
+    let texts: Vec<_> = said.iter().filter_map(shown).collect();
+    if texts.is_empty() {
+        return finish(socket, ["wClairvoyant has stopped, or this watch was revoked.".into()]).await;
+    }
+    finish(socket, frames(&texts.join("\n\n"))).await?;
+    said.iter().for_each(|say| line.delivered(say));
+    Ok(())
+}
+
+async fn finish(socket: &mut WebSocket, frames: impl IntoIterator<Item = String>) -> Result<(), Closed> {
+    let send = async {
+        for (index, frame) in frames.into_iter().enumerate() {
+            if index > 0 {
+                Timer::after(BETWEEN_FRAMES).await;
+            }
+            socket.send(frame).await?;
+        }
+        socket.send("d".into()).await
+    };
+    within(TIME_TO_SEND, send).await.ok_or(Closed)?
+}
+
+/// The phone looks for widgets in each frame alone, so one that is cut in two reaches the watch as the text that it is.
+fn frames(mut text: &str) -> Vec<String> {
+    let mut frames = Vec::new();
+    while !text.is_empty() {
+        let most = text.floor_char_boundary(LARGEST_FRAME);
+        let (frame, rest) = text.split_at(text[..most].find(WIDGET).map_or(most, |start| start + 2));
+        frames.push(format!("c{frame}"));
+        text = rest;
+    }
+    frames
+}
+
+/// Spells out what the watch's own fonts would draw as an empty box.
+fn drawable(text: &str) -> String {
+    let draw = |c: char| {
+        if c <= 'ſ' || "…‘’“”–—".contains(c) { c.into() } else { format!("<U+{:04X}>", c as u32) }
+    };
+    text.chars().map(draw).collect()
+}
