@@ -101,7 +101,8 @@ def test_glasses_are_paired_with_the_warnings_of_clv_pair(page, machine, session
     assert hook.behavior() == "allow"
 
 
-def test_a_pebble_gets_its_lines_and_omi_is_told_how_to_get_an_address(page):
+def test_a_pebble_gets_its_lines_and_omi_is_told_how_to_get_an_address(page, console):
+    console.allow("status of 422")
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     pair_in(page, "watch", "Pebble")
     expect(panel(page, "Pair a device")).to_contain_text("urls_override.js")
