@@ -1,4 +1,4 @@
-//! Joins the modules that the first card needs into `app/main.js`.
+//! Joins the modules that the first card needs into `app/main.js`, and the G2 app into `g2/main.js`.
 //!
 //! On a certificate that was only clicked through a browser caches nothing, and thirty requests cost more than all
 //! else that the page does. The joined modules share one scope, so their top-level names must differ.
@@ -30,7 +30,11 @@ pub fn join(web: &Path) -> io::Result<BTreeMap<PathBuf, String>> {
         };
         served.insert(path, imports.iter().map(statement).collect::<String>() + &body);
     }
-    served.insert(main, first.iter().map(|path| Ok(parse(path)?.body)).collect::<io::Result<_>>()?);
+    // The G2 app is served in plain text, and the web app's modules that it shares are not.
+    for entry in [main, web.join("g2/main.js")] {
+        let joined = needed_by(&entry)?.iter().map(|path| Ok(parse(path)?.body)).collect::<io::Result<_>>()?;
+        served.insert(entry, joined);
+    }
     Ok(served)
 }
 

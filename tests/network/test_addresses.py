@@ -18,7 +18,7 @@ from namespaces import Namespace
 from websockets.sync.client import connect
 
 PORT = 4317
-APPS = {"web": 2, "client": 2, "rokid": 1}
+APPS = {"web": 2, "client": 2, "rokid": 1, "g2": 2}
 LOOPBACK = ["127.0.0.1", "::1"]
 PRIVATE = ["192.168.7.2", "100.64.0.2", "fd00::2"]
 PUBLIC = ["203.0.113.2", "2001:db8::2"]
@@ -91,7 +91,7 @@ def outcomes(address, tokens, tls=None):
     return websockets | {"events": over_events(address, tokens["web"], tls)}
 
 
-ALL_IN = {"web": "ready", "client": "ready", "rokid": "ready", "events": "stream"}
+ALL_IN = {"web": "ready", "client": "ready", "rokid": "ready", "g2": "ready", "events": "stream"}
 NONE_IN = dict.fromkeys(ALL_IN, "tls_required")
 
 
@@ -108,8 +108,9 @@ def test_plain_text_from_loopback_works_for_all(address, tokens):
 
 
 @pytest.mark.parametrize("address", PRIVATE)
-def test_plain_text_from_a_private_address_works_for_rokid_alone(address, tokens):
-    assert outcomes(address, tokens) == NONE_IN | {"rokid": "ready"}
+def test_plain_text_from_a_private_address_works_for_rokid_and_g2_alone(address, tokens):
+    assert outcomes(address, tokens) == NONE_IN | {"rokid": "ready", "g2": "ready"}
+    assert over_websocket(address, tokens["g2"], 1) == "wrong_protocol"
     assert over_websocket(address, tokens["client"], 1) == "tls_required"
     assert over_events(address, tokens["rokid"]) == "wrong_protocol"
 
@@ -134,3 +135,11 @@ def test_the_page_redirects_to_https(address):
     response = request(address, "GET", "/")
     assert (response.status, response.headers["location"]) == (307, f"https://{host}:{PORT}/")
     assert "default-src 'none'" in response.headers["content-security-policy"]
+
+
+@pytest.mark.parametrize("address", PRIVATE + PUBLIC)
+@pytest.mark.usefixtures("tokens")
+def test_only_the_g2_app_is_served_in_plain_text_and_only_to_a_private_address(address):
+    files = ["/g2/", "/g2/main.js", "/g2/style.css", "/styles/theme.css", "/vendor/even_hub_sdk/index.js"]
+    assert {request(address, "GET", path).status for path in files} == {200 if address in PRIVATE else 307}
+    assert request(address, "GET", "/app/main.js").status == 307

@@ -48,6 +48,7 @@ pub fn guide(app: App) -> &'static Guide {
     match app {
         App::Web => &WEB,
         App::Rokid => &ROKID,
+        App::G2 => &G2,
         App::Client => &CLIENT,
         App::Hermes => &HERMES,
         App::Omi => &OMI,
@@ -81,6 +82,23 @@ Get the app: https://github.com/sreekarchigurupati/clairvoyant/releases/latest
 A tap allows, a long press always allows, and the temple button denies.
 The app's own voice control takes \"don't allow\" for an allow: say \"deny\".",
     handover: Handover::Scan("Scan this with the Clairvoyant app on your glasses."),
+};
+
+const G2: Guide = Guide {
+    // The Even app's web view has no way past a certificate warning.
+    link: |device, port, token| {
+        let base = device.public.clone().unwrap_or(BaseUrl { tls: false, ..device.base_url(port) });
+        format!("{base}g2/#token={token}")
+    },
+    plain_text: true,
+    may_be_local: false,
+    notes: "\
+The Even Realities app needs developer mode: sign in once with its account at
+https://hub.evenrealities.com/login
+Then restart it, and Scan QR appears in its Even Hub tab.
+With a packed Clairvoyant installed, paste the link into its page instead.
+docs/devices/even-g2.md has the steps and the gestures.",
+    handover: Handover::Scan("Scan this in the Even Realities app: Even Hub, then Scan QR."),
 };
 
 const CLIENT: Guide = Guide {

@@ -98,17 +98,18 @@ impl<H: Hub> Routes for Router<H> {
     }
 }
 
-/// The web app. Sent in plain text, it could be changed on the way to give its token away.
+/// An app's files. Sent in plain text, they could be changed on the way to give its token away.
 fn page(request: &Request, caller: &Caller) -> Result<Reply, StatusCode> {
     let asset = Asset::find(request.uri().path()).ok_or(StatusCode::NOT_FOUND)?;
-    Ok(Reply::Http(if caller.may_send_token(false) { asset.respond_to(request) } else { redirect_to_tls(request) }))
+    let may_load = caller.may_send_token(asset.is_for_g2());
+    Ok(Reply::Http(if may_load { asset.respond_to(request) } else { redirect_to_tls(request) }))
 }
 
 /// The device whose token this is, if it was paired for one of `apps` and may send it from where it is.
 async fn admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -> Option<Identity> {
     let device =
-        caller.may_send_token(apps.iter().all(|app| app.lacks_tls())).then(|| hub.identify(token, caller))?.await;
-    device.filter(|device| apps.contains(&device.app)).inspect(|_| caller.admit())
+        caller.may_send_token(apps.iter().any(|app| app.lacks_tls())).then(|| hub.identify(token, caller))?.await;
+    device.filter(|it| apps.contains(&it.app) && caller.may_send_token(it.app.lacks_tls())).inspect(|_| caller.admit())
 }
 
 /// Of a path such as `/omi/TOKEN/transcript`, for an app that can send its token in no other way. Never log the path.

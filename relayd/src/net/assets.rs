@@ -15,6 +15,7 @@ pub struct Asset {
 
 const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 const DASHBOARD: &str = "/dashboard/";
+const G2: [&str; 4] = ["/g2/", "/vendor/even_hub_sdk/", "/styles/theme.css", "/icons/icon.svg"];
 
 /// On every response: nothing from elsewhere runs in our pages, and no other site can frame or read them.
 pub const SECURITY_HEADERS: [(&str, &str); 6] = [
@@ -48,6 +49,10 @@ impl Asset {
     fn at(path: &str) -> Option<&'static Self> {
         let name = if path.ends_with('/') { "index.html" } else { "" };
         ASSETS.iter().find(|asset| asset.path.strip_prefix(path) == Some(name))
+    }
+
+    pub fn is_for_g2(&self) -> bool {
+        G2.iter().any(|start| self.path.starts_with(start))
     }
 
     pub fn respond_to(&'static self, request: &Request) -> Response {

@@ -21,6 +21,8 @@ pub enum App {
     Web,
     /// The Clairvoyant app for Rokid glasses
     Rokid,
+    /// Even Realities G2 glasses, with our Even Hub app
+    G2,
     /// Your own program, speaking protocol 2
     Client,
     /// A Hermes Glasses client: the Meta Ray-Ban bridge, an Apple Watch shortcut, a script
@@ -34,7 +36,7 @@ pub enum App {
 impl App {
     /// It cannot accept our certificate, so it may use plain text from a private address.
     pub fn lacks_tls(self) -> bool {
-        matches!(self, Self::Rokid | Self::Hermes | Self::Pebble)
+        matches!(self, Self::Rokid | Self::G2 | Self::Hermes | Self::Pebble)
     }
 }
 

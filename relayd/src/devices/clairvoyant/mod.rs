@@ -165,7 +165,7 @@ async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
             let joined = DeviceEvent::JoinedSmall { device, screen: stock::SCREEN, has_past: identity.has_past };
             (Protocol::Stock(stock::Stock::default()), joined)
         }
-        (Some(2), App::Client | App::Web) => {
+        (Some(2), App::Client | App::Web | App::G2) => {
             let resume_after = hello.resume["seq"].as_u64().filter(|_| hello.resume["run"] == hub.run_id());
             (Protocol::Full, DeviceEvent::JoinedFull { device, resume_after })
         }

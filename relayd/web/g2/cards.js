@@ -1,0 +1,95 @@
+// The cards that decide nothing: the list of sessions, a live session, and a message.
+
+import { STATES, titleOf, whereOf } from "../app/cards/words.js";
+import { isLockedOut, openPrompts, state } from "../app/model/state.js";
+import { dictationCard } from "./dictation.js";
+import { linkStatus } from "./link.js";
+import { daemon, dismissNotice, sendFollowUp } from "./model.js";
+import { promptCard } from "./prompts.js";
+import { LINES_PER_PAGE, clipped, inPages, proseLines } from "./text.js";
+
+/** @import { Notice, Session } from "../app/model/state.js" */
+/** @import { Entry } from "../app/model/story.js" */
+/** @import { Card } from "./reader.js" */
+
+const STORY_LINES = 10 * LINES_PER_PAGE;
+const LONGEST_ENTRY = 4000;
+const FOLLOW_UP_NOTE = "(Sent as from another session. It answers no prompt.)";
+
+/** Why there is nothing to list, if so. */
+export function situation() {
+  if (state.link === "unpaired")
+    return "Not paired. Run clv pair glasses --app g2, and give its link to this app on your phone.";
+  if (isLockedOut()) return state.refusal.replaceAll("`", "");
+  if (state.link === "unreachable") return "Cannot reach your computer. Is it awake, and on this network?";
+  if (state.link !== "live") return linkStatus();
+  if (state.paused) return "Paused. Prompts stay in the terminal until you run clv resume.";
+  return state.sessions.size === 0 ? "No sessions yet. Start claude on your computer, and it appears here." : "";
+}
+
+/** @returns {Card} */
+export function homeCard() {
+  return {
+    layout: "list",
+    title: () => "Clairvoyant",
+    pages: () => [situation() ? proseLines(situation()).slice(0, LINES_PER_PAGE) : []],
+    choices: () => [
+      ...openPrompts().map((prompt) => ({
+        id: prompt.request.id,
+        label: `${titleOf(prompt.request)} · ${whereOf(prompt.request).slice(0, 80)}`,
+        choose: () => promptCard(prompt),
+      })),
+      ...[...state.sessions].map(([id, { info }]) => ({
+        id,
+        label: `${info.title.slice(0, 80)} · ${STATES[info.state]}`,
+        choose: () => sessionCard(id),
+      })),
+    ],
+  };
+}
+
+/** @param {string} id @returns {Card} */
+export function sessionCard(id) {
+  const session = /** @type {Session} */ (state.sessions.get(id));
+  const talk = () => dictationCard(FOLLOW_UP_NOTE, (text) => sendFollowUp(session, text), isOver);
+  const isOver = () => state.sessions.get(id) !== session;
+  const back = () => `Double tap: ${openPrompts().length > 0 ? `${openPrompts().length} waiting` : "sessions"}`;
+  const canTalk = () => daemon.canListen && session.info.canSend && state.link === "live";
+  return {
+    layout: "story",
+    isOver,
+    title: () => `${STATES[session.info.state]} · ${session.info.title}`,
+    pages: () => storyPages(session),
+    status: linkStatus,
+    onTap: () => (canTalk() ? { label: `Tap: talk  ·  ${back()}`, choose: talk } : { label: back(), choose() {} }),
+  };
+}
+
+/** Only a tap on its last page dismisses it. @param {Notice} notice @returns {Card} */
+export function noticeCard(notice) {
+  const pages = inPages(proseLines(notice.text));
+  return {
+    title: () => (notice.kind === "reminder" ? "Reminder" : "Message"),
+    pages: () => pages,
+    isOver: () => !state.notices.includes(notice),
+    onTap: () => ({ label: "Tap: dismiss", choose: () => dismissNotice(notice) }),
+  };
+}
+
+/** The newest page first, and full. @param {Session} session */
+function storyPages({ story, info, followUp }) {
+  const lines = [info.notice, followUp?.status !== "delivered" && followUp?.message].flatMap((it) =>
+    it ? proseLines(`! ${it}`) : [],
+  );
+  for (let at = story.length - 1; at >= 0 && lines.length < STORY_LINES; at--) lines.unshift(...entryLines(story[at]));
+  return inPages(lines.reverse()).map((page) => page.reverse());
+}
+
+/** @param {Entry} entry */
+function entryLines({ kind, text, tool, outcome = "unknown" }) {
+  if (kind === "call")
+    return [clipped(`› ${tool} ${text}`, /failed|denied|interrupted/.test(outcome) ? ` (${outcome})` : "")];
+  const start = text.length > LONGEST_ENTRY ? `${text.slice(0, LONGEST_ENTRY)}…` : text;
+  const plain = kind === "text" ? start.replace(/^ *```.*$|^#+ |\*\*(?=\w)|(?<=\S)\*\*(?![\w/])/gm, "") : start;
+  return proseLines({ user: "You: ", text: "", error: "! ", note: "· " }[kind] + plain).filter((line) => line.trim());
+}

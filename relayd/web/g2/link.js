@@ -1,0 +1,128 @@
+// Pairing, and a WebSocket that stays open while we are paired. A packed app is on another origin, so it cannot use
+// the web app's stream of events.
+
+import { LINKS } from "../app/cards/words.js";
+import { state } from "../app/model/state.js";
+import { bridge } from "./lens.js";
+import { absorb, changed, daemon, forgetDaemon } from "./model.js";
+
+/** @import { Message } from "../app/model/protocol.js" */
+/** @typedef {{link: string, base: URL, token: string}} Pairing */
+
+const STORAGE_KEY = "clairvoyant.link";
+const BACKOFF_MS = [200, 500, 1000, 2000, 4000, 8000];
+const PING_AFTER_MS = 15_000;
+const REPLY_WITHIN_MS = 8000;
+
+/** The first is in use. One that the daemon refuses gives way to the next. @type {Pairing[]} */
+let pairings = [];
+/** @type {WebSocket | undefined} */
+let socket;
+let [attempts, watchdog] = [0, 0];
+
+export function currentPairing() {
+  return pairings.at(0);
+}
+
+/** Empty while all is well. */
+export function linkStatus() {
+  return state.link === "live" ? "" : `${LINKS[state.link] ?? "Not paired"}…`;
+}
+
+/** A sideloaded app has the link as its own address. A packed one has stored it. */
+export async function startLink() {
+  pairings = [location.href, await bridge.getLocalStorage(STORAGE_KEY)].flatMap((link) => parseLink(link) ?? []);
+  dialDaemon();
+}
+
+/** Whether it is a pairing link. @param {string} text */
+export function pairWith(text) {
+  const pairing = parseLink(text.replace(/\s/g, ""));
+  if (!pairing) return false;
+  [pairings, attempts] = [[pairing], 0];
+  forgetDaemon();
+  dialDaemon();
+  return true;
+}
+
+export function forgetPairing() {
+  pairings = [];
+  void bridge.setLocalStorage(STORAGE_KEY, "");
+  state.refusal = "";
+  dialDaemon();
+}
+
+/** @param {object} message */
+export function transmit(message) {
+  if (state.link === "live") socket?.send(JSON.stringify(message));
+}
+
+/** @param {string} link @returns {Pairing | undefined} */
+function parseLink(link) {
+  const [, base, token] = /^(https?:\/\/[^?#]+\/)g2\/[^#]*#token=(\w+)/.exec(link) ?? [];
+  try {
+    return { link, base: new URL(base), token };
+  } catch {
+    return undefined;
+  }
+}
+
+function dialDaemon() {
+  dropSocket();
+  const pairing = currentPairing();
+  if (!pairing) {
+    forgetDaemon();
+    return becomes(state.refusal ? "refused" : "unpaired");
+  }
+  if (attempts === 0) becomes("connecting");
+  watchdog = setTimeout(redial, REPLY_WITHIN_MS);
+  try {
+    socket = new WebSocket(new URL("ws", pairing.base).href.replace("http", "ws"));
+  } catch {
+    // Such as plain text from a page that came over TLS.
+    return redial();
+  }
+  const hello = { type: "hello", protocol: 2, token: pairing.token, features: ["notifications", "display"] };
+  socket.onopen = () => socket?.send(JSON.stringify({ ...hello, resume: daemon.resume }));
+  socket.onmessage = ({ data }) => hear(JSON.parse(data), pairing);
+  socket.onclose = redial;
+}
+
+/** @param {Message} message @param {Pairing} pairing */
+function hear(message, pairing) {
+  clearTimeout(watchdog);
+  // A dead connection looks just like a quiet one, until it is asked for a reply.
+  watchdog = setTimeout(() => {
+    transmit({ type: "ping" });
+    watchdog = setTimeout(redial, REPLY_WITHIN_MS);
+  }, PING_AFTER_MS);
+  if (message.type === "error" && message.code !== "bad_message") {
+    [state.refusal, attempts] = [message.message, 0];
+    pairings.shift();
+    return dialDaemon();
+  }
+  if (message.type === "ready") {
+    [state.link, state.refusal, attempts] = ["live", "", 0];
+    if (pairing.link !== location.href) void bridge.setLocalStorage(STORAGE_KEY, pairing.link);
+  }
+  absorb(message);
+  changed();
+}
+
+function redial() {
+  dropSocket();
+  becomes(attempts < 2 ? "reconnecting" : "unreachable");
+  watchdog = setTimeout(dialDaemon, BACKOFF_MS[attempts++] ?? BACKOFF_MS.at(-1));
+}
+
+function dropSocket() {
+  clearTimeout(watchdog);
+  if (socket) Object.assign(socket, { onopen: null, onmessage: null, onclose: null }).close();
+  socket = undefined;
+}
+
+/** @param {import("../app/model/state.js").Link} link */
+function becomes(link) {
+  state.link = link;
+  changed();
+}

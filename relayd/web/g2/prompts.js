@@ -1,0 +1,141 @@
+// The cards of a prompt. Each choice that allows comes after all the pages, or on a card that is opened from there.
+
+import { MODES, endingOf, titleOf, whereOf } from "../app/cards/words.js";
+import { state } from "../app/model/state.js";
+import { dictationCard } from "./dictation.js";
+import { linkStatus } from "./link.js";
+import { daemon, giveAnswer } from "./model.js";
+import { choiceLines } from "./reader.js";
+import { LINES_PER_PAGE, clipped, exactLines, inPages, mostCharacters, proseLines } from "./text.js";
+
+/** @import { Answer, Question, Request } from "../app/model/protocol.js" */
+/** @import { Prompt } from "../app/model/state.js" */
+/** @import { Card, Choice } from "./reader.js" */
+
+const MOST_PAGES = 6;
+
+/** @param {Prompt} prompt @returns {Card} */
+export function promptCard(prompt) {
+  const { request } = prompt;
+  const lines = wholeText(request);
+  if (!lines || !(request.questions ?? []).every(hasRoom)) return tooLongCard(prompt);
+  if (request.questions) return questionCard(prompt, 0, {});
+  const isPlan = request.kind === "plan";
+  const rules = exactLines((request.always ?? []).join("\n"));
+  const offersAlways = request.canAlwaysAllow && Boolean(rules[0]) && rules.length <= LINES_PER_PAGE;
+  const modes = (request.modes ?? []).map((mode) =>
+    answering(prompt, `Approve: ${MODES[mode] ?? mode}`, { decision: "allow", mode }),
+  );
+  const reason = request.reason && lines.length % LINES_PER_PAGE > 0 ? [clipped(`“${request.reason}`, "”")] : [];
+  return cardOf(prompt, titleOf(request), [...lines, ...reason], () => [
+    answering(prompt, isPlan ? "Approve" : "Allow", { decision: "allow" }),
+    answering(prompt, isPlan ? "Keep planning" : "Deny", { decision: "deny" }),
+    ...(offersAlways ? [{ label: "Always…", choose: () => alwaysCard(prompt, rules) }] : []),
+    more(prompt, modes),
+  ]);
+}
+
+/** All that must be seen before an allow, if that fits. @param {Request} request */
+function wholeText({ kind, description, diff = "", truncated }) {
+  if (truncated || description.length + diff.length > mostCharacters(MOST_PAGES)) return undefined;
+  const lines =
+    kind === "plan" || kind === "question" ? proseLines(description).filter(Boolean) : exactLines(description);
+  if (diff) lines.push(...exactLines(diff.replace(/\n$/, ""), ""));
+  return lines.length <= MOST_PAGES * LINES_PER_PAGE ? lines : undefined;
+}
+
+/** @param {Prompt} prompt */
+function tooLongCard(prompt) {
+  const start = exactLines(prompt.request.description.slice(0, 500)).slice(0, LINES_PER_PAGE - 3);
+  const lines = ["Too long to show here. Answer it in the terminal.", "", ...start, "…"];
+  return cardOf(prompt, titleOf(prompt.request), lines, () => [
+    answering(prompt, "Deny", { decision: "deny" }),
+    more(prompt, []),
+  ]);
+}
+
+/** @param {Prompt} prompt @param {string[]} rules They fit one page, so they are in view with the choice. */
+function alwaysCard(prompt, rules) {
+  return cardOf(prompt, "Allow, and add", rules, () => [
+    answering(prompt, "Always allow", { decision: "allow_always" }),
+  ]);
+}
+
+/** @param {Prompt} prompt @param {Choice[]} first @returns {Choice} */
+function more(prompt, first) {
+  const choices = () => [
+    ...first,
+    answering(prompt, "Leave to the terminal", { decision: "pass" }),
+    answering(prompt, "Deny and stop the turn", { decision: "deny", stop: true }),
+  ];
+  return {
+    label: "More…",
+    choose: () => ({ ...cardOf(prompt, titleOf(prompt.request), [], choices), layout: "list" }),
+  };
+}
+
+/** @param {Question["options"][0]} option @param {string} box */
+function optionText({ label, description }, box) {
+  return box + label + (description ? `: ${description}` : "");
+}
+
+/** Whether each option can be in view whole. @param {Question} question */
+function hasRoom({ options }) {
+  const fits = (/** @type {string} */ text) =>
+    text.length <= mostCharacters(1) && choiceLines(text).length <= LINES_PER_PAGE;
+  return options.every((option) => fits(optionText(option, "□ ")));
+}
+
+/** @param {Prompt} prompt @param {number} index @param {Record<string, string[]>} earlier @returns {Card} */
+function questionCard(prompt, index, earlier) {
+  const { questions = [] } = prompt.request;
+  const { question, header, multiSelect, options } = questions[index];
+  /** @type {Set<string>} */
+  const ticked = new Set();
+  /** @param {string[]} labels */
+  const settle = (labels) => {
+    const answers = { ...earlier, [question]: labels };
+    return index + 1 < questions.length
+      ? questionCard(prompt, index + 1, answers)
+      : giveAnswer(prompt, { decision: "allow", answers });
+  };
+  /** @param {Question["options"][0]} option @param {number} at @returns {Choice} */
+  const offer = (option, at) => ({
+    id: String(at),
+    label: optionText(option, multiSelect ? (ticked.has(option.label) ? "■ " : "□ ") : ""),
+    choose: () =>
+      multiSelect ? void (ticked.delete(option.label) || ticked.add(option.label)) : settle([option.label]),
+  });
+  const isMoot = () => Boolean(prompt.ending) || !state.prompts.has(prompt.request.id);
+  const speak = () => dictationCard("", (text) => settle([...ticked, text]), isMoot);
+  const title = (header || "Question") + (questions.length > 1 ? ` (${index + 1} of ${questions.length})` : "");
+  const card = cardOf(prompt, title, proseLines(question), () => [
+    ...options.map(offer),
+    ...(multiSelect ? [{ label: "Done", choose: () => (ticked.size > 0 ? settle([...ticked]) : undefined) }] : []),
+    ...(daemon.canListen ? [{ label: "Say an answer…", choose: speak }] : []),
+    answering(prompt, "Decline", { decision: "deny" }),
+    more(prompt, []),
+  ]);
+  return { ...card, layout: "list" };
+}
+
+/** @param {Prompt} prompt @param {string} title @param {string[]} lines @param {() => Choice[]} choices @returns {Card} */
+function cardOf(prompt, title, lines, choices) {
+  const { request } = prompt;
+  const pages = inPages(lines);
+  const who = request.agent && `subagent ${request.agent}`;
+  return {
+    prompt,
+    choices,
+    holdsFront: true,
+    title: () => [prompt.problem ?? title, whereOf(request), who].filter(Boolean).join(" · "),
+    pages: () => pages,
+    status: () => endingOf(prompt) || linkStatus() || (prompt.sent ? "Sending…" : ""),
+    isOver: () => !state.prompts.has(request.id),
+  };
+}
+
+/** @param {Prompt} prompt @param {string} label @param {Answer} given @returns {Choice} */
+function answering(prompt, label, given) {
+  return { label, choose: () => giveAnswer(prompt, given) };
+}

@@ -1,0 +1,225 @@
+"""The Even Realities G2 app against the real daemon. `tests/g2` runs it in the official simulator."""
+
+import json
+import re
+from pathlib import Path
+
+import app_scenes as scenes
+import pytest
+from g2_driver import G2
+from harness.files import serving
+from harness.waiting import wait_for
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def link(clv):
+    return clv.pair("specs", "--app", "g2")
+
+
+@pytest.fixture
+def g2(new_page, link, session):
+    glasses = G2(new_page(), link)
+    glasses.sees("Idle · shop")
+    yield glasses
+    print(glasses.describe())
+
+
+@pytest.fixture
+def packed(home, link):
+    """What `scripts/pack-g2` hands to Even's packer, for which a stand-in keeps it: its address, and its manifest."""
+    (npx := home.bin / "npx").write_text('#!/bin/sh\ncp -R "$6" "$7" "$HOME"')
+    npx.chmod(0o755)
+    home.run(Path(__file__).parents[2] / "scripts/pack-g2", link)
+    with serving(home.path / "app") as address:
+        yield address, json.loads((home.path / "app.json").read_text())
+
+
+def read_pages(g2):
+    pages = [g2.lens()["body"]]
+    while "read on" in g2.lens()["footer"]:
+        g2.do("down")
+        pages.append(g2.lens()["body"])
+    return pages
+
+
+def unwrapped(pages):
+    return "\n".join(pages).replace("¬\n", "")
+
+
+def test_always_has_its_rule_in_view_and_a_plan_takes_a_mode(g2, session):
+    hook = scenes.command(session)
+    assert g2.sees("Run a command")["body"].startswith("git push origin fix/rounding\n“Publish")
+    g2.choose("Always…")
+    assert g2.lens()["body"] == "Bash(git push *)"
+    assert hook.is_waiting()
+    g2.choose("Always allow")
+    assert hook.decision()["updatedPermissions"][0]["rules"][0]["ruleContent"] == "git push *"
+    g2.sees("Always allowed")
+
+    hook = scenes.plan(session)
+    g2.sees("Approve a plan", 300)
+    g2.choose("More…", "Approve: Accept edits")
+    assert hook.decision()["updatedPermissions"][0]["mode"] == "acceptEdits"
+
+
+def test_no_stray_gesture_allows(g2, session):
+    hook = session.ask_to_run("make clean")
+    g2.sees("make clean")
+    g2.touch("down")
+    g2.do("tap", "tap")
+    assert "▶" not in g2.text()
+
+    g2.select("Allow")
+    for burst in (["tap"], ["tap", "tap"], ["tap", "tap", "tap"], ["long_press"], ["unknown"]):
+        g2.touch(*burst)
+        g2.pass_time(700)
+        assert "▶ Allow" in g2.text(), burst
+    g2.touch("tap", "double_tap")
+    g2.pass_time(700)
+    g2.sees("1 waiting")
+
+    g2.do("double_tap")
+    g2.choose("Run a command")
+    for lapse in (lambda: g2.pass_time(16_000), lambda: g2.touch("menu")):
+        g2.select("Allow")
+        lapse()
+        g2.do("tap")
+        assert "▶" not in g2.text()
+    g2.choose("Deny")
+    assert hook.behavior() == "deny"
+
+
+def test_a_tap_for_one_prompt_does_not_allow_the_next(g2, session):
+    first = session.ask_to_run("ls")
+    g2.sees("ls")
+    second = session.ask_to_run("rm -rf build")
+    g2.select("Allow")
+    first.close()
+    g2.sees("Settled at the desk")
+    g2.do("tap")
+    g2.sees("rm -rf build", 100)
+    g2.touch("down", "tap")
+    g2.do("tap")
+    g2.choose("Deny")
+    assert second.behavior() == "deny"
+
+
+def test_allow_comes_only_after_every_page_was_drawn(g2, session):
+    command = "echo " + " ".join(f"word{number}" for number in range(130)) + " && rm -rf ~"
+    hook = session.ask_to_run(command)
+    g2.sees("1/3")
+    g2.refuse_to_draw("word80")
+    g2.do("down", "down", "down", "tap")
+    assert "1/3" in g2.text()
+    g2.refuse_to_draw(None)
+    g2.sees("2/3", 500)
+    g2.do("up")
+    assert unwrapped(read_pages(g2)) == command
+    g2.choose("Allow")
+    assert hook.behavior() == "allow"
+
+
+def test_nothing_is_lost_from_a_command_or_a_diff(g2, session):
+    command = f"echo `id` ✓ Ĝ ‘é’ 漢字 ¶\u202e\n\tcat {'ï' * 700}{' ' * 200}/{'W' * 80}"
+    hook = session.ask_to_run(command)
+    g2.sees("Run a command")
+    assert unwrapped(read_pages(g2)) == (
+        "echo <backtick>id<backtick> <U+2713> <U+011C> <U+2018>é<U+2019> 漢字 <U+00B6><U+202E>¶\n»"
+        + command.split("\t")[1]
+    )
+    hook.close()
+    scenes.edit(session)
+    g2.sees("Edit a file", 300)
+    assert "-  return sum * (1 + TAX);\n+  const tax" in unwrapped(read_pages(g2))
+
+
+def test_what_is_too_long_can_only_be_denied(g2, session):
+    for content in ("line\n" * 60, "x" * 3_000_000):
+        hook = session.ask_for("Write", file_path=str(session.project / "big.txt"), content=content)
+        wait_for(lambda: g2.pass_time(100) or "Swipe" in g2.sees("Too long")["footer"], "its choices")
+        assert g2.lens()["footer"].split() == ["Swipe", "↓", "Deny", "More…"]
+        g2.choose("More…")
+        assert re.split(r"\s{2,}", g2.lens()["body"].strip()) == ["Leave to the terminal", "Deny and stop the turn"]
+        g2.do("double_tap")
+        g2.choose("Deny")
+        assert hook.behavior() == "deny"
+        g2.sees("· shop\n \nDouble tap", 300)
+
+
+def test_questions(g2, session):
+    hook = scenes.questions(session)
+    assert "SQLite: One file, nothing to run" in g2.sees("Storage (1 of 2)")["body"]
+    assert "Say an answer" not in g2.text()
+    g2.choose("Postgres", "□ Title", "□ Tags", "Done")
+    assert list(hook.decision()["updatedInput"]["answers"].values()) == ["Postgres", "Title, Tags"]
+
+
+def test_live_text_sessions_and_a_dropped_connection(g2, machine, session, clv, link, console):
+    console.allow("WebSocket")
+    session.say("\n".join(f"Step {number} ✓" for number in range(12)))
+    assert g2.sees("Step 11 √")["body"].startswith("Step 4")
+    g2.do("up")
+    assert g2.lens()["body"].startswith("Step 0")
+    machine.stand_in("wiki").say("From the wiki")
+    g2.do("double_tap")
+    g2.sees("wiki")
+    g2.choose("wiki")
+    g2.sees("From the wiki")
+
+    clv.freeze()
+    g2.sees("Reconnecting", 4000)
+    clv.thaw()
+    session.say("While away")
+    g2.sees("Double tap", 200)
+    g2.do("double_tap")
+    g2.choose("shop")
+    assert g2.sees("While away")["body"].count("Step 11") == 1
+
+
+def test_a_queued_message_stays_queued_until_it_was_read(new_page, clv, link):
+    clv.run("notify", "Stand up.\n" * 9 + "Then stretch.")
+    g2 = G2(new_page(), link)
+    g2.sees("Message  1/2")
+    g2.refuse_to_draw("stretch")
+    g2.do("tap", "tap", "tap")
+    g2.page.reload()
+    g2.sees("Message  1/2")
+    g2.do("tap")
+    g2.sees("Then stretch.")
+    g2.do("tap")
+    g2.sees("No sessions yet")
+    wait_for(lambda: clv.report("notify", "--list") == [], "the acknowledgement")
+
+
+def test_a_wrong_token_sees_nothing_and_a_pasted_link_is_kept(new_page, clv, link, session, axe):
+    session.ask_to_run("make secret")
+    g2 = G2(new_page(), link[:-4])
+    assert "secret" not in g2.sees("This device is not paired")["body"]
+    for pasted, reply in (("hello", "no G2 link"), (clv.pair("phone").replace("https", "http"), "no G2 link")):
+        g2.page.get_by_label("Pairing link").fill(pasted)
+        g2.page.get_by_role("button", name="Pair").click()
+        expect(g2.page.get_by_role("alert")).to_contain_text(reply)
+    g2.page.get_by_label("Pairing link").fill(f" {link[:20]} {link[20:]}")
+    g2.page.get_by_role("button", name="Pair").click()
+    expect(g2.page.get_by_role("heading", name="Connected as specs")).to_be_visible()
+    g2.page.reload()
+    g2.sees("make secret")
+    clv.run("revoke", "specs")
+    assert "secret" not in g2.sees("revoked")["body"]
+    g2.page.clock.resume()
+    axe(g2.page)
+
+
+def test_the_packed_app_reaches_its_whitelisted_daemon_from_another_origin(new_page, packed, link, session):
+    address, manifest = packed
+    origin = link.split("/g2/")[0]
+    assert manifest["permissions"][0]["whitelist"] == [origin, origin.replace("http", "ws")]
+    hook = session.ask_to_run("make")
+    g2 = G2(new_page(), f"{address}/{manifest['entrypoint']}")
+    g2.sees("Not paired")
+    g2.page.get_by_label("Pairing link").fill(link)
+    g2.page.get_by_role("button", name="Pair").click()
+    g2.sees("make")
+    g2.choose("Allow")
+    assert hook.behavior() == "allow"
