@@ -13,3 +13,4 @@ pub mod present;
 pub mod push;
 pub mod relay;
 pub mod store;
+pub mod voice;

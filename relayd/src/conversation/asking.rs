@@ -46,7 +46,7 @@ impl Conversations {
             (medium, _) => medium,
         };
         let Wording { mut utterance, statement, mut is_whole, mut shows_always, always_card } =
-            spoken::prompt(&prompt.ask, &talker.asker_of(prompt), step, medium, is_card);
+            spoken::prompt(&prompt.ask, &prompt.asked_by(&talker.sessions), step, medium, is_card);
         utterance.begin_with(as_reply.map_or("", |(_, preface)| preface), medium);
 
         let may_confirm = always_card.is_some() && manner.is_lasting;

@@ -162,18 +162,4 @@ impl Talker {
             });
         }
     }
-
-    /// The project, or the title where that alone tells the session from others. Another machine comes first.
-    pub fn asker_of(&self, prompt: &Prompt) -> String {
-        let host = prompt.host.as_ref().map(|host| format!("{host}: ")).unwrap_or_default();
-        let Some(session) = self.session(&prompt.session).map(|it| &it.description) else { return host + "Claude" };
-        let title = session.title.strip_prefix(&host).unwrap_or(&session.title);
-        let is_shared = self.sessions.iter().filter(|it| it.description.project == session.project).count() > 1;
-        let name = match (is_shared, title.starts_with(&session.project)) {
-            (false, _) => host + &session.project,
-            (true, true) => host + title,
-            (true, false) => format!("{host}{}, {title}", session.project),
-        };
-        prompt.agent_name.as_ref().map_or(name.clone(), |agent| format!("{name} ({agent})"))
-    }
 }

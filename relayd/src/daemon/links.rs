@@ -17,9 +17,11 @@ use crate::host::thread;
 use crate::net::base_url::BaseUrl;
 use crate::net::throttle::Throttle;
 use crate::net::{Caller, addresses};
+use crate::present::spoken;
 use crate::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
 use crate::store::Document;
 use crate::store::devices::{App, Devices, LastSeen, TokenHash, unix_time};
+use crate::voice::Voice;
 
 const MOST_LINKS_PER_DEVICE: usize = 8;
 /// Between saves, so that a device that flaps does not keep the disk busy.
@@ -189,6 +191,16 @@ impl Hub for &'static Daemon {
 
     async fn save_photo(&self, bytes: Vec<u8>) -> Result<PathBuf, String> {
         self.store_photo(bytes).await
+    }
+
+    fn voice(&self) -> &Voice {
+        &self.voice
+    }
+
+    fn prompt_aloud(&self, id: &str) -> Option<String> {
+        let relay = self.relay.borrow();
+        let (prompt, _) = relay.prompts().find(|(prompt, _)| *prompt.id == *id)?;
+        Some(spoken::beside_screen(&prompt.ask, &prompt.asked_by(&relay.sessions())))
     }
 
     fn open_link(&self, device: &Identity) -> (LinkId, Updates) {

@@ -46,6 +46,7 @@ use crate::relay::{PromptId, Relay, SessionId};
 use crate::store::Folders;
 use crate::store::config::Config;
 use crate::store::devices::random_token;
+use crate::voice::Voice;
 use sockets::Sockets;
 use upkeep::{Next, Upkeep};
 
@@ -55,6 +56,7 @@ struct Daemon {
     /// With flags and variables applied.
     config: Config,
     tls: Tls,
+    voice: Voice,
     run_id: String,
     executor: LocalExecutor<'static>,
     relay: RefCell<Relay>,
@@ -128,6 +130,7 @@ pub fn run(
         wake_upkeep: Nudge::default(),
         is_reading_idle_time: Cell::default(),
         run_id: random_token(),
+        voice: Voice::new(config.voice.clone()),
         folders,
         config,
         tls,

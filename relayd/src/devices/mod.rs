@@ -25,6 +25,7 @@ use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
 use crate::relay::{DeviceEvent, DeviceId, LinkId};
 use crate::store::devices::App;
+use crate::voice::Voice;
 use link::Updates;
 
 /// A device whose token was good.
@@ -59,6 +60,9 @@ pub trait Hub: Clone + 'static {
     fn at_its_turn(&self, line: LineId, say: Say) -> Option<Say>;
     /// The error is for the wearer.
     fn save_photo(&self, bytes: Vec<u8>) -> impl Future<Output = Result<PathBuf, String>>;
+    fn voice(&self) -> &Voice;
+    /// An open prompt, as a voice reads it to someone who also has it on a screen.
+    fn prompt_aloud(&self, id: &str) -> Option<String>;
 }
 
 #[derive(Clone)]
@@ -80,6 +84,9 @@ impl<H: Hub> Routes for Router<H> {
             (&Method::POST, "/events") => clairvoyant::stream(request, &self.streams, self.hub.clone(), caller).await,
             (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, &self.hub, caller).await,
             (&Method::POST, "/photo") => clairvoyant::reach::photo(request, self.hub.clone(), caller).await,
+            (&Method::POST | &Method::OPTIONS, "/transcribe" | "/speak") => {
+                Ok(clairvoyant::voice::serve(request, &self.hub, caller).await)
+            }
             (&Method::POST, "/address") => moving::offer(request, &self.hub, caller).await,
             (&Method::GET, path) if path.starts_with(moving::PROOF) => Ok(moving::prove(path)),
             (&Method::GET, "/voice") => Ok(hermes::socket::accept(request, self.hub.clone(), caller).await),

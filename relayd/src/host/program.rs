@@ -17,16 +17,17 @@ pub fn run(command: &mut Command, input: &[u8]) -> io::Result<Output> {
 }
 
 pub fn run_within(patience: Duration, command: &mut Command, input: &[u8]) -> io::Result<Output> {
+    smol::block_on(within(patience, output(command, input))).ok_or(ErrorKind::TimedOut)?
+}
+
+/// Dropping this kills the program.
+pub async fn output(command: &mut Command, input: &[u8]) -> io::Result<Output> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
     let mut child = command.spawn()?;
-    let finish = async {
-        if let Some(mut stdin) = child.stdin.take() {
-            // Not every program reads its input.
-            let _ = stdin.write_all(input).await;
-        }
-        child.output().await
-    };
-    smol::block_on(within(patience, finish)).ok_or(ErrorKind::TimedOut)?
+    let stdin = child.stdin.take();
+    // Not every program reads its input.
+    let feed = async { stdin?.write_all(input).await.ok() };
+    smol::future::zip(child.output(), feed).await.0
 }
 
 /// What the program prints, whatever its exit status. `None` if it cannot be run.

@@ -7,6 +7,7 @@ pub mod event_stream;
 pub mod http;
 pub mod listener;
 mod lobby;
+pub mod outbound;
 pub mod proxy;
 pub mod throttle;
 pub mod tls;

@@ -10,6 +10,10 @@ const LONGEST_SPELLED: usize = 450;
 const LONGEST_ASKER: usize = 48;
 /// Of a statement that is handed to the device beside its wording.
 const LONGEST_KEPT: usize = 16 << 10;
+/// Our voice ends a prompt in no word that would answer it, should the device hear itself.
+pub const SPOKEN_ENDING: &str = "What is your answer?";
+pub const WRITTEN_ENDING: &str = "Allow or deny?";
+const TOO_LONG_ENDING: &str = "Use the terminal, or turn it down.";
 
 /// How a device puts a prompt before its wearer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +42,10 @@ impl<T: Into<String>> From<T> for Utterance {
 }
 
 impl Utterance {
+    pub fn aloud(&self) -> &str {
+        self.speech.as_ref().unwrap_or(&self.text)
+    }
+
     /// Leaves `preface` out where it would push the rest off the screen.
     pub fn begin_with(&mut self, preface: &str, medium: Medium) {
         if !matches!(medium, Medium::Screen(room) if preface.chars().chain(self.text.chars()).count() > room) {
@@ -77,13 +85,13 @@ pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: 
         }
     };
     let statement = text::clipped(&statement, LONGEST_KEPT);
-    let ending = if has_buttons { "" } else { "\nAllow or deny?" };
+    let ending = &if has_buttons { String::new() } else { format!("\n{WRITTEN_ENDING}") };
     let say = |what: &str| format!("{asker} wants to {verb}: {what}");
     let is_code = matches!(ask, Ask::Permission { .. });
     let is_brief = statement.chars().count() <= LONGEST_STATEMENT;
     let spelled = if is_code && is_brief { spell(&statement) } else { statement.clone() };
     let mut shown = say(&statement);
-    if medium == Medium::OwnVoice && is_code && statement.contains(|c| "|&;<>$`*~↵".contains(c)) {
+    if !matches!(medium, Medium::Screen(_)) && is_code && statement.contains(|c| "|&;<>$`*~↵".contains(c)) {
         shown = format!("{shown}\nThat is: {spelled}");
     }
     let fits = |text: &str| match medium {
@@ -94,7 +102,7 @@ pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: 
         // The verdict first, as a screen cuts off the end.
         let start: String = statement.chars().take(LONGEST_STATEMENT).collect();
         let text = format!("Too long to allow here; use the terminal, or deny. {}…", say(&start));
-        let speech = format!("{asker} wants to {verb} something too long to read out. Use the terminal, or deny it.");
+        let speech = format!("{asker} wants to {verb} something too long to read out. {TOO_LONG_ENDING}");
         return Wording {
             utterance: Utterance { text, speech: Some(speech), is_prompt: true },
             statement,
@@ -110,8 +118,7 @@ pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: 
     let always_card =
         Some(format!("Always allow {}?", grants.join(", "))).filter(|it| may_offer && !shows_always && fits(it));
     let text = if shows_always { fuller } else { shown } + ending;
-    // It ends in no word that would answer it, should the device hear its own voice.
-    let speech = Some(format!("{}. What is your answer?", say(&spelled)));
+    let speech = Some(format!("{}. {SPOKEN_ENDING}", say(&spelled)));
     Wording {
         utterance: Utterance { text, speech, is_prompt: true },
         statement,
@@ -119,6 +126,19 @@ pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: 
         shows_always,
         always_card,
     }
+}
+
+/// For a listener who answers on a screen, where all of it is.
+pub fn beside_screen(ask: &Ask, asker: &str) -> String {
+    let steps = if let Ask::Questions(questions) = ask { questions.len() } else { 1 };
+    let read = |step| {
+        let Wording { utterance, is_whole, .. } = prompt(ask, asker, step, Medium::OurVoice, true);
+        match ask {
+            Ask::Questions(_) if !is_whole => "There is a long question on the screen.".to_owned(),
+            _ => utterance.aloud().replace(TOO_LONG_ENDING, "It is on the screen."),
+        }
+    };
+    (0..steps).map(read).collect::<Vec<_>>().join("\n")
 }
 
 fn question(question: &Question, asker: &str, medium: Medium) -> Wording {

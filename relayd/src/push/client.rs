@@ -7,15 +7,13 @@ use std::time::{Duration, SystemTime};
 use hyper::header::RETRY_AFTER;
 use hyper::{Request, StatusCode, Uri};
 use ureq::Agent;
-use ureq::tls::TlsConfig;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 
-use crate::net::{addresses, tls};
+use crate::net::{addresses, outbound};
 use crate::store::config::Config;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
-const BUFFER: usize = 16 << 10;
 /// For a 429 that names no time.
 const USUAL_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
@@ -94,28 +92,9 @@ impl Resolver for Reach {
 }
 
 pub fn run(request: Request<Vec<u8>>, reach: Reach) -> Result<(), Failure> {
-    let config = Agent::config_builder()
-        .tls_config(TlsConfig::builder().unversioned_rustls_crypto_provider(tls::provider()).build())
-        .timeout_global(Some(TIME_LIMIT))
-        .max_redirects(0)
-        .http_status_as_error(false)
-        // A service sees no such variables, and a command must behave as the daemon will.
-        .proxy(None)
-        .user_agent("clv")
-        .max_response_header_size(BUFFER)
-        .input_buffer_size(BUFFER)
-        .output_buffer_size(BUFFER)
-        .build();
-    let response = Agent::with_parts(config, DefaultConnector::new(), reach).run(request).map_err(|error| {
-        let why = match error {
-            ureq::Error::Timeout(_) => format!("no answer within {} s", TIME_LIMIT.as_secs()),
-            ureq::Error::HostNotFound => "its name leads to no address that may be used".into(),
-            ureq::Error::Io(error) => format!("cannot reach it: {error}"),
-            ureq::Error::Rustls(error) => format!("TLS failed: {error}"),
-            _ => "the exchange with it failed".into(),
-        };
-        Failure { why, status: None, remedy: Remedy::Retry }
-    })?;
+    let agent = Agent::with_parts(outbound::config(TIME_LIMIT), DefaultConnector::new(), reach);
+    let failed = |error| Failure { why: outbound::explain(error, TIME_LIMIT), status: None, remedy: Remedy::Retry };
+    let response = agent.run(request).map_err(failed)?;
     let status = response.status();
     let asked = response.headers().get(RETRY_AFTER).and_then(|it| retry_after(it.to_str().ok()?, SystemTime::now()));
     let remedy = match status.as_u16() {

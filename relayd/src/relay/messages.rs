@@ -47,6 +47,22 @@ impl Prompt {
     pub fn is_shown_whole(&self) -> bool {
         self.size <= Self::LARGEST_SHOWN
     }
+
+    /// The project, or the title where that alone tells the session from others. Another machine comes first.
+    pub fn asked_by(&self, sessions: &[SessionView]) -> String {
+        let host = self.host.as_ref().map(|host| format!("{host}: ")).unwrap_or_default();
+        let Some(session) = sessions.iter().find(|it| it.id == self.session).map(|it| &it.description) else {
+            return host + "Claude";
+        };
+        let title = session.title.strip_prefix(&host).unwrap_or(&session.title);
+        let is_shared = sessions.iter().filter(|it| it.description.project == session.project).count() > 1;
+        let name = match (is_shared, title.starts_with(&session.project)) {
+            (false, _) => host + &session.project,
+            (true, true) => host + title,
+            (true, false) => format!("{host}{}, {title}", session.project),
+        };
+        self.agent_name.as_ref().map_or(name.clone(), |agent| format!("{name} ({agent})"))
+    }
 }
 
 /// Who waits for an answer, which decides the signs that can close it.

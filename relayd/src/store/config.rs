@@ -12,6 +12,7 @@ use toml_edit::{Document, TableLike};
 
 use super::Folders;
 use crate::conversation::Listening;
+use super::{Folders, voice};
 use crate::host::tailscale::Mode;
 use crate::net::addresses;
 use crate::net::base_url::BaseUrl;
@@ -44,6 +45,7 @@ pub struct Config {
     pub ntfy_server: Option<String>,
     /// Lets a device name a Web Push endpoint on this machine, as tests do.
     pub push_to_loopback: bool,
+    pub voice: voice::Settings,
 }
 
 /// The user's own certificate chain and key, in PEM.
@@ -243,7 +245,7 @@ fn folders<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D
     folders.iter().zip(1..).map(read).collect()
 }
 
-fn file<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+pub(super) fn file<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
     let text: String = like("\"~/folder/file\"", deserializer)?;
     absolute(&text).map_err(|fault| D::Error::custom(format!("the path {fault}")))
 }

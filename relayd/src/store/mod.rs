@@ -14,6 +14,7 @@ pub mod photos;
 pub mod push;
 pub mod remotes;
 pub mod rolling;
+pub mod voice;
 
 pub use document::Document;
 pub use folders::Folders;

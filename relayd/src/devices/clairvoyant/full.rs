@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::reach::Reach;
-use super::{Choice, error, request};
+use super::{Choice, error, request, voice};
 use crate::devices::{Hub, Identity, without_nulls};
 use crate::relay::{
     Answer, Delivery, DeviceEvent, Entry, Numbered, Outcome, PushRequest, SessionView, Subscription, Update,
@@ -103,6 +103,7 @@ pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<Stri
             "run": hub.run_id(),
             "resumed": resumed,
             "prompts": prompts,
+            "voice": voice::features(hub.voice()),
         }),
         Update::Sessions(sessions) => {
             json!({"type": "session_list", "sessions": sessions.iter().map(listed).collect::<Value>()})

@@ -5,6 +5,7 @@ mod full;
 pub mod reach;
 mod request;
 mod stock;
+pub mod voice;
 
 use std::rc::Rc;
 

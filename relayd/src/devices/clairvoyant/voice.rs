@@ -1,0 +1,89 @@
+//! `POST /transcribe` and `POST /speak`. Neither decides or sends anything: the client shows the words first.
+
+use std::time::Instant;
+
+use hyper::header::{self, HeaderValue};
+use hyper::{Method, StatusCode};
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::devices::{Hub, admit};
+use crate::net::Caller;
+use crate::net::http::{self, Reply, Request, Response};
+use crate::present::spoken;
+use crate::store::devices::App;
+use crate::voice::{Fault, Input, LARGEST_RECORDING, Output, Voice};
+
+const APPS: &[App] = &[App::Web, App::Client];
+/// In characters: about two minutes.
+const LONGEST_READING: usize = 2000;
+
+type Failure = (StatusCode, String);
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Reading {
+    Text(String),
+    Prompt(String),
+}
+
+/// For `ready`.
+pub fn features(voice: &Voice) -> Option<Vec<&'static str>> {
+    let all = [voice.can_listen().then_some("listen"), voice.can_speak().then_some("speak")];
+    Some(all.into_iter().flatten().collect::<Vec<_>>()).filter(|features| !features.is_empty())
+}
+
+/// Open to any origin, as `/ws` is: the token is all that counts, and no browser adds it unasked.
+pub async fn serve(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Reply {
+    let served = match *request.method() {
+        Method::OPTIONS => Ok(http::respond(StatusCode::NO_CONTENT, "text/plain", "")),
+        _ => answer(request, hub, caller).await,
+    };
+    let mut response = served.unwrap_or_else(|(status, error)| http::json(status, &json!({"error": error})));
+    response.headers_mut().extend([
+        (header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*")),
+        (header::ACCESS_CONTROL_ALLOW_HEADERS, HeaderValue::from_static("authorization, content-type")),
+    ]);
+    Reply::Http(response)
+}
+
+async fn answer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Response, Failure> {
+    let unpaired = || (StatusCode::UNAUTHORIZED, "This device is not paired.".to_owned());
+    admit(http::bearer(request).ok_or_else(unpaired)?, APPS, hub, caller).await.ok_or_else(unpaired)?;
+    if request.uri().path() == "/speak" { speak(request, hub).await } else { transcribe(request, hub.voice()).await }
+}
+
+async fn transcribe(request: &mut Request, voice: &Voice) -> Result<Response, Failure> {
+    let mime = request.headers().get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    let kind = Input::of(mime.unwrap_or_default(), None).map_err(failure)?;
+    let audio = http::read_body(request, LARGEST_RECORDING).await.map_err(|status| match status {
+        StatusCode::PAYLOAD_TOO_LARGE => failure(Fault::TooLong),
+        _ => (status, "The recording did not arrive whole.".into()),
+    })?;
+    let speech = voice.listen(audio.into(), kind, Instant::now()).await.map_err(failure)?;
+    Ok(http::json(StatusCode::OK, &json!({"text": speech.map(|speech| speech.text).unwrap_or_default()})))
+}
+
+async fn speak(request: &mut Request, hub: &impl Hub) -> Result<Response, Failure> {
+    let body = http::read_body(request, super::LARGEST_MESSAGE).await.map_err(|it| (it, it.to_string()))?;
+    let words = match serde_json::from_slice(&body) {
+        Ok(Reading::Text(markdown)) => spoken::reply(&markdown, LONGEST_READING),
+        Ok(Reading::Prompt(id)) => hub.prompt_aloud(&id).ok_or((StatusCode::NOT_FOUND, "That is no longer open.".into()))?,
+        Err(_) => return Err((StatusCode::BAD_REQUEST, "Give either text or prompt.".into())),
+    };
+    if words.is_empty() {
+        return Err((StatusCode::BAD_REQUEST, "There is nothing to read.".into()));
+    }
+    let clip = hub.voice().speak(&words, Output::Mp3).await.map_err(failure)?;
+    Ok(http::respond(StatusCode::OK, Output::Mp3.mime(), clip.bytes))
+}
+
+fn failure(fault: Fault) -> Failure {
+    let status = match fault {
+        Fault::NotSetUp => StatusCode::NOT_IMPLEMENTED,
+        Fault::TooLong => StatusCode::PAYLOAD_TOO_LARGE,
+        Fault::Unreadable => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+        Fault::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
+    };
+    (status, fault.to_string())
+}
