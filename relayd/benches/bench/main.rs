@@ -3,13 +3,13 @@
 #[path = "../../tests/common/mod.rs"]
 mod common;
 
-mod browser;
 mod hermes;
 mod hook;
 mod latency;
 mod live;
 #[cfg(target_os = "linux")]
 mod memory;
+mod suites;
 mod table;
 mod timing;
 
@@ -23,6 +23,6 @@ fn main() {
     hermes::rows(&mut table);
     #[cfg(target_os = "linux")]
     memory::rows(&mut table);
-    browser::rows(&mut table);
+    suites::rows(&mut table);
     table.finish();
 }

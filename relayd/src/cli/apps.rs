@@ -53,7 +53,13 @@ pub fn guide(app: App) -> &'static Guide {
         App::Hermes => &HERMES,
         App::Omi => &OMI,
         App::Pebble => &PEBBLE,
+        App::Xiaozhi => &XIAOZHI,
     }
+}
+
+/// For an app that can do TLS only with a certificate that everybody trusts.
+fn plain_or_public(device: &Device, port: u16) -> BaseUrl {
+    device.public.clone().unwrap_or(BaseUrl { tls: false, ..device.base_url(port) })
 }
 
 const WEB: Guide = Guide {
@@ -128,10 +134,7 @@ may hold the URL. docs/devices/omi.md has the steps.",
 };
 
 const PEBBLE: Guide = Guide {
-    link: |device, port, token| {
-        let base = device.public.clone().unwrap_or(BaseUrl { tls: false, ..device.base_url(port) });
-        base.websocket(&format!("bobby/{token}/query"))
-    },
+    link: |device, port, token| plain_or_public(device, port).websocket(&format!("bobby/{token}/query")),
     plain_text: true,
     may_be_local: true,
     notes: "\
@@ -148,10 +151,7 @@ docs/devices/pebble.md has the steps.",
 };
 
 const HERMES: Guide = Guide {
-    link: |device, port, token| {
-        let base = device.public.clone().unwrap_or(BaseUrl { tls: false, ..device.base_url(port) });
-        base.websocket(&format!("voice?token={token}"))
-    },
+    link: |device, port, token| plain_or_public(device, port).websocket(&format!("voice?token={token}")),
     plain_text: true,
     may_be_local: true,
     notes: "\
@@ -160,4 +160,18 @@ An app with a field for the token: paste the URL without its ?token= part.
 Apple Watch shortcut: in the URL, put http for ws and /turn for /voice.
 docs/devices/hermes.md and docs/devices/apple-watch.md have the steps.",
     handover: Handover::Copy,
+};
+
+const XIAOZHI: Guide = Guide {
+    link: |device, port, token| format!("{}xiaozhi/ota/{token}", plain_or_public(device, port)),
+    plain_text: true,
+    may_be_local: false,
+    notes: "\
+The box hears and speaks through this machine, so run `clv voice setup` too.
+It cannot tell voices apart: anybody in earshot can answer a prompt.
+docs/devices/xiaozhi.md has the steps.",
+    handover: Handover::Paste {
+        place: "On the box's Wi-Fi setup page, under Advanced, set the custom OTA URL to:",
+        text: str::to_owned,
+    },
 };

@@ -31,6 +31,7 @@ mod try_device;
 mod uninstall;
 mod uninstall_hook;
 mod variables;
+mod voice;
 mod whereabouts;
 
 use std::io;
@@ -66,6 +67,7 @@ enum Command {
     Revoke(revoke::Args),
     Remote(remote::Args),
     Push(push::Args),
+    Voice(voice::Args),
     Away(presence::Away),
     Here(presence::Here),
     Pause(pause::PauseArgs),
@@ -108,6 +110,7 @@ fn run(command: Command) -> Result<()> {
         Command::Revoke(args) => revoke::run(args, &folders),
         Command::Remote(args) => remote::run(args, &folders),
         Command::Push(args) => push::run(args, &folders),
+        Command::Voice(args) => voice::run(args, &folders),
         Command::Away(_) => presence::run(true, &folders),
         Command::Here(_) => presence::run(false, &folders),
         Command::Pause(args) => pause::pause(args, &folders),

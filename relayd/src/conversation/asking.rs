@@ -84,7 +84,7 @@ impl Conversations {
         Some(())
     }
 
-    /// Says whether the words were about a prompt, and so have had their reply.
+    /// Says whether the words were about a prompt, and so have had their reply. Doubtful ones decide nothing.
     pub(super) fn take_as_answer(
         &mut self,
         line: LineId,
@@ -92,6 +92,7 @@ impl Conversations {
         turn: &str,
         text: &str,
         began: Instant,
+        is_doubtful: bool,
     ) -> bool {
         let (intent, talker) = (words::intent(text), self.talker(device));
         if intent == Intent::Repeat {
@@ -111,7 +112,7 @@ impl Conversations {
             return is_late;
         };
         let step = asking.choices.len();
-        let said = said.filter(|said| {
+        let said = said.filter(|_| !is_doubtful).filter(|said| {
             said.prompt == prompt.id && said.step == step && age.is_some_and(|age| ANSWER_WINDOW.contains(&age))
         });
         let questions = if let Ask::Questions(questions) = &prompt.ask { &questions[..] } else { &[] };
@@ -131,6 +132,7 @@ impl Conversations {
                 self.remark(line, turn, "Skipped. Say \"repeat\" to come back to it.");
             }
             (_, None, _) if !is_verdict => return false,
+            (None, None, Intent::Yes) if is_doubtful && words::may_be_misheard(text) => read("I need a clear yes. "),
             (None, ..) => read("Nothing was decided. "),
             (Some(_), None, Intent::No) => self.answer(line, device, &prompt.id, Some(turn), REFUSE),
             (Some(said), ..) if !said.is_whole => read(""),

@@ -1,6 +1,7 @@
 //! Saying things on a line, and what follows once they are delivered, or are not.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use super::outbox::{self, Item, Origin};
 use super::talker::Said;
@@ -76,12 +77,15 @@ impl Conversations {
 
     /// What is left of `say` now that its turn has come: a prompt may have closed while it was queued.
     pub fn at_its_turn(&mut self, id: LineId, say: Say) -> Option<Say> {
-        let (Say::Reply { ticket, .. } | Say::Push { ticket, .. } | Say::Card { ticket, .. }) = say else {
-            return Some(say);
-        };
+        let Some(ticket) = say.ticket() else { return Some(say) };
         let Some(line) = self.lines.get_mut(&id) else { return matches!(say, Say::Reply { .. }).then_some(say) };
         let is_open = |prompt: &str| self.talkers.get(&line.device).is_some_and(|it| it.prompt(prompt).is_some());
-        if !matches!(line.undelivered.get(&ticket), Some(Cargo::Prompt { prompt, .. }) if !is_open(prompt)) {
+        let Some(Cargo::Prompt { prompt, .. }) = line.undelivered.get(&ticket) else { return Some(say) };
+        // A device that speaks may have been asked for it again before it got to it.
+        let is_it = |cargo: &Cargo| matches!(cargo, Cargo::Prompt { prompt: other, .. } if other == prompt);
+        let is_repeated = line.manner.is_some_and(|manner| manner.has_open_microphone)
+            && line.undelivered.range(ticket..).skip(1).any(|(_, cargo)| is_it(cargo));
+        if is_open(prompt) && !(is_repeated && matches!(say, Say::Push { .. })) {
             return Some(say);
         }
         line.undelivered.remove(&ticket);
@@ -135,7 +139,9 @@ impl Conversations {
         if line.manner.is_some_and(|manner| manner.is_lasting) {
             self.talkers.entry(line.device.clone()).and_modify(|talker| talker.interject(ticket));
         }
-        self.say(id, say(ticket));
+        let say = say(ticket);
+        self.talkers.entry(line.device.clone()).and_modify(|talker| talker.echoes.expect(&say));
+        self.say(id, say);
     }
 
     /// Answers a query with words of our own.
@@ -155,7 +161,7 @@ impl Conversations {
         }
     }
 
-    pub(super) fn on_delivered(&mut self, id: LineId, device: &DeviceId, ticket: Ticket, now: Now) {
+    pub(super) fn on_delivered(&mut self, id: LineId, device: &DeviceId, ticket: Ticket, at: Instant) {
         let Some(cargo) = self.lines.get_mut(&id).and_then(|line| line.undelivered.remove(&ticket)) else { return };
         let talker = self.talker(device);
         talker.interject(ticket);
@@ -176,7 +182,7 @@ impl Conversations {
                 }
                 talker.chosen = Some(session);
                 let is_last = talker.newest == Some(ticket);
-                talker.last_said = is_last.then_some(Said { prompt, step, is_whole, at: now.instant });
+                talker.last_said = is_last.then_some(Said { prompt, step, is_whole, at });
             }
         }
     }

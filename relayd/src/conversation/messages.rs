@@ -44,6 +44,8 @@ pub struct Manner {
     pub has_camera: bool,
     pub has_display: bool,
     pub has_haptics: bool,
+    /// It listens again after all that we say, so a word on its own echo would never end.
+    pub has_open_microphone: bool,
 }
 
 impl Manner {
@@ -61,6 +63,7 @@ impl Manner {
         has_camera: false,
         has_display: false,
         has_haptics: false,
+        has_open_microphone: false,
     };
 }
 
@@ -116,8 +119,13 @@ pub enum Heard {
         request: Option<String>,
         photo: Result<PathBuf, String>,
     },
-    /// It was written to the device, or played, or acknowledged.
+    /// It was written to the device, or acknowledged.
     Delivered(Ticket),
+    /// It is delivered in our voice. No speech answers it that begins before that `ends`.
+    Playing {
+        ticket: Ticket,
+        ends: Instant,
+    },
 }
 
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -184,6 +192,17 @@ pub enum Say {
 }
 
 impl Say {
+    pub fn ticket(&self) -> Option<Ticket> {
+        match self {
+            Self::Reply { ticket, .. } | Self::Push { ticket, .. } | Self::Card { ticket, .. } => Some(*ticket),
+            _ => None,
+        }
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        self.utterance().is_some_and(|utterance| utterance.is_prompt)
+    }
+
     pub fn utterance(&self) -> Option<&Utterance> {
         match self {
             Self::Reply { utterance, .. } | Self::Push { utterance, .. } | Self::Card { utterance, .. } => {

@@ -5,6 +5,7 @@
 //! effects in order, and send [`Event::Tick`] at the deadlines.
 
 mod asking;
+mod echo;
 mod errands;
 mod lines;
 mod messages;
@@ -94,8 +95,10 @@ impl Conversations {
         match heard {
             Heard::Ready(manner) => self.on_ready(line, &device, manner, now),
             Heard::Query { turn, text, photo, began } => {
+                let is_echo = began.is_some() && self.take_as_echo(line, &device, &turn, &text);
+                let is_doubtful = began.is_some() && words::may_be_misheard(&text);
                 let began = began.unwrap_or(now.instant);
-                if !self.take_as_answer(line, &device, &turn, &text, began) {
+                if !is_echo && !self.take_as_answer(line, &device, &turn, &text, began, is_doubtful) {
                     self.on_query(line, &device, turn, text, photo, now);
                 }
             }
@@ -105,7 +108,11 @@ impl Conversations {
             Heard::Aside => self.interject(line),
             Heard::Reset => self.talker(&device).chosen = None,
             Heard::Photo { request, photo } => self.on_photo(line, request, photo),
-            Heard::Delivered(ticket) => self.on_delivered(line, &device, ticket, now),
+            Heard::Delivered(ticket) => self.on_delivered(line, &device, ticket, now.instant),
+            // The wearer has had all that time to take it in, so they may answer the moment that it ends.
+            Heard::Playing { ticket, ends } => {
+                self.on_delivered(line, &device, ticket, ends - *asking::ANSWER_WINDOW.start())
+            }
         }
     }
 

@@ -252,9 +252,7 @@ impl Conversations {
     fn end_sentence(&mut self, line: LineId, device: &DeviceId, now: Now) {
         let talker = self.talker(device);
         let Some(Sentence { words, began, is_doubtful, .. }) = talker.listener.sentence.take() else { return };
-        // An answer that began no later than its prompt decides nothing.
-        let began = talker.last_said.as_ref().filter(|_| is_doubtful).map_or(began, |said| said.at);
-        if !self.take_as_answer(line, device, "", &words, began) {
+        if !self.take_as_answer(line, device, "", &words, began, is_doubtful) {
             self.on_query(line, device, String::new(), words, None, now);
         }
     }

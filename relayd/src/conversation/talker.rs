@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::time::Instant;
 
+use super::echo::Echoes;
 use super::overhearing::Listener;
 use super::{LineId, Ticket, words};
 use crate::relay::{Prompt, PromptId, SessionId, SessionView};
@@ -30,6 +31,7 @@ pub struct Talker {
     pub answers: Vec<PendingAnswer>,
     pub queries: Vec<Query>,
     pub listener: Listener,
+    pub echoes: Echoes,
 }
 
 pub struct Asking {

@@ -12,6 +12,8 @@ const NO: [&str; 16] = [
     "no", "nope", "deny", "denied", "deny it", "block it", "dont", "do not", "dont do it", "no dont", "stop", "cancel",
     "no thanks", "reject", "n", "👎",
 ];
+/// People mutter these, and a recogniser makes them of noise.
+const MURMURS: [&str; 7] = ["ok", "o k", "okay", "yeah", "yep", "sure", "y"];
 const MORE_THAN_ONCE: [&str; 8] = [
     "always",
     "session",
@@ -84,6 +86,11 @@ pub fn intent(text: &str) -> Intent {
             }
         },
     }
+}
+
+/// Whether it is a yes that a recording may seem to hold when nobody meant one. "Yes?" is a question.
+pub fn may_be_misheard(text: &str) -> bool {
+    intent(text) == Intent::Yes && (MURMURS.contains(&&*normalise(text)) || text.contains('?'))
 }
 
 /// "2", "two" or "the second one".

@@ -177,6 +177,10 @@ impl Hub for &'static Daemon {
         &self.config.omi
     }
 
+    fn public_url(&self) -> Option<BaseUrl> {
+        self.ways().public
+    }
+
     fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>) {
         self.add_line(device)
     }

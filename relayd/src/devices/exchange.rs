@@ -3,19 +3,19 @@
 use crate::conversation::Say;
 use crate::conversation::outbox::Origin;
 
-pub fn is_prompt(say: &Say) -> bool {
-    say.utterance().is_some_and(|utterance| utterance.is_prompt)
+/// The one thing to put to the wearer: the reply, or else the newest prompt.
+pub fn take_lead(said: &mut Vec<Say>) -> Option<Say> {
+    let reply = said.iter().position(|say| matches!(say, Say::Reply { .. }));
+    Some(said.remove(reply.or_else(|| said.iter().rposition(Say::is_prompt))?))
 }
 
 /// The reply, or else the prompt, and then the messages that fit in `room` characters. The rest waits.
 ///
 /// A prompt goes alone: beside other text it could go unread.
 pub fn compose(mut said: Vec<Say>, room: usize) -> Vec<Say> {
-    let lead =
-        said.iter().position(|say| matches!(say, Say::Reply { .. })).or_else(|| said.iter().rposition(is_prompt));
-    let lead = lead.map(|position| said.remove(position));
-    let is_alone = lead.as_ref().is_some_and(is_prompt);
-    said.retain(|say| matches!(say, Say::Push { .. }) && !is_prompt(say) && !is_alone);
+    let lead = take_lead(&mut said);
+    let is_alone = lead.as_ref().is_some_and(Say::is_prompt);
+    said.retain(|say| matches!(say, Say::Push { .. }) && !say.is_prompt() && !is_alone);
     let mut used = 0;
     let fits = |say: &Say| {
         let is_first = used == 0;

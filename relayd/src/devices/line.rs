@@ -1,5 +1,7 @@
 //! A device's connection to the conversation.
 
+use std::time::Instant;
+
 use smol::channel::Receiver;
 
 use super::{Hub, Identity};
@@ -25,7 +27,7 @@ impl<H: Hub> Line<H> {
     /// `None` once the daemon stops, or the device has fallen too far behind. Never a prompt that has closed.
     pub async fn next(&self) -> Option<Say> {
         loop {
-            if let Some(say) = self.hub.at_its_turn(self.id, self.says.recv().await.ok()?) {
+            if let Some(say) = self.recheck(self.says.recv().await.ok()?) {
                 return Some(say);
             }
         }
@@ -44,14 +46,27 @@ impl<H: Hub> Line<H> {
 
     /// Reports that `say` has reached the device.
     pub fn delivered(&self, say: &Say) {
-        if let Say::Reply { ticket, .. } | Say::Push { ticket, .. } | Say::Card { ticket, .. } = say {
-            self.tell(Heard::Delivered(*ticket));
-        }
+        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Delivered(ticket)));
+    }
+
+    /// Reports that the device is playing `say` in our voice, or has done so.
+    pub fn playing(&self, say: &Say, ends: Instant) {
+        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Playing { ticket, ends }));
+    }
+
+    /// What is left of something that the adapter has kept waiting.
+    pub fn recheck(&self, say: Say) -> Option<Say> {
+        self.hub.at_its_turn(self.id, say)
+    }
+
+    /// False for a prompt that has closed since.
+    pub fn is_current(&self, say: &Say) -> bool {
+        !say.is_prompt() || self.recheck(say.clone()).is_some_and(|say| say.is_prompt())
     }
 
     /// What is ready now.
     pub fn try_next(&self) -> Option<Say> {
-        std::iter::from_fn(|| self.says.try_recv().ok()).find_map(|say| self.hub.at_its_turn(self.id, say))
+        std::iter::from_fn(|| self.says.try_recv().ok()).find_map(|say| self.recheck(say))
     }
 }
 

@@ -8,6 +8,7 @@ pub mod link;
 mod moving;
 mod omi;
 mod pebble;
+mod xiaozhi;
 
 use std::path::PathBuf;
 use std::rc::Rc;
@@ -48,6 +49,8 @@ pub trait Hub: Clone + 'static {
     fn slow_down(&self, caller: &Caller) -> impl Future<Output = ()>;
     /// Where a browser that is at `current` had better be.
     fn better_address(&self, device: &Identity, current: BaseUrl) -> impl Future<Output = Option<BaseUrl>>;
+    /// Through a tunnel or a proxy.
+    fn public_url(&self) -> Option<BaseUrl>;
     fn name_of(&self, device: &DeviceId) -> Option<String>;
     /// The relay learns of the link with its [`DeviceEvent::Joined`].
     fn open_link(&self, device: &Identity) -> (LinkId, Updates);
@@ -97,6 +100,8 @@ impl<H: Hub> Routes for Router<H> {
             (&Method::GET, path) if path.starts_with("/bobby/") => {
                 pebble::serve(request, self.hub.clone(), caller).await
             }
+            (&Method::GET, "/xiaozhi") => Ok(xiaozhi::accept(request, self.hub.clone(), caller).await),
+            (&Method::POST, path) if path.starts_with(xiaozhi::OTA) => xiaozhi::ota(request, &self.hub, caller).await,
             (&Method::GET, "/health") => Ok(Reply::Http(http::json(StatusCode::OK, &json!({"ok": true})))),
             (&Method::GET | &Method::HEAD, path) if !path.starts_with("/dashboard/") => page(request, caller),
             _ => Err(StatusCode::NOT_FOUND),
@@ -126,9 +131,12 @@ fn token_and_route(request: &Request) -> Result<(&str, &str), StatusCode> {
 }
 
 async fn photo(base64: &str, hub: &impl Hub) -> Result<PathBuf, String> {
+    hub.save_photo(from_base64(base64).ok_or("The photo is not base64.")?).await
+}
+
+fn from_base64(text: &str) -> Option<Vec<u8>> {
     // Shortcuts and `base64` break lines unless told not to.
-    let base64: String = base64.split_ascii_whitespace().collect();
-    hub.save_photo(BASE64_STANDARD.decode(base64).map_err(|_| "The photo is not base64.")?).await
+    BASE64_STANDARD.decode(text.split_ascii_whitespace().collect::<String>()).ok()
 }
 
 /// An absent field is left out, as some JSON libraries read `null` as text.

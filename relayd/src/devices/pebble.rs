@@ -66,7 +66,7 @@ async fn answer(socket: &mut WebSocket, line: Line<impl Hub>, text: String) -> R
     line.tell(Heard::Query { turn: String::new(), text, photo: None, began: None });
     let mut said = Vec::new();
     let answered = async {
-        line.collect_until(&mut said, |say| matches!(say, Say::Reply { .. }) || exchange::is_prompt(say)).await;
+        line.collect_until(&mut said, |say| matches!(say, Say::Reply { .. }) || say.is_prompt()).await;
         Ok(())
     };
     let hung_up = async {
@@ -80,8 +80,7 @@ async fn answer(socket: &mut WebSocket, line: Line<impl Hub>, text: String) -> R
     line.tell(Heard::Ready(MANNER));
     said.extend(std::iter::from_fn(|| line.try_next()));
     let said = exchange::compose(said, LONGEST_ANSWER);
-    let shown =
-        |say: &Say| exchange::text(say).map(|text| if exchange::is_prompt(say) { drawable(&text) } else { text });
+    let shown = |say: &Say| exchange::text(say).map(|text| if say.is_prompt() { drawable(&text) } else { text });
     let texts: Vec<_> = said.iter().filter_map(shown).collect();
     if texts.is_empty() {
         return finish(socket, ["wClairvoyant has stopped, or this watch was revoked.".into()]).await;

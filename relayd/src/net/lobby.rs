@@ -29,6 +29,10 @@ impl Caller {
         self.seat.0.close();
     }
 
+    pub fn is_encrypted(&self) -> bool {
+        self.is_encrypted.get()
+    }
+
     /// Whether a token may come from here. `lacks_tls`: its app cannot do better than plain text.
     pub fn may_send_token(&self, lacks_tls: bool) -> bool {
         self.is_encrypted.get() || self.address.is_loopback() || lacks_tls && addresses::is_private(self.address)

@@ -1,5 +1,7 @@
 //! A WebSocket with small buffers and bounded messages.
 
+use std::time::Duration;
+
 use async_tungstenite::WebSocketStream;
 use async_tungstenite::tungstenite::protocol::frame::Frame;
 use async_tungstenite::tungstenite::protocol::frame::coding::{Data, OpCode};
@@ -7,12 +9,31 @@ use async_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig
 use async_tungstenite::tungstenite::{Bytes, Message};
 use smol::stream::StreamExt;
 
-use super::http::Stream;
+use super::http::{Reply, Stream};
 use super::{Channel, Closed, TIME_TO_CLOSE, Text, within};
 
 const READ_BUFFER: usize = 2 << 10;
 /// The write buffer never shrinks, so long messages go in pieces.
 const LARGEST_FRAGMENT: usize = 32 << 10;
+/// A device that takes longer has stopped reading.
+const TIME_TO_SEND: Duration = Duration::from_secs(20);
+
+/// A close frame's code and reason.
+pub type Goodbye = (u16, &'static str);
+pub const GOING_AWAY: Goodbye = (1001, "");
+pub const REPLACED: Goodbye = (4000, "replaced");
+/// The one code that stops a client from retrying.
+pub const UNAUTHORIZED: Goodbye = (4401, "unauthorized");
+
+pub enum Incoming {
+    Text(Text),
+    Binary(Bytes),
+}
+
+/// For a bad token, where the client looks for the close code and not for a status.
+pub fn refuse() -> Reply {
+    Reply::websocket(1024, |socket| socket.part(UNAUTHORIZED))
+}
 
 pub struct WebSocket(WebSocketStream<Box<dyn Stream>>);
 
@@ -28,19 +49,45 @@ impl WebSocket {
         Self(WebSocketStream::from_partially_read(stream, unread, Role::Server, Some(config)).await)
     }
 
+    /// Pings are answered on the way.
+    pub async fn next(&mut self) -> Result<Incoming, Closed> {
+        loop {
+            match self.0.next().await.ok_or(Closed)?.map_err(|_| Closed)? {
+                Message::Text(text) => return Ok(Incoming::Text(text)),
+                Message::Binary(bytes) => return Ok(Incoming::Binary(bytes)),
+                // A peer that never pauses must not keep the thread.
+                _ => smol::future::yield_now().await,
+            }
+        }
+    }
+
+    pub async fn send_json(&mut self, frame: &serde_json::Value) -> Result<(), Closed> {
+        within(TIME_TO_SEND, self.send(frame.to_string())).await.ok_or(Closed)?
+    }
+
+    pub async fn send_binary(&mut self, bytes: Vec<u8>) -> Result<(), Closed> {
+        self.send_small(Message::Binary(bytes.into())).await
+    }
+
     pub async fn ping(&mut self) -> Result<(), Closed> {
-        self.0.send(Message::Ping(Bytes::new())).await.map_err(|_| Closed)
+        self.send_small(Message::Ping(Bytes::new())).await
+    }
+
+    pub async fn part(self, (code, reason): Goodbye) {
+        self.close(None, code, reason).await;
+    }
+
+    async fn send_small(&mut self, message: Message) -> Result<(), Closed> {
+        within(TIME_TO_SEND, self.0.send(message)).await.ok_or(Closed)?.map_err(|_| Closed)
     }
 }
 
 impl Channel for WebSocket {
-    /// Pings are answered on the way.
     async fn text(&mut self) -> Result<Text, Closed> {
         loop {
-            if let Message::Text(text) = self.0.next().await.ok_or(Closed)?.map_err(|_| Closed)? {
+            if let Incoming::Text(text) = self.next().await? {
                 return Ok(text);
             }
-            // A peer that never pauses must not keep the thread.
             smol::future::yield_now().await;
         }
     }

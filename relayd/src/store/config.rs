@@ -10,9 +10,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serialize};
 use toml_edit::{Document, TableLike};
 
-use super::Folders;
-use crate::conversation::Listening;
 use super::{Folders, voice};
+use crate::conversation::Listening;
 use crate::host::tailscale::Mode;
 use crate::net::addresses;
 use crate::net::base_url::BaseUrl;

@@ -31,12 +31,14 @@ pub enum App {
     Omi,
     /// A Pebble watch, through your own build of Bobby
     Pebble,
+    /// A xiaozhi voice box; needs `clv voice setup`
+    Xiaozhi,
 }
 
 impl App {
     /// It cannot accept our certificate, so it may use plain text from a private address.
     pub fn lacks_tls(self) -> bool {
-        matches!(self, Self::Rokid | Self::G2 | Self::Hermes | Self::Pebble)
+        matches!(self, Self::Rokid | Self::G2 | Self::Hermes | Self::Pebble | Self::Xiaozhi)
     }
 }
 

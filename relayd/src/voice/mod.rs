@@ -56,7 +56,9 @@ impl fmt::Display for Fault {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::NotSetUp => write!(formatter, "Voice is not set up. Run `clv voice setup`."),
-            Self::TooLong => write!(formatter, "A recording may last {} s and hold 6 MiB.", LONGEST_RECORDING.as_secs()),
+            Self::TooLong => {
+                write!(formatter, "A recording may last {} s and hold 6 MiB.", LONGEST_RECORDING.as_secs())
+            }
             Self::Unreadable => write!(formatter, "The recording is not WAV, Ogg, MP3, MP4, WebM, FLAC or PCM audio."),
             Self::Failed(why) => write!(formatter, "Voice failed: {why}"),
         }

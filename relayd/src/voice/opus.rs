@@ -32,10 +32,11 @@ impl Voice {
     pub async fn record(
         &self,
         packets: Receiver<Vec<u8>>,
+        since: Instant,
         until_pause: bool,
         has_speech: &Cell<bool>,
     ) -> Result<Recording, Fault> {
-        let mut recording = Recording::starting_at(Instant::now());
+        let mut recording = Recording::starting_at(since);
         let mut command = ffmpeg::decoder(&self.settings.ffmpeg, "-probesize 32 -analyzeduration 1 -f ogg -i pipe:0");
         let child = command.args(["-flush_packets", "1", "pipe:1"]).stdin(Stdio::piped()).spawn();
         let mut child = child.map_err(|error| super::cannot_run(&command, &error))?;

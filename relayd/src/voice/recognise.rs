@@ -44,7 +44,8 @@ mod tests {
 
     #[test]
     fn captions_and_phantoms_are_no_words() {
-        for printed in ["\n", " [BLANK_AUDIO]\n", " (yes)", "[Music] [Applause].", "♪ Yes ♪", " *sure*", " You", "..."] {
+        for printed in ["\n", " [BLANK_AUDIO]\n", " (yes)", "[Music] [Applause].", "♪ Yes ♪", " *sure*", " You", "..."]
+        {
             assert_eq!(words(printed), None, "{printed:?}");
         }
         assert_eq!(words("\n Yes.\n [BLANK_AUDIO]\n").unwrap(), "Yes.");

@@ -113,8 +113,14 @@ mod tests {
     #[test]
     fn silence_steady_noise_and_clicks_hold_no_speech() {
         let mut random = fastrand::Rng::with_seed(1);
-        for parts in [&[][..], &[(900, 0)], &[(900, 20_000)], &[(300, 0), (600, 9000)], &[(400, 50), (40, 30_000), (400, 50)]] {
-            assert_eq!(Recording::ending_at(Instant::now(), sound(&mut random, parts)).speech_began(), None, "{parts:?}");
+        for parts in
+            [&[][..], &[(900, 0)], &[(900, 20_000)], &[(300, 0), (600, 9000)], &[(400, 50), (40, 30_000), (400, 50)]]
+        {
+            assert_eq!(
+                Recording::ending_at(Instant::now(), sound(&mut random, parts)).speech_began(),
+                None,
+                "{parts:?}"
+            );
         }
     }
 
@@ -125,7 +131,8 @@ mod tests {
             let (wait, room) = (20 * random.usize(10..200), random.i16(20..1000));
             let mut rest = &sound(&mut random, &[(wait, room), (300, 8000), (780, room)])[..];
             let mut recording = Recording::starting_at(start);
-            while let Some(piece) = rest.split_off(..random.usize(1..4000).min(rest.len())).filter(|it| !it.is_empty()) {
+            while let Some(piece) = rest.split_off(..random.usize(1..4000).min(rest.len())).filter(|it| !it.is_empty())
+            {
                 recording.add(piece);
                 recording.drop_waiting();
                 assert!(!recording.ends_in_pause(), "seed {seed}");

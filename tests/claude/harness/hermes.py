@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from base64 import b64encode
 from contextlib import suppress
 from typing import Any
 
@@ -15,15 +16,19 @@ from .waiting import wait_for
 LISTENING_TIME = 1.5
 
 
+def recording(audio: bytes, mime: str = "audio/pcm") -> dict[str, Any]:
+    return {"data": b64encode(audio).decode(), "mime": mime}
+
+
 class Hermes:
-    def __init__(self, url: str, version: int) -> None:
+    def __init__(self, url: str, version: int, **capabilities: Any) -> None:
         self.received: list[dict[str, Any]] = []
         self._version, self._heard = version, 0
         self._socket = dial(url)
         threading.Thread(target=self._listen, daemon=True).start()
         self.frame(type="welcome")
         if version == 1:
-            self.send(type="hello", protocol=1, device={"capabilities": {}})
+            self.send(type="hello", protocol=1, device={"capabilities": capabilities})
             self.frame(type="hello_ack")
 
     def send(self, **frame: Any) -> None:

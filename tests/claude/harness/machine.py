@@ -3,7 +3,7 @@
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from . import claude_code
 from .client import Client
@@ -56,8 +56,8 @@ class Machine(ExitStack):
     def client(self, name: str = "client") -> Client:
         return self.adopt(Client(self.clv.report("pair", name, "--app", "client")))
 
-    def hermes(self, version: int = 1, name: str = "specs") -> Hermes:
-        return self.adopt(Hermes(self.clv.pair(name, "--app", "hermes"), version))
+    def hermes(self, version: int = 1, name: str = "specs", **capabilities: Any) -> Hermes:
+        return self.adopt(Hermes(self.clv.pair(name, "--app", "hermes"), version, **capabilities))
 
     def glasses(self, name: str = "glasses") -> Rokid:
         return self.adopt(Rokid(self.clv.pair(name, "--app", "rokid")))

@@ -1,6 +1,7 @@
 """A stand-in for a Claude Code session: a process, a transcript, and runs of the real hook. It starts at once."""
 
 import json
+import select
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,10 @@ class Hook:
 
     def is_waiting(self) -> bool:
         return self._process.poll() is None
+
+    def wait_for_reply(self) -> None:
+        """Without the polling of a wait that has a time limit."""
+        assert select.select([self._process.stdout], [], [], PATIENCE)[0]
 
     def decision(self) -> Payload | None:
         """Waits for its end. `None` is a pass."""

@@ -9,6 +9,7 @@ mod push;
 mod redact;
 mod service;
 mod settings;
+mod voice;
 
 use std::env;
 use std::path::Path;
@@ -62,6 +63,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("certificate", network::certificate),
     ("firewall", network::firewall),
     ("push", push::targets),
+    ("voice", voice::programs),
 ];
 
 /// Redacted, and safe to print. It blocks for up to some seconds, and asks the daemon, so the

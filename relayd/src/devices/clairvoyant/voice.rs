@@ -68,7 +68,9 @@ async fn speak(request: &mut Request, hub: &impl Hub) -> Result<Response, Failur
     let body = http::read_body(request, super::LARGEST_MESSAGE).await.map_err(|it| (it, it.to_string()))?;
     let words = match serde_json::from_slice(&body) {
         Ok(Reading::Text(markdown)) => spoken::reply(&markdown, LONGEST_READING),
-        Ok(Reading::Prompt(id)) => hub.prompt_aloud(&id).ok_or((StatusCode::NOT_FOUND, "That is no longer open.".into()))?,
+        Ok(Reading::Prompt(id)) => {
+            hub.prompt_aloud(&id).ok_or((StatusCode::NOT_FOUND, "That is no longer open.".into()))?
+        }
         Err(_) => return Err((StatusCode::BAD_REQUEST, "Give either text or prompt.".into())),
     };
     if words.is_empty() {

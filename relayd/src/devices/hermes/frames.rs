@@ -14,6 +14,15 @@ pub fn plain_response(text: &str) -> Value {
     json!({"type": "response", "text": text, "tts": false})
 }
 
+/// What ties an `audio` frame to its text.
+pub fn reference(say: &Say) -> Option<&str> {
+    match say {
+        Say::Reply { turn: id, .. } | Say::Push { id, .. } => Some(id),
+        Say::Card { id, .. } => Some(id),
+        _ => None,
+    }
+}
+
 pub fn version_0(say: &Say) -> Option<Value> {
     match say {
         Say::Reply { utterance, .. } | Say::Push { utterance, .. } => Some(plain_response(&utterance.text)),

@@ -1,14 +1,15 @@
 //! The Hermes Glasses protocol: a WebSocket at `/voice`, versions 0 and 1, and a route of plain HTTP.
 
+mod audio;
 mod frames;
 pub mod requests;
 pub mod socket;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
-use super::line::Line;
+use self::audio::Playback;
 use super::{Hub, Identity};
 use crate::conversation::{Heard, Manner};
 use crate::net::Caller;
@@ -29,18 +30,18 @@ async fn identify(request: &Request, hub: &impl Hub, caller: &Caller) -> Option<
     super::admit(&token, &[App::Hermes], hub, caller).await
 }
 
+fn screen(capabilities: &Value) -> Option<usize> {
+    capabilities["display_chars"].as_u64().map(|it| it.min(4000) as usize).filter(|&chars| chars >= SMALLEST_SCREEN)
+}
+
 /// What a client of version 1 declares. A flag counts only as a literal `true`.
-fn manner(capabilities: &Value, is_lasting: bool) -> Manner {
-    let has = |name: &str| capabilities[name] == true;
-    let screen = capabilities["display_chars"]
-        .as_u64()
-        .map(|chars| chars.min(4000) as usize)
-        .filter(|&chars| chars >= SMALLEST_SCREEN);
-    let medium = match screen {
+fn manner(capabilities: &Value, is_lasting: bool, playback: Option<Playback>) -> Manner {
+    let (has, screen) = (|name: &str| capabilities[name] == true, screen(capabilities));
+    let medium = playback.and_then(Playback::medium).unwrap_or(match screen {
         Some(chars) => Medium::Screen(chars),
         None if has("buttons") || has("display") => Medium::Screen(Manner::BRIEF.longest_reply),
         None => Medium::OwnVoice,
-    };
+    });
     Manner {
         medium: Some(medium),
         is_lasting,
@@ -61,27 +62,30 @@ fn turn_of(frame: &Value) -> String {
     frame["id"].as_str().filter(|id| (1..=256).contains(&id.len())).map_or_else(random_token, str::to_owned)
 }
 
-/// The error is for the wearer.
-async fn ask(query: &Value, turn: &str, line: &Line<impl Hub>) -> Result<(), String> {
-    line.tell(heard(query, turn, &line.hub).await.inspect_err(|_| line.tell(Heard::Aside))?);
-    Ok(())
+fn typed(query: &Value) -> Option<&str> {
+    Some(without_context(query["text"].as_str()?).trim()).filter(|text| !text.is_empty())
 }
 
-async fn heard(query: &Value, turn: &str, hub: &impl Hub) -> Result<Heard, String> {
-    let text = without_context(query["text"].as_str().unwrap_or_default()).trim();
-    if text.is_empty() {
-        return Err(if query["audio"].is_object() {
-            "Speech recognition is not set up."
-        } else {
-            "The query is empty."
-        }
-        .into());
-    }
+fn is_recorded(query: &Value) -> bool {
+    typed(query).is_none() && query["audio"].is_object()
+}
+
+/// The error is for the wearer.
+async fn heard(query: &Value, turn: &str, arrived: Instant, hub: &impl Hub) -> Result<Heard, String> {
+    let (text, began) = if is_recorded(query) {
+        audio::listen(&query["audio"], arrived, hub.voice()).await.map(|speech| (speech.text, Some(speech.began)))?
+    } else {
+        (typed(query).ok_or("The query is empty.")?.to_owned(), None)
+    };
     let photo = match query["image"]["data"].as_str() {
         Some(data) => Some(super::photo(data, hub).await?),
         None => None,
     };
-    Ok(Heard::Query { turn: turn.to_owned(), text: text.to_owned(), photo, began: None })
+    Ok(Heard::Query { turn: turn.to_owned(), text, photo, began })
+}
+
+fn transcript(heard: &Heard) -> Option<String> {
+    if let Heard::Query { text, began: Some(_), .. } = heard { Some(text.clone()) } else { None }
 }
 
 /// The Ray-Ban bridge puts the time and the wearer's whereabouts before their words.

@@ -1,15 +1,15 @@
 //! `POST /turn`, `GET /pending` and `POST /approval`, for clients that cannot hold a socket.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use hyper::{StatusCode, header};
 use serde_json::{Value, json};
 
+use super::audio::Playback;
 use super::{LARGEST_MESSAGE, frames};
-use crate::conversation::outbox::Origin;
 use crate::conversation::{Heard, Manner, Say};
-use crate::devices::Hub;
 use crate::devices::line::Line;
+use crate::devices::{Hub, exchange, without_nulls};
 use crate::net::http::{self, Reply, Request, Response};
 use crate::net::{Caller, within};
 use crate::present::spoken::Utterance;
@@ -20,6 +20,20 @@ const LONGEST_WAIT: f64 = 55.0;
 const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
 
 type Failure = (StatusCode, String);
+
+/// What a response carries.
+#[derive(Default)]
+struct Carried {
+    said: Vec<Say>,
+    /// A prompt that only our voice brings, and how long that takes.
+    played: Option<(Say, Duration)>,
+}
+
+impl From<Vec<Say>> for Carried {
+    fn from(said: Vec<Say>) -> Self {
+        Self { said, played: None }
+    }
+}
 
 pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Reply {
     let Some(device) = super::identify(request, &hub, caller).await else {
@@ -32,7 +46,10 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Rep
         _ => approval(request, &line).await,
     };
     match served {
-        Ok((response, said)) => Reply::then(response, move || said.iter().for_each(|say| line.delivered(say))),
+        Ok((response, Carried { said, played })) => Reply::then(response, move || {
+            said.iter().for_each(|say| line.delivered(say));
+            played.iter().for_each(|(say, length)| line.playing(say, Instant::now() + *length));
+        }),
         Err((status, error)) => Reply::Http(http::json(status, &json!({"error": error}))),
     }
 }
@@ -56,62 +73,70 @@ fn plain_text(status: StatusCode, says: &[Say]) -> Response {
     http::respond(status, PLAIN_TEXT, texts.join("\n\n"))
 }
 
-fn is_prompt(say: &Say) -> bool {
-    matches!(say, Say::Card { .. } | Say::Push { origin: Origin::Approval | Origin::Question, .. })
-}
-
 fn as_frames<'a>(says: impl Iterator<Item = &'a Say>) -> Value {
     says.filter_map(frames::version_1).collect()
 }
 
-/// Gives the response and all that it carries.
-async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response, Vec<Say>), Failure> {
+async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response, Carried), Failure> {
+    let (arrived, is_plain) = (Instant::now(), wants_plain_text(request));
     let body = object(request).await?;
     if body["text"].as_str().is_none_or(|text| text.trim().is_empty()) && !body["audio"].is_object() {
         return Err((StatusCode::BAD_REQUEST, "give text or audio".into()));
     }
-    let id = super::turn_of(&body);
-    line.tell(Heard::Ready(Manner { takes_pushes: false, ..super::manner(&body["capabilities"], false) }));
-    let refusal = super::ask(&body, &id, line).await.err();
+    let (id, capabilities) = (super::turn_of(&body), &body["capabilities"]);
+    let playback = Playback::wanted(capabilities, line.hub.voice()).filter(|_| !is_plain && body["speak"] != false);
+    let manner = super::manner(capabilities, false, playback);
+    let heard = match super::heard(&body, &id, arrived, &line.hub).await {
+        Ok(heard) => heard,
+        Err(refusal) => {
+            line.tell(Heard::Aside);
+            let answer =
+                http::json(StatusCode::OK, &json!({"id": id, "status": "done", "text": refusal, "pushes": []}));
+            let response = if is_plain { http::respond(StatusCode::OK, PLAIN_TEXT, refusal) } else { answer };
+            return Ok((response, Carried::default()));
+        }
+    };
+    let transcript = super::transcript(&heard);
+    line.tell(Heard::Ready(Manner { takes_pushes: false, ..manner }));
+    line.tell(heard);
 
-    let mut said = Vec::new();
-    if refusal.is_none() {
-        within(TIME_FOR_TURN, line.collect_until(&mut said, |say| matches!(say, Say::Reply { .. }) || is_prompt(say)))
-            .await;
-    }
-    // One thing is put to the wearer: a prompt beside a reply could go unread, and must not count as said.
-    let position = said.iter().position(|say| matches!(say, Say::Reply { .. }));
-    let position = position.or_else(|| said.iter().rposition(is_prompt));
-    let mut said = Vec::from_iter(position.map(|position| said.swap_remove(position)));
-    let (status, mut answer) = match (&refusal, said.first()) {
-        (Some(text), _) | (None, Some(Say::Reply { utterance: Utterance { text, .. }, .. })) => {
+    let (mut said, is_due) = (Vec::new(), |say: &Say| matches!(say, Say::Reply { .. }) || say.is_prompt());
+    within(TIME_FOR_TURN.saturating_sub(arrived.elapsed()), line.collect_until(&mut said, is_due)).await;
+    let lead = exchange::take_lead(&mut said);
+    let (status, mut answer) = match &lead {
+        Some(Say::Reply { utterance: Utterance { text, .. }, .. }) => {
             (StatusCode::OK, json!({"id": id, "status": "done", "text": text}))
         }
-        (None, Some(_)) => {
-            (StatusCode::OK, json!({"id": id, "status": "needs_answer", "prompts": as_frames(said.iter())}))
-        }
-        (None, None) => (StatusCode::ACCEPTED, json!({"id": id, "status": "pending"})),
+        Some(_) => (StatusCode::OK, json!({"id": id, "status": "needs_answer", "prompts": as_frames(lead.iter())})),
+        None => (StatusCode::ACCEPTED, json!({"id": id, "status": "pending"})),
     };
-    if wants_plain_text(request) {
-        return Ok((
-            refusal.map_or_else(|| plain_text(status, &said), |it| http::respond(status, PLAIN_TEXT, it)),
-            said,
-        ));
+    if is_plain {
+        return Ok((plain_text(status, lead.as_slice()), Vec::from_iter(lead).into()));
     }
+    let mut carried = Carried::default();
     // No push may come between a prompt and the yes that answers it.
-    let mut pushes = Vec::new();
-    if !said.iter().any(|say| say.utterance().is_some_and(|it| it.is_prompt)) {
-        line.tell(Heard::Ready(super::manner(&body["capabilities"], false)));
-        pushes.extend(
-            std::iter::from_fn(|| line.try_next()).filter(|say| matches!(say, Say::Push { .. }) && !is_prompt(say)),
-        );
+    if !lead.as_ref().is_some_and(Say::is_prompt) {
+        line.tell(Heard::Ready(manner));
+        let is_message = |say: &Say| matches!(say, Say::Push { .. }) && !say.is_prompt();
+        carried.said.extend(std::iter::from_fn(|| line.try_next()).filter(is_message));
     }
-    answer["pushes"] = as_frames(pushes.iter());
-    said.append(&mut pushes);
-    Ok((http::json(status, &answer), said))
+    (answer["transcript"], answer["pushes"]) = (transcript.into(), as_frames(carried.said.iter()));
+    match (lead, playback) {
+        (Some(lead), Some(playback)) => {
+            let (fields, length) = playback.speak(&lead, &line.hub).await.map(|it| (it.fields, it.length)).unzip();
+            answer["audio"] = fields.into();
+            if playback.carries(&lead) {
+                carried.played = length.map(|length| (lead, length));
+            } else {
+                carried.said.insert(0, lead);
+            }
+        }
+        (lead, _) => drop(carried.said.splice(..0, lead)),
+    }
+    Ok((http::json(status, &without_nulls(answer)), carried))
 }
 
-async fn pending(request: &Request, line: &Line<impl Hub>) -> Result<(Response, Vec<Say>), Failure> {
+async fn pending(request: &Request, line: &Line<impl Hub>) -> Result<(Response, Carried), Failure> {
     let seconds = http::parameter(request, "wait")
         .map_or(Some(USUAL_WAIT), |wait| wait.parse().ok().filter(|it: &f64| !it.is_nan()));
     let seconds = seconds.ok_or((StatusCode::BAD_REQUEST, "wait is not a number".into()))?;
@@ -124,14 +149,14 @@ async fn pending(request: &Request, line: &Line<impl Hub>) -> Result<(Response, 
     .await;
     said.retain(|say| say.utterance().is_some());
     let items = || http::json(StatusCode::OK, &json!({"items": as_frames(said.iter())}));
-    Ok((if wants_plain_text(request) { plain_text(StatusCode::OK, &said) } else { items() }, said))
+    Ok((if wants_plain_text(request) { plain_text(StatusCode::OK, &said) } else { items() }, said.into()))
 }
 
-async fn approval(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response, Vec<Say>), Failure> {
+async fn approval(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response, Carried), Failure> {
     let body = object(request).await?;
     line.tell(Heard::Ready(Manner { takes_pushes: false, ..Manner::BRIEF }));
     line.tell(super::button(&body));
     let result = std::iter::from_fn(|| line.try_next()).find(|say| matches!(say, Say::ButtonResult { .. }));
     let frame = result.as_ref().and_then(frames::version_1).ok_or((StatusCode::UNAUTHORIZED, "unauthorized".into()))?;
-    Ok((http::json(StatusCode::OK, &frame), Vec::new()))
+    Ok((http::json(StatusCode::OK, &frame), Carried::default()))
 }

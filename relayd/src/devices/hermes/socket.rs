@@ -1,32 +1,30 @@
 //! `GET /voice`
 
-use std::collections::HashMap;
-use std::time::Duration;
+use std::collections::{HashMap, VecDeque};
+use std::time::{Duration, Instant};
 
-use futures_util::future::Either;
+use futures_util::future::LocalBoxFuture;
+use futures_util::stream::{FuturesOrdered, StreamExt};
 use serde_json::{Value, json};
 use smol::{Timer, future};
 
+use super::audio::{Playback, Spoken};
 use super::{LARGEST_MESSAGE, frames};
 use crate::conversation::{Heard, Manner, Say, Ticket};
 use crate::devices::line::Line;
 use crate::devices::{Hub, Identity, photo};
 use crate::net::http::{Reply, Request};
-use crate::net::websocket::WebSocket;
-use crate::net::{Caller, Channel, Closed, within};
+use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
+use crate::net::{Caller, Channel, Closed, Text};
 use crate::present::text;
 
-/// The one code that stops a client from retrying.
-const UNAUTHORIZED: (u16, &str) = (4401, "unauthorized");
-const REPLACED: (u16, &str) = (4000, "replaced");
-const GOING_AWAY: (u16, &str) = (1001, "");
 /// A client of version 0 never says hello.
 const TIME_FOR_HELLO: Duration = Duration::from_secs(2);
-/// A device that takes longer has stopped reading.
-const TIME_TO_SEND: Duration = Duration::from_secs(20);
 /// Proxies and phones drop a socket that stays silent.
 const PING_INTERVAL: Duration = Duration::from_secs(30);
 const MOST_UNACKNOWLEDGED: usize = 256;
+/// More than the outbox holds. Past it, a text goes without its audio.
+const MOST_UNSPOKEN: usize = 64;
 const FEATURES: [&str; 4] = ["approval_buttons", "ack", "display", "haptic"];
 
 const VERSION_0: Manner = Manner {
@@ -40,16 +38,23 @@ const VERSION_0: Manner = Manner {
 
 pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply {
     let Some(device) = super::identify(request, &hub, caller).await else {
-        return Reply::websocket(1024, |socket| socket.close(None, UNAUTHORIZED.0, UNAUTHORIZED.1));
+        return websocket::refuse();
     };
     Reply::websocket(LARGEST_MESSAGE, async move |socket| {
         let line = Line::open(hub, &device);
-        let mut client = Client { socket, line, device, version: None, unacknowledged: None, photos_owed: 0 };
+        let mut client = Client {
+            socket,
+            line,
+            device,
+            version: None,
+            unacknowledged: None,
+            photos_owed: 0,
+            audio: Audio::default(),
+        };
         let ending = client.talk().await;
-        let Client { socket, line, .. } = client;
-        drop(line);
-        if let Ok((code, reason)) = ending {
-            socket.close(None, code, reason).await;
+        drop((client.line, client.audio));
+        if let Ok(goodbye) = ending {
+            client.socket.part(goodbye).await;
         }
     })
 }
@@ -62,32 +67,60 @@ struct Client<H: Hub> {
     /// By the id of each push. `None` unless the client acknowledges them.
     unacknowledged: Option<HashMap<String, Ticket>>,
     photos_owed: usize,
+    audio: Audio,
+}
+
+/// Voice takes seconds, so it runs beside the socket.
+#[derive(Default)]
+struct Audio {
+    playback: Option<Playback>,
+    /// The turns whose reply is not to be spoken.
+    muted: VecDeque<String>,
+    /// When the client will have played all that it was sent.
+    played_by: Option<Instant>,
+    /// At most one.
+    recognising: FuturesOrdered<LocalBoxFuture<'static, Happening>>,
+    synthesising: FuturesOrdered<LocalBoxFuture<'static, Happening>>,
+}
+
+enum Happening {
+    Said(Option<Say>),
+    Heard(Result<Text, Closed>),
+    Recognised(String, Result<Heard, String>),
+    Synthesised(Say, Option<Spoken>),
+    Silence,
+}
+
+async fn next(jobs: &mut FuturesOrdered<LocalBoxFuture<'static, Happening>>) -> Happening {
+    if let Some(done) = jobs.next().await { done } else { future::pending().await }
 }
 
 impl<H: Hub> Client<H> {
-    /// Gives the code and reason to close with.
-    async fn talk(&mut self) -> Result<(u16, &'static str), Closed> {
+    async fn talk(&mut self) -> Result<Goodbye, Closed> {
         self.send(json!({"type": "welcome", "protocol_max": 1})).await?;
         let mut silence = Timer::after(TIME_FOR_HELLO);
         loop {
-            let said = async { Either::Left(self.line.next().await) };
-            let heard = async { Either::Right(Some(self.socket.text().await)) };
+            let said = async { Happening::Said(self.line.next().await) };
+            let voiced = future::or(next(&mut self.audio.recognising), next(&mut self.audio.synthesising));
+            let heard = async { Happening::Heard(self.socket.text().await) };
             let waited = async {
                 (&mut silence).await;
                 silence = Timer::after(PING_INTERVAL);
-                Either::Right(None)
+                Happening::Silence
             };
-            match future::or(said, future::or(heard, waited)).await {
-                Either::Left(Some(Say::Revoked)) => return Ok(UNAUTHORIZED),
-                Either::Left(Some(Say::Replaced)) => return Ok(REPLACED),
-                Either::Left(None) => return Ok(GOING_AWAY),
-                Either::Left(Some(say)) => self.say(say).await?,
-                Either::Right(Some(text)) => {
+            match future::or(future::or(said, voiced), future::or(heard, waited)).await {
+                Happening::Said(Some(Say::Revoked)) => return Ok(UNAUTHORIZED),
+                Happening::Said(Some(Say::Replaced)) => return Ok(REPLACED),
+                Happening::Said(None) => return Ok(GOING_AWAY),
+                Happening::Said(Some(say)) => self.say(say).await?,
+                Happening::Heard(text) => {
                     self.hear(serde_json::from_str(&text?).unwrap_or_default()).await?;
                     future::yield_now().await;
                 }
-                Either::Right(None) if self.version.is_none() => self.assume_version_0(),
-                Either::Right(None) => within(TIME_TO_SEND, self.socket.ping()).await.ok_or(Closed)??,
+                Happening::Recognised(turn, heard) => self.ask(&turn, heard).await?,
+                Happening::Synthesised(say, spoken) => self.play(&say, spoken).await?,
+                Happening::Silence if self.version.is_none() => self.assume_version_0(),
+                Happening::Silence => self.socket.ping().await?,
             }
         }
     }
@@ -108,14 +141,7 @@ impl<H: Hub> Client<H> {
         let (is_version_1, request) = (self.version == Some(1), frame["request"].as_str().map(str::to_owned));
         match kind {
             "ping" => self.send(json!({"type": "pong"})).await?,
-            "query" => {
-                let turn = super::turn_of(&frame);
-                if let Err(message) = super::ask(&frame, &turn, &self.line).await {
-                    let error = json!({"type": "error", "message": message, "turn": turn});
-                    // After an error, the Ray-Ban bridge would not listen again.
-                    self.send(if is_version_1 { error } else { frames::plain_response(&message) }).await?;
-                }
-            }
+            "query" => self.take_query(frame).await?,
             "new_session" => {
                 self.line.tell(Heard::Reset);
                 self.send(json!({"type": "session_reset"})).await?;
@@ -143,15 +169,56 @@ impl<H: Hub> Client<H> {
         Ok(())
     }
 
+    async fn take_query(&mut self, query: Value) -> Result<(), Closed> {
+        let (turn, arrived, hub) = (super::turn_of(&query), Instant::now(), self.line.hub.clone());
+        // It would overtake the recording, which may be a "no".
+        if !self.audio.recognising.is_empty() {
+            return self.ask(&turn, Err("I am still listening to your last recording.".into())).await;
+        }
+        if query["speak"] == false && self.audio.playback.is_some() {
+            self.audio.muted.truncate(MOST_UNSPOKEN);
+            self.audio.muted.push_front(turn.clone());
+        }
+        if !super::is_recorded(&query) {
+            return self.ask(&turn, super::heard(&query, &turn, arrived, &hub).await).await;
+        }
+        self.audio.recognising.push_back(Box::pin(async move {
+            let heard = super::heard(&query, &turn, arrived, &hub).await;
+            Happening::Recognised(turn, heard)
+        }));
+        Ok(())
+    }
+
+    async fn ask(&mut self, turn: &str, heard: Result<Heard, String>) -> Result<(), Closed> {
+        let transcript = heard.as_ref().ok().and_then(super::transcript);
+        let refusal = heard.as_ref().err().cloned();
+        self.line.tell(heard.unwrap_or(Heard::Aside));
+        let frame = match (refusal, transcript) {
+            // After an error, the Ray-Ban bridge would not listen again.
+            (Some(message), _) if self.version != Some(1) => frames::plain_response(&message),
+            (Some(message), _) => {
+                self.audio.muted.retain(|muted| muted != turn);
+                json!({"type": "error", "message": message, "turn": turn})
+            }
+            (None, Some(text)) => json!({"type": "transcript", "turn": turn, "text": text}),
+            (None, None) => return Ok(()),
+        };
+        self.send(frame).await
+    }
+
     async fn greet(&mut self, capabilities: &Value) -> Result<(), Closed> {
         self.version = Some(1);
         self.unacknowledged = (capabilities["ack"] == true).then(|| self.unacknowledged.take().unwrap_or_default());
-        let server = json!({"plugin": "clairvoyant", "version": env!("CARGO_PKG_VERSION"), "features": FEATURES});
+        let voice = self.line.hub.voice();
+        self.audio.playback = Playback::wanted(capabilities, voice);
+        let audio = [voice.can_listen().then_some("audio_in"), voice.can_speak().then_some("audio_out")];
+        let features: Vec<_> = audio.into_iter().flatten().chain(FEATURES).collect();
+        let server = json!({"plugin": "clairvoyant", "version": env!("CARGO_PKG_VERSION"), "features": features});
         self.send(
             json!({"type": "hello_ack", "protocol": 1, "user": "owner", "device": self.device.name, "server": server}),
         )
         .await?;
-        self.line.tell(Heard::Ready(super::manner(capabilities, true)));
+        self.line.tell(Heard::Ready(super::manner(capabilities, true, self.audio.playback)));
         Ok(())
     }
 
@@ -162,17 +229,48 @@ impl<H: Hub> Client<H> {
         };
         self.send(frame).await?;
         self.photos_owed += usize::from(matches!(say, Say::TakePhoto { .. }));
+        let playback = self.playback_of(&say);
         match (&say, &mut self.unacknowledged) {
+            _ if playback.is_some_and(|playback| playback.carries(&say)) => {}
             (Say::Push { ticket, id, .. }, Some(open)) if open.len() < MOST_UNACKNOWLEDGED => {
                 _ = open.insert(id.clone(), *ticket)
             }
             (Say::Push { .. }, Some(_)) => {}
             _ => self.line.delivered(&say),
         }
+        if let Some(playback) = playback.filter(|_| self.audio.synthesising.len() < MOST_UNSPOKEN) {
+            let hub = self.line.hub.clone();
+            self.audio.synthesising.push_back(Box::pin(async move {
+                let spoken = playback.speak(&say, &hub).await;
+                Happening::Synthesised(say, spoken)
+            }));
+        }
+        Ok(())
+    }
+
+    fn playback_of(&mut self, say: &Say) -> Option<Playback> {
+        if let Say::Reply { turn, .. } = say
+            && let Some(position) = self.audio.muted.iter().position(|muted| muted == turn)
+        {
+            self.audio.muted.remove(position);
+            return None;
+        }
+        say.utterance().and(self.audio.playback)
+    }
+
+    async fn play(&mut self, say: &Say, spoken: Option<Spoken>) -> Result<(), Closed> {
+        let Some(Spoken { mut fields, length }) = spoken.filter(|_| self.line.is_current(say)) else { return Ok(()) };
+        (fields["type"], fields["ref"]) = ("audio".into(), frames::reference(say).into());
+        self.send(fields).await?;
+        let ends = self.audio.played_by.unwrap_or_else(Instant::now).max(Instant::now()) + length;
+        self.audio.played_by = Some(ends);
+        if self.audio.playback.is_some_and(|playback| playback.carries(say)) {
+            self.line.playing(say, ends);
+        }
         Ok(())
     }
 
     async fn send(&mut self, frame: Value) -> Result<(), Closed> {
-        within(TIME_TO_SEND, self.socket.send(frame.to_string())).await.ok_or(Closed)?
+        self.socket.send_json(&frame).await
     }
 }

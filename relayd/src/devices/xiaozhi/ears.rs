@@ -1,0 +1,147 @@
+//! From the box's microphone to a query.
+
+use std::cell::Cell;
+use std::pin::pin;
+use std::time::Instant;
+
+use serde_json::json;
+use smol::channel::{self, Receiver, Sender};
+
+use super::socket::{End, Speakerbox};
+use crate::conversation::Heard;
+use crate::devices::Hub;
+use crate::voice::{Fault, Recording};
+
+/// Over a minute of them, at any of their lengths.
+const MOST_PACKETS: usize = 4096;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    /// While its button is held.
+    Held,
+    /// Until we speak. We find the end of the speech.
+    Auto,
+    /// Also while we speak.
+    Always,
+}
+
+/// One recording's packets. They wait here from its very start, as "do it" is the end of "don't do it".
+pub struct Take {
+    packets: Receiver<Vec<u8>>,
+    since: Instant,
+    is_held: bool,
+}
+
+#[derive(Default)]
+pub struct Microphone {
+    mode: Option<Mode>,
+    packets: Option<Sender<Vec<u8>>>,
+    waiting: Option<Take>,
+}
+
+impl Microphone {
+    pub fn is_on(&self) -> bool {
+        self.mode.is_some()
+    }
+
+    /// Whether a press of the button has yet to be dealt with.
+    pub fn is_held(&self) -> bool {
+        self.waiting.as_ref().is_some_and(|take| take.is_held)
+    }
+
+    pub fn start(&mut self, mode: &str) {
+        self.mode = Some(match mode {
+            "manual" => Mode::Held,
+            "realtime" => Mode::Always,
+            _ => Mode::Auto,
+        });
+        self.begin_take();
+    }
+
+    pub fn stop(&mut self) {
+        (self.mode, self.packets) = (None, None);
+    }
+
+    /// False if far more comes than anybody can say.
+    pub fn add(&self, packet: &[u8]) -> bool {
+        !self.packets.as_ref().is_some_and(|it| it.try_send(packet.into()).is_err_and(|error| error.is_full()))
+    }
+
+    pub fn take_if(&mut self, is_due: impl FnOnce(bool) -> bool) -> Option<Take> {
+        self.waiting.take_if(|take| is_due(take.is_held))
+    }
+
+    /// What it picks up while we speak is our own voice.
+    pub fn mute(&mut self) {
+        if !self.is_held() {
+            (self.mode, self.packets, self.waiting) = (self.mode.filter(|mode| *mode == Mode::Always), None, None);
+        }
+    }
+
+    /// In the other modes, the box says when it listens again.
+    pub fn unmute(&mut self) {
+        self.mute();
+        self.go_on();
+    }
+
+    fn go_on(&mut self) {
+        if self.waiting.is_none() && matches!(self.mode, Some(Mode::Auto | Mode::Always)) {
+            self.begin_take();
+        }
+    }
+
+    fn begin_take(&mut self) {
+        let (sender, packets) = channel::bounded(MOST_PACKETS);
+        self.packets = Some(sender);
+        self.waiting = Some(Take { packets, since: Instant::now(), is_held: self.mode == Some(Mode::Held) });
+    }
+}
+
+impl<H: Hub> Speakerbox<H> {
+    pub async fn listen(&mut self, take: Take) -> Result<(), End> {
+        let Some(recorded) = self.record(take).await? else { return Ok(()) };
+        let hub = self.line.hub.clone();
+        if recorded.is_ok() {
+            self.microphone.go_on();
+        }
+        let mut recognised = pin!(async { hub.voice().recognise(recorded?).await });
+        // Pressing again takes the words back.
+        while !self.microphone.is_held() {
+            match self.step(&mut recognised).await? {
+                None => continue,
+                Some(Ok(None)) => {}
+                Some(Ok(Some(speech))) => {
+                    let (text, began) = (speech.text.clone(), Some(speech.began));
+                    self.line.tell(Heard::Query { turn: String::new(), text, photo: None, began });
+                    self.is_waiting = true;
+                    self.send(json!({"type": "stt", "text": speech.text})).await?;
+                    self.send(json!({"type": "llm", "emotion": "thinking", "text": "🤔"})).await?;
+                    self.start_speaking().await?;
+                }
+                Some(Err(fault)) => {
+                    // So that the box starts afresh, and we do not take the rest of a sentence for a whole one.
+                    self.start_speaking().await?;
+                    self.complain(&fault).await?;
+                }
+            }
+            break;
+        }
+        Ok(())
+    }
+
+    /// `None` if the box starts over, or we have something to say before anybody has begun to speak.
+    async fn record(&mut self, take: Take) -> Result<Option<Result<Recording, Fault>>, End> {
+        let (hub, has_speech) = (self.line.hub.clone(), Cell::new(false));
+        let mut recorded = pin!(hub.voice().record(take.packets, take.since, !take.is_held, &has_speech));
+        while self.microphone.waiting.is_none() && (take.is_held || has_speech.get() || self.queue.is_empty()) {
+            if let Some(recorded) = self.step(&mut recorded).await? {
+                return Ok(Some(recorded));
+            }
+            if has_speech.get() {
+                self.last_stir = Instant::now();
+            }
+        }
+        self.microphone.go_on();
+        Ok(None)
+    }
+}

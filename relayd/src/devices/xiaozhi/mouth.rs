@@ -1,0 +1,74 @@
+//! From what the conversation says to the box's speaker.
+
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use smol::Timer;
+
+use super::socket::{End, Speakerbox};
+use crate::conversation::Say;
+use crate::devices::Hub;
+use crate::net::Closed;
+use crate::voice::{Output, opus};
+
+/// How far we send ahead of the clock. The box holds 2.4 s, and drops the rest.
+const LEAD: Duration = Duration::from_millis(600);
+
+impl<H: Hub> Speakerbox<H> {
+    pub async fn play(&mut self, say: Say) -> Result<(), End> {
+        let Some(say) = self.line.recheck(say) else { return Ok(()) };
+        let Some(utterance) = say.utterance() else { return Ok(()) };
+        self.start_speaking().await?;
+        self.send(json!({"type": "tts", "state": "sentence_start", "text": utterance.text})).await?;
+        let hub = self.line.hub.clone();
+        let packets = match self.unless_cut_off(&say, hub.voice().speak(utterance.aloud(), Output::Opus)).await? {
+            Some(Ok(clip)) => opus::packets(&clip),
+            Some(Err(fault)) => return Ok(self.complain(&fault).await?),
+            None => return Ok(()),
+        };
+        let mut played_by = Instant::now();
+        for packet in packets {
+            if self.unless_cut_off(&say, Timer::at(played_by - LEAD)).await?.is_none() {
+                return Ok(());
+            }
+            self.socket.send_binary(self.framing.wrap(&packet)).await?;
+            (self.last_stir, played_by) = (Instant::now(), played_by.max(Instant::now()) + opus::PACKET_LENGTH);
+        }
+        if let Some(ends) = self.unless_cut_off(&say, Timer::at(played_by)).await? {
+            self.line.playing(&say, ends);
+        }
+        Ok(())
+    }
+
+    /// `None` once the user has stopped us, or `say` is a prompt that has closed. A message then stays in the outbox.
+    async fn unless_cut_off<T>(&mut self, say: &Say, work: impl Future<Output = T>) -> Result<Option<T>, End> {
+        let mut work = pin!(work);
+        while self.is_speaking && self.line.is_current(say) {
+            if let Some(outcome) = self.step(&mut work).await? {
+                return Ok(Some(outcome));
+            }
+        }
+        if matches!(say, Say::Reply { .. }) && !say.is_prompt() {
+            self.line.delivered(say);
+        }
+        Ok(None)
+    }
+
+    pub async fn start_speaking(&mut self) -> Result<(), Closed> {
+        if std::mem::replace(&mut self.is_speaking, true) {
+            return Ok(());
+        }
+        self.microphone.mute();
+        self.send(json!({"type": "tts", "state": "start"})).await
+    }
+
+    pub async fn stop_speaking(&mut self) -> Result<(), Closed> {
+        if !std::mem::take(&mut self.is_speaking) {
+            return Ok(());
+        }
+        self.is_waiting = false;
+        self.microphone.unmute();
+        self.send(json!({"type": "tts", "state": "stop"})).await
+    }
+}

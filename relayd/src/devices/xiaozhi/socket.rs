@@ -1,0 +1,214 @@
+//! `GET /xiaozhi`. A box either listens or speaks; [`Speakerbox::step`] keeps reading it through both.
+
+use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+use smol::{Timer, future};
+
+use super::LARGEST_MESSAGE;
+use super::ears::Microphone;
+use super::framing::Framing;
+use crate::conversation::{Heard, Manner, Say};
+use crate::devices::line::Line;
+use crate::devices::{Hub, admit};
+use crate::net::http::{self, Reply, Request};
+use crate::net::websocket::{self, GOING_AWAY, Goodbye, Incoming, REPLACED, UNAUTHORIZED, WebSocket};
+use crate::net::{Caller, Channel, Closed, within};
+use crate::present::spoken::Medium;
+use crate::store::devices::{App, random_token};
+use crate::voice::{Fault, opus};
+
+const DONE: Goodbye = (1000, "");
+const BAD_HELLO: Goodbye = (4400, "bad hello");
+const TOO_MUCH: Goodbye = (1009, "");
+const TIME_FOR_HELLO: Duration = Duration::from_secs(10);
+/// A box that has dialled in order to be spoken to says so at once.
+const TIME_TO_BEGIN: Duration = Duration::from_millis(500);
+/// The firmware gives up on a channel after 120 s, and a prompt can be answered for 60.
+const LONGEST_LULL: Duration = Duration::from_secs(70);
+const MOST_QUEUED: usize = 256;
+
+const MANNER: Manner = Manner {
+    medium: Some(Medium::OurVoice),
+    is_lasting: true,
+    // It cannot listen while it waits.
+    patience: Some(Duration::from_secs(60)),
+    has_display: true,
+    has_open_microphone: true,
+    ..Manner::BRIEF
+};
+
+pub(super) struct Speakerbox<H: Hub> {
+    pub socket: WebSocket,
+    pub line: Line<H>,
+    pub framing: Framing,
+    pub microphone: Microphone,
+    /// Between `tts start` and `tts stop`, which is when it plays what we send.
+    pub is_speaking: bool,
+    /// A query of its has had no reply yet.
+    pub is_waiting: bool,
+    pub queue: VecDeque<Say>,
+    pub last_stir: Instant,
+    session_id: String,
+}
+
+/// Why the talk ends. `None` if the box has gone.
+pub(super) struct End(Option<Goodbye>);
+
+impl From<Closed> for End {
+    fn from(_: Closed) -> Self {
+        Self(None)
+    }
+}
+
+enum Happening<T> {
+    Heard(Result<Incoming, Closed>),
+    Said(Option<Say>),
+    Done(T),
+    Lull,
+}
+
+pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply {
+    let Some(device) = admit(http::bearer(request).unwrap_or_default(), &[App::Xiaozhi], &hub, caller).await else {
+        return websocket::refuse();
+    };
+    let version = request.headers().get("protocol-version").and_then(|it| it.to_str().ok()?.parse().ok());
+    Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
+        let hello = within(TIME_FOR_HELLO, socket.text()).await.and_then(|it| serde_json::from_str(&it.ok()?).ok());
+        let Some(hello) = hello.filter(is_hello) else { return socket.part(BAD_HELLO).await };
+        let mut speakerbox = Speakerbox {
+            socket,
+            line: Line::open(hub, &device),
+            framing: Framing::of(version.or(hello["version"].as_u64()).unwrap_or(1)),
+            microphone: Microphone::default(),
+            is_speaking: false,
+            is_waiting: false,
+            queue: VecDeque::new(),
+            last_stir: Instant::now(),
+            session_id: random_token(),
+        };
+        let Err(End(goodbye)) = speakerbox.talk().await;
+        drop(speakerbox.line);
+        if let Some(goodbye) = goodbye {
+            speakerbox.socket.part(goodbye).await;
+        }
+    })
+}
+
+fn is_hello(frame: &Value) -> bool {
+    frame["type"] == "hello" && frame["audio_params"]["format"].as_str().is_none_or(|format| format == "opus")
+}
+
+impl<H: Hub> Speakerbox<H> {
+    async fn talk(&mut self) -> Result<Infallible, End> {
+        let milliseconds = opus::PACKET_LENGTH.as_millis() as u64;
+        let audio = json!({"format": "opus", "sample_rate": opus::RATE, "channels": 1, "frame_duration": milliseconds});
+        self.send(json!({"type": "hello", "transport": "websocket", "audio_params": audio})).await?;
+        if !(self.line.hub.voice().can_listen() && self.line.hub.voice().can_speak()) {
+            self.complain(&Fault::NotSetUp).await?;
+            return Err(End(Some(DONE)));
+        }
+        let begun_by = Instant::now() + TIME_TO_BEGIN;
+        while !self.microphone.is_on() && self.step(Timer::at(begun_by)).await?.is_none() {}
+        self.line.tell(Heard::Ready(MANNER));
+        loop {
+            self.queue_what_is_ready().await?;
+            if self.is_speaking && self.queue.is_empty() && !self.is_waiting {
+                self.stop_speaking().await?;
+            }
+            if let Some(take) = self.microphone.take_if(|is_held| is_held || self.queue.is_empty() && !self.is_speaking)
+            {
+                self.listen(take).await?;
+            } else if let Some(say) = self.queue.pop_front() {
+                self.play(say).await?;
+            } else {
+                self.step(future::pending::<()>()).await?;
+            }
+        }
+    }
+
+    /// Deals with one thing from the box or the conversation, or else gives the outcome of `work`.
+    pub async fn step<T>(&mut self, work: impl Future<Output = T>) -> Result<Option<T>, End> {
+        let said = async { Happening::Said(self.line.next().await) };
+        let done = async { Happening::Done(work.await) };
+        let heard = async { Happening::Heard(self.socket.next().await) };
+        let lull = async {
+            Timer::at(self.last_stir + LONGEST_LULL).await;
+            Happening::Lull
+        };
+        match future::or(future::or(said, done), future::or(lull, heard)).await {
+            Happening::Done(outcome) => return Ok(Some(outcome)),
+            Happening::Said(say) => self.take_in(say.ok_or(End(Some(GOING_AWAY)))?).await?,
+            Happening::Heard(frame) => self.hear(frame?).await?,
+            // Nothing but closing turns its microphone off.
+            Happening::Lull if self.microphone.is_on() && !self.is_speaking => return Err(End(Some(DONE))),
+            Happening::Lull => self.send(json!({"type": "llm", "emotion": "neutral"})).await?,
+        }
+        future::yield_now().await;
+        Ok(None)
+    }
+
+    async fn queue_what_is_ready(&mut self) -> Result<(), End> {
+        while let Some(say) = self.line.try_next() {
+            self.take_in(say).await?;
+        }
+        Ok(())
+    }
+
+    async fn take_in(&mut self, say: Say) -> Result<(), End> {
+        match say {
+            Say::Revoked => return Err(End(Some(UNAUTHORIZED))),
+            Say::Replaced => return Err(End(Some(REPLACED))),
+            _ if self.queue.len() == MOST_QUEUED => return Err(End(Some(GOING_AWAY))),
+            Say::Reply { .. } | Say::Push { .. } => {
+                // A prompt has to be answered before any reply can come.
+                self.is_waiting &= !matches!(say, Say::Reply { .. }) && !say.is_prompt();
+                self.queue.push_back(say);
+            }
+            Say::Idle => self.is_waiting = false,
+            Say::Show { text, .. } => self.alert("Claude", &text, "neutral").await?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    async fn hear(&mut self, frame: Incoming) -> Result<(), End> {
+        let frame: Value = match frame {
+            Incoming::Text(text) => serde_json::from_str(&text).unwrap_or_default(),
+            Incoming::Binary(frame) => {
+                let is_taken = self.framing.unwrap(&frame).is_none_or(|packet| self.microphone.add(packet));
+                return if is_taken { Ok(()) } else { Err(End(Some(TOO_MUCH))) };
+            }
+        };
+        match (frame["type"].as_str(), frame["state"].as_str()) {
+            (Some("listen"), Some("start")) => {
+                self.last_stir = Instant::now();
+                self.microphone.start(frame["mode"].as_str().unwrap_or_default());
+                if self.microphone.is_held() {
+                    self.stop_speaking().await?;
+                }
+            }
+            (Some("listen"), Some("stop")) => self.microphone.stop(),
+            (Some("abort"), _) => self.stop_speaking().await?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub async fn complain(&mut self, fault: &Fault) -> Result<(), Closed> {
+        self.line.tell(Heard::Aside);
+        self.alert("Error", &fault.to_string(), "sad").await
+    }
+
+    async fn alert(&mut self, status: &str, message: &str, emotion: &str) -> Result<(), Closed> {
+        self.send(json!({"type": "alert", "status": status, "message": message, "emotion": emotion})).await
+    }
+
+    pub async fn send(&mut self, mut frame: Value) -> Result<(), Closed> {
+        self.last_stir = Instant::now();
+        frame["session_id"] = self.session_id.as_str().into();
+        self.socket.send_json(&frame).await
+    }
+}

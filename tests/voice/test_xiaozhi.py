@@ -1,0 +1,153 @@
+"""A simulated xiaozhi box, with real Opus both ways."""
+
+import time
+from urllib.error import HTTPError
+
+import pytest
+from harness.calls import question
+from harness.model import text
+from harness.sound import noise, seconds, silence, syllable, wav
+from harness.waiting import wait_for
+from harness.xiaozhi import Xiaozhi, boot
+
+
+@pytest.fixture
+def say(server):
+    def say(box, words):
+        server.transcripts.append(words)
+        box.record(silence(0.1) + syllable())
+        return box.hear()
+
+    return say
+
+
+@pytest.mark.parametrize(("mode", "version"), [("manual", 1), ("auto", 2), ("realtime", 3)])
+def test_a_prompt_is_spelled_out_and_answered(new_box, session, server, say, mode, version):
+    box = new_box(mode, version)
+    for words, reply, behavior in [("Yes.", "Allowed.", "allow"), ("No.", "Denied.", "deny")]:
+        hook = session.ask_to_run("rm -rf ./out | tee log")
+        assert box.hear().startswith("shop wants to run: rm -rf ./out | tee log")
+        assert "rm, dash r f, space, dot slash out, space, pipe, space, tee, log" in server.spoken[-1]
+        assert 0.3 <= seconds(box.played) < 0.5
+        assert say(box, words) == reply
+        assert hook.behavior() == behavior
+        box.frame(type="stt", text=words)
+
+
+def test_a_question_is_answered_by_number(new_box, session, say):
+    box, hook = new_box(), session.ask_for("AskUserQuestion", questions=[question("Drink?", "Tea", "Coffee")])
+    assert box.hear() == "shop asks: Drink? 1: Tea. 2: Coffee. Which one?"
+    assert say(box, "The second one.") == "Answered."
+    assert hook.decision()["updatedInput"]["answers"] == {"Drink?": "Coffee"}
+
+
+def test_a_follow_up_reaches_claude_code_and_its_reply_is_spoken(new_box, model, terminal, say):
+    terminal.wait_until_idle()
+    model.script([text("**Hello** there.")])
+    assert say(new_box("auto"), "Say hello.") == "Hello there."
+    assert model.times_heard("Say hello.") > 0
+
+
+def test_queued_messages_play_on_connecting_and_a_stopped_one_comes_again(clv, new_box, server):
+    server.speech = wav(syllable(3.5))
+    clv.run("notify", "The build has ended")
+    box = new_box()
+    assert box.begin_to_hear() == "The build has ended"
+    wait_for(lambda: box.played, "its first sound")
+    box.send(type="abort")
+    box.frame(type="tts", state="stop")
+    box = new_box()
+    assert box.hear() == "The build has ended"
+    assert seconds(box.played) >= 3.5
+    server.speech = wav(syllable())
+    clv.run("notify", "The next one")
+    assert new_box().hear() == "The next one"
+
+
+def test_a_yes_that_cuts_the_prompt_short_decides_nothing(new_box, session, server, say):
+    server.speech = wav(syllable(20))
+    box, hook = new_box(), session.ask_to_run("make deploy")
+    box.begin_to_hear()
+    wait_for(lambda: seconds(box.played) > 2, "its beginning")
+    server.speech = wav(syllable())
+    assert say(box, "Yes.").startswith("Nothing was decided. shop wants to run: make deploy")
+    assert say(box, "Okay.").startswith("I need a clear yes. shop wants")
+    assert hook.is_waiting()
+
+
+def test_silence_noise_and_its_own_voice_leave_the_prompt_to_be_answered(new_box, session, server, say):
+    box, hook = new_box("auto"), session.ask_to_run("yes")
+    box.hear()
+    box.record(silence(1) + noise(2))
+    for phantom in ["(door closes)", "Shop once to run, yes. What is your answer?"]:
+        server.transcripts.append(phantom)
+        box.record(syllable())
+        wait_for(lambda: not server.transcripts, "the recording")
+    wait_for(lambda: len(box.frames(type="tts", state="stop")) == 2, "leave to listen again")
+    assert hook.is_waiting()
+    assert say(box, "Yes.") == "Allowed."
+    assert len(server.recordings) == 3
+
+
+def test_what_was_not_heard_whole_cannot_be_allowed(new_box, session, server, say):
+    box, hook = new_box(), session.ask_to_run("true;" * 55)
+    assert box.hear().startswith("Too long to allow here")
+    assert say(box, "Yes.").startswith("Too long to allow here")
+    assert say(box, "No.") == "Denied."
+    assert hook.behavior() == "deny"
+
+    server.speech = b"not a sound"
+    hook = session.ask_to_run("ls")
+    box.hear()
+    assert box.frame(type="alert")["message"].startswith("Voice failed")
+    time.sleep(1.1)  # After which a yes would count.
+    assert say(box, "Yes.").startswith("Nothing was decided.")
+    assert hook.is_waiting()
+
+
+def test_a_prompt_that_closes_falls_silent(new_box, session, server):
+    server.speech = wav(syllable(40))
+    box, hook = new_box(), session.ask_to_run("ls")
+    wait_for(lambda: box.played, "its first sound")
+    hook.close()
+    box.frame(type="tts", state="stop")
+    assert seconds(box.played) < 20
+
+
+def test_boot_names_the_address_that_was_dialled(machine, clv):
+    url = clv.pair("box", "--app", "xiaozhi")
+    answer = boot(f"{url}/", Host="box.example:8443", **{"X-Forwarded-Proto": "https"})
+    token = url.rsplit("/", 1)[1]
+    assert answer["websocket"] == {"url": "wss://box.example:8443/xiaozhi", "token": token, "version": 1}
+    assert answer["firmware"]["version"] == "2.0.4"
+    assert abs(answer["server_time"]["timestamp"] / 1000 - time.time()) < 60
+    assert answer.keys() == {"websocket", "server_time", "firmware"}
+
+    other = clv.report("pair", "specs", "--app", "hermes")["token"]
+    for address, body, status in [(url.replace(token, other), b"{}", 401), (url, b"[]", 400), (url, b" " * 70_000, 413)]:
+        with pytest.raises(HTTPError, match=str(status)):
+            boot(address, body)
+    assert token not in clv.describe() + clv.run("doctor", check=False).stdout
+
+
+def test_a_wrong_or_revoked_token_is_closed_on(clv, new_box):
+    assert new_box(token="0" * 32).closed == 4401
+    box = new_box()
+    clv.run("revoke", "box")
+    assert wait_for(lambda: box.closed, "the close") == 4401
+
+
+def test_too_much_is_refused_and_never_cut_to_size(new_box, server):
+    box = new_box()
+    box.record(syllable() + noise(1, 50) * 61)
+    assert "60 s" in box.frame(type="alert")["message"]
+    assert server.recordings == []
+    box.socket.send(b"x" * 70_000)
+    wait_for(lambda: box.closed, "the close")
+
+
+def test_without_voice_the_box_is_told_why(fresh):
+    fresh.clv.start()
+    box = fresh.adopt(Xiaozhi(boot(fresh.clv.pair("box", "--app", "xiaozhi"))["websocket"]))
+    assert "clv voice setup" in box.frame(type="alert")["message"]
+    assert "a xiaozhi box must listen and speak" in fresh.clv.run("doctor", check=False).stdout
