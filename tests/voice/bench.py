@@ -34,14 +34,16 @@ def recogniser(fresh, request):
 @pytest.fixture
 def machine(fresh, server, recogniser):
     listen = f'{{ engine = "whisper", program = "{recogniser}", model = "{os.environ["WHISPER_MODEL"]}" }}'
-    fresh.clv.configure(f'[voice]\nlisten = {listen}\nspeak = {{ engine = "endpoint", url = "{server.url}", model = "m" }}')
+    fresh.clv.configure(
+        f'[voice]\nlisten = {listen}\nspeak = {{ engine = "endpoint", url = "{server.url}", model = "m" }}'
+    )
     fresh.clv.start()
     return fresh
 
 
 @pytest.fixture
 def measure(session, recogniser, request):
-    options = ["-m", os.environ["WHISPER_MODEL"], *"-nt -np -ac 768 -f - -otxt -of -".split()]
+    options = ["-m", os.environ["WHISPER_MODEL"], "-nt", "-np", "-ac", "768", "-f", "-", "-otxt", "-of", "-"]
 
     def measure(device, speak, converted=None):
         def alone():

@@ -1,4 +1,4 @@
-"""Writes OpenAI's whisper-tiny.en in whisper.cpp's format to stdout, so that the tests need only its publisher's copy."""
+"""Writes OpenAI's whisper-tiny.en in whisper.cpp's format to stdout, from its publisher's own copy."""
 
 import json
 import struct

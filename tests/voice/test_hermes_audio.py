@@ -16,7 +16,9 @@ def test_every_format_is_heard_and_leaves_no_file(machine, home, server):
     assert {"audio_in", "audio_out"} <= set(specs.frame(type="hello_ack")["server"]["features"])
     files = {"wav": "wav", "ogg": "opus", "mpeg": "mp3", "mp4": "m4a", "webm": "webm", "flac": "flac"}
     recordings = [recording(encoded(sound, extension), f"audio/{kind}") for kind, extension in files.items()]
-    for number, audio in enumerate([*recordings, recording(sound), recording(sound[: len(sound) // 2]) | {"rate": 8000}]):
+    for number, audio in enumerate(
+        [*recordings, recording(sound), recording(sound[: len(sound) // 2]) | {"rate": 8000}]
+    ):
         server.transcripts.append("Status.")
         specs.send(type="query", id=f"q{number}", text="", audio=audio)
         assert specs.frame(type="transcript", turn=f"q{number}")["text"] == "Status."

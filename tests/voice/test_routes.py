@@ -14,7 +14,9 @@ def post(clv, client):
         headers = {"authorization": f"Bearer {token or own}", "content-type": mime}
         body = body if isinstance(body, bytes) else json.dumps(body).encode()
         try:
-            response = build_opener(ProxyHandler({})).open(Request(f"http://127.0.0.1:{client.port}{path}", body, headers))
+            response = build_opener(ProxyHandler({})).open(
+                Request(f"http://127.0.0.1:{client.port}{path}", body, headers)
+            )
         except HTTPError as error:
             response = error
         with response:

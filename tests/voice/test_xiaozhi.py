@@ -124,7 +124,11 @@ def test_boot_names_the_address_that_was_dialled(machine, clv):
     assert answer.keys() == {"websocket", "server_time", "firmware"}
 
     other = clv.report("pair", "specs", "--app", "hermes")["token"]
-    for address, body, status in [(url.replace(token, other), b"{}", 401), (url, b"[]", 400), (url, b" " * 70_000, 413)]:
+    for address, body, status in [
+        (url.replace(token, other), b"{}", 401),
+        (url, b"[]", 400),
+        (url, b" " * 70_000, 413),
+    ]:
         with pytest.raises(HTTPError, match=str(status)):
             boot(address, body)
     assert token not in clv.describe() + clv.run("doctor", check=False).stdout

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::world::{SOCKET, World};
 use crate::conversation::{Errand, Event, Manner};
-use crate::relay::{Decision, Delivery};
+use crate::relay::{Decision, Delivery, SessionEvent};
 
 const SECOND: Duration = Duration::from_secs(1);
 
@@ -75,4 +75,46 @@ fn a_turn_goes_on_without_a_photo_that_does_not_come() {
     assert!(world.follow_ups.is_empty());
     world.wait(SECOND);
     assert!(world.follow_ups[0].text.ends_with("No photo came within 25 seconds."));
+}
+
+#[test]
+fn speech_answers_our_voice_only_from_the_moment_that_it_ends() {
+    for (began_after, counts) in [(0, false), (2000, false), (4999, false), (5000, true), (64_001, false)] {
+        let mut world = World::new();
+        let (line, start) = (world.connect(0, SOCKET), world.now.instant);
+        world.ask("app", 0);
+        world.play(line, 5 * SECOND);
+        world.wait(Duration::from_millis(began_after + 4000));
+        world.speak(line, "Yes.", Some(start + Duration::from_millis(began_after)));
+        assert_eq!(world.decisions == [Decision::Allow], counts, "after {began_after} ms");
+    }
+}
+
+#[test]
+fn a_recording_takes_a_clear_yes() {
+    for (words, counts) in [("Okay.", false), ("Yeah", false), ("Yes?", false), ("Yes!", true), ("Go ahead.", true)] {
+        let mut world = World::new();
+        let line = world.connect(0, SOCKET);
+        world.ask("app", 0);
+        world.listen(line);
+        world.wait(2 * SECOND);
+        world.speak(line, words, Some(world.now.instant));
+        assert_eq!(world.decisions == [Decision::Allow], counts, "{words}");
+        assert!(world.follow_ups.is_empty());
+    }
+}
+
+#[test]
+fn an_echo_is_no_follow_up_but_a_phrase_from_our_words_is() {
+    let mut world = World::new();
+    let line = world.connect(0, Manner { has_open_microphone: true, ..SOCKET });
+    world.session("app", SessionEvent::Ended);
+    world.say(line, "Hello");
+    assert_eq!(world.listen(line), ["No Claude Code session is running."]);
+    world.start("app");
+    for words in ["No cloud code session is running", "Push. What is your answer?", "Session is running"] {
+        world.speak(line, words, Some(world.now.instant));
+    }
+    assert_eq!(Vec::from_iter(world.follow_ups.iter().map(|it| &it.text)), ["Session is running"]);
+    assert!(world.listen(line).is_empty());
 }

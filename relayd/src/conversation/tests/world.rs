@@ -153,9 +153,14 @@ impl World {
     }
 
     pub fn say(&mut self, line: LineId, text: &str) {
+        self.speak(line, text, None);
+    }
+
+    /// `began` is for a recording.
+    pub fn speak(&mut self, line: LineId, text: &str, began: Option<Instant>) {
         let turn = self.name("t");
         self.wires.get_mut(&line).unwrap().turns.insert(turn.clone());
-        self.converse(Event::Heard(line, Heard::Query { turn, text: text.into(), photo: None, began: None }));
+        self.converse(Event::Heard(line, Heard::Query { turn, text: text.into(), photo: None, began }));
     }
 
     /// One call from an open microphone. Returns the response's texts, but for the echo of the wearer's own words.
@@ -208,6 +213,15 @@ impl World {
             self.report(line, ticket.into_iter().collect());
         }
         true
+    }
+
+    /// Writes the next push, as speech of that length.
+    pub fn play(&mut self, line: LineId, length: Duration) {
+        self.write(line);
+        let (wire, ends) = (self.wires.get_mut(&line).unwrap(), self.now.instant + length);
+        let ticket = wire.unreported.pop().unwrap();
+        self.wearers[wire.device].confirmed = Some(ends);
+        self.converse(Event::Heard(line, Heard::Playing { ticket, ends }));
     }
 
     /// Acknowledges the pushes that were written.
