@@ -19,9 +19,8 @@ pub fn join(web: &Path) -> io::Result<BTreeMap<PathBuf, String>> {
     let main = web.join("app/main.js");
     let (first, in_worker) = (needed_by(&main)?, needed_by(&web.join("worker.js"))?);
     let mut served = BTreeMap::new();
-    for path in
-        needed_by(&web.join("app/rest.js"))?.into_iter().filter(|it| !first.contains(it) && !in_worker.contains(it))
-    {
+    let later = [needed_by(&web.join("app/rest.js"))?, needed_by(&web.join("app/voice/voice.js"))?].concat();
+    for path in later.into_iter().filter(|it| !first.contains(it) && !in_worker.contains(it)) {
         let Module { imports, body } = parse(&path)?;
         let up = "../".repeat(path.strip_prefix(web).map_or(0, |inside| inside.iter().count() - 1));
         let statement = |(start, file): &(String, PathBuf)| {

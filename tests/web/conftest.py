@@ -52,11 +52,18 @@ class Console:
 
 
 @pytest.fixture(scope="session")
-def browser(tmp_path_factory):
+def microphone(tmp_path_factory):
+    """The WAV file that Chromium's microphone plays, in a loop, each time that it is opened."""
+    return tmp_path_factory.mktemp("microphone") / "sound.wav"
+
+
+@pytest.fixture(scope="session")
+def browser(tmp_path_factory, microphone):
+    audio = ["--use-fake-device-for-media-stream", f"--use-file-for-fake-audio-capture={microphone}"]
     environment = {"HOME": str(tmp_path_factory.mktemp("chromium")), "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-gpu", *OFF_THE_NETWORK], env=environment
+            executable_path=shutil.which("chromium"), args=["--disable-gpu", *audio, *OFF_THE_NETWORK], env=environment
         )
         yield browser
         browser.close()

@@ -105,10 +105,12 @@ def test_the_first_card_needs_one_script(new_page, pair, session, console):
 
 
 def test_the_app_is_small_and_can_be_installed(phone):
+    expect(phone.get_by_text("No sessions yet")).to_be_visible()
     wait_until_loaded(phone)
     sizes = dict(phone.evaluate("performance.getEntries().map((it) => [it.name, it.encodedBodySize ?? 0])"))
     assert any(name.endswith("/marked.esm.js") and size > 0 for name, size in sizes.items())
     assert sum(sizes.values()) < 100_000
+    assert [name for name in sizes if "voice" in name] == []
 
     manifest = phone.context.new_cdp_session(phone).send("Page.getAppManifest")
     assert manifest["errors"] == []

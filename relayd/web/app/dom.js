@@ -82,6 +82,11 @@ export function viewsOf(make) {
   };
 }
 
+/** Leaves room beside a field for a microphone. @param {HTMLElement} field */
+export function dictatable(field) {
+  return h("div", { class: "field" }, field);
+}
+
 /** Text for screen readers alone. @param {string} text */
 export function spoken(text) {
   return h("span", { class: "spoken" }, text);

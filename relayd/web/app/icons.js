@@ -30,11 +30,16 @@ const PATHS = {
 
 /** @param {IconName} name */
 export function icon(name) {
+  return lineIcon(name, PATHS[name]);
+}
+
+/** @param {string} name @param {string} path */
+export function lineIcon(name, path) {
   const namespace = "http://www.w3.org/2000/svg";
   const svg = document.createElementNS(namespace, "svg");
   svg.setAttribute("viewBox", "0 0 24 24");
   svg.setAttribute("class", `icon icon-${name}`);
   svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", PATHS[name]);
+  svg.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", path);
   return svg;
 }

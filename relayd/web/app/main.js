@@ -3,7 +3,7 @@
 import { offerInstall } from "./device/install.js";
 import { applyTheme, applyWakeLock, prefersDark } from "./device/screen.js";
 import { h, setChildren } from "./dom.js";
-import { hasRestFailed, loadRest, rest, withRest } from "./later.js";
+import { hasRestFailed, loadRest, loadVoice, rest, withRest } from "./later.js";
 import { stayConnected } from "./link/connection.js";
 import { isLockedOut, openPrompts, state } from "./model/state.js";
 import { drawWith, redraw, redrawSoon } from "./redraw.js";
@@ -37,6 +37,7 @@ function drawSurface() {
   applyTheme();
   if (needsRest() && !rest && !hasRestFailed) return loadRest();
   if (state.isCaughtUp || !["connecting", "live"].includes(state.link)) loadRest();
+  if (rest && state.isCaughtUp && state.voice.length > 0) loadVoice();
 
   const surface = (isLockedOut() && gate) || unlocked();
   if (isLockedOut()) document.querySelector("dialog")?.close();

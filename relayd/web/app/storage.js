@@ -23,11 +23,12 @@ export function save(name, value) {
   }
 }
 
-/** @type {{sound: boolean, vibration: boolean, awake: boolean, hud: boolean, theme: string}} */
+/** @type {{sound: boolean, vibration: boolean, awake: boolean, aloud: boolean, hud: boolean, theme: string}} */
 export const settings = {
   sound: true,
   vibration: true,
   awake: false,
+  aloud: false,
   hud: false,
   theme: "system",
   ...load("settings"),

@@ -17,6 +17,7 @@ import { endingOf, titleOf, waitedFor, whereOf } from "./words.js";
 /** @import { Prompt } from "../model/state.js" */
 
 const LONGEST_LEADING_REASON = 200;
+const HARMLESS = ".read-on, .voice, [aria-keyshortcuts=Escape]";
 
 export class Card {
   #prompt;
@@ -109,7 +110,7 @@ export class Card {
 
   /** @param {MouseEvent} click */
   #guard(click) {
-    const isHarmless = click.target instanceof Element && click.target.closest(".read-on, [aria-keyshortcuts=Escape]");
+    const isHarmless = click.target instanceof Element && click.target.closest(HARMLESS);
     if (isHarmless || this.steadiness.takes(click)) return;
     click.preventDefault();
     click.stopPropagation();

@@ -1,6 +1,6 @@
 // The foot of a card: the two main answers, and panels for a reason, "always" and the rest.
 
-import { button, enable, h, setChildren, setText } from "../dom.js";
+import { button, dictatable, enable, h, setChildren, setText } from "../dom.js";
 import { icon } from "../icons.js";
 import { answer } from "../model/actions.js";
 import { redraw } from "../redraw.js";
@@ -67,7 +67,7 @@ export class Controls {
         pair(deny, isShown ? this.#allow : pass("Use the terminal")),
       ),
       reason: panel(
-        reason,
+        dictatable(reason),
         pair(
           back(),
           this.#answering("danger", "Control+Enter", isPlan ? "Send back" : isQuestion ? "Reply" : "Deny", () => ({
@@ -108,7 +108,7 @@ export class Controls {
   /** @param {boolean} mayAnswer @param {boolean} mayAllow @param {number} answered How many questions have an answer. */
   refresh(mayAnswer, mayAllow, answered) {
     this.#rules.look();
-    for (const it of this.element.querySelectorAll("button:not(.read-on)")) {
+    for (const it of this.element.querySelectorAll("button:not(.read-on, .voice)")) {
       const isReady =
         it === this.#allow ? mayAllow : it !== this.#always || (mayAllow && this.#rules.reading.isComplete);
       enable(it, mayAnswer && isReady);

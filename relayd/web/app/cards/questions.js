@@ -1,6 +1,6 @@
 // Claude's questions as a form.
 
-import { h } from "../dom.js";
+import { dictatable, h } from "../dom.js";
 import { draft, drafted, saveDraft } from "../storage.js";
 
 /** @import { Question, Request } from "../model/protocol.js" */
@@ -39,7 +39,7 @@ function field({ question, header, multiSelect, options }, key) {
     ),
   );
   const hint = [header, multiSelect && "pick any"].filter(Boolean).join(" · ");
-  const element = h("fieldset", {}, h("legend", {}, hint && h("small", {}, hint), question), rows, own);
+  const element = h("fieldset", {}, h("legend", {}, hint && h("small", {}, hint), question), rows, dictatable(own));
 
   element.addEventListener("input", ({ target }) => {
     if (!multiSelect && target === own) for (const input of inputs) input.checked = false;

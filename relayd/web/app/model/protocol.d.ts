@@ -69,6 +69,7 @@ export interface Ready {
   run: string;
   resumed: boolean;
   prompts: string[];
+  voice?: ("listen" | "speak")[];
 }
 
 export interface PushState {

@@ -32,6 +32,8 @@ export const state = {
   refusal: "",
   device: "",
   version: "",
+  /** @type {("listen" | "speak")[]} */
+  voice: [],
   paused: false,
   /** Some push target works, on whichever device. */
   canAlert: false,

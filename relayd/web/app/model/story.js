@@ -8,6 +8,7 @@
  * @property {"user" | "text" | "call" | "error" | "note"} kind
  * @property {string} text
  * @property {string | number} [id] Of the message or call.
+ * @property {string} [whole] In a message's last part, all of the message.
  * @property {string} [tool]
  * @property {string} [agent]
  * @property {CallOutcome | "running" | "unknown"} [outcome]
@@ -71,7 +72,7 @@ function append(story, id, text) {
   const entry = lastWith(story, id) ?? { kind: "text", id, text: "" };
   if (!story.includes(entry)) story.push(entry);
   const [first, ...rest] = inParts(entry.text + text);
-  entry.text = first;
+  Object.assign(entry, { text: first, whole: (entry.whole ?? "") + text });
   story.splice(story.lastIndexOf(entry) + 1, 0, ...rest.map((part) => ({ ...entry, text: part })));
 }
 

@@ -1,7 +1,7 @@
 // The daemon's messages, applied to the state.
 
 import { alertUser, buzz, showCount } from "../device/attention.js";
-import { withRest } from "../later.js";
+import { voice, withRest } from "../later.js";
 import { redrawSoon } from "../redraw.js";
 import { dropDrafts, settings } from "../storage.js";
 import { receiveNotice } from "./notices.js";
@@ -23,6 +23,7 @@ let isFirstConnection = true;
 
 /** @param {Message} message */
 export function apply(message) {
+  voice?.follow(message);
   switch (message.type) {
     case "ready":
       begin(message);
@@ -72,8 +73,8 @@ export function apply(message) {
 }
 
 /** @param {Ready} ready */
-function begin({ device, version, run, resumed, prompts }) {
-  Object.assign(state, { device, version, paused: false, canAlert: false, push: undefined });
+function begin({ device, version, run, resumed, prompts, voice = [] }) {
+  Object.assign(state, { device, version, voice, paused: false, canAlert: false, push: undefined });
   isFirstConnection = !resume;
   announced = new Set(prompts);
   for (const { request, sent } of openPrompts()) {
@@ -142,4 +143,5 @@ export function forgetAll() {
   resume = undefined;
   hasSessions = false;
   showCount(0);
+  voice?.stop();
 }

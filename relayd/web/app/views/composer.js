@@ -1,6 +1,6 @@
 // The box for a follow-up. Its text stays until the session is known to have it.
 
-import { button, enable, h, setAttribute, setText, show } from "../dom.js";
+import { button, dictatable, enable, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
 import { followUp } from "../model/actions.js";
 import { state } from "../model/state.js";
@@ -24,7 +24,7 @@ export function composer(session) {
     icon("send"),
   );
   const receipt = h("p", { class: "receipt", role: "status" });
-  const form = h("div", { class: "composer-row" }, field, send);
+  const form = h("div", { class: "composer-row" }, dictatable(field), send);
   const caveat = h("p", { class: "caveat", id: "caveat" });
   const element = h("div", { class: "composer" }, receipt, form, caveat);
   /** @type {Session["followUp"]} */

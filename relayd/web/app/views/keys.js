@@ -62,6 +62,8 @@ function actionOnPage(key, target, isTyping, openSettings) {
     j: () => step(target, 1),
     k: () => step(target, -1),
     f: () => visible(".composer textarea")[0]?.focus(),
+    v: () => visible(".composer .talk")[0]?.click(),
+    l: () => visible(".session > header .hear")[0]?.click(),
     h: () => {
       changeSettings({ hud: true });
       redraw();

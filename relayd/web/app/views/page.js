@@ -4,7 +4,7 @@ import { cardOf } from "../cards/card.js";
 import { LINKS } from "../cards/words.js";
 import { button, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
-import { hasRestFailed, rest, withRest } from "../later.js";
+import { hasRestFailed, rest, voice, withRest } from "../later.js";
 import { connect } from "../link/connection.js";
 import { openPrompts, state } from "../model/state.js";
 import { redraw } from "../redraw.js";
@@ -128,6 +128,7 @@ export class Page {
     if (openId) this.#session?.update(state.sessions.get(openId), cards);
     else this.#inbox.update(cards);
     for (const card of this.#cards) card.layOut();
+    voice?.layOut(this.element, openId);
   }
 
   /** `#prompt=ID` brings that card into view. */

@@ -5,6 +5,7 @@ import { install, startsFromAddress } from "../device/install.js";
 import { applyWakeLock } from "../device/screen.js";
 import { button, h, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
+import { voice } from "../later.js";
 import { unpair } from "../link/connection.js";
 import { state } from "../model/state.js";
 import { redraw } from "../redraw.js";
@@ -17,7 +18,7 @@ export function settingsSheet() {
   const close = () => element.close();
   const pushing = alerts(false);
 
-  /** @param {"sound" | "vibration" | "awake" | "hud"} name @param {string} label @param {string} detail @param {(isOn: boolean) => unknown} after */
+  /** @param {"sound" | "vibration" | "awake" | "aloud" | "hud"} name @param {string} label @param {string} detail @param {(isOn: boolean) => unknown} after */
   const toggle = (name, label, detail, after) => {
     const input = h("input", { type: "checkbox", role: "switch", checked: settings[name] });
     input.addEventListener("change", () => {
@@ -66,7 +67,7 @@ export function settingsSheet() {
   };
 
   const open = () => {
-    const keys = KEYS.map(([key, meaning]) =>
+    const keys = [...KEYS, ...(voice?.keys() ?? [])].map(([key, meaning]) =>
       h(
         "div",
         {},
@@ -91,6 +92,8 @@ export function settingsSheet() {
         "div",
         { class: "group" },
         toggle("sound", "Sound", "", (isOn) => isOn && chime()),
+        state.voice.includes("speak") &&
+          toggle("aloud", "Read aloud", "New prompts and finished replies", () => voice?.hush()),
         "vibrate" in navigator && toggle("vibration", "Vibration", "", (isOn) => isOn && buzz()),
         "wakeLock" in navigator && toggle("awake", "Keep the screen awake", "", applyWakeLock),
       ),

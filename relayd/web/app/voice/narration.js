@@ -1,0 +1,62 @@
+// What there is to read aloud, and, with the setting on, when it is read unasked.
+
+import { state } from "../model/state.js";
+import { settings } from "../storage.js";
+import { dropUnwanted, readLater } from "./speaker.js";
+
+/** @import { Message } from "../model/protocol.js" */
+/** @import { Prompt, Session } from "../model/state.js" */
+/** @import { Reading } from "./speaker.js" */
+
+/** History has ends of turns too, but there the next turn follows at once. */
+const TIME_FOR_HISTORY_MS = 300;
+/** In characters: more than the daemon reads out, and less than it takes in one request. */
+const LONGEST_REPLY = 16_000;
+
+/** Seen at work since their last reply, which is therefore news. @type {WeakSet<Session>} */
+const working = new WeakSet();
+/** @type {WeakMap<Session, number>} */
+const endings = new WeakMap();
+
+/** @param {Prompt} prompt @returns {Reading} */
+export function readingOfPrompt(prompt) {
+  return { subject: prompt, what: { prompt: prompt.request.id }, isWanted: () => !prompt.ending };
+}
+
+/** @param {Session} session @returns {Reading} */
+export function readingOfReply(session, introduction = "") {
+  const { story, info } = session;
+  const last = story.findLast(({ kind }) => kind === "text" || kind === "error");
+  const text = introduction + [...(last?.whole ?? last?.text ?? "")].slice(0, LONGEST_REPLY).join("");
+  return { subject: session, what: { text }, isWanted: () => state.sessions.has(info.id) };
+}
+
+/** Call it just before the message is applied. @param {Message} message */
+export function follow(message) {
+  for (const session of state.sessions.values()) if (session.info.state !== "idle") working.add(session);
+  queueMicrotask(dropUnwanted);
+  if (message.type === "permission_request" && !state.prompts.has(message.id))
+    queueMicrotask(() => tellPrompt(state.prompts.get(message.id)));
+
+  const session = "seq" in message && state.sessions.get(message.session);
+  if (!session || !["user_message", "assistant_delta", "turn_done"].includes(message.type)) return;
+  clearTimeout(endings.get(session));
+  if (message.type === "turn_done")
+    endings.set(session, setTimeout(tellReply, TIME_FOR_HISTORY_MS, session, message.interrupted));
+}
+
+function readsUnasked() {
+  return settings.aloud && state.voice.includes("speak");
+}
+
+/** @param {Prompt | undefined} prompt */
+function tellPrompt(prompt) {
+  if (prompt && readsUnasked()) readLater(readingOfPrompt(prompt));
+}
+
+/** @param {Session} session @param {boolean} wasInterrupted */
+function tellReply(session, wasInterrupted) {
+  const last = session.story.findLast(({ kind }) => kind !== "call" && kind !== "note");
+  if (!working.delete(session) || wasInterrupted || !last || last.kind === "user" || !readsUnasked()) return;
+  readLater(readingOfReply(session, state.sessions.size > 1 ? `${session.info.title}:\n\n` : ""));
+}
