@@ -143,3 +143,11 @@ def test_only_the_g2_app_is_served_in_plain_text_and_only_to_a_private_address(a
     files = ["/g2/", "/g2/main.js", "/g2/style.css", "/styles/theme.css", "/vendor/even_hub_sdk/index.js"]
     assert {request(address, "GET", path).status for path in files} == {200 if address in PRIVATE else 307}
     assert request(address, "GET", "/app/main.js").status == 307
+
+
+@pytest.mark.parametrize("address", PRIVATE + PUBLIC)
+def test_a_recording_in_plain_text_is_taken_from_g2_alone_and_only_from_a_private_address(address, tokens):
+    status = {
+        app: request(address, "POST", "/transcribe", Authorization=f"Bearer {tokens[app]}").status for app in APPS
+    }
+    assert [app for app in APPS if status[app] != 401] == (["g2"] if address in PRIVATE else [])

@@ -1,5 +1,6 @@
 """The G2 app in Chromium, with the real SDK. A stand-in for the Even app is behind it, and its clock is the test's."""
 
+from base64 import b64encode
 from typing import Any
 
 from harness.waiting import wait_for
@@ -96,9 +97,12 @@ class G2:
             self.select(label)
             self.do("tap")
 
+    def is_recording(self) -> bool:
+        return self.page.evaluate("even.isMicOpen")
+
     def say(self, pcm: bytes) -> None:
-        wait_for(lambda: self.page.evaluate("even.isMicOpen"), "the microphone to open")
-        self.emit("audioEvent", {"audioPcm": list(pcm)})
+        wait_for(self.is_recording, "the microphone to open")
+        self.emit("audioEvent", {"audioPcm": b64encode(pcm).decode()})
 
     def refuse_to_draw(self, text: str | None) -> None:
         self.page.evaluate("it => { even.refuses = it }", text)

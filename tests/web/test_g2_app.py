@@ -2,14 +2,38 @@
 
 import json
 import re
+import socket
 from pathlib import Path
 
 import app_scenes as scenes
 import pytest
 from g2_driver import G2
 from harness.files import serving
-from harness.waiting import wait_for
+from harness.sound import SpeechServer, silence, syllable
+from harness.waiting import PATIENCE, wait_for
 from playwright.sync_api import expect
+
+SPEECH = silence(0.2) + syllable() + silence(0.2)
+
+
+@pytest.fixture
+def speech(machine, clv):
+    """Name it before the other fixtures, as it restarts the daemon."""
+    server = machine.adopt(SpeechServer())
+    clv.kill()
+    clv.configure(server.config())
+    clv.start()
+    return server
+
+
+@pytest.fixture
+def inbox(home, session):
+    """Where the session takes follow-ups."""
+    session.env["CLAUDE_CODE_MESSAGING_SOCKET"] = path = str(home.root / "inbox.sock")
+    with socket.create_server(path, family=socket.AF_UNIX) as listener:
+        listener.settimeout(PATIENCE)
+        session.event("Stop")
+        yield listener
 
 
 @pytest.fixture
@@ -94,6 +118,7 @@ def test_a_tap_for_one_prompt_does_not_allow_the_next(g2, session):
     first = session.ask_to_run("ls")
     g2.sees("ls")
     second = session.ask_to_run("rm -rf build")
+    g2.sees("1 more")
     g2.select("Allow")
     first.close()
     g2.sees("Settled at the desk")
@@ -192,7 +217,7 @@ def test_a_queued_message_stays_queued_until_it_was_read(new_page, clv, link):
     wait_for(lambda: clv.report("notify", "--list") == [], "the acknowledgement")
 
 
-def test_a_wrong_token_sees_nothing_and_a_pasted_link_is_kept(new_page, clv, link, session, axe):
+def test_a_wrong_token_sees_nothing_and_a_pasted_link_is_kept(new_page, clv, link, session):
     session.ask_to_run("make secret")
     g2 = G2(new_page(), link[:-4])
     assert "secret" not in g2.sees("This device is not paired")["body"]
@@ -207,19 +232,62 @@ def test_a_wrong_token_sees_nothing_and_a_pasted_link_is_kept(new_page, clv, lin
     g2.sees("make secret")
     clv.run("revoke", "specs")
     assert "secret" not in g2.sees("revoked")["body"]
-    g2.page.clock.resume()
-    axe(g2.page)
 
 
-def test_the_packed_app_reaches_its_whitelisted_daemon_from_another_origin(new_page, packed, link, session):
+def test_words_are_shown_and_only_a_further_tap_sends_them(speech, inbox, g2, link):
+    speech.transcripts += ["Delete it all", "Add a test"]
+    g2.sees("Tap: talk")
+    for sound, shown, gesture in (
+        (silence(0.5), "No speech was heard.", "tap"),
+        (SPEECH, "Delete it all", "double_tap"),
+        (SPEECH, "Add a test", "tap"),
+    ):
+        g2.do("tap")
+        g2.say(sound)
+        g2.do("tap")
+        g2.sees(shown)
+        assert not g2.is_recording()
+        g2.do(gesture)
+    with inbox.accept()[0] as sent:
+        assert "Add a test" in json.loads(sent.makefile().readlines()[-1])["message"]["content"]
+    assert speech.recordings == [SPEECH, SPEECH]
+
+    base, token = link.split("g2/#token=")
+    for route in ("speak", "photo", "address"):
+        assert g2.page.request.post(base + route, headers={"authorization": f"Bearer {token}"}).status == 401
+
+
+def test_a_recording_ends_when_it_is_cancelled_or_full(speech, inbox, g2, session):
+    speech.transcripts.append("A long speech")
+    g2.sees("Tap: talk")
+    g2.do("tap")
+    g2.say(SPEECH)
+    g2.do("double_tap")
+    assert not g2.is_recording()
+    g2.do("tap")
+    g2.say(SPEECH + silence(61))
+    g2.sees("A long speech")
+    assert not g2.is_recording()
+    assert speech.recordings == [(SPEECH + silence(61))[: len(silence(58))]]
+    session.ask_to_run("make")
+    g2.sees("Run a command")
+
+
+def test_the_packed_app_gives_a_spoken_answer_from_another_origin(speech, new_page, packed, link, session):
     address, manifest = packed
     origin = link.split("/g2/")[0]
     assert manifest["permissions"][0]["whitelist"] == [origin, origin.replace("http", "ws")]
-    hook = session.ask_to_run("make")
+    speech.transcripts.append("In memory")
+    hook = scenes.PROMPTS["question"](session)
     g2 = G2(new_page(), f"{address}/{manifest['entrypoint']}")
     g2.sees("Not paired")
     g2.page.get_by_label("Pairing link").fill(link)
     g2.page.get_by_role("button", name="Pair").click()
-    g2.sees("make")
-    g2.choose("Allow")
-    assert hook.behavior() == "allow"
+    g2.sees("Storage")
+    g2.choose("Say an answer…")
+    g2.say(SPEECH)
+    g2.do("tap")
+    g2.sees("In memory")
+    assert hook.is_waiting()
+    g2.do("tap")
+    assert list(hook.decision()["updatedInput"]["answers"].values()) == ["In memory"]

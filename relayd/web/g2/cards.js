@@ -14,7 +14,7 @@ import { LINES_PER_PAGE, clipped, inPages, proseLines } from "./text.js";
 
 const STORY_LINES = 10 * LINES_PER_PAGE;
 const LONGEST_ENTRY = 4000;
-const FOLLOW_UP_NOTE = "(Sent as from another session. It answers no prompt.)";
+const FOLLOW_UP_NOTE = "(Arrives as from another session. It answers no prompt.)";
 
 /** Why there is nothing to list, if so. */
 export function situation() {
@@ -69,6 +69,7 @@ export function sessionCard(id) {
 export function noticeCard(notice) {
   const pages = inPages(proseLines(notice.text));
   return {
+    notice,
     title: () => (notice.kind === "reminder" ? "Reminder" : "Message"),
     pages: () => pages,
     isOver: () => !state.notices.includes(notice),

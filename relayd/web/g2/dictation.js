@@ -10,6 +10,7 @@ import { inPages, proseLines } from "./text.js";
 /** The daemon takes 60 s. */
 const LONGEST_SECONDS = 58;
 const BYTES_PER_SECOND = 16_000 * 2;
+const TIME_TO_WRITE_MS = 90_000;
 
 /**
  * Records from now on.
@@ -23,7 +24,7 @@ export function dictationCard(note, use, isMoot) {
   /** @type {Card | undefined} */
   let outcome;
   const close = () => void (isClosed = true);
-  const common = { holdsFront: true, title: () => "Talk", isOver: () => isClosed || isMoot() };
+  const common = { title: () => "Talk", isOver: () => isClosed || isMoot() };
   /** @param {string} error */
   const fail = (error) => {
     const back = { label: "Tap: back", choose: close };
@@ -52,6 +53,7 @@ export function dictationCard(note, use, isMoot) {
   const stopRecording = record(finish, () => fail("The microphone did not open."));
   return {
     ...common,
+    holdsFront: true,
     pages: () => [[isRecording ? "Listening…" : "Writing it down…"]],
     onTap: () => (isRecording ? { label: "Tap: done  ·  Double tap: cancel", choose: () => void finish() } : undefined),
     successor: () => outcome,
@@ -90,7 +92,8 @@ async function transcribe(sound) {
   const pairing = currentPairing();
   const headers = { authorization: `Bearer ${pairing?.token}`, "content-type": "audio/pcm;rate=16000" };
   try {
-    return await (await fetch(new URL("transcribe", pairing?.base), { method: "POST", headers, body: sound })).json();
+    const post = { method: "POST", headers, body: sound, signal: AbortSignal.timeout(TIME_TO_WRITE_MS) };
+    return await (await fetch(new URL("transcribe", pairing?.base), post)).json();
   } catch {
     return { error: "Cannot reach your computer." };
   }

@@ -64,7 +64,10 @@ export function absorb(message) {
   if (!("seq" in message) || !daemon.resume) return;
   daemon.resume.seq = Math.max(daemon.resume.seq, message.seq);
   const session = state.sessions.get(message.session);
-  if (session) tell(session, message);
+  if (!session) return;
+  // What became of the last follow-up is old news by then.
+  if (message.type === "user_message") session.followUp = undefined;
+  tell(session, message);
 }
 
 export function forgetDaemon() {
@@ -99,7 +102,7 @@ export function dismissNotice(notice) {
   transmit({ type: "ack", id: notice.id });
 }
 
-/** @param {Ready & {voice?: string[]}} ready */
+/** @param {Ready} ready */
 function startWith({ device, run, resumed, prompts, voice = [] }) {
   Object.assign(state, { device, paused: false });
   daemon.canListen = voice.includes("listen");

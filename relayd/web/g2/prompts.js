@@ -1,7 +1,7 @@
 // The cards of a prompt. Each choice that allows comes after all the pages, or on a card that is opened from there.
 
 import { MODES, endingOf, titleOf, whereOf } from "../app/cards/words.js";
-import { state } from "../app/model/state.js";
+import { openPrompts, state } from "../app/model/state.js";
 import { dictationCard } from "./dictation.js";
 import { linkStatus } from "./link.js";
 import { daemon, giveAnswer } from "./model.js";
@@ -123,12 +123,13 @@ function questionCard(prompt, index, earlier) {
 function cardOf(prompt, title, lines, choices) {
   const { request } = prompt;
   const pages = inPages(lines);
+  const behind = () => !prompt.ending && openPrompts().length > 1 && `${openPrompts().length - 1} more`;
   const who = request.agent && `subagent ${request.agent}`;
   return {
     prompt,
     choices,
     holdsFront: true,
-    title: () => [prompt.problem ?? title, whereOf(request), who].filter(Boolean).join(" · "),
+    title: () => [prompt.problem ?? title, whereOf(request), who, behind()].filter(Boolean).join(" · "),
     pages: () => pages,
     status: () => endingOf(prompt) || linkStatus() || (prompt.sent ? "Sending…" : ""),
     isOver: () => !state.prompts.has(request.id),

@@ -2,7 +2,7 @@
 
 import { LINES_PER_PAGE, clipped, proseLines } from "./text.js";
 
-/** @import { Prompt } from "../app/model/state.js" */
+/** @import { Notice, Prompt } from "../app/model/state.js" */
 /** @import { Frame } from "./lens.js" */
 
 /**
@@ -24,6 +24,7 @@ import { LINES_PER_PAGE, clipped, proseLines } from "./text.js";
  * @property {boolean} [preselects] Whether its first choice is selected, the first time that it shows.
  * @property {boolean} [holdsFront] A new prompt waits behind it.
  * @property {Prompt} [prompt]
+ * @property {Notice} [notice]
  */
 
 const [SELECTED, UNSELECTED] = ["▶ ", "     "];

@@ -61,7 +61,7 @@ async function draw(frame, drawn) {
   } else if (!drawn.isDrawn) {
     drawn.isDrawn = true;
     setTimeout(() => (drawn.isSteady = true), drawn.settleMs);
-    if (drawn.selected && drawn.reader.card.holdsFront) setTimeout(() => spot === drawn && deselect(), SELECTION_MS);
+    if (drawn.selected) setTimeout(() => spot === drawn && deselect(), SELECTION_MS);
   }
   if (isStale) refreshLens();
 }
@@ -91,7 +91,7 @@ function arrange() {
   if (frontReader().card.holdsFront) return;
   const prompt = openPrompts().find((it) => !presented.has(it));
   if (prompt) openCard(promptCard(prompt));
-  else if (state.notices.length > 0 && frontReader().card.layout) openCard(noticeCard(state.notices[0]));
+  else if (state.notices.length > 0 && !readers.some(({ card }) => card.notice)) openCard(noticeCard(state.notices[0]));
 }
 
 /** @param {Card} card */

@@ -14,7 +14,8 @@ use crate::present::spoken;
 use crate::store::devices::App;
 use crate::voice::{Fault, Input, LARGEST_RECORDING, Output, Voice};
 
-const APPS: &[App] = &[App::Web, App::Client];
+const MAY_TRANSCRIBE: &[App] = &[App::Web, App::Client, App::G2];
+const MAY_SPEAK: &[App] = &[App::Web, App::Client];
 /// In characters: about two minutes.
 const LONGEST_READING: usize = 2000;
 
@@ -49,8 +50,10 @@ pub async fn serve(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Re
 
 async fn answer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Response, Failure> {
     let unpaired = || (StatusCode::UNAUTHORIZED, "This device is not paired.".to_owned());
-    admit(http::bearer(request).ok_or_else(unpaired)?, APPS, hub, caller).await.ok_or_else(unpaired)?;
-    if request.uri().path() == "/speak" { speak(request, hub).await } else { transcribe(request, hub.voice()).await }
+    let is_to_speak = request.uri().path() == "/speak";
+    let apps = if is_to_speak { MAY_SPEAK } else { MAY_TRANSCRIBE };
+    admit(http::bearer(request).ok_or_else(unpaired)?, apps, hub, caller).await.ok_or_else(unpaired)?;
+    if is_to_speak { speak(request, hub).await } else { transcribe(request, hub.voice()).await }
 }
 
 async fn transcribe(request: &mut Request, voice: &Voice) -> Result<Response, Failure> {
