@@ -1,8 +1,10 @@
 """Recordings from Hermes clients, and our voice for them."""
 
 import json
+import threading
 import time
 from base64 import b64decode
+from types import SimpleNamespace
 from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
@@ -12,7 +14,7 @@ from harness.waiting import wait_for
 
 
 def test_every_format_is_heard_and_leaves_no_file(machine, home, server):
-    specs, sound = machine.hermes(), silence(0.2) + syllable(0.8)
+    specs, sound = machine.hermes(), silence(0.4) + syllable(0.6)
     assert {"audio_in", "audio_out"} <= set(specs.frame(type="hello_ack")["server"]["features"])
     files = {"wav": "wav", "ogg": "opus", "mpeg": "mp3", "mp4": "m4a", "webm": "webm", "flac": "flac"}
     recordings = [recording(encoded(sound, extension), f"audio/{kind}") for kind, extension in files.items()]
@@ -78,12 +80,37 @@ def test_a_yes_counts_only_if_it_began_after_our_voice_ended(machine, session, s
     assert hook.is_waiting()
 
 
+def test_beside_a_screen_only_words_that_we_do_not_say_may_cut_our_voice_short(machine, session, server):
+    server.speech = wav(syllable(30))
+    specs, hook = machine.hermes(display=True, audio_out=["audio/ogg"]), session.ask_to_run("echo yes")
+    specs.frame(type="audio")
+    time.sleep(1.5)  # Long enough after a text.
+    server.transcripts.append("Yes.")
+    specs.send(type="query", id="echo", audio=recording(syllable()))
+    assert "my own voice" in specs.frame(type="error", turn="echo")["message"]
+    assert hook.is_waiting()
+
+
+def test_a_yes_that_was_overtaken_is_no_follow_up(machine, clv, session, server):
+    specs, hook, overtaken = machine.hermes(), session.ask_to_run("ls"), threading.Event()
+    server.transcripts = SimpleNamespace(popleft=lambda: overtaken.wait(30) and "Yes.")
+    specs.hear()
+    specs.send(type="query", id="late", audio=recording(syllable()))
+    wait_for(lambda: server.recordings, "the recording")
+    hook.close()
+    wait_for(lambda: not clv.report("status")["prompts"], "the prompt to close")
+    clv.run("notify", "Shall I delete the rest?")
+    specs.hear()
+    overtaken.set()
+    assert specs.hear() == "That is no longer open."
+
+
 def test_the_http_route_takes_and_gives_audio(clv, session, server):
     url = clv.pair("watch", "--app", "hermes").replace("ws", "http", 1).replace("/voice", "/turn")
 
     def turn(words):
         server.transcripts.append(words)
-        body = {"audio": recording(syllable()), "capabilities": {"audio_out": ["audio/wav"]}}
+        body = {"audio": recording(silence(0.3) + syllable()), "capabilities": {"audio_out": ["audio/wav"]}}
         with build_opener(ProxyHandler({})).open(Request(url, json.dumps(body).encode())) as response:
             return json.load(response)
 
@@ -104,3 +131,13 @@ def test_without_voice_none_is_advertised(fresh):
     specs.send(type="query", id="q", audio=recording(syllable()))
     assert "clv voice setup" in specs.frame(type="error", turn="q")["message"]
     assert "voice" not in fresh.client().wait_for_message("ready")
+
+
+def test_no_other_user_can_open_what_we_speak(fresh):
+    speaker, mode = fresh.home.bin / "speaker", fresh.home.root / "mode"
+    speaker.write_text(f'#!/bin/sh\nfor file; do :; done\nls -ld "${{file%/*}}" >{mode}\n')
+    speaker.chmod(0o755)
+    fresh.clv.configure(f'[voice]\nspeak = {{ engine = "espeak", program = "{speaker}" }}\n')
+    fresh.clv.start()
+    fresh.hermes(audio_out=["audio/wav"]).send(type="query", id="q", text="status")
+    assert wait_for(lambda: mode.exists() and mode.read_text(), "the speaker").startswith("drwx------")

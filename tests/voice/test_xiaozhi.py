@@ -1,11 +1,13 @@
 """A simulated xiaozhi box, with real Opus both ways."""
 
+import threading
 import time
+from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import pytest
 from harness.calls import question
-from harness.model import text
+from harness.model import bash, text
 from harness.sound import noise, seconds, silence, syllable, wav
 from harness.waiting import wait_for
 from harness.xiaozhi import Xiaozhi, boot
@@ -15,7 +17,7 @@ from harness.xiaozhi import Xiaozhi, boot
 def say(server):
     def say(box, words):
         server.transcripts.append(words)
-        box.record(silence(0.1) + syllable())
+        box.record(silence(0.3) + syllable())
         return box.hear()
 
     return say
@@ -59,6 +61,7 @@ def test_queued_messages_play_on_connecting_and_a_stopped_one_comes_again(clv, n
     box = new_box()
     assert box.hear() == "The build has ended"
     assert seconds(box.played) >= 3.5
+    box.close()
     server.speech = wav(syllable())
     clv.run("notify", "The next one")
     assert new_box().hear() == "The next one"
@@ -79,14 +82,76 @@ def test_silence_noise_and_its_own_voice_leave_the_prompt_to_be_answered(new_box
     box, hook = new_box("auto"), session.ask_to_run("yes")
     box.hear()
     box.record(silence(1) + noise(2))
-    for phantom in ["(door closes)", "Shop once to run, yes. What is your answer?"]:
-        server.transcripts.append(phantom)
-        box.record(syllable())
-        wait_for(lambda: not server.transcripts, "the recording")
-    wait_for(lambda: len(box.frames(type="tts", state="stop")) == 2, "leave to listen again")
+    server.transcripts.append("(door closes)")
+    box.record(syllable())
+    wait_for(lambda: not server.transcripts, "the recording")
+    for echo in ["Shop once to run, yes. What is your answer?", "Your answer?", "What is your answer? Yes."]:
+        ignored(box, server, echo)
     assert hook.is_waiting()
     assert say(box, "Yes.") == "Allowed."
-    assert len(server.recordings) == 3
+    ignored(box, server, "Allowed.")
+    assert len(server.recordings) == 6
+
+
+def ignored(box, server, echo):
+    stops, sentences = len(box.frames(state="stop")), box.frames(state="sentence_start")
+    server.transcripts.append(echo)
+    box.record(syllable())
+    wait_for(lambda: len(box.frames(state="stop")) > stops, "leave to listen again")
+    assert box.frames(state="sentence_start") == sentences
+
+
+def test_words_that_follow_a_pause_belong_to_those_before_it(new_box, session, server):
+    box, hook, went_on = new_box("auto"), session.ask_to_run("ls"), threading.Event()
+    server.transcripts = SimpleNamespace(popleft=lambda: went_on.wait(30) and "No.")
+    box.hear()
+    box.record(silence(0.3) + syllable())
+    wait_for(lambda: server.recordings, "the first words")
+    for packet in box.packets(syllable() + silence(1.2)):
+        box.socket.send(packet)
+    wait_for(lambda: server.recordings[1:], "all the words")
+    went_on.set()
+    assert (box.hear(), hook.behavior()) == ("Denied.", "deny")
+    assert seconds(server.recordings[1]) > 2.5
+    assert len(box.frames(type="stt")) == 1
+
+
+def test_what_may_be_the_end_of_a_refusal_allows_nothing(new_box, session, server, say):
+    box, hook = new_box(), session.ask_to_run("ls")
+    box.hear()
+    server.transcripts.append("Do it.")
+    box.record(syllable())
+    assert box.hear().startswith("I need a clear yes.")
+    assert (say(box, "Do it."), hook.behavior()) == ("Allowed.", "allow")
+
+
+def test_a_press_that_stops_one_message_is_not_spoken_over_by_the_next(clv, new_box, server):
+    server.speech = wav(syllable(20))
+    clv.run("notify", "One")
+    clv.run("notify", "Two")
+    box = new_box()
+    wait_for(lambda: box.played, "its first sound")
+    box.send(type="abort")
+    box.send(type="listen", state="start", mode="manual")
+    # No sound follows, as from a box whose recording we have cut off.
+    assert box.frame(state="sentence_start", text="Two")
+    assert len(box.frames(type="tts", state="stop")) == 1
+
+
+def test_a_press_without_words_is_told_so(new_box):
+    box = new_box()
+    box.record(silence(0.5))
+    assert box.frame(type="alert")["message"] == "I heard no words."
+
+
+def test_a_stopped_prompt_is_put_again_when_a_follow_up_waits_on_it(new_box, terminal, server, say):
+    server.speech = wav(syllable(20))
+    box = new_box()
+    terminal.ask([bash("touch made")])
+    assert "touch made" in box.begin_to_hear()
+    wait_for(lambda: box.played, "its first sound")
+    server.speech = wav(syllable())
+    assert "touch made" in say(box, "What are you doing?")
 
 
 def test_what_was_not_heard_whole_cannot_be_allowed(new_box, session, server, say):
@@ -105,13 +170,16 @@ def test_what_was_not_heard_whole_cannot_be_allowed(new_box, session, server, sa
     assert hook.is_waiting()
 
 
-def test_a_prompt_that_closes_falls_silent(new_box, session, server):
+def test_a_prompt_that_closes_falls_silent_and_its_yes_goes_nowhere(new_box, session, server, say):
     server.speech = wav(syllable(40))
     box, hook = new_box(), session.ask_to_run("ls")
+    box.begin_to_hear()
     wait_for(lambda: box.played, "its first sound")
     hook.close()
     box.frame(type="tts", state="stop")
     assert seconds(box.played) < 20
+    server.speech = wav(syllable())
+    assert say(box, "Yes.") == "That is no longer open."
 
 
 def test_boot_names_the_address_that_was_dialled(machine, clv):
@@ -154,4 +222,5 @@ def test_without_voice_the_box_is_told_why(fresh):
     fresh.clv.start()
     box = fresh.adopt(Xiaozhi(boot(fresh.clv.pair("box", "--app", "xiaozhi"))["websocket"]))
     assert "clv voice setup" in box.frame(type="alert")["message"]
+    assert box.is_speaking  # Or else it would clear its display.
     assert "a xiaozhi box must listen and speak" in fresh.clv.run("doctor", check=False).stdout

@@ -4,9 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::lines::{CLOSED, Cargo};
 use super::outbox::Origin;
-use super::talker::PendingAnswer;
+use super::talker::{PendingAnswer, Said};
 use super::words::{self, Intent};
-use super::{Conversations, Effect, LineId, Say, queries};
+use super::{Conversations, Effect, LineId, Say, echo, queries};
 use crate::present::spoken::{self, Medium, Wording};
 use crate::present::{Ask, text};
 use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
@@ -94,6 +94,7 @@ impl Conversations {
         began: Instant,
         is_doubtful: bool,
     ) -> bool {
+        let was_overtaken = self.lines.get(&line).is_some_and(|line| line.told_at > Some(began));
         let (intent, talker) = (words::intent(text), self.talker(device));
         if intent == Intent::Repeat {
             talker.skipped.clear();
@@ -105,7 +106,7 @@ impl Conversations {
         let Some((asking, prompt)) = talker.asked().map(|(asking, prompt)| (asking, prompt.clone())) else {
             // Sent on, a late yes would answer whatever the session says next.
             let is_skipped = !talker.prompts.is_empty();
-            let is_late = is_verdict && (said.is_some() || is_skipped);
+            let is_late = is_verdict && (said.is_some() || is_skipped || was_overtaken);
             if is_late {
                 self.remark(line, turn, if is_skipped { "Say \"repeat\" to hear what waits." } else { CLOSED });
             }
@@ -132,7 +133,7 @@ impl Conversations {
                 self.remark(line, turn, "Skipped. Say \"repeat\" to come back to it.");
             }
             (_, None, _) if !is_verdict => return false,
-            (None, None, Intent::Yes) if is_doubtful && words::may_be_misheard(text) => read("I need a clear yes. "),
+            (None, None, Intent::Yes) if is_doubtful && echo::is_doubtful(text) => read("I need a clear yes. "),
             (None, ..) => read("Nothing was decided. "),
             (Some(_), None, Intent::No) => self.answer(line, device, &prompt.id, Some(turn), REFUSE),
             (Some(said), ..) if !said.is_whole => read(""),
@@ -242,8 +243,18 @@ impl Conversations {
         }
     }
 
-    pub(super) fn on_prompt_closed(&mut self, device: &DeviceId, id: &PromptId, outcome: &Outcome) {
+    pub(super) fn on_prompt_closed(&mut self, device: &DeviceId, id: &PromptId, outcome: &Outcome, at: Instant) {
+        let newest = self.talker(device).newest;
+        let cut_short = self
+            .lines
+            .values()
+            .filter_map(|line| line.undelivered.get(&newest?))
+            .any(|cargo| matches!(cargo, Cargo::Prompt { prompt, .. } if prompt == id));
         let talker = self.talker(device);
+        // Its beginning may have been heard, and a yes would be meant for it.
+        if cut_short {
+            talker.last_said = Some(Said { prompt: id.clone(), step: 0, is_whole: false, at });
+        }
         talker.prompts.retain(|prompt| prompt.id != *id);
         let pressed_on =
             talker.answers.iter().find(|answer| answer.prompt == *id && answer.turn.is_none()).map(|it| it.line);

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
-use super::words::normalise;
+use super::words::{self, Intent, normalise};
 use super::{Conversations, LineId, Say};
-use crate::present::spoken::{SPOKEN_ENDING, WRITTEN_ENDING};
+use crate::present::spoken::{CLIPPED, SPOKEN_ENDING, WRITTEN_ENDING};
 use crate::relay::DeviceId;
 
 const MOST_REMEMBERED: usize = 3;
@@ -32,10 +32,24 @@ impl Echoes {
     fn include(&self, text: &str) -> bool {
         let heard = beginning(text);
         let is_like = |said: &String| strsim::normalized_levenshtein(said, &heard) >= LIKENESS;
-        let is_ending = |ending: &&str| normalise(text).ends_with(&normalise(ending));
+        let whole = format!(" {}", normalise(text));
+        // Alone, or run together with the answer to it.
+        let is_ending = |ending: &&str| {
+            let rest = whole.rsplit_once(&normalise(ending)).map(|(_, rest)| rest);
+            rest.is_some_and(|rest| rest.is_empty() || matches!(words::intent(rest), Intent::Yes | Intent::No))
+        };
+        // Such as "Allowed", or "your answer".
+        let is_scrap = self.0.front() == Some(&heard) || format!(" {}", normalise(SPOKEN_ENDING)).ends_with(&whole);
         heard.split(' ').count() >= FEWEST_WORDS && self.0.iter().any(is_like)
             || [SPOKEN_ENDING, WRITTEN_ENDING].iter().any(is_ending)
+            || is_scrap && matches!(words::intent(text), Intent::Message { .. })
     }
+}
+
+/// Whether a recording that seems to allow may hold no such thing. "Do it" is the end of "don't do it".
+pub fn is_doubtful(text: &str) -> bool {
+    let may_end_refusal = words::intent(text) == Intent::Yes && !normalise(text).starts_with("yes");
+    words::may_be_misheard(text) || text.starts_with(CLIPPED) && may_end_refusal
 }
 
 impl Conversations {

@@ -19,6 +19,8 @@ pub struct Line {
     pub undelivered: BTreeMap<Ticket, Cargo>,
     /// The prompt whose card it holds.
     pub card: Option<PromptId>,
+    /// When it was last sent words.
+    pub told_at: Option<Instant>,
 }
 
 /// What a ticket stands for.
@@ -41,7 +43,7 @@ pub enum Cargo {
 
 impl Line {
     pub fn new(device: DeviceId) -> Self {
-        Self { device, manner: None, undelivered: BTreeMap::new(), card: None }
+        Self { device, manner: None, undelivered: BTreeMap::new(), card: None, told_at: None }
     }
 
     pub fn talks(&self) -> bool {
@@ -142,6 +144,14 @@ impl Conversations {
         let say = say(ticket);
         self.talkers.entry(line.device.clone()).and_modify(|talker| talker.echoes.expect(&say));
         self.say(id, say);
+    }
+
+    pub(super) fn date_what_is_said(&mut self, now: Instant) {
+        for effect in &self.effects {
+            if let Effect::Say(id, Say::Reply { .. } | Say::Push { .. }) = effect {
+                self.lines.entry(*id).and_modify(|line| line.told_at = Some(now));
+            }
+        }
     }
 
     /// Answers a query with words of our own.

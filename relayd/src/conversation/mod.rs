@@ -71,6 +71,7 @@ impl Conversations {
         self.expire_queries(now);
         self.offer_outbox(now);
         self.update_links();
+        self.date_what_is_said(now.instant);
         std::mem::take(&mut self.effects)
     }
 
@@ -96,7 +97,7 @@ impl Conversations {
             Heard::Ready(manner) => self.on_ready(line, &device, manner, now),
             Heard::Query { turn, text, photo, began } => {
                 let is_echo = began.is_some() && self.take_as_echo(line, &device, &turn, &text);
-                let is_doubtful = began.is_some() && words::may_be_misheard(&text);
+                let is_doubtful = began.is_some() && echo::is_doubtful(&text);
                 let began = began.unwrap_or(now.instant);
                 if !is_echo && !self.take_as_answer(line, &device, &turn, &text, began, is_doubtful) {
                     self.on_query(line, &device, turn, text, photo, now);
@@ -135,7 +136,7 @@ impl Conversations {
             }
             Update::Entry(numbered) => self.on_entry(device, &numbered, now),
             Update::Opened { prompt, .. } => talker.prompts.extend(prompt.upgrade()),
-            Update::Closed { prompt, outcome, .. } => self.on_prompt_closed(device, &prompt, &outcome),
+            Update::Closed { prompt, outcome, .. } => self.on_prompt_closed(device, &prompt, &outcome, now.instant),
             Update::Answered { prompt, refusal, .. } => self.on_answered(device, &prompt, refusal),
             _ => {}
         }

@@ -13,7 +13,9 @@ const LONGEST_KEPT: usize = 16 << 10;
 /// Our voice ends a prompt in no word that would answer it, should the device hear itself.
 pub const SPOKEN_ENDING: &str = "What is your answer?";
 pub const WRITTEN_ENDING: &str = "Allow or deny?";
-const TOO_LONG_ENDING: &str = "Use the terminal, or turn it down.";
+const TOO_LONG_ENDING: &str = "Say no, or use the terminal.";
+/// Comes before recognised words whose beginning may be missing.
+pub const CLIPPED: char = '…';
 
 /// How a device puts a prompt before its wearer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -150,8 +152,10 @@ fn question(question: &Question, asker: &str, medium: Medium) -> Wording {
     let (text, statement) = (text::clipped(&whole, room), text::clipped(&question.text, room));
     let is_whole = text == text::line(&whole);
     let text = if is_whole { text } else { format!("Too long to answer here; use the terminal. {text}") };
+    // The echo of "Which one?" would pick the first.
+    let speech = is_whole.then(|| format!("{} {SPOKEN_ENDING}", text.trim_end_matches(" Which one?")));
     Wording {
-        utterance: Utterance { text, speech: None, is_prompt: true },
+        utterance: Utterance { text, speech, is_prompt: true },
         statement,
         is_whole,
         shows_always: false,
@@ -173,15 +177,18 @@ pub fn spell(text: &str) -> String {
     ];
     let spell_word = |word: &str| {
         // A voice would run "rf" together, and -R is not -r.
-        let is_short_flags = word.strip_prefix('-').is_some_and(|flags| flags.chars().all(|c| c.is_ascii_alphabetic()));
-        let name = |c: char| match NAMES.iter().find(|(symbol, _)| *symbol == c) {
+        let flags = word.strip_prefix('-').unwrap_or_default().chars().take_while(char::is_ascii_alphabetic).count();
+        let is_flag = |at: usize| (1..=flags).contains(&at);
+        let name = |(at, c): (usize, char)| match NAMES.iter().find(|(symbol, _)| *symbol == c) {
             Some((_, name)) => format!(" {name} "),
-            None if is_short_flags && c.is_uppercase() => format!(" capital {c} "),
-            None if is_short_flags => format!(" {c} "),
+            None if is_flag(at) && c.is_uppercase() => format!(" capital {c} "),
+            None if is_flag(at) => format!(" {c} "),
             None if c.is_ascii_alphanumeric() => c.into(),
             None => format!(" unicode {:X} ", c as u32),
         };
-        word.chars().map(name).collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ")
+        let named = word.char_indices().map(name).collect::<String>().split_whitespace().collect::<Vec<_>>().join(" ");
+        // Without a pause after it, "a" is read as the article, and is hardly heard.
+        named.replace(" a ", " a, ").replace(" A ", " A, ")
     };
     // "rm -rf / tmp" is not "rm -rf /tmp", so a space beside a symbol is said.
     let mut spoken = String::new();

@@ -8,6 +8,8 @@ mod recording;
 mod synthesise;
 
 use std::fmt;
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, Instant};
 
 use smol::lock::Semaphore;
@@ -15,10 +17,11 @@ use smol::process::Command;
 
 use crate::host::program;
 use crate::net::within;
+use crate::present::spoken::CLIPPED;
 use crate::present::text;
 use crate::store::voice::Settings;
 pub use ffmpeg::{Input, Output};
-pub use recording::{LONGEST_RECORDING, Recording};
+use recording::{LONGEST_RECORDING, Recording};
 
 pub const LARGEST_RECORDING: usize = 6 << 20;
 /// For one job, with its wait for a turn.
@@ -36,6 +39,15 @@ pub struct Voice {
 pub struct Speech {
     pub text: String,
     pub began: Instant,
+    /// The recording starts in the middle of it, so a "don't" may be missing.
+    is_clipped: bool,
+}
+
+impl Speech {
+    /// For a reader who has not seen the words before they were sent.
+    pub fn marked(&self) -> String {
+        if self.is_clipped { format!("{CLIPPED}{}", self.text) } else { self.text.clone() }
+    }
 }
 
 pub struct Clip {
@@ -93,18 +105,19 @@ impl Voice {
         self.recognise(recording).await
     }
 
-    pub async fn recognise(&self, recording: Recording) -> Result<Option<Speech>, Fault> {
+    async fn recognise(&self, recording: Recording) -> Result<Option<Speech>, Fault> {
         let listener = self.settings.listen.as_ref().ok_or(Fault::NotSetUp)?;
         // Given no speech, a recogniser makes some up.
         let Some(began) = recording.speech_began() else { return Ok(None) };
+        let is_clipped = recording.begins_in_speech();
         let text = in_turn(&self.ears, recognise::run(listener, &self.settings.language, recording)).await?;
-        Ok(text.map(|text| Speech { text, began }))
+        Ok(text.map(|text| Speech { text, began, is_clipped }))
     }
 
     pub async fn speak(&self, text: &str, format: Output) -> Result<Clip, Fault> {
         let speaker = self.settings.speak.as_ref().ok_or(Fault::NotSetUp)?;
         in_turn(&self.mouths, async {
-            let folder = tempfile::tempdir()?;
+            let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir()?;
             let spoken = folder.path().join("spoken.wav");
             synthesise::run(speaker, text, &spoken).await?;
             ffmpeg::encode(&self.settings.ffmpeg, &spoken, format).await

@@ -5,13 +5,14 @@ use std::io::Cursor;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use futures_util::future::{Either, FutureExt, LocalBoxFuture};
 use ogg::{PacketReader, PacketWriteEndInfo, PacketWriter};
 use smol::channel::Receiver;
 use smol::future;
 use smol::io::{AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use smol::stream::{self, StreamExt};
 
-use super::{Clip, Fault, LONGEST_RECORDING, Recording, Voice, ffmpeg};
+use super::{Clip, Fault, LONGEST_RECORDING, Recording, Speech, Voice, ffmpeg};
 
 /// Of what we play.
 pub const RATE: u32 = 24_000;
@@ -20,6 +21,11 @@ pub const PACKET_LENGTH: Duration = Duration::from_millis(60);
 const HEADERS: [&[u8]; 2] = [b"OpusHead\x01\x01\0\0\x80\x3e\0\0\0\0\0", b"OpusTags\0\0\0\0\0\0\0\0"];
 /// Ogg counts time at 48 kHz. For raw samples ffmpeg only needs it to grow.
 const TICKS_PER_PACKET: u64 = 2880;
+/// Recognition starts at this pause. It starts over if the speaker goes on before it is done, up to the longer one.
+const PAUSE: Duration = Duration::from_millis(800);
+const FINAL_PAUSE: Duration = Duration::from_secs(2);
+
+pub type Recognition<'a> = LocalBoxFuture<'a, Result<Option<Speech>, Fault>>;
 
 pub fn packets(clip: &Clip) -> Vec<Vec<u8>> {
     let mut reader = PacketReader::new(Cursor::new(&clip.bytes));
@@ -35,7 +41,7 @@ impl Voice {
         since: Instant,
         until_pause: bool,
         has_speech: &Cell<bool>,
-    ) -> Result<Recording, Fault> {
+    ) -> Result<Recognition<'_>, Fault> {
         let mut recording = Recording::starting_at(since);
         let mut command = ffmpeg::decoder(&self.settings.ffmpeg, "-probesize 32 -analyzeduration 1 -f ogg -i pipe:0");
         let child = command.args(["-flush_packets", "1", "pipe:1"]).stdin(Stdio::piped()).spawn();
@@ -46,22 +52,28 @@ impl Voice {
             future::pending().await
         };
         let read = async {
-            let mut piece = vec![0; 4096];
-            while !(until_pause && recording.ends_in_pause()) {
-                match samples.read(&mut piece).await? {
-                    0 if packets.is_closed() && packets.is_empty() => break,
-                    0 => return Err(Fault::Unreadable),
-                    size => recording.add(&piece[..size]),
+            let (mut piece, mut early) = (vec![0; 4096], None::<Recognition>);
+            while !until_pause || recording.pause() < FINAL_PAUSE {
+                let recognised = async { if let Some(it) = &mut early { it.await } else { future::pending().await } };
+                match future::or(samples.read(&mut piece).map(Either::Left), recognised.map(Either::Right)).await {
+                    Either::Right(speech) => return Ok(future::ready(speech).boxed_local()),
+                    Either::Left(size) => match size? {
+                        0 if packets.is_closed() && packets.is_empty() => break,
+                        0 => return Err(Fault::Unreadable),
+                        size => recording.add(&piece[..size]),
+                    },
                 }
                 if until_pause {
                     recording.drop_waiting();
                     has_speech.set(recording.speech_began().is_some());
+                    let begin = || self.recognise(recording.clone()).boxed_local();
+                    early = (recording.pause() >= PAUSE).then(|| early.unwrap_or_else(begin));
                 }
                 if recording.length() > LONGEST_RECORDING {
                     return Err(Fault::TooLong);
                 }
             }
-            Ok(recording)
+            Ok(early.unwrap_or_else(|| self.recognise(recording).boxed_local()))
         };
         future::or(read, write).await
     }

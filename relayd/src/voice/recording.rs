@@ -15,13 +15,15 @@ const FRAME_BYTES: usize = 640;
 const MUTED: u32 = 8;
 const FAINTEST_SPEECH: u32 = 100;
 /// How many times louder than the room a voice is.
-const CONTRAST: u32 = 3;
+const CONTRAST: u32 = 2;
 /// In frames on end. Anything shorter is a click.
 const SHORTEST_SPEECH: usize = 4;
-const PAUSE: usize = 40;
+/// Speech that starts within these may have begun before the microphone was on.
+const LONGEST_GAP_IN_WORDS: usize = 8;
 /// What is kept before speech, for a soft first word and to know the room by.
 const LEAD_IN: usize = 75;
 
+#[derive(Clone)]
 pub struct Recording {
     /// Mono, 16-bit, little-endian, at [`RATE`].
     bytes: Vec<u8>,
@@ -53,9 +55,13 @@ impl Recording {
         self.speech().map(|frames| self.start + FRAME * frames.start as u32)
     }
 
-    /// Whether somebody has spoken, and stopped.
-    pub fn ends_in_pause(&self) -> bool {
-        self.speech().is_some_and(|frames| frames.end + PAUSE <= self.levels.len())
+    pub fn begins_in_speech(&self) -> bool {
+        self.speech().is_some_and(|frames| frames.start < LONGEST_GAP_IN_WORDS)
+    }
+
+    /// How long ago somebody stopped speaking. Zero if nobody has.
+    pub fn pause(&self) -> Duration {
+        FRAME * self.speech().map_or(0, |frames| self.levels.len() - frames.end) as u32
     }
 
     /// For a microphone that stays open: the wait for speech does not count towards the limit.
@@ -88,16 +94,15 @@ impl Recording {
     }
 }
 
-fn samples(bytes: &[u8]) -> impl ExactSizeIterator<Item = i16> + Clone {
+fn samples(bytes: &[u8]) -> impl ExactSizeIterator<Item = i16> {
     bytes.as_chunks().0.iter().copied().map(i16::from_le_bytes)
 }
 
-/// About its mean, as cheap microphones have an offset.
+/// Of the change over half a millisecond, which leaves out a cheap microphone's offset and most of a car's rumble.
 fn level(frame: &[u8]) -> u32 {
-    let samples = samples(frame).map(i64::from);
-    let count = samples.len() as i64;
-    let mean = samples.clone().sum::<i64>() / count;
-    (samples.map(|sample| (sample - mean).pow(2)).sum::<i64>() / count).isqrt() as u32
+    let changes = samples(frame).zip(samples(&frame[16..])).map(|(early, late)| i64::from(late) - i64::from(early));
+    let count = changes.len() as i64;
+    (changes.map(|change| change.pow(2)).sum::<i64>() / count / 2).isqrt() as u32
 }
 
 #[cfg(test)]
@@ -125,6 +130,16 @@ mod tests {
     }
 
     #[test]
+    fn speech_is_found_in_a_loud_room_and_under_a_hum() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let hum = |(at, sample): (usize, i16)| (sample + (5000.0 * (at as f32 / 50.0).sin()) as i16).to_le_bytes();
+        let hummed = samples(&sound(&mut random, &[(400, 50), (200, 3000)])).enumerate().flat_map(hum).collect();
+        for bytes in [hummed, sound(&mut random, &[(400, 2000), (200, 5000)])] {
+            assert!(Recording::ending_at(Instant::now(), bytes).speech_began().is_some());
+        }
+    }
+
+    #[test]
     fn speech_is_dated_and_ended_however_it_is_cut_into_pieces() {
         for seed in 0..10 {
             let (mut random, start) = (fastrand::Rng::with_seed(seed), Instant::now());
@@ -135,10 +150,11 @@ mod tests {
             {
                 recording.add(piece);
                 recording.drop_waiting();
-                assert!(!recording.ends_in_pause(), "seed {seed}");
+                assert!(recording.pause() < Duration::from_millis(800), "seed {seed}");
             }
             recording.add(&sound(&mut random, &[(20, room)]));
-            assert!(recording.ends_in_pause() && recording.length() <= Duration::from_millis(2600), "seed {seed}");
+            assert_eq!(recording.pause(), Duration::from_millis(800), "seed {seed}");
+            assert!(!recording.begins_in_speech() && recording.length() <= Duration::from_millis(2600), "seed {seed}");
             assert_eq!(recording.speech_began(), Some(start + Duration::from_millis(wait as u64)), "seed {seed}");
         }
     }

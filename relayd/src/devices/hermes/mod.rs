@@ -73,7 +73,9 @@ fn is_recorded(query: &Value) -> bool {
 /// The error is for the wearer.
 async fn heard(query: &Value, turn: &str, arrived: Instant, hub: &impl Hub) -> Result<Heard, String> {
     let (text, began) = if is_recorded(query) {
-        audio::listen(&query["audio"], arrived, hub.voice()).await.map(|speech| (speech.text, Some(speech.began)))?
+        audio::listen(&query["audio"], arrived, hub.voice())
+            .await
+            .map(|speech| (speech.marked(), Some(speech.began)))?
     } else {
         (typed(query).ok_or("The query is empty.")?.to_owned(), None)
     };

@@ -2,18 +2,22 @@
 
 use std::cell::Cell;
 use std::pin::pin;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 use smol::channel::{self, Receiver, Sender};
+use smol::{Timer, future};
 
 use super::socket::{End, Speakerbox};
 use crate::conversation::Heard;
 use crate::devices::Hub;
-use crate::voice::{Fault, Recording};
+use crate::voice::opus::Recognition;
+use crate::voice::{Fault, Voice};
 
 /// Over a minute of them, at any of their lengths.
 const MOST_PACKETS: usize = 4096;
+/// A box that we speak to just as its button goes down stops recording, and never says so.
+const LONGEST_STALL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Mode {
@@ -37,6 +41,8 @@ pub struct Microphone {
     mode: Option<Mode>,
     packets: Option<Sender<Vec<u8>>>,
     waiting: Option<Take>,
+    /// While a held button is owed packets: when we give up on them.
+    stalls_at: Option<Instant>,
 }
 
 impl Microphone {
@@ -55,15 +61,17 @@ impl Microphone {
             "realtime" => Mode::Always,
             _ => Mode::Auto,
         });
+        self.stalls_at = (self.mode == Some(Mode::Held)).then(|| Instant::now() + LONGEST_STALL);
         self.begin_take();
     }
 
     pub fn stop(&mut self) {
-        (self.mode, self.packets) = (None, None);
+        (self.mode, self.packets, self.stalls_at) = (None, None, None);
     }
 
     /// False if far more comes than anybody can say.
-    pub fn add(&self, packet: &[u8]) -> bool {
+    pub fn add(&mut self, packet: &[u8]) -> bool {
+        self.stalls_at = self.stalls_at.map(|_| Instant::now() + LONGEST_STALL);
         !self.packets.as_ref().is_some_and(|it| it.try_send(packet.into()).is_err_and(|error| error.is_full()))
     }
 
@@ -99,43 +107,56 @@ impl Microphone {
 
 impl<H: Hub> Speakerbox<H> {
     pub async fn listen(&mut self, take: Take) -> Result<(), End> {
-        let Some(recorded) = self.record(take).await? else { return Ok(()) };
-        let hub = self.line.hub.clone();
+        let (hub, was_held) = (self.line.hub.clone(), take.is_held);
+        let Some(recorded) = self.record(take, hub.voice()).await? else { return Ok(()) };
         if recorded.is_ok() {
             self.microphone.go_on();
         }
-        let mut recognised = pin!(async { hub.voice().recognise(recorded?).await });
+        let mut recognised = pin!(async { recorded?.await });
         // Pressing again takes the words back.
         while !self.microphone.is_held() {
             match self.step(&mut recognised).await? {
                 None => continue,
+                Some(Ok(None)) if was_held && self.queue.is_empty() => {
+                    self.alert("Claude", "I heard no words.", "confused").await?;
+                }
                 Some(Ok(None)) => {}
                 Some(Ok(Some(speech))) => {
-                    let (text, began) = (speech.text.clone(), Some(speech.began));
+                    let (text, began) = (speech.marked(), Some(speech.began));
                     self.line.tell(Heard::Query { turn: String::new(), text, photo: None, began });
                     self.is_waiting = true;
                     self.send(json!({"type": "stt", "text": speech.text})).await?;
                     self.send(json!({"type": "llm", "emotion": "thinking", "text": "🤔"})).await?;
                     self.start_speaking().await?;
                 }
-                Some(Err(fault)) => {
-                    // So that the box starts afresh, and we do not take the rest of a sentence for a whole one.
-                    self.start_speaking().await?;
-                    self.complain(&fault).await?;
-                }
+                Some(Err(fault)) => self.complain(&fault).await?,
             }
             break;
         }
         Ok(())
     }
 
-    /// `None` if the box starts over, or we have something to say before anybody has begun to speak.
-    async fn record(&mut self, take: Take) -> Result<Option<Result<Recording, Fault>>, End> {
-        let (hub, has_speech) = (self.line.hub.clone(), Cell::new(false));
-        let mut recorded = pin!(hub.voice().record(take.packets, take.since, !take.is_held, &has_speech));
+    /// `None` if the box starts over or stalls, or we have something to say before anybody has begun to speak.
+    async fn record<'a>(
+        &mut self,
+        take: Take,
+        voice: &'a Voice,
+    ) -> Result<Option<Result<Recognition<'a>, Fault>>, End> {
+        let has_speech = Cell::new(false);
+        let mut recorded = pin!(voice.record(take.packets, take.since, !take.is_held, &has_speech));
         while self.microphone.waiting.is_none() && (take.is_held || has_speech.get() || self.queue.is_empty()) {
-            if let Some(recorded) = self.step(&mut recorded).await? {
-                return Ok(Some(recorded));
+            let stall = self.microphone.stalls_at.map_or_else(Timer::never, Timer::at);
+            let stalled = async {
+                stall.await;
+                None
+            };
+            match self.step(future::or(async { Some(recorded.as_mut().await) }, stalled)).await? {
+                Some(None) => {
+                    self.microphone.stop();
+                    break;
+                }
+                Some(recorded) => return Ok(recorded),
+                None => {}
             }
             if has_speech.get() {
                 self.last_stir = Instant::now();

@@ -7,13 +7,16 @@ use serde_json::json;
 use smol::Timer;
 
 use super::socket::{End, Speakerbox};
-use crate::conversation::Say;
+use crate::conversation::{Heard, Say};
 use crate::devices::Hub;
 use crate::net::Closed;
-use crate::voice::{Output, opus};
+use crate::voice::{Fault, Output, opus};
 
 /// How far we send ahead of the clock. The box holds 2.4 s, and drops the rest.
 const LEAD: Duration = Duration::from_millis(600);
+/// The box clears its display when we stop speaking or hang up.
+const TIME_TO_READ: Duration = Duration::from_secs(3);
+const NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
 
 impl<H: Hub> Speakerbox<H> {
     pub async fn play(&mut self, say: Say) -> Result<(), End> {
@@ -24,7 +27,10 @@ impl<H: Hub> Speakerbox<H> {
         let hub = self.line.hub.clone();
         let packets = match self.unless_cut_off(&say, hub.voice().speak(utterance.aloud(), Output::Opus)).await? {
             Some(Ok(clip)) => opus::packets(&clip),
-            Some(Err(fault)) => return Ok(self.complain(&fault).await?),
+            Some(Err(fault)) => {
+                self.abandon(&say);
+                return self.complain(&fault).await;
+            }
             None => return Ok(()),
         };
         let mut played_by = Instant::now();
@@ -52,7 +58,25 @@ impl<H: Hub> Speakerbox<H> {
         if matches!(say, Say::Reply { .. }) && !say.is_prompt() {
             self.line.delivered(say);
         }
+        self.abandon(say);
         Ok(None)
+    }
+
+    /// A prompt is then no longer on its way, so it can be put again. It never ends, so no answer comes after it.
+    fn abandon(&self, say: &Say) {
+        if say.is_prompt() {
+            self.line.playing(say, Instant::now() + NEVER);
+        }
+    }
+
+    /// As speech, so that the box starts afresh, and we do not take the rest of a sentence for a whole one.
+    pub async fn complain(&mut self, fault: &Fault) -> Result<(), End> {
+        self.line.tell(Heard::Aside);
+        self.start_speaking().await?;
+        self.alert("Error", &fault.to_string(), "sad").await?;
+        let read_by = Instant::now() + TIME_TO_READ;
+        while self.is_speaking && self.step(Timer::at(read_by)).await?.is_none() {}
+        Ok(())
     }
 
     pub async fn start_speaking(&mut self) -> Result<(), Closed> {

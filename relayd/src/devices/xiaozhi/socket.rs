@@ -24,7 +24,7 @@ const DONE: Goodbye = (1000, "");
 const BAD_HELLO: Goodbye = (4400, "bad hello");
 const TOO_MUCH: Goodbye = (1009, "");
 const TIME_FOR_HELLO: Duration = Duration::from_secs(10);
-/// A box that has dialled in order to be spoken to says so at once.
+/// A box that has dialled, or stopped us, in order to be spoken to says so at once.
 const TIME_TO_BEGIN: Duration = Duration::from_millis(500);
 /// The firmware gives up on a channel after 120 s, and a prompt can be answered for 60.
 const LONGEST_LULL: Duration = Duration::from_secs(70);
@@ -51,6 +51,7 @@ pub(super) struct Speakerbox<H: Hub> {
     pub is_waiting: bool,
     pub queue: VecDeque<Say>,
     pub last_stir: Instant,
+    was_stopped: bool,
     session_id: String,
 }
 
@@ -87,6 +88,7 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
             is_waiting: false,
             queue: VecDeque::new(),
             last_stir: Instant::now(),
+            was_stopped: false,
             session_id: random_token(),
         };
         let Err(End(goodbye)) = speakerbox.talk().await;
@@ -110,10 +112,12 @@ impl<H: Hub> Speakerbox<H> {
             self.complain(&Fault::NotSetUp).await?;
             return Err(End(Some(DONE)));
         }
-        let begun_by = Instant::now() + TIME_TO_BEGIN;
-        while !self.microphone.is_on() && self.step(Timer::at(begun_by)).await?.is_none() {}
+        self.let_it_begin().await?;
         self.line.tell(Heard::Ready(MANNER));
         loop {
+            if std::mem::take(&mut self.was_stopped) {
+                self.let_it_begin().await?;
+            }
             self.queue_what_is_ready().await?;
             if self.is_speaking && self.queue.is_empty() && !self.is_waiting {
                 self.stop_speaking().await?;
@@ -127,6 +131,13 @@ impl<H: Hub> Speakerbox<H> {
                 self.step(future::pending::<()>()).await?;
             }
         }
+    }
+
+    /// Speaking sooner would end a recording that we have yet to hear of.
+    async fn let_it_begin(&mut self) -> Result<(), End> {
+        let begun_by = Instant::now() + TIME_TO_BEGIN;
+        while !self.microphone.is_on() && self.step(Timer::at(begun_by)).await?.is_none() {}
+        Ok(())
     }
 
     /// Deals with one thing from the box or the conversation, or else gives the outcome of `work`.
@@ -191,18 +202,16 @@ impl<H: Hub> Speakerbox<H> {
                 }
             }
             (Some("listen"), Some("stop")) => self.microphone.stop(),
-            (Some("abort"), _) => self.stop_speaking().await?,
+            (Some("abort"), _) => {
+                self.was_stopped = true;
+                self.stop_speaking().await?;
+            }
             _ => {}
         }
         Ok(())
     }
 
-    pub async fn complain(&mut self, fault: &Fault) -> Result<(), Closed> {
-        self.line.tell(Heard::Aside);
-        self.alert("Error", &fault.to_string(), "sad").await
-    }
-
-    async fn alert(&mut self, status: &str, message: &str, emotion: &str) -> Result<(), Closed> {
+    pub async fn alert(&mut self, status: &str, message: &str, emotion: &str) -> Result<(), Closed> {
         self.send(json!({"type": "alert", "status": status, "message": message, "emotion": emotion})).await
     }
 

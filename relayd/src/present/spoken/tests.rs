@@ -47,6 +47,8 @@ fn a_question_is_whole_only_with_all_its_options() {
     let ask = Ask::Questions(vec![Question { text: "Drink?".into(), header: String::new(), multiple: false, options }]);
     let text = "app asks: Drink? 1: Tea. 2: Coffee. Which one?";
     assert_eq!(prompt(&ask, "app", 0, Medium::Screen(text.len()), false).utterance.text, text);
+    let aloud = "app asks: Drink? 1: Tea. 2: Coffee. What is your answer?";
+    assert_eq!(prompt(&ask, "app", 0, Medium::OurVoice, false).utterance.aloud(), aloud);
     assert!(!prompt(&ask, "app", 0, Medium::Screen(text.len() - 1), false).is_whole);
 }
 
@@ -65,6 +67,7 @@ fn spelling_loses_nothing() {
         ("rm -rf /tmp", "rm, dash r f, space, slash tmp"),
         ("rm -rf / tmp", "rm, dash r f, space, slash, space, tmp"),
         ("ls -R", "ls, dash capital R"),
+        ("rsync -aP2 -I/x", "rsync, dash a, capital P 2, dash capital I slash x"),
         ("git push --force", "git, push, dash dash force"),
         ("a&&b>c", "a ampersand ampersand b greater than c"),
         ("с", "unicode 441"),
