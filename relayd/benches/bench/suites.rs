@@ -5,19 +5,21 @@ use std::time::Duration;
 use std::{env, fs};
 
 use crate::common::Home;
-use crate::table::Table;
+use crate::table::{Measured, Table};
+use crate::targets;
 use crate::timing::compared;
 
 pub fn rows(table: &mut Table) {
+    table.row(targets::IN_CLAUDE_CODE, || measure("claude", "tool_call"));
     table.row("Browser, link to the first prompt on screen", || measure("web", "first_prompt"));
     table.row("Browser, a tap with 20 sessions and 10,000 lines", || measure("web", "tap"));
     table.row("End of speech to the decision, Hermes, PCM", || measure("voice", "hermes_pcm"));
     table.row("End of speech to the decision, Hermes, WebM", || measure("voice", "hermes_webm"));
-    table.row("End of speech to the decision, xiaozhi", || measure("voice", "xiaozhi"));
+    table.row(targets::SPEECH, || measure("voice", "xiaozhi"));
     table.row("End of speech to the decision, with whisper.cpp", || measure("voice", "hermes_whisper"));
 }
 
-fn measure(suite: &str, name: &str) -> Vec<String> {
+fn measure(suite: &str, name: &str) -> Measured {
     let times = tempfile::NamedTempFile::new().unwrap();
     // The script runs cargo, which would take this package's variables for a change and rebuild.
     let is_ours = |name: &str| ["CARGO_PKG_", "CARGO_MANIFEST_", "OUT_DIR"].iter().any(|it| name.starts_with(it));
@@ -31,7 +33,7 @@ fn measure(suite: &str, name: &str) -> Vec<String> {
         .unwrap();
     assert!(run.status.success(), "{}{}", String::from_utf8_lossy(&run.stdout), String::from_utf8_lossy(&run.stderr));
     let Ok(pairs) = serde_json::from_slice::<Vec<[f64; 2]>>(&fs::read(times).unwrap()) else {
-        return vec![format!("skipped, as is `scripts/test {suite}`")];
+        return Measured::Skipped;
     };
     compared(pairs.into_iter().map(|pair| pair.map(|ms| Duration::from_secs_f64(ms / 1000.0)).into()).collect())
 }

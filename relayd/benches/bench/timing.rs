@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::common::{Claude, Hook};
+use crate::table::{Measured, Pair};
 
 /// An empty static program that reads its input, beside the hook.
 pub const FLOOR: &str = "floor";
@@ -25,8 +26,8 @@ pub fn run(claude: &Claude, program: &str, stdin: &[u8]) -> Duration {
     started.elapsed()
 }
 
-/// The cells of a row. The floor is given `stdin`.
-pub fn against_floor(runs: usize, claude: &Claude, stdin: &[u8], mut measure: impl FnMut() -> Duration) -> Vec<String> {
+/// The floor is given `stdin`.
+pub fn against_floor(runs: usize, claude: &Claude, stdin: &[u8], mut measure: impl FnMut() -> Duration) -> Measured {
     let pair = |_| {
         std::thread::sleep(PAUSE);
         let floor = run(claude, FLOOR, stdin);
@@ -37,16 +38,13 @@ pub fn against_floor(runs: usize, claude: &Claude, stdin: &[u8], mut measure: im
     compared(pairs.split_off(WARM_UP))
 }
 
-/// The cells of a row, from each time and its floor.
-pub fn compared(pairs: Vec<(Duration, Duration)>) -> Vec<String> {
+/// From each time and its floor.
+pub fn compared(pairs: Vec<(Duration, Duration)>) -> Measured {
     let runs = pairs.len();
     let (mut measured, mut floor): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
     measured.sort();
     floor.sort();
-    let cells = |percent: usize| {
-        let [measured, floor] = [&measured, &floor].map(|times| times[(runs * percent).div_ceil(100) - 1]);
-        let milliseconds = |time: Duration| format!("{:.2} ms", time.as_secs_f64() * 1000.0);
-        [milliseconds(measured), milliseconds(floor), format!("{:.2}×", measured.div_duration_f64(floor))]
-    };
-    [cells(50), cells(99)].concat()
+    let at = |percent: usize| (runs * percent).div_ceil(100) - 1;
+    let [median, p99] = [50, 99].map(|percent| Pair { time: measured[at(percent)], floor: floor[at(percent)] });
+    Measured::Times { median, p99 }
 }

@@ -26,7 +26,7 @@ pub use mcp::Mcp;
 pub use scene::Scene;
 pub use screen::Screen;
 pub use terminal::Terminal;
-pub use web::{Events, Site};
+pub use web::{Events, Site, Stream};
 
 /// Only a failing test waits this long.
 pub const PATIENCE: Duration = Duration::from_secs(30);

@@ -60,6 +60,7 @@ impl Site {
     pub fn connect_as(&self, name: &str) -> std::io::Result<Box<dyn Stream>> {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port))?;
         stream.set_read_timeout(Some(PATIENCE))?;
+        stream.set_nodelay(true)?;
         let Some(verifier) = self.verifier.clone() else { return Ok(Box::new(stream)) };
         let builder = ClientConfig::builder_with_provider(clv::net::tls::provider());
         let config = builder.with_safe_default_protocol_versions().unwrap().with_webpki_verifier(verifier);

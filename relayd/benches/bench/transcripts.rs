@@ -1,4 +1,4 @@
-//! The live session on protocol 2.
+//! Following transcripts, short and long.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -6,29 +6,14 @@ use std::time::Instant;
 
 use serde_json::json;
 
+use crate::client::REQUEST;
 use crate::common::{Claude, Live, line, payload};
-use crate::table::Table;
+use crate::table::{Measured, Table};
+use crate::targets;
 use crate::timing::{against_floor, start};
 
-const REQUEST: &str = "PermissionRequest.bash_prefix_rule";
-
 pub fn rows(table: &mut Table) {
-    table.row("Round trip on protocol 2, hook start to exit", || {
-        let mut live = Live::new();
-        live.claude.set_status("waiting");
-        let request = live.claude.own(payload(REQUEST));
-        against_floor(1000, &live.claude, &request, || {
-            let (started, mut hook) = start(&live.claude, "clv-hook", &["--wait"], &request);
-            let prompt = live.client.card();
-            live.client.press(&prompt, "allow");
-            hook.wait();
-            let time = started.elapsed();
-            assert_eq!(hook.behavior(), "allow");
-            live.client.expect("permission_result");
-            time
-        })
-    });
-    table.row("Transcript line to the device", || {
+    table.row(targets::TRANSCRIPT_LINE, || {
         let mut live = Live::new();
         let mut file = File::options().append(true).open(live.claude.transcript()).unwrap();
         against_floor(1000, &live.claude, b"", || {
@@ -39,12 +24,12 @@ pub fn rows(table: &mut Table) {
             started.elapsed()
         })
     });
-    table.row("First prompt on a 200 MB transcript", || first_prompts(&mut with_long_transcript()));
+    table.row(targets::FIRST_PROMPT, || first_prompts(&mut with_long_transcript()));
     #[cfg(target_os = "linux")]
-    table.row("Peak resident memory on a 200 MB transcript", || {
+    table.row(targets::PEAK, || {
         let mut live = with_long_transcript();
         first_prompts(&mut live);
-        crate::memory::cell(&live.daemon, "status", "VmHWM:")
+        Measured::bytes(1024 * live.daemon.figure("status", "VmHWM:"))
     });
 }
 
@@ -58,7 +43,7 @@ fn with_long_transcript() -> Live {
 }
 
 /// Each is the daemon's first news of another session.
-fn first_prompts(live: &mut Live) -> Vec<String> {
+fn first_prompts(live: &mut Live) -> Measured {
     let mut names = (0..).map(|number| format!("app{number}"));
     against_floor(100, &live.claude, &live.claude.own(payload(REQUEST)), || {
         let claude = Claude::new(&live.home, &names.next().unwrap());
