@@ -87,7 +87,7 @@ def test_beside_a_screen_only_words_that_we_do_not_say_may_cut_our_voice_short(m
     time.sleep(1.5)  # Long enough after a text.
     server.transcripts.append("Yes.")
     specs.send(type="query", id="echo", audio=recording(syllable()))
-    assert "my own voice" in specs.frame(type="error", turn="echo")["message"]
+    assert "my own voice" in specs.frame(type="response", turn="echo")["text"]
     assert hook.is_waiting()
 
 
@@ -108,9 +108,12 @@ def test_a_yes_that_was_overtaken_is_no_follow_up(machine, clv, session, server)
 def test_the_http_route_takes_and_gives_audio(clv, session, server):
     url = clv.pair("watch", "--app", "hermes").replace("ws", "http", 1).replace("/voice", "/turn")
 
-    def turn(words):
+    def turn(words, **capabilities):
         server.transcripts.append(words)
-        body = {"audio": recording(silence(0.3) + syllable()), "capabilities": {"audio_out": ["audio/wav"]}}
+        body = {
+            "audio": recording(silence(0.3) + syllable()),
+            "capabilities": {"audio_out": ["audio/wav"], **capabilities},
+        }
         with build_opener(ProxyHandler({})).open(Request(url, json.dumps(body).encode())) as response:
             return json.load(response)
 
@@ -122,6 +125,13 @@ def test_the_http_route_takes_and_gives_audio(clv, session, server):
     time.sleep(0.8)  # To play it, and to say the answer.
     assert turn("Yes")["text"] == "Allowed."
     assert hook.behavior() == "allow"
+
+    server.speech, hook = wav(syllable(20)), session.ask_to_run("echo yes")
+    wait_for(lambda: clv.report("status")["prompts"], "the prompt")
+    turn("Status", display=True)
+    time.sleep(1.5)  # Long enough after a text.
+    assert "my own voice" in turn("Yes", display=True)["text"]
+    assert hook.is_waiting()
 
 
 def test_without_voice_none_is_advertised(fresh):

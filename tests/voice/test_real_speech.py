@@ -69,7 +69,7 @@ def on_hermes(specs, session, yes, no):
 
     hook = session.ask_to_run("yes")
     say(play(), "echo")
-    assert specs.hear() == "That was my own voice, so I ignored it."
+    assert specs.hear() == "That may have been my own voice, so I ignored it."
     say(silence(1), "silence")
     assert specs.frame(type="error", turn="silence")["message"] == "I heard no words."
     assert hook.is_waiting()

@@ -1,6 +1,7 @@
 //! A device may hear what it says. That must neither answer a prompt nor reach a session as the wearer's words.
 
 use std::collections::VecDeque;
+use std::time::Instant;
 
 use super::words::{self, Intent, normalise};
 use super::{Conversations, LineId, Say};
@@ -10,14 +11,20 @@ use crate::relay::DeviceId;
 const MOST_REMEMBERED: usize = 3;
 /// In characters. The beginning is enough to know it by.
 const LONGEST_COMPARED: usize = 160;
+/// In bytes: over an hour of speech.
+const LONGEST_SOUNDING: usize = 64 << 10;
 /// Fewer may well be the wearer's own.
 const FEWEST_WORDS: usize = 4;
 /// It allows for a few misheard words, and not for the wearer picking a phrase out of a question.
 const LIKENESS: f64 = 0.8;
 
-/// The beginnings of the last things that we said to one device.
 #[derive(Default)]
-pub struct Echoes(VecDeque<String>);
+pub struct Echoes {
+    /// The beginnings of the last things that we said to one device.
+    said: VecDeque<String>,
+    /// All the words that it has played without a break, and when the last of them ends.
+    sounding: (String, Option<Instant>),
+}
 
 fn beginning(text: &str) -> String {
     normalise(&text[..text.floor_char_boundary(4 * LONGEST_COMPARED)]).chars().take(LONGEST_COMPARED).collect()
@@ -25,8 +32,21 @@ fn beginning(text: &str) -> String {
 
 impl Echoes {
     pub fn expect(&mut self, say: &Say) {
-        self.0.truncate(MOST_REMEMBERED - 1);
-        self.0.push_front(say.utterance().map(|utterance| beginning(utterance.aloud())).unwrap_or_default());
+        self.said.truncate(MOST_REMEMBERED - 1);
+        self.said.push_front(say.utterance().map(|utterance| beginning(utterance.aloud())).unwrap_or_default());
+    }
+
+    pub fn note_sounding(&mut self, words: &str, until: Instant, now: Instant) {
+        let (all, end) = &mut self.sounding;
+        if end.replace(until) < Some(now) || all.len() > LONGEST_SOUNDING {
+            all.clear();
+        }
+        *all += &format!(" {} ", normalise(words));
+    }
+
+    /// A device with a screen may answer while we speak. Our own "yes" must not pass for that.
+    fn were_sounding(&self, text: &str, began: Instant) -> bool {
+        Some(began) < self.sounding.1 && self.sounding.0.contains(&format!(" {} ", normalise(text)))
     }
 
     fn include(&self, text: &str) -> bool {
@@ -39,8 +59,8 @@ impl Echoes {
             rest.is_some_and(|rest| rest.is_empty() || matches!(words::intent(rest), Intent::Yes | Intent::No))
         };
         // Such as "Allowed", or "your answer".
-        let is_scrap = self.0.front() == Some(&heard) || format!(" {}", normalise(SPOKEN_ENDING)).ends_with(&whole);
-        heard.split(' ').count() >= FEWEST_WORDS && self.0.iter().any(is_like)
+        let is_scrap = self.said.front() == Some(&heard) || format!(" {}", normalise(SPOKEN_ENDING)).ends_with(&whole);
+        heard.split(' ').count() >= FEWEST_WORDS && self.said.iter().any(is_like)
             || [SPOKEN_ENDING, WRITTEN_ENDING].iter().any(is_ending)
             || is_scrap && matches!(words::intent(text), Intent::Message { .. })
     }
@@ -54,12 +74,20 @@ pub fn is_doubtful(text: &str) -> bool {
 
 impl Conversations {
     /// Says whether a recording's words were ours, and so have been dealt with.
-    pub(super) fn take_as_echo(&mut self, line: LineId, device: &DeviceId, turn: &str, text: &str) -> bool {
-        let is_echo = self.talker(device).echoes.include(text);
+    pub(super) fn take_as_echo(
+        &mut self,
+        line: LineId,
+        device: &DeviceId,
+        turn: &str,
+        text: &str,
+        began: Instant,
+    ) -> bool {
+        let echoes = &self.talker(device).echoes;
+        let is_echo = echoes.include(text) || echoes.were_sounding(text, began);
         if is_echo && self.manner(line).is_some_and(|manner| manner.has_open_microphone) {
             self.say(line, Say::Idle);
         } else if is_echo {
-            self.remark(line, turn, "That was my own voice, so I ignored it.");
+            self.remark(line, turn, "That may have been my own voice, so I ignored it.");
         }
         is_echo
     }

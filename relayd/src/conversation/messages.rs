@@ -121,6 +121,11 @@ pub enum Heard {
     },
     /// It was written to the device, or acknowledged.
     Delivered(Ticket),
+    /// Our voice says these words on a device that goes on listening.
+    Sounding {
+        words: String,
+        until: Instant,
+    },
     /// It is delivered in our voice. No speech answers it that begins before that `ends`.
     Playing {
         ticket: Ticket,

@@ -96,7 +96,7 @@ impl Conversations {
         match heard {
             Heard::Ready(manner) => self.on_ready(line, &device, manner, now),
             Heard::Query { turn, text, photo, began } => {
-                let is_echo = began.is_some() && self.take_as_echo(line, &device, &turn, &text);
+                let is_echo = began.is_some_and(|began| self.take_as_echo(line, &device, &turn, &text, began));
                 let is_doubtful = began.is_some() && echo::is_doubtful(&text);
                 let began = began.unwrap_or(now.instant);
                 if !is_echo && !self.take_as_answer(line, &device, &turn, &text, began, is_doubtful) {
@@ -106,6 +106,7 @@ impl Conversations {
             Heard::Overheard(pieces, listening) => self.on_overheard(line, &device, &pieces, &listening, now),
             Heard::Interrupt { turn } => self.on_interrupt(line, &device, turn),
             Heard::Button { prompt, choice } => self.on_button(line, &device, prompt, &choice),
+            Heard::Sounding { words, until } => self.talker(&device).echoes.note_sounding(&words, until, now.instant),
             Heard::Aside => self.interject(line),
             Heard::Reset => self.talker(&device).chosen = None,
             Heard::Photo { request, photo } => self.on_photo(line, request, photo),

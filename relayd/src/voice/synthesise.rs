@@ -21,7 +21,8 @@ pub async fn run(speaker: &Speaker, words: &str, file: &Path) -> Result<(), Faul
         Speaker::Espeak { program, voice } => start(program, &["-b", "1", "--stdin", "-w"], voice),
         Speaker::Piper { program, model } => {
             let mut piper = start(program, &["-f"], &None);
-            piper.arg("-m").arg(model);
+            // Its ONNX runtime would otherwise make an id for this machine, and collect reports for Microsoft.
+            piper.arg("-m").arg(model).env("ORT_DISABLE_TELEMETRY", "1");
             piper
         }
     };

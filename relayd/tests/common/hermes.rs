@@ -8,8 +8,8 @@ use tungstenite::{Message, WebSocket};
 
 use super::{Claude, Daemon, Home, Inbox, PATIENCE, Pairing};
 
-/// A spoken answer sooner than this after its prompt decides nothing.
-pub const ANSWER_DELAY: Duration = Duration::from_secs(1);
+/// A spoken answer counts from a second after the daemon has noted its prompt as delivered.
+pub const ANSWER_DELAY: Duration = Duration::from_millis(1100);
 
 fn connect(port: u16) -> TcpStream {
     let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();

@@ -67,7 +67,7 @@ fn only_the_wearer_allows_and_answers() {
     let question = asker.talk.claude.ask(request);
     assert_eq!(asker.notification(), "app asks: Which database? 1: Postgres. 2: SQLite. Which one?");
 
-    sleep(ANSWER_DELAY + ANSWER_DELAY / 20);
+    sleep(ANSWER_DELAY);
     assert_eq!(omi.hear("Hey Claude, yes.", true), "Heard: yes.");
     assert_eq!(hook.behavior(), "allow");
     assert_eq!(omi.notification(), "You said \"yes.\": Allowed.");

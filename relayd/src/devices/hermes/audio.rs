@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::conversation::Say;
+use crate::conversation::{Heard, Say};
 use crate::devices::Hub;
+use crate::devices::line::Line;
 use crate::present::spoken::Medium;
 use crate::voice::{Input, Output, Speech, Voice};
 
@@ -48,6 +49,14 @@ impl Playback {
     /// Whether `say` counts as said only once it has been played.
     pub fn carries(self, say: &Say) -> bool {
         self.is_only_way && say.is_prompt()
+    }
+
+    /// Reports that the client has the audio of `say`, and will have played it by `ends`.
+    pub fn report(self, say: &Say, ends: Instant, line: &Line<impl Hub>) {
+        line.tell(Heard::Sounding { words: say.utterance().map_or("", |it| it.aloud()).into(), until: ends });
+        if self.carries(say) {
+            line.playing(say, ends);
+        }
     }
 
     /// `None` if that fails; the text has to do then.

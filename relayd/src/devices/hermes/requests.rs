@@ -25,8 +25,8 @@ type Failure = (StatusCode, String);
 #[derive(Default)]
 struct Carried {
     said: Vec<Say>,
-    /// A prompt that only our voice brings, and how long that takes.
-    played: Option<(Say, Duration)>,
+    /// What has audio, and how long that is.
+    played: Option<(Playback, Say, Duration)>,
 }
 
 impl From<Vec<Say>> for Carried {
@@ -48,7 +48,7 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Rep
     match served {
         Ok((response, Carried { said, played })) => Reply::then(response, move || {
             said.iter().for_each(|say| line.delivered(say));
-            played.iter().for_each(|(say, length)| line.playing(say, Instant::now() + *length));
+            played.iter().for_each(|(playback, say, length)| playback.report(say, Instant::now() + *length, &line));
         }),
         Err((status, error)) => Reply::Http(http::json(status, &json!({"error": error}))),
     }
@@ -125,9 +125,8 @@ async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response,
         (Some(lead), Some(playback)) => {
             let (fields, length) = playback.speak(&lead, &line.hub).await.map(|it| (it.fields, it.length)).unzip();
             answer["audio"] = fields.into();
-            if playback.carries(&lead) {
-                carried.played = length.map(|length| (lead, length));
-            } else {
+            carried.played = length.map(|length| (playback, lead.clone(), length));
+            if !playback.carries(&lead) {
                 carried.said.insert(0, lead);
             }
         }

@@ -10,7 +10,7 @@ use smol::{Timer, future};
 
 use super::audio::{Playback, Spoken};
 use super::{LARGEST_MESSAGE, frames};
-use crate::conversation::{Heard, Manner, Say, Ticket, words};
+use crate::conversation::{Heard, Manner, Say, Ticket};
 use crate::devices::line::Line;
 use crate::devices::{Hub, Identity, photo};
 use crate::net::http::{Reply, Request};
@@ -78,25 +78,9 @@ struct Audio {
     muted: VecDeque<String>,
     /// When the client will have played all that it was sent.
     played_by: Option<Instant>,
-    /// The words that it plays up to then, normalised.
-    playing: String,
     /// At most one.
     recognising: FuturesOrdered<LocalBoxFuture<'static, Happening>>,
     synthesising: FuturesOrdered<LocalBoxFuture<'static, Happening>>,
-}
-
-impl Audio {
-    /// A client with a screen may answer while we speak. Our own "yes" must not pass for that.
-    fn unless_ours(&self, heard: Heard) -> Result<Heard, String> {
-        match &heard {
-            Heard::Query { text, began: began @ Some(_), .. }
-                if *began < self.played_by && self.playing.contains(&format!(" {} ", words::normalise(text))) =>
-            {
-                Err("That may have been my own voice. Say it again once I have finished.".into())
-            }
-            _ => Ok(heard),
-        }
-    }
 }
 
 enum Happening {
@@ -133,9 +117,7 @@ impl<H: Hub> Client<H> {
                     self.hear(serde_json::from_str(&text?).unwrap_or_default()).await?;
                     future::yield_now().await;
                 }
-                Happening::Recognised(turn, heard) => {
-                    self.ask(&turn, heard.and_then(|heard| self.audio.unless_ours(heard))).await?;
-                }
+                Happening::Recognised(turn, heard) => self.ask(&turn, heard).await?,
                 Happening::Synthesised(say, spoken) => self.play(&say, spoken).await?,
                 Happening::Silence if self.version.is_none() => self.assume_version_0(),
                 Happening::Silence => self.socket.ping().await?,
@@ -280,15 +262,9 @@ impl<H: Hub> Client<H> {
         let Some(Spoken { mut fields, length }) = spoken.filter(|_| self.line.is_current(say)) else { return Ok(()) };
         (fields["type"], fields["ref"]) = ("audio".into(), frames::reference(say).into());
         self.send(fields).await?;
-        if self.audio.played_by < Some(Instant::now()) {
-            self.audio.playing.clear();
-        }
-        self.audio.playing.extend(say.utterance().map(|it| format!(" {} ", words::normalise(it.aloud()))));
         let ends = self.audio.played_by.unwrap_or_else(Instant::now).max(Instant::now()) + length;
         self.audio.played_by = Some(ends);
-        if self.audio.playback.is_some_and(|playback| playback.carries(say)) {
-            self.line.playing(say, ends);
-        }
+        self.audio.playback.into_iter().for_each(|playback| playback.report(say, ends, &self.line));
         Ok(())
     }
 
