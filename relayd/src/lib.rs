@@ -7,6 +7,7 @@ pub mod daemon;
 pub mod dashboard;
 pub mod devices;
 pub mod host;
+mod json;
 pub mod mcp;
 pub mod net;
 pub mod present;

@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 use crate::present::text;
 
 const LONGEST_AGENT_NAME: usize = 30;
+const LONGEST_ERROR_KIND: usize = 64;
 
 pub type Input = Map<String, Value>;
 
@@ -114,6 +115,7 @@ pub struct Payload {
     pub agent_id: Option<String>,
     pub agent_type: Option<String>,
     pub tool_name: Option<String>,
+    #[serde(default, deserialize_with = "crate::json::object")]
     pub tool_input: Option<Input>,
     pub tool_use_id: Option<String>,
     pub permission_suggestions: Option<Vec<Value>>,
@@ -159,7 +161,8 @@ pub struct ErrorKind(pub Option<String>);
 impl<'de> Deserialize<'de> for ErrorKind {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let word = <&RawValue>::deserialize(deserializer)?.get().trim_matches('"');
-        Ok(Self(word.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_').then(|| word.to_owned())))
+        let is_kind = word.len() <= LONGEST_ERROR_KIND && word.bytes().all(|it| it.is_ascii_lowercase() || it == b'_');
+        Ok(Self(is_kind.then(|| word.to_owned())))
     }
 }
 

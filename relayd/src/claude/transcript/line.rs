@@ -71,6 +71,7 @@ struct Block<'a> {
     text: Option<String>,
     id: Option<&'a str>,
     name: Option<String>,
+    #[serde(default, deserialize_with = "crate::json::object")]
     input: Option<Input>,
     tool_use_id: Option<&'a str>,
     is_error: Option<bool>,

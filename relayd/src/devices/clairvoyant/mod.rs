@@ -35,8 +35,20 @@ enum Opening {
     Hello(Hello),
 }
 
+/// Small whatever was sent, as a stranger's is kept while its refusal is delayed.
 #[derive(Deserialize)]
+#[serde(from = "RawHello")]
 struct Hello {
+    token: String,
+    /// `None` if it is no number.
+    protocol: Option<u64>,
+    /// A run of the daemon, and the last event from it.
+    resume: Option<(String, u64)>,
+    manner: Option<Manner>,
+}
+
+#[derive(Deserialize)]
+struct RawHello {
     #[serde(default)]
     token: String,
     protocol: Option<Value>,
@@ -44,6 +56,17 @@ struct Hello {
     #[serde(default)]
     resume: Value,
     features: Option<Value>,
+}
+
+impl From<RawHello> for Hello {
+    fn from(RawHello { token, protocol, resume, features }: RawHello) -> Self {
+        Self {
+            token,
+            protocol: protocol.map_or(Some(1), |version| version.as_u64()),
+            resume: resume["run"].as_str().map(str::to_owned).zip(resume["seq"].as_u64()),
+            manner: features.as_ref().map(reach::manner),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -86,7 +109,7 @@ pub async fn stream(
 ) -> Result<Reply, StatusCode> {
     let body = http::read_body(request, LARGEST_HELLO).await?;
     let Opening::Hello(hello) = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
-    let admitted = admit(Hello { protocol: Some(2.into()), ..hello }, &hub, caller).await;
+    let admitted = admit(Hello { protocol: Some(2), ..hello }, &hub, caller).await;
     let (mut stream, response) = streams.open();
     let work = async move {
         let opening = json!({"type": "stream", "secret": stream.secret}).to_string();
@@ -142,7 +165,8 @@ async fn serve(mut socket: impl Channel, admitted: Admitted, hub: impl Hub) {
 /// An answer given while the app was dialling arrives first. We drop it; the card comes again.
 async fn hello(socket: &mut impl Channel) -> Result<Hello, Closed> {
     loop {
-        if let Ok(Opening::Hello(hello)) = serde_json::from_str(&socket.text().await?) {
+        let text = Some(socket.text().await?).filter(|text| text.len() <= LARGEST_HELLO).ok_or(Closed)?;
+        if let Ok(Opening::Hello(hello)) = serde_json::from_str(&text) {
             return Ok(hello);
         }
         future::yield_now().await;
@@ -161,20 +185,20 @@ async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
         return Err(needs_tls());
     }
     let device = identity.id.clone();
-    let (protocol, joined) = match (hello.protocol.map_or(Some(1), |version| version.as_u64()), identity.app) {
+    let (protocol, joined) = match (hello.protocol, identity.app) {
         (Some(1), App::Rokid | App::Client) => {
             let joined = DeviceEvent::JoinedSmall { device, screen: stock::SCREEN, has_past: identity.has_past };
             (Protocol::Stock(stock::Stock::default()), joined)
         }
         (Some(2), App::Client | App::Web | App::G2) => {
-            let resume_after = hello.resume["seq"].as_u64().filter(|_| hello.resume["run"] == hub.run_id());
+            let resume_after = hello.resume.filter(|(run, _)| run == hub.run_id()).map(|(_, seq)| seq);
             (Protocol::Full, DeviceEvent::JoinedFull { device, resume_after })
         }
         _ => return Err(error("wrong_protocol", "This token is for another app. Pair again with the right --app.")),
     };
     caller.admit();
     let assumed = if matches!(protocol, Protocol::Stock(_)) { json!(stock::FEATURES) } else { Value::Null };
-    Ok((identity, protocol, joined, reach::manner(&hello.features.unwrap_or(assumed))))
+    Ok((identity, protocol, joined, hello.manner.unwrap_or_else(|| reach::manner(&assumed))))
 }
 
 async fn talk(

@@ -56,8 +56,7 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Rep
 
 async fn object(request: &mut Request) -> Result<Value, Failure> {
     let body = http::read_body(request, LARGEST_MESSAGE).await.map_err(|status| (status, status.to_string()))?;
-    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body))
-        .ok()
+    crate::json::parse(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body))
         .filter(Value::is_object)
         .ok_or((StatusCode::BAD_REQUEST, "the body is not a JSON object".into()))
 }

@@ -114,7 +114,8 @@ impl<H: Hub> Client<H> {
                 Happening::Said(None) => return Ok(GOING_AWAY),
                 Happening::Said(Some(say)) => self.say(say).await?,
                 Happening::Heard(text) => {
-                    self.hear(serde_json::from_str(&text?).unwrap_or_default()).await?;
+                    let frame = crate::json::parse(text?.as_bytes()).unwrap_or_default();
+                    self.hear(frame).await?;
                     future::yield_now().await;
                 }
                 Happening::Recognised(turn, heard) => self.ask(&turn, heard).await?,
