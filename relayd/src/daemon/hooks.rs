@@ -11,6 +11,7 @@ use smol::{Async, Timer, future};
 
 use super::{Daemon, probe, remotes};
 use crate::claude::Origin;
+use crate::host::memory;
 use crate::net::within;
 use crate::relay::{Event, PromptId};
 use crate::store::devices::random_token;
@@ -34,14 +35,24 @@ struct Run {
 
 impl Daemon {
     pub(super) async fn serve_hook(&'static self, socket: Socket, origin: &Origin) -> io::Result<()> {
-        let Run { mode, variables, payload } =
-            within(TIME_TO_SEND, receive(&socket, origin)).await.ok_or(ErrorKind::TimedOut)??;
+        let run = within(TIME_TO_SEND, receive(&socket, origin)).await.ok_or(ErrorKind::TimedOut)??;
+        let is_large = run.payload.len() > memory::LARGE;
+        let served = self.serve_run(&socket, origin, run).await;
+        if is_large {
+            // A task of its own, as the hook need not wait for it.
+            self.spawn(async { memory::return_the_rest() });
+        }
+        served
+    }
+
+    async fn serve_run(&'static self, mut socket: &Socket, origin: &Origin, run: Run) -> io::Result<()> {
+        let Run { mode, variables, payload } = run;
         if payload == probe::EVENT {
-            return reply(&socket, probe::reply(origin)).await;
+            return reply(socket, probe::reply(origin)).await;
         }
         self.apply_pause();
         // A hook that gave up while we were frozen must not raise a card.
-        let is_waiting = mode == Mode::Wait && is_open(&socket);
+        let is_waiting = mode == Mode::Wait && is_open(socket);
         if !is_waiting {
             self.with_claude(|claude| claude.on_hook(origin, &variables, &payload, None));
             return Ok(());
@@ -56,7 +67,7 @@ impl Daemon {
         if orders.is_empty() {
             return Ok(());
         }
-        future::or(obey(&socket, orders), async { (&socket).read(&mut [0]).await.map(drop) }).await
+        future::or(obey(socket, orders), async { socket.read(&mut [0]).await.map(drop) }).await
     }
 
     /// Passes every held prompt now, as the rest of a shutdown may wait for other programs.
@@ -125,7 +136,12 @@ async fn receive(socket: &Socket, origin: &Origin) -> io::Result<Run> {
         (Origin::Remote(_), Mode::Wait) => remotes::LARGEST_PROMPT,
     };
     append_chunk(&mut reader, &mut variables, limit).await?;
-    while append_chunk(&mut reader, &mut payload, limit).await? > 0 {}
+    while append_chunk(&mut reader, &mut payload, limit).await? > 0 {
+        // A large one may never have to wait for its hook, and others must not wait for it.
+        if payload.len() > memory::LARGE {
+            future::yield_now().await;
+        }
+    }
     Ok(Run { mode, variables, payload })
 }
 

@@ -40,6 +40,7 @@ use smol::stream::StreamExt;
 use smol::{LocalExecutor, future};
 
 use crate::claude;
+use crate::host::memory;
 use crate::net::throttle::Throttle;
 use crate::net::tls::Tls;
 use crate::relay::{PromptId, Relay, SessionId};
@@ -98,6 +99,7 @@ pub fn run(
     upkeep: Option<&Upkeep>,
     on_ready: impl FnOnce(&control::Status),
 ) -> Result<Next> {
+    memory::return_large_blocks();
     let mut stop = stop_signals()?;
     let tls = Tls::new(folders.clone(), config.tls.clone());
     tls.check()?;

@@ -4,6 +4,7 @@ pub mod clock;
 pub mod executable;
 pub mod firewall;
 pub mod idle;
+pub mod memory;
 pub mod names;
 pub mod power;
 pub mod process;

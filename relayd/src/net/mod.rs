@@ -4,6 +4,7 @@ pub mod addresses;
 pub mod assets;
 pub mod base_url;
 pub mod event_stream;
+mod framewise;
 pub mod http;
 pub mod listener;
 mod lobby;

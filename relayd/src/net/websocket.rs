@@ -9,8 +9,10 @@ use async_tungstenite::tungstenite::protocol::{CloseFrame, Role, WebSocketConfig
 use async_tungstenite::tungstenite::{Bytes, Message};
 use smol::stream::StreamExt;
 
+use super::framewise::Framewise;
 use super::http::{Reply, Stream};
 use super::{Channel, Closed, TIME_TO_CLOSE, Text, within};
+use crate::host::memory;
 
 const READ_BUFFER: usize = 2 << 10;
 /// The write buffer never shrinks, so long messages go in pieces.
@@ -35,7 +37,11 @@ pub fn refuse() -> Reply {
     Reply::websocket(1024, |socket| socket.part(UNAUTHORIZED))
 }
 
-pub struct WebSocket(WebSocketStream<Box<dyn Stream>>);
+pub struct WebSocket {
+    inner: WebSocketStream<Framewise>,
+    /// Its read buffer has grown for a large message, and would never shrink.
+    is_swollen: bool,
+}
 
 impl WebSocket {
     pub(super) async fn over(stream: Box<dyn Stream>, unread: Vec<u8>, largest_message: usize) -> Self {
@@ -46,13 +52,30 @@ impl WebSocket {
             .max_write_buffer_size(4 * LARGEST_FRAGMENT)
             .max_message_size(Some(largest_message))
             .max_frame_size(Some(largest_message));
-        Self(WebSocketStream::from_partially_read(stream, unread, Role::Server, Some(config)).await)
+        let inner = WebSocketStream::from_raw_socket(Framewise::new(stream, unread), Role::Server, Some(config)).await;
+        Self { inner, is_swollen: false }
+    }
+
+    /// Starts over with new buffers. Only the flush can wait, so it may be cancelled.
+    async fn shrink(&mut self) -> Result<(), Closed> {
+        futures_util::SinkExt::flush(&mut self.inner).await.map_err(|_| Closed)?;
+        let nothing = Framewise::new(Box::new(smol::io::Cursor::new(Vec::new())), Vec::new());
+        let (config, stream) = (*self.inner.get_config(), std::mem::replace(self.inner.get_mut(), nothing));
+        self.inner = WebSocketStream::from_raw_socket(stream, Role::Server, Some(config)).await;
+        self.is_swollen = false;
+        memory::return_the_rest();
+        Ok(())
     }
 
     /// Pings are answered on the way.
     pub async fn next(&mut self) -> Result<Incoming, Closed> {
         loop {
-            match self.0.next().await.ok_or(Closed)?.map_err(|_| Closed)? {
+            if self.is_swollen {
+                self.shrink().await?;
+            }
+            let message = self.inner.next().await.ok_or(Closed)?.map_err(|_| Closed)?;
+            self.is_swollen = message.len() > LARGEST_FRAGMENT;
+            match message {
                 Message::Text(text) => return Ok(Incoming::Text(text)),
                 Message::Binary(bytes) => return Ok(Incoming::Binary(bytes)),
                 // A peer that never pauses must not keep the thread.
@@ -78,7 +101,7 @@ impl WebSocket {
     }
 
     async fn send_small(&mut self, message: Message) -> Result<(), Closed> {
-        within(TIME_TO_SEND, self.0.send(message)).await.ok_or(Closed)?.map_err(|_| Closed)
+        within(TIME_TO_SEND, self.inner.send(message)).await.ok_or(Closed)?.map_err(|_| Closed)
     }
 }
 
@@ -97,7 +120,7 @@ impl Channel for WebSocket {
         loop {
             let fragment = rest.split_to(rest.len().min(LARGEST_FRAGMENT));
             let frame = Frame::message(fragment, OpCode::Data(kind), rest.is_empty());
-            self.0.send(Message::Frame(frame)).await.map_err(|_| Closed)?;
+            self.inner.send(Message::Frame(frame)).await.map_err(|_| Closed)?;
             if rest.is_empty() {
                 return Ok(());
             }
@@ -110,7 +133,10 @@ impl Channel for WebSocket {
             if let Some(text) = last_words {
                 self.send(text).await?;
             }
-            self.0.close(Some(CloseFrame { code: code.into(), reason: reason.into() })).await.map_err(|_| Closed)?;
+            self.inner
+                .close(Some(CloseFrame { code: code.into(), reason: reason.into() }))
+                .await
+                .map_err(|_| Closed)?;
             // Closing with input unread would reset the connection, and lose what we just sent.
             while self.text().await.is_ok() {
                 smol::future::yield_now().await;

@@ -5,13 +5,13 @@ use similar::{ChangeTag, TextDiff};
 /// Matching lines up costs their number squared at worst, and one thread serves every prompt.
 const MOST_LINES_MATCHED: usize = 2000;
 
-/// Each line with its mark: ` `, `-` or `+`.
-fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
-    let split = |text: &'a str| text.split_terminator('\n').collect::<Vec<_>>();
-    let (old, new) = (split(old), split(new));
-    if old.len() + new.len() > MOST_LINES_MATCHED {
-        return old.into_iter().map(|line| ('-', line)).chain(new.into_iter().map(|line| ('+', line))).collect();
+/// Shows `each` every line with its mark: ` `, `-` or `+`.
+fn walk<'a>(old: &'a str, new: &'a str, each: impl FnMut((char, &'a str))) {
+    let (old, new) = (old.split_terminator('\n'), new.split_terminator('\n'));
+    if old.clone().chain(new.clone()).nth(MOST_LINES_MATCHED).is_some() {
+        return old.map(|line| ('-', line)).chain(new.map(|line| ('+', line))).for_each(each);
     }
+    let (old, new): (Vec<_>, Vec<_>) = (old.collect(), new.collect());
     let mark = |tag| match tag {
         ChangeTag::Equal => ' ',
         ChangeTag::Delete => '-',
@@ -22,24 +22,27 @@ fn lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
         .iter()
         .flat_map(|op| op.iter_changes(&old, &new))
         .map(|change| (mark(change.tag()), change.value()))
-        .collect()
+        .for_each(each);
 }
 
 /// The marked lines as one text.
 pub fn text(old: &str, new: &str) -> String {
     let mut text = String::with_capacity(old.len() + new.len());
-    for (mark, line) in lines(old, new) {
+    walk(old, new, |(mark, line)| {
         text.push(mark);
         // Files with CRLF are common, and a carriage return at a line's end hides nothing.
         text.push_str(line.strip_suffix('\r').unwrap_or(line));
         text.push('\n');
-    }
+    });
     text
 }
 
 /// Such as `+3 -1`.
 pub fn counts(old: &str, new: &str) -> String {
-    let lines = lines(old, new);
-    let count = |wanted| lines.iter().filter(|(mark, _)| *mark == wanted).count();
-    format!("+{} -{}", count('+'), count('-'))
+    let (mut added, mut removed) = (0, 0);
+    walk(old, new, |(mark, _)| {
+        added += usize::from(mark == '+');
+        removed += usize::from(mark == '-');
+    });
+    format!("+{added} -{removed}")
 }

@@ -56,16 +56,18 @@ fn kind(ask: &Ask) -> &'static str {
 
 fn permission(call: &ToolCall, always: &[Grant]) -> Value {
     let argument = |Argument { name, value }: &Argument| json!({"name": exact(name), "value": exact(value)});
-    json!({
+    let mut fields = json!({
         "description": exact(&words::statement(call, true).paragraphs.join("\n")),
         "subject": exact(&words::subject(call)),
         "flags": words::flags(call),
         "arguments": call.arguments.iter().map(argument).collect::<Value>(),
-        "diff": words::change(call).map(|(old, new)| exact(&diff::text(old, new)).into_owned()),
         "reason": call.reason.as_deref().map(prose),
         "canAlwaysAllow": !always.is_empty(),
         "always": always.iter().map(|grant| exact(&words::grant(grant)).into_owned()).collect::<Value>(),
-    })
+    });
+    // `json!` would copy it.
+    fields["diff"] = words::change(call).map(|(old, new)| exact(&diff::text(old, new)).into_owned()).into();
+    fields
 }
 
 fn question(Question { text, header, multiple, options }: &Question) -> Value {
