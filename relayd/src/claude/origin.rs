@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use super::hook_input::{Environment, Payload, Whereabouts};
+use crate::present::text::cut_short;
 
 /// What another machine may have us keep. Its events' number and size are bounded in `daemon/remotes.rs`.
 const LONGEST_REMOTE_NAME: usize = 256;
@@ -89,11 +90,9 @@ impl Origin {
 fn bound(payload: &mut Payload, folder: &str) -> Option<()> {
     let Payload { prompt, delta, last_assistant_message, message, session_title, .. } = payload;
     for text in [prompt, delta, last_assistant_message, message, session_title].into_iter().flatten() {
-        if text.len() > LONGEST_REMOTE_TEXT {
-            *text = format!("{}…", &text[..text.floor_char_boundary(LONGEST_REMOTE_TEXT)]);
-        }
+        cut_short(text, LONGEST_REMOTE_TEXT);
     }
-    let Payload { agent_id, tool_name, tool_use_id, message_id, error, .. } = &*payload;
-    let names = [agent_id, tool_name, tool_use_id, message_id, &error.0].into_iter().flatten().map(String::as_str);
+    let Payload { agent_id, tool_name, tool_use_id, message_id, .. } = &*payload;
+    let names = [agent_id, tool_name, tool_use_id, message_id].into_iter().flatten().map(String::as_str);
     names.chain([folder]).all(|name| name.len() <= LONGEST_REMOTE_NAME).then_some(())
 }

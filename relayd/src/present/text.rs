@@ -47,6 +47,13 @@ pub fn clipped(text: &str, limit: usize) -> String {
     if shown.chars().count() <= limit { shown } else { shown.chars().take(limit - 1).chain(['…']).collect() }
 }
 
+/// To about `bytes`, in memory too. Never for what is to be approved.
+pub fn cut_short(text: &mut String, bytes: usize) {
+    if text.len() > bytes {
+        *text = format!("{}…", &text[..text.floor_char_boundary(bytes)]);
+    }
+}
+
 /// Also spells out marks that pile up on one letter, as they paint over the lines around it.
 fn spell_out(text: &str, is_hidden: impl Fn(char) -> bool) -> Cow<'_, str> {
     let mut marks = 0;

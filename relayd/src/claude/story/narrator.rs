@@ -56,7 +56,8 @@ enum Last {
 }
 
 impl Narrator {
-    pub fn hear(&mut self, piece: Piece, now: Instant) {
+    pub fn hear(&mut self, mut piece: Piece, now: Instant) {
+        piece.cut_short();
         self.expire_twins(Source::Transcript, now);
         if self.take_twin(&piece, Source::Transcript) {
             return;
@@ -67,7 +68,8 @@ impl Narrator {
     }
 
     /// `is_live`: it has just been written, so its hook may be yet to come.
-    pub fn read(&mut self, piece: Piece, is_live: bool, now: Instant) {
+    pub fn read(&mut self, mut piece: Piece, is_live: bool, now: Instant) {
+        piece.cut_short();
         if self.take_twin(&piece, Source::Hook) {
             return;
         }

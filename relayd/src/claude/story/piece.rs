@@ -4,6 +4,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use crate::relay::{CallId, CallOutcome, Note};
 
+/// More than a model writes in one message, and far less than may wait for a device.
+const LONGEST_TEXT: usize = 512 << 10;
+
 #[derive(Debug)]
 pub enum Piece {
     User(String),
@@ -55,6 +58,17 @@ pub enum Likeness {
 }
 
 impl Piece {
+    pub fn cut_short(&mut self) {
+        if let Self::User(text)
+        | Self::Delta(Delta { text, .. })
+        | Self::Block { text, .. }
+        | Self::Failure { text, .. }
+        | Self::TurnEnd { last_text: Some(text), .. } = self
+        {
+            crate::present::text::cut_short(text, LONGEST_TEXT);
+        }
+    }
+
     pub fn likeness(&self) -> Option<Likeness> {
         let words = |text: &str| {
             let mut hasher = DefaultHasher::new();
