@@ -11,7 +11,7 @@ use smol::channel::{self, Receiver, Sender};
 use super::{addresses, within};
 
 const SEATS: usize = 64;
-const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(10);
+pub(super) const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(10);
 
 /// The other end of a connection.
 pub struct Caller {
@@ -38,9 +38,14 @@ impl Caller {
         self.is_encrypted.get() || self.address.is_loopback() || lacks_tls && addresses::is_private(self.address)
     }
 
+    /// Resolves when it has left the lobby, or has had to make room there.
+    pub(super) async fn unseated(&self) {
+        let _ = self.seat.1.recv().await;
+    }
+
     /// Resolves when the connection must be dropped, which is never once admitted.
     pub(super) async fn turned_away(&self) {
-        within(TIME_TO_AUTHENTICATE, self.seat.1.recv()).await;
+        within(TIME_TO_AUTHENTICATE, self.unseated()).await;
         if self.is_admitted.get() {
             std::future::pending().await
         }
@@ -53,15 +58,27 @@ impl Drop for Caller {
     }
 }
 
-#[derive(Default)]
-pub struct Lobby(RefCell<VecDeque<(IpAddr, Sender<()>)>>);
+pub struct Lobby {
+    size: usize,
+    seats: RefCell<VecDeque<(IpAddr, Sender<()>)>>,
+}
+
+impl Default for Lobby {
+    fn default() -> Self {
+        Self::of_size(SEATS)
+    }
+}
 
 impl Lobby {
+    pub fn of_size(size: usize) -> Self {
+        Self { size, seats: RefCell::default() }
+    }
+
     /// A full lobby drops the oldest caller from the busiest address, so a flood locks nobody out.
     pub fn enter(&self, address: IpAddr) -> Rc<Caller> {
-        let mut seats = self.0.borrow_mut();
+        let mut seats = self.seats.borrow_mut();
         seats.retain(|(_, seat)| !seat.is_closed());
-        if seats.len() >= SEATS {
+        if seats.len() >= self.size {
             let crowd = |address| seats.iter().filter(|(other, _)| *other == address).count();
             let evicted = (0..seats.len()).rev().max_by_key(|&index| crowd(seats[index].0));
             if let Some((_, seat)) = evicted.and_then(|index| seats.remove(index)) {

@@ -3,12 +3,13 @@
 use std::cell::Cell;
 use std::io;
 use std::net::{IpAddr, Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAddrs};
+use std::rc::Rc;
 use std::time::Duration;
 
 use smol::{Async, LocalExecutor, Timer, future};
 
 use super::listener::{self, ACCEPT_PAUSE};
-use super::lobby::Lobby;
+use super::lobby::{Lobby, TIME_TO_AUTHENTICATE};
 use super::{Caller, within};
 use crate::host::thread;
 
@@ -18,25 +19,21 @@ const TIME_TO_DIAL: Duration = Duration::from_secs(5);
 pub struct Proxy {
     host: String,
     port: u16,
-    connections: Cell<usize>,
+    /// The connections that the upstream has kept.
+    regulars: Lobby,
     was_up: Cell<bool>,
 }
 
 impl Proxy {
     pub fn new(host: String, port: u16) -> Self {
-        Self { host, port, connections: Cell::new(0), was_up: Cell::new(true) }
+        Self { host, port, regulars: Lobby::of_size(MOST_CONNECTIONS), was_up: Cell::new(true) }
     }
 
     pub async fn accept<'a>(&'a self, listener: Async<TcpListener>, executor: &LocalExecutor<'a>) {
         let lobby = Lobby::default();
         loop {
             match listener.accept().await {
-                Ok((stream, from)) => {
-                    let caller = lobby.enter(from.ip());
-                    executor
-                        .spawn(async move { future::or(caller.turned_away(), self.serve(stream, &caller)).await })
-                        .detach();
-                }
+                Ok((stream, from)) => executor.spawn(self.serve(stream, lobby.enter(from.ip()))).detach(),
                 Err(error) => {
                     log::warn!("cannot accept a connection: {error}");
                     Timer::after(ACCEPT_PAUSE).await;
@@ -46,26 +43,33 @@ impl Proxy {
         }
     }
 
-    async fn serve(&self, device: Async<TcpStream>, caller: &Caller) {
-        // The upstream takes everyone for us, so the rule on plain text must be kept here.
-        let is_welcome = listener::sniff(&device).await.is_some_and(|is_tls| is_tls || caller.may_send_token(true));
-        if !is_welcome || self.connections.get() == MOST_CONNECTIONS {
-            return;
+    async fn serve(&self, device: Async<TcpStream>, caller: Rc<Caller>) {
+        let opening = async {
+            let is_tls = listener::sniff(&device).await?;
+            // The upstream takes everyone for us, so the rule on plain text must be kept here.
+            (is_tls || caller.may_send_token(true)).then(|| self.dial())?.await
+        };
+        let turned_away = async {
+            caller.turned_away().await;
+            None
+        };
+        let Some(upstream) = future::or(turned_away, opening).await else { return };
+        let up = async {
+            if smol::io::copy(&device, &upstream).await.is_ok() && upstream.get_ref().shutdown(Shutdown::Write).is_ok()
+            {
+                future::pending().await
+            }
+        };
+        let down = async { _ = smol::io::copy(&upstream, &device).await };
+        future::or(self.stay(&caller), future::or(up, down)).await;
+    }
+
+    /// Until it must make room. We see no tokens, but the upstream soon drops those who show none.
+    async fn stay(&self, caller: &Caller) {
+        if within(TIME_TO_AUTHENTICATE + TIME_TO_DIAL, caller.unseated()).await.is_none() {
+            caller.admit();
+            self.regulars.enter(caller.address).unseated().await;
         }
-        // From here on, the upstream drops those who show no token.
-        caller.admit();
-        self.connections.update(|count| count + 1);
-        if let Some(upstream) = self.dial().await {
-            let up = async {
-                if smol::io::copy(&device, &upstream).await.is_ok()
-                    && upstream.get_ref().shutdown(Shutdown::Write).is_ok()
-                {
-                    future::pending().await
-                }
-            };
-            future::or(up, async { _ = smol::io::copy(&upstream, &device).await }).await;
-        }
-        self.connections.update(|count| count - 1);
     }
 
     /// Looked up anew each time, as the upstream may have moved. Logs when it goes and when it is back.
