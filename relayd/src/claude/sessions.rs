@@ -29,6 +29,8 @@ struct Departed {
     id: SessionId,
     /// If it has ended.
     process: Option<Process>,
+    /// We saw that process end, so it begins nothing new either.
+    has_exited: bool,
     at: Instant,
 }
 
@@ -118,7 +120,7 @@ impl Sessions {
         }
         let has_just_gone = |it: &Departed| process.is_some() && it.process == *process && it.at.elapsed() < HOOK_LAG;
         let is_opening = matches!(payload.hook_event_name, HookEvent::SessionStart | HookEvent::PermissionRequest);
-        if known.is_none() && !is_opening && self.departed.iter().any(has_just_gone) {
+        if known.is_none() && self.departed.iter().any(|it| has_just_gone(it) && (it.has_exited || !is_opening)) {
             return;
         }
         let waiting = waiting.filter(|_| self.may_ask(origin));
@@ -204,7 +206,7 @@ impl Sessions {
 
     fn note_departure(&mut self, id: SessionId, process: Option<Process>) {
         self.departed.truncate(MOST_DEPARTED - 1);
-        self.departed.push_front(Departed { id, process, at: Instant::now() });
+        self.departed.push_front(Departed { id, process, has_exited: false, at: Instant::now() });
     }
 
     /// Takes sessions off every device, and leaves their prompts to the terminal.
@@ -250,6 +252,12 @@ impl Sessions {
         if let Some(index) = self.sessions.iter().position(|session| session.id == *id) {
             self.remove(index);
         }
+    }
+
+    /// As [`Self::end`], once its process is known to have gone.
+    pub fn note_exit(&mut self, id: &SessionId) {
+        self.end(id);
+        self.departed.iter_mut().filter(|it| it.id == *id).for_each(|it| it.has_exited = true);
     }
 
     pub fn is_paused(&self) -> bool {

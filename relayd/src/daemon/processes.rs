@@ -48,14 +48,17 @@ impl Daemon {
     async fn await_end(&'static self, session: SessionId) {
         let pid = self.claude.borrow().pid(&session);
         match pid.map(process::exit_of) {
-            Some(Ok(exit)) => exit.await,
+            Some(Ok(exit)) => {
+                exit.await;
+                self.with_claude(|claude| claude.note_exit(&session));
+            }
             _ => {
                 while let Some(limit) = self.silence_limit(&session).filter(|&limit| limit > Instant::now()) {
                     Timer::at(limit).await;
                 }
+                self.with_claude(|claude| claude.end(&session));
             }
         }
-        self.with_claude(|claude| claude.end(&session));
     }
 
     fn silence_limit(&self, session: &SessionId) -> Option<Instant> {

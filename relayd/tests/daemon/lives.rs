@@ -103,6 +103,8 @@ fn a_killed_session_leaves_with_its_prompt_and_a_late_hook_does_not_bring_it_bac
     live.client.until_listed("id", &[]);
     assert_eq!(hook.behavior(), "pass");
     live.claude.stream("m", 0, "Last words", true);
+    live.claude.start("clear");
+    assert_eq!(live.claude.ask_to_run("make").behavior(), "pass");
     assert_eq!(live.home.json(&["status"])["sessions"], json!([]));
 }
 
