@@ -141,12 +141,17 @@ pub struct Daemon {
 impl Daemon {
     #[track_caller]
     pub fn start(mut command: Command) -> Self {
+        let mut daemon = Self::launch(&mut command);
+        daemon.wait_for_log("is ready");
+        daemon
+    }
+
+    /// Without waiting for it.
+    pub fn launch(command: &mut Command) -> Self {
         let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
         let (lines, (sender, log)) = (BufReader::new(process.stderr.take().unwrap()).lines(), mpsc::channel());
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
-        let mut daemon = Self { process, log, logged: Vec::new() };
-        daemon.wait_for_log("is ready");
-        daemon
+        Self { process, log, logged: Vec::new() }
     }
 
     #[track_caller]
