@@ -1,6 +1,7 @@
 //! An edit as lines that go and lines that come.
 
-use similar::{ChangeTag, TextDiff};
+use similar::ChangeTag;
+use similar::algorithms::{Capture, Compact, Replace, myers};
 
 /// Matching lines up costs their number squared at worst, and one thread serves every prompt.
 const MOST_LINES_MATCHED: usize = 2000;
@@ -17,8 +18,12 @@ fn walk<'a>(old: &'a str, new: &'a str, each: impl FnMut((char, &'a str))) {
         ChangeTag::Delete => '-',
         ChangeTag::Insert => '+',
     };
-    let diff = TextDiff::from_slices(&old, &new);
-    diff.ops()
+    // By name, as `TextDiff` would link all of its algorithms.
+    let mut diff = Compact::new(Replace::new(Capture::new()), &old, &new);
+    let Ok(()) = myers::diff(&mut diff, &old, 0..old.len(), &new, 0..new.len());
+    diff.into_inner()
+        .into_inner()
+        .ops()
         .iter()
         .flat_map(|op| op.iter_changes(&old, &new))
         .map(|change| (mark(change.tag()), change.value()))
