@@ -140,7 +140,16 @@ fn each_break_in_the_chain_is_told_apart() {
         (|home, _| script(&home.data().join("clv-hook"), "echo clv-hook 0.0.1"), "failure hook-version", "is 0.0.1"),
         (|home, _| edit_decider(home, "args", json!([])), "failure hook:", "lacks --wait"),
         (|home, _| edit_decider(home, "async", json!(true)), "failure hook:", "async"),
-        (|home, _| fs::remove_file(home.hook_socket()).unwrap(), "failure hook:", "cannot reach the daemon"),
+        (
+            |home, daemon| {
+                let mut elsewhere = home.start_command();
+                elsewhere.env("CLAIRVOYANT_SOCK", home.path().join("other.sock"));
+                daemon.stop();
+                *daemon = Daemon::start(elsewhere);
+            },
+            "failure hook:",
+            "cannot reach the daemon",
+        ),
         (
             |home, _| edit(home, |it| it["env"] = json!({"CLAIRVOYANT_SOCK": home.path().join("none")})),
             "failure hook:",

@@ -4,6 +4,7 @@ use std::env;
 use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use clv_hook::wire::variable;
 use serde::{Deserialize, Serialize};
 
@@ -17,6 +18,7 @@ pub struct Privacy {
     store: Folders,
     folders: Vec<PathBuf>,
     remembered: Remembered,
+    pub is_unsaved: bool,
 }
 
 /// A conversation stays private when it leaves the folder, also after we restart: its history is from there.
@@ -52,7 +54,7 @@ impl Privacy {
     pub fn new(store: &Folders, folders: Vec<PathBuf>) -> Self {
         let mut remembered = Remembered::load(store).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
         remembered.conversations.retain(|known| folders.iter().any(|folder| is_inside(&known.folder, folder)));
-        Self { store: store.clone(), folders, remembered }
+        Self { store: store.clone(), folders, remembered, is_unsaved: false }
     }
 
     pub fn covers(&mut self, Sighting { conversation, pid, places, is_fork }: Sighting) -> bool {
@@ -66,12 +68,17 @@ impl Privacy {
         let Some(folder) = entered.or(parent.map(|parent| &parent.folder)).cloned() else { return false };
         known.insert(0, Conversation { id: conversation.to_owned(), folder, pid });
         known.truncate(MOST_REMEMBERED);
-        let save = |stored: &mut Remembered| {
-            stored.clone_from(&self.remembered);
-            Ok(())
-        };
-        Remembered::update(&self.store, save).unwrap_or_else(|error| log::warn!("{error:#}"));
+        self.is_unsaved = true;
+        self.save().unwrap_or_else(|error| log::warn!("{error:#}"));
         true
+    }
+
+    pub fn save(&mut self) -> Result<()> {
+        if self.is_unsaved {
+            Remembered::update(&self.store, |stored| Ok(std::mem::replace(stored, self.remembered.clone())))?;
+            self.is_unsaved = false;
+        }
+        Ok(())
     }
 }
 

@@ -260,6 +260,14 @@ impl Sessions {
         self.departed.iter_mut().filter(|it| it.id == *id).for_each(|it| it.has_exited = true);
     }
 
+    pub fn is_unsaved(&self) -> bool {
+        self.privacy.is_unsaved
+    }
+
+    pub fn save(&mut self) -> anyhow::Result<()> {
+        self.privacy.save()
+    }
+
     pub fn is_paused(&self) -> bool {
         self.is_paused
     }

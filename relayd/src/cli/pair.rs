@@ -10,7 +10,7 @@ use super::apps::Handover;
 use super::certificate::{self, Offered};
 use super::output::{self, BOLD, say};
 use super::{apps, guard, qr, running, variables, whereabouts};
-use crate::daemon::control::Status;
+use crate::daemon::control::{Client, Status};
 use crate::net::addresses::{self, is_loopback};
 use crate::store::config::Config;
 use crate::store::devices::{App, Device, Devices, TokenHash};
@@ -92,6 +92,7 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
     }
     let config = if daemon.is_some() { Config::default() } else { Config::load(folders)? };
     let host = choose_host(wish, daemon.as_ref(), &config)?;
+    let _witness = Client::witness(folders);
     let (token, port, undo) = Devices::update(folders, |stored| {
         let before = stored.devices.clone();
         let token = stored.pair(&wish.name, wish.app, &host, wish.replace)?;

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::output::{local_time, say};
 use super::running;
+use crate::daemon::control::Client;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
 
@@ -47,6 +48,7 @@ pub fn describe(pause: Pause) -> String {
 
 /// Returns what it replaced.
 fn set(pause: Pause, folders: &Folders) -> Result<Pause> {
+    let _witness = Client::witness(folders);
     let before = Pause::update(folders, |stored| Ok(std::mem::replace(stored, pause)))?;
     running::reload(folders)?;
     Ok(before)

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::output::{self, BAD, BOLD, GOOD, say};
 use super::{guard, qr, running};
+use crate::daemon::control::Client;
 use crate::push::{self, Courier, Message, ntfy};
 use crate::relay::Notification;
 use crate::store::Folders;
@@ -201,6 +202,7 @@ pub fn test(name: Option<&str>, folders: &Folders) -> Result<()> {
 }
 
 fn remove(name: &str, folders: &Folders) -> Result<()> {
+    let _witness = Client::witness(folders);
     let removed = Targets::change(folders, |stored| {
         stored.targets.extract_if(.., |target| is_called(target, name)).last().with_context(|| unknown(name))
     })?;

@@ -14,8 +14,8 @@ use super::{running, variables};
 use crate::claude::settings;
 use crate::daemon;
 use crate::daemon::upkeep::{Next, Upkeep};
-use crate::host::process;
 use crate::host::service::{self, environment, instance};
+use crate::host::{process, recovery};
 use crate::net::addresses;
 use crate::store::Folders;
 use crate::store::config::Config;
@@ -46,6 +46,8 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
         return run_service(&args, folders);
     }
     service::log::to_stderr();
+    // SAFETY: no thread has been started yet.
+    unsafe { recovery::arm() }?;
     run_daemon(&args, folders, Config::load(folders)?, None).map(drop)
 }
 
@@ -73,6 +75,8 @@ fn run_service(args: &Args, folders: &Folders) -> Result<()> {
     let config = adopted.and_then(|folders| Config::load(&folders));
     let upkeep = Upkeep::new(folders, config.as_ref().ok().cloned())?;
     service::log::for_service(folders)?;
+    // SAFETY: there is still no other thread.
+    unsafe { recovery::arm() }?;
     let mut stop = daemon::stop_signals()?;
     let Some(claim) = instance::Claim::take(folders)? else {
         log::warn!("the service is already running, so this second one ends");

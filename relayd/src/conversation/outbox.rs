@@ -38,6 +38,11 @@ impl Item {
 /// Sorts `items` by time, and removes and returns those that are too old or too many.
 pub fn prune(items: &mut Vec<Item>, now: Timestamp) -> Vec<Item> {
     items.sort_by_key(|item| item.due);
+    // Only a reminder waits for its time. The others were written before the clock went back.
+    for early in items.iter_mut().filter(|item| item.origin != Origin::Reminder && item.due > now) {
+        early.due = now - SignedDuration::from_mins(1);
+    }
+    items.sort_by_key(|item| item.due);
     let expired = items.partition_point(|item| now.duration_since(item.due) >= SHELF_LIFE);
     let excess = items.partition_point(|item| item.due <= now).saturating_sub(MOST_ITEMS);
     items.drain(..expired.max(excess)).collect()

@@ -34,6 +34,13 @@ impl Drop for Stay {
 
 impl Daemon {
     pub(super) async fn serve_commands(&'static self, socket: Async<UnixStream>) -> io::Result<()> {
+        self.notice_clock();
+        let served = self.answer_each(socket).await;
+        self.after_command();
+        served
+    }
+
+    async fn answer_each(&'static self, socket: Async<UnixStream>) -> io::Result<()> {
         let (mut reader, mut stay) = (BufReader::new(&socket), None);
         loop {
             let mut line = String::new();
@@ -57,8 +64,7 @@ impl Daemon {
                     own.display(),
                     data.display()
                 );
-                // All, even if one fails: each may be taking access away.
-                self.reload_devices().and(self.reload_pause()).and(self.reload_remotes())?;
+                self.reload_access()?;
                 // A listener that was dropped closes on its task's next turn.
                 smol::future::yield_now().await;
             }
@@ -68,10 +74,8 @@ impl Daemon {
                 self.wake_vigil.send();
             }
             Request::Send { session, text } => return Ok(to_value(self.follow_up(&session, &text).await)?),
-            Request::ReloadOutbox => {
-                self.reload_outbox()?;
-                self.wake_ringer.send();
-            }
+            Request::ReloadOutbox => self.reload_outbox()?,
+            Request::Bar { token } => self.bar(token),
             Request::Errand { errand } => {
                 return Ok(to_value(self.run_errand(errand).await.map_err(anyhow::Error::msg)?)?);
             }

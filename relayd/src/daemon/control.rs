@@ -21,7 +21,7 @@ use crate::net::base_url::BaseUrl;
 use crate::relay::vigil::Wakefulness;
 use crate::store::Folders;
 use crate::store::config::TlsFiles;
-use crate::store::devices::App;
+use crate::store::devices::{App, TokenHash};
 
 const PATIENCE: Duration = Duration::from_secs(3);
 /// The daemon itself waits for a follow-up's receipt.
@@ -37,6 +37,8 @@ pub enum Request {
     Status,
     /// What is stored in `data` has changed. Answered by a [`Status`] once that is in force.
     Reload { data: PathBuf },
+    /// Refuses a token that could not be taken off the list, until the daemon ends. Answered by a [`Status`].
+    Bar { token: TokenHash },
     /// Answered by [`Ways`], once the daemon has looked for them anew.
     Ways,
     /// `clv away` and `clv here`. Answered by a [`Status`].
@@ -142,6 +144,11 @@ impl Client {
         let socket = stream.inner().try_clone()?;
         socket.set_write_timeout(Some(PATIENCE))?;
         Ok(Some(Self(BufReader::new(socket))))
+    }
+
+    /// Keep this while changing a stored file. The daemon looks when it closes, also if we are killed.
+    pub fn witness(folders: &Folders) -> Option<Self> {
+        Self::connect(folders).ok().flatten()
     }
 
     pub fn connect_to_running(folders: &Folders) -> Result<Self> {

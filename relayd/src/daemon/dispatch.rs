@@ -33,6 +33,8 @@ impl Daemon {
             _ => {}
         }
         let effects = self.relay.borrow_mut().handle(event, Instant::now());
+        #[cfg(debug_assertions)]
+        crate::host::recovery::panic_on_request("relay");
         effects.into_iter().for_each(|effect| self.carry_out(effect));
         self.note_work();
     }
@@ -54,6 +56,9 @@ impl Daemon {
         events.into_iter().for_each(|event| self.handle(event));
         if self.claude.borrow_mut().take_files_change() {
             self.wake_files.send();
+        }
+        if self.claude.borrow().is_unsaved() {
+            self.wake_saver.send();
         }
         self.check_alarm();
         result

@@ -14,6 +14,8 @@ impl Daemon {
         let changes = watcher.changes();
         let mut unread = BTreeSet::new();
         loop {
+            #[cfg(debug_assertions)]
+            crate::host::recovery::panic_on_request("task");
             let reconsider = async {
                 self.wake_files.wait().await;
                 None

@@ -50,6 +50,7 @@ impl Daemon {
         if payload == probe::EVENT {
             return reply(socket, probe::reply(origin)).await;
         }
+        self.notice_clock();
         self.apply_pause();
         // A hook that gave up while we were frozen must not raise a card.
         let is_waiting = mode == Mode::Wait && is_open(socket);

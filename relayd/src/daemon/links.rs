@@ -13,7 +13,7 @@ use crate::conversation::{Heard, LineId, Listening, Say};
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
 use crate::host::tailscale::Mode;
-use crate::host::thread;
+use crate::host::{recovery, thread};
 use crate::net::base_url::BaseUrl;
 use crate::net::throttle::Throttle;
 use crate::net::{Caller, addresses};
@@ -31,6 +31,8 @@ const LAST_SEEN_PAUSE: Duration = Duration::from_secs(1);
 pub struct Links {
     paired: HashMap<TokenHash, Identity>,
     guests: HashMap<TokenHash, Identity>,
+    /// Revoked, but still on the disk.
+    pub barred: Vec<TokenHash>,
     open: BTreeMap<LinkId, (Identity, Outlet)>,
     opened: u64,
     has_resumption: bool,
@@ -93,6 +95,13 @@ impl Daemon {
         self.open_port(&stored)
     }
 
+    pub(super) fn bar(&'static self, token: TokenHash) {
+        log::warn!("a device could not be revoked, and is cut off only until a restart; run `clv revoke` again");
+        self.links.borrow_mut().barred.push(token);
+        self.enforce_pairings();
+        self.reload_push_targets();
+    }
+
     /// `None` ends the guest's stay.
     pub(super) fn set_guest(&'static self, token: &str, app: Option<App>) {
         let hash = TokenHash::of(token);
@@ -102,7 +111,9 @@ impl Daemon {
     }
 
     fn enforce_pairings(&'static self) {
-        let links = self.links.borrow();
+        let mut links = self.links.borrow_mut();
+        let Links { paired, barred, .. } = &mut *links;
+        paired.retain(|token, _| !barred.contains(token));
         let allowed: Vec<_> =
             links.paired.values().chain(links.guests.values()).map(|device| device.id.clone()).collect();
         for (_, outlet) in links.open.values().filter(|(device, _)| !allowed.contains(&device.id)) {
@@ -150,6 +161,7 @@ impl Hub for &'static Daemon {
     }
 
     async fn identify(&self, token: &str, caller: &Caller) -> Option<Identity> {
+        recovery::shared(|| self.reload_access_if_changed());
         let found = self.links.borrow().holder_of(token);
         if found.is_none() {
             self.slow_down(caller).await;
@@ -182,15 +194,15 @@ impl Hub for &'static Daemon {
     }
 
     fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>) {
-        self.add_line(device)
+        recovery::shared(|| self.add_line(device))
     }
 
     fn hear(&self, line: LineId, heard: Option<Heard>) {
-        self.hear_on(line, heard);
+        recovery::shared(|| self.hear_on(line, heard));
     }
 
     fn at_its_turn(&self, line: LineId, say: Say) -> Option<Say> {
-        self.update_say(line, say)
+        recovery::shared(|| self.update_say(line, say))
     }
 
     async fn save_photo(&self, bytes: Vec<u8>) -> Result<PathBuf, String> {
@@ -208,6 +220,16 @@ impl Hub for &'static Daemon {
     }
 
     fn open_link(&self, device: &Identity) -> (LinkId, Updates) {
+        recovery::shared(|| self.add_link(device))
+    }
+
+    fn tell(&self, link: LinkId, event: DeviceEvent) {
+        recovery::shared(|| self.hear_from(link, event));
+    }
+}
+
+impl Daemon {
+    fn add_link(&'static self, device: &Identity) -> (LinkId, Updates) {
         log_visit(device, "connected");
         self.note_seen(device);
         self.wake_files.send();
@@ -220,7 +242,7 @@ impl Hub for &'static Daemon {
         (id, updates)
     }
 
-    fn tell(&self, link: LinkId, event: DeviceEvent) {
+    fn hear_from(&'static self, link: LinkId, event: DeviceEvent) {
         self.links.borrow_mut().has_resumption |=
             matches!(event, DeviceEvent::JoinedFull { resume_after: Some(_), .. });
         if matches!(event, DeviceEvent::Left) {

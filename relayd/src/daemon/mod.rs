@@ -24,6 +24,7 @@ mod registration;
 mod remotes;
 mod ringing;
 mod sockets;
+mod stored;
 mod subscriptions;
 mod talk;
 pub mod upkeep;
@@ -35,18 +36,21 @@ use std::time::Instant;
 
 use anyhow::Result;
 use async_signal::{Signal, Signals};
+use jiff::Timestamp;
 use smol::channel::{self, Receiver, Sender};
 use smol::stream::StreamExt;
 use smol::{LocalExecutor, future};
 
 use crate::claude;
-use crate::host::memory;
+use crate::host::executable::Stamp;
+use crate::host::{clock, descriptors, memory, recovery};
+use crate::net::listener::Shortage;
 use crate::net::throttle::Throttle;
 use crate::net::tls::Tls;
 use crate::relay::{PromptId, Relay, SessionId};
-use crate::store::Folders;
 use crate::store::config::Config;
 use crate::store::devices::random_token;
+use crate::store::{Folders, lock};
 use crate::voice::Voice;
 use sockets::Sockets;
 use upkeep::{Next, Upkeep};
@@ -85,7 +89,13 @@ struct Daemon {
     wake_sweeper: Nudge,
     talk: RefCell<talk::Talk>,
     wake_upkeep: Nudge,
+    wake_saver: Nudge,
+    wake_sockets: Nudge,
     is_reading_idle_time: Cell<bool>,
+    /// The files as they were when last put in force.
+    access_read: Cell<stored::AccessStamps>,
+    outbox_read: Cell<Option<Stamp>>,
+    boot_time: Cell<Timestamp>,
 }
 
 pub fn stop_signals() -> Result<Signals> {
@@ -101,6 +111,8 @@ pub fn run(
 ) -> Result<Next> {
     memory::return_large_blocks();
     let mut stop = stop_signals()?;
+    descriptors::make_room();
+    lock::wait_at_most(stored::TIME_TO_LOCK);
     let tls = Tls::new(folders.clone(), config.tls.clone());
     tls.check()?;
     let (sockets, hook_listener, control_listener) = Sockets::claim(&folders)?;
@@ -130,20 +142,30 @@ pub fn run(
         wake_sweeper: Nudge::default(),
         talk: RefCell::default(),
         wake_upkeep: Nudge::default(),
+        wake_saver: Nudge::default(),
+        wake_sockets: Nudge::default(),
         is_reading_idle_time: Cell::default(),
+        access_read: Cell::default(),
+        outbox_read: Cell::default(),
+        boot_time: clock::boot_time().into(),
         run_id: random_token(),
         voice: Voice::new(config.voice.clone()),
         folders,
         config,
         tls,
     }));
+    daemon.access_read.set(daemon.access_stamps());
     daemon.reload_devices()?;
     daemon.reload_pause()?;
     daemon.reload_outbox().unwrap_or_else(|error| log::warn!("{error:#}"));
     daemon.reload_remotes().unwrap_or_else(|error| log::warn!("{error:#}"));
     daemon.discover_sessions();
-    daemon.spawn(daemon.accept_local(hook_listener, |daemon, hook| daemon.serve_hook(hook, &claude::Origin::Local)));
-    daemon.spawn(daemon.accept_local(control_listener, Daemon::serve_commands));
+    daemon.spawn(
+        daemon.accept_local(hook_listener, Shortage::Close, |daemon, hook| {
+            daemon.serve_hook(hook, &claude::Origin::Local)
+        }),
+    );
+    daemon.spawn(daemon.accept_local(control_listener, Shortage::DrawOnReserve, Daemon::serve_commands));
     daemon.spawn(daemon.keep_time());
     daemon.spawn(daemon.keep_vigil());
     daemon.spawn(daemon.follow_network());
@@ -153,28 +175,38 @@ pub fn run(
     daemon.spawn(daemon.sweep_photos());
     daemon.spawn(daemon.keep_ringing());
     daemon.spawn(daemon.serve_push_requests());
+    daemon.spawn(daemon.keep_saving());
     on_ready(&daemon.status());
 
     let stopped = async {
         stop.next().await;
-        Next::Exit
+        Some(Next::Exit)
     };
     let outdated = async {
         let Some(upkeep) = upkeep else { return future::pending().await };
         daemon.spawn(registration::keep_registered(daemon.folders.clone()));
-        upkeep.watch(async || daemon.lull().await).await
+        Some(upkeep.watch(async || daemon.lull().await).await)
+    };
+    let cut_off = async {
+        daemon.loss_of(&sockets).await;
+        // A fresh start would make the home folder anew.
+        (!daemon.folders.home.exists()).then_some(Next::Exit)
     };
     // `smol::block_on` would take turns with the reactor's thread, at more context switches.
-    let next = future::block_on(daemon.executor.run(future::or(stopped, outdated)));
+    let next = future::block_on(daemon.executor.run(future::or(stopped, future::or(outdated, cut_off))));
     future::block_on(daemon.hang_up());
     daemon.record_held_prompts();
     daemon.let_hooks_go();
+    lock::wait_at_most(stored::TIME_TO_LOCK_AT_THE_END);
     daemon.save_last_seen();
-    if matches!(next, Next::Exit) {
+    if !daemon.save_the_rest() {
+        log::warn!("what could not be written is now lost");
+    }
+    if matches!(next, Some(Next::Exit)) {
         future::block_on(daemon.close_ways());
     }
     drop(sockets);
-    Ok(next)
+    Ok(next.unwrap_or_else(|| recovery::start_afresh("a socket of the daemon was deleted")))
 }
 
 impl Daemon {

@@ -1,12 +1,10 @@
 //! While paused, we know of no session, so devices see nothing and every prompt passes.
 
-use std::time::Duration;
-
 use anyhow::Result;
-use jiff::Timestamp;
-use smol::{Task, Timer};
+use smol::Task;
 
 use super::Daemon;
+use crate::host::clock;
 use crate::relay::Event;
 use crate::store::Document;
 use crate::store::pause::Pause;
@@ -22,9 +20,7 @@ impl Daemon {
         let pause = Pause::load(&self.folders)?;
         let timer = pause.until.filter(|_| pause.is_in_force()).map(|until| {
             self.executor.spawn(async move {
-                while let Ok(left) = Duration::try_from(Timestamp::now().duration_until(until)) {
-                    Timer::after(left).await;
-                }
+                clock::reach(until).await;
                 self.apply_pause();
             })
         });
@@ -36,6 +32,9 @@ impl Daemon {
     /// Also called for each hook run: timers stand still while the machine sleeps.
     pub(super) fn apply_pause(&'static self) {
         let is_paused = self.pausing.borrow().pause.is_in_force();
+        if !is_paused {
+            self.forget_pause();
+        }
         if self.claude.borrow().is_paused() == is_paused {
             return;
         }
@@ -43,5 +42,17 @@ impl Daemon {
         self.feed(Event::Paused(is_paused));
         self.with_claude(|claude| claude.set_paused(is_paused));
         self.discover_sessions();
+    }
+
+    /// Or one that has run out would be back with a clock that goes back.
+    fn forget_pause(&self) {
+        let over = std::mem::take(&mut self.pausing.borrow_mut().pause);
+        if over.paused {
+            let forget = |stored: &mut Pause| {
+                stored.paused &= *stored != over;
+                Ok(())
+            };
+            Pause::update(&self.folders, forget).unwrap_or_else(|error| log::warn!("{error:#}"));
+        }
     }
 }

@@ -24,7 +24,9 @@ pub struct Pushes {
 impl Daemon {
     /// A file that cannot be read silences alerts, and nothing else.
     pub(super) fn reload_push_targets(&'static self) {
-        let stored = Targets::current(&self.folders).inspect_err(|error| log::warn!("{error}")).unwrap_or_default();
+        let mut stored = Targets::current(&self.folders).inspect_err(|error| log::warn!("{error}")).unwrap_or_default();
+        let is_barred = |target: &Target| self.links.borrow().barred.iter().any(|it| target.belongs_to(it.as_str()));
+        stored.targets.retain(|target| !is_barred(target));
         let pushing = stored.pushing();
         self.pushes.borrow_mut().stored = stored;
         self.feed(Event::Pushing(pushing));

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
+use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ use smol::{Async, LocalExecutor, Task, Timer};
 use super::Daemon;
 use super::control::RemoteStatus;
 use crate::claude::Origin;
-use crate::net::listener::ACCEPT_PAUSE;
+use crate::net::listener::{Shortage, next_connection};
 use crate::store::remotes::{Remote, Remotes};
 use crate::store::{Document, Folders};
 
@@ -31,6 +32,7 @@ pub type Listening = BTreeMap<Rc<str>, Listener>;
 
 /// Dropping it closes the socket and every connection to it.
 pub struct Listener {
+    pub path: PathBuf,
     last_heard: Rc<Cell<Option<Instant>>>,
     _task: Task<()>,
 }
@@ -49,6 +51,7 @@ impl Daemon {
                 Err(error) => log::warn!("cannot listen for the remote {name}: {error:#}"),
             }
         }
+        self.wake_sockets.send();
         for name in before.into_keys() {
             self.with_claude(|claude| claude.forget_host(&Origin::Remote(name)));
         }
@@ -66,7 +69,7 @@ impl Daemon {
     fn listen_for(&'static self, remote: &Remote) -> Result<Listener> {
         let (socket, last_heard) = (bind(remote, &self.folders)?, Rc::default());
         let accepting = self.accept_remote(socket, Origin::Remote(remote.name().into()), Rc::clone(&last_heard));
-        Ok(Listener { last_heard, _task: self.executor.spawn(accepting) })
+        Ok(Listener { path: remote.socket(&self.folders), last_heard, _task: self.executor.spawn(accepting) })
     }
 
     /// Serves any user: whoever can reach the socket was given it.
@@ -82,10 +85,8 @@ impl Daemon {
         let accept = async {
             loop {
                 let place = places.acquire().await;
-                let Ok((stream, _)) = socket.accept().await else {
-                    Timer::after(ACCEPT_PAUSE).await;
-                    continue;
-                };
+                let (stream, _) = next_connection(&socket, UnixListener::accept, Shortage::Close).await;
+                let Ok(stream) = Async::new(stream) else { continue };
                 heard.set(Some(Instant::now()));
                 let serve = async move {
                     let _ = self.serve_hook(stream, origin).await;

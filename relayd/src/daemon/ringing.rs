@@ -19,7 +19,7 @@ use crate::store::push::Route;
 const GRACE: SignedDuration = SignedDuration::from_secs(10);
 
 /// On disk, so that a restart rings nothing again.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Rung {
     ids: Vec<String>,
 }
@@ -31,26 +31,29 @@ impl Document for Rung {
 
 impl Daemon {
     pub(super) async fn keep_ringing(&'static self) {
+        let mut rung = Rung::load(&self.folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
         loop {
-            let next = self.ring_what_is_due().inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
+            let next =
+                self.ring_what_is_due(&mut rung).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
             let due = async { if let Some(time) = next { clock::reach(time).await } else { future::pending().await } };
             future::or(due, self.wake_ringer.wait()).await;
         }
     }
 
     /// Says when to look again.
-    fn ring_what_is_due(&'static self) -> Result<Option<Timestamp>> {
-        let (mut items, rung, now) = (Outbox::load(&self.folders)?.items, Rung::load(&self.folders)?, Timestamp::now());
+    fn ring_what_is_due(&'static self, rung: &mut Rung) -> Result<Option<Timestamp>> {
+        let (mut items, now) = (Outbox::load(&self.folders)?.items, Timestamp::now());
         outbox::prune(&mut items, now);
         let grace = if self.links.borrow().any_connected() { GRACE } else { SignedDuration::ZERO };
         let unrung = items.iter().filter(|item| item.origin != Origin::Reply && !rung.ids.contains(&item.id));
         let (due, later): (Vec<_>, Vec<_>) = unrung.partition(|item| now.duration_since(item.due) >= grace);
         if !due.is_empty() && !self.pushes.borrow().stored.targets.is_empty() {
-            Rung::update(&self.folders, |Rung { ids }| {
-                ids.retain(|id| items.iter().any(|item| item.id == *id));
-                ids.extend(due.iter().map(|item| item.id.clone()));
-                Ok(())
-            })?;
+            rung.ids.retain(|id| items.iter().any(|item| item.id == *id));
+            rung.ids.extend(due.iter().map(|item| item.id.clone()));
+            // It rings even so: twice is better than never.
+            if let Err(error) = Rung::update(&self.folders, |stored| Ok(std::mem::replace(stored, rung.clone()))) {
+                log::warn!("{error:#}");
+            }
             due.into_iter().try_for_each(|item| self.ring_for(item))?;
         }
         Ok(later

@@ -9,17 +9,20 @@ use anyhow::{Context, Result, bail, ensure};
 use clv_hook::place;
 use interprocess::local_socket::traits::StreamCommon;
 use interprocess::os::unix::uds_local_socket::Stream;
-use smol::{Async, Timer};
+use smol::{Async, Timer, future};
 
 use super::Daemon;
-use crate::net::listener::ACCEPT_PAUSE;
+use super::upkeep::SETTLING;
+use crate::host::executable::Stamp;
+use crate::host::watcher::Watcher;
+use crate::net::listener::{Shortage, next_connection};
 use crate::store::Folders;
 
 type Listener = Async<UnixListener>;
 
 /// Removes the sockets when dropped.
 pub struct Sockets {
-    paths: [PathBuf; 2],
+    bound: [(PathBuf, Option<Stamp>); 2],
     _lock: File,
 }
 
@@ -34,13 +37,19 @@ impl Sockets {
         }
         let paths = [place::hook_socket().context("cannot find your home folder; set HOME")?, folders.control_socket()];
         let (hooks, commands) = (listen(&paths[0])?, listen(&paths[1])?);
-        Ok((Self { paths, _lock: lock }, hooks, commands))
+        let bound = paths.map(|path| (path.clone(), Stamp::of(&path)));
+        Ok((Self { bound, _lock: lock }, hooks, commands))
+    }
+
+    /// Those that are still ours. Another daemon may have taken the place of a deleted one.
+    fn in_place(&self) -> impl Iterator<Item = &PathBuf> {
+        self.bound.iter().filter(|(path, stamp)| Stamp::of(path) == *stamp).map(|(path, _)| path)
     }
 }
 
 impl Drop for Sockets {
     fn drop(&mut self) {
-        self.paths.iter().for_each(|path| drop(fs::remove_file(path)));
+        self.in_place().for_each(|path| drop(fs::remove_file(path)));
     }
 }
 
@@ -61,20 +70,44 @@ fn listen(path: &Path) -> Result<Listener> {
 }
 
 impl Daemon {
+    /// Ends when the hook's or the control socket is gone. A remote's is made anew.
+    pub(super) async fn loss_of(&'static self, sockets: &Sockets) {
+        let mut watcher = Watcher::of_names();
+        let changes = watcher.changes();
+        loop {
+            let remotes: Vec<_> = self.remotes.borrow().values().map(|remote| remote.path.clone()).collect();
+            let own = sockets.bound.iter().filter_map(|(path, _)| std::path::absolute(path).ok());
+            watcher.watch_only(own.chain(remotes.clone()).collect());
+            let is_own_lost = || sockets.in_place().count() < sockets.bound.len();
+            if is_own_lost() || remotes.iter().any(|path| path.symlink_metadata().is_err()) {
+                // Whoever deletes them may not have finished.
+                Timer::after(SETTLING).await;
+                if is_own_lost() {
+                    return;
+                }
+                let is_served = |path: &PathBuf| self.remotes.borrow().values().any(|remote| remote.path == *path);
+                if remotes.iter().any(|path| is_served(path) && path.symlink_metadata().is_err()) {
+                    log::warn!("the socket of a remote was deleted; making a new one");
+                    self.reload_remotes().unwrap_or_else(|error| log::warn!("{error:#}"));
+                }
+            }
+            let changed = async { while changes.recv().await.is_ok_and(|it| watcher.changed_files(it).is_empty()) {} };
+            future::or(changed, self.wake_sockets.wait()).await;
+        }
+    }
+
     /// Serves the user's own connections, and drops anyone else's.
     pub(super) async fn accept_local<Task: Future<Output = std::io::Result<()>> + 'static>(
         &'static self,
         listener: Listener,
+        shortage: Shortage,
         serve: fn(&'static Self, Async<UnixStream>) -> Task,
     ) {
         loop {
-            match listener.read_with(UnixListener::accept).await.and_then(|(stream, _)| own(stream)) {
+            match own(next_connection(&listener, UnixListener::accept, shortage).await.0) {
                 // A hook or a command that goes away mid-way is nothing to report.
                 Ok(stream) => self.spawn(async move { drop(serve(self, stream).await) }),
-                Err(error) => {
-                    log::warn!("cannot accept a local connection: {error}");
-                    Timer::after(ACCEPT_PAUSE).await;
-                }
+                Err(error) => log::warn!("cannot accept a local connection: {error}"),
             }
         }
     }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use smol::channel::{self, Receiver, Sender};
 use smol::{Task, Timer, future};
 
@@ -16,6 +16,7 @@ use crate::conversation::{Conversations, Effect, Errand, Event, Heard, LineId, N
 use crate::devices::Identity;
 use crate::devices::link::Link;
 use crate::host::clock;
+use crate::host::executable::Stamp;
 use crate::net::within;
 use crate::relay::{DeviceEvent, DeviceId};
 use crate::store::Document;
@@ -24,6 +25,7 @@ use crate::store::outbox::Outbox;
 const MOST_QUEUED: usize = 512;
 const MOST_LINES_PER_DEVICE: usize = 16;
 const TIME_TO_HANG_UP: Duration = Duration::from_millis(200);
+const LEAST_JUMP: SignedDuration = SignedDuration::from_mins(1);
 
 type ErrandResult = Result<(String, Option<PathBuf>), String>;
 
@@ -35,6 +37,17 @@ pub struct Talk {
     links: HashMap<DeviceId, (Rc<Link<&'static Daemon>>, Task<()>)>,
     errands: HashMap<u64, Sender<ErrandResult>>,
     numbered: u64,
+    /// Changes to the outbox that the disk has not taken yet: an item's id, and the item if it is new.
+    unsaved: Vec<(String, Option<Item>)>,
+}
+
+impl Talk {
+    fn apply_unsaved(&self, items: &mut Vec<Item>) {
+        for (id, new) in &self.unsaved {
+            items.retain(|item| item.id != *id);
+            items.extend(new.clone());
+        }
+    }
 }
 
 fn now() -> Now {
@@ -87,7 +100,11 @@ impl Daemon {
     }
 
     pub(super) fn reload_outbox(&'static self) -> Result<()> {
-        self.converse(Event::Outbox(Outbox::load(&self.folders)?.items));
+        self.outbox_read.set(Stamp::of(&Outbox::path(&self.folders)));
+        let mut items = Outbox::load(&self.folders)?.items;
+        self.talk.borrow().apply_unsaved(&mut items);
+        self.converse(Event::Outbox(items));
+        self.wake_ringer.send();
         Ok(())
     }
 
@@ -101,6 +118,22 @@ impl Daemon {
         };
         self.converse(Event::Errand { id, errand });
         result.recv().await.map_err(|error| error.to_string())?
+    }
+
+    /// Those who wait for a time of day look again. A jump is found at the next hook or command, as nothing polls.
+    pub(super) fn notice_clock(&'static self) {
+        let boot_time = clock::boot_time();
+        let jump = boot_time.duration_since(self.boot_time.replace(boot_time));
+        if jump.abs() >= LEAST_JUMP {
+            let way = if jump.is_negative() { "back" } else { "forward" };
+            let minutes = (jump.as_secs_f64() / 60.0).round().abs();
+            log::warn!(
+                "the clock has jumped {way} by {minutes} min; reminders, messages and a pause go by the new time"
+            );
+            self.apply_pause();
+            self.converse(Event::Tick);
+            self.wake_ringer.send();
+        }
     }
 
     pub(super) async fn keep_talk_time(&'static self) {
@@ -178,8 +211,8 @@ impl Daemon {
                 let link = self.talk.borrow_mut().links.remove(&device);
                 drop(link);
             }
-            Effect::Store(item) => self.change_outbox(|items| items.push(item)),
-            Effect::Discard(id) => self.change_outbox(|items| items.retain(|item| item.id != id)),
+            Effect::Store(item) => self.change_outbox(item.id.clone(), Some(item)),
+            Effect::Discard(id) => self.change_outbox(id, None),
             Effect::ErrandDone { id, result } => {
                 self.talk
                     .borrow_mut()
@@ -214,11 +247,23 @@ impl Daemon {
         self.talk.borrow_mut().links.insert(device, (link, pump));
     }
 
-    fn change_outbox(&self, change: impl FnOnce(&mut Vec<Item>)) {
-        let changed = Outbox::update(&self.folders, |outbox| {
-            change(&mut outbox.items);
-            Ok(())
-        });
-        changed.unwrap_or_else(|error| log::warn!("{error:#}"));
+    fn change_outbox(&self, id: String, new: Option<Item>) {
+        self.talk.borrow_mut().unsaved.push((id, new));
+        if let Err(error) = self.save_outbox() {
+            log::warn!("the outbox is kept in memory for now: {error:#}");
+            self.wake_saver.send();
+        }
+    }
+
+    pub(super) fn save_outbox(&self) -> Result<()> {
+        let talk = &mut *self.talk.borrow_mut();
+        if !talk.unsaved.is_empty() {
+            Outbox::update(&self.folders, |Outbox { items }| {
+                talk.apply_unsaved(items);
+                Ok(())
+            })?;
+            talk.unsaved.clear();
+        }
+        Ok(())
     }
 }

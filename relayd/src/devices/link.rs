@@ -86,6 +86,8 @@ impl<H: Hub> Link<H> {
     }
 
     pub fn tell(&self, event: DeviceEvent) {
+        #[cfg(debug_assertions)]
+        crate::host::recovery::panic_on_request("connection");
         self.hub.tell(self.id, event);
     }
 

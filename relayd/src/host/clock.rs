@@ -1,12 +1,24 @@
-//! Waiting for a time of day. Ordinary timers stand still while the machine sleeps.
+//! Waiting for a time of day, and noticing that the clock was set. Ordinary timers stand still while the machine sleeps.
 
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
+use rustix::time::{ClockId, clock_gettime};
 use smol::Timer;
 
 /// How late we may be after a sleep, where the system cannot wake us by the calendar.
 const LONGEST_NAP: Duration = Duration::from_secs(30);
+
+/// It counts time asleep, and nobody can set it.
+#[cfg(target_os = "linux")]
+const UPTIME: ClockId = ClockId::Boottime;
+#[cfg(target_os = "macos")]
+const UPTIME: ClockId = ClockId::Monotonic;
+
+/// When the machine started, by the clock as it is now. It moves only when the clock is set.
+pub fn boot_time() -> Timestamp {
+    Timestamp::now() - SignedDuration::from_secs(clock_gettime(UPTIME).tv_sec)
+}
 
 pub async fn reach(time: Timestamp) {
     #[cfg(target_os = "linux")]

@@ -1,6 +1,7 @@
 //! The operating system.
 
 pub mod clock;
+pub mod descriptors;
 pub mod executable;
 pub mod firewall;
 pub mod idle;
@@ -9,6 +10,7 @@ pub mod names;
 pub mod power;
 pub mod process;
 pub mod program;
+pub mod recovery;
 pub mod service;
 pub mod tailscale;
 pub mod terminal;

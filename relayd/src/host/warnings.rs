@@ -1,6 +1,7 @@
 //! The last few distinct warnings in the log, for `clv doctor`.
 
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,9 +10,15 @@ use crate::present::text;
 
 const MOST: usize = 8;
 const LONGEST: usize = 400;
+/// How often the log takes the same warning in one [`SPELL`].
+const MOST_REPEATS: u64 = 5;
+const SPELL: Duration = Duration::from_secs(60);
 
 /// A static, as the logger is one.
-static RECENT: Mutex<Vec<Warning>> = Mutex::new(Vec::new());
+static RECENT: Mutex<Vec<(Warning, Spell)>> = Mutex::new(Vec::new());
+
+/// When it began, and the warning's count before that.
+struct Spell(Instant, u64);
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Warning {
@@ -20,17 +27,23 @@ pub struct Warning {
     pub last: Timestamp,
 }
 
-pub fn remember(message: &str) {
+/// Says whether it is worth a line in the log.
+pub fn remember(message: &str) -> bool {
     let text = text::clipped(message.lines().next().unwrap_or_default(), LONGEST);
     let mut recent = RECENT.lock().unwrap_or_else(PoisonError::into_inner);
-    let before = recent.extract_if(.., |known| known.text == text).next().map_or(0, |known| known.count);
-    recent.insert(0, Warning { text, count: before + 1, last: Timestamp::now() });
+    let known = recent.extract_if(.., |(known, _)| known.text == text).next();
+    let before = known.as_ref().map_or(0, |(known, _)| known.count);
+    let spell = known.map(|(_, spell)| spell).filter(|Spell(began, _)| began.elapsed() < SPELL);
+    let spell = spell.unwrap_or(Spell(Instant::now(), before));
+    let is_worth_a_line = before - spell.1 < MOST_REPEATS;
+    recent.insert(0, (Warning { text, count: before + 1, last: Timestamp::now() }, spell));
     recent.truncate(MOST);
+    is_worth_a_line
 }
 
 /// Newest first.
 pub fn recent() -> Vec<Warning> {
-    RECENT.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    RECENT.lock().unwrap_or_else(PoisonError::into_inner).iter().map(|(warning, _)| warning.clone()).collect()
 }
 
 #[cfg(test)]
@@ -39,7 +52,7 @@ mod tests {
 
     #[test]
     fn a_repeated_warning_is_counted_and_the_oldest_goes() {
-        (0..20).chain([15]).for_each(|number| remember(&number.to_string()));
+        (0..20).chain([15]).for_each(|number| _ = remember(&number.to_string()));
         let recent: Vec<_> = recent().iter().map(|it| format!("{}x{}", it.text, it.count)).collect();
         assert_eq!(recent, ["15x2", "19x1", "18x1", "17x1", "16x1", "14x1", "13x1", "12x1"]);
     }

@@ -1,11 +1,21 @@
 //! Which of some files have changed. A file may not exist yet, nor its folder, and may be replaced.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use notify::event::ModifyKind;
-use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use smol::channel::{self, Receiver, Sender};
+
+/// Nothing tells us when the system has room for a watch again.
+const RETRY: Duration = Duration::from_secs(2);
+const LIMITS: &str = if cfg!(target_os = "linux") {
+    "the sysctls fs.inotify.max_user_watches and max_user_instances, or the limit of open files"
+} else {
+    "the limit of open files"
+};
 
 pub struct Watcher {
     /// Made on first use, as it costs a thread.
@@ -15,14 +25,28 @@ pub struct Watcher {
     files: BTreeSet<PathBuf>,
     /// What we asked the system to watch for the sake of `files`.
     targets: BTreeSet<PathBuf>,
+    /// Those of `targets` that it had no room for.
+    refused: BTreeSet<PathBuf>,
+    is_retry_due: bool,
 }
 
-pub struct Change(notify::Result<Event>);
+pub enum Change {
+    Reported(notify::Result<Event>),
+    TimeToRetry,
+}
 
 impl Default for Watcher {
     fn default() -> Self {
         let kinds = EventKindMask::CORE - EventKindMask::MODIFY_META;
-        Self { system: None, kinds, events: channel::unbounded(), files: BTreeSet::new(), targets: BTreeSet::new() }
+        Self {
+            system: None,
+            kinds,
+            events: channel::unbounded(),
+            files: BTreeSet::new(),
+            targets: BTreeSet::new(),
+            refused: BTreeSet::new(),
+            is_retry_due: false,
+        }
     }
 }
 
@@ -56,10 +80,11 @@ impl Watcher {
         self.events.1.clone()
     }
 
-    pub fn changed_files(&mut self, Change(event): Change) -> Vec<PathBuf> {
-        let event = match event {
-            Ok(event) if !event.need_rescan() => event,
-            _ => {
+    pub fn changed_files(&mut self, change: Change) -> Vec<PathBuf> {
+        let event = match change {
+            Change::Reported(Ok(event)) if !event.need_rescan() => event,
+            Change::TimeToRetry => return self.retry(),
+            Change::Reported(_) => {
                 self.retarget();
                 return self.files.iter().cloned().collect();
             }
@@ -93,12 +118,43 @@ impl Watcher {
             }
             let before = std::mem::replace(&mut self.targets, wanted.clone());
             for path in wanted.difference(&before) {
-                if let Err(error) = self.watch(path) {
-                    log::warn!("cannot watch {}: {error}", path.display());
+                match self.watch(path) {
+                    Ok(()) => {}
+                    Err(error) if is_shortage(&error) => {
+                        log::warn!("cannot watch files, so changes go unseen; raise {LIMITS}");
+                        self.retry_later(path.clone());
+                    }
+                    Err(error) => log::warn!("cannot watch {}: {error}", path.display()),
                 }
             }
             before.difference(&wanted).for_each(|path| self.unwatch(path));
         }
+    }
+
+    fn retry_later(&mut self, target: PathBuf) {
+        self.refused.insert(target);
+        if !std::mem::replace(&mut self.is_retry_due, true) {
+            let sender = self.events.0.clone();
+            std::thread::spawn(move || {
+                std::thread::sleep(RETRY);
+                drop(sender.try_send(Change::TimeToRetry));
+            });
+        }
+    }
+
+    /// Gives the files that are watched again, as any of them may have changed.
+    fn retry(&mut self) -> Vec<PathBuf> {
+        self.is_retry_due = false;
+        let mut unseen = Vec::new();
+        for target in std::mem::take(&mut self.refused) {
+            if self.watch(&target).is_err_and(|error| is_shortage(&error)) {
+                self.retry_later(target);
+            } else {
+                unseen.extend(self.files.iter().filter(|file| file.starts_with(&target)).cloned());
+            }
+        }
+        self.retarget();
+        unseen
     }
 
     fn watch(&mut self, path: &Path) -> notify::Result<()> {
@@ -106,7 +162,7 @@ impl Watcher {
             Some(system) => system,
             none => {
                 let sender = self.events.0.clone();
-                let forward = move |event| drop(sender.try_send(Change(event)));
+                let forward = move |event| drop(sender.try_send(Change::Reported(event)));
                 none.insert(RecommendedWatcher::new(forward, Config::default().with_event_kinds(self.kinds))?)
             }
         };
@@ -114,10 +170,18 @@ impl Watcher {
     }
 
     fn unwatch(&mut self, path: &Path) {
+        self.refused.remove(path);
         if let Some(system) = &mut self.system {
             // It fails only where the watch has already gone.
             let _ = system.unwatch(path);
         }
+    }
+}
+
+fn is_shortage(error: &notify::Error) -> bool {
+    match &error.kind {
+        ErrorKind::Io(error) => !matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::PermissionDenied),
+        kind => matches!(kind, ErrorKind::MaxFilesWatch),
     }
 }
 

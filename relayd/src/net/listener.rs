@@ -5,6 +5,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener, TcpStream};
 use std::rc::Rc;
 use std::time::Duration;
 
+use rustix::io::Errno;
 use rustix::net::sockopt;
 use smol::{Async, LocalExecutor, Timer, future};
 
@@ -12,9 +13,46 @@ use super::Caller;
 use super::http::{self, Routes, Stream};
 use super::lobby::Lobby;
 use super::tls::Tls;
+use crate::host::{descriptors, recovery};
 
-/// How long to wait after a failed `accept`, as when descriptors have run out.
-pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+/// After a failed `accept` that leaves its caller waiting.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// What becomes of a connection when descriptors have run out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shortage {
+    /// At once, so that a hook passes without waiting.
+    Close,
+    DrawOnReserve,
+}
+
+/// Outlasts every failure, and wakes only while somebody waits.
+pub async fn next_connection<L, C>(listener: &Async<L>, accept: fn(&L) -> io::Result<C>, shortage: Shortage) -> C {
+    let is_shortage = |error: &io::Error| matches!(Errno::from_io_error(error), Some(Errno::MFILE | Errno::NFILE));
+    loop {
+        let outcome = match listener.read_with(accept).await {
+            Ok(connection) => return connection,
+            Err(error) if is_shortage(&error) => {
+                log::warn!(
+                    "out of file descriptors, so new prompts stay in the terminal; raise the limit of open files"
+                );
+                let keep = |connection| (shortage == Shortage::DrawOnReserve).then_some(connection);
+                descriptors::with_reserve(|| accept(listener.get_ref()).map(keep))
+            }
+            Err(error) => Err(error),
+        };
+        match outcome {
+            Ok(Some(connection)) => return connection,
+            Err(error) if error.kind() != io::ErrorKind::WouldBlock => {
+                log::warn!("cannot accept a connection: {error}");
+                Timer::after(ACCEPT_PAUSE).await;
+            }
+            _ => {}
+        }
+        // Without a descriptor, `accept` fails even when nobody is there.
+        let _ = listener.readable().await;
+    }
+}
 
 pub fn with_loopback(addresses: &[IpAddr]) -> Vec<IpAddr> {
     let loopback = IpAddr::from(Ipv4Addr::LOCALHOST);
@@ -45,12 +83,10 @@ pub async fn accept(
 ) {
     let lobby = Lobby::default();
     loop {
-        match listener.accept().await {
-            Ok((stream, from)) => executor.spawn(serve(stream, lobby.enter(from.ip()), tls, routes.clone())).detach(),
-            Err(error) => {
-                log::warn!("cannot accept a device's connection: {error}");
-                Timer::after(ACCEPT_PAUSE).await;
-            }
+        let (stream, from) = next_connection(&listener, TcpListener::accept, Shortage::Close).await;
+        if let Ok(stream) = Async::new(stream) {
+            let serving = serve(stream, lobby.enter(from.ip()), tls, routes.clone());
+            executor.spawn(recovery::contain(Box::pin(serving))).detach();
         }
         // Under a flood, those already in the lobby get their turn before they can be dropped.
         future::yield_now().await;

@@ -6,9 +6,9 @@ use std::net::{IpAddr, Shutdown, SocketAddr, TcpListener, TcpStream, ToSocketAdd
 use std::rc::Rc;
 use std::time::Duration;
 
-use smol::{Async, LocalExecutor, Timer, future};
+use smol::{Async, LocalExecutor, future};
 
-use super::listener::{self, ACCEPT_PAUSE};
+use super::listener::{self, Shortage};
 use super::lobby::{Lobby, TIME_TO_AUTHENTICATE};
 use super::{Caller, within};
 use crate::host::thread;
@@ -32,12 +32,9 @@ impl Proxy {
     pub async fn accept<'a>(&'a self, listener: Async<TcpListener>, executor: &LocalExecutor<'a>) {
         let lobby = Lobby::default();
         loop {
-            match listener.accept().await {
-                Ok((stream, from)) => executor.spawn(self.serve(stream, lobby.enter(from.ip()))).detach(),
-                Err(error) => {
-                    log::warn!("cannot accept a connection: {error}");
-                    Timer::after(ACCEPT_PAUSE).await;
-                }
+            let (stream, from) = listener::next_connection(&listener, TcpListener::accept, Shortage::Close).await;
+            if let Ok(stream) = Async::new(stream) {
+                executor.spawn(self.serve(stream, lobby.enter(from.ip()))).detach();
             }
             future::yield_now().await;
         }

@@ -1,6 +1,6 @@
 //! The one way in which we write a file: a reader, or a crash, sees the old bytes or the new.
 
-use std::fs::{File, Permissions};
+use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -8,17 +8,31 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
+use crate::host::process;
+
 pub const PRIVATE: u32 = 0o600;
+/// The writer's process id follows.
+const DRAFT: &str = ".clv-draft-";
 
 /// Replaces `path` itself: resolve a symbolic link first to keep it.
 pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     replace(path, bytes, mode).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Also removes the drafts that killed writers have left there.
+pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
+    let writer = |file: &fs::DirEntry| file.file_name().to_str()?.strip_prefix(DRAFT)?.split_once('-')?.0.parse().ok();
+    let files = fs::read_dir(folder).into_iter().flatten().flatten();
+    for orphan in files.filter(|file| writer(file).is_some_and(|pid| !process::is_running(pid, None))) {
+        let _ = fs::remove_file(orphan.path());
+    }
+    NamedTempFile::with_prefix_in(format!("{DRAFT}{}-", std::process::id()), folder)
+}
+
 fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let path = std::path::absolute(path)?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
-    let mut draft = NamedTempFile::with_prefix_in(".clv-draft-", folder)?;
+    let mut draft = draft_in(folder)?;
     draft.write_all(bytes)?;
     draft.as_file().set_permissions(Permissions::from_mode(mode))?;
     draft.as_file().sync_all()?;

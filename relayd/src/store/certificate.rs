@@ -33,12 +33,20 @@ impl Document for Certificate {
 impl Certificate {
     /// Makes one on first use, and when the last is due for renewal.
     pub fn current(folders: &Folders) -> Result<Self> {
-        Self::renew_if(folders, |stored| stored.renew_at() <= Timestamp::now())
+        Self::renew_if(folders, |stored| stored.renew_at() <= Timestamp::now()).or_else(|error| {
+            let Some(old) = Self::load(folders).ok().filter(|old| !old.key.is_empty()) else { return Err(error) };
+            log::warn!("cannot renew the certificate: {error:#}");
+            Ok(old)
+        })
     }
 
     /// Makes a new one unless it names `host`. Browsers that accepted the old one will warn again.
     pub fn cover(folders: &Folders, host: &str) -> Result<Self> {
         Self::renew_if(folders, |stored| !stored.names.contains(host))
+    }
+
+    pub fn begins(&self) -> Timestamp {
+        self.expires.checked_sub(DAY * DAYS_VALID).unwrap_or_default()
     }
 
     pub fn renew_at(&self) -> Timestamp {
@@ -56,6 +64,7 @@ impl Certificate {
             // Another process may have renewed it since we looked.
             if is_due(stored) {
                 *stored = Self::generate(names)?;
+                log::info!("made a new certificate, about which each browser warns once");
             }
             Ok(stored.clone())
         })

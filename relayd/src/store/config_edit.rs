@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item, TableLike, Value};
 
 use super::config::Config;
-use super::{Folders, atomic};
+use super::{Folders, atomic, lock};
 
 impl Config {
     /// `None` removes the key. A faulty file is an error, and stays as it is.
@@ -28,6 +28,7 @@ impl Config {
     fn edit(folders: &Folders, change: impl FnOnce(&mut dyn TableLike)) -> Result<()> {
         Self::load(folders)?;
         fs::create_dir_all(&folders.config).with_context(|| format!("cannot create {}", folders.config.display()))?;
+        let _lock = lock::take(&folders.config)?;
         let path = folders.config_file().canonicalize().unwrap_or_else(|_| folders.config_file());
         let mut document: DocumentMut =
             if path.exists() { fs::read_to_string(&path)?.parse()? } else { DocumentMut::new() };

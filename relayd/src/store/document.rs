@@ -1,6 +1,6 @@
 //! A versioned JSON file that several processes may change at once.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Folders, atomic};
+use super::{Folders, atomic, lock};
 
 #[derive(Serialize, Deserialize)]
 struct Versioned<T> {
@@ -47,8 +47,7 @@ pub trait Document: Default + Serialize + DeserializeOwned {
     /// Loads, changes and saves under a lock. Nothing is saved if `change` fails.
     fn update<T>(folders: &Folders, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         Folders::make_private(&folders.data)?;
-        let lock = File::open(&folders.data)?;
-        lock.lock().with_context(|| format!("cannot lock {}", folders.data.display()))?;
+        let _lock = lock::take(&folders.data)?;
         let mut content = Self::load(folders)?;
         let result = change(&mut content)?;
         let text = serde_json::to_string_pretty(&Versioned { version: Self::VERSION, content })? + "\n";

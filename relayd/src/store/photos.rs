@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 
@@ -39,7 +39,9 @@ pub fn save(folders: &Folders, bytes: &[u8]) -> Result<PathBuf> {
 
 /// Removes the old and the surplus, and says whether any are left.
 pub fn prune(folders: &Folders) -> bool {
-    let age = |file: &fs::DirEntry| file.metadata().ok()?.modified().ok()?.elapsed().ok();
+    // One from the future was taken before the clock went back.
+    let distance = |time: SystemTime| time.elapsed().unwrap_or_else(|ahead| ahead.duration());
+    let age = |file: &fs::DirEntry| file.metadata().and_then(|found| found.modified()).map(distance);
     let files = fs::read_dir(folder(folders)).into_iter().flatten().flatten();
     let mut photos: Vec<_> = files.map(|file| (age(&file).unwrap_or_default(), file.path())).collect();
     photos.sort();

@@ -100,9 +100,11 @@ mod linux {
     use super::*;
     use crate::common::eventually;
 
+    /// Anything but the folder of its sockets, which it always does.
     fn is_watching(live: &Live) -> bool {
         let files = fs::read_dir(format!("/proc/{}/fdinfo", live.daemon.process.id())).unwrap();
-        files.flatten().any(|file| fs::read_to_string(file.path()).is_ok_and(|text| text.contains("inotify wd:")))
+        let all: String = files.flatten().filter_map(|file| fs::read_to_string(file.path()).ok()).collect();
+        all.matches("inotify wd:").count() > 1
     }
 
     #[test]

@@ -6,7 +6,6 @@ use std::os::unix::fs::{MetadataExt, chown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use tempfile::NamedTempFile;
 
 use super::splice;
 use crate::store::atomic;
@@ -64,7 +63,7 @@ pub fn rewrite(path: &Path, mut change: impl FnMut(Option<&str>) -> Result<Optio
 /// The slow part of the write, done first, so that little time lies between the last look and the rename.
 fn draft(target: &Path, text: &str, before: Option<&Snapshot>) -> Result<tempfile::TempPath> {
     let folder = target.parent().context("it is not a file")?;
-    let draft = NamedTempFile::with_prefix_in(".clv-draft-", folder)
+    let draft = atomic::draft_in(folder)
         .with_context(|| format!("cannot write in {}; check that it exists and is yours", folder.display()))?
         .into_temp_path();
     let (bom, mode) = before.map_or(("", atomic::PRIVATE), |before| (before.bom, before.metadata.mode() & 0o7777));

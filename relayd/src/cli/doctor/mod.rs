@@ -9,6 +9,7 @@ mod push;
 mod redact;
 mod service;
 mod settings;
+mod storage;
 mod voice;
 
 use std::env;
@@ -46,6 +47,7 @@ const CHECKS: &[(&str, Check)] = &[
     ("service", service::lingering),
     ("daemon", daemon::answers),
     ("pause", daemon::pause),
+    ("storage", storage::room),
     ("log", daemon::warnings),
     ("claude-code", settings::claude_code),
     ("registration", settings::registration),

@@ -4,6 +4,8 @@ use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpStream};
 use std::path::PathBuf;
 use std::time::Duration;
 
+use jiff::Timestamp;
+
 use super::daemon::RESTART;
 use super::facts::Facts;
 use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
@@ -149,6 +151,11 @@ pub fn certificate(facts: &Facts) -> Vec<Finding> {
     let Some(files) = &config.tls else {
         return match Certificate::load(&facts.folders) {
             Ok(stored) if stored.certificate.is_empty() => Vec::new(),
+            // Not replaced: it may be the clock that is wrong, and devices know this one.
+            Ok(stored) if Timestamp::now() < stored.begins() => vec![warning(
+                format!("self-signed, and not valid before {}", stored.begins().strftime("%F")),
+                "set this machine's clock; if that is right, delete certificate.json",
+            )],
             Ok(stored) => vec![ok(format!("self-signed, to be renewed on {}", stored.renew_at().strftime("%F")))],
             Err(error) => vec![unreadable(&error)],
         };

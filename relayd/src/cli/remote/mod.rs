@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::output::{self, say};
 use super::{guard, running};
-use crate::daemon::control::Status;
+use crate::daemon::control::{Client, Status};
 use crate::store::remotes::{Remote, Remotes};
 use crate::store::{Document, Folders};
 use directions::Directions;
@@ -82,6 +82,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
 fn add(name: &str, is_container: bool, json: bool, folders: &Folders) -> Result<()> {
     guard::refuse_agent("remote add")?;
     running::status(folders)?.iter().try_for_each(|status| running::ensure_same_devices(status, folders))?;
+    let _witness = Client::witness(folders);
     let (remote, directions) = Remotes::update(folders, |stored| {
         let remote = stored.add(name, folders)?;
         let directions = Directions::to(&remote, folders)?;
@@ -136,6 +137,7 @@ fn listed(remote: &Remote, status: Option<&Status>, folders: &Folders) -> Listed
 }
 
 fn remove(name: &str, folders: &Folders) -> Result<()> {
+    let _witness = Client::witness(folders);
     let remote = Remotes::update(folders, |stored| stored.remove(name))?;
     let (name, deleted) = (remote.name(), remote.remove_folder(folders));
     running::reload(folders).with_context(|| {

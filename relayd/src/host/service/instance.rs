@@ -56,7 +56,10 @@ impl Claim {
         let is_ours =
             (0..20).any(|_| file.try_lock().map_err(|_| std::thread::sleep(Duration::from_millis(25))).is_ok());
         let claim = is_ours.then(|| Self { file, before: fs::read_to_string(&path).unwrap_or_default() });
-        claim.iter().try_for_each(|claim| claim.report("").map(drop))?;
+        // Prompts need no room on the disk, so its lack must not stop us.
+        if let Some(Err(error)) = claim.as_ref().map(|claim| claim.report("")) {
+            log::warn!("cannot write {}: {error}", path.display());
+        }
         Ok(claim)
     }
 

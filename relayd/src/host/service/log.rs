@@ -42,13 +42,6 @@ pub fn for_service(folders: &Folders) -> Result<()> {
         Folders::make_private(&own_folder(folders))?;
         begin(Log::Files { files: files(folders), also_stderr: !stderr.is_file() });
     }
-    // A panic's message could quote a prompt.
-    std::panic::set_hook(Box::new(|panic| {
-        log::error!(
-            "please report this bug: a panic at {}",
-            panic.location().map(|it| it.to_string()).unwrap_or_default()
-        );
-    }));
     Ok(())
 }
 
@@ -88,8 +81,8 @@ impl log::Log for Log {
             return;
         }
         let (is_warning, time) = (record.level() <= Level::Warn, humantime::format_rfc3339_seconds(SystemTime::now()));
-        if is_warning {
-            warnings::remember(&record.args().to_string());
+        if is_warning && !warnings::remember(&record.args().to_string()) {
+            return;
         }
         let line = match self {
             // The journal adds the time, and reads the number as a priority.
