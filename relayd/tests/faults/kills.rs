@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::common::{Device, Hermes, Home, Pairing, Scene, eventually};
 use crate::support::*;
@@ -167,15 +167,22 @@ fn a_daemon_that_is_killed_while_it_writes_the_outbox_loses_no_message() {
     let mut scene = Scene::new();
     let (home, pairing) = (scene.home.clone(), scene.home.pair("specs", "hermes"));
     let mut killer = Killer::timed_by(|| home.run(&["notify", "--device", "specs", "never acknowledged"]));
+    let acknowledge = || {
+        let mut specs = Hermes::version_1(&pairing, json!({"ack": true}));
+        let pushes = specs.catch_up();
+        assert_eq!(pushes[0]["text"], "never acknowledged");
+        pushes[1..].iter().for_each(|push| specs.send(json!({"type": "ack", "id": push["id"]})));
+        (specs, pushes.len() - 1)
+    };
     for _ in rounds() {
         home.run(&["notify", "--device", "specs", "acknowledged"]);
-        let mut specs = Hermes::version_1(&pairing, json!({"ack": true}));
-        let pushes: Vec<Value> = specs.catch_up();
-        assert_eq!(pushes[0]["text"], "never acknowledged");
-        assert_eq!(pushes.last().unwrap()["text"], "acknowledged");
-        pushes[1..].iter().for_each(|push| specs.send(json!({"type": "ack", "id": push["id"]})));
+        let (_specs, count) = acknowledge();
+        assert_eq!(count, 1);
         killer.strike(&mut scene.daemon.process, &home.data());
         scene.daemon = home.start();
+        // The receipt may have died with the daemon, and then the message comes again.
+        let _specs = acknowledge();
+        eventually("the receipt on disk", || (outbox(&home) == ["never acknowledged"]).then_some(()));
     }
     scene.daemon.stop();
     home.run(&["notify", "--in", "1h", "sweeps"]);
