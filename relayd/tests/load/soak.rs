@@ -1,8 +1,9 @@
 //! The same things many times over leave nothing behind.
 
 use std::net::TcpStream;
+use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::common::{Claude, Device, Hermes, Http, Site, bash_event, line};
 use crate::rig::{Rig, allow, assert_falls_to, report, sized};
@@ -12,26 +13,33 @@ fn drift() -> usize {
     sized(500_000, 300_000)
 }
 
-/// `round` runs a fifth of `rounds` to fill what is bounded, and then all of them. `settle` waits for its effects.
+/// `round` runs a fifth of `rounds` to fill what is bounded, and then all of them.
 #[track_caller]
-fn assert_flat(rig: &mut Rig, rounds: usize, mut round: impl FnMut(&mut Rig, usize), settle: impl Fn(&mut Rig)) {
+fn assert_flat(rig: &mut Rig, rounds: usize, mut round: impl FnMut(&mut Rig, usize)) {
     let warm = rounds / 5;
     (0..warm).for_each(|number| round(rig, number));
-    settle(rig);
+    rig.assert_works();
     let (memory, descriptors, watches) = (rig.private_memory(), rig.descriptors(), rig.watches());
+    let started = Instant::now();
     (warm..warm + rounds).for_each(|number| round(rig, number));
-    settle(rig);
+    let took = started.elapsed();
+    rig.assert_works();
     assert_falls_to("descriptors", descriptors, || rig.descriptors());
     assert_falls_to("watches", watches, || rig.watches());
     assert_falls_to("private memory", memory + drift(), || rig.private_memory());
     report(format!(
-        "after {rounds} rounds, {} kB private from {}, {} descriptors from {descriptors}, {} watches from {watches}",
+        "{rounds} rounds in {took:.0?}: {} kB private from {}, {} descriptors from {descriptors}, {} watches from {watches}",
         rig.private_memory() / 1000,
         memory / 1000,
         rig.descriptors(),
         rig.watches(),
     ));
     rig.assert_works();
+}
+
+/// As [`Claude::tell`], without the lag of its polling.
+fn tell(claude: &Claude, payload: Value) {
+    claude.run_hook(&[], &claude.own(payload)).wait();
 }
 
 #[test]
@@ -42,7 +50,8 @@ fn prompts_leave_nothing_behind() {
     let mut hermes = Hermes::version_1(&rig.home.pair("specs", "hermes"), json!({"buttons": true}));
     let round = |rig: &mut Rig, number| {
         let (call, command) = (format!("call{number}"), format!("make {number}"));
-        let hook = rig.claude.call(None, &call, &command);
+        tell(&rig.claude, bash_event("PreToolUse", None, &call, &command));
+        let hook = rig.claude.ask_to_run(&command);
         if number % 4 == 0 {
             // Answered at the desk.
             rig.client.card();
@@ -54,7 +63,7 @@ fn prompts_leave_nothing_behind() {
         rig.claude.append_line(line::call(&call, "Bash", json!({"command": command})));
         // Any event may be missing.
         if number % 3 != 0 {
-            rig.claude.tell(bash_event("PostToolUse", None, &call, &command));
+            tell(&rig.claude, bash_event("PostToolUse", None, &call, &command));
         }
         if number % 20 == 0 {
             rig.claude.turn(&format!("Question {number}"), &format!("Answer {number}"));
@@ -63,7 +72,7 @@ fn prompts_leave_nothing_behind() {
             (glasses.received, hermes.received) = Default::default();
         }
     };
-    assert_flat(&mut rig, sized(200, 100_000), round, Rig::assert_works);
+    assert_flat(&mut rig, sized(200, 100_000), round);
 }
 
 #[test]
@@ -88,7 +97,7 @@ fn reconnects_leave_nothing_behind() {
             rig.daemon.logged.clear();
         }
     };
-    assert_flat(&mut rig, sized(400, 10_000), round, Rig::assert_works);
+    assert_flat(&mut rig, sized(400, 10_000), round);
 }
 
 #[test]
@@ -101,7 +110,7 @@ fn sessions_that_come_and_go_leave_nothing_behind() {
         claude.set("CLAUDE_CONFIG_DIR", claude.project.join(&claude.id).to_str().unwrap());
         std::fs::create_dir_all(claude.project.join(&claude.id).join("sessions")).unwrap();
         claude.start("startup");
-        claude.turn("Hello", "Hi");
+        claude.append_line(line::user("Hello"));
         let hook = claude.call(None, "call", "make");
         match number % 3 {
             0 => {
@@ -119,5 +128,5 @@ fn sessions_that_come_and_go_leave_nothing_behind() {
         rig.client.until_listed("id", &["app"]);
         rig.client.received.clear();
     };
-    assert_flat(&mut Rig::new(), sized(60, 10_000), round, Rig::assert_works);
+    assert_flat(&mut Rig::new(), sized(60, 10_000), round);
 }
