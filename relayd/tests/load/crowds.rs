@@ -7,7 +7,7 @@ use std::process::Stdio;
 use rustix::net::{self, AddressFamily, SocketType};
 
 use crate::common::{Claude, Daemon, Device, PATIENCE, Pairing, eventually, free_port};
-use crate::rig::{Cap, Rig, allow_one, assert_falls_to, assert_stayed_small, respond};
+use crate::rig::{Cap, Rig, allow_one, assert_falls_to, assert_stayed_small, respond, sized};
 
 const STRANGERS: usize = 500;
 const HALF_A_HEAD: &[u8] = b"GET /ws HTTP/1.1\r\nHost: clv\r\nX-Slow: ";
@@ -105,6 +105,12 @@ fn strangers_fill_no_proxy() {
         strangers.extend((strangers.len()..STRANGERS).map(|_| stranger(2, proxied.port, &opening)));
         allow_one(&mut Device::client(&proxied), &rig.claude);
         earlier.catch_up();
+    }
+    if sized(false, true) {
+        // Once it has outlasted any stranger, not even those from its own address push it out.
+        std::thread::sleep(std::time::Duration::from_secs(17));
+        let mut strangers: Vec<_> = (0..STRANGERS).map(|_| stranger(1, proxied.port, HALF_A_HEAD)).collect();
+        let _ = std::io::read_to_string(&mut strangers[0]);
     }
     allow_one(&mut earlier, &rig.claude);
     rig.client.catch_up();
