@@ -35,6 +35,7 @@ fn a_hundred_sessions_each_get_their_own_answer() {
         assert!(is_allowed(&claude.id) || decision["message"].as_str().unwrap().ends_with(&claude.id), "{decision}");
     }
     drop(sessions);
+    rig.client.until_listed("id", &["app"]);
     rig.assert_works();
     rig.assert_memory_returns();
     assert_stayed_small(&rig.daemon);

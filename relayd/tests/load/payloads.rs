@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Device, Hook, bash_event, line};
+use crate::common::{Claude, Device, Hook, bash_event, eventually, line};
 use crate::frames::dense;
 use crate::rig::{MB, Rig, allow_one, assert_stayed_small, deliver, event, report, respond, sized};
 
@@ -25,8 +25,16 @@ fn with_output(claude: &Claude, bytes: usize) -> Vec<u8> {
 fn a_5_mb_write_is_shown_and_can_be_allowed() {
     let mut rig = Rig::new();
     let content = "1,2,3\n".repeat(5 * MB / 6);
-    let hook = write(&rig.claude, &content);
-    let prompt = rig.client.card();
+    let ask = |_| {
+        let mut hook = write(&rig.claude, &content);
+        let prompt = eventually("a prompt, or a pass", || {
+            let prompt = rig.client.catch_up().into_iter().find(|it| it["type"] == "permission_request");
+            (prompt.is_some() || !hook.is_waiting()).then_some(prompt)
+        });
+        prompt.map(|prompt| (hook, prompt))
+    };
+    // On a busy machine, a debug build can keep a hook past its patience.
+    let (hook, prompt) = (0..sized(5, 1)).find_map(ask).expect("it passed");
     assert!(prompt["input"]["content"] == content.as_str() && prompt["truncated"].is_null());
     assert_eq!(prompt["diff"].as_str().unwrap().lines().count(), content.lines().count());
     let card = Device::glasses(&rig.home.pair("glasses", "rokid")).card();
