@@ -155,8 +155,11 @@ async fn append_chunk(reader: &mut BufReader<&Socket>, bytes: &mut Vec<u8>, limi
         log::warn!("passed a hook event of more than {size} {unit}");
         return Err(ErrorKind::InvalidData.into());
     };
-    bytes.resize(start + length, 0);
-    reader.read_exact(&mut bytes[start..]).await?;
+    // Memory follows what arrives, and not what is announced.
+    for piece in (start..start + length).step_by(memory::LARGE) {
+        bytes.resize((piece + memory::LARGE).min(start + length), 0);
+        reader.read_exact(&mut bytes[piece..]).await?;
+    }
     Ok(length)
 }
 
