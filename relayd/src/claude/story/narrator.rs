@@ -167,14 +167,14 @@ impl Narrator {
                 // The list itself says all that there is to say of the call that writes it.
                 let is_silent = tool == todos::WRITING_TOOL;
                 self.calls.push_back((id.clone(), (!is_silent).then(|| tool.clone())));
-                self.emit(Entry::Call { id, tool, summary, agent });
+                self.emit(Entry::Call { id: shown(&id), tool, summary, agent });
                 self.told.pop_if(|_| is_silent);
             }
             Piece::CallEnd { id, outcome, .. } => {
                 if let Some(tool) =
                     self.calls.iter_mut().find(|(told, _)| *told == id).and_then(|(_, tool)| tool.take())
                 {
-                    self.emit(Entry::CallEnd { id, tool, outcome });
+                    self.emit(Entry::CallEnd { id: shown(&id), tool, outcome });
                 }
             }
             Piece::Failure { kind, text: words } => {
@@ -221,4 +221,10 @@ impl Narrator {
         let position = self.twins.iter().position(|twin| twin.likeness == likeness && twin.from == from);
         position.and_then(|position| self.twins.remove(position)).is_some()
     }
+}
+
+/// A call's id is the session's text like any other.
+fn shown(id: &str) -> CallId {
+    const LONGEST: usize = 256;
+    text::clipped(id, LONGEST).into()
 }

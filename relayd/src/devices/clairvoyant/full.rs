@@ -8,9 +8,12 @@ use serde_json::{Value, json};
 use super::reach::Reach;
 use super::{Choice, error, request, voice};
 use crate::devices::{Hub, Identity, without_nulls};
+use crate::present::text::clipped;
 use crate::relay::{
     Answer, Delivery, DeviceEvent, Entry, Numbered, Outcome, PushRequest, SessionView, Subscription, Update,
 };
+
+const LONGEST_COMPLAINT: usize = 300;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -60,7 +63,9 @@ enum OneOrMore {
 
 /// The error is a reply that needs no relay.
 pub fn decode(text: &str, reach: &mut Reach<impl Hub>) -> Result<Option<DeviceEvent>, String> {
-    Ok(Some(match serde_json::from_str(text).map_err(|cause| error("bad_message", &cause.to_string()))? {
+    // The parser quotes what it did not expect.
+    let complaint = |cause: serde_json::Error| error("bad_message", &clipped(&cause.to_string(), LONGEST_COMPLAINT));
+    Ok(Some(match serde_json::from_str(text).map_err(complaint)? {
         Incoming::PermissionResponse { session, id, decision, message, stop, answers, mode } => {
             let listed = |(question, choices)| match choices {
                 OneOrMore::One(choice) => (question, vec![choice]),
