@@ -8,6 +8,7 @@ mod commands;
 pub mod control;
 mod desk;
 mod dispatch;
+pub mod embedded;
 mod files;
 mod follow_ups;
 mod history;
@@ -116,44 +117,7 @@ pub fn run(
     let tls = Tls::new(folders.clone(), config.tls.clone());
     tls.check()?;
     let (sockets, hook_listener, control_listener) = Sockets::claim(&folders)?;
-    let daemon: &'static Daemon = Box::leak(Box::new(Daemon {
-        executor: LocalExecutor::new(),
-        relay: RefCell::default(),
-        claude: RefCell::new(claude::Sessions::new(&folders, config.private_folders.clone())),
-        hooks: RefCell::default(),
-        processes: RefCell::default(),
-        links: RefCell::default(),
-        port: RefCell::default(),
-        awake: RefCell::default(),
-        throttle: RefCell::default(),
-        ways: RefCell::default(),
-        remotes: RefCell::default(),
-        pausing: RefCell::default(),
-        pushes: RefCell::default(),
-        push_requests: subscriptions::Requests::default(),
-        alarm: Cell::default(),
-        wake_clock: Nudge::default(),
-        wake_files: Nudge::default(),
-        wake_desk: Nudge::default(),
-        wake_ways: Nudge::default(),
-        wake_vigil: Nudge::default(),
-        wake_talk: Nudge::default(),
-        wake_ringer: Nudge::default(),
-        wake_sweeper: Nudge::default(),
-        talk: RefCell::default(),
-        wake_upkeep: Nudge::default(),
-        wake_saver: Nudge::default(),
-        wake_sockets: Nudge::default(),
-        is_reading_idle_time: Cell::default(),
-        access_read: Cell::default(),
-        outbox_read: Cell::default(),
-        boot_time: clock::boot_time().into(),
-        run_id: random_token(),
-        voice: Voice::new(config.voice.clone()),
-        folders,
-        config,
-        tls,
-    }));
+    let daemon = Daemon::new(folders, config, tls);
     daemon.access_read.set(daemon.access_stamps());
     daemon.reload_devices()?;
     daemon.reload_pause()?;
@@ -210,6 +174,47 @@ pub fn run(
 }
 
 impl Daemon {
+    fn new(folders: Folders, config: Config, tls: Tls) -> &'static Self {
+        Box::leak(Box::new(Self {
+            executor: LocalExecutor::new(),
+            relay: RefCell::default(),
+            claude: RefCell::new(claude::Sessions::new(&folders, config.private_folders.clone())),
+            hooks: RefCell::default(),
+            processes: RefCell::default(),
+            links: RefCell::default(),
+            port: RefCell::default(),
+            awake: RefCell::default(),
+            throttle: RefCell::default(),
+            ways: RefCell::default(),
+            remotes: RefCell::default(),
+            pausing: RefCell::default(),
+            pushes: RefCell::default(),
+            push_requests: subscriptions::Requests::default(),
+            alarm: Cell::default(),
+            wake_clock: Nudge::default(),
+            wake_files: Nudge::default(),
+            wake_desk: Nudge::default(),
+            wake_ways: Nudge::default(),
+            wake_vigil: Nudge::default(),
+            wake_talk: Nudge::default(),
+            wake_ringer: Nudge::default(),
+            wake_sweeper: Nudge::default(),
+            talk: RefCell::default(),
+            wake_upkeep: Nudge::default(),
+            wake_saver: Nudge::default(),
+            wake_sockets: Nudge::default(),
+            is_reading_idle_time: Cell::default(),
+            access_read: Cell::default(),
+            outbox_read: Cell::default(),
+            boot_time: clock::boot_time().into(),
+            run_id: random_token(),
+            voice: Voice::new(config.voice.clone()),
+            folders,
+            config,
+            tls,
+        }))
+    }
+
     fn spawn(&self, task: impl Future<Output = ()> + 'static) {
         self.executor.spawn(task).detach();
     }

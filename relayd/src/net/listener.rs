@@ -102,6 +102,12 @@ async fn serve(stream: Async<TcpStream>, caller: Rc<Caller>, tls: &Tls, routes: 
     future::or(caller.turned_away(), serving).await;
 }
 
+/// As [`serve`], for plain text that comes through no socket.
+pub(crate) async fn serve_stream(stream: Box<dyn Stream>, from: IpAddr, routes: impl Routes) {
+    let caller = Lobby::default().enter(from);
+    future::or(caller.turned_away(), http::serve(stream, Rc::clone(&caller), routes)).await;
+}
+
 /// Readies a new connection, and says whether it has TLS: no HTTP request begins as a handshake does.
 pub(super) async fn sniff(stream: &Async<TcpStream>) -> Option<bool> {
     const TLS_HANDSHAKE: u8 = 22;

@@ -1,7 +1,7 @@
 //! Registers the hook in Claude Code's settings.json, and takes it out again. See `docs/hook.md`.
 
 pub mod automatic;
-mod edit;
+pub mod edit;
 mod entry;
 mod events;
 mod file;
