@@ -224,3 +224,12 @@ def test_without_voice_the_box_is_told_why(fresh):
     assert "clv voice setup" in box.frame(type="alert")["message"]
     assert box.is_speaking  # Or else it would clear its display.
     assert "a xiaozhi box must listen and speak" in fresh.clv.run("doctor", check=False).stdout
+
+
+def test_without_ffmpeg_an_open_microphone_is_told_once(fresh, server):
+    fresh.clv.configure(server.config() + 'ffmpeg = "/nonexistent/ffmpeg"')
+    fresh.clv.start()
+    box = fresh.adopt(Xiaozhi(boot(fresh.clv.pair("box", "--app", "xiaozhi"))["websocket"]))
+    box.send(type="listen", state="start", mode="realtime")
+    assert wait_for(lambda: box.closed, "the close") == 1000
+    assert ["cannot run" in alert["message"] for alert in box.frames(type="alert")] == [True]

@@ -8,7 +8,8 @@ use serde::{Serialize, Serializer};
 use super::output::{self, BOLD, say};
 use super::running;
 use crate::daemon::control::Status;
-use crate::store::devices::{App, Device, Devices, LastSeen, unix_time};
+use crate::host::clock::unix_time;
+use crate::store::devices::{App, Device, Devices, LastSeen};
 use crate::store::{Document, Folders};
 
 pub const NONE_PAIRED: &str = "none paired; run `clv pair NAME`, or `clv try` to use this terminal";

@@ -12,10 +12,10 @@ use smol::{Async, Task};
 
 use super::Daemon;
 use super::control::{Guest, PromptStatus, Request, SessionStatus, Status};
+use crate::host::random::random_token;
 use crate::host::warnings;
 use crate::present::{text, words};
 use crate::relay::{Event, Prompt, SessionView};
-use crate::store::devices::random_token;
 
 const LONGEST_REQUEST: u64 = 1 << 20;
 

@@ -8,7 +8,7 @@ use smol::io::AsyncWriteExt;
 
 use super::{Daemon, sockets};
 use crate::claude::Letter;
-use crate::net::within;
+use crate::host::clock::within;
 use crate::relay::{Delivery, Entry, Event, FollowUp, Receipt, SessionEvent};
 
 impl Daemon {

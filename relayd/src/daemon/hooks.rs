@@ -11,10 +11,10 @@ use smol::{Async, Timer, future};
 
 use super::{Daemon, probe, remotes};
 use crate::claude::Origin;
+use crate::host::clock::within;
 use crate::host::memory;
-use crate::net::within;
+use crate::host::random::random_token;
 use crate::relay::{Event, PromptId};
-use crate::store::devices::random_token;
 
 const TIME_TO_SEND: Duration = Duration::from_secs(30);
 const LEASE_RENEWAL: Duration = Duration::from_secs(2);

@@ -12,6 +12,7 @@ use super::Daemon;
 use crate::conversation::{Heard, LineId, Listening, Say};
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
+use crate::host::clock::unix_time;
 use crate::host::tailscale::Mode;
 use crate::host::{recovery, thread};
 use crate::net::base_url::BaseUrl;
@@ -20,7 +21,7 @@ use crate::net::{Caller, addresses};
 use crate::present::spoken;
 use crate::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
 use crate::store::Document;
-use crate::store::devices::{App, Devices, LastSeen, TokenHash, unix_time};
+use crate::store::devices::{App, Devices, LastSeen, TokenHash};
 use crate::voice::Voice;
 
 const MOST_LINKS_PER_DEVICE: usize = 8;

@@ -44,13 +44,13 @@ use smol::{LocalExecutor, future};
 
 use crate::claude;
 use crate::host::executable::Stamp;
+use crate::host::random::random_token;
 use crate::host::{clock, descriptors, memory, recovery};
 use crate::net::listener::Shortage;
 use crate::net::throttle::Throttle;
 use crate::net::tls::Tls;
 use crate::relay::{PromptId, Relay, SessionId};
 use crate::store::config::Config;
-use crate::store::devices::random_token;
 use crate::store::{Folders, lock};
 use crate::voice::Voice;
 use sockets::Sockets;

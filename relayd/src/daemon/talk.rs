@@ -16,8 +16,8 @@ use crate::conversation::{Conversations, Effect, Errand, Event, Heard, LineId, N
 use crate::devices::Identity;
 use crate::devices::link::Link;
 use crate::host::clock;
+use crate::host::clock::within;
 use crate::host::executable::Stamp;
-use crate::net::within;
 use crate::relay::{DeviceEvent, DeviceId};
 use crate::store::Document;
 use crate::store::outbox::Outbox;

@@ -12,10 +12,11 @@ use smol::{Timer, future};
 
 use super::{Daemon, Nudge};
 use crate::devices::Identity;
+use crate::host::clock::within;
 use crate::host::tailscale::{self, Mode};
 use crate::host::{names, thread};
+use crate::net::addresses;
 use crate::net::base_url::BaseUrl;
-use crate::net::{addresses, within};
 use crate::store::config::Config;
 use crate::store::devices::Devices;
 use crate::store::{Document, Folders};

@@ -8,7 +8,8 @@ use std::sync::OnceLock;
 use tiny_http::{Method, Request};
 
 use super::Refusal;
-use crate::store::devices::{TokenHash, random_token};
+use crate::host::random::random_token;
+use crate::store::devices::TokenHash;
 
 pub struct Access {
     hosts: [String; 2],

@@ -13,8 +13,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tiny_http::{Header, Method, Request, Server};
 
+use crate::host::random::random_token;
 use crate::net::assets::{Asset, SECURITY_HEADERS};
-use crate::store::devices::{App, random_token};
+use crate::store::devices::App;
 use access::Access;
 
 const LARGEST_CALL: u64 = 4 << 10;

@@ -12,10 +12,11 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::Hub;
+use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::base_url::BaseUrl;
 use crate::net::http::{self, Reply, Request};
-use crate::store::devices::{App, random_token};
+use crate::store::devices::App;
 
 pub const PROOF: &str = "/proof/";
 const LARGEST_BODY: usize = 4 << 10;

@@ -9,9 +9,10 @@ use smol::{Timer, future};
 use super::line::Line;
 use super::{Hub, admit, exchange};
 use crate::conversation::{Heard, Manner, Say};
+use crate::host::clock::within;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::WebSocket;
-use crate::net::{Caller, Channel, Closed, within};
+use crate::net::{Caller, Channel, Closed};
 use crate::present::spoken::Medium;
 use crate::store::devices::App;
 

@@ -1,6 +1,7 @@
-//! Waiting for a time of day, and noticing that the clock was set. Ordinary timers stand still while the machine sleeps.
+//! Time limits, the time of day, and noticing that the clock was set.
+//! Ordinary timers stand still while the machine sleeps.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use jiff::{SignedDuration, Timestamp};
 use rustix::time::{ClockId, clock_gettime};
@@ -18,6 +19,19 @@ const UPTIME: ClockId = ClockId::Monotonic;
 /// When the machine started, by the clock as it is now. It moves only when the clock is set.
 pub fn boot_time() -> Timestamp {
     Timestamp::now() - SignedDuration::from_secs(clock_gettime(UPTIME).tv_sec)
+}
+
+/// `None` if `work` takes longer than `limit`.
+pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
+    let expiry = async {
+        Timer::after(limit).await;
+        None
+    };
+    smol::future::or(async { Some(work.await) }, expiry).await
+}
+
+pub fn unix_time() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
 pub async fn reach(time: Timestamp) {

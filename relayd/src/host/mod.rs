@@ -10,6 +10,7 @@ pub mod names;
 pub mod power;
 pub mod process;
 pub mod program;
+pub mod random;
 pub mod recovery;
 pub mod service;
 pub mod tailscale;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use smol::io::AsyncWriteExt;
 use smol::process::Command;
 
-use crate::net::within;
+use super::clock::within;
 
 const PATIENCE: Duration = Duration::from_secs(5);
 

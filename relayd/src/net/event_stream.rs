@@ -14,8 +14,10 @@ use smol::channel::{self, Receiver, Sender};
 use smol::stream::StreamExt;
 
 use super::http::{Response, respond_with};
-use super::{Channel, Closed, TIME_TO_CLOSE, Text, within};
-use crate::store::devices::{TokenHash, random_token};
+use super::{Channel, Closed, TIME_TO_CLOSE, Text};
+use crate::host::clock::within;
+use crate::host::random::random_token;
+use crate::store::devices::TokenHash;
 
 const MOST_UNREAD_POSTS: usize = 16;
 

@@ -20,7 +20,8 @@ use smol_hyper::rt::{FuturesIo, SmolTimer};
 
 use super::assets::SECURITY_HEADERS;
 use super::websocket::WebSocket;
-use super::{Caller, TIME_TO_CLOSE, within};
+use super::{Caller, TIME_TO_CLOSE};
+use crate::host::clock::within;
 
 const LARGEST_HEAD: usize = 16 << 10;
 /// Between the requests of a caller that has shown its token. For others the lobby is stricter.

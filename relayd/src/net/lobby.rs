@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use smol::channel::{self, Receiver, Sender};
 
-use super::{addresses, within};
+use super::addresses;
+use crate::host::clock::within;
 
 const SEATS: usize = 64;
 pub(super) const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(10);

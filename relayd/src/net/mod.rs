@@ -31,12 +31,3 @@ pub trait Channel {
     /// Sends `last_words` and closes in good order, if the peer still listens.
     fn close(self, last_words: Option<String>, code: u16, reason: &'static str) -> impl Future<Output = ()>;
 }
-
-/// `None` if `work` takes longer than `limit`.
-pub async fn within<T>(limit: Duration, work: impl Future<Output = T>) -> Option<T> {
-    let expiry = async {
-        smol::Timer::after(limit).await;
-        None
-    };
-    smol::future::or(async { Some(work.await) }, expiry).await
-}

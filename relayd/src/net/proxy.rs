@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use smol::{Async, LocalExecutor, future};
 
+use super::Caller;
 use super::listener::{self, Shortage};
 use super::lobby::{Lobby, TIME_TO_AUTHENTICATE};
-use super::{Caller, within};
+use crate::host::clock::within;
 use crate::host::thread;
 
 const MOST_CONNECTIONS: usize = 100;

@@ -11,7 +11,8 @@ use smol::stream::StreamExt;
 
 use super::framewise::Framewise;
 use super::http::{Reply, Stream};
-use super::{Channel, Closed, TIME_TO_CLOSE, Text, within};
+use super::{Channel, Closed, TIME_TO_CLOSE, Text};
+use crate::host::clock::within;
 use crate::host::memory;
 
 const READ_BUFFER: usize = 2 << 10;

@@ -7,8 +7,8 @@ use hyper::{Request, Uri};
 use serde_json::json;
 
 use super::{Failure, Remedy, tag};
+use crate::host::random::random_token;
 use crate::relay::{Kind, Notification};
-use crate::store::devices::random_token;
 use crate::store::push::Ntfy;
 
 pub const PUBLIC_SERVER: &str = "https://ntfy.sh";

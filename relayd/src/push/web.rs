@@ -16,9 +16,9 @@ use web_push_native::{Auth, WebPushBuilder};
 
 use super::client::Reach;
 use super::{LIFE, fragment, tag};
+use crate::host::clock::unix_time;
 use crate::relay::{Kind, Notification, Subscription};
 use crate::store::config::Config;
-use crate::store::devices::unix_time;
 
 const LONGEST_URL: usize = 2048;
 /// Half of the most that services accept, for clocks that disagree.

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::time::SystemTime;
 
 use anyhow::{Result, bail, ensure};
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
 use super::{Document, Folders};
+use crate::host::clock::unix_time;
+use crate::host::random::random_token;
 use crate::net::base_url::BaseUrl;
 
 const LONGEST_NAME: usize = 40;
@@ -46,13 +47,6 @@ impl fmt::Display for App {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         self.serialize(formatter)
     }
-}
-
-/// 128 random bits, as hex.
-pub fn random_token() -> String {
-    let mut bytes = [0; 16];
-    getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
-    hex::encode(bytes)
 }
 
 /// Comparing hashes leaks nothing useful through timing, as a caller cannot choose one.
@@ -192,8 +186,4 @@ impl LastSeen {
             log::warn!("{error:#}");
         }
     }
-}
-
-pub fn unix_time() -> u64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result, ensure};
 
-use super::devices::random_token;
 use super::{Folders, atomic};
+use crate::host::random::random_token;
 
 pub const LARGEST: usize = 6 << 20;
 pub const LIFETIME: Duration = Duration::from_secs(3600);

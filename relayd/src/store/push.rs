@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::devices::{Devices, TokenHash, random_token};
+use super::devices::{Devices, TokenHash};
 use super::{Document, Folders};
+use crate::host::random::random_token;
 use crate::relay::{Pushing, Subscription};
 
 #[derive(Clone, Default, Serialize, Deserialize)]

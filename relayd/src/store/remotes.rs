@@ -8,8 +8,8 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::devices::random_token;
 use super::{Document, Folders};
+use crate::host::random::random_token;
 
 pub const SOCKET: &str = "hook.sock";
 const LONGEST_NAME: usize = 40;

@@ -15,8 +15,8 @@ use std::time::{Duration, Instant};
 use smol::lock::Semaphore;
 use smol::process::Command;
 
+use crate::host::clock::within;
 use crate::host::program;
-use crate::net::within;
 use crate::present::spoken::CLIPPED;
 use crate::present::text;
 use crate::store::voice::Settings;

@@ -12,10 +12,11 @@ use serde_json::Value;
 use self::audio::Playback;
 use super::{Hub, Identity};
 use crate::conversation::{Heard, Manner};
+use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::http::{self, Request};
 use crate::present::spoken::Medium;
-use crate::store::devices::{App, random_token};
+use crate::store::devices::App;
 
 const LARGEST_MESSAGE: usize = 8 << 20;
 /// The stock Python client gives up on a query after 180 s.

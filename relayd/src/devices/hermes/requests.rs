@@ -10,8 +10,9 @@ use super::{LARGEST_MESSAGE, frames};
 use crate::conversation::{Heard, Manner, Say};
 use crate::devices::line::Line;
 use crate::devices::{Hub, exchange, without_nulls};
+use crate::host::clock::within;
+use crate::net::Caller;
 use crate::net::http::{self, Reply, Request, Response};
-use crate::net::{Caller, within};
 use crate::present::spoken::Utterance;
 
 const TIME_FOR_TURN: Duration = Duration::from_secs(50);

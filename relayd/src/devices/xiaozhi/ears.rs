@@ -109,8 +109,11 @@ impl<H: Hub> Speakerbox<H> {
     pub async fn listen(&mut self, take: Take) -> Result<(), End> {
         let (hub, was_held) = (self.line.hub.clone(), take.is_held);
         let Some(recorded) = self.record(take, hub.voice()).await? else { return Ok(()) };
-        if recorded.is_ok() {
-            self.microphone.go_on();
+        match &recorded {
+            Ok(_) => self.microphone.go_on(),
+            // Without ffmpeg, an open microphone would fail for ever.
+            Err(fault @ Fault::Failed(_)) => return Err(self.give_up(fault).await),
+            Err(_) => {}
         }
         let mut recognised = pin!(async { recorded?.await });
         // Pressing again takes the words back.

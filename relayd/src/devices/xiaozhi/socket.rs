@@ -13,11 +13,13 @@ use super::framing::Framing;
 use crate::conversation::{Heard, Manner, Say};
 use crate::devices::line::Line;
 use crate::devices::{Hub, admit};
+use crate::host::clock::within;
+use crate::host::random::random_token;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{self, GOING_AWAY, Goodbye, Incoming, REPLACED, UNAUTHORIZED, WebSocket};
-use crate::net::{Caller, Channel, Closed, within};
+use crate::net::{Caller, Channel, Closed};
 use crate::present::spoken::Medium;
-use crate::store::devices::{App, random_token};
+use crate::store::devices::App;
 use crate::voice::{Fault, opus};
 
 const DONE: Goodbye = (1000, "");
@@ -109,8 +111,7 @@ impl<H: Hub> Speakerbox<H> {
         let audio = json!({"format": "opus", "sample_rate": opus::RATE, "channels": 1, "frame_duration": milliseconds});
         self.send(json!({"type": "hello", "transport": "websocket", "audio_params": audio})).await?;
         if !(self.line.hub.voice().can_listen() && self.line.hub.voice().can_speak()) {
-            self.complain(&Fault::NotSetUp).await?;
-            return Err(End(Some(DONE)));
+            return Err(self.give_up(&Fault::NotSetUp).await);
         }
         self.let_it_begin().await?;
         self.line.tell(Heard::Ready(MANNER));
@@ -131,6 +132,10 @@ impl<H: Hub> Speakerbox<H> {
                 self.step(future::pending::<()>()).await?;
             }
         }
+    }
+
+    pub async fn give_up(&mut self, fault: &Fault) -> End {
+        self.complain(fault).await.err().unwrap_or(End(Some(DONE)))
     }
 
     /// Speaking sooner would end a recording that we have yet to hear of.
