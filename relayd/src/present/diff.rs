@@ -51,3 +51,21 @@ pub fn counts(old: &str, new: &str) -> String {
     });
     format!("+{added} -{removed}")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_line_is_there_with_its_mark() {
+        assert_eq!(text("a\r\nb\r\n", "a\r\nc\rd\r\n"), " a\n-b\n+c\rd\n");
+    }
+
+    #[test]
+    fn past_the_limit_all_lines_go_and_come() {
+        let lines = |count| "a\n".repeat(count);
+        assert_eq!(counts(&lines(999), &lines(1001)), "+2 -0");
+        assert_eq!(counts(&lines(1000), &lines(1001)), "+1001 -1000");
+        assert_eq!(counts(&lines(1000), &lines(2000)), "+2000 -1000");
+    }
+}

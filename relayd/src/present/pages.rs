@@ -132,6 +132,7 @@ fn columns(c: char) -> usize {
 mod tests {
     use super::*;
 
+    const SEEDS: usize = if option_env!("FEW_SEEDS").is_some() { 300 } else { 2000 };
     const GLASSES: Screen = Screen { columns: 32, lines: 3 };
 
     #[test]
@@ -156,7 +157,7 @@ mod tests {
         let pieces =
             ["a", "rm", " ", " ", "  ", "\n", "\t", "界", "é", "\u{202e}", "¬", "﷽", "--some-long-option=value"];
         let mut paged = 0;
-        for seed in 0..2000 {
+        for seed in 0..SEEDS as u64 {
             let mut random = fastrand::Rng::with_seed(seed);
             let command: String = (0..random.usize(1..90)).map(|_| random.choice(pieces).unwrap()).collect();
             let command = command + "end";
@@ -172,6 +173,19 @@ mod tests {
             }
             assert_eq!(read, text::line(&command) + " ", "seed {seed}");
         }
-        assert!(paged > 500);
+        assert!(paged > SEEDS / 4);
+    }
+
+    #[test]
+    fn six_pages_are_the_most_and_one_page_is_all_or_nothing() {
+        assert_eq!(GLASSES.pages("Bash", &["twenty letters or so"; 18]).unwrap().len(), 6);
+        assert_eq!(GLASSES.pages("Bash", &["x"; 19]), None);
+        assert_eq!(GLASSES.page("Pick", &["a", "b", "c"]).unwrap(), "Pick: a\nb\nc");
+        assert_eq!(GLASSES.page("Pick", &["a", "b", "c", "d"]), None);
+    }
+
+    #[test]
+    fn width_errs_on_the_wide_side() {
+        assert_eq!(["a", "é", "→", "界", "﷽"].map(width), [1, 1, 2, 2, 16]);
     }
 }

@@ -121,3 +121,6 @@ pub fn grant(grant: &Grant) -> String {
         Lasting::Everywhere => what + " in every project",
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -9,6 +9,7 @@ use crate::conversation::{Errand, Event, Manner};
 use crate::present::spoken::Medium;
 use crate::relay::{Decision, Delivery, SessionEvent};
 
+const SEEDS: usize = if option_env!("FEW_SEEDS").is_some() { 25 } else { 150 };
 const SESSIONS: [&str; 2] = ["app", "shop"];
 const WORDS: [&str; 12] =
     ["yes", "yes", "yes", "yes", "no", "always", "repeat", "skip", "status", "sessions", "go on", "read this"];
@@ -16,7 +17,7 @@ const WORDS: [&str; 12] =
 #[test]
 fn promises_hold_in_any_order_of_events() {
     let mut decisions = Vec::new();
-    for seed in 0..150 {
+    for seed in 0..SEEDS as u64 {
         // Shown only on failure, where the last one is the culprit.
         println!("seed {seed}");
         let (mut random, mut world, mut notes) = (Rng::with_seed(seed), World::new(), Vec::new());
@@ -28,7 +29,7 @@ fn promises_hold_in_any_order_of_events() {
         decisions.append(&mut world.decisions);
     }
     for decision in [Decision::Allow, Decision::Always, Decision::DENY] {
-        assert!(decisions.iter().filter(|it| **it == decision).count() > 10, "too few runs had {decision:?}");
+        assert!(decisions.iter().filter(|it| **it == decision).count() > SEEDS / 15, "too few runs had {decision:?}");
     }
 }
 

@@ -1,5 +1,7 @@
 //! The conversation under a made-up clock.
 
+mod answers;
+mod buttons;
 mod interleavings;
 mod overhearing;
 mod phrases;

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use fastrand::Rng;
 
-use super::world::World;
-use crate::conversation::Piece;
+use super::world::{DEVICES, World};
 use crate::conversation::words::after_wake_phrase;
+use crate::conversation::{Event, Piece};
 use crate::relay::Decision;
 
+const SEEDS: usize = if option_env!("FEW_SEEDS").is_some() { 5 } else { 40 };
 const ASKED: &str = "app wants to run";
 const PAUSE: f64 = 3.0;
 
@@ -102,6 +103,9 @@ fn a_sentence_counts_whole_and_only_in_the_wearers_voice() {
         ("Hey Claude, yes|4|but not now", allow, &[]),
         ("Hey Claude, yes|4|Hey Claude, yes", allow, &[]),
         ("yes", &[], &[]),
+        ("Claude, yes", &[], &[]),
+        ("Ask|Claude, yes", &[], &[]),
+        ("Hey|4|Claude, yes", &[], &[]),
         (">Hey Claude, yes", &[], &[]),
         (">Hey Claude, no", &[], &[]),
         (">Hey Claude|yes", &[], &[]),
@@ -134,11 +138,40 @@ fn a_yes_from_before_the_prompt_was_seen_decides_nothing_however_late_it_arrives
 }
 
 #[test]
+fn a_yes_waits_for_its_pause_and_lapses_if_the_link_is_cut() {
+    let mut room = Room::asked(0);
+    room.wearer("Hey Claude, yes");
+    assert_eq!(room.world.next_deadline(), Some(room.world.now.instant + Duration::from_secs_f64(PAUSE)));
+    room.world.converse(Event::Unlinked(DEVICES[0].into()));
+    assert_eq!(room.world.next_deadline(), None);
+    assert_eq!(room.outcome(), (vec![], vec![]));
+}
+
+#[test]
+fn an_option_that_sounds_like_a_command_still_waits_for_the_end_of_the_sentence() {
+    let mut room = Room::new();
+    room.world.ask_questions(&[("Which page?", ["Status", "Home"])]);
+    room.other("Nice day.");
+    room.wait(4.0);
+    room.wearer("Hey Claude, status");
+    room.wearer("is not it");
+    assert_eq!(room.outcome().0, []);
+}
+
+#[test]
 fn a_retried_call_means_that_its_prompt_was_not_seen() {
     let mut room = Room::asked(0);
     assert!(room.retry()[0].starts_with(ASKED));
     room.wearer("Hey Claude, yes");
     assert_eq!(room.outcome().0, []);
+}
+
+#[test]
+fn a_retried_yes_counts_once() {
+    let mut room = Room::asked(0);
+    room.wearer("Hey Claude, yes");
+    room.retry();
+    assert_eq!(room.outcome(), (vec![Decision::Allow], vec![]));
 }
 
 #[test]
@@ -171,7 +204,7 @@ fn talk_that_runs_on_is_not_sent() {
 #[test]
 fn only_what_the_wearer_says_to_us_acts_and_only_once() {
     let (mut allowed, mut sent) = (0, 0);
-    for seed in 0..40 {
+    for seed in 0..SEEDS as u64 {
         // Shown only on failure, where the last one is the culprit.
         println!("seed {seed}");
         let (mut random, mut room) = (Rng::with_seed(seed), Room::new());
@@ -201,7 +234,7 @@ fn only_what_the_wearer_says_to_us_acts_and_only_once() {
         let stored = room.world.disk.iter().map(|item| &item.text);
         assert!(stored.chain(&room.world.written).all(|text| !text.contains("secret")));
     }
-    assert!(allowed > 20 && sent > 20, "only {allowed} were allowed, and {sent} sent");
+    assert!(allowed > SEEDS / 2 && sent > SEEDS / 2, "only {allowed} were allowed, and {sent} sent");
 }
 
 fn disturb(random: &mut Rng, room: &mut Room) {

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use crate::conversation::outbox::{Item, Origin};
 use crate::conversation::*;
 use crate::present::spoken::Medium;
-use crate::present::{Action, Ask, Grant, Lasting, ToolCall};
-use crate::relay::{self, Decision, Delivery, DeviceEvent, Entry, LinkId, Prompt, Relay, SessionEvent, Update};
+use crate::present::{Action, Ask, Choice, Grant, Lasting, Question, ToolCall};
+use crate::relay::{self, Decision, Delivery, DeviceEvent, Dialog, Entry, LinkId, Prompt, Relay, SessionEvent, Update};
 
 pub const DEVICES: [&str; 2] = ["d0", "d1"];
 pub const SOCKET: Manner = Manner { is_lasting: true, patience: Some(Duration::from_secs(170)), ..Manner::BRIEF };
@@ -41,17 +41,21 @@ pub struct World {
     pub now: Now,
     /// The other machine that asks from now on.
     pub host: Option<&'static str>,
+    /// The subagent that asks from now on. Its dialog is hidden.
+    pub agent: Option<&'static str>,
     pub wires: BTreeMap<LineId, Wire>,
     wearers: [Wearer; 2],
     links: BTreeMap<LinkId, relay::DeviceId>,
     updates: VecDeque<(LinkId, Update)>,
-    /// Each one's command, which occurs nowhere else.
+    /// Each one's command, which occurs nowhere else. A question has none.
     pub open_prompts: BTreeMap<String, String>,
     pub decisions: Vec<Decision>,
     pub follow_ups: VecDeque<relay::FollowUp>,
     pub disk: Vec<Item>,
     /// Every text that was written to a device.
     pub written: Vec<String>,
+    /// The same with all that is not text.
+    pub said: Vec<Say>,
     /// The button that is being pressed.
     pressed: Option<(String, &'static str)>,
     made: u64,
@@ -60,12 +64,12 @@ pub struct World {
 impl World {
     pub fn new() -> Self {
         let (conversations, relay, wires, wearers, links, updates) = Default::default();
-        let (open_prompts, decisions, follow_ups, disk, written) = Default::default();
+        let (open_prompts, decisions, follow_ups, disk, written, said) = Default::default();
         let now = Now { instant: Instant::now(), time: jiff::Timestamp::constant(1_800_000_000, 0) };
         #[rustfmt::skip]
         let mut world = Self {
             conversations, relay, now, wires, wearers, links, updates, open_prompts, decisions, follow_ups, disk, written,
-            host: None, pressed: None, made: 0,
+            said, host: None, agent: None, pressed: None, made: 0,
         };
         world.feed(relay::Event::Paired(DEVICES.map(Into::into).into()));
         world.start("app");
@@ -88,13 +92,29 @@ impl World {
         let command = format!("{id}x{}x{id}", "y".repeat(length));
         let action = Action::Run { command: command.clone(), unsandboxed: false, background: false };
         let call = ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None };
-        self.open_prompts.insert(id.clone(), command);
+        let always = vec![Grant::Rule(format!("rule-{id}."), Lasting::Project)];
+        self.open(&id, session, Ask::Permission { call, always }, command);
+        id
+    }
+
+    /// Opens a prompt with these questions, each of which takes one of its two options.
+    pub fn ask_questions(&mut self, questions: &[(&str, [&str; 2])]) {
+        let question = |&(text, labels): &(&str, [&str; 2])| {
+            let options = labels.map(|label| Choice { label: label.into(), description: String::new() }).into();
+            Question { text: text.into(), header: String::new(), multiple: false, options }
+        };
+        let id = self.name("p");
+        self.open(&id, "app", Ask::Questions(questions.iter().map(question).collect()), String::new());
+    }
+
+    fn open(&mut self, id: &str, session: &str, ask: Ask, command: String) {
+        self.open_prompts.insert(id.into(), command);
         self.feed(relay::Event::Asked(Box::new(Prompt {
-            id: id.as_str().into(),
+            id: id.into(),
             session: session.into(),
-            asker: Default::default(),
-            ask: Ask::Permission { call, always: vec![Grant::Rule(format!("rule-{id}."), Lasting::Project)] },
-            dialog: relay::Dialog::Shown,
+            asker: relay::Asker { agent: self.agent.map(Into::into), call: None },
+            ask,
+            dialog: self.agent.map_or(Dialog::Shown, |_| Dialog::Hidden { watched: true }),
             agent_name: None,
             host: self.host.map(Into::into),
             tool: "Bash".into(),
@@ -102,7 +122,6 @@ impl World {
             size: 0,
         })));
         self.converse(Event::Tick);
-        id
     }
 
     pub fn withdraw(&mut self, prompt: &str) {
@@ -135,7 +154,11 @@ impl World {
     pub fn wait(&mut self, time: Duration) {
         self.now = Now { instant: self.now.instant + time, time: self.now.time + time };
         self.converse(Event::Tick);
-        assert!(self.conversations.next_deadline().is_none_or(|deadline| deadline > self.now.instant));
+        assert!(self.next_deadline().is_none_or(|deadline| deadline > self.now.instant));
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.conversations.next_deadline()
     }
 
     pub fn connect(&mut self, device: usize, manner: Manner) -> LineId {
@@ -186,6 +209,7 @@ impl World {
         let Some(wire) = self.wires.get_mut(&line) else { return false };
         let Some(say) = wire.queued.pop_front() else { return false };
         let Some(say) = self.conversations.at_its_turn(line, say) else { return true };
+        self.said.push(say.clone());
         let wearer = &mut self.wearers[wire.device];
         let (text, ticket) = match &say {
             Say::Reply { ticket, utterance, .. }
@@ -312,6 +336,9 @@ impl World {
     /// Allow only what was shown.
     fn judge(&mut self, prompt: &str, decision: Decision, device: &str) {
         let command = self.open_prompts.remove(prompt).unwrap();
+        if matches!(decision, Decision::Answers(_) | Decision::Deny { stop: true, .. }) {
+            return self.decisions.push(decision);
+        }
         let wearer = &self.wearers[DEVICES.iter().position(|it| *it == device).unwrap()];
         let shown = match &self.pressed {
             Some(button) => wearer.buttons.get(button).expect("that button was never offered"),

@@ -91,3 +91,33 @@ fn a_reply_is_plain_safe_and_short() {
         assert_eq!(reply(markdown, limit), plain);
     }
 }
+
+#[test]
+fn our_voice_spells_a_command_and_reads_a_plan() {
+    let aloud = |ask| prompt(&ask, "app", 0, Medium::OurVoice, false).utterance.aloud().to_owned();
+    assert_eq!(aloud(run("rm *", "")), "app wants to run: rm, space, star. What is your answer?");
+    assert_eq!(aloud(Ask::Plan("Add it".into())), "app wants to approve the plan: Add it. What is your answer?");
+}
+
+#[test]
+fn the_closing_question_needs_its_room_too() {
+    let room = "app wants to run: ls\nAllow or deny?".len();
+    let is_whole = |room| prompt(&run("ls", ""), "app", 0, Medium::Screen(room), false).is_whole;
+    assert!(is_whole(room) && !is_whole(room - 1));
+}
+
+#[test]
+fn a_rule_gets_a_card_of_its_own_only_where_it_needs_one_and_fits_there() {
+    let card = |length, has_buttons| {
+        prompt(&run("ls", &"x".repeat(length)), "app", 0, Medium::Screen(40), has_buttons).always_card
+    };
+    assert_eq!(card(26, true), Some(format!("Always allow {}?", "x".repeat(26))));
+    assert_eq!([card(27, true), card(1, true), card(26, false)], [None, None, None]);
+}
+
+#[test]
+fn beside_a_screen_a_question_is_read_whole_or_not_at_all() {
+    let question = |text: &str| Question { text: text.into(), header: String::new(), multiple: false, options: vec![] };
+    let spoken = beside_screen(&Ask::Questions(vec![question(&"x".repeat(400)), question(&"y".repeat(600))]), "app");
+    assert!(spoken.starts_with("app asks: xxx") && spoken.ends_with("\nThere is a long question on the screen."));
+}

@@ -7,6 +7,7 @@ use fastrand::Rng;
 use super::world::{DEVICES, Fate, HIDDEN, World};
 use crate::relay::*;
 
+const SEEDS: usize = if option_env!("FEW_SEEDS").is_some() { 25 } else { 300 };
 const SESSIONS: [&str; 3] = ["a", "b", "c"];
 const AGENTS: [Option<&str>; 3] = [None, Some("x"), Some("y")];
 const BUTTONS: [Button; 5] = [Button::Allow, Button::Allow, Button::Always, Button::Always, Button::Deny];
@@ -14,7 +15,7 @@ const BUTTONS: [Button; 5] = [Button::Allow, Button::Allow, Button::Always, Butt
 #[test]
 fn promises_hold_in_any_order_of_events() {
     let (mut fates, mut rung) = (Vec::new(), Vec::new());
-    for seed in 0..300 {
+    for seed in 0..SEEDS as u64 {
         // Shown only on failure, where the last one is the culprit.
         println!("seed {seed}");
         let (mut random, mut world, mut seen) = (Rng::with_seed(seed), World::new(), Vec::new());
@@ -29,7 +30,7 @@ fn promises_hold_in_any_order_of_events() {
     for fate in
         [Fate::Passed, Fate::Decided(Decision::Allow), Fate::Decided(Decision::Always), Fate::Decided(Decision::DENY)]
     {
-        assert!(fates.iter().filter(|other| **other == fate).count() > 50, "too few runs ended in {fate:?}");
+        assert!(fates.iter().filter(|other| **other == fate).count() > SEEDS / 6, "too few runs ended in {fate:?}");
     }
 }
 

@@ -1,6 +1,10 @@
 //! The relay under a made-up clock.
 
 mod alerts;
+mod answers;
+mod cards;
+mod devices;
 mod interleavings;
 mod policy;
+mod samples;
 mod world;

@@ -1,6 +1,6 @@
 //! The hold policy, row by row.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::world::{Fate, HIDDEN, World};
 use crate::relay::*;
@@ -129,6 +129,8 @@ fn a_card_that_was_taken_down_over_a_dead_connection_goes_when_the_device_return
     let first = world.ask("s", None, Dialog::Shown, 1, 0);
     world.lose_signal(0);
     world.feed(Event::HookGone(first));
+    let unseen = world.ask("third", None, Dialog::Shown, 1, 0);
+    world.feed(Event::HookGone(unseen));
     let second = world.ask("other", None, Dialog::Shown, 1, 0);
     world.join(0);
     assert_eq!(Vec::from_iter(world.glasses[0].cards.values().map(|card| &card.id)), [&second]);
@@ -239,4 +241,86 @@ fn a_phone_resumes_where_it_was_or_else_starts_over_with_history() {
     tell(&mut world, 900);
     world.toggle_phone();
     assert_eq!(world.phone.seqs, Vec::from_iter(981..=1000));
+}
+
+#[test]
+fn a_device_that_is_revoked_starts_the_same_60_s_and_other_news_of_pairings_does_not() {
+    let mut world = World::new();
+    world.join(2);
+    let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);
+    world.pair(2);
+    world.wait(seconds(10));
+    world.pair(1);
+    assert_passes_after(&mut world, &prompt, seconds(50));
+}
+
+#[test]
+fn a_link_that_only_listens_keeps_no_hidden_dialog() {
+    let mut world = connected();
+    let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);
+    world.feed(Event::Device(world.glasses[0].link.unwrap(), DeviceEvent::Present(false)));
+    world.wait(seconds(10));
+    world.leave(0);
+    assert_passes_after(&mut world, &prompt, seconds(50));
+}
+
+#[test]
+fn only_a_device_that_shows_a_prompt_whole_can_say_that_it_is_worked_on() {
+    let mut world = connected();
+    world.toggle_phone();
+    let prompt = world.ask("s", Some("x"), Dialog::Hidden { watched: false }, 1, 0);
+    for link in [world.phone.link, world.glasses[0].link] {
+        world.wait(seconds(10));
+        world.feed(Event::Device(link.unwrap(), DeviceEvent::WorkingOn { prompt: prompt.to_string() }));
+    }
+    assert_passes_after(&mut world, &prompt, seconds(20));
+}
+
+#[test]
+fn presence_follows_the_latest_sign() {
+    enum Sign {
+        Key,
+        Machine,
+        Away,
+        Here,
+    }
+    use Sign::*;
+    // Each sign has its second. Then come a second, whether the user is at the desk in it, and since when.
+    let rows = [
+        (&[(Key, 0)][..], 59, Some(0)),
+        (&[(Key, 0)], 60, None),
+        (&[(Key, 30), (Key, 0)], 89, Some(30)),
+        (&[(Key, 0), (Key, 30)], 89, Some(0)),
+        (&[(Away, 10), (Key, 10)], 10, None),
+        (&[(Away, 0), (Machine, 15)], 15, None),
+        (&[(Away, 0), (Machine, 16)], 16, Some(16)),
+        (&[(Machine, 0)], 0, Some(0)),
+        (&[(Here, 5), (Key, 10)], 999, Some(5)),
+        (&[(Key, 0), (Here, 10)], 999, Some(0)),
+        (&[(Key, 0), (Here, 70)], 999, Some(70)),
+    ];
+    let start = Instant::now();
+    for (row, (signs, when, since)) in rows.into_iter().enumerate() {
+        let mut relay = Relay::default();
+        for (sign, second) in signs {
+            let at = start + seconds(*second);
+            match sign {
+                Key => relay.presence.note_input(at),
+                Machine => relay.presence.note_machine_input(at),
+                Away | Here => relay.presence.declare(matches!(sign, Away), at),
+            }
+        }
+        let arrived = relay.presence.arrived().filter(|_| relay.is_user_at_desk(start + seconds(when)));
+        assert_eq!(arrived, since.map(|since| start + seconds(since)), "row {row}");
+    }
+}
+
+#[test]
+fn a_session_that_ends_or_is_hidden_lets_go_of_its_own_prompts_only() {
+    for event in [SessionEvent::Ended, SessionEvent::Hidden] {
+        let mut world = connected();
+        let prompts = ["s", "t"].map(|session| world.ask(session, None, Dialog::Shown, 1, 0));
+        world.session("s", event);
+        assert_eq!(prompts.map(|prompt| world.fate(&prompt)), [Fate::Passed, Fate::Held]);
+    }
 }

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use crate::present::pages::Screen;
-use crate::present::{Action, Ask, Grant, Lasting, ToolCall};
+use super::samples::{GLASSES, prompt, question, run};
+use crate::present::{Ask, Grant, Lasting};
 use crate::relay::deck::READING_TIME;
 use crate::relay::*;
 
@@ -107,10 +107,9 @@ impl World {
         self.links_made += 1;
         let link = LinkId(self.links_made);
         self.glasses[device].link = (device < self.paired).then_some(link);
-        let screen = Screen { columns: 32, lines: 3 };
         self.feed(Event::Device(
             link,
-            DeviceEvent::JoinedSmall { device: DEVICES[device].into(), screen, has_past: false },
+            DeviceEvent::JoinedSmall { device: DEVICES[device].into(), screen: GLASSES, has_past: false },
         ));
     }
 
@@ -150,7 +149,8 @@ impl World {
         let (may_always, is_denial) = (hook.rule.is_some(), matches!(answer, Answer::Deny { .. }));
         let answered = DeviceEvent::Answered { session: hook.session.to_string(), prompt: prompt.to_string(), answer };
         for effect in self.relay.handle(Event::Device(link, answered), self.now) {
-            if let Effect::Decide { prompt: decided, decision, .. } = effect {
+            if let Effect::Decide { prompt: decided, decision, device } = effect {
+                assert_eq!(*device, *DEVICES[0]);
                 assert!(decided.id == *prompt && self.phone.prompts.contains(prompt));
                 assert!(decision.is_denial() == is_denial && (decision != Decision::Always || may_always));
                 self.settle(prompt, Fate::Decided(decision));
@@ -182,29 +182,29 @@ impl World {
         let words: Vec<_> = (0..length).map(|word| format!("w{number}x{word}")).collect();
         let rule = (rule_length > 0).then(|| format!("r{number}"));
         let always = rule.iter().map(|rule| Grant::Rule("pad ".repeat(rule_length) + rule, Lasting::Project)).collect();
-        let action = Action::Run { command: words.join(" "), unsandboxed: false, background: false };
-        let ask = Ask::Permission {
-            call: ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None },
-            always,
-        };
+        let ask = run(&words.join(" "), always);
         self.hooks.insert(id.clone(), Hook { fate: Fate::Unheard, session: session.into(), words, rule });
 
         self.start(session);
         let asker = Asker { agent: agent.map(Into::into), call: Some(id.clone()) };
-        let (agent_name, tool, input, size) = Default::default();
         self.feed(Event::Asked(Box::new(Prompt {
             id: id.clone(),
             session: session.into(),
-            host: None,
             asker,
-            ask,
             dialog,
-            agent_name,
-            tool,
-            input,
-            size,
+            ..prompt(ask)
         })));
         assert_ne!(self.fate(&id), Fate::Unheard);
+        id
+    }
+
+    /// A question with one option, in a dialog that is shown.
+    pub fn ask_question(&mut self) -> PromptId {
+        let asked = prompt(Ask::Questions(vec![question("Drink?", false, &["Tea"])]));
+        let (id, session) = (asked.id.clone(), asked.session.clone());
+        self.start(&session);
+        self.hooks.insert(id.clone(), Hook { fate: Fate::Unheard, session, words: Vec::new(), rule: None });
+        self.feed(Event::Asked(Box::new(asked)));
         id
     }
 
@@ -289,6 +289,7 @@ impl World {
             Effect::Decide { .. } => panic!("the relay decided by itself"),
             Effect::Hold(prompt) => {
                 assert_eq!(self.fate(&prompt.id), Fate::Unheard);
+                assert!(self.paired > 0, "it was held with no device paired");
                 self.hooks.get_mut(&prompt.id).unwrap().fate = Fate::Held;
             }
             Effect::FollowUp(_) => panic!("nobody sent a follow-up"),
@@ -354,6 +355,7 @@ impl World {
 
     fn check_cards(&self) {
         let held = self.hooks.iter().filter(|(_, hook)| hook.fate == Fate::Held).map(|(id, _)| id);
+        assert_eq!(held.clone().count(), self.relay.prompts().count());
         assert!(self.phone.link.is_none() || held.eq(&self.phone.prompts), "the phone's prompts are not the open ones");
         for glasses in self.glasses.iter().filter(|glasses| glasses.link.is_some()) {
             assert!(glasses.cards.len() <= 1, "several cards at once");

@@ -1,0 +1,89 @@
+use super::*;
+use crate::present::FilePath;
+
+fn call(tool: &str, action: Action) -> ToolCall {
+    ToolCall { tool: tool.into(), action, arguments: Vec::new(), reason: Some("Harmless".into()) }
+}
+
+/// Inside the project, unless it is absolute.
+fn file(path: &str) -> FilePath {
+    let in_project = (!path.starts_with('/')).then(|| path.into());
+    FilePath { given: if in_project.is_some() { format!("/app/{path}") } else { path.into() }, in_project }
+}
+
+fn edit(path: &str, everywhere: bool) -> ToolCall {
+    call("Edit", Action::Edit { file: file(path), old: "a\nb".into(), new: "a\nc\nd".into(), everywhere })
+}
+
+fn write(path: &str, replaces: Option<bool>) -> ToolCall {
+    call("Write", Action::Write { file: file(path), content: "a\nb".into(), replaces })
+}
+
+fn run(unsandboxed: bool, background: bool) -> ToolCall {
+    call("Bash", Action::Run { command: "ls".into(), unsandboxed, background })
+}
+
+fn mcp() -> ToolCall {
+    let arguments = vec![Argument { name: "to".into(), value: "Ann".into() }];
+    ToolCall { arguments, ..call("mcp__mail__send", Action::Mcp { server: "mail".into(), tool: "send".into() }) }
+}
+
+fn stated(call: &ToolCall, has_diff: bool) -> String {
+    let Statement { label, paragraphs } = statement(call, has_diff);
+    format!("{label}: {}", paragraphs.join("|"))
+}
+
+#[test]
+fn a_statement_has_all_that_the_call_does() {
+    for (call, expected) in [
+        (run(false, false), "Bash: ls"),
+        (run(true, true), "Bash: [NO SANDBOX] [background] ls"),
+        (edit("src/a.rs", true), "Edit: [every match] src/a.rs +2 -1"),
+        (write("a", Some(false)), "Write: a +2"),
+        (write("a", Some(true)), "Write: [overwrites] a +2"),
+        (write("a", None), "Write: [may overwrite] a +2"),
+        (call("Read", Action::Read { file: file("/etc/passwd") }), "Read: /etc/passwd"),
+        (call("WebFetch", Action::Fetch { url: "https://example.com".into() }), "WebFetch: https://example.com"),
+        (mcp(), "MCP: mail send|to: Ann"),
+        (call("Skill", Action::Other), "Skill: (no arguments)"),
+        (call("AToolWithALongName", Action::Other), "Tool: AToolWithALongName"),
+        (call("A\nB", Action::Other), "Tool: A\nB"),
+    ] {
+        assert_eq!(stated(&call, false), expected);
+    }
+}
+
+#[test]
+fn a_change_outside_the_project_or_in_a_dot_path_is_stated_in_full() {
+    for path in ["/etc/hosts", ".env", "src/.git/config"] {
+        assert_eq!(stated(&edit(path, false), false), format!("Edit: {path}|- a\nb|+ a\nc\nd"));
+        assert_eq!(stated(&write(path, Some(false)), false), format!("Write: {path}|+ a\nb"));
+    }
+}
+
+#[test]
+fn a_device_with_a_diff_gets_the_change_beside_the_statement() {
+    assert_eq!(stated(&edit(".env", true), true), "Edit: [every match] .env");
+    assert_eq!(change(&edit("a", false)), Some(("a\nb", "a\nc\nd")));
+    assert_eq!(change(&write("a", None)), Some(("", "a\nb")));
+    assert_eq!(change(&run(false, false)), None);
+}
+
+#[test]
+fn a_headline_names_the_tool_and_what_it_acts_on() {
+    let of = |call| headline(&Ask::Permission { call, always: Vec::new() });
+    assert_eq!(of(run(false, false)), ("Bash".into(), "ls".into()));
+    assert_eq!(of(mcp()), ("mcp__mail__send".into(), "to: Ann".into()));
+}
+
+#[test]
+fn a_grant_says_how_far_it_reaches() {
+    for (given, expected) in [
+        (Grant::Rule("Bash(ls *)".into(), Lasting::Project), "Bash(ls *)"),
+        (Grant::Folder("/etc".into(), Lasting::Everywhere), "access to /etc in every project"),
+        (Grant::Mode("acceptEdits".into(), Lasting::Session), "accept all edits this session"),
+        (Grant::Mode("bypassPermissions".into(), Lasting::Session), "bypassPermissions mode this session"),
+    ] {
+        assert_eq!(grant(&given), expected);
+    }
+}
