@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::world::{SOCKET, World};
-use crate::conversation::{LineId, Manner, Say};
+use crate::conversation::{Event, Heard, LineId, Manner, Say};
 use crate::present::spoken::Medium;
 use crate::relay::Decision;
 
@@ -98,5 +98,16 @@ fn a_prompt_that_is_read_as_a_reply_has_the_whole_screen_and_no_buttons() {
     world.say(line, "repeat");
     assert!(world.listen(line)[0].ends_with("Allow or deny?"));
     world.press(line, &prompt, "once");
+    assert_eq!(world.decisions, []);
+}
+
+#[test]
+fn a_card_that_is_delivered_late_lends_its_buttons_to_no_other_prompt() {
+    let (mut world, line, first) = asked(CARDS, 0);
+    let ticket = world.next_ticket(line).unwrap();
+    world.withdraw(&first);
+    let second = world.ask("app", 100);
+    world.converse(Event::Heard(line, Heard::Delivered(ticket)));
+    world.press(line, &second, "once");
     assert_eq!(world.decisions, []);
 }

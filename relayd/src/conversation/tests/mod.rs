@@ -2,6 +2,7 @@
 
 mod answers;
 mod buttons;
+mod echoes;
 mod interleavings;
 mod overhearing;
 mod phrases;

@@ -239,6 +239,10 @@ impl World {
         true
     }
 
+    pub fn next_ticket(&self, line: LineId) -> Option<Ticket> {
+        self.wires[&line].queued.iter().find_map(Say::ticket)
+    }
+
     /// Writes the next push, as speech of that length.
     pub fn play(&mut self, line: LineId, length: Duration) {
         self.write(line);

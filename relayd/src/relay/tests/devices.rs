@@ -15,7 +15,11 @@ fn press(world: &mut World, button: Button) {
 #[test]
 fn a_phone_decides_or_passes_the_prompt_that_it_names() {
     let allow = Answer::Allow { answers: Vec::new(), mode: None };
-    for (answer, fate) in [(allow, Fate::Decided(Decision::Allow)), (Answer::Pass, Fate::Passed)] {
+    for (answer, fate) in [
+        (allow, Fate::Decided(Decision::Allow)),
+        (Answer::Deny { message: None, stop: true }, Fate::Decided(Decision::Deny { message: None, stop: true })),
+        (Answer::Pass, Fate::Passed),
+    ] {
         let mut world = World::new();
         world.toggle_phone();
         let prompts = [(); 2].map(|()| world.ask("s", None, Dialog::Shown, 1, 0));
