@@ -167,6 +167,15 @@ fn a_retried_call_means_that_its_prompt_was_not_seen() {
 }
 
 #[test]
+fn words_that_end_with_the_wake_phrase_do_not_follow_it() {
+    let mut room = Room::asked(0);
+    room.wearer("Hey Claude");
+    room.last_call[0].text = "yes".into();
+    room.retry();
+    assert_eq!(room.outcome(), (vec![], vec![]));
+}
+
+#[test]
 fn a_retried_yes_counts_once() {
     let mut room = Room::asked(0);
     room.wearer("Hey Claude, yes");
