@@ -174,7 +174,7 @@ def test_what_is_too_long_can_only_be_denied(g2, session):
 
 def test_questions(g2, session):
     hook = scenes.questions(session)
-    assert "SQLite: One file, nothing to run" in g2.sees("Storage (1 of 2)")["body"]
+    assert "SQLite: One file, nothing to run" in g2.sees("Storage 1/2")["body"]
     assert "Say an answer" not in g2.text()
     g2.choose("Postgres", "□ Title", "□ Tags", "Done")
     assert list(hook.decision()["updatedInput"]["answers"].values()) == ["Postgres", "Title, Tags"]

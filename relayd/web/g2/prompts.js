@@ -1,6 +1,7 @@
 // The cards of a prompt. Each choice that allows comes after all the pages, or on a card that is opened from there.
 
 import { MODES, endingOf, titleOf, whereOf } from "../app/cards/words.js";
+import { questionStep } from "../app/model/questions.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { dictationCard } from "./dictation.js";
 import { linkStatus } from "./link.js";
@@ -88,30 +89,24 @@ function hasRoom({ options }) {
 
 /** @param {Prompt} prompt @param {number} index @param {Record<string, string[]>} earlier @returns {Card} */
 function questionCard(prompt, index, earlier) {
-  const { questions = [] } = prompt.request;
-  const { question, header, multiSelect, options } = questions[index];
-  /** @type {Set<string>} */
-  const ticked = new Set();
-  /** @param {string[]} labels */
-  const settle = (labels) => {
-    const answers = { ...earlier, [question]: labels };
-    return index + 1 < questions.length
-      ? questionCard(prompt, index + 1, answers)
-      : giveAnswer(prompt, { decision: "allow", answers });
-  };
+  const { question, title, multiSelect, options, ticked, settle, pick, done } = questionStep(
+    prompt.request,
+    index,
+    earlier,
+    (answers) => questionCard(prompt, index + 1, answers),
+    (answers) => giveAnswer(prompt, { decision: "allow", answers }),
+  );
   /** @param {Question["options"][0]} option @param {number} at @returns {Choice} */
   const offer = (option, at) => ({
     id: String(at),
     label: optionText(option, multiSelect ? (ticked.has(option.label) ? "■ " : "□ ") : ""),
-    choose: () =>
-      multiSelect ? void (ticked.delete(option.label) || ticked.add(option.label)) : settle([option.label]),
+    choose: () => pick(option.label),
   });
   const isMoot = () => Boolean(prompt.ending) || !state.prompts.has(prompt.request.id);
   const speak = () => dictationCard("", (text) => settle([...ticked, text]), isMoot);
-  const title = (header || "Question") + (questions.length > 1 ? ` (${index + 1} of ${questions.length})` : "");
   const card = cardOf(prompt, title, proseLines(question), () => [
     ...options.map(offer),
-    ...(multiSelect ? [{ label: "Done", choose: () => (ticked.size > 0 ? settle([...ticked]) : undefined) }] : []),
+    ...(multiSelect ? [{ label: "Done", choose: done }] : []),
     ...(daemon.canListen ? [{ label: "Say an answer…", choose: speak }] : []),
     answering(prompt, "Decline", { decision: "deny" }),
     more(prompt, []),

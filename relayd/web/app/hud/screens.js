@@ -5,6 +5,7 @@ import { MODES, STATES, titleOf, whereOf } from "../cards/words.js";
 import { h } from "../dom.js";
 import { answer } from "../model/actions.js";
 import { dismiss, titleOfNotice } from "../model/notices.js";
+import { questionStep } from "../model/questions.js";
 import { openPrompts, state } from "../model/state.js";
 import { changeSettings } from "../storage.js";
 import { lull } from "../views/inbox.js";
@@ -116,22 +117,16 @@ function moreScreen(prompt) {
 
 /** @param {Prompt} prompt @param {number} index @param {Record<string, string[]>} earlier @returns {Screen} */
 function questionScreen(prompt, index, earlier) {
-  const { questions = [] } = prompt.request;
-  const { question, header, multiSelect, options } = questions[index];
-  /** @type {Set<string>} */
-  const ticked = new Set();
-  /** @param {string[]} labels */
-  const settle = (labels) => {
-    const answers = { ...earlier, [question]: labels };
-    return index + 1 < questions.length
-      ? questionScreen(prompt, index + 1, answers)
-      : answer(prompt, { decision: "allow", answers });
-  };
-  /** @param {string} label */
-  const tick = (label) => void (ticked.delete(label) || ticked.add(label));
+  const { question, title, multiSelect, options, ticked, pick, done } = questionStep(
+    prompt.request,
+    index,
+    earlier,
+    (answers) => questionScreen(prompt, index + 1, answers),
+    (answers) => answer(prompt, { decision: "allow", answers }),
+  );
   return {
     prompt,
-    title: () => (header || "Question") + (questions.length > 1 ? ` ${index + 1}/${questions.length}` : ""),
+    title: () => title,
     body: h("p", { class: "asked" }, question),
     choices: () => [
       ...options.map(({ label, description }, position) => ({
@@ -140,10 +135,10 @@ function questionScreen(prompt, index, earlier) {
         detail: description,
         needsReading: true,
         isTicked: multiSelect ? ticked.has(label) : undefined,
-        choose: () => (multiSelect ? tick(label) : settle([label])),
+        choose: () => pick(label),
       })),
       // There from the start: were it to appear with the first tick, it would take the place of the option just tapped.
-      ...(multiSelect ? [choice("Done", () => (ticked.size > 0 ? settle([...ticked]) : undefined))] : []),
+      ...(multiSelect ? [choice("Done", done)] : []),
       answering(prompt, "Decline", { decision: "deny" }),
       choice("More…", () => moreScreen(prompt)),
     ],
