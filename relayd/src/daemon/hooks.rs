@@ -140,6 +140,7 @@ async fn receive(socket: &Socket, origin: &Origin) -> io::Result<Run> {
     while append_chunk(&mut reader, &mut payload, limit).await? > 0 {
         // A large one may never have to wait for its hook, and others must not wait for it.
         if payload.len() > memory::LARGE {
+            memory::make_room(&mut payload, limit);
             future::yield_now().await;
         }
     }

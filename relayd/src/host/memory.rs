@@ -1,13 +1,31 @@
-//! Gives memory back to the system. Only glibc needs telling.
+//! Takes memory for large inputs quickly, and gives it back to the system. Only glibc needs telling.
 
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 unsafe extern "C" {
     safe fn mallopt(parameter: std::ffi::c_int, value: std::ffi::c_int) -> std::ffi::c_int;
     safe fn malloc_trim(spare: usize) -> std::ffi::c_int;
+    fn madvise(start: *mut u8, length: usize, advice: std::ffi::c_int) -> std::ffi::c_int;
 }
 
 /// Past this, an input is worth tidying up after.
 pub const LARGE: usize = 256 << 10;
+
+/// Lets a buffer that has passed a megabyte go on in huge pages. Small ones fault so often that its writer must wait.
+pub fn make_room(bytes: &mut Vec<u8>, most: usize) {
+    if bytes.len() < 1 << 20 || bytes.capacity() >= most {
+        return;
+    }
+    bytes.reserve_exact(most - bytes.len());
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        const MADV_HUGEPAGE: std::ffi::c_int = 14;
+        const HUGE_PAGE: usize = 2 << 20;
+        let spare = bytes.spare_capacity_mut();
+        let aligned = spare.split_at_mut(spare.as_ptr().align_offset(HUGE_PAGE).min(spare.len())).1;
+        // SAFETY: the range is the vector's own, and this advice changes no byte of it.
+        unsafe { madvise(aligned.as_mut_ptr().cast(), aligned.len(), MADV_HUGEPAGE) };
+    }
+}
 
 /// Left alone, glibc raises this bound to the largest block that it has seen, and then keeps twice that for ever.
 pub fn return_large_blocks() {

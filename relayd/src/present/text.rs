@@ -16,12 +16,12 @@ const MOST_MARKS: usize = 4;
 
 /// For what the user approves. Line breaks and tabs stay; all that cannot be seen is spelled out.
 pub fn exact(text: &str) -> Cow<'_, str> {
-    spell_out(text, |c| !matches!(c, '\n' | '\t') && is_unseen(c))
+    spell_out(text, is_unseen)
 }
 
 /// For what is only read. It keeps the joiners and spaces that emoji and many scripts need.
 pub fn prose(text: &str) -> Cow<'_, str> {
-    let belongs = |c| matches!(c, '\n' | '\t' | '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}') || is_space(c);
+    let belongs = |c| matches!(c, '\u{200c}' | '\u{200d}' | '\u{fe0e}' | '\u{fe0f}') || is_space(c);
     let hides = |c| !belongs(c) && is_unseen(c);
     if text.contains("\r\n") {
         spell_out(&text.replace("\r\n", "\n"), hides).into_owned().into()
@@ -55,22 +55,30 @@ pub fn cut_short(text: &mut String, bytes: usize) {
 }
 
 /// Also spells out marks that pile up on one letter, as they paint over the lines around it.
+/// `is_hidden` is not asked about printable ASCII, line breaks and tabs.
 fn spell_out(text: &str, is_hidden: impl Fn(char) -> bool) -> Cow<'_, str> {
-    let mut marks = 0;
-    let mut must = |c: char| {
-        marks = if is_mark(c) { marks + 1 } else { 0 };
-        marks > MOST_MARKS || is_hidden(c)
-    };
-    let Some((first, c)) = text.char_indices().find(|&(_, c)| must(c)) else { return text.into() };
-    let mut shown = format!("{}<U+{:04X}>", &text[..first], c as u32);
-    for c in text[first..].chars().skip(1) {
-        if must(c) {
-            let _ = write!(shown, "<U+{:04X}>", c as u32);
+    let (mut shown, mut copied, mut seen, mut marks) = (String::new(), 0, 0, 0);
+    // Looking a character up is slow, and most come again.
+    let mut known_plain = ['a'; 256];
+    while let Some(skipped) = text.as_bytes()[seen..].iter().position(|it| !matches!(it, b' '..=b'~' | b'\n' | b'\t')) {
+        let (start, c) = (seen + skipped, text[seen + skipped..].chars().next().unwrap_or_default());
+        seen = start + c.len_utf8();
+        let known = &mut known_plain[c as usize % 256];
+        marks = if *known == c || !is_mark(c) {
+            0
+        } else if skipped > 0 {
+            1
         } else {
-            shown.push(c);
+            marks + 1
+        };
+        if marks > MOST_MARKS || *known != c && is_hidden(c) {
+            let _ = write!(shown, "{}<U+{:04X}>", &text[copied..start], c as u32);
+            copied = seen;
+        } else if marks == 0 {
+            *known = c;
         }
     }
-    shown.into()
+    if copied == 0 { text.into() } else { (shown + &text[copied..]).into() }
 }
 
 fn is_mark(c: char) -> bool {
@@ -111,6 +119,16 @@ mod tests {
     fn marks_may_adorn_a_letter_but_not_pile_up() {
         assert_eq!(exact("e\u{323}\u{302} हिंदी"), "e\u{323}\u{302} हिंदी");
         assert_eq!(prose(&format!("a{}", "\u{30d}".repeat(6))), format!("a{}<U+030D><U+030D>", "\u{30d}".repeat(4)));
+    }
+
+    #[test]
+    fn a_character_is_judged_by_itself_and_marks_by_their_letter() {
+        assert_eq!(exact("Į\u{202e}Į\u{202e}\u{7f}"), "Į<U+202E>Į<U+202E><U+007F>");
+        let four = "\u{30d}".repeat(4);
+        assert_eq!(
+            exact(&format!("a{four}b{four}é{four}é{four}\u{30d}")),
+            format!("a{four}b{four}é{four}é{four}<U+030D>")
+        );
     }
 
     #[test]
