@@ -55,12 +55,15 @@ def measure(session, recogniser, request):
         def pair():
             hook = session.ask_to_run("make")
             device.hear()
+            spoke_at = time.perf_counter()
             end_speech = speak()
+            lull = time.perf_counter() - spoke_at
             took = timed(lambda: (end_speech(), hook.wait_for_reply()))
             assert (hook.behavior(), device.hear()) == ("allow", "Allowed.")
+            time.sleep(lull)  # A program starts more slowly after one.
             return took, timed(alone)
 
-        pairs = [pair() for _ in range(4 if "whisper" in request.node.name else 12)]
+        pairs = [pair() for _ in range(6 if "whisper" in request.node.name else 12)]
         Path(os.environ["BENCH_TIMES"]).write_text(json.dumps(pairs[1:]))
 
     yes_file = wav(said("Yes"))
