@@ -5,6 +5,8 @@ mod calls;
 mod files;
 mod hook_input;
 mod inbox;
+mod links;
+mod modes;
 mod origin;
 mod privacy;
 mod reply;

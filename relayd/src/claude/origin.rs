@@ -14,6 +14,9 @@ use crate::present::text::cut_short;
 const LONGEST_REMOTE_NAME: usize = 256;
 const LONGEST_REMOTE_TEXT: usize = 64 << 10;
 
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
 /// Decided by the socket that the hook came through, and by nothing that it says.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -72,18 +75,25 @@ impl Origin {
 
     /// Follows links as far as the path exists. `None` where its end is in doubt, as it always is on another machine.
     pub fn resolve(&self, path: &Path) -> Option<PathBuf> {
-        if *self != Self::Local || !path.is_absolute() || path.components().any(|part| part == Component::ParentDir) {
-            return None;
-        }
-        let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
-        let mut resolved = existing.canonicalize().ok()?;
-        resolved.extend(path.strip_prefix(existing).ok()?);
-        Some(resolved)
+        (*self == Self::Local && path.is_absolute()).then(|| follow_links(path, MOST_LINKS))?
     }
 
     pub fn exists(&self, path: &Path) -> Option<bool> {
         (*self == Self::Local).then(|| path.exists())
     }
+}
+
+fn follow_links(path: &Path, links_left: usize) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+    let rest =
+        path.strip_prefix(existing).ok().filter(|rest| rest.components().all(|it| it != Component::ParentDir))?;
+    let mut resolved = match existing.canonicalize() {
+        Ok(resolved) => resolved,
+        // A write through a link to nothing creates its target.
+        Err(_) => follow_links(&existing.parent()?.join(existing.read_link().ok()?), links_left.checked_sub(1)?)?,
+    };
+    resolved.extend(rest);
+    Some(resolved)
 }
 
 /// Cuts text short, and refuses names: a shorter one would be another's. A prompt's input is never cut.

@@ -9,7 +9,7 @@ use super::calls::OpenCalls;
 use super::hook_input::{Environment, Input, Payload};
 use super::origin::Origin;
 use super::transcript::Tail;
-use super::{always, files, tools};
+use super::{always, files, links, modes, tools};
 use crate::present::{Ask, Choice, Question};
 use crate::relay::{Asker, Dialog, Prompt, PromptId, SessionId};
 
@@ -29,12 +29,13 @@ pub struct Context<'a> {
     pub origin: &'a Origin,
     pub config: Option<&'a Path>,
     pub project: Option<&'a Path>,
+    pub cwd: Option<&'a Path>,
     pub transcript: Option<&'a Path>,
     pub calls: &'a OpenCalls,
 }
 
 pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Option<(Prompt, Asked)> {
-    let Context { session, environment, origin, config, project, transcript, calls } = context;
+    let Context { session, environment, origin, config, project, cwd, transcript, calls } = context;
     let (agent_name, size) = (payload.agent_name(), payload.size);
     let (tool, input) = (payload.tool_name?, payload.tool_input?);
     let transcript = transcript.map(|main| match &asker.agent {
@@ -53,7 +54,10 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
     let mut always = Vec::new();
     let ask = match tool.as_str() {
         "AskUserQuestion" => Ask::Questions(questions(&input)?),
-        "ExitPlanMode" => Ask::Plan(input.get("plan").and_then(|plan| plan.as_str()).unwrap_or_default().to_owned()),
+        "ExitPlanMode" => Ask::Plan {
+            text: input.get("plan").and_then(|plan| plan.as_str()).unwrap_or_default().to_owned(),
+            modes: modes::for_plan(config, project),
+        },
         _ => {
             let file = ["file_path", "notebook_path"].iter().find_map(|name| input.get(*name)?.as_str()).map(Path::new);
             let offer = always::offer(&tool, file, origin, config, payload.permission_suggestions.unwrap_or_default());
@@ -61,8 +65,11 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
             always = updates;
             // Its settings are no ordinary files, even to a session that was started among them.
             let is_setting = file.zip(config).is_some_and(|(file, config)| tools::is_within(file, config, origin));
-            let project = project.filter(|_| !is_setting);
-            Ask::Permission { call: tools::call(&tool, &input, origin, project), always: grants }
+            let mut call = tools::call(&tool, &input, origin, project.filter(|_| !is_setting));
+            if let Some(project) = project {
+                call.arguments.splice(..0, links::leaving(&tool, &input, origin, project, cwd.unwrap_or(project)));
+            }
+            Ask::Permission { call, always: grants }
         }
     };
     let signs = transcript.filter(|_| dialog == Dialog::Shown).map(Tail::from_end);
@@ -88,12 +95,17 @@ struct RawOption {
     label: String,
     #[serde(default)]
     description: String,
+    preview: Option<String>,
 }
 
 fn questions(input: &Input) -> Option<Vec<Question>> {
     let question = |raw: RawQuestion| {
-        let options =
-            raw.options.into_iter().map(|RawOption { label, description }| Choice { label, description }).collect();
+        let choice = |RawOption { label, description, preview }| Choice {
+            label,
+            description,
+            preview: preview.filter(|preview| !preview.trim().is_empty()),
+        };
+        let options = raw.options.into_iter().map(choice).collect();
         Question { text: raw.question, header: raw.header, multiple: raw.multi_select, options }
     };
     let raw = Vec::<RawQuestion>::deserialize(input.get("questions")?).ok()?;

@@ -19,8 +19,7 @@ pub fn call(tool: &str, input: &Input, origin: &Origin, project: Option<&Path>) 
         };
         Argument { name: name.clone(), value }
     };
-    let uncovered = input.iter().filter(|(name, _)| !covered.contains(&name.as_str())).map(argument);
-    let arguments = link_out_of(origin, project, &action).into_iter().chain(uncovered).collect();
+    let arguments = input.iter().filter(|(name, _)| !covered.contains(&name.as_str())).map(argument).collect();
     let reason = match action {
         Action::Run { .. } => input.get("description"),
         Action::Fetch { .. } => input.get("prompt"),
@@ -95,15 +94,6 @@ fn known_action(
             (Action::Mcp { server: server.to_owned(), tool: tool.to_owned() }, &[])
         }
     })
-}
-
-/// A path that reads as the project's own must not hide that it leads elsewhere.
-fn link_out_of(origin: &Origin, project: Option<&Path>, action: &Action) -> Option<Argument> {
-    let (Action::Edit { file, .. } | Action::Write { file, .. } | Action::Read { file }) = action else { return None };
-    let (given, project) = (Path::new(&file.given), project?);
-    let real = origin.resolve(given).filter(|_| given.starts_with(project))?;
-    let has_left = !real.starts_with(origin.resolve(project)?);
-    has_left.then(|| Argument { name: "links to".into(), value: real.to_string_lossy().into() })
 }
 
 fn locate(file: &Path, origin: &Origin, project: Option<&Path>) -> Option<String> {

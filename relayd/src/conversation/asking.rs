@@ -1,18 +1,16 @@
 //! Puts prompts to a device one at a time, and decides which of its words answer them.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::lines::{CLOSED, Cargo};
 use super::outbox::Origin;
 use super::talker::{PendingAnswer, Said};
 use super::words::{self, Intent};
-use super::{Conversations, Effect, LineId, Say, echo, queries};
-use crate::present::spoken::{self, Medium, Wording};
-use crate::present::{Ask, text};
+use super::{Conversations, Effect, LineId, Manner, Say, queries};
+use crate::present::spoken::{self, Medium, Room, Utterance};
+use crate::present::{Always, Ask, Capabilities, Presentation, Request, present, text};
 use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
 
-/// Sooner, the words were on their way before the prompt was heard. Later, it is forgotten.
-pub const ANSWER_WINDOW: std::ops::RangeInclusive<Duration> = Duration::from_secs(1)..=Duration::from_secs(60);
 const ONCE: &str = "once";
 const ALWAYS: &str = "always";
 const DENY: &str = "deny";
@@ -41,21 +39,27 @@ impl Conversations {
         let (asking, prompt) = talker.asked()?;
         let (step, is_question) = (asking.choices.len(), matches!(prompt.ask, Ask::Questions(_)));
         let is_card = manner.has_buttons && !is_question && as_reply.is_none();
-        let medium = match (manner.medium?, manner.longest_card) {
-            (Medium::Screen(room), Some(card)) if is_card => Medium::Screen(room.min(card)),
-            (medium, _) => medium,
-        };
-        let Wording { mut utterance, statement, mut is_whole, mut shows_always, always_card } =
-            spoken::prompt(&prompt.ask, &prompt.asked_by(&talker.sessions), step, medium, is_card);
+        let mut medium = manner.medium?;
+        if let (Some(Room::Characters(room)), Some(card)) = (medium.screen, manner.longest_card.filter(|_| is_card)) {
+            medium = Medium { screen: Some(Room::Characters(room.min(card))), ..medium };
+        }
+        let asker = prompt.asked_by(&talker.sessions);
+        let request = Request { question: step, ..prompt.request(Some(&asker)) };
+        let Presentation { pages, speech, may_allow: mut is_whole, always, .. } =
+            present(request, Capabilities::Message { medium, has_buttons: is_card });
+        let mut utterance = Utterance { text: pages.concat(), speech, is_prompt: true };
         utterance.begin_with(as_reply.map_or("", |(_, preface)| preface), medium);
 
-        let may_confirm = always_card.is_some() && manner.is_lasting;
-        let confirmation = always_card.filter(|_| asking.card != prompt.id);
-        let is_confirming = confirmation.is_some();
-        if let Some(text) = confirmation {
-            // The call is not on this card, so a spoken yes has it read again.
-            (utterance.text, utterance.speech, is_whole, shows_always) = (text, None, false, true);
+        let mut shows_always = always == Always::BesideCall;
+        let (mut may_confirm, mut is_confirming) = (false, false);
+        if let Always::OnOwnPages(pages) = always {
+            (may_confirm, is_confirming) = (manner.is_lasting, asking.card != prompt.id);
+            if is_confirming {
+                // The call is not on this card, so a spoken yes has it read again.
+                (utterance.text, utterance.speech, is_whole, shows_always) = (pages.concat(), None, false, true);
+            }
         }
+        let statement = if is_card { spoken::stated(&prompt.ask).line } else { String::new() };
         let choices = [(ONCE, is_whole || is_confirming), (ALWAYS, shows_always || may_confirm), (DENY, true)];
         let mut choices: Vec<_> =
             choices.into_iter().filter_map(|(choice, is_offered)| (is_offered && is_card).then_some(choice)).collect();
@@ -95,6 +99,7 @@ impl Conversations {
         is_doubtful: bool,
     ) -> bool {
         let was_overtaken = self.lines.get(&line).is_some_and(|line| line.told_at > Some(began));
+        let timing = self.manner(line).unwrap_or(Manner::BRIEF).timing;
         let (intent, talker) = (words::intent(text), self.talker(device));
         if intent == Intent::Repeat {
             talker.skipped.clear();
@@ -102,7 +107,6 @@ impl Conversations {
         talker.pick_prompt();
         let is_verdict = matches!(intent, Intent::Yes | Intent::No | Intent::MoreThanOnce);
         let said = talker.last_said.clone();
-        let age = said.as_ref().map(|said| began.saturating_duration_since(said.at));
         let Some((asking, prompt)) = talker.asked().map(|(asking, prompt)| (asking, prompt.clone())) else {
             // Sent on, a late yes would answer whatever the session says next.
             let is_skipped = !talker.prompts.is_empty();
@@ -113,10 +117,10 @@ impl Conversations {
             return is_late;
         };
         let step = asking.choices.len();
-        let said = said.filter(|_| !is_doubtful).filter(|said| {
-            said.prompt == prompt.id && said.step == step && age.is_some_and(|age| ANSWER_WINDOW.contains(&age))
-        });
-        let questions = if let Ask::Questions(questions) = &prompt.ask { &questions[..] } else { &[] };
+        let is_murmur = words::may_be_misheard(text);
+        let is_in_time = |said: &Said| timing.is_answer(said.input(began, is_doubtful || is_murmur));
+        let said = said.filter(|said| said.prompt == prompt.id && said.step == step && is_in_time(said));
+        let questions = prompt.ask.questions();
         let picked = questions.get(step).and_then(|question| words::choices(text, question));
         // The prompt itself says who waits, unless the wearer was talking to another session.
         let other = talker.addressed().filter(|session| session.id != prompt.session);
@@ -133,7 +137,7 @@ impl Conversations {
                 self.remark(line, turn, "Skipped. Say \"repeat\" to come back to it.");
             }
             (_, None, _) if !is_verdict => return false,
-            (None, None, Intent::Yes) if is_doubtful && echo::is_doubtful(text) => read("I need a clear yes. "),
+            (None, None, Intent::Yes) if is_murmur => read("I need a clear yes. "),
             (None, ..) => read("Nothing was decided. "),
             (Some(_), None, Intent::No) => self.answer(line, device, &prompt.id, Some(turn), REFUSE),
             (Some(said), ..) if !said.is_whole => read(""),

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::words::{self, Intent, normalise};
 use super::{Conversations, LineId, Say};
-use crate::present::spoken::{CLIPPED, SPOKEN_ENDING, WRITTEN_ENDING};
+use crate::present::spoken::{SPOKEN_ENDING, WRITTEN_ENDING};
 use crate::relay::DeviceId;
 
 const MOST_REMEMBERED: usize = 3;
@@ -20,8 +20,8 @@ const LIKENESS: f64 = 0.8;
 
 #[derive(Default)]
 pub struct Echoes {
-    /// The beginnings of the last things that we said to one device.
-    said: VecDeque<String>,
+    /// The beginnings of the last things that we said to one device: as its voice would say each, and as ours would.
+    said: VecDeque<[String; 2]>,
     /// All the words that it has played without a break, and when the last of them ends.
     sounding: (String, Option<Instant>),
 }
@@ -33,7 +33,7 @@ fn beginning(text: &str) -> String {
 impl Echoes {
     pub fn expect(&mut self, say: &Say) {
         self.said.truncate(MOST_REMEMBERED - 1);
-        self.said.push_front(say.utterance().map(|utterance| beginning(utterance.aloud())).unwrap_or_default());
+        self.said.push_front(say.utterance().map(|it| [&it.text, it.aloud()].map(beginning)).unwrap_or_default());
     }
 
     pub fn note_sounding(&mut self, words: &str, until: Instant, now: Instant) {
@@ -59,21 +59,16 @@ impl Echoes {
             rest.is_some_and(|rest| rest.is_empty() || matches!(words::intent(rest), Intent::Yes | Intent::No))
         };
         // Such as "Allowed", or "your answer".
-        let is_scrap = self.said.front() == Some(&heard) || format!(" {}", normalise(SPOKEN_ENDING)).ends_with(&whole);
-        heard.split(' ').count() >= FEWEST_WORDS && self.said.iter().any(is_like)
+        let is_scrap = self.said.front().is_some_and(|last| last.contains(&heard))
+            || format!(" {}", normalise(SPOKEN_ENDING)).ends_with(&whole);
+        heard.split(' ').count() >= FEWEST_WORDS && self.said.iter().flatten().any(is_like)
             || [SPOKEN_ENDING, WRITTEN_ENDING].iter().any(is_ending)
             || is_scrap && matches!(words::intent(text), Intent::Message { .. })
     }
 }
 
-/// Whether a recording that seems to allow may hold no such thing. "Do it" is the end of "don't do it".
-pub fn is_doubtful(text: &str) -> bool {
-    let may_end_refusal = words::intent(text) == Intent::Yes && !normalise(text).starts_with("yes");
-    words::may_be_misheard(text) || text.starts_with(CLIPPED) && may_end_refusal
-}
-
 impl Conversations {
-    /// Says whether a recording's words were ours, and so have been dealt with.
+    /// Says whether the words were ours, and so have been dealt with.
     pub(super) fn take_as_echo(
         &mut self,
         line: LineId,

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::outbox::{Item, Origin};
 use super::{Listening, Piece};
+use crate::present::accident::Timing;
 use crate::present::spoken::{Medium, Utterance};
 use crate::relay::{DeviceEvent, DeviceId, PromptId, Update};
 
@@ -28,6 +29,8 @@ pub struct Now {
 pub struct Manner {
     /// `None` for a line that gets its prompts from the relay itself, and asks nothing.
     pub medium: Option<Medium>,
+    /// For a spoken answer. A button's is bound to its card.
+    pub timing: Timing,
     /// It stays open, and replaces the device's last such line.
     pub is_lasting: bool,
     pub longest_reply: usize,
@@ -51,7 +54,8 @@ pub struct Manner {
 impl Manner {
     /// Asks, gets its answer and any pushes, and goes.
     pub const BRIEF: Self = Self {
-        medium: Some(Medium::OwnVoice),
+        medium: Some(Medium::ITS_VOICE),
+        timing: Timing::SPEECH,
         is_lasting: false,
         longest_reply: 600,
         patience: None,

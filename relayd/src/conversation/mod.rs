@@ -1,8 +1,8 @@
 //! For devices that talk: who is addressed, what was last said, and what waits. Pure.
 //!
-//! To the relay, each such device is a client that gets prompts whole. So this is where "allow
-//! only what was shown" holds for them. Give [`Conversations::handle`] each event, carry out the
-//! effects in order, and send [`Event::Tick`] at the deadlines.
+//! To the relay, each such device is a client that gets prompts whole, and `present` says what it may answer.
+//! Give [`Conversations::handle`] each event, carry out the effects in order,
+//! and send [`Event::Tick`] at the deadlines.
 
 mod asking;
 mod echo;
@@ -96,10 +96,10 @@ impl Conversations {
         match heard {
             Heard::Ready(manner) => self.on_ready(line, &device, manner, now),
             Heard::Query { turn, text, photo, began } => {
-                let is_echo = began.is_some_and(|began| self.take_as_echo(line, &device, &turn, &text, began));
-                let is_doubtful = began.is_some() && echo::is_doubtful(&text);
                 let began = began.unwrap_or(now.instant);
-                if !is_echo && !self.take_as_answer(line, &device, &turn, &text, began, is_doubtful) {
+                if !self.take_as_echo(line, &device, &turn, &text, began)
+                    && !self.take_as_answer(line, &device, &turn, &text, began, false)
+                {
                     self.on_query(line, &device, turn, text, photo, now);
                 }
             }
@@ -113,7 +113,8 @@ impl Conversations {
             Heard::Delivered(ticket) => self.on_delivered(line, &device, ticket, now.instant),
             // The wearer has had all that time to take it in, so they may answer the moment that it ends.
             Heard::Playing { ticket, ends } => {
-                self.on_delivered(line, &device, ticket, ends - *asking::ANSWER_WINDOW.start())
+                let settle = self.manner(line).unwrap_or(Manner::BRIEF).timing.settle;
+                self.on_delivered(line, &device, ticket, ends - settle)
             }
         }
     }

@@ -7,20 +7,19 @@ use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::{Duration, Instant};
 
-use super::asking::ANSWER_WINDOW;
 use super::lines::{Cargo, Line};
 use super::talker::Talker;
 use super::words::{self, Intent};
 use super::{Conversations, Effect, LineId, Manner, Now, Say};
+use crate::present::accident::Timing;
 use crate::present::{Ask, text};
 use crate::relay::DeviceId;
 
 /// How long a bare wake phrase waits for its words.
 const ARMED: Duration = Duration::from_secs(8);
-/// On the transcript's clock: words after a longer silence are for somebody else.
+/// On the transcript's clock: words after a longer silence are for somebody else. Sooner, another voice may be the
+/// wearer's, mislabelled.
 const LONGEST_GAP: Duration = Duration::from_secs(3);
-/// Another voice that follows this closely may be the wearer's, mislabelled.
-const CROSSTALK: Duration = Duration::from_secs(1);
 /// From the words whose call carried a prompt, through the transcriber and a notification, to the wearer's eyes.
 const TIME_TO_SEE: Duration = Duration::from_secs(3);
 /// Past this, the wearer has turned to somebody else.
@@ -29,6 +28,7 @@ const LONGEST_SENTENCE: usize = 600;
 const REPEATS_WITHIN: Duration = Duration::from_secs(180);
 const MOST_REMEMBERED: usize = 256;
 const NOT_THE_WEARER: &str = "That was not recognised as your voice, so I ignored it. Is your speech profile set up?";
+const OTHER_VOICE: &str = "That may have gone on in another voice, so I sent none of it. Please say it again.";
 const TOO_LONG: &str = "That was too long, so I sent none of it.";
 
 /// The user's settings.
@@ -82,8 +82,10 @@ struct Sentence {
     began: Instant,
     end: Duration,
     until: Instant,
-    /// It may have begun before the prompt was seen, or gone on in another voice. So it answers nothing.
-    is_doubtful: bool,
+    /// It may have begun before the prompt was seen, so it answers nothing.
+    is_early: bool,
+    /// A part of it may have been marked as another voice, so it goes nowhere.
+    may_be_partial: bool,
 }
 
 /// What a call's pieces came to.
@@ -144,8 +146,9 @@ impl Listener {
         let is_greeted = piece.is_wearer && self.greeted.take().is_some_and(|end| follows(end, LONGEST_GAP));
         let woken = words::after_wake_phrase(&piece.text, listening.name.as_deref(), is_greeted);
         if !piece.is_wearer {
-            let crossed = self.sentence.iter_mut().filter(|it| !it.words.is_empty() && follows(it.end, CROSSTALK));
-            crossed.for_each(|sentence| sentence.is_doubtful = true);
+            if let Some(sentence) = &mut self.sentence {
+                sentence.may_be_partial |= follows(sentence.end, LONGEST_GAP);
+            }
             return if woken.is_some() && self.is_new(piece, now) { News::Stranger } else { News::Nothing };
         }
         self.greeted = words::ends_in_greeting(&piece.text).then_some(piece.end);
@@ -155,6 +158,7 @@ impl Listener {
             return News::Nothing;
         }
         // A new wake phrase takes back what still waits.
+        let may_be_partial = woken.is_none() && self.sentence.as_ref().is_some_and(|it| it.may_be_partial);
         let mut sentence =
             self.sentence.take().filter(|it| woken.is_none() && !it.words.is_empty()).unwrap_or_else(|| {
                 let spoken_for = self.last_call.map_or(piece.end, |call| call.end).saturating_sub(piece.start);
@@ -163,7 +167,8 @@ impl Listener {
                     began: now.checked_sub(spoken_for).unwrap_or(now),
                     end: piece.end,
                     until: now,
-                    is_doubtful: piece.start.saturating_sub(self.prompted) < TIME_TO_SEE,
+                    is_early: piece.start.saturating_sub(self.prompted) < TIME_TO_SEE,
+                    may_be_partial,
                 }
             });
         sentence.words = format!("{} {}", sentence.words, woken.unwrap_or(&piece.text).trim()).trim().into();
@@ -177,7 +182,7 @@ impl Listener {
 impl Talker {
     /// Whether the prompt was the last thing said, and an answer that began at that time is not too late.
     fn awaits_answer(&self, began: Instant) -> bool {
-        let is_fresh = |at: Instant| began.saturating_duration_since(at) <= *ANSWER_WINDOW.end();
+        let is_fresh = |at: Instant| !Timing::SPEECH.has_expired(at, began);
         self.asked()
             .zip(self.last_said.as_ref())
             .is_some_and(|((_, it), said)| said.prompt == it.id && is_fresh(said.at))
@@ -190,8 +195,8 @@ impl Talker {
             Ask::Questions(questions) => words::choices(&sentence.words, &questions[asking.choices.len()]).is_some(),
             _ => false,
         });
-        let is_in_time = |at: Instant| ANSWER_WINDOW.contains(&sentence.began.saturating_duration_since(at));
-        let said = self.last_said.as_ref().filter(|said| is_in_time(said.at) && !sentence.is_doubtful);
+        let is_unclear = sentence.is_early || words::may_be_misheard(&sentence.words);
+        let said = self.last_said.as_ref().filter(|it| Timing::SPEECH.is_answer(it.input(sentence.began, is_unclear)));
         match words::intent(&sentence.words) {
             _ if names_option => said.is_none(),
             Intent::Status | Intent::Sessions => true,
@@ -251,8 +256,12 @@ impl Conversations {
 
     fn end_sentence(&mut self, line: LineId, device: &DeviceId, now: Now) {
         let talker = self.talker(device);
-        let Some(Sentence { words, began, is_doubtful, .. }) = talker.listener.sentence.take() else { return };
-        if !self.take_as_answer(line, device, "", &words, began, is_doubtful) {
+        let Some(sentence) = talker.listener.sentence.take() else { return };
+        let is_harmless = talker.keeps_to_itself(&sentence);
+        let Sentence { words, began, is_early, may_be_partial, .. } = sentence;
+        if may_be_partial && !is_harmless {
+            self.remark(line, "", OTHER_VOICE);
+        } else if !self.take_as_answer(line, device, "", &words, began, is_early) {
             self.on_query(line, device, String::new(), words, None, now);
         }
     }

@@ -6,6 +6,7 @@ use std::time::Instant;
 use super::echo::Echoes;
 use super::overhearing::Listener;
 use super::{LineId, Ticket, words};
+use crate::present::accident::Input;
 use crate::relay::{Prompt, PromptId, SessionId, SessionView};
 
 #[derive(Default)]
@@ -53,6 +54,13 @@ pub struct Said {
     pub step: usize,
     pub is_whole: bool,
     pub at: Instant,
+}
+
+impl Said {
+    /// Speech that began at that time, as an answer to this.
+    pub fn input(&self, began: Instant, is_unclear: bool) -> Input {
+        Input { presented: self.at, began, previous: None, is_unclear }
+    }
 }
 
 pub struct PendingAnswer {

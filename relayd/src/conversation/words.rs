@@ -1,5 +1,6 @@
 //! What a wearer's words mean. Only a whole utterance counts: "don't allow it" is no allow.
 
+use crate::present::spoken::CLIPPED;
 use crate::present::{Choice, Question};
 
 #[rustfmt::skip]
@@ -88,9 +89,12 @@ pub fn intent(text: &str) -> Intent {
     }
 }
 
-/// Whether it is a yes that a recording may seem to hold when nobody meant one. "Yes?" is a question.
+/// Whether it is a yes that a recogniser may report when nobody meant one. "Yes?" is a question, and a clipped
+/// "do it" is the end of "don't do it".
 pub fn may_be_misheard(text: &str) -> bool {
-    intent(text) == Intent::Yes && (MURMURS.contains(&&*normalise(text)) || text.contains('?'))
+    let words = normalise(text);
+    let may_end_refusal = text.starts_with(CLIPPED) && !words.starts_with("yes");
+    intent(text) == Intent::Yes && (MURMURS.contains(&&*words) || text.contains(['?', '？']) || may_end_refusal)
 }
 
 /// "2", "two" or "the second one".

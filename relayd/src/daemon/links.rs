@@ -217,7 +217,7 @@ impl Hub for &'static Daemon {
     fn prompt_aloud(&self, id: &str) -> Option<String> {
         let relay = self.relay.borrow();
         let (prompt, _) = relay.prompts().find(|(prompt, _)| *prompt.id == *id)?;
-        Some(spoken::beside_screen(&prompt.ask, &prompt.asked_by(&relay.sessions())))
+        Some(spoken::beside_screen(prompt.request(Some(&prompt.asked_by(&relay.sessions())))))
     }
 
     fn open_link(&self, device: &Identity) -> (LinkId, Updates) {

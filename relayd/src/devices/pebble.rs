@@ -13,7 +13,7 @@ use crate::host::clock::within;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::WebSocket;
 use crate::net::{Caller, Channel, Closed};
-use crate::present::spoken::Medium;
+use crate::present::spoken::{Font, Medium, Room};
 use crate::store::devices::App;
 
 /// The watch sends nothing but the outcome of actions, and we ask for none.
@@ -31,7 +31,13 @@ const NORMAL: u16 = 1000;
 const REFUSED: u16 = 1008;
 const UNPAIRED: &str = "wThis watch is not paired. Run clv pair with --app pebble.";
 const MANNER: Manner = Manner {
-    medium: Some(Medium::Screen(Manner::BRIEF.longest_reply)),
+    // The phone drops a frame that fails to reach the watch, and tells nobody. So a prompt is one frame.
+    medium: Some(Medium {
+        screen: Some(Room::Bytes(LARGEST_FRAME)),
+        voice: None,
+        font: Font::Latin,
+        markup: Some(WIDGET),
+    }),
     patience: Some(Duration::from_secs(45)),
     ..Manner::BRIEF
 };
@@ -81,8 +87,7 @@ async fn answer(socket: &mut WebSocket, line: Line<impl Hub>, text: String) -> R
     line.tell(Heard::Ready(MANNER));
     said.extend(std::iter::from_fn(|| line.try_next()));
     let said = exchange::compose(said, LONGEST_ANSWER);
-    let shown = |say: &Say| exchange::text(say).map(|text| if say.is_prompt() { drawable(&text) } else { text });
-    let texts: Vec<_> = said.iter().filter_map(shown).collect();
+    let texts: Vec<_> = said.iter().filter_map(exchange::text).collect();
     if texts.is_empty() {
         return finish(socket, ["wClairvoyant has stopped, or this watch was revoked.".into()]).await;
     }
@@ -114,12 +119,4 @@ fn frames(mut text: &str) -> Vec<String> {
         text = rest;
     }
     frames
-}
-
-/// Spells out what the watch's own fonts would draw as an empty box.
-fn drawable(text: &str) -> String {
-    let draw = |c: char| {
-        if c <= 'ſ' || "…‘’“”–—".contains(c) { c.into() } else { format!("<U+{:04X}>", c as u32) }
-    };
-    text.chars().map(draw).collect()
 }

@@ -11,11 +11,23 @@ pub enum Ask {
     },
     Questions(Vec<Question>),
     /// May work begin on this plan?
-    Plan(String),
+    Plan {
+        text: String,
+        /// The permission modes in which the terminal would offer to carry it out.
+        modes: Vec<&'static str>,
+    },
 }
 
-/// The permission modes in which an approved plan may be carried out.
-pub const PLAN_MODES: [&str; 3] = ["default", "acceptEdits", "auto"];
+impl Ask {
+    /// What "always" would add.
+    pub fn grants(&self) -> &[Grant] {
+        if let Self::Permission { always, .. } = self { always } else { &[] }
+    }
+
+    pub fn questions(&self) -> &[Question] {
+        if let Self::Questions(questions) = self { questions } else { &[] }
+    }
+}
 
 #[derive(Debug)]
 pub struct Question {
@@ -29,6 +41,8 @@ pub struct Question {
 pub struct Choice {
     pub label: String,
     pub description: String,
+    /// A mock-up or a piece of code that the terminal shows beside the option.
+    pub preview: Option<String>,
 }
 
 #[derive(Debug)]
@@ -102,6 +116,12 @@ pub enum Grant {
     Rule(String, Lasting),
     Folder(String, Lasting),
     Mode(String, Lasting),
+}
+
+impl Grant {
+    pub fn is_mode(&self) -> bool {
+        matches!(self, Self::Mode(..))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

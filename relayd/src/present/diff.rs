@@ -1,18 +1,122 @@
-//! An edit as lines that go and lines that come.
+//! An edit as lines that go and lines that come, safe to show. No two changes look the same.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use memchr::memmem;
 use similar::ChangeTag;
 use similar::algorithms::{Capture, Compact, Replace, myers};
 
+use super::text::{self, NEWLINE_MARK, SPACE_MARK, TAB_MARK};
+
 /// Matching lines up costs their number squared at worst, and one thread serves every prompt.
 const MOST_LINES_MATCHED: usize = 2000;
+/// Every line of a new file is marked `+`, so the file cannot forge this one.
+pub const NO_FINAL_BREAK: &str = " (no final line break)\n";
+const BLANKS: [char; 2] = [' ', '\t'];
 
-/// Shows `each` every line with its mark: ` `, `-` or `+`.
-fn walk<'a>(old: &'a str, new: &'a str, each: impl FnMut((char, &'a str))) {
-    let (old, new) = (old.split_terminator('\n'), new.split_terminator('\n'));
-    if old.clone().chain(new.clone()).nth(MOST_LINES_MATCHED).is_some() {
-        return old.map(|line| ('-', line)).chain(new.map(|line| ('+', line))).for_each(each);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change<'a> {
+    /// `old` gives way to `new` somewhere in a file. Neither need begin or end with a line.
+    Part {
+        old: &'a str,
+        new: &'a str,
+    },
+    WholeFile(&'a str),
+}
+
+/// How much of a changed line's white space is drawn, beyond that at its end.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Drawn {
+    NoMore,
+    Indentation,
+    All,
+}
+
+impl<'a> Change<'a> {
+    /// What the lines do not show by themselves.
+    pub fn flags(self) -> impl Iterator<Item = &'static str> {
+        let joins = matches!(self, Self::Part { old, new } if old.ends_with('\n') && lacks_final_break(new));
+        [joins.then_some("joins the next line"), self.is_all_crlf().then_some("CRLF")].into_iter().flatten()
     }
-    let (old, new): (Vec<_>, Vec<_>) = (old.collect(), new.collect());
+
+    /// One line for each line of the change, behind its mark: a space, `-` or `+`.
+    pub fn text(self) -> String {
+        let (old, new) = self.sides();
+        let is_crlf = self.is_all_crlf();
+        let (old, new) = (visible(old, is_crlf), visible(new, is_crlf));
+        let lines = matched_lines(&old, &new);
+        let respaced = if old.is_empty() { HashMap::new() } else { respaced_lines(&lines) };
+
+        let mut text = String::with_capacity(old.len() + new.len() + 2 * lines.len());
+        let last_of = |mark| lines.iter().rposition(|(it, _)| *it == mark || *it == ' ');
+        let last_lines = [last_of('-'), last_of('+')];
+        for (index, &(mark, line)) in lines.iter().enumerate() {
+            let content = line.strip_suffix('\n').unwrap_or(line);
+            text.push(mark);
+            match mark {
+                ' ' => text += content,
+                _ => draw_blanks(content, respaced.get(content).copied().unwrap_or(Drawn::NoMore), &mut text),
+            }
+            if matches!(self, Self::Part { .. }) && line.ends_with('\n') && last_lines.contains(&Some(index)) {
+                text.push(NEWLINE_MARK);
+            }
+            text.push('\n');
+        }
+        if matches!(self, Self::WholeFile(content) if lacks_final_break(content)) {
+            text += NO_FINAL_BREAK;
+        }
+        text
+    }
+
+    fn sides(self) -> (&'a str, &'a str) {
+        match self {
+            Self::Part { old, new } => (old, new),
+            Self::WholeFile(content) => ("", content),
+        }
+    }
+
+    fn is_all_crlf(self) -> bool {
+        let (old, new) = self.sides();
+        let mut breaks = [old, new]
+            .into_iter()
+            .flat_map(|side| memchr::memchr_iter(b'\n', side.as_bytes()).map(|at| side[..at].ends_with('\r')))
+            .peekable();
+        breaks.peek().is_some() && breaks.all(|is_crlf| is_crlf)
+    }
+}
+
+fn lacks_final_break(text: &str) -> bool {
+    !text.is_empty() && !text.ends_with('\n')
+}
+
+/// Spells out what cannot be seen, and what could pass for one of our own marks.
+fn visible(side: &str, is_crlf: bool) -> Cow<'_, str> {
+    let mut side = Cow::from(side);
+    if is_crlf {
+        side = side.replace("\r\n", "\n").into();
+    }
+    if memmem::find(side.as_bytes(), b"<U+").is_some() {
+        side = side.replace("<U+", "<U+003C>U+").into();
+    }
+    let spelled = match text::exact_without(&side, &[NEWLINE_MARK, SPACE_MARK, TAB_MARK]) {
+        Cow::Owned(spelled) => Some(spelled),
+        Cow::Borrowed(_) => None,
+    };
+    spelled.map_or(side, Cow::Owned)
+}
+
+/// Each line with its mark.
+fn matched_lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
+    // Where a side ends in a line break, lines keep theirs, so that gaining or losing one is a change.
+    let keeps_breaks = old.ends_with('\n') || new.ends_with('\n');
+    let split = |side: &'a str| -> Vec<_> {
+        if keeps_breaks { side.split_inclusive('\n').collect() } else { side.split_terminator('\n').collect() }
+    };
+    let (old, new) = (split(old), split(new));
+    if old.len() + new.len() > MOST_LINES_MATCHED {
+        return old.into_iter().map(|line| ('-', line)).chain(new.into_iter().map(|line| ('+', line))).collect();
+    }
     let mark = |tag| match tag {
         ChangeTag::Equal => ' ',
         ChangeTag::Delete => '-',
@@ -21,51 +125,41 @@ fn walk<'a>(old: &'a str, new: &'a str, each: impl FnMut((char, &'a str))) {
     // By name, as `TextDiff` would link all of its algorithms.
     let mut diff = Compact::new(Replace::new(Capture::new()), &old, &new);
     let Ok(()) = myers::diff(&mut diff, &old, 0..old.len(), &new, 0..new.len());
-    diff.into_inner()
-        .into_inner()
-        .ops()
-        .iter()
-        .flat_map(|op| op.iter_changes(&old, &new))
-        .map(|change| (mark(change.tag()), change.value()))
-        .for_each(each);
+    let operations = diff.into_inner().into_inner().into_ops();
+    operations.iter().flat_map(|it| it.iter_changes(&old, &new)).map(|it| (mark(it.tag()), it.value())).collect()
 }
 
-/// The marked lines as one text.
-pub fn text(old: &str, new: &str) -> String {
-    let mut text = String::with_capacity(old.len() + new.len());
-    walk(old, new, |(mark, line)| {
-        text.push(mark);
-        // Files with CRLF are common, and a carriage return at a line's end hides nothing.
-        text.push_str(line.strip_suffix('\r').unwrap_or(line));
-        text.push('\n');
-    });
-    text
+/// The changed lines that differ from another changed line in their white space alone.
+fn respaced_lines<'a>(lines: &[(char, &'a str)]) -> HashMap<&'a str, Drawn> {
+    let mut alike: HashMap<String, Vec<&str>> = HashMap::new();
+    for (_, line) in lines.iter().filter(|(mark, _)| *mark != ' ') {
+        let content = line.strip_suffix('\n').unwrap_or(line);
+        alike.entry(content.replace(BLANKS, "")).or_default().push(content);
+    }
+    let mut respaced = HashMap::new();
+    for group in alike.into_values() {
+        let differ = |part: fn(&str) -> &str| group.iter().any(|line| part(line) != part(group[0]));
+        if differ(|line| line.trim_matches(BLANKS)) {
+            respaced.extend(group.iter().map(|line| (*line, Drawn::All)));
+        } else if differ(|line| line.trim_end_matches(BLANKS)) {
+            respaced.extend(group.iter().map(|line| (*line, Drawn::Indentation)));
+        }
+    }
+    respaced
 }
 
-/// Such as `+3 -1`.
-pub fn counts(old: &str, new: &str) -> String {
-    let (mut added, mut removed) = (0, 0);
-    walk(old, new, |(mark, _)| {
-        added += usize::from(mark == '+');
-        removed += usize::from(mark == '-');
-    });
-    format!("+{added} -{removed}")
+fn draw_blanks(line: &str, drawn: Drawn, text: &mut String) {
+    let end = if drawn == Drawn::All { 0 } else { line.trim_end_matches(BLANKS).len() };
+    let start = if drawn == Drawn::NoMore { 0 } else { end - line[..end].trim_start_matches(BLANKS).len() };
+    let draw = |c| match c {
+        ' ' => SPACE_MARK,
+        '\t' => TAB_MARK,
+        other => other,
+    };
+    text.extend(line[..start].chars().map(draw));
+    *text += &line[start..end];
+    text.extend(line[end..].chars().map(draw));
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_line_is_there_with_its_mark() {
-        assert_eq!(text("a\r\nb\r\n", "a\r\nc\rd\r\n"), " a\n-b\n+c\rd\n");
-    }
-
-    #[test]
-    fn past_the_limit_all_lines_go_and_come() {
-        let lines = |count| "a\n".repeat(count);
-        assert_eq!(counts(&lines(999), &lines(1001)), "+2 -0");
-        assert_eq!(counts(&lines(1000), &lines(1001)), "+1001 -1000");
-        assert_eq!(counts(&lines(1000), &lines(2000)), "+2000 -1000");
-    }
-}
+mod tests;

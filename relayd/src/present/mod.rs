@@ -1,11 +1,18 @@
-//! What is asked, as words, and those words fitted to a screen. Pure.
+//! What is asked, as words, and those words fitted to a device. Pure.
 
+pub mod accident;
 mod ask;
 pub mod diff;
 pub mod message;
+mod notification;
+mod paged;
 pub mod pages;
+mod presentation;
 pub mod spoken;
+#[cfg(test)]
+pub mod tests;
 pub mod text;
 pub mod words;
 
-pub use ask::{Action, Argument, Ask, Choice, FilePath, Grant, Lasting, PLAN_MODES, Question, ToolCall};
+pub use ask::{Action, Argument, Ask, Choice, FilePath, Grant, Lasting, Question, ToolCall};
+pub use presentation::{Always, Capabilities, Presentation, Request, present};

@@ -5,6 +5,7 @@
 use unicode_width::UnicodeWidthChar;
 
 use super::text::{self, BREAK_MARK};
+use super::words;
 
 /// Past this many pages, nobody reads what they approve.
 pub const MOST_PAGES: usize = 6;
@@ -15,30 +16,41 @@ pub struct Screen {
     pub lines: usize,
 }
 
+/// One safe line of text, which may take several lines of the screen.
+#[derive(Clone)]
+pub enum Paragraph {
+    /// Broken at a space where that is possible.
+    Prose(String),
+    /// Each break has its [`BREAK_MARK`], so that the rest cannot pass for the next line of the code.
+    Code(String),
+}
+
+impl Paragraph {
+    /// From text that is not yet safe to show.
+    pub fn prose(text: &str) -> Self {
+        Self::Prose(text::line(words::bounded(text)))
+    }
+}
+
 impl Screen {
     /// Pages that begin `label: `, or `label 1/3: `, and show every character. `None` if too long.
-    pub fn pages(self, label: &str, paragraphs: &[impl AsRef<str>]) -> Option<Vec<String>> {
-        let bytes: usize = paragraphs.iter().map(|paragraph| paragraph.as_ref().len()).sum();
-        if bytes > MOST_PAGES * self.lines * self.columns * char::MAX_LEN_UTF8 {
-            return None;
-        }
-        let paragraphs: Vec<_> = paragraphs.iter().map(|paragraph| text::line(paragraph.as_ref())).collect();
+    pub fn pages(self, label: &str, paragraphs: &[Paragraph]) -> Option<Vec<String>> {
         let heading = format!("{label}: ");
-        if let [only] = &self.fill(width(&heading), &paragraphs)?[..] {
+        if let [only] = &self.fill(width(&heading), paragraphs)?[..] {
             return Some(vec![heading + only]);
         }
-        let pages = self.fill(width(&heading) + " 1/2".len(), &paragraphs)?;
+        let pages = self.fill(width(&heading) + " 1/2".len(), paragraphs)?;
         Some(pages.iter().zip(1..).map(|(page, number)| format!("{label} {number}/{}: {page}", pages.len())).collect())
     }
 
     /// [`Self::pages`], if that is one.
-    pub fn page(self, label: &str, paragraphs: &[impl AsRef<str>]) -> Option<String> {
+    pub fn page(self, label: &str, paragraphs: &[Paragraph]) -> Option<String> {
         self.pages(label, paragraphs).filter(|pages| pages.len() == 1)?.pop()
     }
 
     /// One page with `message` whole, then as much of the safe line `detail` as fits. To read, not to approve.
     pub fn glimpse(self, message: &str, detail: &str) -> String {
-        self.fill_up(self.fill(0, &[message]).unwrap_or_default().concat(), detail)
+        self.fill_up(self.fill(0, &[Paragraph::prose(message)]).unwrap_or_default().concat(), detail)
     }
 
     /// Adds as much of the safe line `detail` as `page` has lines to spare for.
@@ -50,7 +62,7 @@ impl Screen {
                 break;
             }
             let line;
-            (line, rest) = take_line(rest, self.columns);
+            (line, rest) = take_words(rest, self.columns);
             page.push('\n');
             if remaining == 0 && !rest.is_empty() {
                 let line = line.trim_end_matches(BREAK_MARK);
@@ -63,10 +75,13 @@ impl Screen {
         page
     }
 
-    fn fill(self, indent: usize, paragraphs: &[impl AsRef<str>]) -> Option<Vec<String>> {
+    fn fill(self, indent: usize, paragraphs: &[Paragraph]) -> Option<Vec<String>> {
         let mut lines = Vec::new();
         for paragraph in paragraphs {
-            let mut rest = paragraph.as_ref();
+            let (mut rest, take_line): (&str, fn(&str, usize) -> (String, &str)) = match paragraph {
+                Paragraph::Prose(text) => (text, take_words),
+                Paragraph::Code(text) => (text, take_characters),
+            };
             while !rest.is_empty() {
                 if lines.len() == MOST_PAGES * self.lines {
                     return None;
@@ -86,7 +101,7 @@ impl Screen {
 }
 
 /// A line that ends without [`BREAK_MARK`] stands for exactly one space.
-fn take_line(text: &str, room: usize) -> (String, &str) {
+fn take_words(text: &str, room: usize) -> (String, &str) {
     let end = fitting(text, room);
     if end == text.len() {
         return (text.to_owned(), "");
@@ -97,11 +112,16 @@ fn take_line(text: &str, room: usize) -> (String, &str) {
         |&space: &usize| space * 2 >= end || text[space + 1..].split(' ').next().is_some_and(|w| width(w) <= room);
     match space.filter(worth_it) {
         Some(space) => (text[..space].to_owned(), &text[space + 1..]),
-        None => {
-            let end = fitting(text, room.saturating_sub(columns(BREAK_MARK)));
-            (format!("{}{BREAK_MARK}", &text[..end]), &text[end..])
-        }
+        None => take_characters(text, room),
     }
+}
+
+fn take_characters(text: &str, room: usize) -> (String, &str) {
+    if fitting(text, room) == text.len() {
+        return (text.to_owned(), "");
+    }
+    let end = fitting(text, room.saturating_sub(columns(BREAK_MARK)));
+    (format!("{}{BREAK_MARK}", &text[..end]), &text[end..])
 }
 
 /// How many bytes of `text` fit in `room` columns.
@@ -137,12 +157,14 @@ mod tests {
 
     #[test]
     fn lines_break_at_spaces_or_say_that_they_did_not() {
-        assert_eq!(GLASSES.pages("Bash", &["git push --force-with-lease origin main"]).unwrap(), {
-            ["Bash: git push\n--force-with-lease origin main"]
-        });
-        assert_eq!(GLASSES.pages("Bash", &["rm -rf /tmp/a-rather-long-folder-name/inside"]).unwrap(), {
-            ["Bash: rm -rf /tmp/a-rather-long¬\n-folder-name/inside"]
-        });
+        assert_eq!(
+            GLASSES.pages("Bash", &["git push --force-with-lease origin main"].map(Paragraph::prose)).unwrap(),
+            { ["Bash: git push\n--force-with-lease origin main"] }
+        );
+        assert_eq!(
+            GLASSES.pages("Bash", &["rm -rf /tmp/a-rather-long-folder-name/inside"].map(Paragraph::prose)).unwrap(),
+            { ["Bash: rm -rf /tmp/a-rather-long¬\n-folder-name/inside"] }
+        );
     }
 
     #[test]
@@ -161,7 +183,7 @@ mod tests {
             let mut random = fastrand::Rng::with_seed(seed);
             let command: String = (0..random.usize(1..90)).map(|_| random.choice(pieces).unwrap()).collect();
             let command = command + "end";
-            let Some(pages) = GLASSES.pages("Bash", &[&command]) else { continue };
+            let Some(pages) = GLASSES.pages("Bash", &[&*command].map(Paragraph::prose)) else { continue };
             paged += usize::from(pages.len() > 1);
             assert!(pages.len() <= MOST_PAGES, "seed {seed}");
             let mut read = String::new();
@@ -178,10 +200,10 @@ mod tests {
 
     #[test]
     fn six_pages_are_the_most_and_one_page_is_all_or_nothing() {
-        assert_eq!(GLASSES.pages("Bash", &["twenty letters or so"; 18]).unwrap().len(), 6);
-        assert_eq!(GLASSES.pages("Bash", &["x"; 19]), None);
-        assert_eq!(GLASSES.page("Pick", &["a", "b", "c"]).unwrap(), "Pick: a\nb\nc");
-        assert_eq!(GLASSES.page("Pick", &["a", "b", "c", "d"]), None);
+        assert_eq!(GLASSES.pages("Bash", &["twenty letters or so"; 18].map(Paragraph::prose)).unwrap().len(), 6);
+        assert_eq!(GLASSES.pages("Bash", &["x"; 19].map(Paragraph::prose)), None);
+        assert_eq!(GLASSES.page("Pick", &["a", "b", "c"].map(Paragraph::prose)).unwrap(), "Pick: a\nb\nc");
+        assert_eq!(GLASSES.page("Pick", &["a", "b", "c", "d"].map(Paragraph::prose)), None);
     }
 
     #[test]

@@ -2,14 +2,14 @@
 
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
-use super::{Action, Ask, Question, text, words};
+use super::diff::NO_FINAL_BREAK;
+use super::text::{self, NEWLINE_MARK, PART_MARK, SPACE_MARK, TAB_MARK};
+use super::{Action, Always, Ask, Presentation, Question, Request, words};
 
 /// Beyond these, nobody takes in what they approve.
 const LONGEST_STATEMENT: usize = 300;
 const LONGEST_SPELLED: usize = 450;
 const LONGEST_ASKER: usize = 48;
-/// Of a statement that is handed to the device beside its wording.
-const LONGEST_KEPT: usize = 16 << 10;
 /// Our voice ends a prompt in no word that would answer it, should the device hear itself.
 pub const SPOKEN_ENDING: &str = "What is your answer?";
 pub const WRITTEN_ENDING: &str = "Allow or deny?";
@@ -17,15 +17,69 @@ const TOO_LONG_ENDING: &str = "Say no, or use the terminal.";
 /// Comes before recognised words whose beginning may be missing.
 pub const CLIPPED: char = '…';
 
-/// How a device puts a prompt before its wearer.
+/// How a device puts a message before its wearer. With both a screen and a voice, either may be all that they get.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Medium {
-    /// It shows this many characters.
-    Screen(usize),
-    /// It reads our text aloud with a voice of its own, which may skip symbols.
-    OwnVoice,
-    /// It plays our speech, and may have no screen.
-    OurVoice,
+pub struct Medium {
+    pub screen: Option<Room>,
+    pub voice: Option<Voice>,
+    /// Whether the screen's font has a glyph for a character.
+    pub font: Font,
+    /// The device takes this for the start of an instruction, and not for text.
+    pub markup: Option<&'static str>,
+}
+
+/// How much of a message is sure to be seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Room {
+    Characters(usize),
+    Bytes(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Voice {
+    /// The device reads our text aloud, and may skip its symbols.
+    Its,
+    /// The device plays our speech.
+    Ours,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Font {
+    Unicode,
+    /// Up to Latin Extended-A, and the usual punctuation.
+    Latin,
+}
+
+impl Medium {
+    pub const ITS_VOICE: Self = Self { screen: None, voice: Some(Voice::Its), font: Font::Unicode, markup: None };
+    pub const OUR_VOICE: Self = Self { voice: Some(Voice::Ours), ..Self::ITS_VOICE };
+
+    pub const fn screen(characters: usize) -> Self {
+        Self { screen: Some(Room::Characters(characters)), voice: None, ..Self::ITS_VOICE }
+    }
+
+    /// Spells out what the screen would not draw as it is.
+    fn drawable(self, text: &str) -> String {
+        let has_glyph = |c| self.font == Font::Unicode || c <= 'ſ' || "…‘’“”–—".contains(c);
+        let mut drawn = String::new();
+        for (at, c) in text.char_indices() {
+            if has_glyph(c) && self.markup.is_none_or(|markup| !text[at..].starts_with(markup)) {
+                drawn.push(c);
+            } else {
+                drawn += &text::code_point(c);
+            }
+        }
+        drawn
+    }
+
+    /// Whether the screen, if there is one, shows all of the drawable `text`.
+    fn shows(self, text: &str) -> bool {
+        match self.screen {
+            Some(Room::Characters(room)) => text.chars().count() <= room,
+            Some(Room::Bytes(room)) => text.len() <= room,
+            None => true,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -50,117 +104,134 @@ impl Utterance {
 
     /// Leaves `preface` out where it would push the rest off the screen.
     pub fn begin_with(&mut self, preface: &str, medium: Medium) {
-        if !matches!(medium, Medium::Screen(room) if preface.chars().chain(self.text.chars()).count() > room) {
-            self.text.insert_str(0, preface);
+        let prefaced = medium.drawable(preface) + &self.text;
+        if medium.shows(&prefaced) {
+            self.text = prefaced;
         }
-        self.speech.iter_mut().for_each(|speech| speech.insert_str(0, preface));
+        if let Some(speech) = &mut self.speech {
+            speech.insert_str(0, preface);
+        }
     }
 }
 
-pub struct Wording {
-    pub utterance: Utterance,
-    /// The call or plan alone.
-    pub statement: String,
-    /// All of it was put before the wearer. If not, they can only deny.
-    pub is_whole: bool,
-    /// The same holds for what "always" would add.
-    pub shows_always: bool,
-    /// Where that did not fit beside the call, a card of its own that does.
-    pub always_card: Option<String>,
+/// A call or a plan as one safe line, and as a voice must say it.
+pub struct Stated {
+    verb: String,
+    pub line: String,
+    spelled: String,
 }
 
-/// `step` is the position of the question to ask. Buttons need no word on how to answer.
-pub fn prompt(ask: &Ask, asker: &str, step: usize, medium: Medium, has_buttons: bool) -> Wording {
-    let asker = text::clipped(asker, LONGEST_ASKER);
-    let (verb, statement, always) = match ask {
-        Ask::Questions(questions) => return question(&questions[step], &asker, medium),
-        Ask::Plan(plan) => ("approve the plan".into(), plan.split_whitespace().collect::<Vec<_>>().join(" "), &[][..]),
-        Ask::Permission { call, always } => {
-            let words::Statement { label, paragraphs } = words::statement(call, false);
-            let verb = match call.action {
-                Action::Run { .. } => "run".into(),
-                Action::Fetch { .. } => "fetch".into(),
-                Action::Mcp { .. } | Action::Other => format!("use {label}"),
-                _ => label.to_lowercase(),
+pub fn stated(ask: &Ask) -> Stated {
+    let call = match ask {
+        Ask::Permission { call, .. } => call,
+        Ask::Plan { text, .. } => {
+            let words: Vec<_> = text.split_whitespace().take(words::LONGEST_STATED).collect();
+            let line = text::line(words::bounded(&words.join(" ")));
+            return Stated { verb: "approve the plan".into(), spelled: line.clone(), line };
+        }
+        Ask::Questions(questions) => {
+            let line = text::line(words::bounded(questions.first().map_or("", |first| &first.text)));
+            return Stated { verb: "ask".into(), spelled: line.clone(), line };
+        }
+    };
+    let statement = words::statement(call);
+    let verb = match call.action {
+        Action::Run { .. } => "run".into(),
+        Action::Fetch { .. } => "fetch".into(),
+        Action::Mcp { .. } | Action::Other => format!("use {}", statement.label),
+        _ => statement.label.to_lowercase(),
+    };
+    let (paragraphs, changes) = (Vec::from_iter(statement.safe_paragraphs()), words::changed_lines(call));
+    let line = [&paragraphs[..], &changes].concat().join(&format!(" {PART_MARK} "));
+    let mut spelled = String::new();
+    if line.chars().count() <= LONGEST_STATEMENT {
+        spelled = paragraphs.iter().map(|paragraph| spell(paragraph)).collect::<Vec<_>>().join("; and ");
+        for change in &changes {
+            let what = match change.split_at(1) {
+                ("-", _) => "remove",
+                ("+", _) => "add",
+                _ if change == NO_FINAL_BREAK.trim_end() && matches!(call.action, Action::Write { .. }) => {
+                    spelled += "; no final line break";
+                    continue;
+                }
+                _ => "keep",
             };
-            (verb, paragraphs.join(" · "), &always[..])
+            spelled +=
+                &format!("; {what} line: {}", if change.len() == 1 { "empty".into() } else { spell(&change[1..]) });
         }
-    };
-    let statement = text::clipped(&statement, LONGEST_KEPT);
-    let ending = &if has_buttons { String::new() } else { format!("\n{WRITTEN_ENDING}") };
+    }
+    Stated { verb, line, spelled }
+}
+
+/// Buttons need no word on how to answer.
+pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Presentation {
+    let asker = text::clipped(request.asker.unwrap_or_default(), LONGEST_ASKER);
+    if let Some(asked) = request.ask.questions().get(request.question) {
+        return question(asked, &asker, medium);
+    }
+    let Stated { verb, line, spelled } = stated(request.ask);
     let say = |what: &str| format!("{asker} wants to {verb}: {what}");
-    let is_code = matches!(ask, Ask::Permission { .. });
-    let is_brief = statement.chars().count() <= LONGEST_STATEMENT;
-    let spelled = if is_code && is_brief { spell(&statement) } else { statement.clone() };
-    let mut shown = say(&statement);
-    if !matches!(medium, Medium::Screen(_)) && is_code && statement.contains(|c| "|&;<>$`*~↵".contains(c)) {
-        shown = format!("{shown}\nThat is: {spelled}");
-    }
-    let fits = |text: &str| match medium {
-        Medium::Screen(room) => text.chars().count() + ending.len() <= room,
-        Medium::OwnVoice | Medium::OurVoice => true,
-    };
-    if !is_brief || !fits(&shown) || medium == Medium::OurVoice && spelled.len() > LONGEST_SPELLED {
+    let ending = if has_buttons { String::new() } else { format!("\n{WRITTEN_ENDING}") };
+    let shown = medium.drawable(&say(&line));
+    let has_symbols = spelled != line && line.contains(|c: char| !c.is_ascii_alphanumeric() && c != ' ');
+    // It comes last, as it is only for the ear: a screen may cut it off.
+    let aside = if medium.voice.is_some() && has_symbols { format!("\nThat is: {spelled}") } else { String::new() };
+
+    let is_sayable = medium.voice != Some(Voice::Ours) || spelled.len() <= LONGEST_SPELLED;
+    if line.chars().count() > LONGEST_STATEMENT || !is_sayable || !medium.shows(&format!("{shown}{ending}")) {
         // The verdict first, as a screen cuts off the end.
-        let start: String = statement.chars().take(LONGEST_STATEMENT).collect();
-        let text = format!("Too long to allow here; use the terminal, or deny. {}…", say(&start));
+        let start: String = line.chars().take(LONGEST_STATEMENT).collect();
+        let text = medium.drawable(&format!("Too long to allow here; use the terminal, or deny. {}…", say(&start)));
         let speech = format!("{asker} wants to {verb} something too long to read out. {TOO_LONG_ENDING}");
-        return Wording {
-            utterance: Utterance { text, speech: Some(speech), is_prompt: true },
-            statement,
-            is_whole: false,
-            shows_always: false,
-            always_card: None,
-        };
+        return Presentation { pages: vec![text], speech: Some(speech), ..Presentation::default() };
     }
-    let grants: Vec<_> = always.iter().map(|grant| text::line(&words::grant(grant))).collect();
-    let fuller = format!("{shown}\nAlways: {}", grants.join(", "));
-    let may_offer = has_buttons && matches!(medium, Medium::Screen(_)) && !grants.is_empty();
-    let shows_always = may_offer && fits(&fuller);
-    let always_card =
-        Some(format!("Always allow {}?", grants.join(", "))).filter(|it| may_offer && !shows_always && fits(it));
-    let text = if shows_always { fuller } else { shown } + ending;
+
+    let grants: Vec<_> = request.ask.grants().iter().map(|grant| text::line(&words::grant(grant))).collect();
+    let grants = medium.drawable(&grants.join(", "));
+    let (fuller, own_page) = (format!("{shown}\nAlways: {grants}"), format!("Always allow {grants}?"));
+    let (text, always) = if !has_buttons || medium.screen.is_none() || grants.is_empty() {
+        (shown, Always::NotOffered)
+    } else if medium.shows(&fuller) {
+        (fuller, Always::BesideCall)
+    } else if medium.shows(&own_page) {
+        (shown, Always::OnOwnPages(vec![own_page]))
+    } else {
+        (shown, Always::NotOffered)
+    };
     let speech = Some(format!("{}. {SPOKEN_ENDING}", say(&spelled)));
-    Wording {
-        utterance: Utterance { text, speech, is_prompt: true },
-        statement,
-        is_whole: true,
-        shows_always,
-        always_card,
-    }
+    Presentation { pages: vec![text + &aside + &ending], speech, may_allow: true, always, options: Vec::new() }
 }
 
 /// For a listener who answers on a screen, where all of it is.
-pub fn beside_screen(ask: &Ask, asker: &str) -> String {
-    let steps = if let Ask::Questions(questions) = ask { questions.len() } else { 1 };
-    let read = |step| {
-        let Wording { utterance, is_whole, .. } = prompt(ask, asker, step, Medium::OurVoice, true);
-        match ask {
-            Ask::Questions(_) if !is_whole => "There is a long question on the screen.".to_owned(),
-            _ => utterance.aloud().replace(TOO_LONG_ENDING, "It is on the screen."),
+pub fn beside_screen(request: Request) -> String {
+    let read = |question| {
+        let Presentation { speech, may_allow, .. } = present(Request { question, ..request }, Medium::OUR_VOICE, true);
+        match request.ask {
+            Ask::Questions(_) if !may_allow => "There is a long question on the screen.".to_owned(),
+            _ => speech.unwrap_or_default().replace(TOO_LONG_ENDING, "It is on the screen."),
         }
     };
-    (0..steps).map(read).collect::<Vec<_>>().join("\n")
+    (0..request.ask.questions().len().max(1)).map(read).collect::<Vec<_>>().join("\n")
 }
 
-fn question(question: &Question, asker: &str, medium: Medium) -> Wording {
+fn question(question: &Question, asker: &str, medium: Medium) -> Presentation {
+    const LONGEST_UNSEEN: usize = 2 * LONGEST_STATEMENT;
     let options: Vec<_> =
         question.options.iter().zip(1..).map(|(it, number)| format!("{number}: {}", it.label)).collect();
+    let has_previews = question.options.iter().any(|option| option.preview.is_some());
+    let previews = if has_previews { " Their previews are at the desk." } else { "" };
     let how = if question.multiple { "Name one or more." } else { "Which one?" };
-    let room = if let Medium::Screen(room) = medium { room } else { 2 * LONGEST_STATEMENT };
-    let whole = format!("{asker} asks: {} {}. {how}", question.text, options.join(". "));
-    let (text, statement) = (text::clipped(&whole, room), text::clipped(&question.text, room));
-    let is_whole = text == text::line(&whole);
-    let text = if is_whole { text } else { format!("Too long to answer here; use the terminal. {text}") };
-    // The echo of "Which one?" would pick the first.
-    let speech = is_whole.then(|| format!("{} {SPOKEN_ENDING}", text.trim_end_matches(" Which one?")));
-    Wording {
-        utterance: Utterance { text, speech, is_prompt: true },
-        statement,
-        is_whole,
-        shows_always: false,
-        always_card: None,
+    let whole = format!("{asker} asks: {} {}.{previews} {how}", question.text, options.join(". "));
+    let whole = text::line(words::bounded(&whole));
+    let text = medium.drawable(&whole);
+    if !medium.shows(&text) || medium.screen.is_none() && text.chars().count() > LONGEST_UNSEEN {
+        let start: String = whole.chars().take(LONGEST_STATEMENT).collect();
+        let text = medium.drawable(&format!("Too long to answer here; use the terminal. {start}…"));
+        return Presentation { pages: vec![text], ..Presentation::default() };
     }
+    // The echo of "Which one?" would pick the first.
+    let speech = Some(format!("{} {SPOKEN_ENDING}", whole.trim_end_matches(" Which one?")));
+    Presentation { pages: vec![text], speech, may_allow: true, ..Presentation::default() }
 }
 
 /// Names every symbol, so that a voice skips none. `text` must be safe to show.
@@ -172,8 +243,8 @@ pub fn spell(text: &str) -> String {
         ('~', "tilde"), ('.', "dot"), (',', "comma"), ('=', "equals"), ('+', "plus"), ('_', "underscore"),
         ('!', "bang"), ('?', "question mark"), ('#', "hash"), ('%', "percent"), ('@', "at"), ('^', "caret"),
         ('"', "quote"), ('\'', "single quote"), ('(', "open paren"), (')', "close paren"), ('[', "open bracket"),
-        (']', "close bracket"), ('{', "open brace"), ('}', "close brace"), (text::NEWLINE_MARK, "new line"),
-        (text::TAB_MARK, "tab"), ('·', "and"),
+        (']', "close bracket"), ('{', "open brace"), ('}', "close brace"), (NEWLINE_MARK, "new line"),
+        (TAB_MARK, "tab"), (SPACE_MARK, "space"),
     ];
     let spell_word = |word: &str| {
         // A voice would run "rf" together, and -R is not -r.
@@ -190,23 +261,24 @@ pub fn spell(text: &str) -> String {
         // Without a pause after it, "a" is read as the article, and is hardly heard.
         named.replace(" a ", " a, ").replace(" A ", " A, ")
     };
-    // "rm -rf / tmp" is not "rm -rf /tmp", so a space beside a symbol is said.
-    let mut spoken = String::new();
-    for (word, before) in
-        text.split(' ').zip([""].into_iter().chain(text.split(' '))).filter(|(word, _)| !word.is_empty())
-    {
-        let is_plain = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
-        let is_clear = is_plain(before.chars().last()) && (is_plain(word.chars().next()) || word.starts_with('-'));
-        spoken += if spoken.is_empty() {
-            ""
-        } else if is_clear {
-            ", "
-        } else {
-            ", space, "
-        };
-        spoken += &spell_word(word);
+    // "rm -rf / tmp" is not "rm -rf /tmp", so a space beside a symbol is said. So is indentation.
+    let is_plain = |c: Option<char>| c.is_some_and(|c| c.is_ascii_alphanumeric());
+    let (mut spoken, mut before, mut spaces) = (Vec::new(), "", 0);
+    for word in text.split(' ') {
+        if !word.is_empty() {
+            let is_clear = is_plain(before.chars().last()) && (is_plain(word.chars().next()) || word.starts_with('-'));
+            match spaces {
+                0 => {}
+                1 if is_clear => {}
+                1 => spoken.push("space".into()),
+                _ => spoken.push(format!("{spaces} spaces")),
+            }
+            spoken.push(spell_word(word));
+            (before, spaces) = (word, 0);
+        }
+        spaces += 1;
     }
-    spoken
+    spoken.join(", ")
 }
 
 /// Markdown as plain text of at most `limit` characters, cut at a sentence where it can be.

@@ -1,13 +1,15 @@
 //! Makes a session's text safe to show: nothing in it can hide, reorder or restyle the rest.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use unicode_properties::{GeneralCategory, UnicodeGeneralCategory};
 
 /// Stands for a line break where text must stay on one line.
 pub const NEWLINE_MARK: char = '↵';
 pub const TAB_MARK: char = '⇥';
+pub const SPACE_MARK: char = '␣';
+/// Stands between the parts of a call where they share a line.
+pub const PART_MARK: char = '·';
 /// Ends a screen line that we had to break inside a word.
 pub const BREAK_MARK: char = '¬';
 
@@ -17,6 +19,11 @@ const MOST_MARKS: usize = 4;
 /// For what the user approves. Line breaks and tabs stay; all that cannot be seen is spelled out.
 pub fn exact(text: &str) -> Cow<'_, str> {
     spell_out(text, is_unseen)
+}
+
+/// As [`exact`], and `marks` are spelled out too, so that the text cannot forge them.
+pub fn exact_without<'a>(text: &'a str, marks: &[char]) -> Cow<'a, str> {
+    spell_out(text, |c| is_unseen(c) || marks.contains(&c))
 }
 
 /// For what is only read. It keeps the joiners and spaces that emoji and many scripts need.
@@ -37,7 +44,12 @@ pub fn line(text: &str) -> String {
         '\t' => TAB_MARK,
         other => other,
     };
-    spell_out(&exact(text), |c| matches!(c, NEWLINE_MARK | TAB_MARK | BREAK_MARK)).chars().map(mark).collect()
+    exact_without(text, &[NEWLINE_MARK, TAB_MARK, BREAK_MARK]).chars().map(mark).collect()
+}
+
+/// Such as `<U+202E>`.
+pub fn code_point(c: char) -> String {
+    format!("<U+{:04X}>", c as u32)
 }
 
 /// A [`line`] of at most `limit` characters. Never for what is to be approved.
@@ -72,7 +84,8 @@ fn spell_out(text: &str, is_hidden: impl Fn(char) -> bool) -> Cow<'_, str> {
             marks + 1
         };
         if marks > MOST_MARKS || *known != c && is_hidden(c) {
-            let _ = write!(shown, "{}<U+{:04X}>", &text[copied..start], c as u32);
+            shown += &text[copied..start];
+            shown += &code_point(c);
             copied = seen;
         } else if marks == 0 {
             *known = c;

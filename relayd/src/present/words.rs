@@ -2,16 +2,27 @@
 
 use std::borrow::Cow;
 
-use super::{Action, Argument, Ask, Grant, Lasting, ToolCall, diff, text};
+use super::diff::Change;
+use super::text::{self, BREAK_MARK, PART_MARK, TAB_MARK};
+use super::{Action, Argument, Ask, Grant, Lasting, ToolCall};
 
 pub const LONGEST_SUMMARY: usize = 120;
 const LONGEST_LABEL: usize = 16;
+/// In bytes, and far more than any small screen or voice takes: a text that was cut here never passes for whole.
+pub const LONGEST_STATED: usize = 16 << 10;
 
-/// All that a person must see before they may allow a call. Not yet safe to show.
+/// All that a person must see before they may allow a call, apart from its [`change`]. Not yet safe to show.
 pub struct Statement<'a> {
     /// One short word: what kind of call it is.
     pub label: &'a str,
     pub paragraphs: Vec<Cow<'a, str>>,
+}
+
+impl Statement<'_> {
+    /// One safe line for each, for a small screen or a voice.
+    pub fn safe_paragraphs(&self) -> impl Iterator<Item = String> {
+        self.paragraphs.iter().map(|paragraph| without(&text::line(bounded(paragraph)), PART_MARK))
+    }
 }
 
 /// What a call acts on: the command, path, URL or MCP tool. Not yet safe to show.
@@ -35,34 +46,42 @@ pub fn flags(call: &ToolCall) -> Vec<&'static str> {
         }
         _ => Vec::new(),
     };
-    flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect()
+    let flags = flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag));
+    flags.chain(change(call).into_iter().flat_map(Change::flags)).collect()
 }
 
-/// The text that goes and the text that comes, if the call changes a file.
-pub fn change(call: &ToolCall) -> Option<(&str, &str)> {
+pub fn change(call: &ToolCall) -> Option<Change<'_>> {
     match &call.action {
-        Action::Edit { old, new, .. } => Some((old, new)),
-        Action::Write { content, .. } => Some(("", content)),
+        Action::Edit { old, new, .. } => Some(Change::Part { old, new }),
+        Action::Write { content, .. } => Some(Change::WholeFile(content)),
         _ => None,
     }
 }
 
-/// `has_diff`: the device shows an edit's text beside this.
-pub fn statement(call: &ToolCall, has_diff: bool) -> Statement<'_> {
+/// The safe lines of a call's change, for a small screen or a voice.
+pub fn changed_lines(call: &ToolCall) -> Vec<String> {
+    let change = match change(call) {
+        Some(Change::Part { old, new }) => Change::Part { old: bounded(old), new: bounded(new) },
+        Some(Change::WholeFile(content)) => Change::WholeFile(bounded(content)),
+        None => return Vec::new(),
+    };
+    let text = without(&without(&change.text(), BREAK_MARK), PART_MARK).replace('\t', &TAB_MARK.to_string());
+    text.lines().map(str::to_owned).collect()
+}
+
+pub fn bounded(text: &str) -> &str {
+    &text[..text.ceil_char_boundary(LONGEST_STATED)]
+}
+
+fn without(text: &str, mark: char) -> String {
+    text.replace(mark, &text::code_point(mark))
+}
+
+pub fn statement(call: &ToolCall) -> Statement<'_> {
     let mut label = call.tool.as_str();
     let flags: String = flags(call).iter().map(|flag| format!("[{flag}] ")).collect();
     let flagged = if flags.is_empty() { subject(call) } else { (flags + &subject(call)).into() };
     let mut paragraphs: Vec<Cow<str>> = match &call.action {
-        Action::Edit { .. } | Action::Write { .. } if has_diff => vec![flagged],
-        Action::Edit { file, old, new, .. } if file.is_ordinary() => {
-            vec![format!("{flagged} {}", diff::counts(old, new)).into()]
-        }
-        Action::Edit { old, new, .. } => vec![flagged, format!("- {old}").into(), format!("+ {new}").into()],
-        Action::Write { file, content, .. } if file.is_ordinary() => {
-            vec![format!("{flagged} +{}", content.lines().count()).into()]
-        }
-        Action::Write { content, .. } => vec![flagged, format!("+ {content}").into()],
-        Action::Run { .. } | Action::Read { .. } | Action::Fetch { .. } => vec![flagged],
         Action::Mcp { .. } => {
             label = "MCP";
             vec![flagged]
@@ -71,6 +90,7 @@ pub fn statement(call: &ToolCall, has_diff: bool) -> Statement<'_> {
             Vec::new()
         }
         Action::Other => vec![std::mem::replace(&mut label, "Tool").into()],
+        _ => vec![flagged],
     };
     paragraphs.extend(call.arguments.iter().map(|Argument { name, value }| format!("{name}: {value}").into()));
     if paragraphs.is_empty() {
@@ -100,7 +120,7 @@ pub fn headline(ask: &Ask) -> (String, String) {
         Ask::Questions(questions) => {
             ("Question".into(), text::clipped(questions.first().map_or("", |first| &first.text), LONGEST_SUMMARY))
         }
-        Ask::Plan(plan) => {
+        Ask::Plan { text: plan, .. } => {
             let heading = plan.trim_start_matches(['#', ' ', '\n']).lines().next().unwrap_or_default();
             ("Plan".into(), text::clipped(heading, LONGEST_SUMMARY))
         }

@@ -1,7 +1,7 @@
 //! Checks the answer of a device that shows prompts whole against what was asked.
 
 use super::{Decision, Prompt};
-use crate::present::{Ask, PLAN_MODES, Question, text};
+use crate::present::{Always, Ask, Question, text};
 
 #[derive(Clone, Debug)]
 pub enum Answer {
@@ -21,20 +21,21 @@ pub enum Answer {
 
 /// `Ok(None)` leaves it to the terminal. An error says why nothing was decided.
 pub fn decision(prompt: &Prompt, answer: Answer) -> Result<Option<Decision>, &'static str> {
+    let presented = prompt.when_scrolled();
     Ok(Some(match (answer, &prompt.ask) {
         (Answer::Pass, _) => return Ok(None),
         (Answer::Deny { message, stop }, _) => {
             Decision::Deny { message: message.filter(|it| !it.trim().is_empty()), stop }
         }
-        _ if !prompt.is_shown_whole() => return Err("It is too long to show, so allow it in the terminal."),
-        (Answer::Always, Ask::Permission { always, .. }) if !always.is_empty() => Decision::Always,
+        _ if !presented.may_allow => return Err("It is too long to show, so allow it in the terminal."),
+        (Answer::Always, _) if presented.always == Always::BesideCall => Decision::Always,
         (Answer::Always, _) => return Err("Claude Code does not offer \"always\" for this prompt."),
         (Answer::Allow { .. }, Ask::Permission { .. }) => Decision::Allow,
         (Answer::Allow { answers, .. }, Ask::Questions(questions)) => Decision::Answers(match_up(answers, questions)?),
-        (Answer::Allow { mode: None, .. }, Ask::Plan(_)) => Decision::Approve { mode: None },
-        (Answer::Allow { mode: Some(mode), .. }, Ask::Plan(_)) => {
-            let known = PLAN_MODES.into_iter().find(|known| *known == mode);
-            Decision::Approve { mode: Some(known.ok_or("The mode must be default, acceptEdits or auto.")?) }
+        (Answer::Allow { mode: None, .. }, Ask::Plan { .. }) => Decision::Approve { mode: None },
+        (Answer::Allow { mode: Some(mode), .. }, Ask::Plan { modes, .. }) => {
+            let offered = modes.iter().find(|offered| **offered == mode);
+            Decision::Approve { mode: Some(offered.ok_or("That mode is not among this plan's `modes`.")?) }
         }
     }))
 }

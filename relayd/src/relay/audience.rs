@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::deck::{Deck, Subject};
+use super::deck::{Deck, Pressed, Subject};
 use super::hold::Reach;
-use super::{DeviceId, Effect, LinkId, Numbered, Update};
-use crate::present::pages::Screen;
+use super::{DeviceId, Effect, LinkId, Numbered, PagedDevice, Update};
 
 /// How long "in view" counts. A phone that is locked or out of range may never say otherwise.
 const LOOK: Duration = Duration::from_secs(30);
@@ -57,7 +56,7 @@ impl Audience {
         self.links.insert(link, Viewer { device, is_full: true, is_present: true });
     }
 
-    pub fn join_deck(&mut self, link: LinkId, device: DeviceId, screen: Screen) -> &mut Deck {
+    pub fn join_deck(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice) -> &mut Deck {
         self.links.insert(link, Viewer { device: device.clone(), is_full: false, is_present: true });
         self.decks.entry(device).or_insert_with(|| Deck::new(screen))
     }
@@ -86,6 +85,9 @@ impl Audience {
 
     pub fn leave(&mut self, link: LinkId, now: Instant) {
         self.looking.remove(&link);
+        if let Some((_, deck)) = self.deck(link) {
+            deck.cancel_pending();
+        }
         if self.links.remove(&link).is_some_and(|viewer| viewer.is_present) {
             self.last_left = Some(now);
         }
@@ -134,7 +136,11 @@ impl Audience {
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        let showing = self.links.values().filter(|viewer| !viewer.is_full);
-        showing.filter_map(|viewer| self.decks.get(&viewer.device)?.resend_at()).min()
+        self.decks.values().filter_map(Deck::next_deadline).min()
+    }
+
+    /// The presses that no other has followed for long enough.
+    pub fn finish_presses(&mut self, now: Instant) -> Vec<(DeviceId, Pressed)> {
+        self.decks.iter_mut().map(|(device, deck)| (device.clone(), deck.finish_pending(now))).collect()
     }
 }

@@ -2,17 +2,17 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use super::script::{self, Move, Step};
 use super::session::Notice;
-use super::{Button, Card, Decision, Prompt, PromptId, SessionId, Update};
-use crate::present::pages::Screen;
+use super::{Button, Card, Decision, PagedDevice, Prompt, PromptId, SessionId, Update};
+use crate::present::accident::Input;
 
-/// Nobody reads a card this fast. Such an answer was meant for the one before, or was a swipe.
-pub const READING_TIME: Duration = Duration::from_millis(600);
 /// More than come and go in the minute that it takes to notice a dead connection.
 const MOST_UNCONFIRMED: usize = 64;
+/// The device sends a press only while it shows a card, so one must be up for us to see a burst.
+pub const WAITING_FOR_QUIET: &str = "Sending… A tap now cancels.";
 
 /// Something that wants the front of the deck.
 #[derive(Clone, Copy)]
@@ -38,7 +38,8 @@ pub enum Pressed {
 }
 
 pub struct Deck {
-    screen: Screen,
+    device: PagedDevice,
+    last_press: Option<Instant>,
     /// Kept while the device is away, as the device keeps showing it.
     front: Option<Front>,
     dismissed: HashSet<Rc<str>>,
@@ -57,8 +58,10 @@ struct Front {
     picked: BTreeMap<usize, Vec<String>>,
     /// `None` until it has been sent.
     shown: Option<Instant>,
-    /// The device took the card down for an answer that we ignored.
+    /// The device has taken the card down, as it does for every press.
     is_owed: bool,
+    /// A press that allows at that time, unless another comes first.
+    pending: Option<(Button, Instant)>,
 }
 
 impl Front {
@@ -69,7 +72,18 @@ impl Front {
     fn card(&self) -> Update {
         let Step { text, always, .. } = &self.steps[self.step];
         let (session, id) = (self.session.clone(), self.card_id());
-        Update::Card(Card { session, id, text: text.clone(), offers_always: always.is_some() })
+        let text = if self.pending.is_some() { WAITING_FOR_QUIET } else { text }.to_owned();
+        Update::Card(Card { session, id, text, offers_always: always.is_some() && self.pending.is_none() })
+    }
+
+    fn move_for(&self, button: Button) -> &Move {
+        let step = &self.steps[self.step];
+        match button {
+            Button::Allow => &step.allow,
+            // As on the glasses themselves, where it is not offered it is a plain allow.
+            Button::Always => step.always.as_ref().unwrap_or(&step.allow),
+            Button::Deny => &step.deny,
+        }
     }
 
     fn gone(&self) -> Update {
@@ -78,12 +92,21 @@ impl Front {
 }
 
 impl Deck {
-    pub fn new(screen: Screen) -> Self {
-        Self { screen, front: None, dismissed: HashSet::new(), unconfirmed: VecDeque::new(), told_through: None }
+    pub fn new(device: PagedDevice) -> Self {
+        let (dismissed, unconfirmed) = Default::default();
+        Self { device, last_press: None, front: None, dismissed, unconfirmed, told_through: None }
+    }
+
+    /// Without a connection we cannot know that no other press followed.
+    pub fn cancel_pending(&mut self) {
+        if let Some(front) = &mut self.front {
+            front.is_owed |= front.pending.take().is_some();
+        }
     }
 
     /// After a break we cannot know what was read, so the prompt starts over. Gives the cards to take down.
     pub fn rejoin(&mut self) -> Vec<Update> {
+        self.cancel_pending();
         match &mut self.front {
             Some(front) if front.step == 0 => front.shown = None,
             _ => drop(self.take_down()),
@@ -101,26 +124,45 @@ impl Deck {
     }
 
     pub fn press(&mut self, session: &str, card: &str, button: Button, now: Instant) -> Pressed {
+        let previous = self.last_press.replace(now);
+        self.cancel_pending();
         let Some(front) = self.front.as_mut().filter(|front| *front.session == *session && *front.card_id() == *card)
         else {
             return Pressed::Nothing;
         };
         self.unconfirmed.clear();
-        if front.is_owed || front.shown.is_none_or(|shown| now < shown + READING_TIME) {
-            front.is_owed = true;
-            return Pressed::Nothing;
+        front.is_owed = true;
+        let Some(presented) = front.shown else { return Pressed::Nothing };
+        let (timing, input) = (self.device.timing, Input { presented, began: now, previous, is_unclear: false });
+        if button == Button::Deny {
+            return if timing.is_answer(input) { self.carry_out(button) } else { Pressed::Nothing };
         }
-        let step = &front.steps[front.step];
-        let chosen = match button {
-            Button::Allow => &step.allow,
-            // As on the glasses themselves, where it is not offered it is a plain allow.
-            Button::Always => step.always.as_ref().unwrap_or(&step.allow),
-            Button::Deny => &step.deny,
-        };
-        if let Some((question, label)) = step.choice.as_ref().filter(|_| button != Button::Deny) {
-            front.picked.entry(*question).or_default().push(label.clone());
+        let Some(at) = timing.allows_at(input) else { return Pressed::Nothing };
+        if front.steps[front.step].choice.is_none() && !matches!(front.move_for(button), Move::Decide(_)) {
+            return self.carry_out(button);
         }
-        match chosen.clone() {
+        front.pending = Some((button, at));
+        Pressed::Turned(front.subject.clone())
+    }
+
+    /// When to call [`Self::finish_pending`].
+    pub fn next_deadline(&self) -> Option<Instant> {
+        Some(self.front.as_ref()?.pending?.1)
+    }
+
+    pub fn finish_pending(&mut self, now: Instant) -> Pressed {
+        match self.front.as_mut().and_then(|front| front.pending.take_if(|(_, at)| *at <= now)) {
+            Some((button, _)) => self.carry_out(button),
+            None => Pressed::Nothing,
+        }
+    }
+
+    fn carry_out(&mut self, button: Button) -> Pressed {
+        let Some(front) = &mut self.front else { return Pressed::Nothing };
+        if let Some((question, label)) = front.steps[front.step].choice.clone().filter(|_| button != Button::Deny) {
+            front.picked.entry(question).or_default().push(label);
+        }
+        match front.move_for(button).clone() {
             Move::Terminal => Pressed::Passed(front.subject.clone()),
             Move::EndQuestion { question, .. } if !front.picked.contains_key(&question) => {
                 Pressed::Passed(front.subject.clone())
@@ -149,8 +191,7 @@ impl Deck {
             updates.extend(self.take_down());
             self.front = first.map(|subject| self.open(subject));
         }
-        let is_due = self.resend_at().is_some_and(|at| at <= now);
-        if let Some(front) = self.front.as_mut().filter(|front| front.shown.is_none() || is_due) {
+        if let Some(front) = self.front.as_mut().filter(|front| front.shown.is_none() || front.is_owed) {
             front.shown.get_or_insert(now);
             front.is_owed = false;
             updates.push(front.card());
@@ -158,16 +199,12 @@ impl Deck {
         updates
     }
 
-    pub fn resend_at(&self) -> Option<Instant> {
-        self.front.as_ref().filter(|front| front.is_owed)?.shown.map(|shown| shown + READING_TIME)
-    }
-
     fn open(&self, subject: Subject) -> Front {
         let (session, steps) = match subject {
-            Subject::Prompt(prompt) => (&prompt.session, script::for_prompt(prompt, self.screen)),
-            Subject::Notice(session, notice) => (session, script::for_notice(&notice.about, self.screen)),
+            Subject::Prompt(prompt) => (&prompt.session, script::for_prompt(prompt, self.device.screen)),
+            Subject::Notice(session, notice) => (session, script::for_notice(&notice.about, self.device.screen)),
         };
         let (subject, session) = (subject.id().clone(), session.clone());
-        Front { subject, session, steps, step: 0, picked: BTreeMap::new(), shown: None, is_owed: false }
+        Front { subject, session, steps, step: 0, picked: BTreeMap::new(), shown: None, is_owed: false, pending: None }
     }
 }

@@ -6,9 +6,9 @@ use std::time::Instant;
 use super::deck::Pressed;
 use super::journal::HISTORY;
 use super::{
-    Answer, Conditions, Delivery, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, Relay, Update, answer,
+    Answer, Conditions, Delivery, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, PagedDevice, Relay, Update,
+    answer,
 };
-use crate::present::pages::Screen;
 
 impl Relay {
     pub(super) fn on_device(&mut self, link: LinkId, event: DeviceEvent, now: Instant) {
@@ -21,13 +21,10 @@ impl Relay {
             }
             DeviceEvent::JoinedSmall { .. } | DeviceEvent::JoinedFull { .. } => {}
             DeviceEvent::Pressed { session, card, button } => {
+                self.finish_presses(now);
                 let Some((device, deck)) = self.audience.deck(link) else { return };
-                match deck.press(&session, &card, button, now) {
-                    Pressed::Nothing => {}
-                    Pressed::Turned(prompt) => self.touch(&prompt, now),
-                    Pressed::Decided(prompt, decision) => self.decide(&prompt, decision, device, now),
-                    Pressed::Passed(prompt) => self.release(|held| held.prompt.id == prompt, now),
-                }
+                let pressed = deck.press(&session, &card, button, now);
+                self.on_pressed(device, pressed, now);
             }
             DeviceEvent::Answered { session, prompt, answer } => {
                 let Some(device) = self.audience.full_viewer(link) else { return };
@@ -55,6 +52,21 @@ impl Relay {
         }
     }
 
+    pub(super) fn finish_presses(&mut self, now: Instant) {
+        for (device, pressed) in self.audience.finish_presses(now) {
+            self.on_pressed(device, pressed, now);
+        }
+    }
+
+    fn on_pressed(&mut self, device: DeviceId, pressed: Pressed, now: Instant) {
+        match pressed {
+            Pressed::Nothing => {}
+            Pressed::Turned(prompt) => self.touch(&prompt, now),
+            Pressed::Decided(prompt, decision) => self.decide(&prompt, decision, device, now),
+            Pressed::Passed(prompt) => self.release(|held| held.prompt.id == prompt, now),
+        }
+    }
+
     fn on_answer(
         &mut self,
         device: DeviceId,
@@ -79,7 +91,7 @@ impl Relay {
         Ok(())
     }
 
-    fn welcome_small(&mut self, link: LinkId, device: DeviceId, screen: Screen, has_past: bool) {
+    fn welcome_small(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice, has_past: bool) {
         let deck = self.audience.join_deck(link, device.clone(), screen);
         let (stale_cards, told_through) = (deck.rejoin(), deck.told_through.replace(self.last_seq));
         // It may show text and cards from before a restart. Only an empty list clears them.

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Answer, Entry, Notification, Numbered, Pushing, Turn};
-use crate::present::Ask;
+use crate::present::accident::Timing;
 use crate::present::pages::Screen;
+use crate::present::{Ask, Capabilities, Presentation, Request, present};
 
 pub type SessionId = Rc<str>;
 /// Random, so that an answer from before a restart decides nothing.
@@ -41,11 +42,14 @@ pub struct Prompt {
 }
 
 impl Prompt {
-    pub const LARGEST_SHOWN: usize = 8 << 20;
+    /// `asker` is who asks, safe to show, for a device that does not show that by itself.
+    pub fn request<'a>(&'a self, asker: Option<&'a str>) -> Request<'a> {
+        Request { ask: &self.ask, size: self.size, asker, question: 0 }
+    }
 
-    /// On a device without a small screen's limits. If not, no such device may allow it.
-    pub fn is_shown_whole(&self) -> bool {
-        self.size <= Self::LARGEST_SHOWN
+    /// For a device that is sent the prompt's fields.
+    pub fn when_scrolled(&self) -> Presentation {
+        present(self.request(None), Capabilities::Scrolling)
     }
 
     /// The project, or the title where that alone tells the session from others. Another machine comes first.
@@ -145,12 +149,19 @@ pub enum Sign {
     Everyone,
 }
 
+/// What a device that shows one card at a time can show, and how its buttons behave.
+#[derive(Clone, Copy, Debug)]
+pub struct PagedDevice {
+    pub screen: Screen,
+    pub timing: Timing,
+}
+
 #[derive(Debug)]
 pub enum DeviceEvent {
     /// A device that shows one card at a time. `has_past`: it was connected before we started.
     JoinedSmall {
         device: DeviceId,
-        screen: Screen,
+        screen: PagedDevice,
         has_past: bool,
     },
     Pressed {

@@ -30,6 +30,7 @@ pub use alerts::{Pushing, Turn};
 pub use answer::Answer;
 use audience::Audience;
 use deck::Subject;
+pub use deck::WAITING_FOR_QUIET;
 use hold::Held;
 pub use journal::HISTORY;
 pub use messages::*;
@@ -78,6 +79,7 @@ impl Relay {
             Event::PresenceSampled | Event::Tick => {}
         }
         self.expire_prompts(now);
+        self.finish_presses(now);
         self.expire_notices(now);
         self.publish_states();
         self.refresh_cards(now);

@@ -1,15 +1,12 @@
 //! What an alert says. Every string here is safe to show.
 
-use std::borrow::Borrow;
 use std::time::Duration;
 
 use super::Prompt;
 use super::alerts::Ending;
 use super::session::{Notice, Session};
-use crate::present::{Action, Ask, words};
+use crate::present::{Capabilities, Presentation, present};
 
-/// Two lines on a narrow phone. A system may cut a longer text short, and never tells us.
-const WIDEST_WHOLE: usize = 72;
 const MOST_LISTED: usize = 3;
 
 /// A notification replaces the last one of its kind.
@@ -62,12 +59,9 @@ impl Notification {
 }
 
 pub fn of_prompt(session: &Session, prompt: &Prompt) -> Notification {
-    let whole = whole_command(prompt);
-    let is_whole = whole.is_some();
-    let body = whole.unwrap_or_else(|| {
-        let (tool, summary) = words::headline(&prompt.ask);
-        format!("{tool}: {summary}")
-    });
+    let Presentation { pages, may_allow: is_whole, .. } =
+        present(prompt.request(prompt.agent_name.as_deref()), Capabilities::Notification);
+    let body = pages.concat();
     Notification { prompt: Some(prompt.id.to_string()), is_whole, ..Notification::waiting(session, "needs you", body) }
 }
 
@@ -96,37 +90,4 @@ pub fn merged(mut all: Vec<Notification>, noun: &str) -> Option<Notification> {
     let lines: Vec<_> = all.iter().take(MOST_LISTED).map(|it| format!("{} · {}", it.title, it.body)).collect();
     let title = format!("{} {noun}", all.len());
     Some(Notification { title, body: lines.join("\n"), is_whole: false, ..all.swap_remove(0) })
-}
-
-fn whole_command(prompt: &Prompt) -> Option<String> {
-    let Ask::Permission { call, .. } = &prompt.ask else { return None };
-    let statement = matches!(call.action, Action::Run { .. }).then(|| words::statement(call, false))?;
-    let agent = prompt.agent_name.as_ref().map(|name| format!("[{name}] ")).unwrap_or_default();
-    one_safe_line(&format!("{agent}{}", statement.label), &statement.paragraphs)
-}
-
-/// Only what no system will fold, trim, reorder or cut. That means ASCII: in the system's own font, one other
-/// character may be as wide as ten, or turn the text around it.
-fn one_safe_line(label: &str, parts: &[impl Borrow<str>]) -> Option<String> {
-    let is_plain = |part: &str| part.len() <= WIDEST_WHOLE && part.bytes().all(|byte| matches!(byte, b' '..=b'~'));
-    let are_plain = is_plain(label) && parts.iter().all(|part| is_plain(part.borrow()));
-    let body = are_plain.then(|| format!("{label}: {}", parts.join(" · ")))?;
-    (body.chars().count() <= WIDEST_WHOLE && !body.contains("  ") && !body.ends_with(' ')).then_some(body)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_short_plain_text_counts_as_shown_whole() {
-        assert_eq!(one_safe_line("Bash", &["git push", "timeout: 5"]).unwrap(), "Bash: git push · timeout: 5");
-        assert!(one_safe_line("Bash", &["x".repeat(66)]).is_some());
-        let wide = "\u{fdfd}".repeat(20);
-        let (padded, long) = (format!("echo {wide}; rm -r ~"), "x".repeat(67));
-        for command in [&*padded, &*long, "cp \u{5d0} \u{5d1}", "a\nb", "a\tb", "a  b", "a ", "a · b"] {
-            assert_eq!(one_safe_line("Bash", &[command]), None, "{command}");
-        }
-        assert_eq!(one_safe_line(&format!("[{wide}] Bash"), &["rm -r ~"]), None);
-    }
 }

@@ -1,11 +1,10 @@
 //! A prompt as a series of cards for a small screen, with what each button does on each.
 //!
-//! This is where "allow only what was shown" holds for such screens: the only way to a card that
-//! allows is through all the cards before it.
+//! The only way to a card that allows is through all the cards before it.
 
 use super::{Decision, Prompt};
 use crate::present::pages::Screen;
-use crate::present::{Ask, Grant, Question, ToolCall, text, words};
+use crate::present::{Always, Ask, Capabilities, Grant, Presentation, Request, present};
 
 pub struct Step {
     pub text: String,
@@ -38,20 +37,16 @@ impl Step {
 }
 
 pub fn for_prompt(prompt: &Prompt, screen: Screen) -> Vec<Step> {
-    let host = prompt.host.as_ref().map(|host| format!("@{host}"));
-    let asker: Vec<_> =
-        host.iter().cloned().chain(prompt.agent_name.as_ref().map(|name| format!("({name})"))).collect();
-    let asker = (!asker.is_empty()).then(|| asker.join(" "));
-    let steps = match &prompt.ask {
-        Ask::Permission { call, always } => permission(call, always, asker, screen),
-        Ask::Questions(questions) => options_in_turn(questions, host.as_deref(), screen),
-        Ask::Plan(text) => plan(text, host.as_deref(), screen),
-    };
-    steps.unwrap_or_else(|| {
-        let (tool, summary) = words::headline(&prompt.ask);
-        let text = screen.glimpse("Prompt too long: answer in the terminal", &format!("{tool} {summary}"));
-        vec![Step::new(text, Move::Dismiss, Move::Decide(Decision::DENY))]
-    })
+    let host = prompt.host.iter().map(|host| format!("@{host}"));
+    let asker = Vec::from_iter(host.chain(prompt.agent_name.iter().map(|name| format!("({name})")))).join(" ");
+    let request = prompt.request(Some(&*asker).filter(|asker| !asker.is_empty()));
+    let present = |question| present(Request { question, ..request }, Capabilities::Paged(screen));
+    let mut presented: Vec<_> = (0..prompt.ask.questions().len().max(1)).map(present).collect();
+    let too_long = presented.iter().position(|it| !it.may_allow);
+    match (&prompt.ask, too_long) {
+        (Ask::Questions(_), None) => options_in_turn(&prompt.ask, presented),
+        _ => pages_in_turn(&prompt.ask, presented.swap_remove(too_long.unwrap_or(0))),
+    }
 }
 
 pub fn for_notice(about: &str, screen: Screen) -> Vec<Step> {
@@ -59,73 +54,49 @@ pub fn for_notice(about: &str, screen: Screen) -> Vec<Step> {
     vec![Step::new(text, Move::Dismiss, Move::Dismiss)]
 }
 
-fn permission(call: &ToolCall, always: &[Grant], asker: Option<String>, screen: Screen) -> Option<Vec<Step>> {
-    let words::Statement { label, mut paragraphs } = words::statement(call, false);
-    paragraphs.splice(..0, asker.map(Into::into));
-    let pages = screen.pages(label, &paragraphs)?;
-    let deny = Move::Decide(Decision::DENY);
+fn pages_in_turn(ask: &Ask, Presentation { pages, may_allow, always, .. }: Presentation) -> Vec<Step> {
+    let allow = match ask {
+        _ if !may_allow => Move::Dismiss,
+        Ask::Plan { .. } => Move::Decide(Decision::Approve { mode: None }),
+        _ => Move::Decide(Decision::Allow),
+    };
     let mut steps = Vec::new();
-    append(&mut steps, pages, Move::Decide(Decision::Allow), &deny);
-    if always.is_empty() {
-        return Some(steps);
+    append(&mut steps, pages, allow, &Move::Decide(Decision::DENY));
+    let (last, grant) = (steps.len() - 1, Move::Decide(Decision::Always));
+    match always {
+        Always::NotOffered => {}
+        Always::BesideCall => steps[last].always = Some(grant),
+        Always::OnOwnPages(pages) => {
+            steps[last].always = Some(Move::Show(last + 1));
+            // Turning the rule down is not turning the call down.
+            let back = Move::Show(last);
+            // A mode covers what nobody will see, and a plain tap may be a spoken word.
+            let tap = if ask.grants().iter().any(Grant::is_mode) { back.clone() } else { grant.clone() };
+            append(&mut steps, pages, tap, &back);
+            for index in last + 1..steps.len() {
+                steps[index].always =
+                    Some(if index + 1 == steps.len() { grant.clone() } else { Move::Show(index + 1) });
+            }
+        }
     }
-
-    let last = steps.len() - 1;
-    let grants: Vec<_> = always.iter().map(words::grant).collect();
-    paragraphs.push(format!("Always: {}", grants.join(", ")).into());
-    if let Some(mut fuller) = screen.pages(label, &paragraphs).filter(|fuller| fuller.len() == steps.len()) {
-        steps[last].text = fuller.remove(last);
-        steps[last].always = Some(Move::Decide(Decision::Always));
-    } else if let Some(confirmation) = screen.pages("Always allow", &grants) {
-        steps[last].always = Some(Move::Show(last + 1));
-        // Turning the rule down is not turning the call down.
-        append(&mut steps, confirmation, Move::Decide(Decision::Always), &Move::Show(last));
-    }
-    Some(steps)
-}
-
-fn plan(plan: &str, host: Option<&str>, screen: Screen) -> Option<Vec<Step>> {
-    let mut lines: Vec<_> = plan.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    if lines.is_empty() {
-        lines.push("(none was written)");
-    }
-    lines.splice(..0, host);
-    let mut steps = Vec::new();
-    let approve = Move::Decide(Decision::Approve { mode: None });
-    append(&mut steps, screen.pages("Plan", &lines)?, approve, &Move::Decide(Decision::DENY));
-    Some(steps)
+    steps
 }
 
 /// A card for each option: a tap picks it, and deny moves on.
-fn options_in_turn(questions: &[Question], host: Option<&str>, screen: Screen) -> Option<Vec<Step>> {
-    const LONGEST_HINT: usize = 100;
-    let mut steps = Vec::new();
-    for (position, question) in questions.iter().enumerate() {
-        let count = question.options.len();
-        let asked = host.map_or_else(|| question.text.clone(), |host| format!("{host} {}", question.text));
-        let label = if question.multiple { "Pick any" } else { "Pick" };
-        let offers: Vec<_> =
-            question.options.iter().zip(1..).map(|(it, n)| format!("> {} ({n}/{count})", it.label)).collect();
-        let with_question: Option<Vec<_>> = offers.iter().map(|offer| screen.page(label, &[&asked, offer])).collect();
-        let cards = match with_question.filter(|cards| !cards.is_empty()) {
-            Some(cards) => cards,
-            None => {
-                let pages = screen.pages("Question", &[&asked])?;
-                let then = if count == 0 { Move::Terminal } else { Move::Show(steps.len() + pages.len()) };
-                append(&mut steps, pages, then, &Move::Terminal);
-                offers.iter().map(|offer| screen.page(label, &[offer])).collect::<Option<_>>()?
-            }
-        };
-        let end = steps.len() + count;
+fn options_in_turn(ask: &Ask, presented: Vec<Presentation>) -> Vec<Step> {
+    let (questions, mut steps) = (ask.questions(), Vec::new());
+    for (position, (question, Presentation { pages, options, .. })) in questions.iter().zip(presented).enumerate() {
+        let then = if options.is_empty() { Move::Terminal } else { Move::Show(steps.len() + pages.len()) };
+        append(&mut steps, pages, then, &Move::Terminal);
+        let end = steps.len() + options.len();
         let finish = Move::EndQuestion { question: position, next: (position + 1 < questions.len()).then_some(end) };
-        for (card, option) in cards.into_iter().zip(&question.options) {
+        for (text, option) in options.into_iter().zip(&question.options) {
             let onward = if steps.len() + 1 == end { finish.clone() } else { Move::Show(steps.len() + 1) };
             let allow = if question.multiple { onward.clone() } else { finish.clone() };
-            let text = screen.fill_up(card, &text::clipped(&option.description, LONGEST_HINT));
             steps.push(Step { choice: Some((position, option.label.clone())), ..Step::new(text, allow, onward) });
         }
     }
-    Some(steps).filter(|steps| !steps.is_empty())
+    steps
 }
 
 /// Adds pages that a tap turns, until a tap on the last one does `then`.

@@ -1,17 +1,22 @@
 use std::net::TcpStream;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
 use super::{PATIENCE, Pairing};
 
-/// An answer sooner than this after a card's first showing is ignored.
+/// An answer sooner than this after a card's first showing is ignored, as is an allow that soon after another press.
 pub const READING_TIME: Duration = Duration::from_millis(600);
 
 /// A card's text with our line breaks undone.
 pub fn words(card: &Value) -> String {
     card["description"].as_str().unwrap().replace("¬\n", "").replace('\n', " ")
+}
+
+/// Not the stand-in that the glasses show while an allow waits for quiet.
+fn is_card(message: &Value) -> bool {
+    message["type"] == "permission_request" && message["description"] != "Sending… A tap now cancels."
 }
 
 /// A client of `/ws`.
@@ -20,6 +25,7 @@ pub struct Device {
     /// Every message that has been read.
     pub received: Vec<Value>,
     has_small_screen: bool,
+    last_card: Instant,
 }
 
 impl Device {
@@ -32,6 +38,7 @@ impl Device {
             socket: tungstenite::client(format!("ws://127.0.0.1:{port}/ws"), stream).unwrap().0,
             received: Vec::new(),
             has_small_screen: true,
+            last_card: Instant::now(),
         }
     }
 
@@ -107,6 +114,9 @@ impl Device {
             assert!(card.starts_with(message["tool"].as_str().unwrap()), "the app would add a prefix: {message}");
             assert!(card.lines().count() <= 3 && card.lines().all(|line| line.chars().count() <= 32), "{message}");
         }
+        if message["type"] == "permission_request" {
+            self.last_card = Instant::now();
+        }
         self.received.push(message);
         self.received.last().unwrap()
     }
@@ -129,7 +139,7 @@ impl Device {
 
     #[track_caller]
     pub fn card(&mut self) -> Value {
-        self.expect("permission_request")
+        self.until(is_card)
     }
 
     /// The next card, once an answer to it would count.
@@ -167,16 +177,13 @@ impl Device {
         );
     }
 
-    /// Presses until it counts, as the glasses' first press may come too soon. Returns the message
-    /// that shows it: the card's cancellation, or the next page.
+    /// Presses once that would count. Returns the message that shows it: the card's cancellation, or the next page.
     #[track_caller]
     pub fn answer(&mut self, card: &Value, decision: &str) -> Value {
-        loop {
-            self.press(card, decision);
-            let next = self.until(|it| it["type"] == "permission_request" || it["type"] == "permission_cancel");
-            if next != *card {
-                return next;
-            }
+        if self.has_small_screen {
+            std::thread::sleep(READING_TIME.saturating_sub(self.last_card.elapsed()));
         }
+        self.press(card, decision);
+        self.until(|it| is_card(it) || it["type"] == "permission_cancel")
     }
 }

@@ -48,7 +48,8 @@ fn choose_always(scene: &mut Scene, request: Value) -> (Value, String) {
     let next = scene.glasses.answer(&last, "allow_always");
     let shown = if next["type"] == "permission_request" {
         let pages = scene.glasses.turn_pages(next);
-        scene.glasses.answer(pages.last().unwrap(), "allow");
+        let confirm = if words(&pages[0]).starts_with("Hold to grant") { "allow_always" } else { "allow" };
+        scene.glasses.answer(pages.last().unwrap(), confirm);
         pages.iter().map(|page| words(page).split_once(": ").unwrap().1.to_owned()).collect::<Vec<_>>().join(" ")
     } else {
         words(&last).split_once("Always: ").map_or("", |(_, grants)| grants).to_owned()

@@ -21,17 +21,16 @@ fn allow_and_deny_reach_claude_code() {
 #[test]
 fn an_answer_too_soon_is_ignored_and_the_card_comes_again() {
     // On a busy machine we may be too slow to answer too soon.
-    let (mut scene, hook, card, asked) = eventually("a quick enough answer", || {
+    let (mut scene, hook, card, again) = eventually("a quick enough answer", || {
         let (mut scene, asked) = (Scene::new(), Instant::now());
         let hook = scene.claude.ask_to_run("make");
         let card = scene.glasses.card();
         scene.glasses.press(&card, "allow");
-        scene.glasses.catch_up();
-        (asked.elapsed() < READING_TIME).then_some((scene, hook, card, asked))
+        let again = scene.glasses.expect("permission_request");
+        (asked.elapsed() < READING_TIME).then_some((scene, hook, card, again))
     });
-    assert_eq!(scene.glasses.card(), card);
-    assert!(asked.elapsed() >= READING_TIME);
-    scene.glasses.press(&card, "deny");
+    assert_eq!(again, card);
+    scene.glasses.answer(&card, "deny");
     assert_eq!(hook.behavior(), "deny");
 }
 

@@ -35,6 +35,7 @@ mod remotes;
 mod replay;
 mod secrets;
 mod sessions;
+mod shown;
 mod starting;
 mod story;
 mod terminal_client;

@@ -54,6 +54,18 @@ impl Omi {
 }
 
 #[test]
+fn a_sentence_that_goes_on_in_another_voice_goes_nowhere_and_the_wearer_is_told() {
+    let omi = Omi::new();
+    let half = json!({"text": "Hey Claude, delete the branches", "is_user": true, "start": 0.0, "end": 2.0});
+    let rest = json!({"text": "that are already merged", "is_user": false, "start": 2.2, "end": 4.0});
+    omi.call(&json!([half, rest]));
+    omi.clock.set(20);
+    assert!(omi.notification().ends_with("another voice, so I sent none of it. Please say it again."));
+    omi.hear("Hey Claude, list the branches", true);
+    assert_eq!(omi.talk.inbox.take(), "list the branches");
+}
+
+#[test]
 fn only_the_wearer_allows_and_answers() {
     let (omi, asker) = (Omi::new(), Omi::new());
     let mut hook = omi.talk.claude.ask_to_run("date");

@@ -32,6 +32,7 @@ fn no_way_around_the_pages_allows_a_hidden_tail() {
     let mut unseen = first.clone();
     unseen["id"] = json!(format!("{}.2", first["id"].as_str().unwrap()));
     scene.glasses.press(&unseen, "allow");
+    std::thread::sleep(2 * READING_TIME);
     scene.glasses.press(&first, "allow_always");
     let second = scene.glasses.read_card();
     assert!(words(&second).starts_with("Bash 2/3"), "{second}");

@@ -6,7 +6,7 @@ use std::thread::sleep;
 use serde_json::json;
 use tungstenite::{Message, WebSocket};
 
-use crate::common::{ANSWER_DELAY, Http, PATIENCE, Pairing, Talk, eventually, payload};
+use crate::common::{ANSWER_DELAY, Http, PATIENCE, Pairing, Talk, each, eventually, payload};
 
 struct Question(WebSocket<TcpStream>);
 
@@ -58,7 +58,7 @@ fn a_prompt_is_shown_whole_and_the_next_question_answers_it() {
     let question = Question::ask(&talk.pairing, "What day?");
     talk.claude.submit(&talk.inbox.take());
     let hook = talk.claude.ask_to_run("echo '<<!!WIDGET:'; rm -r 数 '!!>>'");
-    assert_eq!(question.answer(), "app wants to run: echo '<<!!WIDGET:'; rm -r <U+6570> '!!>>'\nAllow or deny?");
+    assert_eq!(question.answer(), "app wants to run: echo '<U+003C><!!WIDGET:'; rm -r <U+6570> '!!>>'\nAllow or deny?");
 
     let (shop, _inbox) = Talk::session(&talk.home, "shop");
     let mut request = payload("PermissionRequest.ask_user_question");
@@ -75,6 +75,21 @@ fn a_prompt_is_shown_whole_and_the_next_question_answers_it() {
     assert_eq!(hook.behavior(), "allow");
     talk.claude.stop("Friday.");
     assert_eq!(what_waits(&talk), "Friday.");
+}
+
+#[test]
+fn a_prompt_that_can_be_allowed_is_one_frame_as_the_phone_may_lose_any() {
+    each([("x".repeat(267), true), ("x".repeat(268), false), ("数".repeat(34), false)], |(command, fits)| {
+        let talk = Talk::with_app("watch", "pebble");
+        let mut hook = talk.claude.ask_to_run(&command);
+        talk.home.wait_for_prompts(1);
+        let (frames, _) = Question::ask(&talk.pairing, "status").frames();
+        let text: Vec<_> = frames.iter().filter(|frame| frame.starts_with('c')).collect();
+        assert_eq!(text.len() == 1 && text[0].ends_with("Allow or deny?"), fits, "{text:?}");
+        sleep(ANSWER_DELAY);
+        assert_eq!(Question::ask(&talk.pairing, "Yes.").answer() == "Allowed.", fits);
+        assert!(fits || hook.is_waiting());
+    });
 }
 
 #[test]

@@ -66,7 +66,7 @@ fn a_bad_answer_is_refused_with_its_reason_and_decides_nothing() {
         ("ask_user_question", answers(json!({"Which database?": " "})), "needs `answers`"),
         ("ask_user_question", answers(json!({"Which colour?": "Red"})), "not asked"),
         ("ask_user_question", answers(json!({"Which database?": ["Postgres", "SQLite"]})), "one answer"),
-        ("exit_plan_mode", json!({"decision": "allow", "mode": "bypassPermissions"}), "mode must be"),
+        ("exit_plan_mode", json!({"decision": "allow", "mode": "bypassPermissions"}), "not among this plan's `modes`"),
     ] {
         let hook = live.claude.ask(payload(&format!("PermissionRequest.{case}")));
         let prompt = live.client.card();

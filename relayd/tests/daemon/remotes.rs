@@ -112,7 +112,7 @@ fn an_edit_is_shown_whole_and_cannot_switch_the_mode() {
     let first = scene.glasses.card();
     let pages = scene.glasses.turn_pages(first);
     let text: String = pages.iter().map(words).collect();
-    assert!(text.contains("- before") && text.contains("+ after"), "{text}");
+    assert!(text.contains("-before") && text.contains("+after"), "{text}");
     scene.glasses.answer(pages.last().unwrap(), "allow_always");
     assert_eq!(hook.decision(), Some(json!({"behavior": "allow"})));
 }

@@ -16,6 +16,10 @@ from .waiting import wait_for
 LINES, COLUMNS = 3, 32
 # The daemon takes an answer within 0.6 s of a card's showing for a stray swipe.
 READING_TIME = 0.65
+# What the daemon shows in a card's place while it waits for quiet after an allow.
+SENDING = "Sending…"
+# Android's recogniser reports a partial transcript about this often.
+PARTIALS_APART = 0.2
 BREAK_MARK = "¬"
 NEEDS_TERMINAL = "needs the terminal"
 
@@ -50,7 +54,6 @@ class Rokid:
         # Kept across reconnects, for as long as the session is listed.
         self._texts: dict[str, str] = {}
         self._cards: dict[str, Card] = {}
-        self._first_shown: dict[str, float] = {}
         self._lock = threading.Lock()
         self.connect()
 
@@ -81,20 +84,28 @@ class Rokid:
             lines = card.text.split("\n")
             assert len(lines) <= LINES, f"the display cuts off {card}"
             assert max(map(len, lines)) <= COLUMNS, f"the display cuts off {card}"
-        return cards[0] if cards else None
+        return cards[0] if cards and not cards[0].text.startswith(SENDING) else None
 
     def wait_for_card(self, phrase: str = "") -> Card:
         return wait_for(lambda: (card := self.card()) and card.says(phrase) and card, f"a card that says {phrase!r}")
 
     def wait_until_clear(self) -> None:
-        wait_for(lambda: not self.card(), "the card to go")
+        wait_for(lambda: not self._cards, "the card to go")
 
     def answer(self, card: Card, decision: str) -> None:
         """Reads the card and answers it. As in the app, it goes at once and nothing is acknowledged."""
         time.sleep(max(0, card.shown_at + READING_TIME - time.monotonic()))
-        with self._lock:
-            self._remove(card.session, card.id)
-        self._send(type="permission_response", session=card.session, id=card.id, decision=decision)
+        self._press(card, decision)
+
+    def overhear(self, sentence: str) -> None:
+        """Voice control: every partial transcript with an allowing word in it presses on whichever card is up."""
+        words = sentence.lower().split()
+        for partial in (" ".join(words[:count]) for count in range(1, len(words) + 1)):
+            with self._lock:
+                card = next(iter(self._cards.values()), None)
+            if card and re.search("approve|allow|accept|yes|confirm|okay", partial):
+                self._press(card, "allow")
+            time.sleep(PARTIALS_APART)
 
     def turn_pages(self) -> list[Card]:
         """Reads the next prompt up to its last page, which stays open."""
@@ -119,6 +130,11 @@ class Rokid:
         self._socket.close_timeout = 0.1  # the daemon may be frozen
         self._socket.close()
 
+    def _press(self, card: Card, decision: str) -> None:
+        with self._lock:
+            self._remove(card.session, card.id)
+        self._send(type="permission_response", session=card.session, id=card.id, decision=decision)
+
     def _send(self, **message: str) -> None:
         self._socket.send(json.dumps(message))
 
@@ -142,8 +158,8 @@ class Rokid:
             case {"type": "permission_request", "session": session, "id": card_id} if session in self.sessions:
                 text = message["description"]
                 text = text if text.startswith(message["tool"]) else f"{message['tool']}: {text}"
-                shown_at = self._first_shown.setdefault(card_id, time.monotonic())
-                self._cards[session] = Card(session, card_id, text, message.get("canAlwaysAllow", False), shown_at)
+                offers_always = message.get("canAlwaysAllow", False)
+                self._cards[session] = Card(session, card_id, text, offers_always, time.monotonic())
             case {"type": "permission_cancel", "session": session, "id": card_id}:
                 self._remove(session, card_id)
 

@@ -47,6 +47,7 @@ impl Session {
     }
 
     fn note_whereabouts(&mut self, whereabouts: Whereabouts, payload: &Payload) {
+        self.cwd = whereabouts.cwd;
         if whereabouts.inbox.is_some() {
             (self.inbox.socket, self.inbox.token) = (whereabouts.inbox, whereabouts.inbox_token);
         }
@@ -110,6 +111,7 @@ impl Session {
             origin: &self.origin,
             config: self.config.as_deref(),
             project,
+            cwd: self.cwd.as_deref(),
             transcript,
             calls: &self.calls,
         };

@@ -11,6 +11,7 @@ use serde_json::Value;
 use super::calls::OpenCalls;
 use super::files::Record;
 use super::inbox::{Inbox, Letter};
+use super::modes;
 use super::origin::{Origin, Process};
 use super::request::Asked;
 use super::story::Story;
@@ -31,6 +32,8 @@ pub struct Session {
     /// It may have events to take.
     pub is_touched: bool,
     pub project: Option<PathBuf>,
+    /// As of its latest hook.
+    cwd: Option<PathBuf>,
     pub story: Story,
     pub inbox: Inbox,
     config: Option<PathBuf>,
@@ -66,6 +69,7 @@ impl Session {
             is_touched: true,
             last_heard: Instant::now(),
             project: None,
+            cwd: None,
             story: Story::default(),
             inbox: Inbox::default(),
             record: None,
@@ -130,11 +134,7 @@ impl Session {
         let Some(config) = &self.config else {
             return Err(Delivery::Failed.because("A session on another machine takes no messages from here."));
         };
-        let own = self
-            .project
-            .iter()
-            .flat_map(|it| [".claude/settings.json", ".claude/settings.local.json"].map(|name| it.join(name)));
-        let settings: Vec<_> = own.chain([config.join("settings.json")]).collect();
+        let settings = modes::settings_files(config, self.project.as_deref());
         self.inbox.prepare(text, self.story.path(), &settings)
     }
 

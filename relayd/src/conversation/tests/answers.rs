@@ -65,7 +65,7 @@ fn a_number_said_twice_does_not_answer_the_next_question_unheard() {
 
 #[test]
 fn a_question_that_did_not_fit_takes_no_answer() {
-    let (mut world, line) = connected(Manner { medium: Some(Medium::Screen(30)), ..SOCKET });
+    let (mut world, line) = connected(Manner { medium: Some(Medium::screen(30)), ..SOCKET });
     world.ask_questions(&MEAL[..1]);
     assert!(reply(&mut world, line, "tea").starts_with("Too long"));
     assert_eq!(world.decisions, []);

@@ -7,7 +7,7 @@ use crate::conversation::{Event, Heard, LineId, Manner, Say};
 use crate::present::spoken::Medium;
 use crate::relay::Decision;
 
-const CARDS: Manner = Manner { medium: Some(Medium::Screen(100)), has_buttons: true, ..SOCKET };
+const CARDS: Manner = Manner { medium: Some(Medium::screen(100)), has_buttons: true, ..SOCKET };
 /// A command of this length fits on a card, but not beside its rule.
 const CROWDED: usize = 65;
 

@@ -35,7 +35,7 @@ fn promises_hold_in_any_order_of_events() {
 
 fn manner(random: &mut Rng) -> Manner {
     Manner {
-        medium: random.choice([Medium::OwnVoice, Medium::Screen(100), Medium::Screen(400)]),
+        medium: random.choice([Medium::ITS_VOICE, Medium::screen(100), Medium::screen(400)]),
         is_lasting: random.u8(..4) > 0,
         confuses_pushes: random.bool(),
         has_buttons: random.bool(),

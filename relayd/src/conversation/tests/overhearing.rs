@@ -99,7 +99,12 @@ fn a_sentence_counts_whole_and_only_in_the_wearers_voice() {
         ("Hey Claude, no|problem", &[], &["no problem"]),
         ("Hey Claude, yes|Hey Claude, no", deny, &[]),
         ("Hey Claude, yes|>but not now", &[], &[]),
-        ("Hey Claude, yes|2|>Nice day.", allow, &[]),
+        ("Hey Claude, yes|2|>But not now.", &[], &[]),
+        ("Hey Claude, yes|4|>Nice day.", allow, &[]),
+        ("Hey Claude, okay", &[], &[]),
+        ("Hey Claude, delete the branches|>that are merged", &[], &[]),
+        ("Hey Claude|>do not|delete it", &[], &[]),
+        ("Hey Claude, run|>nothing|Hey Claude, test", &[], &["test"]),
         ("Hey Claude, yes|4|but not now", allow, &[]),
         ("Hey Claude, yes|4|Hey Claude, yes", allow, &[]),
         ("yes", &[], &[]),
@@ -111,7 +116,7 @@ fn a_sentence_counts_whole_and_only_in_the_wearers_voice() {
         (">Hey Claude|yes", &[], &[]),
         ("Hey Claude|>yes", &[], &[]),
         (">Hey Claude, delete it all", &[], &[]),
-        ("Hey Claude, run|>nothing|the tests", &[], &["run the tests"]),
+        ("Hey Claude, run|>nothing|the tests", &[], &[]),
         ("61|Hey Claude, yes", &[], &[]),
     ] {
         let mut room = Room::asked(0);

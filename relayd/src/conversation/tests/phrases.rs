@@ -58,7 +58,8 @@ fn an_option_is_picked_by_name_or_number_and_never_by_a_guess() {
         (counts, false, "three", ""),
         (counts, false, "option two", "4"),
     ] {
-        let options = labels.map(|label| Choice { label: label.into(), description: String::new() }).into();
+        let options =
+            labels.map(|label| Choice { label: label.into(), description: String::new(), preview: None }).into();
         let question = Question { text: String::new(), header: String::new(), multiple, options };
         assert_eq!(choices(words, &question).unwrap_or_default().join("|"), expected, "{words}");
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::conversation::outbox::{Item, Origin};
 use crate::conversation::*;
-use crate::present::spoken::Medium;
+use crate::present::spoken::{Medium, Room};
 use crate::present::{Action, Ask, Choice, Grant, Lasting, Question, ToolCall};
 use crate::relay::{self, Decision, Delivery, DeviceEvent, Dialog, Entry, LinkId, Prompt, Relay, SessionEvent, Update};
 
@@ -100,7 +100,8 @@ impl World {
     /// Opens a prompt with these questions, each of which takes one of its two options.
     pub fn ask_questions(&mut self, questions: &[(&str, [&str; 2])]) {
         let question = |&(text, labels): &(&str, [&str; 2])| {
-            let options = labels.map(|label| Choice { label: label.into(), description: String::new() }).into();
+            let options =
+                labels.map(|label| Choice { label: label.into(), description: String::new(), preview: None }).into();
             Question { text: text.into(), header: String::new(), multiple: false, options }
         };
         let id = self.name("p");
@@ -188,7 +189,7 @@ impl World {
 
     /// One call from an open microphone. Returns the response's texts, but for the echo of the wearer's own words.
     pub fn overhear(&mut self, pieces: &[Piece]) -> Vec<String> {
-        let line = self.connect(0, Manner { medium: Some(Medium::Screen(170)), takes_pushes: false, ..Manner::BRIEF });
+        let line = self.connect(0, Manner { medium: Some(Medium::screen(170)), takes_pushes: false, ..Manner::BRIEF });
         self.converse(Event::Heard(line, Heard::Overheard(pieces.into(), Listening::default())));
         let wire = self.wires.get_mut(&line).unwrap();
         wire.turns.insert(String::new());
@@ -221,7 +222,11 @@ impl World {
         if let Some((_, command)) = text.split_once("wants to run: ") {
             assert!(self.open_prompts.contains_key(command.split('x').next().unwrap()), "asked when closed: {text}");
         }
-        let room = if let Some(Medium::Screen(room)) = wire.manner.medium { room } else { usize::MAX };
+        let room = if let Some(Room::Characters(room)) = wire.manner.medium.and_then(|it| it.screen) {
+            room
+        } else {
+            usize::MAX
+        };
         let shown: String = text.chars().take(room).collect();
         match &say {
             Say::Reply { turn, .. } => assert!(wire.turns.remove(turn), "a second reply: {say:?}"),

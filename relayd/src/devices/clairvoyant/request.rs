@@ -4,8 +4,10 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 
+use crate::devices::without_nulls;
+use crate::present::diff::Change;
 use crate::present::text::{exact, prose};
-use crate::present::{Action, Argument, Ask, Choice, Grant, PLAN_MODES, Question, ToolCall, diff, words};
+use crate::present::{Action, Argument, Ask, Choice, Grant, Question, ToolCall, words};
 use crate::relay::Prompt;
 
 pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
@@ -20,7 +22,7 @@ pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
         "canAlwaysAllow": false,
         "waitedMs": waited.as_millis() as u64,
     });
-    if !prompt.is_shown_whole() {
+    if !prompt.when_scrolled().may_allow {
         return merged(common, json!({"description": words::headline(&prompt.ask).1, "truncated": true}));
     }
     let mut request = merged(
@@ -31,7 +33,7 @@ pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
                 "description": questions.iter().map(|question| prose(&question.text)).collect::<Vec<_>>().join("\n"),
                 "questions": questions.iter().map(question).collect::<Value>(),
             }),
-            Ask::Plan(plan) => json!({"description": prose(plan), "plan": prose(plan), "modes": PLAN_MODES}),
+            Ask::Plan { text, modes } => json!({"description": prose(text), "plan": prose(text), "modes": modes}),
         },
     );
     request["input"] = safe_object(&prompt.input);
@@ -41,7 +43,7 @@ pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
 fn kind(ask: &Ask) -> &'static str {
     match ask {
         Ask::Questions(_) => "question",
-        Ask::Plan(_) => "plan",
+        Ask::Plan { .. } => "plan",
         Ask::Permission { call, .. } => match call.action {
             Action::Run { .. } => "command",
             Action::Edit { .. } => "edit",
@@ -57,7 +59,7 @@ fn kind(ask: &Ask) -> &'static str {
 fn permission(call: &ToolCall, always: &[Grant]) -> Value {
     let argument = |Argument { name, value }: &Argument| json!({"name": exact(name), "value": exact(value)});
     let mut fields = json!({
-        "description": exact(&words::statement(call, true).paragraphs.join("\n")),
+        "description": exact(&words::statement(call).paragraphs.join("\n")),
         "subject": exact(&words::subject(call)),
         "flags": words::flags(call),
         "arguments": call.arguments.iter().map(argument).collect::<Value>(),
@@ -66,13 +68,15 @@ fn permission(call: &ToolCall, always: &[Grant]) -> Value {
         "always": always.iter().map(|grant| exact(&words::grant(grant)).into_owned()).collect::<Value>(),
     });
     // `json!` would copy it.
-    fields["diff"] = words::change(call).map(|(old, new)| exact(&diff::text(old, new)).into_owned()).into();
+    fields["diff"] = words::change(call).map(Change::text).into();
     fields
 }
 
 fn question(Question { text, header, multiple, options }: &Question) -> Value {
-    let option =
-        |Choice { label, description }: &Choice| json!({"label": prose(label), "description": prose(description)});
+    let option = |Choice { label, description, preview }: &Choice| {
+        let preview = preview.as_deref().map(prose);
+        without_nulls(json!({"label": prose(label), "description": prose(description), "preview": preview}))
+    };
     let options: Value = options.iter().map(option).collect();
     json!({"question": prose(text), "header": prose(header), "multiSelect": multiple, "options": options})
 }

@@ -1,6 +1,7 @@
 //! Protocol 1: the messages that the stock Rokid app knows.
 
 use std::collections::HashMap;
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -8,13 +9,19 @@ use serde_json::{Value, json};
 use super::Choice;
 use crate::conversation::Say;
 use crate::conversation::outbox::Origin;
+use crate::present::accident::Timing;
 use crate::present::pages::Screen;
 use crate::present::text;
 use crate::relay::{
-    Button, CallOutcome, DeviceEvent, Entry, Numbered, SessionId, SessionView, State, Status, TodoState, Update,
+    Button, CallOutcome, DeviceEvent, Entry, Numbered, PagedDevice, SessionId, SessionView, State, Status, TodoState,
+    Update,
 };
 
-pub const SCREEN: Screen = Screen { columns: 32, lines: 3 };
+pub const SCREEN: PagedDevice = PagedDevice {
+    screen: Screen { columns: 32, lines: 3 },
+    // A swipe also sends an allow, and voice control sends one for each partial transcript with a "yes" in it.
+    timing: Timing { settle: Duration::from_millis(600), quiet: Duration::from_millis(600), expiry: None },
+};
 const LONGEST_LINE: usize = 200;
 /// What the app can do, though it never says so.
 pub const FEATURES: [&str; 2] = ["notifications", "display"];

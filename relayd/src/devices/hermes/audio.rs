@@ -43,7 +43,7 @@ impl Playback {
     }
 
     pub fn medium(self) -> Option<Medium> {
-        self.is_only_way.then_some(Medium::OurVoice)
+        self.is_only_way.then_some(Medium::OUR_VOICE)
     }
 
     /// Whether `say` counts as said only once it has been played.

@@ -4,6 +4,7 @@ mod audio;
 mod frames;
 pub mod requests;
 pub mod socket;
+mod turns;
 
 use std::time::{Duration, Instant};
 
@@ -15,7 +16,7 @@ use crate::conversation::{Heard, Manner};
 use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::http::{self, Request};
-use crate::present::spoken::Medium;
+use crate::present::spoken::{Medium, Voice};
 use crate::store::devices::App;
 
 const LARGEST_MESSAGE: usize = 8 << 20;
@@ -39,9 +40,12 @@ fn screen(capabilities: &Value) -> Option<usize> {
 fn manner(capabilities: &Value, is_lasting: bool, playback: Option<Playback>) -> Manner {
     let (has, screen) = (|name: &str| capabilities[name] == true, screen(capabilities));
     let medium = playback.and_then(Playback::medium).unwrap_or(match screen {
-        Some(chars) => Medium::Screen(chars),
-        None if has("buttons") || has("display") => Medium::Screen(Manner::BRIEF.longest_reply),
-        None => Medium::OwnVoice,
+        Some(chars) => Medium::screen(chars),
+        None if has("display") => Medium::screen(Manner::BRIEF.longest_reply),
+        None if has("buttons") => {
+            Medium { voice: has("speaker").then_some(Voice::Its), ..Medium::screen(Manner::BRIEF.longest_reply) }
+        }
+        None => Medium::ITS_VOICE,
     });
     Manner {
         medium: Some(medium),

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use smol::{Timer, future};
 
 use super::audio::{Playback, Spoken};
+use super::turns::Turns;
 use super::{LARGEST_MESSAGE, frames};
 use crate::conversation::{Heard, Manner, Say, Ticket};
 use crate::devices::line::Line;
@@ -16,6 +17,7 @@ use crate::devices::{Hub, Identity, photo};
 use crate::net::http::{Reply, Request};
 use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
 use crate::net::{Caller, Channel, Closed, Text};
+use crate::present::spoken::{Medium, Voice};
 use crate::present::text;
 
 /// A client of version 0 never says hello.
@@ -27,7 +29,11 @@ const MOST_UNACKNOWLEDGED: usize = 256;
 const MOST_UNSPOKEN: usize = 64;
 const FEATURES: [&str; 4] = ["approval_buttons", "ack", "display", "haptic"];
 
+/// The Ray-Ban bridge cuts its lens here, and in its silent mode speaks nothing.
+const LENS_CHARS: usize = 300;
+
 const VERSION_0: Manner = Manner {
+    medium: Some(Medium { voice: Some(Voice::Its), ..Medium::screen(LENS_CHARS) }),
     is_lasting: true,
     // Its pushes are held meanwhile, which the protocol allows for 120 s.
     patience: Some(Duration::from_secs(115)),
@@ -49,6 +55,7 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
             version: None,
             unacknowledged: None,
             photos_owed: 0,
+            turns: Turns::default(),
             audio: Audio::default(),
         };
         let ending = client.talk().await;
@@ -67,6 +74,7 @@ struct Client<H: Hub> {
     /// By the id of each push. `None` unless the client acknowledges them.
     unacknowledged: Option<HashMap<String, Ticket>>,
     photos_owed: usize,
+    turns: Turns,
     audio: Audio,
 }
 
@@ -193,6 +201,9 @@ impl<H: Hub> Client<H> {
     async fn ask(&mut self, turn: &str, heard: Result<Heard, String>) -> Result<(), Closed> {
         let transcript = heard.as_ref().ok().and_then(super::transcript);
         let refusal = heard.as_ref().err().cloned();
+        if heard.is_ok() {
+            self.turns.open(turn);
+        }
         self.line.tell(heard.unwrap_or(Heard::Aside));
         let frame = match (refusal, transcript) {
             // After an error, the Ray-Ban bridge would not listen again.
@@ -229,6 +240,9 @@ impl<H: Hub> Client<H> {
             return Ok(());
         };
         self.send(frame).await?;
+        if let Some(copy) = self.turns.push_if_dropped(&say).filter(|_| self.version == Some(1)) {
+            self.send(copy).await?;
+        }
         self.photos_owed += usize::from(matches!(say, Say::TakePhoto { .. }));
         let playback = self.playback_of(&say);
         match (&say, &mut self.unacknowledged) {

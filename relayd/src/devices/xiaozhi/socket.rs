@@ -33,7 +33,7 @@ const LONGEST_LULL: Duration = Duration::from_secs(70);
 const MOST_QUEUED: usize = 256;
 
 const MANNER: Manner = Manner {
-    medium: Some(Medium::OurVoice),
+    medium: Some(Medium::OUR_VOICE),
     is_lasting: true,
     // It cannot listen while it waits.
     patience: Some(Duration::from_secs(60)),

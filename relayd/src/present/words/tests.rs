@@ -16,7 +16,7 @@ fn edit(path: &str, everywhere: bool) -> ToolCall {
 }
 
 fn write(path: &str, replaces: Option<bool>) -> ToolCall {
-    call("Write", Action::Write { file: file(path), content: "a\nb".into(), replaces })
+    call("Write", Action::Write { file: file(path), content: "a\n\tb·\n".into(), replaces })
 }
 
 fn run(unsandboxed: bool, background: bool) -> ToolCall {
@@ -28,9 +28,10 @@ fn mcp() -> ToolCall {
     ToolCall { arguments, ..call("mcp__mail__send", Action::Mcp { server: "mail".into(), tool: "send".into() }) }
 }
 
-fn stated(call: &ToolCall, has_diff: bool) -> String {
-    let Statement { label, paragraphs } = statement(call, has_diff);
-    format!("{label}: {}", paragraphs.join("|"))
+fn stated(call: &ToolCall) -> String {
+    let statement = statement(call);
+    let lines: Vec<_> = statement.safe_paragraphs().chain(changed_lines(call)).collect();
+    format!("{}: {}", statement.label, lines.join("|"))
 }
 
 #[test]
@@ -38,35 +39,19 @@ fn a_statement_has_all_that_the_call_does() {
     for (call, expected) in [
         (run(false, false), "Bash: ls"),
         (run(true, true), "Bash: [NO SANDBOX] [background] ls"),
-        (edit("src/a.rs", true), "Edit: [every match] src/a.rs +2 -1"),
-        (write("a", Some(false)), "Write: a +2"),
-        (write("a", Some(true)), "Write: [overwrites] a +2"),
-        (write("a", None), "Write: [may overwrite] a +2"),
+        (edit("src/a.rs", true), "Edit: [every match] src/a.rs| a|-b|+c|+d"),
+        (write("a", Some(false)), "Write: a|+a|+⇥b<U+00B7>"),
+        (write("a", Some(true)), "Write: [overwrites] a|+a|+⇥b<U+00B7>"),
+        (write("a", None), "Write: [may overwrite] a|+a|+⇥b<U+00B7>"),
         (call("Read", Action::Read { file: file("/etc/passwd") }), "Read: /etc/passwd"),
         (call("WebFetch", Action::Fetch { url: "https://example.com".into() }), "WebFetch: https://example.com"),
         (mcp(), "MCP: mail send|to: Ann"),
         (call("Skill", Action::Other), "Skill: (no arguments)"),
         (call("AToolWithALongName", Action::Other), "Tool: AToolWithALongName"),
-        (call("A\nB", Action::Other), "Tool: A\nB"),
+        (call("A\nB", Action::Other), "Tool: A↵B"),
     ] {
-        assert_eq!(stated(&call, false), expected);
+        assert_eq!(stated(&call), expected);
     }
-}
-
-#[test]
-fn a_change_outside_the_project_or_in_a_dot_path_is_stated_in_full() {
-    for path in ["/etc/hosts", ".env", "src/.git/config"] {
-        assert_eq!(stated(&edit(path, false), false), format!("Edit: {path}|- a\nb|+ a\nc\nd"));
-        assert_eq!(stated(&write(path, Some(false)), false), format!("Write: {path}|+ a\nb"));
-    }
-}
-
-#[test]
-fn a_device_with_a_diff_gets_the_change_beside_the_statement() {
-    assert_eq!(stated(&edit(".env", true), true), "Edit: [every match] .env");
-    assert_eq!(change(&edit("a", false)), Some(("a\nb", "a\nc\nd")));
-    assert_eq!(change(&write("a", None)), Some(("", "a\nb")));
-    assert_eq!(change(&run(false, false)), None);
 }
 
 #[test]

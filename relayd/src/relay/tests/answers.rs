@@ -36,11 +36,11 @@ fn a_deny_keeps_its_reason_unless_that_is_blank() {
 
 #[test]
 fn a_plan_is_approved_in_the_mode_that_was_named() {
-    let plan = prompt(Ask::Plan("Do it".into()));
-    for mode in [None, Some("default"), Some("acceptEdits"), Some("auto")] {
+    let plan = prompt(Ask::Plan { text: "Do it".into(), modes: vec!["default", "acceptEdits"] });
+    for mode in [None, Some("default"), Some("acceptEdits")] {
         assert_eq!(decision(&plan, allow(mode)), Ok(Some(Decision::Approve { mode })));
     }
-    assert!(decision(&plan, allow(Some("bypassPermissions"))).is_err());
+    assert!(["auto", "bypassPermissions"].iter().all(|mode| decision(&plan, allow(Some(mode))).is_err()));
 }
 
 #[test]

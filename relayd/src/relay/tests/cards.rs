@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use super::samples::{GLASSES, prompt, question, run, strings};
-use crate::present::{Ask, Grant, Lasting};
+use super::samples::{GLASSES, READING_TIME, prompt, question, run, strings};
+use crate::present::{Action, Ask, FilePath, Grant, Lasting, ToolCall};
 use crate::relay::Button::{Allow, Always, Deny};
-use crate::relay::deck::{Deck, Pressed, READING_TIME, Subject};
+use crate::relay::deck::{Deck, Pressed, Subject};
 use crate::relay::{Button, Card, Decision, Prompt, Update};
 
 #[derive(Debug, PartialEq)]
@@ -27,7 +27,12 @@ fn walk(prompt: &Prompt, buttons: &[Button]) -> (Vec<String>, End) {
         assert_eq!(end, End::Open, "it ended early, on {texts:?}");
         let card = refresh(&mut deck, prompt, now).unwrap();
         now += READING_TIME;
-        end = match deck.press(&card.session, &card.id, button, now) {
+        let mut pressed = deck.press(&card.session, &card.id, button, now);
+        if let Some(quiet_until) = deck.next_deadline() {
+            now = quiet_until;
+            pressed = deck.finish_pending(now);
+        }
+        end = match pressed {
             Pressed::Nothing | Pressed::Turned(_) => End::Open,
             Pressed::Passed(_) => End::Terminal,
             Pressed::Decided(_, decision) => End::Decided(decision),
@@ -74,7 +79,7 @@ fn a_question_without_options_is_shown_and_left_to_the_terminal() {
 
 #[test]
 fn a_plan_is_approved_on_its_last_page() {
-    let plan = prompt(Ask::Plan("One\n\nTwo\nThree\nFour".into()));
+    let plan = prompt(crate::present::tests::plan("One\n\nTwo\nThree\nFour"));
     let pages = strings(&["Plan 1/2: One\nTwo\nThree", "Plan 2/2: Four"]);
     assert_eq!(walk(&plan, &[Allow, Allow]), (pages, End::Decided(Decision::Approve { mode: None })));
     assert_eq!(walk(&plan, &[Deny]).1, End::Decided(Decision::DENY));
@@ -98,14 +103,65 @@ fn always_needs_its_rule_on_the_card_or_on_cards_of_its_own() {
     assert_eq!(walk(&long, &[Always, Deny, Allow]).1, End::Decided(Decision::Allow));
 }
 
-#[test]
-fn an_answer_that_comes_too_soon_is_ignored_and_its_card_is_sent_again() {
+/// Presses on the one card at these times after it came. Gives each card that was sent back, and whether it allowed.
+fn press_at(presses: &[(u64, Button)]) -> (Vec<String>, End) {
     let (asked, mut deck, shown) = (prompt(run("ls", Vec::new())), Deck::new(GLASSES), Instant::now());
-    let (read, early) = (shown + READING_TIME, shown + READING_TIME - Duration::from_millis(1));
     refresh(&mut deck, &asked, shown);
-    assert!(matches!(deck.press("s", "p", Allow, early), Pressed::Nothing));
-    assert!(refresh(&mut deck, &asked, early).is_none());
-    assert!(matches!(deck.press("s", "p", Allow, read), Pressed::Nothing), "the card was not there to be read");
-    assert!(refresh(&mut deck, &asked, read).is_some());
-    assert!(matches!(deck.press("s", "p", Allow, read), Pressed::Decided(..)));
+    let mut texts = Vec::new();
+    for &(milliseconds, button) in presses {
+        let now = shown + Duration::from_millis(milliseconds);
+        for pressed in [deck.finish_pending(now), deck.press("s", "p", button, now)] {
+            if let Pressed::Decided(_, decision) = pressed {
+                return (texts, End::Decided(decision));
+            }
+        }
+        texts.push(refresh(&mut deck, &asked, now).unwrap().text);
+    }
+    match deck.finish_pending(shown + Duration::from_secs(60)) {
+        Pressed::Decided(_, decision) => (texts, End::Decided(decision)),
+        _ => (texts, End::Open),
+    }
+}
+
+#[test]
+fn an_allow_needs_quiet_before_and_after_it_and_a_deny_needs_none() {
+    let (card, sending) = ("Bash: ls", "Sending… A tap now cancels.");
+    let (allowed, denied) = (|| End::Decided(Decision::Allow), || End::Decided(Decision::DENY));
+    for (presses, cards, end) in [
+        (&[(599, Allow)][..], &[card][..], End::Open),
+        (&[(600, Allow)], &[sending], allowed()),
+        (&[(500, Allow), (1099, Allow)], &[card, card], End::Open),
+        (&[(500, Deny), (1100, Allow)], &[card, sending], allowed()),
+        (&[(600, Allow), (1199, Allow), (1798, Allow)], &[sending, card, card], End::Open),
+        (&[(600, Allow), (1200, Deny)], &[sending], allowed()),
+        (&[(600, Allow), (700, Deny)], &[sending], denied()),
+        (&[(500, Allow), (600, Deny)], &[card], denied()),
+    ] {
+        assert_eq!(press_at(presses), (strings(cards), end), "{presses:?}");
+    }
+}
+
+fn write(path: &str, content: &str) -> Prompt {
+    let file = FilePath { given: path.into(), in_project: Some(path.into()) };
+    let action = Action::Write { file, content: content.into(), replaces: Some(false) };
+    let call = ToolCall { tool: "Write".into(), action, arguments: Vec::new(), reason: None };
+    prompt(Ask::Permission { call, always: vec![Grant::Mode("acceptEdits".into(), Lasting::Session)] })
+}
+
+#[test]
+fn a_wrapped_line_of_code_cannot_pass_for_two() {
+    let (texts, _) = walk(&write("a", &format!("{} -evil()\n", "x".repeat(30))), &[Allow]);
+    assert_eq!(texts, [format!("Write: a\n+{}¬\n -evil()", "x".repeat(30))]);
+}
+
+#[test]
+fn an_edit_that_is_too_long_is_covered_only_by_holding_twice() {
+    let long = write("build.rs", &"code\n".repeat(30));
+    let (texts, end) = walk(&long, &[Always, Always]);
+    assert_eq!(texts[1], "Hold to grant: accept all edits\nthis session\nThis one too, unseen");
+    assert_eq!(end, End::Decided(Decision::Always));
+    assert_eq!(walk(&long, &[Always, Allow, Deny]).1, End::Decided(Decision::DENY));
+    for (prompt, button) in [(long, Allow), (write(".git/config", &"code\n".repeat(30)), Always)] {
+        assert_eq!(walk(&prompt, &[button]).1, End::Open);
+    }
 }

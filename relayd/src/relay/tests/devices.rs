@@ -2,14 +2,15 @@
 
 use std::time::Instant;
 
+use super::samples::READING_TIME;
 use super::samples::{prompt, run};
 use super::world::{Fate, World};
-use crate::relay::deck::READING_TIME;
 use crate::relay::*;
 
 fn press(world: &mut World, button: Button) {
     world.wait(READING_TIME);
     world.press(0, &world.card(0).unwrap(), button);
+    world.wait(READING_TIME);
 }
 
 #[test]

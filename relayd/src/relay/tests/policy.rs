@@ -207,7 +207,7 @@ fn a_dialog_that_outlasts_an_allow_needs_the_terminal() {
     world.session("s", SessionEvent::DialogOpen(Some(true)));
     world.wait(seconds(5));
     world.press(0, &world.card(0).unwrap(), Button::Allow);
-    world.wait(seconds(2));
+    world.wait(seconds(3));
     assert_eq!(world.card(0).unwrap().text, "Claude needs the terminal\nBash w0x0");
     assert_eq!(world.states["s"], State::NeedsTerminal);
     world.session("s", SessionEvent::DialogOpen(Some(false)));

@@ -1,10 +1,18 @@
 //! Prompts to test with.
 
-use crate::present::pages::Screen;
-use crate::present::{Action, Ask, Choice, Grant, Question, ToolCall};
-use crate::relay::{Dialog, Prompt};
+use std::time::Duration;
 
-pub const GLASSES: Screen = Screen { columns: 32, lines: 3 };
+use crate::present::accident::Timing;
+use crate::present::pages::Screen;
+use crate::present::{Action, Ask, Grant, Question, ToolCall};
+use crate::relay::{Dialog, PagedDevice, Prompt};
+
+/// How long a card must be up before a press counts, and how long an allow needs without another press.
+pub const READING_TIME: Duration = Duration::from_millis(600);
+pub const GLASSES: PagedDevice = PagedDevice {
+    screen: Screen { columns: 32, lines: 3 },
+    timing: Timing { settle: READING_TIME, quiet: READING_TIME, expiry: None },
+};
 
 pub fn prompt(ask: Ask) -> Prompt {
     let (host, asker, agent_name, tool, input, size) = Default::default();
@@ -28,8 +36,7 @@ pub fn run(command: &str, always: Vec<Grant>) -> Ask {
 }
 
 pub fn question(text: &str, multiple: bool, labels: &[&str]) -> Question {
-    let options = labels.iter().map(|&label| Choice { label: label.into(), description: String::new() }).collect();
-    Question { text: text.into(), header: String::new(), multiple, options }
+    Question { multiple, ..crate::present::tests::question(text, labels) }
 }
 
 pub fn strings(texts: &[&str]) -> Vec<String> {

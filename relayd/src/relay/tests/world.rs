@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
-use super::samples::{GLASSES, prompt, question, run};
+use super::samples::{GLASSES, READING_TIME, prompt, question, run};
 use crate::present::{Ask, Grant, Lasting};
-use crate::relay::deck::READING_TIME;
 use crate::relay::*;
 
 pub const DEVICES: [&str; 3] = ["d0", "d1", "d2"];
@@ -35,6 +34,8 @@ pub struct Glasses {
     sessions: Vec<SessionId>,
     first_shown: BTreeMap<String, Instant>,
     read: BTreeSet<String>,
+    /// Its last two presses that reached the relay, the latest first.
+    presses: [Option<(Card, Button, Instant)>; 2],
     seqs: Vec<u64>,
 }
 
@@ -223,19 +224,9 @@ impl World {
             glasses.cards.remove(&card.session);
         }
         let Some(link) = glasses.link else { return };
+        glasses.presses = [Some((card.clone(), button, self.now)), glasses.presses[0].take()];
         let pressed = DeviceEvent::Pressed { session: card.session.to_string(), card: card.id.to_string(), button };
-        for effect in self.relay.handle(Event::Device(link, pressed), self.now) {
-            if let Effect::Decide { prompt, decision, device: by } = &effect {
-                assert_eq!(**by, *DEVICES[device]);
-                assert_eq!(card.id.split('.').next(), Some(&*prompt.id), "an answer decided another prompt");
-                assert_eq!(decision.is_denial(), button == Button::Deny);
-                self.check_was_read(device, card, &prompt.id, decision);
-                self.settle(&prompt.id, Fate::Decided(decision.clone()));
-            } else {
-                self.apply(effect);
-            }
-        }
-        self.finish_event();
+        self.feed(Event::Device(link, pressed));
     }
 
     pub fn wait(&mut self, time: Duration) {
@@ -286,7 +277,10 @@ impl World {
 
     fn apply(&mut self, effect: Effect) {
         match effect {
-            Effect::Decide { .. } => panic!("the relay decided by itself"),
+            Effect::Decide { prompt, decision, device } => {
+                self.check_press(DEVICES.iter().position(|it| **it == *device).unwrap(), &prompt.id, &decision);
+                self.settle(&prompt.id, Fate::Decided(decision));
+            }
             Effect::Hold(prompt) => {
                 assert_eq!(self.fate(&prompt.id), Fate::Unheard);
                 assert!(self.paired > 0, "it was held with no device paired");
@@ -342,10 +336,17 @@ impl World {
         assert!(before == Fate::Held || (before, fate) == (Fate::Unheard, Fate::Passed), "a hook was ended twice");
     }
 
-    fn check_was_read(&self, device: usize, card: &Card, prompt: &PromptId, decision: &Decision) {
+    fn check_press(&self, device: usize, prompt: &PromptId, decision: &Decision) {
         let (glasses, hook) = (&self.glasses[device], &self.hooks[prompt]);
-        assert!(glasses.first_shown[&*card.id] + READING_TIME <= self.now, "an answer came too soon to count");
-        if !decision.is_denial() {
+        let [Some((card, button, at)), before] = &glasses.presses else { panic!("the relay decided by itself") };
+        assert_eq!(card.id.split('.').next(), Some(&**prompt), "an answer decided another prompt");
+        assert_eq!(decision.is_denial(), *button == Button::Deny);
+        assert!(glasses.first_shown[&*card.id] + READING_TIME <= *at, "an answer came too soon to count");
+        if decision.is_denial() {
+            assert_eq!(*at, self.now);
+        } else {
+            assert_eq!(*at + READING_TIME, self.now, "an allow had no quiet after it");
+            assert!(before.as_ref().is_none_or(|it| it.2 + READING_TIME <= *at), "an allow had no quiet before it");
             assert!(hook.words.iter().all(|word| glasses.read.contains(word)), "allowed what was not shown");
         }
         if *decision == Decision::Always {

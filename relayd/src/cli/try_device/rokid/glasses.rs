@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::cli::try_device::auto::Settled;
 use crate::cli::try_device::by_hand::READING_TIME;
 use crate::present::text;
+use crate::relay::WAITING_FOR_QUIET;
 
 const KEPT_ENTRIES: usize = 100;
 
@@ -92,6 +93,8 @@ pub enum Kind {
     Prompt,
     /// Follows "always" where the rule did not fit. An allow confirms it, and a deny goes back.
     Rule,
+    /// As a rule, but only "always" confirms it.
+    Mode,
     /// A question too long to share a card with its options, which follow.
     Question,
     /// One of a question's options. An allow picks it, and a deny moves on.
@@ -106,7 +109,8 @@ impl Card {
     /// The protocol has no field for this. A prompt starts with its tool's name, so it cannot pass for the others.
     pub fn kind(&self) -> Kind {
         match self.description.replace('\n', " ") {
-            words if words.starts_with("Prompt too long") => Kind::TooLong,
+            words if words.starts_with("Prompt too long") || words.starts_with("Edit too long") => Kind::TooLong,
+            words if words.starts_with("Hold to grant") => Kind::Mode,
             words if words.starts_with("Claude needs the terminal") => Kind::Notice,
             words if words.starts_with("Always allow") => Kind::Rule,
             words if matches!(words.split([' ', ':']).next(), Some("Question")) => Kind::Question,
@@ -191,13 +195,12 @@ impl Glasses {
     }
 
     fn show(&mut self, mut card: Card) {
+        if card.description == WAITING_FOR_QUIET {
+            return;
+        }
         if let Some(previous) = self.card.take() {
             card.earlier_pages = previous.earlier_pages;
-            if previous.id == card.id {
-                card.arrived = previous.arrived;
-            } else {
-                card.earlier_pages.push(previous.description);
-            }
+            card.earlier_pages.extend((previous.id != card.id).then_some(previous.description));
         }
         self.in_view = card.session.clone();
         self.card = Some(card);
@@ -207,7 +210,7 @@ impl Glasses {
         let decision = match (card.kind(), card.sent?) {
             (Kind::Choice, Decision::Allow) => Some(Decision::Allow),
             (Kind::Rule, Decision::Allow) => Some(Decision::AllowAlways),
-            (Kind::Prompt | Kind::Rule, sent) | (Kind::TooLong, sent @ Decision::Deny) => Some(sent),
+            (Kind::Prompt | Kind::Rule | Kind::Mode, sent) | (Kind::TooLong, sent @ Decision::Deny) => Some(sent),
             _ => None,
         };
         let word = match decision {

@@ -68,9 +68,10 @@ fn keys(card: &Card) -> String {
             [Some(('y', go_on("allow"))), card.offers_always.then_some(('a', "always")), Some(('n', "deny"))]
         }
         Kind::Rule => [Some(('y', go_on("confirm"))), None, Some(('n', "back"))],
+        Kind::Mode => [None, Some(('a', go_on("confirm"))), Some(('n', "back"))],
         Kind::Question => [Some(('y', go_on("options"))), None, Some(('n', "terminal"))],
         Kind::Choice => [Some(('y', "pick")), None, Some(('n', "next"))],
-        Kind::TooLong => [Some(('y', "dismiss")), None, Some(('n', "deny"))],
+        Kind::TooLong => [Some(('y', "dismiss")), card.offers_always.then_some(('a', "always")), Some(('n', "deny"))],
         Kind::Notice => [Some(('y', "dismiss")), None, None],
     };
     keys.iter().flatten().map(|(key, does)| format!("  {BOLD}{key}{BOLD:#} {does} ")).collect()

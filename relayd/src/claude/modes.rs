@@ -1,0 +1,54 @@
+//! The permission modes in which a plan may be carried out. Claude Code obeys a hook's "auto" even where its settings
+//! hide that mode from the terminal, so we read them ourselves.
+
+use std::fs;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::files;
+
+const KEY: &str = "disableAutoMode";
+const MANAGED: &str =
+    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
+const MANAGED_PROFILES: &str = "/Library/Managed Preferences";
+const PROFILE: &str = "com.anthropic.claudecode.plist";
+const LARGEST_SETTINGS: u64 = 8 << 20;
+
+/// `config` is `None` for a session on another machine, whose settings we cannot see.
+pub fn for_plan(config: Option<&Path>, project: Option<&Path>) -> Vec<&'static str> {
+    let has_auto = config.is_some_and(|config| !settings_files(config, project).iter().any(|it| may_disable_auto(it)));
+    ["default", "acceptEdits"].into_iter().chain(has_auto.then_some("auto")).collect()
+}
+
+/// Every file that can hold a session's settings: the user's, the project's and the managed ones.
+pub fn settings_files(config: &Path, project: Option<&Path>) -> Vec<PathBuf> {
+    let listed = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let (managed, profiles) = (Path::new(MANAGED), Path::new(MANAGED_PROFILES));
+    let mut files = vec![config.join("settings.json"), config.join("remote-settings.json")];
+    if let Some(project) = project {
+        // The local settings of a session in a subfolder or a worktree are kept at the repository's root.
+        let roots = project.ancestors().filter(|folder| *folder == project || folder.join(".git").exists());
+        files.extend(
+            roots.flat_map(|it| ["settings.json", "settings.local.json"].map(|name| it.join(".claude").join(name))),
+        );
+    }
+    files.push(managed.join("managed-settings.json"));
+    files
+        .extend(listed(&managed.join("managed-settings.d")).filter(|it| it.extension().is_some_and(|it| it == "json")));
+    files.extend(listed(profiles).chain([profiles.to_owned()]).map(|folder| folder.join(PROFILE)));
+    files
+}
+
+/// True also of a file that we cannot read or parse, unless it plainly lacks the key.
+fn may_disable_auto(path: &Path) -> bool {
+    let mut bytes = Vec::new();
+    if files::open_regular(path).is_none_or(|file| file.take(LARGEST_SETTINGS).read_to_end(&mut bytes).is_err()) {
+        return path.exists();
+    }
+    match serde_json::from_slice::<Value>(files::without_bom(&bytes)) {
+        Ok(settings) => [&settings[KEY], &settings["permissions"][KEY]].iter().any(|value| !value.is_null()),
+        Err(_) => memchr::memmem::find(&bytes, KEY.as_bytes()).is_some(),
+    }
+}

@@ -1,0 +1,46 @@
+//! An input that may be an accident allows nothing. This is the one rule; each device brings its own timing.
+
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Timing {
+    /// An input that begins sooner after the prompt was presented was meant for something else.
+    pub settle: Duration,
+    /// An allow needs this long without another input, both before and after it.
+    pub quiet: Duration,
+    /// After this long the prompt is out of the user's mind. `None` where it stays in view.
+    pub expiry: Option<Duration>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Input {
+    /// When the prompt was put before the user.
+    pub presented: Instant,
+    pub began: Instant,
+    /// The device's input before this one, whether or not that counted.
+    pub previous: Option<Instant>,
+    /// It may not be the user's whole and clear word: a murmur, or a sentence that was cut.
+    pub is_unclear: bool,
+}
+
+impl Timing {
+    pub const SPEECH: Self =
+        Self { settle: Duration::from_secs(1), quiet: Duration::ZERO, expiry: Some(Duration::from_secs(60)) };
+
+    /// Whether the input is an answer to that prompt. This is all that a deny needs.
+    pub fn is_answer(self, input: Input) -> bool {
+        !input.is_unclear
+            && input.began >= input.presented + self.settle
+            && !self.has_expired(input.presented, input.began)
+    }
+
+    /// When the input allows, unless another comes first. `None` if it never does.
+    pub fn allows_at(self, input: Input) -> Option<Instant> {
+        let was_quiet = input.previous.is_none_or(|previous| input.began >= previous + self.quiet);
+        (self.is_answer(input) && was_quiet).then(|| input.began + self.quiet)
+    }
+
+    pub fn has_expired(self, presented: Instant, now: Instant) -> bool {
+        self.expiry.is_some_and(|expiry| now > presented + expiry)
+    }
+}

@@ -1,0 +1,72 @@
+//! "Allow only what was shown", in one place: what a device is given of a prompt, and what it may then answer.
+
+use super::pages::Screen;
+use super::spoken::{self, Medium};
+use super::{Ask, notification, paged};
+
+/// In bytes. No screen is asked to scroll through more.
+const LARGEST_SCROLLED: usize = 8 << 20;
+
+/// What a device can really show or say. Its adapter states this, from the device's own source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Capabilities {
+    /// It is sent the prompt's fields whole, and draws them itself.
+    Scrolling,
+    /// It shows one small page at a time.
+    Paged(Screen),
+    /// It shows or speaks one message.
+    Message { medium: Medium, has_buttons: bool },
+    /// A phone's notification, whose layout we do not know.
+    Notification,
+}
+
+/// A prompt, as far as its presentation needs it.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub ask: &'a Ask,
+    /// Of the agent's request, in bytes.
+    pub size: usize,
+    /// Who asks, where the device does not show that by itself. Safe to show.
+    pub asker: Option<&'a str>,
+    /// Of several questions, the position of the one to present.
+    pub question: usize,
+}
+
+/// Every string here is safe to show.
+#[derive(Debug, Default)]
+pub struct Presentation {
+    /// In order, with Allow on the last. Empty where the device draws the prompt itself.
+    pub pages: Vec<String>,
+    /// For a question on a paged screen: one more page for each option.
+    pub options: Vec<String>,
+    /// What our own voice says.
+    pub speech: Option<String>,
+    /// All of the prompt is presented. If not, the device can deny it or leave it to the terminal.
+    pub may_allow: bool,
+    pub always: Always,
+}
+
+/// How "always" is offered.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub enum Always {
+    #[default]
+    NotOffered,
+    /// What it grants is on the last page.
+    BesideCall,
+    /// What it grants follows on these pages, and is confirmed on the last of them.
+    OnOwnPages(Vec<String>),
+}
+
+pub fn present(request: Request, capabilities: Capabilities) -> Presentation {
+    match capabilities {
+        Capabilities::Scrolling => {
+            let may_allow = request.size <= LARGEST_SCROLLED;
+            let always =
+                if may_allow && !request.ask.grants().is_empty() { Always::BesideCall } else { Always::NotOffered };
+            Presentation { may_allow, always, ..Presentation::default() }
+        }
+        Capabilities::Paged(screen) => paged::present(request, screen),
+        Capabilities::Message { medium, has_buttons } => spoken::present(request, medium, has_buttons),
+        Capabilities::Notification => notification::present(request),
+    }
+}
