@@ -25,3 +25,14 @@ def test_the_widest_and_the_heaviest_pages_are_drawn_whole(machine, g2):
         g2.do("down")
     g2.do("down", "click")
     assert hook.behavior() == "allow"
+
+
+def test_edits_that_differ_only_in_white_space_look_different(machine, g2):
+    session = g2.after(machine.stand_in, FOOTER)
+    pictures = set()
+    for new in ("b", " b", "\tb", "b ", "b\n"):
+        call = {"file_path": str(session.project / "a.py"), "old_string": "a", "new_string": new}
+        hook = g2.after(lambda call=call: session.ask_for("Edit", **call), BODY)
+        pictures.add(g2.lens(BODY).tobytes())
+        g2.after(hook.close, BODY)
+    assert len(pictures) == 5

@@ -7,6 +7,7 @@ from playwright.sync_api import Locator, Page, expect
 LAPTOP = {"viewport": {"width": 1280, "height": 800}, "is_mobile": False, "has_touch": False}
 # What Chromium logs for a request that was under way when the daemon went, or revoked the device.
 CUT_OFF = "net::ERR_|status of 401"
+ALLOW, DENY = "Control+Shift+Enter", "Control+Shift+Backspace"
 LONG_COMMAND = "\n".join(f"echo step {number}" for number in range(60)) + "\ntouch tail"
 
 
@@ -54,6 +55,8 @@ def hud_select(page: Page, label: str) -> Locator:
     """Goes down to a choice by key."""
     wanted = page.locator(".choice").filter(has=page.get_by_text(label, exact=True))
     expect(wanted).to_be_attached()
+    # Some choice comes on once the screen takes keys.
+    expect(page.locator(".choice:not([aria-disabled])").first).to_be_attached()
     for _ in range(60):
         if wanted.get_attribute("aria-current"):
             return wanted

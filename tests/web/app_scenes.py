@@ -42,6 +42,20 @@ FIELDS = {
     "multiSelect": True,
     "options": [{"label": label, "description": ""} for label in ("Title", "Body", "Tags")],
 }
+SIDEBAR = """┌──────┬───────────────────────────────┐
+│ Home │  Search the wiki              │
+│ Docs │                               │
+└──────┴───────────────────────────────┘"""
+LAYOUT = {
+    "question": "Where should the navigation go?",
+    "header": "Layout",
+    "multiSelect": False,
+    "options": [
+        {"label": "Sidebar", "description": "Always in view", "preview": SIDEBAR},
+        {"label": "Tabs", "description": "More room", "preview": "<b>Tabs</b>\n\tHome | Docs"},
+        {"label": "Neither", "description": ""},
+    ],
+}
 
 
 def command(session: StandIn) -> Hook:
@@ -81,6 +95,13 @@ PROMPTS: dict[str, Callable[[StandIn], Hook]] = {
     "other": lambda it: it.ask_for("WebSearch", query="rounding rules for sales tax"),
     "question": lambda it: it.ask_for("AskUserQuestion", questions=[STORAGE]),
     "questions": questions,
+    "previews": lambda it: it.ask_for("AskUserQuestion", questions=[LAYOUT]),
+    "white space": lambda it: it.ask_for(
+        "Edit",
+        file_path=str(it.project / "Makefile"),
+        old_string="test:\n\tnpm ci\n\tnpm test\n# admins only\n",
+        new_string="test:\n\tnpm ci\n  npm test \n\t\tdeploy\tnow\n# admins only",
+    ),
     "plan": plan,
 }
 

@@ -8,12 +8,14 @@ from playwright.sync_api import Page
 
 GESTURES = {
     "tap": ("sysEvent", {"eventSource": 1}),
+    "ring_tap": ("sysEvent", {"eventSource": 2}),
     "up": ("textEvent", {"containerID": 2, "eventType": 1}),
     "down": ("textEvent", {"containerID": 2, "eventType": 2}),
     "double_tap": ("sysEvent", {"eventType": 3}),
     "menu": ("sysEvent", {"eventType": 4}),
     "long_press": ("sysEvent", {"eventType": 9}),
     "unknown": ("sysEvent", {"eventType": 99}),
+    "unknown_by_its_protobuf_name": ("sysEvent", {"Event_Type": 99}),
 }
 
 EVEN_APP = """
@@ -68,6 +70,10 @@ class G2:
     def pass_time(self, ms: int) -> None:
         self.page.clock.run_for(ms)
 
+    def sleep(self, ms: int) -> None:
+        """As on a locked phone, the time passes and no timer runs."""
+        self.page.clock.set_system_time((self.page.evaluate("Date.now()") + ms) / 1000)
+
     def emit(self, kind: str, data: dict[str, Any]) -> None:
         message = {"type": "listen_even_app_data", "method": "evenHubEvent", "data": {"type": kind, "jsonData": data}}
         self.page.evaluate("it => _listenEvenAppMessage(it)", message)
@@ -84,6 +90,14 @@ class G2:
             self.touch(gesture)
             if gesture == "tap":
                 self.pass_time(360)
+
+    def read_all(self) -> str:
+        """From this page to the last, with wrapped lines joined."""
+        pages = [self.lens()["body"]]
+        while "read on" in self.lens()["footer"]:
+            self.do("down")
+            pages.append(self.lens()["body"])
+        return "\n".join(pages).replace("¬\n", "")
 
     def select(self, label: str) -> None:
         for _ in range(12):

@@ -5,6 +5,7 @@ import json
 import app_scenes as scenes
 import pytest
 from app_driver import (
+    ALLOW,
     CUT_OFF,
     LAPTOP,
     button,
@@ -195,7 +196,7 @@ def test_a_laptop_needs_only_keys(new_phone, session):
     push = scenes.command(session)
     card(laptop)
     wait_until_loaded(laptop)
-    keys.press("a")
+    keys.press(ALLOW)
     keys.press("j")
     keys.press("r")
     keys.type("a draft, and no shortcut")
@@ -206,10 +207,11 @@ def test_a_laptop_needs_only_keys(new_phone, session):
 
     asked = scenes.questions(session)
     card(laptop)
-    for key in "j213":
-        keys.press(key)
+    keys.press("j")
+    for digit in "213":
+        keys.press(f"Control+Shift+{digit}")
     expect(button(laptop, "Answer")).to_be_enabled()
-    keys.press("a")
+    keys.press(ALLOW)
     assert list(asked.decision()["updatedInput"]["answers"].values()) == ["Postgres", "Title, Tags"]
     expect(laptop.get_by_role("article")).to_have_count(0)
 

@@ -2,6 +2,7 @@
 
 import pytest
 from app_driver import LONG_COMMAND, button, card, next_frame, read_to_the_end, wait_until_connected
+from harness.waiting import wait_for
 from playwright.sync_api import expect
 
 # In the page, as a tap sent from here could come any time later on a busy machine.
@@ -86,3 +87,31 @@ def test_a_card_that_moves_under_a_finger_does_not_take_that_tap(phone, machine)
 
     button(phone, "Deny").tap()
     assert second.behavior() == "deny"
+
+
+def test_a_burst_of_taps_does_not_outlast_the_wait(phone, session):
+    wait_until_connected(phone)
+    phone.clock.install()
+    phone.clock.pause_at(phone.evaluate("Date.now()") / 1000 + 5)
+    hook = session.ask_to_run("rm -r build")
+    wait_for(lambda: phone.clock.run_for(20) or button(phone, "Allow").count(), "the card")
+    for _ in range(10):
+        phone.clock.run_for(200)
+        phone.touchscreen.tap(*centre(button(phone, "Allow")))
+    phone.clock.resume()
+    button(phone, "Deny").tap()
+    assert hook.behavior() == "deny"
+
+
+def test_a_finger_that_came_down_on_a_button_that_was_off_does_not_press_it(phone, session):
+    hook = session.ask_to_run(LONG_COMMAND)
+    long = card(phone)
+    phone.mouse.move(*centre(button(long, "Allow")))
+    phone.mouse.down()
+    while (bar := button(long, "Read on to allow")).is_visible():
+        bar.dispatch_event("click")
+        next_frame(phone)
+    expect(button(long, "Allow")).to_be_enabled()
+    phone.mouse.up()
+    button(long, "Deny").tap()
+    assert hook.behavior() == "deny"

@@ -3,6 +3,7 @@
 import app_scenes as scenes
 import pytest
 from app_driver import LONG_COMMAND, glasses_sized, hud_choose, hud_select
+from harness.waiting import wait_for
 from playwright.sync_api import expect
 
 
@@ -85,3 +86,65 @@ def test_escape_sets_a_prompt_aside_for_the_sessions(new_hud, session, axe):
     hud.reload()
     hud_choose(hud, "Leave HUD mode")
     expect(hud.get_by_role("button", name="Settings")).to_be_visible()
+
+
+class Timed:
+    """A HUD with an open command, and a clock that is the test's."""
+
+    def __init__(self, page, session):
+        self.page = page
+        wait_for_screen(page, "Nothing needs you")
+        page.clock.install()
+        page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
+        self.hook = session.ask_to_run("rm -r build")
+        wait_for(lambda: page.clock.run_for(20) or page.get_by_text("rm -r build").count(), "the prompt")
+
+    def press(self, *keys, every_ms=700):
+        for key in keys:
+            self.page.clock.run_for(every_ms)
+            self.page.keyboard.press(key)
+
+    def selection(self):
+        """Once any press has had its effect."""
+        self.page.clock.run_for(2000)
+        assert self.page.locator(".verdict").text_content() == ""
+        return self.page.locator(".choice[aria-current]").all_text_contents()
+
+
+@pytest.fixture
+def timed(new_hud, session):
+    return Timed(new_hud(), session)
+
+
+def test_an_enter_allows_only_with_quiet_before_and_after_it(timed):
+    timed.press("ArrowDown", "Enter", every_ms=200)
+    assert timed.selection() == []
+    timed.press("ArrowDown")
+    timed.press("Enter", every_ms=500)
+    assert timed.selection() == ["Allow"]
+    for burst in (["Enter"] * 2, ["Enter"] * 12):
+        timed.press(*burst, every_ms=500)
+        assert timed.selection() == ["Allow"]
+    timed.press("Enter")
+    timed.page.clock.run_for(650)
+    assert timed.hook.behavior() == "allow"
+
+
+def test_typing_a_held_key_and_an_old_selection_allow_nothing(timed):
+    for keys in (["Space"], ["Control+Enter"], ["Shift+Enter"], ["a", "ArrowDown", "Enter"]):
+        timed.press("ArrowDown", *keys)
+        assert timed.selection() == [], keys
+
+    timed.press("ArrowDown")
+    timed.press("Enter", every_ms=15_100)
+    assert timed.selection() == []
+
+    timed.page.locator(".hud-page").dispatch_event("keydown", {"key": "ArrowDown", "repeat": True})
+    assert timed.selection() == []
+    timed.press("ArrowDown")
+    timed.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    timed.press("Enter")
+    assert timed.selection() == []
+
+    timed.press("ArrowDown", "ArrowDown", "Enter", every_ms=50)
+    assert timed.hook.behavior() == "deny"

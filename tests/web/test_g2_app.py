@@ -59,18 +59,6 @@ def packed(home, link):
         yield address, json.loads((home.path / "app.json").read_text())
 
 
-def read_pages(g2):
-    pages = [g2.lens()["body"]]
-    while "read on" in g2.lens()["footer"]:
-        g2.do("down")
-        pages.append(g2.lens()["body"])
-    return pages
-
-
-def unwrapped(pages):
-    return "\n".join(pages).replace("¬\n", "")
-
-
 def test_always_has_its_rule_in_view_and_a_plan_takes_a_mode(g2, session):
     hook = scenes.command(session)
     assert g2.sees("Run a command")["body"].startswith("git push origin fix/rounding\n“Publish")
@@ -95,7 +83,18 @@ def test_no_stray_gesture_allows(g2, session):
     assert "▶" not in g2.text()
 
     g2.select("Allow")
-    for burst in (["tap"], ["tap", "tap"], ["tap", "tap", "tap"], ["long_press"], ["unknown"]):
+    for burst in (
+        ["tap"],
+        ["tap", "tap"],
+        ["tap", "tap", "tap"],
+        ["long_press"],
+        ["unknown"],
+        ["unknown_by_its_protobuf_name"],
+    ):
+        g2.touch(*burst)
+        g2.pass_time(700)
+        assert "▶ Allow" in g2.text(), burst
+    for burst in (["long_press", "tap"], ["tap", "long_press"], ["tap", "ring_tap"]):
         g2.touch(*burst)
         g2.pass_time(700)
         assert "▶ Allow" in g2.text(), burst
@@ -112,6 +111,28 @@ def test_no_stray_gesture_allows(g2, session):
         assert "▶" not in g2.text()
     g2.choose("Deny")
     assert hook.behavior() == "deny"
+
+
+def test_a_locked_phone_keeps_no_tap_and_no_selection_for_later(g2, session):
+    hook = session.ask_to_run("make clean")
+    g2.sees("make clean")
+    g2.select("Allow")
+    g2.pass_time(650)
+    g2.touch("tap")
+    g2.sleep(5000)
+    g2.pass_time(700)
+    assert "▶ Allow" in g2.text()
+
+    g2.sleep(60_000)
+    g2.do("tap")
+    assert "▶" not in g2.text()
+    assert "Sending" not in g2.text()
+
+    g2.select("Allow")
+    g2.pass_time(650)
+    g2.touch("ring_tap")
+    g2.pass_time(360)
+    assert hook.behavior() == "allow"
 
 
 def test_a_tap_for_one_prompt_does_not_allow_the_next(g2, session):
@@ -140,7 +161,7 @@ def test_allow_comes_only_after_every_page_was_drawn(g2, session):
     g2.refuse_to_draw(None)
     g2.sees("2/3", 500)
     g2.do("up")
-    assert unwrapped(read_pages(g2)) == command
+    assert g2.read_all() == command
     g2.choose("Allow")
     assert hook.behavior() == "allow"
 
@@ -149,14 +170,14 @@ def test_nothing_is_lost_from_a_command_or_a_diff(g2, session):
     command = f"echo `id` ✓ Ĝ ‘é’ 漢字 ¶\u202e\n\tcat {'ï' * 700}{' ' * 200}/{'W' * 80}"
     hook = session.ask_to_run(command)
     g2.sees("Run a command")
-    assert unwrapped(read_pages(g2)) == (
+    assert g2.read_all() == (
         "echo <backtick>id<backtick> <U+2713> <U+011C> <U+2018>é<U+2019> 漢字 <U+00B6><U+202E>¶\n»"
         + command.split("\t")[1]
     )
     hook.close()
     scenes.edit(session)
     g2.sees("Edit a file", 300)
-    assert "-  return sum * (1 + TAX);\n+  const tax" in unwrapped(read_pages(g2))
+    assert "-  return sum * (1 + TAX);\n+  const tax" in g2.read_all()
 
 
 def test_what_is_too_long_can_only_be_denied(g2, session):
@@ -234,20 +255,20 @@ def test_a_wrong_token_sees_nothing_and_a_pasted_link_is_kept(new_page, clv, lin
     assert "secret" not in g2.sees("revoked")["body"]
 
 
-def test_words_are_shown_and_only_a_further_tap_sends_them(speech, inbox, g2, link):
+def test_words_are_shown_and_only_a_swipe_and_a_tap_send_them(speech, inbox, g2, link):
     speech.transcripts += ["Delete it all", "Add a test"]
     g2.sees("Tap: talk")
-    for sound, shown, gesture in (
-        (silence(0.5), "No speech was heard.", "tap"),
-        (SPEECH, "Delete it all", "double_tap"),
-        (SPEECH, "Add a test", "tap"),
+    for sound, shown, gestures in (
+        (silence(0.5), "No speech was heard.", ["tap"]),
+        (SPEECH, "Delete it all", ["tap", "tap", "double_tap"]),
+        (SPEECH, "Add a test", ["down", "tap"]),
     ):
         g2.do("tap")
         g2.say(sound)
         g2.do("tap")
         g2.sees(shown)
         assert not g2.is_recording()
-        g2.do(gesture)
+        g2.do(*gestures)
     with inbox.accept()[0] as sent:
         assert "Add a test" in json.loads(sent.makefile().readlines()[-1])["message"]["content"]
     assert speech.recordings == [SPEECH, SPEECH]
@@ -288,6 +309,7 @@ def test_the_packed_app_gives_a_spoken_answer_from_another_origin(speech, new_pa
     g2.say(SPEECH)
     g2.do("tap")
     g2.sees("In memory")
-    assert hook.is_waiting()
-    g2.do("tap")
+    g2.do("tap", "tap")
+    assert g2.lens()["title"] == "Send this?"
+    g2.choose("Send")
     assert list(hook.decision()["updatedInput"]["answers"].values()) == ["In memory"]

@@ -45,6 +45,17 @@ export function show(element, shown) {
   setAttribute(element, "hidden", !shown);
 }
 
+/** Whether its middle is in view, with nothing over it. @param {Element} element */
+export function isOnScreen(element) {
+  const { left, top, width, height } = element.getBoundingClientRect();
+  const [x, y] = [left + width / 2, top + height / 2];
+  // Less than the window, if the page is pinched larger or a keyboard covers it.
+  const view = window.visualViewport ?? { offsetLeft: 0, offsetTop: 0, width: innerWidth, height: innerHeight };
+  const [across, down] = [x - view.offsetLeft, y - view.offsetTop];
+  const isInView = across > 0 && across < view.width && down > 0 && down < view.height;
+  return isInView && element.contains(document.elementFromPoint(x, y));
+}
+
 /** @param {Node} node @param {string} text */
 export function setText(node, text) {
   if (node.textContent !== text) node.textContent = text;

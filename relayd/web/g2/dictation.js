@@ -1,4 +1,5 @@
-// Tap to talk. The daemon only writes the words down; the wearer reads them, and a further tap sends them.
+// Tap to talk. The daemon only writes the words down. Sending them takes a swipe as well as a tap, or stray taps alone
+// could send whatever was said nearby.
 
 import { bridge } from "./lens.js";
 import { currentPairing, linkStatus } from "./link.js";
@@ -39,7 +40,7 @@ export function dictationCard(note, use, isMoot) {
     ];
     const pages = inPages(proseLines(note ? `${text}\n\n${note}` : text));
     const title = () => "Send this?";
-    outcome = { ...common, title, preselects: true, pages: () => pages, choices: () => choices, status: linkStatus };
+    outcome = { ...common, title, pages: () => pages, choices: () => choices, status: linkStatus };
     changed();
   };
   const finish = async () => {

@@ -6,7 +6,8 @@ import { LINES_PER_PAGE } from "./text.js";
 
 /**
  * @typedef {[title: string, body: string, footer: string]} Frame
- * @typedef {"tap" | "double_tap" | "up" | "down" | "covered"} Gesture `covered`: the glasses' own menu came or went.
+ * @typedef {"tap" | "double_tap" | "up" | "down" | "covered" | "other"} Gesture
+ * `covered`: the glasses' own menu came or went. `other`: a touch that does nothing, but may be part of a burst.
  */
 
 // Imported when it runs, so that it is not joined with our modules.
@@ -29,6 +30,9 @@ const GESTURES = {
   [sdk.OsEventTypeList.FOREGROUND_ENTER_EVENT]: "covered",
   [sdk.OsEventTypeList.FOREGROUND_EXIT_EVENT]: "covered",
   [sdk.OsEventTypeList.ABNORMAL_EXIT_EVENT]: "covered",
+  [sdk.OsEventTypeList.SYSTEM_EXIT_EVENT]: "covered",
+  [sdk.OsEventTypeList.LONG_PRESS_EVENT]: "other",
+  [sdk.OsEventTypeList.LONG_PRESS_RELEASE_EVENT]: "other",
 };
 
 /** @type {EvenAppBridge} */
@@ -62,10 +66,11 @@ export function onGesture(handle) {
   });
 }
 
-/** A tap comes with no type. So does a type that the SDK does not know, but that is still in the raw data. */
+/** A tap comes with no type. So does a type that the SDK does not know, but that is in the raw data, by some name. */
 function gestureOf(/** @type {EvenHubEvent} */ { textEvent, sysEvent, jsonData }) {
   const event = textEvent ?? sysEvent;
-  return event && GESTURES[event.eventType ?? jsonData?.eventType ?? sdk.OsEventTypeList.CLICK_EVENT];
+  const rawType = sdk.pickLoose(jsonData ?? {}, "eventType");
+  return event && GESTURES[event.eventType ?? rawType ?? sdk.OsEventTypeList.CLICK_EVENT];
 }
 
 /** Unlike a rebuild, it does not flicker. @param {typeof CONTAINERS[0]} container @param {Frame} frame */

@@ -7,9 +7,9 @@ import { dictationCard } from "./dictation.js";
 import { linkStatus } from "./link.js";
 import { daemon, giveAnswer } from "./model.js";
 import { choiceLines } from "./reader.js";
-import { LINES_PER_PAGE, clipped, exactLines, inPages, mostCharacters, proseLines } from "./text.js";
+import { LINES_PER_PAGE, clipped, diffLines, exactLines, inPages, mostCharacters, proseLines } from "./text.js";
 
-/** @import { Answer, Question, Request } from "../app/model/protocol.js" */
+/** @import { Answer, Option, Question, Request } from "../app/model/protocol.js" */
 /** @import { Prompt } from "../app/model/state.js" */
 /** @import { Card, Choice } from "./reader.js" */
 
@@ -37,11 +37,11 @@ export function promptCard(prompt) {
 }
 
 /** All that must be seen before an allow, if that fits. @param {Request} request */
-function wholeText({ kind, description, diff = "", truncated }) {
-  if (truncated || description.length + diff.length > mostCharacters(MOST_PAGES)) return undefined;
+function wholeText({ kind, description, diff, truncated }) {
+  if (truncated || description.length + (diff?.length ?? 0) > mostCharacters(MOST_PAGES)) return undefined;
   const lines =
     kind === "plan" || kind === "question" ? proseLines(description).filter(Boolean) : exactLines(description);
-  if (diff) lines.push(...exactLines(diff.replace(/\n$/, ""), ""));
+  if (diff !== undefined) lines.push(...(diff ? diffLines(diff) : ["(no text)"]));
   return lines.length <= MOST_PAGES * LINES_PER_PAGE ? lines : undefined;
 }
 
@@ -75,9 +75,21 @@ function more(prompt, first) {
   };
 }
 
-/** @param {Question["options"][0]} option @param {string} box */
-function optionText({ label, description }, box) {
-  return box + label + (description ? `: ${description}` : "");
+/** @param {Option} option @param {string} box */
+function optionText({ label, description, preview }, box) {
+  return box + label + (preview ? " (has a preview)" : "") + (description ? `: ${description}` : "");
+}
+
+/** Each begins a page. @param {Prompt} prompt @param {Option[]} options @returns {Card} */
+function previewsCard(prompt, options) {
+  const most = MOST_PAGES * LINES_PER_PAGE;
+  const pages = options.flatMap(({ label, preview }) => {
+    if (!preview) return [];
+    const lines = proseLines(`${label}:\n${preview}`.slice(0, mostCharacters(MOST_PAGES + 1)));
+    return inPages(lines.length > most ? [...lines.slice(0, most - 1), "… The rest is in the terminal."] : lines);
+  });
+  const back = { label: "Double tap: back to the options", choose() {} };
+  return { ...cardOf(prompt, "Previews", [], () => []), pages: () => pages, onTap: () => back };
 }
 
 /** Whether each option can be in view whole. @param {Question} question */
@@ -96,7 +108,7 @@ function questionCard(prompt, index, earlier) {
     (answers) => questionCard(prompt, index + 1, answers),
     (answers) => giveAnswer(prompt, { decision: "allow", answers }),
   );
-  /** @param {Question["options"][0]} option @param {number} at @returns {Choice} */
+  /** @param {Option} option @param {number} at @returns {Choice} */
   const offer = (option, at) => ({
     id: String(at),
     label: optionText(option, multiSelect ? (ticked.has(option.label) ? "■ " : "□ ") : ""),
@@ -104,8 +116,10 @@ function questionCard(prompt, index, earlier) {
   });
   const isMoot = () => Boolean(prompt.ending) || !state.prompts.has(prompt.request.id);
   const speak = () => dictationCard("", (text) => settle([...ticked, text]), isMoot);
+  const previews = { label: "Show the previews…", choose: () => previewsCard(prompt, options) };
   const card = cardOf(prompt, title, proseLines(question), () => [
     ...options.map(offer),
+    ...(options.some((it) => it.preview) ? [previews] : []),
     ...(multiSelect ? [{ label: "Done", choose: done }] : []),
     ...(daemon.canListen ? [{ label: "Say an answer…", choose: speak }] : []),
     answering(prompt, "Decline", { decision: "deny" }),
@@ -124,7 +138,7 @@ function cardOf(prompt, title, lines, choices) {
     prompt,
     choices,
     holdsFront: true,
-    title: () => [prompt.problem ?? title, whereOf(request), who, behind()].filter(Boolean).join(" · "),
+    title: () => [title, prompt.problem, whereOf(request), who, behind()].filter(Boolean).join(" · "),
     pages: () => pages,
     status: () => endingOf(prompt) || linkStatus() || (prompt.sent ? "Sending…" : ""),
     isOver: () => !state.prompts.has(request.id),

@@ -21,7 +21,6 @@ import { LINES_PER_PAGE, clipped, proseLines } from "./text.js";
  * @property {() => Card | undefined} [successor] Takes its place, once there is one.
  * @property {() => void} [onClose]
  * @property {"list" | "story"} [layout] A list has its choices in the body. A story's pages run from the newest back.
- * @property {boolean} [preselects] Whether its first choice is selected, the first time that it shows.
  * @property {boolean} [holdsFront] A new prompt waits behind it.
  * @property {Prompt} [prompt]
  * @property {Notice} [notice]
@@ -40,7 +39,6 @@ export class Reader {
   selected = "";
   /** @type {string[][]} */
   #pages = [];
-  #hasPreselected = false;
 
   /** @param {Card} card */
   constructor(card) {
@@ -53,8 +51,6 @@ export class Reader {
     if (this.page === 0) this.#pages = this.card.pages();
     const choices = this.#choices();
     if (!this.#chosen()) this.selected = "";
-    if (this.card.preselects && choices.length > 0 && !this.#hasPreselected)
-      [this.selected, this.#hasPreselected] = [idOf(choices[0]), true];
     const isCounted = this.#pages.length > 1 && this.card.layout !== "story";
     const title = clipped(this.card.title(), isCounted ? `  ${this.page + 1}/${this.#pages.length}` : "");
     const body = this.card.layout === "list" ? this.#list(choices) : this.#pages[this.page];

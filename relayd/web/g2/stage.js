@@ -3,6 +3,7 @@
 // A gesture counts only once the glasses have confirmed what it acts on. So a card's choices, which follow its last
 // page, cannot be reached past a page that was never drawn.
 
+import { Presses, SELECTION_MS } from "../app/model/presses.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { homeCard, noticeCard, sessionCard } from "./cards.js";
 import { bridge, onGesture, paint } from "./lens.js";
@@ -18,8 +19,6 @@ import { Reader } from "./reader.js";
 const SETTLE_MS = { card: 600, step: 200 };
 /** A tap counts only with this much quiet on both sides, as a double tap may come as two. */
 const QUIET_MS = 350;
-/** An answer does not stay selected for a hand that later adjusts the glasses. */
-const SELECTION_MS = 15_000;
 const REDRAW_MS = 1000;
 const ASK_TO_EXIT = 1;
 
@@ -31,7 +30,8 @@ let hasLeftSession = false;
 /** Where the wearer is. A new object for each change. */
 let spot = { reader: readers[0], page: 0, selected: "", settleMs: SETTLE_MS.card, isDrawn: false, isSteady: false };
 let [isDrawing, isStale] = [false, false];
-let [quiet, redrawing] = [0, 0];
+let [redrawing, drawnAt] = [0, 0];
+const presses = new Presses(QUIET_MS);
 
 export function openStage() {
   onGesture(handleGesture);
@@ -59,7 +59,7 @@ async function draw(frame, drawn) {
     unsettle(SETTLE_MS.card);
     redrawing = setTimeout(refreshLens, REDRAW_MS);
   } else if (!drawn.isDrawn) {
-    drawn.isDrawn = true;
+    [drawn.isDrawn, drawnAt] = [true, Date.now()];
     setTimeout(() => (drawn.isSteady = true), drawn.settleMs);
     if (drawn.selected) setTimeout(() => spot === drawn && deselect(), SELECTION_MS);
   }
@@ -110,16 +110,14 @@ function closeCards(isClosing) {
 
 /** @param {Gesture} gesture */
 function handleGesture(gesture) {
-  const [target, isAlone] = [spot.isSteady ? spot : undefined, !quiet];
-  clearTimeout(quiet);
-  quiet = setTimeout(() => {
-    quiet = 0;
-    if (gesture === "tap" && isAlone && target === spot) act(gesture);
-  }, QUIET_MS);
+  // Timers stand still while the phone is locked, so the selection's own may not have run.
+  if (spot.selected && spot.isDrawn && Date.now() - drawnAt > SELECTION_MS) deselect();
+  const target = spot.isSteady ? spot : undefined;
+  presses.note(() => gesture === "tap" && target === spot && act(gesture));
   if (gesture === "covered") {
     unsettle(SETTLE_MS.card);
     deselect();
-  } else if (target && gesture !== "tap") act(gesture);
+  } else if (target && gesture !== "tap" && gesture !== "other") act(gesture);
 }
 
 /** @param {Gesture} gesture */

@@ -8,7 +8,9 @@ const LINE_PIXELS = 560;
 /** A container takes 999 bytes, line breaks included. */
 const LINE_BYTES = Math.floor(999 / LINES_PER_PAGE) - 1;
 
-const MARKS = { newline: "¶", tab: "»", wrap: "¬" };
+const MARKS = { newline: "¶", tab: "»", space: "·", wrap: "¬" };
+/** The daemon's marks in a diff, which the lens lacks. @type {Record<string, string>} */
+const DIFF_MARKS = { "↵": MARKS.newline, "⇥": MARKS.tab, "␣": MARKS.space };
 /** @type {Record<string, string>} */
 const STAND_INS = {
   "`": "'",
@@ -25,17 +27,16 @@ const STAND_INS = {
 const WIDTHS = new Map(GLYPHS.flatMap(([width, glyphs]) => Array.from(glyphs, (glyph) => [glyph, width])));
 const utf8 = new TextEncoder();
 
-/**
- * For what will run. Only ASCII and letters are drawn as they are: on the lens, ’ passes for ', and – for -.
- * That also keeps text from forging our marks.
- * @param {string} text
- * @param {string} newline In a command a line break starts another, so it must stand out.
- */
-export function exactLines(text, newline = MARKS.newline) {
-  const spell = (/** @type {string} */ it) =>
-    it === "\t" ? MARKS.tab : WIDTHS.has(it) && /[ -~\p{L}]/u.test(it) ? it : spelled(it);
-  const lines = text.split("\n").map((line) => Array.from(line, spell).join(""));
-  return lines.flatMap((line, at) => wrap(at < lines.length - 1 ? line + newline : line, MARKS.wrap));
+/** For what will run. A line break in a command starts another, so it must stand out. @param {string} text */
+export function exactLines(text) {
+  const lines = text.split("\n").map((line) => exactLine(line, {}));
+  return lines.flatMap((line, at) => wrap(at < lines.length - 1 ? line + MARKS.newline : line, MARKS.wrap));
+}
+
+/** @param {string} diff */
+export function diffLines(diff) {
+  const lines = diff.split("\n").filter(Boolean);
+  return lines.flatMap((line) => wrap(line[0] + exactLine(line.slice(1), DIFF_MARKS), MARKS.wrap));
 }
 
 /** For what is only read. @param {string} text @param {string} [margin] The widest text that a line will follow. */
@@ -59,6 +60,20 @@ export function inPages(lines) {
 /** Text that is longer cannot fit, so it need not be laid out. @param {number} pages */
 export function mostCharacters(pages) {
   return pages * LINES_PER_PAGE * (LINE_BYTES + 1);
+}
+
+/**
+ * Only ASCII and letters are drawn as they are: on the lens, ’ passes for ', and – for -.
+ * That also keeps text from forging our marks.
+ * @param {string} line
+ * @param {Record<string, string>} marks
+ */
+function exactLine(line, marks) {
+  const end = line.trimEnd().length;
+  const spell = (/** @type {string} */ it) =>
+    it === "\t" ? MARKS.tab : (marks[it] ?? (WIDTHS.has(it) && /[ -~\p{L}]/u.test(it) ? it : spelled(it)));
+  const ending = Array.from(line.slice(end), (it) => (it === " " ? MARKS.space : spell(it)));
+  return [...Array.from(line.slice(0, end), spell), ...ending].join("");
 }
 
 /** @param {string} line */

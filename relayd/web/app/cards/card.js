@@ -12,6 +12,7 @@ import { Controls } from "./controls.js";
 import { questionForm } from "./questions.js";
 import { Reader } from "./reader.js";
 import { Steadiness } from "./steadiness.js";
+import { watchTextBoxes } from "./unsent.js";
 import { endingOf, titleOf, waitedFor, whereOf } from "./words.js";
 
 /** @import { Prompt } from "../model/state.js" */
@@ -27,7 +28,6 @@ export class Card {
   #progress = h("p", { class: "progress" });
   #form;
   #reader;
-  #controls;
   /** @type {Controls["panel"] | undefined} */
   #shownPanel;
 
@@ -37,7 +37,7 @@ export class Card {
     const [title, isQuestion] = [titleOf(request), request.kind === "question" && !isTooLong(request)];
     this.#form = isQuestion ? questionForm(request) : undefined;
     this.#reader = isQuestion ? undefined : new Reader(content(request), "What is asked");
-    this.#controls = new Controls(prompt, () => this.#form?.answers());
+    this.controls = new Controls(prompt, () => this.#form?.answers());
     this.#where = button(
       { class: "where", "aria-keyshortcuts": "o" },
       () => openSession(request.session),
@@ -61,11 +61,16 @@ export class Card {
       // The agent's own words must not push the call itself out of sight.
       (request.reason?.length ?? 0) > LONGEST_LEADING_REASON ? [asked, reason] : [reason, asked],
       this.#problem,
-      h("footer", {}, this.#controls.element, this.#progress),
+      h("footer", {}, this.controls.element, this.#progress),
     );
     this.steadiness = new Steadiness(this.element);
     this.element.addEventListener("click", (click) => this.#guard(click), true);
     this.element.addEventListener("input", redrawSoon);
+    // The list of modes opens over the buttons, and changes what Approve grants.
+    this.controls.element.addEventListener("change", ({ target }) => {
+      if (target instanceof HTMLSelectElement) this.steadiness.unsettle();
+    });
+    watchTextBoxes(prompt, [...(this.#form?.textBoxes ?? []), this.controls.reason]);
     for (const sign of ["pointerdown", "keydown", "input", "scroll", "focus"]) {
       this.element.addEventListener(sign, () => noteActivity(prompt), { capture: true, passive: true });
     }
@@ -78,10 +83,10 @@ export class Card {
     setText(this.#waited, waitedFor(this.#prompt));
     setText(this.#problem, problem ?? "");
     this.#reader?.layOut();
-    this.#controls.layOut();
+    this.controls.layOut();
     // Or a double tap could open a panel and answer in it.
-    if (this.#shownPanel !== this.#controls.panel) this.steadiness.unsettle();
-    this.#shownPanel = this.#controls.panel;
+    if (this.#shownPanel !== this.controls.panel) this.steadiness.unsettle();
+    this.#shownPanel = this.controls.panel;
 
     const progress = ending
       ? endingOf(this.#prompt)
@@ -105,7 +110,7 @@ export class Card {
     this.#reader?.look();
     const answered = Object.keys(this.#form?.answers() ?? {}).length;
     const mayAllow = this.#reader ? this.#reader.reading.isComplete : answered > 0;
-    this.#controls.refresh(canAnswer(this.#prompt) && this.steadiness.isSteady, mayAllow, answered);
+    this.controls.refresh(canAnswer(this.#prompt) && this.steadiness.isSteady, mayAllow, answered);
   }
 
   /** @param {MouseEvent} click */

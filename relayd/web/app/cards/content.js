@@ -3,23 +3,32 @@
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { rest } from "../later.js";
+import { exact } from "./exact.js";
 
-/** @import { Request } from "../model/protocol.js" */
+/** @import { Option, Request } from "../model/protocol.js" */
 
 const MOST_CHARACTERS = 256 << 10;
 const MOST_LINES = 5000;
+/** A longer name may not fit in a title. */
+const LONGEST_TOOL_IN_TITLE = 16;
+/** The argument that says where a path really leads. */
+const LINK_ARGUMENT = "links to";
 
-/** @type {Record<string, string>} */
+/** Any other flag is shown in the daemon's words. @type {Record<string, string>} */
 const FLAGS = {
   "NO SANDBOX": "No sandbox",
   background: "In the background",
   "every match": "Replaces every match",
   overwrites: "Overwrites the file",
+  "may overwrite": "May overwrite the file",
+  "joins the next line": "Joins the next line",
 };
+const MILD_FLAGS = ["background", "CRLF"];
 
 /** Whether it can only be denied here. @param {Request} request */
-export function isTooLong({ truncated, description, diff = "" }) {
-  const text = description + diff;
+export function isTooLong({ truncated, description, diff = "", questions = [] }) {
+  const options = questions.flatMap((it) => it.options).map((it) => it.label + it.description + (it.preview ?? ""));
+  const text = description + diff + options.join("\n");
   return truncated || text.length > MOST_CHARACTERS || text.split("\n").length > MOST_LINES;
 }
 
@@ -36,14 +45,19 @@ export function content(request) {
   }
   if (request.kind === "plan")
     return h("div", { class: "content plan" }, rest?.wholeMarkdown(request.description) ?? request.description);
-  const { flags = [], arguments: fields = [], diff } = request;
+  const { kind, tool, flags = [], arguments: fields = [], diff } = request;
+  const links = fields.filter(({ name }) => name === LINK_ARGUMENT);
+  const others = fields.filter(({ name }) => name !== LINK_ARGUMENT);
+  const needsName = kind === "other" && tool.length > LONGEST_TOOL_IN_TITLE && fields.length > 0;
   return h(
     "div",
     { class: "content" },
     flags.length > 0 && h("p", { class: "flags" }, flags.map(flag)),
     subject(request),
+    needsName && h("pre", { class: "code" }, h("b", {}, exact(tool))),
+    links.length > 0 && h("dl", { class: "links" }, links.map(argument)),
     diff !== undefined && diffLines(diff),
-    fields.length > 0 && h("dl", {}, fields.map(argument)),
+    others.length > 0 && h("dl", {}, others.map(argument)),
     !request.subject && fields.length === 0 && h("pre", { class: "code" }, exact(request.description)),
   );
 }
@@ -54,14 +68,18 @@ export function grants({ always = [] }) {
   return h("div", { class: "content" }, rules);
 }
 
-/** Text as it is, with the daemon's spelling of an invisible character marked. @param {string} text */
-function exact(text) {
-  return text.split(/(<U\+[0-9A-F]{4,6}>)/).map((part, index) => (index % 2 ? h("mark", {}, part) : part));
+/** A drawing in text breaks if it wraps, so the styles shrink it to its widest line, within reason. @param {Option} option */
+export function preview({ label, preview: text }) {
+  if (!text) return null;
+  const element = h("pre", {}, text);
+  const columns = text.split("\n").reduce((most, line) => Math.max(most, line.replaceAll("\t", "  ").length), 1);
+  element.style.setProperty("--columns", String(columns));
+  return h("div", { class: "preview", role: "group", "aria-label": `Preview of ${label}` }, element);
 }
 
 /** @param {string} name */
 function flag(name) {
-  const isMild = name === "background";
+  const isMild = MILD_FLAGS.includes(name);
   return h("span", { class: isMild ? "flag mild" : "flag" }, !isMild && icon("warning"), FLAGS[name] ?? name);
 }
 
@@ -73,7 +91,7 @@ function argument({ name, value }) {
 /** @param {Request} request */
 function subject({ kind, subject: text, diff }) {
   if (!text) return null;
-  if (kind === "command") return h("pre", { class: "code command" }, commandLines(text));
+  if (kind === "command") return h("pre", { class: "code command" }, exact(text));
   if (kind === "fetch")
     return h(
       "div",
@@ -81,7 +99,7 @@ function subject({ kind, subject: text, diff }) {
       h("p", { class: "host" }, hostOf(text)),
       h("pre", { class: "code dim" }, exact(text)),
     );
-  const cut = 1 + (kind === "mcp" ? text.indexOf(" ") : text.lastIndexOf("/"));
+  const cut = kind === "mcp" ? Math.max(0, text.indexOf(" ")) : text.lastIndexOf("/") + 1;
   const name = h(
     "pre",
     { class: "code" },
@@ -89,11 +107,6 @@ function subject({ kind, subject: text, diff }) {
     h("b", {}, exact(text.slice(cut))),
   );
   return h("div", { class: "subject file" }, name, diff !== undefined && tally(diff));
-}
-
-/** A line break starts another command, so it must not pass for a line that has wrapped. @param {string} text */
-function commandLines(text) {
-  return text.split(/(\n)/).flatMap((part) => (part === "\n" ? h("span", { class: "break" }, part) : exact(part)));
 }
 
 /** Where a URL really leads, whatever its user name or look-alike letters suggest. @param {string} url */
@@ -124,5 +137,5 @@ function diffLines(diff) {
     const tag = line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "div";
     return h(tag, {}, h("span", {}, line[0]), h("span", { class: "code" }, exact(line.slice(1))));
   };
-  return lines.length > 0 && h("div", { class: "diff" }, lines.map(row));
+  return lines.length > 0 ? h("div", { class: "diff" }, lines.map(row)) : h("p", { class: "dim" }, "No text");
 }

@@ -5,6 +5,7 @@ import { icon } from "../icons.js";
 import { answer } from "../model/actions.js";
 import { redraw } from "../redraw.js";
 import { drafted } from "../storage.js";
+import { CHORDS, shortcutLabel, withoutBareKeys } from "./chords.js";
 import { grants, isTooLong } from "./content.js";
 import { Reader } from "./reader.js";
 import { MODES } from "./words.js";
@@ -22,34 +23,35 @@ export class Controls {
   #allow;
   #always;
   #rules;
-  #reason;
+  /** The buttons that open a panel. @type {Map<Element, PanelName>} */
+  #openers = new Map();
 
   /** @param {Prompt} prompt @param {() => Answer["answers"]} answers */
   constructor(prompt, answers) {
     const { request } = (this.#prompt = prompt);
     const [isPlan, isQuestion, isShown] = [request.kind === "plan", request.kind === "question", !isTooLong(request)];
     const options = ["", ...(request.modes ?? [])].map((value) => h("option", { value }, MODES[value] ?? value));
-    const mode = h("select", {}, options);
+    const mode = withoutBareKeys(h("select", {}, options));
     const asking = isPlan ? "What should change?" : "What should Claude do instead?";
     const reason = drafted(
       `${request.id}:reason`,
       h("textarea", { rows: "3", placeholder: asking, "aria-label": asking }),
     );
-    const back = () => button({ class: "secondary", "aria-keyshortcuts": "Escape" }, () => this.open("main"), "Back");
+    const back = () => this.#opening("secondary", "Escape", "Back", "main");
     const pass = (/** @type {string} */ label) =>
-      this.#answering("secondary", "t", label, () => ({ decision: "pass" }));
+      this.#answering("secondary", CHORDS.numbered(2), label, () => ({ decision: "pass" }));
 
-    this.#reason = reason;
+    this.reason = reason;
     this.#rules = new Reader(grants(request), "What always would add");
-    this.#allow = this.#answering("primary", "a", isPlan ? "Approve" : "Allow", () => ({
+    this.#allow = this.#answering("primary", CHORDS.allow, isPlan ? "Approve" : "Allow", () => ({
       decision: "allow",
       answers: answers(),
       mode: mode.value || undefined,
     }));
-    this.#always = this.#answering("primary", "a", "Always allow", () => ({ decision: "allow_always" }));
+    this.#always = this.#answering("primary", CHORDS.allow, "Always allow", () => ({ decision: "allow_always" }));
     const deny = isPlan
-      ? this.#opening("secondary", "d", "Keep planning", "reason")
-      : this.#answering("secondary", "d", isQuestion ? "Decline" : "Deny", () => ({ decision: "deny" }));
+      ? this.#opening("secondary", "r", "Keep planning", "reason")
+      : this.#answering("secondary", CHORDS.deny, isQuestion ? "Decline" : "Deny", () => ({ decision: "deny" }));
     const more = this.#opening("quiet square", "m", icon("more"), "more");
     more.setAttribute("aria-label", "More answers");
 
@@ -59,7 +61,7 @@ export class Controls {
           "div",
           { class: "extras" },
           isPlan
-            ? isShown && h("label", {}, "Then", mode)
+            ? isShown && options.length > 1 && h("label", {}, "Then", mode)
             : this.#opening("quiet", "r", isQuestion ? "Reply instead" : "Deny with reason", "reason"),
           request.canAlwaysAllow && isShown && this.#opening("quiet", "w", "Always…", "always"),
           more,
@@ -70,7 +72,7 @@ export class Controls {
         dictatable(reason),
         pair(
           back(),
-          this.#answering("danger", "Control+Enter", isPlan ? "Send back" : isQuestion ? "Reply" : "Deny", () => ({
+          this.#answering("danger", CHORDS.sendWords, isPlan ? "Send back" : isQuestion ? "Reply" : "Deny", () => ({
             decision: "deny",
             message: reason.value,
           })),
@@ -82,7 +84,10 @@ export class Controls {
         pair(back(), this.#always),
       ),
       more: panel(
-        this.#answering("secondary warn", "s", "Deny and stop the turn", () => ({ decision: "deny", stop: true })),
+        this.#answering("secondary warn", CHORDS.numbered(1), "Deny and stop the turn", () => ({
+          decision: "deny",
+          stop: true,
+        })),
         pass("Leave to the terminal"),
         back(),
       ),
@@ -96,8 +101,14 @@ export class Controls {
     // The button that had the focus is about to go.
     this.element.closest("article")?.focus({ preventScroll: true });
     redraw();
-    if (name === "reason") this.#reason.focus({ preventScroll: true });
+    if (name === "reason") this.reason.focus({ preventScroll: true });
     this.element.scrollIntoView({ block: "nearest" });
+  }
+
+  /** What the button does, if that is only to open a panel. @param {Element} element */
+  openerOf(element) {
+    const name = this.#openers.get(element);
+    return name && (() => this.open(name));
   }
 
   layOut() {
@@ -119,13 +130,20 @@ export class Controls {
 
   /** @param {string} look @param {string} key @param {string} label @param {() => Answer} given */
   #answering(look, key, label, given) {
-    return button({ class: look, "aria-keyshortcuts": key }, () => answer(this.#prompt, given()), label);
+    return withoutBareKeys(keyed(`${look} answer`, key, label, () => answer(this.#prompt, given())));
   }
 
   /** @param {string} look @param {string} key @param {string | Node} label @param {PanelName} name */
   #opening(look, key, label, name) {
-    return button({ class: look, "aria-keyshortcuts": key }, () => this.open(name), label);
+    const element = keyed(look, key, label, () => this.open(name));
+    this.#openers.set(element, name);
+    return element;
   }
+}
+
+/** @param {string} look @param {string} key @param {string | Node} label @param {() => void} action */
+function keyed(look, key, label, action) {
+  return button({ class: look, "aria-keyshortcuts": key, "data-key": shortcutLabel(key) }, action, label);
 }
 
 /** @param {HTMLElement[]} rows */

@@ -2,6 +2,7 @@
 
 import { dictatable, h } from "../dom.js";
 import { draft, drafted, saveDraft } from "../storage.js";
+import { preview } from "./content.js";
 
 /** @import { Question, Request } from "../model/protocol.js" */
 
@@ -14,6 +15,7 @@ export function questionForm({ id, questions = [] }) {
       { class: "questions" },
       fields.map((it) => it.element),
     ),
+    textBoxes: fields.map((it) => it.own),
     /** Only the questions that have an answer. @returns {Record<string, string[]>} */
     answers: () =>
       Object.fromEntries(fields.filter((it) => it.chosen().length > 0).map((it) => [it.question, it.chosen()])),
@@ -30,14 +32,10 @@ function field({ question, header, multiSelect, options }, key) {
     `${key}:own`,
     h("input", { type: "text", placeholder: label, "aria-label": label, autocomplete: "off" }),
   );
-  const rows = options.map((option, index) =>
-    h(
-      "label",
-      { class: "option" },
-      inputs[index],
-      h("span", {}, h("b", {}, option.label), option.description && h("small", {}, option.description)),
-    ),
-  );
+  const rows = options.map((option, index) => {
+    const words = h("span", {}, h("b", {}, option.label), option.description && h("small", {}, option.description));
+    return h("div", { class: "option" }, h("label", {}, inputs[index], words), preview(option));
+  });
   const hint = [header, multiSelect && "pick any"].filter(Boolean).join(" · ");
   const element = h("fieldset", {}, h("legend", {}, hint && h("small", {}, hint), question), rows, dictatable(own));
 
@@ -52,5 +50,5 @@ function field({ question, header, multiSelect, options }, key) {
     own.classList.toggle("chosen", usesOwn);
     return usesOwn ? [...labels, own.value.trim()] : labels;
   };
-  return { element, question, chosen };
+  return { element, question, own, chosen };
 }

@@ -7,7 +7,7 @@ import { PAGE_OVERLAP_PX, Reading } from "./reading.js";
 export class Reader {
   #words = h("span");
   #bar = button(
-    { class: "read-on", "aria-keyshortcuts": "n" },
+    { class: "read-on", "aria-keyshortcuts": "n", "data-key": "n" },
     () => this.#turnPage(),
     icon("down"),
     icon("check"),

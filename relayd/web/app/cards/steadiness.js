@@ -6,7 +6,27 @@ const TIME_TO_SETTLE_MS = 500;
 const DRIFT_PX = 2;
 
 let pressedAt = 0;
-addEventListener("pointerdown", (event) => (pressedAt = event.timeStamp), true);
+/** When Control or Command went down, while it is held. @type {number | undefined} */
+let chordBeganAt;
+/** @param {PointerEvent} down */
+function notePress({ target, timeStamp }) {
+  // A press on a button that is off does not count if the button comes on under the finger.
+  const isOff = target instanceof Element && target.closest("[aria-disabled]");
+  pressedAt = isOff ? -Infinity : timeStamp;
+}
+/** @param {KeyboardEvent} event */
+function noteModifier({ type, key, repeat, timeStamp }) {
+  if ((key === "Control" || key === "Meta") && !repeat) chordBeganAt = type === "keydown" ? timeStamp : undefined;
+}
+addEventListener("pointerdown", notePress, true);
+addEventListener("keydown", noteModifier, true);
+addEventListener("keyup", noteModifier, true);
+
+/** @param {MouseEvent | KeyboardEvent} event */
+function beginningOf(event) {
+  if (event instanceof MouseEvent) return event.detail > 0 ? pressedAt : event.timeStamp;
+  return event.ctrlKey || event.metaKey ? (chordBeganAt ?? event.timeStamp) : event.timeStamp;
+}
 
 export class Steadiness {
   #element;
@@ -22,10 +42,16 @@ export class Steadiness {
     return performance.now() >= this.#steadyFrom;
   }
 
-  /** A finger that came down too early counts as early, however late it lifts. @param {MouseEvent} click */
-  takes(click) {
-    const isByPointer = click.detail > 0;
-    return this.isSteady && (!isByPointer || pressedAt >= this.#steadyFrom);
+  /** A click or a chord that began too early counts as early, however late it ends. @param {MouseEvent | KeyboardEvent} event */
+  isInTime(event) {
+    return beginningOf(event) >= this.#steadyFrom;
+  }
+
+  /** An early one starts the wait again, so that a burst cannot outlast it. @param {MouseEvent | KeyboardEvent} event */
+  takes(event) {
+    const isInTime = this.isInTime(event);
+    if (!isInTime) this.unsettle();
+    return isInTime;
   }
 
   /** Scrolling happens between redraws, so the user's own does not count as a move. */
@@ -45,6 +71,7 @@ export class Steadiness {
 
   unsettle() {
     this.#steadyFrom = performance.now() + TIME_TO_SETTLE_MS;
+    redrawSoon();
     setTimeout(redrawSoon, TIME_TO_SETTLE_MS + 5);
   }
 }

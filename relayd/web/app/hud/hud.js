@@ -1,16 +1,19 @@
 // HUD mode. The arrows move along one track, first through the pages and then through the choices, since many glasses
 // have a touchpad with one axis.
 
+import { isCharacter, withoutBareKeys } from "../cards/chords.js";
 import { PAGE_OVERLAP_PX, Reading } from "../cards/reading.js";
 import { Steadiness } from "../cards/steadiness.js";
 import { LINKS, STATES, endingOf, waitedFor, whereOf } from "../cards/words.js";
-import { button, enable, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
+import { button, enable, h, isOnScreen, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import { noteActivity } from "../model/actions.js";
 import { dismiss } from "../model/notices.js";
+import { Presses, SELECTION_MS } from "../model/presses.js";
 import { canAnswer, openPrompts, state } from "../model/state.js";
-import { redraw } from "../redraw.js";
+import { redraw, redrawSoon } from "../redraw.js";
 import { editFragment, fragmentValue } from "../route.js";
 import { Story } from "../views/story.js";
+import { dropStrayKey, noteTyping } from "../views/typing.js";
 import { homeScreen, noticeScreen, promptScreen } from "./screens.js";
 
 /** @import { Prompt } from "../model/state.js" */
@@ -18,6 +21,8 @@ import { homeScreen, noticeScreen, promptScreen } from "./screens.js";
 
 /** @type {Record<string, number>} */
 const ARROWS = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 };
+/** On both sides of an Enter that allows. */
+const QUIET_MS = 600;
 
 const readingOf = viewsOf((/** @type {HTMLElement} */ body) => new Reading(body));
 
@@ -48,6 +53,8 @@ export class Hud {
   #buttons = new Map();
   /** A screen opens with nothing selected, so that a stray Enter decides nothing. */
   #selected = "";
+  #selectedAt = 0;
+  #presses = new Presses(QUIET_MS, redrawSoon);
   /** Those that the user left with Escape do not come up again by themselves. @type {WeakSet<Prompt>} */
   #setAside = new WeakSet();
 
@@ -62,18 +69,29 @@ export class Hud {
   }
 
   unsettle() {
+    if (this.#screen.prompt) this.#selected = "";
     this.#steadiness.unsettle();
   }
 
   /** @param {KeyboardEvent} event */
   handleKey(event) {
     const { key, repeat } = event;
-    if (!(key in ARROWS) && key !== "Enter" && key !== "Escape") return;
-    event.preventDefault();
-    if (this.#screen.prompt) noteActivity(this.#screen.prompt);
-    if (key in ARROWS) this.#move(ARROWS[key]);
-    else if (key === "Escape" && !repeat) this.#goBack();
-    else if (this.#selected && !repeat) this.#choose(this.#selected);
+    const { prompt } = this.#screen;
+    const isOurs = key in ARROWS || key === "Enter" || key === "Escape";
+    if (!isOurs && !isCharacter(event)) return;
+    if (isOurs) event.preventDefault();
+    if (prompt) noteActivity(prompt);
+    const isTyped = dropStrayKey(event) || !isOurs || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
+    const counts = !isTyped && (!prompt || this.#steadiness.isInTime(event));
+
+    if (counts && key === "Enter" && !repeat) this.#enter();
+    else this.#presses.note();
+    if (counts && key in ARROWS) this.#move(ARROWS[key], repeat);
+    if (key === "Escape" && !repeat) this.#goBack();
+    if (isTyped) {
+      noteTyping(event);
+      if (prompt) this.#selected = "";
+    }
     redraw();
   }
 
@@ -95,6 +113,7 @@ export class Hud {
             : "Not confirmed yet";
     if (isNew) [this.#drawn, this.#selected, this.#buttons] = [screen, "", new Map()];
     if (isNew && prompt) this.unsettle();
+    this.#dropStaleSelection();
 
     if (session) this.#story.notePlace();
     setText(this.#title, screen.title());
@@ -146,7 +165,8 @@ export class Hud {
   /** @param {Choice} choice */
   #drawChoice({ id, label, detail = "", isTicked }) {
     const element =
-      this.#buttons.get(id) ?? button({ class: "choice" }, () => this.#chooseByPointer(id), h("b"), h("small"));
+      this.#buttons.get(id) ??
+      withoutBareKeys(button({ class: "choice" }, () => this.#chooseByPointer(id), h("b"), h("small")));
     this.#buttons.set(id, element);
     setText(element.children[0], label);
     setText(element.children[1], detail);
@@ -172,19 +192,20 @@ export class Hud {
       const arrow = reading.firstUnseen < this.#scroller.scrollTop ? "↑" : "↓";
       return `${arrow} Read on · ${Math.floor(reading.share * 100)}%`;
     }
-    if (selected) return "Enter to pick";
+    if (selected) return selected.allows && !this.#presses.isQuiet ? "One moment" : "Enter to pick";
     return choices.length > 0 ? "↓ Choose" : "↑↓ Scroll";
   }
 
   /** @param {Choice} choice */
-  #mayChoose({ needsReading }) {
+  #mayChoose({ id, needsReading, allows }) {
+    if (allows && id === this.#selected && !this.#presses.isQuiet) return false;
     const { prompt, body } = this.#screen;
     const isRead = !needsReading || !body || readingOf(body).isComplete;
     return !prompt || (canAnswer(prompt) && this.#steadiness.isSteady && isRead);
   }
 
-  /** @param {number} direction */
-  #move(direction) {
+  /** @param {number} direction @param {boolean} isHeld */
+  #move(direction, isHeld) {
     const scroller = this.#scroller;
     const view = scroller.getBoundingClientRect();
     const ids = this.#screen.choices().map(({ id }) => id);
@@ -196,10 +217,35 @@ export class Hud {
       scroller.scrollTop += direction * (view.height - PAGE_OVERLAP_PX);
       return;
     }
+    // Something may be resting on the touchpad.
+    if (isHeld && this.#screen.prompt) return;
     // Up from the top goes round to the last choice, so that a long prompt can be denied unread.
     this.#selected =
       here < 0 && direction < 0 ? ids[ids.length - 1] : (ids[Math.min(here + direction, ids.length - 1)] ?? "");
+    this.#selectedAt = Date.now();
     this.#buttons.get(this.#selected)?.scrollIntoView({ block: "nearest" });
+  }
+
+  #dropStaleSelection() {
+    const { prompt } = this.#screen;
+    if (prompt && (!canAnswer(prompt) || Date.now() - this.#selectedAt > SELECTION_MS)) this.#selected = "";
+  }
+
+  #enter() {
+    this.#dropStaleSelection();
+    const [screen, id] = [this.#screen, this.#selected];
+    const element = this.#buttons.get(id);
+    const choice = screen.choices().find((it) => it.id === id);
+    if (!element || !choice?.allows) {
+      this.#presses.note();
+      this.#choose(id);
+    } else if (isOnScreen(element)) {
+      const mayAllow = this.#mayChoose(choice);
+      this.#presses.note(() => mayAllow && screen === this.#screen && id === this.#selected && this.#choose(id));
+    } else {
+      this.#presses.note();
+      element.scrollIntoView({ block: "nearest" });
+    }
   }
 
   /** @param {string} id */
@@ -211,7 +257,7 @@ export class Hud {
 
   /** @param {string} id */
   #chooseByPointer(id) {
-    this.#selected = id;
+    [this.#selected, this.#selectedAt] = [id, Date.now()];
     this.#choose(id);
     redraw();
   }

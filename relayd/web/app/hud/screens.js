@@ -1,6 +1,6 @@
 // What the HUD can show. Each screen is something to read, with choices below it.
 
-import { content, grants, isTooLong } from "../cards/content.js";
+import { content, grants, isTooLong, preview } from "../cards/content.js";
 import { MODES, STATES, titleOf, whereOf } from "../cards/words.js";
 import { h } from "../dom.js";
 import { answer } from "../model/actions.js";
@@ -10,7 +10,7 @@ import { openPrompts, state } from "../model/state.js";
 import { changeSettings } from "../storage.js";
 import { lull } from "../views/inbox.js";
 
-/** @import { Answer } from "../model/protocol.js" */
+/** @import { Answer, Option } from "../model/protocol.js" */
 /** @import { Notice, Prompt } from "../model/state.js" */
 
 /**
@@ -19,6 +19,7 @@ import { lull } from "../views/inbox.js";
  * @property {string} label
  * @property {string} [detail]
  * @property {boolean} [needsReading] It cannot be chosen until all of the screen's body has been seen.
+ * @property {boolean} [allows] It gives an allow or part of one, so an Enter in a burst of keys does not choose it.
  * @property {boolean} [isTicked]
  * @property {() => Screen | void} choose Returns the screen to go on to, if any.
  *
@@ -30,6 +31,9 @@ import { lull } from "../views/inbox.js";
  * @property {Notice} [notice]
  * @property {string} [session] Whose story it shows.
  */
+
+/** A longer option might not fit on the screen as a choice, so it is paged through above. */
+const LONGEST_CHOICE = 120;
 
 /** @returns {Screen} */
 export function homeScreen() {
@@ -84,7 +88,7 @@ export function promptScreen(prompt) {
   const deny = answering(prompt, isPlan ? "Keep planning" : "Deny", { decision: "deny" });
   const more = choice("More…", () => moreScreen(prompt));
   const further = isPlan
-    ? choice("Approve in a mode…", () => modeScreen(prompt))
+    ? Boolean(request.modes?.length) && choice("Approve in a mode…", () => modeScreen(prompt))
     : request.canAlwaysAllow && choice("Always…", () => alwaysScreen(prompt));
   const choices = isTooLong(request)
     ? [deny, more]
@@ -101,7 +105,7 @@ function alwaysScreen(prompt) {
 /** @param {Prompt} prompt @returns {Screen} */
 function modeScreen(prompt) {
   const choices = (prompt.request.modes ?? []).map((mode) =>
-    answering(prompt, MODES[mode] ?? mode, { decision: "allow", mode }),
+    allowing(prompt, MODES[mode] ?? mode, { decision: "allow", mode }),
   );
   return { prompt, title: () => "Approve, and then", choices: () => choices };
 }
@@ -127,22 +131,35 @@ function questionScreen(prompt, index, earlier) {
   return {
     prompt,
     title: () => title,
-    body: h("p", { class: "asked" }, question),
+    body: h("div", {}, h("p", { class: "asked" }, question), options.filter(needsPaging).map(optionInFull)),
     choices: () => [
-      ...options.map(({ label, description }, position) => ({
+      ...options.map((option, position) => ({
         id: String(position),
-        label,
-        detail: description,
+        label: option.label.length > LONGEST_CHOICE ? `${option.label.slice(0, LONGEST_CHOICE)}…` : option.label,
+        detail: needsPaging(option) ? "As shown above" : option.description,
         needsReading: true,
-        isTicked: multiSelect ? ticked.has(label) : undefined,
-        choose: () => pick(label),
+        allows: !multiSelect,
+        isTicked: multiSelect ? ticked.has(option.label) : undefined,
+        choose: () => pick(option.label),
       })),
       // There from the start: were it to appear with the first tick, it would take the place of the option just tapped.
-      ...(multiSelect ? [choice("Done", done)] : []),
+      ...(multiSelect ? [{ ...choice("Done", done), allows: true }] : []),
       answering(prompt, "Decline", { decision: "deny" }),
       choice("More…", () => moreScreen(prompt)),
     ],
   };
+}
+
+/** @param {Option} option */
+function needsPaging(option) {
+  const words = option.label + option.description;
+  return Boolean(option.preview) || words.length > LONGEST_CHOICE || words.includes("\n");
+}
+
+/** @param {Option} option */
+function optionInFull(option) {
+  const { label, description } = option;
+  return h("div", { class: "in-full" }, h("b", {}, label), description && h("small", {}, description), preview(option));
 }
 
 /** @param {string} label @param {Choice["choose"]} choose @returns {Choice} */
@@ -157,5 +174,5 @@ function answering(prompt, label, given) {
 
 /** @param {Prompt} prompt @param {string} label @param {Answer} given */
 function allowing(prompt, label, given) {
-  return { ...answering(prompt, label, given), needsReading: true };
+  return { ...answering(prompt, label, given), needsReading: true, allows: true };
 }

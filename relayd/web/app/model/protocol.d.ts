@@ -18,11 +18,17 @@ export interface Todo {
   state: "pending" | "in_progress" | "completed";
 }
 
+export interface Option {
+  label: string;
+  description: string;
+  preview?: string;
+}
+
 export interface Question {
   question: string;
   header: string;
   multiSelect: boolean;
-  options: { label: string; description: string }[];
+  options: Option[];
 }
 
 export interface Request {

@@ -1,5 +1,6 @@
 // The box for a follow-up. Its text stays until the session is known to have it.
 
+import { isComposing } from "../cards/chords.js";
 import { button, dictatable, enable, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
 import { followUp } from "../model/actions.js";
@@ -35,9 +36,9 @@ export function composer(session) {
     redrawSoon();
   });
   field.addEventListener("keydown", (event) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || !hasKeyboard.matches) return;
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event) || !hasKeyboard.matches) return;
     event.preventDefault();
-    send.click();
+    if (!event.repeat) send.click();
   });
 
   const update = () => {

@@ -1,23 +1,37 @@
-// The keyboard. A key answers only the card that has the focus, and a new card never takes the focus by itself.
+// The keyboard. A single key only moves or opens. A chord answers only the card that has the focus, and a new card never
+// takes the focus by itself.
 
+import { cardOf } from "../cards/card.js";
+import { CHORDS, isComposing, shortcutLabel } from "../cards/chords.js";
+import { isOnScreen } from "../dom.js";
+import { state } from "../model/state.js";
 import { redraw } from "../redraw.js";
 import { goHome } from "../route.js";
 import { changeSettings } from "../storage.js";
+import { dropStrayKey, endTyping, isTextBox, noteTyping } from "./typing.js";
+
+/** @import { Card } from "../cards/card.js" */
+
+const HUD_CHORD = "Control+Shift+H";
 
 export const KEYS = [
+  [CHORDS.allow, "Allow, approve or answer"],
+  [CHORDS.deny, "Deny"],
+  [CHORDS.sendWords, "Send the reason"],
+  ["Control+Shift+1…9", "Pick an option or a mode"],
+  [HUD_CHORD, "HUD mode"],
   ["j k", "Next, previous"],
-  ["a", "Allow or answer"],
-  ["d", "Deny"],
   ["r", "Give a reason"],
-  ["w", "Always"],
+  ["w", "Always…"],
   ["m", "More answers"],
   ["n", "Read on"],
-  ["1 … 9", "Pick an option"],
   ["o", "Open its session"],
   ["f", "Follow up"],
   ["Esc", "Back"],
-  ["h", "HUD mode"],
-];
+].map(([keys, meaning]) => [shortcutLabel(keys), meaning]);
+
+/** The others have a meaning of their own there. */
+const KEYS_IN_TEXT_BOXES = ["Escape", CHORDS.sendWords, CHORDS.allow];
 
 /** @param {string} selector @param {ParentNode} [within] */
 function visible(selector, within = document) {
@@ -29,34 +43,55 @@ function visible(selector, within = document) {
 /** @param {KeyboardEvent} event @param {() => void} openSettings */
 export function handleKey(event, openSettings) {
   const { target } = event;
-  if (!(target instanceof HTMLElement) || event.altKey || event.isComposing || target.closest("dialog")) return;
-  const key = (event.ctrlKey || event.metaKey ? "Control+" : "") + event.key;
-  const isTyping = target.matches("textarea, select, input[type=text]");
-  if (isTyping && key !== "Escape" && key !== "Control+Enter") return;
+  if (!(target instanceof HTMLElement) || target.closest("dialog") || dropStrayKey(event)) return;
+  const key = shortcutOf(event);
+  // Linux would delete the line of a reason that was to go with that deny.
+  if (key === CHORDS.deny && target.closest("article")) event.preventDefault();
+  if (!key || (isTextBox(target) && !KEYS_IN_TEXT_BOXES.includes(key))) return noteTyping(event);
 
-  const card = target.closest("article");
-  const action = (card && actionOnCard(card, key, target)) ?? actionOnPage(key, target, isTyping, openSettings);
-  if (!action) return;
+  const card = [...state.prompts.values()].map(cardOf).find(({ element }) => element.contains(target));
+  const action = (card && actionOnCard(card, key, target, event)) ?? actionOnPage(key, target, openSettings);
+  if (!action) return noteTyping(event);
   event.preventDefault();
+  endTyping();
   if (!event.repeat || ["j", "k", "n"].includes(key)) action();
+  redraw();
 }
 
-/** @param {HTMLElement} card @param {string} key @param {HTMLElement} target */
-function actionOnCard(card, key, target) {
-  if (/^[1-9]$/.test(key)) return () => pick(card, Number(key), target);
-  const buttons = visible("[aria-keyshortcuts]", card).filter((it) => it.getAttribute("aria-keyshortcuts") === key);
-  const button = buttons.find((it) => it.getAttribute("aria-disabled") !== "true") ?? buttons[0];
-  if (!button) return undefined;
-  return () => {
-    // What is off screen is not answered, only brought back.
-    const { top, bottom } = card.getBoundingClientRect();
-    if (top < innerHeight && bottom > 0) button.click();
-    else card.scrollIntoView({ block: "nearest" });
-  };
+/** As `aria-keyshortcuts` spells it, or "" if it cannot be one. @param {KeyboardEvent} event */
+function shortcutOf(event) {
+  const { key, code, ctrlKey, metaKey, shiftKey } = event;
+  // On a Mac, Command stands in for Control only with Enter: the system and the browser have most of the others.
+  if (event.altKey || isComposing(event) || (metaKey && key !== "Enter")) return "";
+  if (!ctrlKey && !metaKey) return key;
+  const name = /^Digit(\d)$/.exec(code)?.[1] ?? (key.length === 1 ? key.toUpperCase() : key);
+  return `Control+${shiftKey ? "Shift+" : ""}${name}`;
 }
 
-/** @param {string} key @param {HTMLElement} target @param {boolean} isTyping @param {() => void} openSettings */
-function actionOnPage(key, target, isTyping, openSettings) {
+/** @param {Card} card @param {string} key @param {HTMLElement} target @param {KeyboardEvent} event */
+function actionOnCard(card, key, target, event) {
+  if (card.element.dataset.progress) return undefined;
+  const buttons = visible("[aria-keyshortcuts]", card.element).filter((it) => it.ariaKeyShortcuts === key);
+  const button = buttons.find((it) => it.ariaDisabled !== "true") ?? buttons.at(0);
+  if (button?.matches(".answer")) return () => pressAnswer(card, button, target, event);
+  // Even on a card that has not settled, or the reason that follows would have no box to land in.
+  if (button) return card.controls.openerOf(button) ?? (() => button.click());
+  const number = Number(/^Control\+Shift\+([1-9])$/.exec(key)?.[1]);
+  return number ? () => card.steadiness.takes(event) && pick(card.element, number, target) : undefined;
+}
+
+/** @param {Card} card @param {HTMLElement} button @param {HTMLElement} target @param {KeyboardEvent} event */
+function pressAnswer(card, button, target, event) {
+  // With the focus on Deny, a chord with Enter may well be meant for that.
+  if (target.matches(".answer") && target !== button) return;
+  if (!isOnScreen(button)) {
+    card.controls.element.scrollIntoView({ block: "nearest" });
+    card.steadiness.unsettle();
+  } else if (card.steadiness.takes(event)) button.click();
+}
+
+/** @param {string} key @param {HTMLElement} target @param {() => void} openSettings */
+function actionOnPage(key, target, openSettings) {
   /** @type {Record<string, () => void>} */
   const actions = {
     j: () => step(target, 1),
@@ -64,14 +99,18 @@ function actionOnPage(key, target, isTyping, openSettings) {
     f: () => visible(".composer textarea")[0]?.focus(),
     v: () => visible(".composer .talk")[0]?.click(),
     l: () => visible(".session > header .hear")[0]?.click(),
-    h: () => {
-      changeSettings({ hud: true });
-      redraw();
-    },
+    // A chord, as single keys answer there.
+    [HUD_CHORD]: () => changeSettings({ hud: true }),
     "?": openSettings,
-    Escape: isTyping ? () => (target.closest("article") ?? visible(".transcript")[0])?.focus() : goHome,
+    Escape: isTextBox(target) ? () => leaveTextBox(target) : goHome,
   };
   return actions[key];
+}
+
+/** @param {HTMLElement} box */
+function leaveTextBox(box) {
+  box.blur();
+  (box.closest("article") ?? visible(".transcript")[0])?.focus();
 }
 
 /** @param {HTMLElement} from @param {number} direction */
@@ -84,10 +123,16 @@ function step(from, direction) {
 }
 
 /**
- * Picks in the question that has the focus, and moves on from one that takes a single answer.
+ * Picks a plan's mode, or in the question that has the focus, and moves on from one that takes a single answer.
  * @param {HTMLElement} card @param {number} number @param {HTMLElement} target
  */
 function pick(card, number, target) {
+  const modes = card.querySelector("select");
+  if (modes && number <= modes.length) {
+    modes.selectedIndex = number - 1;
+    modes.dispatchEvent(new Event("change", { bubbles: true }));
+    modes.focus();
+  }
   const question = target.closest("fieldset") ?? card.querySelector("fieldset");
   const input = question?.querySelectorAll("input")[number - 1];
   input?.click();

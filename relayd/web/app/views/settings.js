@@ -70,7 +70,7 @@ export function settingsSheet() {
     const keys = [...KEYS, ...(voice?.keys() ?? [])].map(([key, meaning]) =>
       h(
         "div",
-        {},
+        { class: key.includes("+") && "chord" },
         h(
           "dt",
           {},

@@ -1,6 +1,7 @@
-// The first notice, in a strip of its own. It never covers a card, and looks like none.
+// The strips above the cards: the first notice, and unsent words. They never cover a card, and look like none.
 
 import { Steadiness } from "../cards/steadiness.js";
+import { unsentWords } from "../cards/unsent.js";
 import { button, h, setText, show } from "../dom.js";
 import { dismiss, sendPhoto, titleOfNotice } from "../model/notices.js";
 import { state } from "../model/state.js";
@@ -8,6 +9,12 @@ import { state } from "../model/state.js";
 /** @import { Notice } from "../model/state.js" */
 
 export function tray() {
+  const strips = [firstNotice(), unsentWords()];
+  const elements = strips.map((strip) => strip.element);
+  return { element: h("div", {}, elements), update: () => strips.forEach((strip) => strip.update()) };
+}
+
+function firstNotice() {
   /** @type {Notice | undefined} */
   let shown;
   /** The request that the camera was opened for. @type {Notice | undefined} */
