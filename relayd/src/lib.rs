@@ -11,6 +11,7 @@ mod json;
 pub mod mcp;
 pub mod net;
 pub mod present;
+pub mod privacy;
 pub mod push;
 pub mod relay;
 pub mod store;

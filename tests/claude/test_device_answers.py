@@ -80,7 +80,7 @@ def always_on_the_glasses(terminal, glasses, call):
     # A rule that did not fit follows as a card to confirm.
     wait_for(lambda: terminal.model.has_result(call) or glasses.card(), "the call to run or a card to confirm")
     if not terminal.model.has_result(call):
-        glasses.decide("allow")
+        glasses.decide("allow_always")
 
 
 def always_in_the_terminal(terminal, _glasses, _call):

@@ -8,10 +8,9 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::files;
+use super::settings::survey::MANAGED_FOLDER;
 
 const KEY: &str = "disableAutoMode";
-const MANAGED: &str =
-    if cfg!(target_os = "macos") { "/Library/Application Support/ClaudeCode" } else { "/etc/claude-code" };
 const MANAGED_PROFILES: &str = "/Library/Managed Preferences";
 const PROFILE: &str = "com.anthropic.claudecode.plist";
 const LARGEST_SETTINGS: u64 = 8 << 20;
@@ -25,7 +24,7 @@ pub fn for_plan(config: Option<&Path>, project: Option<&Path>) -> Vec<&'static s
 /// Every file that can hold a session's settings: the user's, the project's and the managed ones.
 pub fn settings_files(config: &Path, project: Option<&Path>) -> Vec<PathBuf> {
     let listed = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let (managed, profiles) = (Path::new(MANAGED), Path::new(MANAGED_PROFILES));
+    let (managed, profiles) = (Path::new(MANAGED_FOLDER), Path::new(MANAGED_PROFILES));
     let mut files = vec![config.join("settings.json"), config.join("remote-settings.json")];
     if let Some(project) = project {
         // The local settings of a session in a subfolder or a worktree are kept at the repository's root.

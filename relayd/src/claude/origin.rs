@@ -12,6 +12,7 @@ use crate::present::text::cut_short;
 
 /// What another machine may have us keep. Its events' number and size are bounded in `daemon/remotes.rs`.
 const LONGEST_REMOTE_NAME: usize = 256;
+const LONGEST_REMOTE_PATH: usize = 4096;
 const LONGEST_REMOTE_TEXT: usize = 64 << 10;
 
 /// As many as Linux follows.
@@ -48,6 +49,14 @@ pub struct Admitted {
     pub whereabouts: Whereabouts,
     /// The name of its project's folder.
     pub folder: String,
+    pub reported: ReportedPaths,
+}
+
+/// The folders that a run says it is in, on whichever machine. They are only for comparing with the private ones.
+pub struct ReportedPaths {
+    pub folders: Vec<PathBuf>,
+    /// Only of another machine, by where it keeps its transcripts.
+    pub home: Option<PathBuf>,
 }
 
 impl Origin {
@@ -65,12 +74,18 @@ impl Origin {
         let mut payload = Payload { size: json.len(), ..parsed };
         let (pid, mut whereabouts) = Whereabouts::take_from(variables, &mut payload);
         let folder = whereabouts.project().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
+        let folders: Vec<_> = [&whereabouts.project, &whereabouts.cwd].into_iter().flatten().cloned().collect();
+        let mut reported = ReportedPaths { folders, home: None };
         if *self != Self::Local {
-            whereabouts = Whereabouts::default();
+            let transcript = std::mem::take(&mut whereabouts).transcript.unwrap_or_default();
+            reported.home = transcript.ancestors().nth(4).map(Path::to_owned);
+            if reported.folders.iter().chain(&reported.home).any(|path| path.as_os_str().len() > LONGEST_REMOTE_PATH) {
+                return Err("has a path that is too long".into());
+            }
             bound(&mut payload, &folder).ok_or("has a name that is too long")?;
         }
         let process = pid.map(|pid| Process(self.clone(), pid));
-        Ok(Admitted { environment: Environment::parse(variables), payload, process, whereabouts, folder })
+        Ok(Admitted { environment: Environment::parse(variables), payload, process, whereabouts, folder, reported })
     }
 
     /// Follows links as far as the path exists. `None` where its end is in doubt, as it always is on another machine.

@@ -8,11 +8,10 @@ use super::files::Record;
 use super::hook_input::{HookEvent, Payload};
 use super::inbox::Letter;
 use super::origin::{Admitted, Origin, Process};
-use super::privacy::{Privacy, Sighting};
 use super::reply;
 use super::session::Session;
 use super::transcript::CatchUp;
-use crate::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, SessionId};
+use crate::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, SessionId, Start};
 use crate::store::Folders;
 
 const LONGEST_ID: usize = 128;
@@ -44,12 +43,10 @@ pub struct Sessions {
     /// A device is connected.
     is_followed: bool,
     are_files_changed: bool,
-    privacy: Privacy,
-    is_paused: bool,
 }
 
 impl Sessions {
-    pub fn new(folders: &Folders, private_folders: Vec<PathBuf>) -> Self {
+    pub fn new(folders: &Folders) -> Self {
         Self {
             default_config: folders.home.join(".claude"),
             sessions: Vec::new(),
@@ -57,8 +54,6 @@ impl Sessions {
             departed: VecDeque::new(),
             is_followed: false,
             are_files_changed: false,
-            privacy: Privacy::new(folders, private_folders),
-            is_paused: false,
         }
     }
 
@@ -75,15 +70,13 @@ impl Sessions {
             let Some((pid, conversation)) = record.pid.zip(record.session_id.clone()) else { continue };
             let process = Some(Process::local(pid));
             let is_known = self.sessions.iter().any(|session| session.process == process);
-            let places = [record.cwd.as_deref(), None];
-            let sighting = Sighting { conversation: &conversation, pid: Some(pid), places, is_fork: false };
-            let is_hidden = self.is_paused || self.privacy.covers(sighting);
-            if is_known || is_hidden || !is_usable_id(&conversation) || !is_running(pid, record.proc_start.as_deref()) {
+            if is_known || !is_usable_id(&conversation) || !is_running(pid, record.proc_start.as_deref()) {
                 continue;
             }
             let id = self.unused_id(&Origin::Local, &conversation);
             let index = self.add(Session::local(id, process, config.to_owned(), record.cwd.clone()));
             let session = &mut self.sessions[index];
+            session.begin_source(&conversation, Start::Unknown);
             session.aliases.push(conversation);
             record.transcript(config).into_iter().for_each(|path| session.use_transcript(&path, None));
             session.on_record(record);
@@ -100,16 +93,6 @@ impl Sessions {
         };
         let Admitted { payload, process, whereabouts, folder, .. } = &run;
         let known = self.find(origin, payload, process);
-        let sighting = Sighting {
-            conversation: &payload.session_id,
-            pid: process.as_ref().and_then(Process::pid_here),
-            places: [whereabouts.project.as_deref(), whereabouts.cwd.as_deref()],
-            is_fork: payload.source.as_deref() == Some("fork"),
-        };
-        // Another machine must not learn which conversations are private here.
-        if *origin == Origin::Local && self.privacy.covers(sighting) || self.is_paused {
-            return self.ended.extend(known.map(|index| self.sessions.remove(index).hide()));
-        }
         if payload.hook_event_name == HookEvent::SessionEnd {
             let goes_on = process.is_some() && matches!(payload.reason.as_deref(), Some("clear" | "resume"));
             match known {
@@ -137,6 +120,14 @@ impl Sessions {
         });
         let session = &mut self.sessions[index];
         if payload.hook_event_name == HookEvent::SessionStart || !session.aliases.contains(&payload.session_id) {
+            let start = match payload.source.as_deref() {
+                Some("startup" | "clear") => Start::Fresh,
+                // A copy of the conversation that the gate has let through.
+                Some("fork") if known.is_some() => Start::Fresh,
+                Some("fork") => Start::Copy,
+                _ => Start::Unknown,
+            };
+            session.begin_source(&payload.session_id, start);
             session.aliases.retain(|alias| *alias != payload.session_id);
             session.aliases.push(payload.session_id.clone());
             session.aliases.drain(..session.aliases.len().saturating_sub(MOST_ALIASES));
@@ -209,16 +200,18 @@ impl Sessions {
         self.departed.push_front(Departed { id, process, has_exited: false, at: Instant::now() });
     }
 
-    /// Takes sessions off every device, and leaves their prompts to the terminal.
-    fn hide(&mut self, which: impl Fn(&Session) -> bool) {
-        for session in self.sessions.extract_if(.., |session| which(session)).collect::<Vec<_>>() {
-            self.note_departure(session.id.clone(), None);
-            self.ended.push(session.hide());
-        }
+    /// Takes that machine's sessions off every device, and leaves their prompts to the terminal.
+    pub fn forget_host(&mut self, origin: &Origin) {
+        self.ended.extend(self.sessions.extract_if(.., |session| session.origin == *origin).map(Session::hide));
     }
 
-    pub fn forget_host(&mut self, origin: &Origin) {
-        self.hide(|session| session.origin == *origin);
+    /// Drops all that we know of a session that may not be shown. Its next hook brings it back.
+    pub fn forget(&mut self, id: &SessionId) {
+        self.sessions.retain(|session| session.id != *id);
+    }
+
+    pub fn is_asking(&self, prompt: &PromptId) -> bool {
+        self.sessions.iter().any(|session| session.is_asking(prompt))
     }
 
     /// For a change that may have events.
@@ -258,24 +251,6 @@ impl Sessions {
     pub fn note_exit(&mut self, id: &SessionId) {
         self.end(id);
         self.departed.iter_mut().filter(|it| it.id == *id).for_each(|it| it.has_exited = true);
-    }
-
-    pub fn is_unsaved(&self) -> bool {
-        self.privacy.is_unsaved
-    }
-
-    pub fn save(&mut self) -> anyhow::Result<()> {
-        self.privacy.save()
-    }
-
-    pub fn is_paused(&self) -> bool {
-        self.is_paused
-    }
-
-    /// A pause forgets every session, and takes up none.
-    pub fn set_paused(&mut self, is_paused: bool) {
-        self.is_paused = is_paused;
-        self.hide(|_| is_paused);
     }
 
     pub fn forget_prompt(&mut self, prompt: &PromptId) {
@@ -353,6 +328,6 @@ impl Sessions {
 }
 
 /// It becomes part of paths and of messages to devices.
-fn is_usable_id(id: &str) -> bool {
+pub fn is_usable_id(id: &str) -> bool {
     (1..=LONGEST_ID).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'/')
 }

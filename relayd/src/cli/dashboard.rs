@@ -9,9 +9,10 @@ use super::output::{self, say};
 use super::{apps, doctor, guard, history, pair, revoke, status};
 use crate::dashboard::{Call, Dashboard};
 use crate::net::addresses;
+use crate::privacy::Verdict;
+use crate::store::Folders;
 use crate::store::devices::App;
 use crate::store::history::Record;
-use crate::store::{self, Folders};
 
 const HISTORY_SHOWN: usize = 100;
 
@@ -46,7 +47,9 @@ fn perform(call: Call, folders: &Folders) -> Result<Value> {
         Call::Apps => App::value_variants().iter().map(describe_app).collect(),
         Call::Status => json!(status::report(folders)),
         Call::Doctor => json!(doctor::findings(folders)),
-        Call::History => store::history::load(folders)?.iter().rev().take(HISTORY_SHOWN).map(describe_record).collect(),
+        Call::History => {
+            history::latest(folders, HISTORY_SHOWN, &[Verdict::Public])?.iter().rev().map(describe_record).collect()
+        }
         Call::Pair { name, app, host, replace } => {
             let host = host.as_deref().map(addresses::parse_host).transpose()?;
             describe_pairing(

@@ -3,6 +3,8 @@
 use anyhow::Result;
 
 use super::output::{self, say};
+use crate::privacy::{Privacy, Verdict};
+use crate::relay::Source;
 use crate::store::Folders;
 use crate::store::history::{self, Ending, Record};
 
@@ -19,16 +21,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let records = history::load(folders)?;
-    let latest = &records[records.len().saturating_sub(args.limit)..];
+    // A pause hides nothing from the user's own terminal.
+    let latest = latest(folders, args.limit, &[Verdict::Public, Verdict::Paused])?;
     if args.json {
         return output::json(&latest);
     }
-    if records.is_empty() {
+    if latest.is_empty() {
         return say("No prompt has waited for a device yet.");
     }
     let heading = ["WHEN", "PROJECT", "ANSWER", "WAITED", "PROMPT"].map(String::from);
     output::table([heading].into_iter().chain(latest.iter().map(row))).into_iter().try_for_each(say)
+}
+
+/// Oldest first. A record keeps its words only if its session's verdict is among `shown`.
+pub fn latest(folders: &Folders, limit: usize, shown: &[Verdict]) -> Result<Vec<Record>> {
+    let (mut records, mut privacy) = (history::load(folders)?, Privacy::as_stored(folders)?);
+    records.drain(..records.len().saturating_sub(limit));
+    for record in &mut records {
+        let source =
+            record.source.take().unwrap_or(Source { conversation: record.session.clone(), ..Source::default() });
+        if !shown.contains(&privacy.verdict_blocking(&source)) {
+            record.remove_words();
+        }
+    }
+    Ok(records)
 }
 
 fn row(record: &Record) -> [String; 5] {

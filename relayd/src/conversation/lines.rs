@@ -10,6 +10,7 @@ use crate::present::spoken::Utterance;
 use crate::relay::{DeviceId, PromptId, SessionId};
 
 pub const CLOSED: &str = "That is no longer open.";
+const HIDDEN: &str = "That session is now paused or private.";
 /// A device that acknowledges nothing must not make us remember without end.
 const MOST_UNDELIVERED: usize = 256;
 
@@ -31,6 +32,8 @@ pub enum Cargo {
         session: SessionId,
         text: String,
     },
+    /// An answer that was taken back before its turn.
+    Withheld,
     Item(String),
     Prompt {
         prompt: PromptId,
@@ -82,7 +85,17 @@ impl Conversations {
         let Some(ticket) = say.ticket() else { return Some(say) };
         let Some(line) = self.lines.get_mut(&id) else { return matches!(say, Say::Reply { .. }).then_some(say) };
         let is_open = |prompt: &str| self.talkers.get(&line.device).is_some_and(|it| it.prompt(prompt).is_some());
-        let Some(Cargo::Prompt { prompt, .. }) = line.undelivered.get(&ticket) else { return Some(say) };
+        let prompt = match (line.undelivered.get(&ticket), &say) {
+            (Some(Cargo::Prompt { prompt, .. }), _) => prompt,
+            (Some(Cargo::Withheld), Say::Reply { turn, .. }) => {
+                return Some(Say::Reply { ticket, turn: turn.clone(), utterance: HIDDEN.into() });
+            }
+            (Some(Cargo::Item(id)), _) if self.outbox.iter().all(|item| item.id != *id) => {
+                line.undelivered.remove(&ticket);
+                return None;
+            }
+            _ => return Some(say),
+        };
         // A device that speaks may have been asked for it again before it got to it.
         let is_it = |cargo: &Cargo| matches!(cargo, Cargo::Prompt { prompt: other, .. } if other == prompt);
         let is_repeated = line.manner.is_some_and(|manner| manner.has_open_microphone)
@@ -112,18 +125,35 @@ impl Conversations {
             query.asker.take_if(|(asker, _)| *asker == id);
         }
         for cargo in line.undelivered.into_values() {
-            if let Cargo::Answer { text, .. } = cargo {
-                self.keep_reply(&line.device, text, now);
+            if let Cargo::Answer { session, text } = cargo {
+                self.keep_reply(&line.device, Some(session), text, now);
             }
         }
     }
 
-    pub(super) fn keep_reply(&mut self, device: &DeviceId, text: String, now: Now) {
+    /// Moves the session's answers that are not yet delivered to the outbox, which knows when they may go.
+    pub(super) fn withhold(&mut self, hidden: &SessionId, now: Now) {
+        let mut answers = Vec::new();
+        for line in self.lines.values_mut() {
+            for cargo in line.undelivered.values_mut() {
+                if let Cargo::Answer { session, text } = cargo
+                    && session == hidden
+                {
+                    answers.push((line.device.clone(), std::mem::take(text)));
+                    *cargo = Cargo::Withheld;
+                }
+            }
+        }
+        for (device, text) in answers {
+            self.keep_reply(&device, Some(hidden.clone()), text, now);
+        }
+    }
+
+    pub(super) fn keep_reply(&mut self, device: &DeviceId, session: Option<SessionId>, text: String, now: Now) {
         let id = format!("r{}-{}", now.time.as_millisecond(), self.next_number());
-        let item =
-            Item { id, device: Some(self.talker(device).name.clone()), origin: Origin::Reply, text, due: now.time };
-        self.effects.push(Effect::Store(item.clone()));
-        self.outbox.push(item);
+        let device = Some(self.talker(device).name.clone());
+        let item = Item { id, device, origin: Origin::Reply, text, due: now.time, source: None };
+        self.effects.push(Effect::Store(item, session));
     }
 
     pub(super) fn say(&mut self, line: LineId, say: Say) {
@@ -176,7 +206,7 @@ impl Conversations {
         let talker = self.talker(device);
         talker.interject(ticket);
         match cargo {
-            Cargo::Remark => {}
+            Cargo::Remark | Cargo::Withheld => {}
             Cargo::Answer { session, .. } => talker.chosen = Some(session),
             Cargo::Item(item) => {
                 self.effects.extend(self.outbox.extract_if(.., |it| it.id == item).map(|it| Effect::Discard(it.id)));

@@ -7,7 +7,7 @@ use super::outbox::{Item, Origin};
 use super::{Listening, Piece};
 use crate::present::accident::Timing;
 use crate::present::spoken::{Medium, Utterance};
-use crate::relay::{DeviceEvent, DeviceId, PromptId, Update};
+use crate::relay::{DeviceEvent, DeviceId, PromptId, SessionId, Update};
 
 /// One connection, or one HTTP request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -85,8 +85,10 @@ pub enum Event {
     Unlinked(DeviceId),
     /// The device is no longer paired.
     Revoked(DeviceId),
-    /// What is on disk.
+    /// The stored items that may leave the machine.
     Outbox(Vec<Item>),
+    /// That session's words may leave it no more.
+    Withheld(SessionId),
     /// Something that the agent wants done now or not at all. [`Effect::ErrandDone`] follows.
     Errand {
         id: u64,
@@ -228,7 +230,8 @@ pub enum Effect {
     Join(DeviceId),
     Tell(DeviceId, DeviceEvent),
     Leave(DeviceId),
-    Store(Item),
+    /// [`Event::Outbox`] follows. The session is the one whose words these are.
+    Store(Item, Option<SessionId>),
     Discard(String),
     /// `Ok` has the device's name, and a photo if one was asked for.
     ErrandDone {

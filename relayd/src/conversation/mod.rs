@@ -63,6 +63,7 @@ impl Conversations {
                 self.effects.push(Effect::Leave(device));
             }
             Event::Outbox(items) => self.outbox = items,
+            Event::Withheld(session) => self.withhold(&session, now),
             Event::Errand { id, errand } => self.run_errand(id, errand, now),
             Event::Tick => {}
         }
@@ -125,7 +126,7 @@ impl Conversations {
             Update::Sessions(sessions) => {
                 talker.sessions = sessions.to_vec();
                 let is_orphan = |talker: &Talker, query: &Query| talker.session(&query.session).is_none();
-                self.end_queries(device, is_orphan, "The session ended before it answered.", now);
+                self.end_queries(device, is_orphan, "The session ended, or was hidden, before it answered.", now);
             }
             Update::Status(id, status) => {
                 let Some(session) = talker.sessions.iter_mut().find(|session| session.id == id) else { return };

@@ -3,6 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::present::message;
+use crate::relay::Source;
+
 /// Of those that are due. Reminders for later count separately.
 pub const MOST_ITEMS: usize = 50;
 const SHELF_LIFE: SignedDuration = SignedDuration::from_hours(24);
@@ -27,9 +30,17 @@ pub struct Item {
     /// Safe to show.
     pub text: String,
     pub due: Timestamp,
+    /// The session whose words these are.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
 }
 
 impl Item {
+    /// And not the user's own, from `clv notify`.
+    pub fn is_from_session(&self) -> bool {
+        self.origin == Origin::Reply || message::is_from_agent(&self.text)
+    }
+
     pub fn is_for(&self, device: &str) -> bool {
         self.device.as_ref().is_none_or(|name| name.to_lowercase() == device.to_lowercase())
     }

@@ -296,7 +296,8 @@ impl Conversations {
             self.effects.extract_if(.., |it| matches!(it, Effect::Say(to, _) if *to == line)).collect::<Vec<_>>()
         {
             if let Effect::Say(_, Say::Reply { utterance, .. }) = effect {
-                self.keep_reply(device, format!("You said \"{quoted}\": {}", utterance.text), now);
+                let session = self.talker(device).addressed().map(|session| session.id.clone());
+                self.keep_reply(device, session, format!("You said \"{quoted}\": {}", utterance.text), now);
             }
         }
         if self.talker(device).answers.iter().all(|answer| answer.line != line) {

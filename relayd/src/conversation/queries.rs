@@ -147,7 +147,7 @@ impl Conversations {
         let Some(query) = self.talker(device).queries.extract_if(.., |query| query.id == id).next() else { return };
         let text = (query.stage == Stage::Over).then(|| query.turn.reply(query.longest_reply));
         let text = text.filter(|text| !text.is_empty()).unwrap_or_else(|| otherwise.into());
-        let Some((line, turn)) = query.asker else { return self.keep_reply(device, text, now) };
+        let Some((line, turn)) = query.asker else { return self.keep_reply(device, Some(query.session), text, now) };
         let cargo = Cargo::Answer { session: query.session, text: text.clone() };
         self.send(line, cargo, |ticket| Say::Reply { ticket, turn, utterance: text.into() });
         self.rest(line, device);

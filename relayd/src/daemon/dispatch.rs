@@ -16,7 +16,7 @@ impl Daemon {
         self.check_alarm();
     }
 
-    fn handle(&'static self, mut event: Event) {
+    pub(super) fn handle(&'static self, mut event: Event) {
         match &mut event {
             Event::Session(session, SessionEvent::Described(_)) => self.watch_process(session),
             Event::Session(session, SessionEvent::Ended | SessionEvent::Hidden) => self.forget_process(session),
@@ -43,7 +43,7 @@ impl Daemon {
         self.relay.borrow().next_deadline(Instant::now()).into_iter().chain(self.claude.borrow().next_deadline()).min()
     }
 
-    fn check_alarm(&self) {
+    pub(super) fn check_alarm(&self) {
         if self.next_deadline().is_some_and(|deadline| self.alarm.get().is_none_or(|alarm| deadline < alarm)) {
             self.wake_clock.send();
         }
@@ -53,12 +53,9 @@ impl Daemon {
     pub(super) fn with_claude<T>(&'static self, change: impl FnOnce(&mut claude::Sessions) -> T) -> T {
         let result = change(&mut self.claude.borrow_mut());
         let events = self.claude.borrow_mut().take_events();
-        events.into_iter().for_each(|event| self.handle(event));
+        events.into_iter().for_each(|event| self.pass_gate(event));
         if self.claude.borrow_mut().take_files_change() {
             self.wake_files.send();
-        }
-        if self.claude.borrow().is_unsaved() {
-            self.wake_saver.send();
         }
         self.check_alarm();
         result
@@ -93,7 +90,7 @@ impl Daemon {
         }
     }
 
-    fn let_hook_go(&self, prompt: &PromptId) {
+    pub(super) fn let_hook_go(&self, prompt: &PromptId) {
         self.hooks.borrow_mut().remove(prompt);
         self.wake_upkeep.send();
         self.wake_files.send();

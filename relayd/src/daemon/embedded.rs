@@ -7,12 +7,14 @@ use std::path::Path;
 use smol::{Async, Task};
 
 use super::Daemon;
+use super::gate::Gate;
 use crate::claude::{Origin, Sessions};
 use crate::conversation::Errand;
 use crate::devices::Router;
 use crate::net::http::Stream;
 use crate::net::listener;
 use crate::net::tls::Tls;
+use crate::privacy::Privacy;
 use crate::store::Folders;
 use crate::store::config::Config;
 use crate::store::devices::App;
@@ -72,7 +74,8 @@ impl Embedded {
         self.run_tasks();
         daemon.end_talk_except(&[]);
         daemon.processes.take();
-        daemon.claude.replace(Sessions::new(&daemon.folders, Vec::new()));
+        daemon.claude.replace(Sessions::new(&daemon.folders));
+        daemon.gate.replace(Gate::new(Privacy::new(&daemon.folders, Vec::new())));
         self.run_tasks();
         daemon.talk.take();
         daemon.links.take();

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use super::Daemon;
 use crate::devices::Hub;
 use crate::present::words;
+use crate::privacy::Verdict;
 use crate::relay::{Decision, Effect, Outcome, Prompt};
 use crate::store::history::{self, Ending, Record};
 
@@ -45,7 +46,10 @@ impl Daemon {
         let (tool, summary) = words::headline(&prompt.ask);
         let (session, device) = (prompt.session.to_string(), device.and_then(|device| self.name_of(device)));
         let project = prompt.host.as_ref().map_or_else(|| project.clone(), |host| format!("{host}: {project}"));
-        Record {
+        let gate = self.gate.borrow();
+        let source = gate.source_of(&prompt.session).cloned();
+        let verdict = source.as_ref().and_then(|source| gate.privacy.verdict(source));
+        let mut record = Record {
             time: Timestamp::now(),
             session,
             project,
@@ -54,6 +58,11 @@ impl Daemon {
             outcome,
             device,
             waited_ms: waited.as_millis() as u64,
+            source,
+        };
+        if verdict == Some(Verdict::Private) {
+            record.remove_words();
         }
+        record
     }
 }

@@ -65,7 +65,7 @@ impl Daemon {
         let _gone = Gone(self, prompt.clone());
         self.with_claude(|claude| claude.on_hook(origin, &variables, &payload, Some(&prompt)));
         drop((variables, payload));
-        if orders.is_empty() {
+        if !self.claude.borrow().is_asking(&prompt) {
             return Ok(());
         }
         future::or(obey(socket, orders), async { socket.read(&mut [0]).await.map(drop) }).await
@@ -91,7 +91,9 @@ struct Gone(&'static Daemon, PromptId);
 impl Drop for Gone {
     fn drop(&mut self) {
         let was_open = self.0.hooks.borrow_mut().remove(&self.1).is_some();
-        if was_open {
+        if self.0.gate.borrow_mut().drop_prompt(&self.1) {
+            self.0.claude.borrow_mut().forget_prompt(&self.1);
+        } else if was_open {
             self.0.feed(Event::HookGone(self.1.clone()));
         }
     }

@@ -11,6 +11,7 @@ mod dispatch;
 pub mod embedded;
 mod files;
 mod follow_ups;
+mod gate;
 mod history;
 mod hooks;
 mod links;
@@ -49,6 +50,7 @@ use crate::host::{clock, descriptors, memory, recovery};
 use crate::net::listener::Shortage;
 use crate::net::throttle::Throttle;
 use crate::net::tls::Tls;
+use crate::privacy::Privacy;
 use crate::relay::{PromptId, Relay, SessionId};
 use crate::store::config::Config;
 use crate::store::{Folders, lock};
@@ -67,6 +69,7 @@ struct Daemon {
     executor: LocalExecutor<'static>,
     relay: RefCell<Relay>,
     claude: RefCell<claude::Sessions>,
+    gate: RefCell<gate::Gate>,
     hooks: RefCell<HashMap<PromptId, Sender<hooks::Order>>>,
     processes: RefCell<HashMap<SessionId, processes::Process>>,
     links: RefCell<links::Links>,
@@ -123,6 +126,9 @@ pub fn run(
     daemon.reload_pause()?;
     daemon.reload_outbox().unwrap_or_else(|error| log::warn!("{error:#}"));
     daemon.reload_remotes().unwrap_or_else(|error| log::warn!("{error:#}"));
+    if let Some(damage) = daemon.gate.borrow().privacy.damage() {
+        log::warn!("only new conversations reach your devices: {damage}");
+    }
     daemon.discover_sessions();
     daemon.spawn(
         daemon.accept_local(hook_listener, Shortage::Close, |daemon, hook| {
@@ -178,7 +184,8 @@ impl Daemon {
         Box::leak(Box::new(Self {
             executor: LocalExecutor::new(),
             relay: RefCell::default(),
-            claude: RefCell::new(claude::Sessions::new(&folders, config.private_folders.clone())),
+            claude: RefCell::new(claude::Sessions::new(&folders)),
+            gate: RefCell::new(gate::Gate::new(Privacy::new(&folders, config.private_folders.clone()))),
             hooks: RefCell::default(),
             processes: RefCell::default(),
             links: RefCell::default(),

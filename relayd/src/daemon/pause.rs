@@ -5,7 +5,6 @@ use smol::Task;
 
 use super::Daemon;
 use crate::host::clock;
-use crate::relay::Event;
 use crate::store::Document;
 use crate::store::pause::Pause;
 
@@ -35,13 +34,14 @@ impl Daemon {
         if !is_paused {
             self.forget_pause();
         }
-        if self.claude.borrow().is_paused() == is_paused {
+        if self.gate.borrow().privacy.is_paused == is_paused {
             return;
         }
         log::info!("{}", if is_paused { "paused" } else { "resumed" });
-        self.feed(Event::Paused(is_paused));
-        self.with_claude(|claude| claude.set_paused(is_paused));
-        self.discover_sessions();
+        self.set_paused(is_paused);
+        if !is_paused {
+            self.discover_sessions();
+        }
     }
 
     /// Or one that has run out would be back with a clock that goes back.

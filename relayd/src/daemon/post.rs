@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
@@ -13,10 +13,10 @@ use crate::conversation::outbox::{self, Item, Origin};
 use crate::host::random::random_token;
 use crate::host::when;
 use crate::present::message::{self, Author};
-use crate::store::config::Config;
+use crate::privacy::{Privacy, Verdict};
+use crate::relay::Source;
 use crate::store::devices::Devices;
 use crate::store::outbox::Outbox;
-use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
 
 const MOST_REMINDERS: usize = 100;
@@ -50,9 +50,7 @@ impl Post {
     }
 
     pub fn add(&self, Draft { text, author, device, after, at }: Draft) -> Result<Item> {
-        if author == Author::Agent {
-            self.admit_agent()?;
-        }
+        let source = (author == Author::Agent).then(|| self.admit_agent()).transpose()?;
         let (text, now) = (message::compose(text, author).map_err(|why| anyhow!(why))?, Timestamp::now());
         let (origin, due) = match (after, at) {
             (Some(span), _) => (Origin::Reminder, when::after(span, now)?),
@@ -60,7 +58,8 @@ impl Post {
             (None, None) => (Origin::Message, now),
         };
         ensure!(now.duration_until(due) <= FURTHEST, "that is more than a year away; name an earlier time");
-        let item = Item { id: random_token()[..ID_LENGTH].into(), device: self.addressee(device)?, origin, text, due };
+        let item =
+            Item { id: random_token()[..ID_LENGTH].into(), device: self.addressee(device)?, origin, text, due, source };
         self.change(|items| {
             ensure!(
                 due <= now || items.iter().filter(|item| item.due > now).count() < MOST_REMINDERS,
@@ -105,19 +104,19 @@ impl Post {
         self.admit_agent()?;
         let done = Client::connect_to_running(&self.folders)?.ask(&Request::Errand { errand })?;
         // A pause may have begun while we waited for a photo.
-        self.admit_agent().map(|()| done)
+        self.admit_agent().map(|_| done)
     }
 
-    fn admit_agent(&self) -> Result<()> {
-        ensure!(
-            !Pause::load(&self.folders)?.is_in_force(),
-            "the user has paused Clairvoyant, so no session reaches their devices"
-        );
-        ensure!(
-            !claude::is_caller_private(&self.folders, Config::load(&self.folders)?.private_folders),
-            "this session is in one of the user's private folders, so it does not reach their devices"
-        );
-        Ok(())
+    /// Gives the session that calls.
+    fn admit_agent(&self) -> Result<Source> {
+        let source = claude::caller(&self.folders);
+        match Privacy::as_stored(&self.folders)?.verdict_blocking(&source) {
+            Verdict::Public => Ok(source),
+            Verdict::Paused => bail!("the user has paused Clairvoyant, so no session reaches their devices"),
+            Verdict::Private => {
+                bail!("this session is in one of the user's private folders, so it does not reach their devices")
+            }
+        }
     }
 
     /// `wanted`, as that device spells its name.

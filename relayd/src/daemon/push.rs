@@ -19,6 +19,8 @@ pub struct Pushes {
     pub stored: Targets,
     /// By target. A message replaces the one of its kind, so a queue holds four at most.
     queues: HashMap<String, Vec<(Message, Instant)>>,
+    /// When a session was last hidden. A message from before then may quote it.
+    blanked_until: Option<Instant>,
 }
 
 impl Daemon {
@@ -47,6 +49,10 @@ impl Daemon {
         queue.push((message, Instant::now()));
     }
 
+    pub(super) fn blank_queued_pushes(&self) {
+        self.pushes.borrow_mut().blanked_until = Some(Instant::now());
+    }
+
     async fn empty_queue(&'static self, id: String) {
         let mut retry = FIRST_RETRY;
         while let Some((target, message, made)) = self.next_push(&id) {
@@ -73,10 +79,14 @@ impl Daemon {
     }
 
     fn next_push(&self, id: &str) -> Option<(Target, Message, Instant)> {
-        let Pushes { stored, queues } = &mut *self.pushes.borrow_mut();
+        let Pushes { stored, queues, blanked_until } = &mut *self.pushes.borrow_mut();
         let (target, queue) = stored.find(id).zip(queues.get_mut(id))?;
         queue.retain(|(_, made)| made.elapsed() < push::LIFE);
         let (message, made) = (!queue.is_empty()).then(|| queue.remove(0))?;
+        let message = match message {
+            Message::Show(notification) if Some(made) <= *blanked_until => Message::Show(notification.gist_only()),
+            message => message,
+        };
         Some((target.clone(), message, made))
     }
 

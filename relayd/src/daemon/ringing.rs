@@ -6,13 +6,12 @@ use serde::{Deserialize, Serialize};
 use smol::future;
 
 use super::Daemon;
-use crate::conversation::outbox::{self, Item, Origin};
+use crate::conversation::outbox::{Item, Origin};
 use crate::host::clock;
 use crate::push::Message;
 use crate::relay::Notification;
 use crate::store::Document;
 use crate::store::devices::{App, Devices};
-use crate::store::outbox::Outbox;
 use crate::store::push::Route;
 
 /// For a connected device to take it first. A phone may be connected from inside a pocket.
@@ -42,8 +41,7 @@ impl Daemon {
 
     /// Says when to look again.
     fn ring_what_is_due(&'static self, rung: &mut Rung) -> Result<Option<Timestamp>> {
-        let (mut items, now) = (Outbox::load(&self.folders)?.items, Timestamp::now());
-        outbox::prune(&mut items, now);
+        let (items, now) = (self.releasable_items(), Timestamp::now());
         let grace = if self.links.borrow().any_connected() { GRACE } else { SignedDuration::ZERO };
         let unrung = items.iter().filter(|item| item.origin != Origin::Reply && !rung.ids.contains(&item.id));
         let (due, later): (Vec<_>, Vec<_>) = unrung.partition(|item| now.duration_since(item.due) >= grace);

@@ -54,7 +54,7 @@ impl Daemon {
 
     /// Saves what only memory holds, and says whether that worked.
     pub(super) fn save_the_rest(&self) -> bool {
-        self.save_outbox().and(self.claude.borrow_mut().save()).is_ok()
+        self.save_outbox().and(self.gate.borrow_mut().privacy.save()).is_ok()
     }
 
     pub(super) async fn keep_saving(&self) {

@@ -1,6 +1,6 @@
 //! Runs the conversation: between its lines on one side, and the relay and the disk on the other.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
@@ -11,14 +11,15 @@ use smol::channel::{self, Receiver, Sender};
 use smol::{Task, Timer, future};
 
 use super::Daemon;
-use crate::conversation::outbox::Item;
+use crate::conversation::outbox::{self, Item};
 use crate::conversation::{Conversations, Effect, Errand, Event, Heard, LineId, Now, Say};
 use crate::devices::Identity;
 use crate::devices::link::Link;
 use crate::host::clock;
 use crate::host::clock::within;
 use crate::host::executable::Stamp;
-use crate::relay::{DeviceEvent, DeviceId};
+use crate::privacy::Verdict;
+use crate::relay::{DeviceEvent, DeviceId, SessionId, Source};
 use crate::store::Document;
 use crate::store::outbox::Outbox;
 
@@ -37,6 +38,9 @@ pub struct Talk {
     links: HashMap<DeviceId, (Rc<Link<&'static Daemon>>, Task<()>)>,
     errands: HashMap<u64, Sender<ErrandResult>>,
     numbered: u64,
+    /// All that is stored, or about to be. The conversation has only what may leave the machine.
+    outbox: Vec<Item>,
+    inspecting: HashSet<Source>,
     /// Changes to the outbox that the disk has not taken yet: an item's id, and the item if it is new.
     unsaved: Vec<(String, Option<Item>)>,
 }
@@ -103,9 +107,43 @@ impl Daemon {
         self.outbox_read.set(Stamp::of(&Outbox::path(&self.folders)));
         let mut items = Outbox::load(&self.folders)?.items;
         self.talk.borrow().apply_unsaved(&mut items);
-        self.converse(Event::Outbox(items));
-        self.wake_ringer.send();
+        self.talk.borrow_mut().outbox = items;
+        self.offer_outbox();
         Ok(())
+    }
+
+    pub(super) fn offer_outbox(&'static self) {
+        self.converse(Event::Outbox(self.releasable_items()));
+        self.wake_ringer.send();
+    }
+
+    pub(super) fn withhold_from_talk(&'static self, session: &SessionId) {
+        self.offer_outbox();
+        self.converse(Event::Withheld(session.clone()));
+    }
+
+    /// The outbox, without the words of sessions that are paused or private.
+    pub(super) fn releasable_items(&'static self) -> Vec<Item> {
+        let expired = outbox::prune(&mut self.talk.borrow_mut().outbox, Timestamp::now());
+        expired.into_iter().for_each(|item| self.change_outbox(item.id, None));
+        let mut items = self.talk.borrow().outbox.clone();
+        items.retain(|item| !item.is_from_session() || self.may_release(item));
+        items
+    }
+
+    fn may_release(&'static self, item: &Item) -> bool {
+        let source = item.source.clone().unwrap_or_default();
+        let verdict = self.gate.borrow().privacy.verdict(&source);
+        if verdict.is_none() && self.talk.borrow_mut().inspecting.insert(source.clone()) {
+            self.spawn(async move {
+                let verdict = self.inspect(source.clone()).await;
+                self.talk.borrow_mut().inspecting.remove(&source);
+                if verdict == Verdict::Public {
+                    self.offer_outbox();
+                }
+            });
+        }
+        verdict == Some(Verdict::Public)
     }
 
     pub(super) async fn run_errand(&'static self, errand: Errand) -> ErrandResult {
@@ -189,7 +227,11 @@ impl Daemon {
 
     fn step(&'static self, event: Event) {
         let effects = self.talk.borrow_mut().conversations.handle(event, now());
+        let has_stored = effects.iter().any(|effect| matches!(effect, Effect::Store(..)));
         effects.into_iter().for_each(|effect| self.carry_out_talk(effect));
+        if has_stored {
+            self.step(Event::Outbox(self.releasable_items()));
+        }
     }
 
     fn carry_out_talk(&'static self, effect: Effect) {
@@ -211,7 +253,10 @@ impl Daemon {
                 let link = self.talk.borrow_mut().links.remove(&device);
                 drop(link);
             }
-            Effect::Store(item) => self.change_outbox(item.id.clone(), Some(item)),
+            Effect::Store(item, session) => {
+                let source = session.and_then(|session| self.gate.borrow().source_of(&session).cloned());
+                self.change_outbox(item.id.clone(), Some(Item { source, ..item }));
+            }
             Effect::Discard(id) => self.change_outbox(id, None),
             Effect::ErrandDone { id, result } => {
                 self.talk
@@ -248,6 +293,8 @@ impl Daemon {
     }
 
     fn change_outbox(&self, id: String, new: Option<Item>) {
+        self.talk.borrow_mut().outbox.retain(|item| item.id != id);
+        self.talk.borrow_mut().outbox.extend(new.clone());
         self.talk.borrow_mut().unsaved.push((id, new));
         if let Err(error) = self.save_outbox() {
             log::warn!("the outbox is kept in memory for now: {error:#}");

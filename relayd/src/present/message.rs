@@ -27,3 +27,7 @@ pub fn compose(words: &str, author: Author) -> Result<String, String> {
         _ => Ok(format!("{signature}{safe}")),
     }
 }
+
+pub fn is_from_agent(text: &str) -> bool {
+    text.starts_with(SIGNATURE)
+}

@@ -173,7 +173,7 @@ pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Pr
     let say = |what: &str| format!("{asker} wants to {verb}: {what}");
     let ending = if has_buttons { String::new() } else { format!("\n{WRITTEN_ENDING}") };
     let shown = medium.drawable(&say(&line));
-    let has_symbols = spelled != line && line.contains(|c: char| !c.is_ascii_alphanumeric() && c != ' ');
+    let has_symbols = spelled != line && !line.split(' ').all(is_plain_word);
     // It comes last, as it is only for the ear: a screen may cut it off.
     let aside = if medium.voice.is_some() && has_symbols { format!("\nThat is: {spelled}") } else { String::new() };
 
@@ -200,6 +200,11 @@ pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Pr
     };
     let speech = Some(format!("{}. {SPOKEN_ENDING}", say(&spelled)));
     Presentation { pages: vec![text + &aside + &ending], speech, may_allow: true, always, options: Vec::new() }
+}
+
+/// Such as `main` or `read-me.txt`, which mean the same if a voice skips their symbols.
+fn is_plain_word(word: &str) -> bool {
+    word.split(['-', '_', '.']).all(|part| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 /// For a listener who answers on a screen, where all of it is.

@@ -103,8 +103,10 @@ impl Relay {
     }
 
     fn welcome_full(&mut self, link: LinkId, device: DeviceId, resume_after: Option<u64>) {
-        let is_kept =
-            |&seq: &u64| seq <= self.last_seq && self.sessions.values().all(|it| it.journal.has_all_after(seq));
+        let is_kept = |&seq: &u64| {
+            (self.resumable_from..=self.last_seq).contains(&seq)
+                && self.sessions.values().all(|it| it.journal.has_all_after(seq))
+        };
         let resume_after = resume_after.filter(is_kept);
         let story = match resume_after {
             Some(seq) => self.story_after(seq, usize::MAX, &device),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Answer, Entry, Notification, Numbered, Pushing, Turn};
+use super::{Answer, Entry, Notification, Numbered, Pushing, Source, Turn};
 use crate::present::accident::Timing;
 use crate::present::pages::Screen;
 use crate::present::{Ask, Capabilities, Presentation, Request, present};
@@ -90,6 +90,8 @@ pub enum Dialog {
 
 #[derive(Debug)]
 pub enum Event {
+    /// For the gate before the relay. It comes before a session's first event, and again whenever it changes.
+    Source(SessionId, Source),
     Session(SessionId, SessionEvent),
     Asked(Box<Prompt>),
     HookGone(PromptId),

@@ -17,6 +17,7 @@ mod prompts;
 mod script;
 mod session;
 mod sessions;
+mod source;
 mod story;
 #[cfg(test)]
 mod tests;
@@ -37,6 +38,7 @@ pub use messages::*;
 pub use notification::{Kind, Notification};
 use presence::Presence;
 use session::Session;
+pub use source::{Source, Start};
 pub use story::*;
 
 #[derive(Default)]
@@ -51,6 +53,8 @@ pub struct Relay {
     alerts: Alerts,
     notices_made: u64,
     last_seq: u64,
+    /// A device that has nothing later may hold the text of a session that was hidden since, and would get it twice.
+    resumable_from: u64,
     conditions: Conditions,
     effects: Vec<Effect>,
 }
@@ -76,7 +80,7 @@ impl Relay {
                 self.audience.tell_full(&Update::Conditions(self.conditions), &mut self.effects);
             }
             Event::Pushing(pushing) => self.set_pushing(pushing),
-            Event::PresenceSampled | Event::Tick => {}
+            Event::Source(..) | Event::PresenceSampled | Event::Tick => {}
         }
         self.expire_prompts(now);
         self.finish_presses(now);
@@ -95,6 +99,10 @@ impl Relay {
     /// Each open prompt with the time at which it opened, oldest first.
     pub fn prompts(&self) -> impl Iterator<Item = (&Prompt, Instant)> {
         self.held.iter().map(|held| (&*held.prompt, held.opened))
+    }
+
+    pub fn has_session(&self, id: &SessionId) -> bool {
+        self.sessions.contains_key(id)
     }
 
     pub fn is_user_at_desk(&self, now: Instant) -> bool {

@@ -45,6 +45,11 @@ impl Notification {
         Self { kind: Kind::Message, gist, title: title.into(), body: text.unwrap_or(gist).into(), ..Self::test() }
     }
 
+    /// With nothing of a session in it.
+    pub fn gist_only(self) -> Self {
+        Self { kind: self.kind, gist: self.gist, title: self.gist.into(), body: String::new(), ..Self::test() }
+    }
+
     fn waiting(session: &Session, wants: &str, body: String) -> Self {
         Self {
             kind: Kind::Waiting,

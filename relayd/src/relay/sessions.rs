@@ -78,6 +78,9 @@ impl Relay {
             SessionEvent::Ended | SessionEvent::Hidden => {
                 self.release(|held| matches!(event, SessionEvent::Hidden) && held.prompt.session == id, now);
                 self.withdraw(|held| held.prompt.session == id, now);
+                if matches!(event, SessionEvent::Hidden) {
+                    self.resumable_from = self.last_seq + 1;
+                }
                 self.sessions.remove(&id);
                 self.order.retain(|listed| *listed != id);
                 self.publish_sessions();

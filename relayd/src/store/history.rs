@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Folders, rolling};
+use crate::relay::Source;
 
 const VERSION: u32 = 1;
 
@@ -24,6 +25,16 @@ pub struct Record {
     /// The name of the device that answered, if one did.
     pub device: Option<String>,
     pub waited_ms: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+}
+
+impl Record {
+    /// Who answered, and when, stays.
+    pub fn remove_words(&mut self) {
+        [self.project, self.summary] = ["(hidden)"; 2].map(String::from);
+        self.source = None;
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

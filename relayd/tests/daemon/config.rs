@@ -1,10 +1,10 @@
-//! The config file, and the folders that it keeps private.
+//! The config file.
 
 use std::fs;
 
 use serde_json::json;
 
-use crate::common::{Claude, Daemon, Home, Scene, free_port, payload};
+use crate::common::{Daemon, Home, free_port};
 
 #[test]
 fn the_file_sets_what_a_variable_and_then_a_flag_override() {
@@ -53,55 +53,6 @@ fn a_fault_gets_its_line_and_a_suggestion_and_starts_nothing() {
     }
 }
 
-fn scene_with_secret() -> Scene {
-    let home = Home::new();
-    fs::create_dir(home.path().join("secret")).unwrap();
-    home.configure("private-folders = [\"~/secret/\"]");
-    Scene::in_home(home)
-}
-
-#[test]
-fn a_private_folder_hides_its_sessions_also_below_it_and_through_a_link() {
-    let mut scene = scene_with_secret();
-    std::os::unix::fs::symlink("secret", scene.home.path().join("link")).unwrap();
-    for project in ["secret", "secret/inner", "link"] {
-        let mut claude = Claude::new(&scene.home, &format!("in-{}", project.len()));
-        claude.set("CLAUDE_PROJECT_DIR", scene.home.path().join(project).to_str().unwrap());
-        claude.tell(payload("UserPromptSubmit"));
-        assert_eq!(claude.ask_to_run("make").behavior(), "pass");
-        assert_eq!(scene.home.json(&["status"])["sessions"], json!([]));
-    }
-    scene.claude = Claude::new(&scene.home, "secretary");
-    scene.assert_works();
-    assert!(!json!(scene.glasses.received).to_string().contains("in-"));
-}
-
-#[test]
-fn a_session_that_enters_a_private_folder_stays_private() {
-    let mut scene = scene_with_secret();
-    let open = scene.claude.ask_to_run("make");
-    scene.glasses.card();
-    let project = std::mem::replace(&mut scene.claude.project, scene.home.path().join("secret"));
-    scene.claude.tell(payload("PreToolUse.Bash"));
-    assert_eq!(open.behavior(), "pass");
-    scene.claude.project = project;
-    assert_eq!(scene.claude.ask_to_run("make").behavior(), "pass");
-    assert!(!json!(scene.glasses.catch_up()).to_string().contains("rm -rf"));
-
-    scene.daemon.kill();
-    scene.daemon = scene.home.start();
-    scene.claude.tell(payload("UserPromptSubmit"));
-    let branch = json!({"hook_event_name": "SessionStart", "source": "fork", "session_id": "branch"});
-    assert_eq!(scene.claude.run_hook(&["--wait"], branch.to_string().as_bytes()).behavior(), "pass");
-    assert_eq!(scene.home.json(&["status"])["sessions"], json!([]));
-
-    scene.daemon.kill();
-    scene.home.configure("");
-    scene.daemon = scene.home.start();
-    scene.reconnect();
-    scene.assert_works();
-}
-
 #[test]
 fn a_file_that_cannot_be_read_is_not_taken_for_an_empty_one() {
     let home = Home::new();
@@ -111,15 +62,4 @@ fn a_file_that_cannot_be_read_is_not_taken_for_an_empty_one() {
     fs::remove_file(&file).unwrap();
     std::os::unix::fs::symlink("dotfiles/config.toml", &file).unwrap();
     assert!(home.fail(&["start", "--host", "127.0.0.1"]).contains("broken link"));
-}
-
-#[test]
-fn a_restart_does_not_find_a_private_session() {
-    let home = Home::new();
-    home.configure("private_folders = [\"~/secret\"]");
-    let sessions = ["secret", "open"].map(|name| Claude::new(&home, name));
-    sessions.iter().for_each(|claude| claude.set_status("idle"));
-    let _daemon = home.start();
-    let found = home.json(&["status"])["sessions"].clone();
-    assert_eq!((&found[0]["id"], found.get(1)), (&json!("open"), None));
 }

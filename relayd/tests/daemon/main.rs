@@ -28,6 +28,7 @@ mod omi;
 mod pages;
 mod pause;
 mod pebble;
+mod privacy;
 mod prompts;
 mod protocol_page;
 mod questions;

@@ -14,7 +14,7 @@ fn add(home: &Home, host: &str) -> PathBuf {
     home.json(&["remote", "add", host])["socket"].as_str().unwrap().into()
 }
 
-fn session_on(home: &Home, host: &str, name: &str) -> Claude {
+pub fn session_on(home: &Home, host: &str, name: &str) -> Claude {
     let mut claude = Claude::new(home, name);
     claude.set("CLAIRVOYANT_SOCK", add(home, host).to_str().unwrap());
     claude
@@ -65,7 +65,6 @@ fn the_same_ids_on_three_machines_are_three_sessions() {
 #[test]
 fn its_process_and_paths_are_left_alone() {
     let home = Home::new();
-    home.configure("private_folders = [\"~/shop\"]");
     let _daemon = home.start();
     let mut client = Device::client(&home.pair("laptop", "client"));
     let mut claude = session_on(&home, "build", "shop");

@@ -44,6 +44,10 @@ class Terminal:
         self.wait_for_text(line)  # an Enter that arrives with the text counts as part of a paste
         self.press("Enter")
 
+    def paste(self, text: str) -> None:
+        self._tmux("set-buffer", text)
+        self._tmux("paste-buffer", "-p")
+
     def press(self, *keys: str) -> None:
         self._tmux("send-keys", *keys)
 

@@ -1,5 +1,6 @@
 //! What a session's record and transcripts say.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
 
@@ -77,6 +78,9 @@ impl Session {
 
     /// `note` says why the conversation is another, if it is.
     pub fn use_transcript(&mut self, path: &Path, note: Option<Note>) {
+        if self.source.transcript.as_deref() != Some(path) {
+            (self.source.transcript, self.is_source_new) = (Some(path.to_owned()), true);
+        }
         let Some(before) = self.story.path() else { return self.story.move_to(path.to_owned(), None, Instant::now()) };
         if before == path {
             return;
@@ -123,13 +127,22 @@ impl Session {
     }
 
     fn read_story(&mut self) -> bool {
-        self.story.is_followed()
-            && self.story.read(self.project.as_deref(), Instant::now(), |line| {
-                self.title.custom = line.custom_title.clone().or(self.title.custom.take());
-                self.title.generated = line.ai_title.clone().or(self.title.generated.take());
-                if let Some((call, input)) = line.call_to(todos::WRITING_TOOL) {
-                    self.todos.read(call, &input);
-                }
-            })
+        if !self.story.is_followed() {
+            return false;
+        }
+        let (had_file, mut folders) = (self.story.has_file(), BTreeSet::new());
+        let has_more = self.story.read(self.project.as_deref(), Instant::now(), |line| {
+            self.title.custom = line.custom_title.clone().or(self.title.custom.take());
+            self.title.generated = line.ai_title.clone().or(self.title.generated.take());
+            if let Some((call, input)) = line.call_to(todos::WRITING_TOOL) {
+                self.todos.read(call, &input);
+            }
+            // A hook may have been missed, or may never run.
+            folders.extend(line.cwd.clone());
+        });
+        folders.iter().for_each(|folder| self.note_folder(folder));
+        // A transcript that has only now appeared may be a copy of another.
+        self.is_source_new |= !had_file && self.story.has_file();
+        has_more
     }
 }

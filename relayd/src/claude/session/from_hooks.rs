@@ -5,13 +5,16 @@ use crate::claude::calls::{OpenCalls, Signature};
 use crate::claude::hook_input::{Environment, HookEvent, Payload, Whereabouts};
 use crate::claude::origin::{Admitted, Origin};
 use crate::claude::story::{Delta, Piece};
+use crate::claude::typed::typed;
 use crate::claude::{files, request, todos, tools};
 use crate::relay::{AgentId, Asker, CallOutcome, Event, Note, PromptId, SessionEvent, Sign, Turn};
 
 impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
     pub fn on_hook(&mut self, run: Admitted, waiting: Option<&PromptId>) {
-        let Admitted { environment, payload, whereabouts, .. } = run;
+        let Admitted { environment, payload, whereabouts, reported, .. } = run;
+        reported.folders.iter().for_each(|folder| self.note_folder(folder));
+        self.source.home = reported.home.or(self.source.home.take());
         self.last_heard = std::time::Instant::now();
         self.note_whereabouts(whereabouts, &payload);
         let agent = payload.agent_id.as_deref().map(AgentId::from);
@@ -58,6 +61,10 @@ impl Session {
             Some("fork") => Some(Note::Forked),
             _ => None,
         };
+        if note.is_some() && self.described.is_none() {
+            // The record may still have the name of the conversation before, which may be a private one.
+            self.title.start_over(self.read_record());
+        }
         if let Some(path) = whereabouts.transcript.filter(|_| is_present || self.story.path().is_none()) {
             self.use_transcript(&path, note);
         } else if let Some(note) = note.filter(|_| self.origin != Origin::Local && self.described.is_some()) {
@@ -72,7 +79,8 @@ impl Session {
     fn on_user_message(&mut self, text: String) {
         self.inbox.confirm(&text);
         self.emit(SessionEvent::Working(true));
-        let is_typed = !text.trim().is_empty() && !text.starts_with("<task-notification>");
+        let text = if text.starts_with("<task-notification>") { String::new() } else { typed(&text) };
+        let is_typed = !text.is_empty();
         if is_typed {
             self.emit(SessionEvent::Turn(Turn::Began));
         }

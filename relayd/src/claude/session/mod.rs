@@ -17,7 +17,10 @@ use super::request::Asked;
 use super::story::Story;
 use super::title::Title;
 use super::todos::{self, Todos};
-use crate::relay::{Delivery, Description, Entry, Event, PromptId, Receipt, SessionEvent, SessionId};
+use crate::relay::{Delivery, Description, Entry, Event, PromptId, Receipt, SessionEvent, SessionId, Source, Start};
+
+/// The gate has seen the earlier ones.
+const MOST_FOLDERS: usize = 32;
 
 pub struct Session {
     /// Stays the same while the process lives, through /clear, /resume and /branch.
@@ -42,6 +45,9 @@ pub struct Session {
     asked: Vec<Asked>,
     title: Title,
     todos: Todos,
+    source: Source,
+    /// The gate has yet to see `source` as it is now.
+    is_source_new: bool,
     described: Option<Description>,
     events: Vec<Event>,
 }
@@ -78,6 +84,8 @@ impl Session {
             asked: Vec::new(),
             title,
             todos: Todos::default(),
+            source: Source::default(),
+            is_source_new: true,
             described: None,
             events: Vec::new(),
         }
@@ -102,7 +110,29 @@ impl Session {
             .into_iter()
             .chain(told.into_iter().map(SessionEvent::Told));
         let id = self.id.clone();
-        news.map(move |event| Event::Session(id.clone(), event)).chain(std::mem::take(&mut self.events))
+        let source = std::mem::take(&mut self.is_source_new).then(|| Event::Source(id.clone(), self.source.clone()));
+        source
+            .into_iter()
+            .chain(news.map(move |event| Event::Session(id.clone(), event)))
+            .chain(std::mem::take(&mut self.events))
+    }
+
+    pub fn begin_source(&mut self, conversation: &str, start: Start) {
+        if self.source.conversation != conversation {
+            let (host, folders) = (self.origin.host().map(ToString::to_string), self.project.iter().cloned().collect());
+            self.source = Source { host, conversation: conversation.to_owned(), folders, start, ..Source::default() };
+            self.is_source_new = true;
+        }
+    }
+
+    fn note_folder(&mut self, folder: &Path) {
+        if !self.source.folders.contains(folder) {
+            if self.source.folders.len() >= MOST_FOLDERS && !self.is_source_new {
+                self.source.folders.clear();
+            }
+            self.source.folders.insert(folder.to_owned());
+            self.is_source_new = true;
+        }
     }
 
     /// Its last events: a script's session ends before its last words have had their turn.

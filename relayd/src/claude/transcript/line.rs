@@ -1,12 +1,13 @@
 //! One line of a transcript. Thinking and tool output have no field here, so parsing skips them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::claude::hook_input::Input;
 use crate::claude::story::Piece;
+use crate::claude::typed::typed;
 use crate::claude::{self, files, tools};
 use crate::relay::{CallId, CallOutcome, Note};
 
@@ -19,6 +20,7 @@ pub struct Line<'a> {
     subtype: Option<&'a str>,
     pub uuid: Option<&'a str>,
     pub timestamp: Option<&'a str>,
+    pub cwd: Option<PathBuf>,
     pub ai_title: Option<String>,
     pub custom_title: Option<String>,
     tool_use_id: Option<&'a str>,
@@ -171,20 +173,24 @@ impl<'a> Line<'a> {
         let text = words(self.message.as_ref()?.content);
         match origin.kind {
             // A slash command is stored expanded; its hook has what was typed.
-            "human" if !text.starts_with("<command-") => Some(Piece::User(text)),
-            "peer" => Some(Piece::User(unwrap_peer_message(&text).to_owned())),
+            "human" if !text.starts_with("<command-") => user_piece(&text),
+            "peer" => user_piece(unwrap_peer_message(&text)),
             _ => None,
         }
     }
 
     fn mid_turn_message(&self) -> Option<Piece> {
         let attachment = parse::<Attachment>(self.attachment).filter(|it| it.kind == "queued_command")?;
-        matches!(attachment.origin?.kind, "human" | "peer").then(|| Piece::User(words(attachment.prompt)))
+        matches!(attachment.origin?.kind, "human" | "peer").then(|| user_piece(&words(attachment.prompt)))?
     }
 
     fn blocks(&self) -> Vec<Block<'a>> {
         self.message.as_ref().map(|message| blocks(message.content)).unwrap_or_default()
     }
+}
+
+fn user_piece(message: &str) -> Option<Piece> {
+    Some(typed(message)).filter(|text| !text.is_empty()).map(Piece::User)
 }
 
 fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {

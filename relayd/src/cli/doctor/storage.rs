@@ -1,12 +1,26 @@
-//! Whether our files can be written. It writes none to find out.
+//! Whether our files can be read and written. It writes none to find out.
 
 use rustix::fs::{Access, access, statvfs};
 use rustix::io::Errno;
 
 use super::facts::Facts;
-use super::finding::{Finding, warning};
+use super::finding::{Finding, failure, warning};
+use crate::privacy::Privacy;
 
 pub fn room(facts: &Facts) -> Vec<Finding> {
+    writing(facts).into_iter().chain(private_sessions(facts)).collect()
+}
+
+fn private_sessions(facts: &Facts) -> Option<Finding> {
+    let privacy = Privacy::new(&facts.folders, facts.config.as_ref().ok()?.private_folders.clone());
+    Some(failure(
+        format!("only conversations that begin from now on reach your devices: {}", privacy.damage()?),
+        "restore private-sessions.json from a backup, or delete it: each conversation of this machine is then judged \
+         by the folders in its transcript. A session returns with its next message",
+    ))
+}
+
+fn writing(facts: &Facts) -> Vec<Finding> {
     const EFFECT: &str = "so `clv pair`, `clv revoke` and new messages fail";
     let (folder, name) = (&facts.folders.data, facts.folders.data.display());
     // Some file systems report no size at all.

@@ -147,7 +147,14 @@ impl World {
     /// As `clv notify` does.
     pub fn notify(&mut self, delay: Duration) -> String {
         let (id, due) = (self.name("note"), self.now.time + delay);
-        self.disk.push(Item { id: id.clone(), device: None, origin: Origin::Reminder, text: id.clone(), due });
+        self.disk.push(Item {
+            id: id.clone(),
+            device: None,
+            origin: Origin::Reminder,
+            text: id.clone(),
+            due,
+            source: None,
+        });
         self.converse(Event::Outbox(self.disk.clone()));
         id
     }
@@ -297,7 +304,12 @@ impl World {
     }
 
     fn step(&mut self, event: Event) {
-        self.conversations.handle(event, self.now).into_iter().for_each(|effect| self.carry_out(effect));
+        let effects = self.conversations.handle(event, self.now);
+        let has_stored = effects.iter().any(|effect| matches!(effect, Effect::Store(..)));
+        effects.into_iter().for_each(|effect| self.carry_out(effect));
+        if has_stored {
+            self.step(Event::Outbox(self.disk.clone()));
+        }
     }
 
     fn carry_out(&mut self, effect: Effect) {
@@ -316,7 +328,7 @@ impl World {
                 self.tell(&device, DeviceEvent::Left);
                 self.links.retain(|_, linked| *linked != device);
             }
-            Effect::Store(item) => self.disk.push(item),
+            Effect::Store(item, _) => self.disk.push(item),
             Effect::Discard(id) => {
                 let item = self.disk.extract_if(.., |item| item.id == id).next().unwrap();
                 assert!(self.written.contains(&item.text), "lost: {item:?}");

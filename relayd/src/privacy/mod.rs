@@ -1,0 +1,177 @@
+//! May this session's words leave the machine? Every way out asks here, and nowhere else.
+
+mod remembered;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use remembered::Remembered;
+
+use crate::claude;
+use crate::relay::{Source, Start};
+use crate::store::config::Config;
+use crate::store::pause::Pause;
+use crate::store::{Document, Folders};
+
+const MOST_CLEARED: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Public,
+    Paused,
+    /// Also where we cannot be sure that it is not.
+    Private,
+}
+
+pub struct Privacy {
+    store: Folders,
+    folders: PrivateFolders,
+    remembered: Remembered,
+    /// Why `remembered` lacks what was stored.
+    damage: Option<String>,
+    /// What was inspected, and found in no private folder.
+    cleared: HashSet<Source>,
+    pub is_paused: bool,
+    pub is_unsaved: bool,
+}
+
+#[derive(Clone)]
+pub struct PrivateFolders {
+    paths: Vec<PathBuf>,
+    home: PathBuf,
+}
+
+/// What the disk says of a conversation.
+#[derive(Default)]
+pub struct Findings {
+    /// A private folder that it, or a conversation that it was copied from, has been in.
+    folder: Option<PathBuf>,
+    /// The conversations that it was copied from.
+    ancestors: Vec<String>,
+}
+
+impl Privacy {
+    pub fn new(store: &Folders, paths: Vec<PathBuf>) -> Self {
+        let folders = PrivateFolders { paths, home: store.home.clone() };
+        let (remembered, damage, cleared, is_paused, is_unsaved) = Default::default();
+        let mut privacy = Self { store: store.clone(), folders, remembered, damage, cleared, is_paused, is_unsaved };
+        privacy.load();
+        privacy
+    }
+
+    /// For a command, which writes nothing: the daemon keeps the record.
+    pub fn as_stored(store: &Folders) -> Result<Self> {
+        let is_paused = Pause::load(store)?.is_in_force();
+        Ok(Self { is_paused, ..Self::new(store, Config::load(store)?.private_folders) })
+    }
+
+    /// Why only conversations that begin afresh can count as public, if that is so.
+    pub fn damage(&self) -> Option<&str> {
+        self.damage.as_deref()
+    }
+
+    pub fn folders(&self) -> &PrivateFolders {
+        &self.folders
+    }
+
+    /// `None` until [`Self::judge`] has had the findings on `source`.
+    pub fn verdict(&self, source: &Source) -> Option<Verdict> {
+        if self.remembered.folder_of(source.host.as_deref(), &source.conversation).is_some() {
+            Some(Verdict::Private)
+        } else if self.folders.paths.is_empty() || self.cleared.contains(source) {
+            Some(if self.is_paused { Verdict::Paused } else { Verdict::Public })
+        } else {
+            None
+        }
+    }
+
+    /// As [`Self::verdict`], but it reads the disk where it must.
+    pub fn verdict_blocking(&mut self, source: &Source) -> Verdict {
+        self.verdict(source).unwrap_or_else(|| self.judge(source, self.folders.inspect(source)))
+    }
+
+    pub fn judge(&mut self, source: &Source, findings: Findings) -> Verdict {
+        if self.damage.is_some() {
+            self.load();
+        }
+        let (host, remembered) = (source.host.as_deref(), &mut self.remembered);
+        let mut lineage = findings.ancestors.iter().chain([&source.conversation]);
+        let inherited = lineage.find_map(|id| remembered.folder_of(host, id));
+        // Another machine's copy never says what it is a copy of.
+        let possible = host.filter(|_| source.start == Start::Copy).and_then(|host| remembered.any_folder_on(host));
+        if let Some(folder) = findings.folder.or(inherited.or(possible).map(Path::to_owned)) {
+            self.is_unsaved |= remembered.add(source, folder);
+            return Verdict::Private;
+        }
+        if host.is_none() && (source.start == Start::Copy || remembered.is_untraced(&source.conversation)) {
+            self.is_unsaved |= remembered.set_untraced(&source.conversation, findings.ancestors.is_empty());
+            if findings.ancestors.is_empty() {
+                return Verdict::Private;
+            }
+        }
+        if self.damage.is_some() && source.start != Start::Fresh {
+            return Verdict::Private;
+        }
+        if self.cleared.len() == MOST_CLEARED {
+            self.cleared.clear();
+        }
+        self.cleared.insert(source.clone());
+        if self.is_paused { Verdict::Paused } else { Verdict::Public }
+    }
+
+    /// Has `source` inspected anew: its conversation may have gone anywhere since.
+    pub fn doubt(&mut self, source: &Source) {
+        self.cleared.remove(source);
+    }
+
+    pub fn save(&mut self) -> Result<()> {
+        if self.is_unsaved {
+            if self.damage.is_some() {
+                self.load();
+            }
+            Remembered::update(&self.store, |stored| Ok(std::mem::replace(stored, self.remembered.clone())))?;
+            self.is_unsaved = false;
+        }
+        Ok(())
+    }
+
+    fn load(&mut self) {
+        if self.folders.paths.is_empty() {
+            return;
+        }
+        match Remembered::load(&self.store) {
+            Ok(stored) => {
+                self.remembered.merge(stored, |folder| self.folders.containing(folder).is_some());
+                self.damage = None;
+            }
+            Err(error) => self.damage = Some(format!("{error:#}")),
+        }
+    }
+}
+
+impl PrivateFolders {
+    /// It blocks: a transcript may be long.
+    pub fn inspect(&self, source: &Source) -> Findings {
+        if source.host.is_some() {
+            let folder = self.paths.iter().find(|private| self.covers_remote(private, source));
+            return Findings { folder: folder.cloned(), ancestors: Vec::new() };
+        }
+        let trace = source.transcript.as_deref().map(claude::trace).unwrap_or_default();
+        let folder = source.folders.iter().chain(&trace.folders).find_map(|place| self.containing(place));
+        Findings { folder: folder.cloned(), ancestors: trace.ancestors }
+    }
+
+    /// Links are followed each time, as a folder or a link may appear after we start.
+    fn containing(&self, place: &Path) -> Option<&PathBuf> {
+        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let real_place = real(place);
+        self.paths.iter().find(|folder| place.starts_with(folder) || real_place.starts_with(real(folder)))
+    }
+
+    /// By the paths' text alone. A folder in our home also stands for the same one in that machine's home.
+    fn covers_remote(&self, private: &Path, source: &Source) -> bool {
+        let there = source.home.as_ref().zip(private.strip_prefix(&self.home).ok()).map(|(home, rest)| home.join(rest));
+        source.folders.iter().any(|place| place.starts_with(private) || there.iter().any(|it| place.starts_with(it)))
+    }
+}

@@ -1,0 +1,81 @@
+//! A conversation stays private when it leaves the folder, also after we restart: its history is from there.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::relay::Source;
+use crate::store::Document;
+
+/// For each machine. An older conversation of this one is still known by its transcript.
+const MOST_REMEMBERED: usize = 1024;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Remembered {
+    /// Newest first.
+    conversations: Vec<Conversation>,
+    /// Copies whose transcript has not yet said what they were copied from. Newest first.
+    #[serde(default)]
+    untraced: Vec<String>,
+}
+
+impl Document for Remembered {
+    const FILE: &str = "private-sessions.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Conversation {
+    id: String,
+    /// The private folder that it was seen in.
+    folder: PathBuf,
+    /// `None` is this machine.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    host: Option<String>,
+}
+
+impl Remembered {
+    pub fn folder_of(&self, host: Option<&str>, id: &str) -> Option<&Path> {
+        self.conversations.iter().find(|it| it.id == id && it.host.as_deref() == host).map(|it| &*it.folder)
+    }
+
+    pub fn any_folder_on(&self, host: &str) -> Option<&Path> {
+        self.conversations.iter().find(|it| it.host.as_deref() == Some(host)).map(|it| &*it.folder)
+    }
+
+    /// Says whether that is a change.
+    pub fn add(&mut self, Source { host, conversation, .. }: &Source, folder: PathBuf) -> bool {
+        if self.folder_of(host.as_deref(), conversation).is_some() {
+            return false;
+        }
+        self.set_untraced(conversation, false);
+        self.conversations.insert(0, Conversation { id: conversation.clone(), folder, host: host.clone() });
+        let mut kept = 0;
+        self.conversations.retain(|it| {
+            kept += usize::from(it.host == *host);
+            it.host != *host || kept <= MOST_REMEMBERED
+        });
+        true
+    }
+
+    pub fn is_untraced(&self, id: &str) -> bool {
+        self.untraced.iter().any(|it| it == id)
+    }
+
+    /// Says whether that is a change.
+    pub fn set_untraced(&mut self, id: &str, is_untraced: bool) -> bool {
+        let is_change = self.is_untraced(id) != is_untraced;
+        self.untraced.retain(|it| it != id);
+        if is_untraced {
+            self.untraced.insert(0, id.to_owned());
+            self.untraced.truncate(MOST_REMEMBERED);
+        }
+        is_change
+    }
+
+    /// Adds what was stored, but for the conversations of folders that are private no more.
+    pub fn merge(&mut self, stored: Self, is_private: impl Fn(&Path) -> bool) {
+        self.conversations.extend(stored.conversations.into_iter().filter(|it| is_private(&it.folder)));
+        self.untraced.extend(stored.untraced);
+    }
+}

@@ -1,0 +1,36 @@
+//! Where a session's words come from: all that is needed to say whether they are private.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+/// It is stored beside words that we keep, as their folder may be made private later.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Source {
+    /// `None` is this machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    /// The user's home on that other machine.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub home: Option<PathBuf>,
+    pub conversation: String,
+    /// Those that the conversation has been seen in lately.
+    pub folders: BTreeSet<PathBuf>,
+    /// It names the earlier ones, and the conversations that this one was copied from.
+    pub transcript: Option<PathBuf>,
+    #[serde(skip)]
+    pub start: Start,
+}
+
+/// How a conversation began.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Start {
+    /// With nothing that could be private.
+    Fresh,
+    /// As a copy of a conversation that we cannot name.
+    Copy,
+    #[default]
+    Unknown,
+}
