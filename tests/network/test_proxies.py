@@ -151,4 +151,5 @@ def test_bad_tokens_wait_while_a_good_one_from_the_same_address_gets_in(own, clv
 
     with pytest.raises(TimeoutError):
         guesses[-1].recv(0)
+    assert json.loads(guesses[-1].recv(PATIENCE)) == {"type": "session_list", "sessions": []}
     assert json.loads(guesses[-1].recv(PATIENCE))["code"] == "bad_token"

@@ -1,5 +1,6 @@
 //! All that pairing knows about each app. A new app is one more [`Guide`].
 
+use crate::devices::xiaozhi_ota_url;
 use crate::net::addresses::{in_url, is_loopback};
 use crate::net::base_url::BaseUrl;
 use crate::store::devices::{App, Device};
@@ -163,7 +164,7 @@ docs/devices/hermes.md and docs/devices/apple-watch.md have the steps.",
 };
 
 const XIAOZHI: Guide = Guide {
-    link: |device, port, token| format!("{}xiaozhi/ota/{token}", plain_or_public(device, port)),
+    link: |device, port, token| xiaozhi_ota_url(&plain_or_public(device, port), token),
     plain_text: true,
     may_be_local: false,
     notes: "\

@@ -3,16 +3,18 @@
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
 use super::output::{self, BOLD, say};
 use super::running;
 use crate::daemon::control::Status;
 use crate::host::clock::unix_time;
-use crate::store::devices::{App, Device, Devices, LastSeen};
+use crate::store::devices::{App, Awaited, Device, Devices, LastSeen};
 use crate::store::{Document, Folders};
 
 pub const NONE_PAIRED: &str = "none paired; run `clv pair NAME`, or `clv try` to use this terminal";
+pub const LOCKED_OUT: &str = "every device is locked out";
 
 /// List the paired devices
 #[derive(clap::Args)]
@@ -29,6 +31,8 @@ pub struct Listed {
     pub app: App,
     host: String,
     connected: bool,
+    /// The list cannot be read, and this is from our copy of it.
+    locked_out: bool,
     paired_at: Moment,
     last_seen: Option<Moment>,
 }
@@ -36,6 +40,7 @@ pub struct Listed {
 impl Listed {
     pub fn state(&self) -> String {
         match self.last_seen {
+            _ if self.locked_out => "locked out".into(),
             _ if self.connected => "connected now".into(),
             Some(moment) => format!("last seen {}", moment.ago()),
             None => "never connected".into(),
@@ -70,10 +75,14 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     if let Some(status) = &daemon {
         running::ensure_same_devices(status, folders)?;
     }
-    let devices = list(folders, daemon.as_ref())?;
-    if args.json {
-        return output::json(&devices);
+    let (devices, read) = list(folders, daemon.as_ref());
+    if read.is_err() && devices.is_empty() {
+        return read;
     }
+    read.and(if args.json { output::json(&devices) } else { show(&devices) })
+}
+
+fn show(devices: &[Listed]) -> Result<()> {
     if devices.is_empty() {
         return say(format_args!("Devices: {NONE_PAIRED}."));
     }
@@ -83,7 +92,13 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     say(format_args!("{BOLD}{}{BOLD:#}\n{}", lines[0], lines[1..].join("\n")))
 }
 
-pub fn list(folders: &Folders, daemon: Option<&Status>) -> Result<Vec<Listed>> {
+/// Where the list cannot be read, gives the devices that it last held, and the error.
+pub fn list(folders: &Folders, daemon: Option<&Status>) -> (Vec<Listed>, Result<()>) {
+    let (stored, read) = match Devices::load(folders) {
+        Ok(stored) => (stored, Ok(())),
+        Err(error) => (Devices::last_good(folders), Err(error.context(LOCKED_OUT))),
+    };
+    let locked_out = read.is_err();
     let LastSeen { seen } = LastSeen::load(folders).unwrap_or_else(|error| {
         output::warn(format_args!("{error:#}"));
         LastSeen::default()
@@ -91,7 +106,21 @@ pub fn list(folders: &Folders, daemon: Option<&Status>) -> Result<Vec<Listed>> {
     let listed = |Device { name, app, token_sha256, host, paired_at, .. }| {
         let connected = daemon.is_some_and(|status| status.connected.contains(&name));
         let last_seen = if connected { Some(unix_time()) } else { seen.get(&token_sha256).copied() };
-        Listed { name, app, host, connected, paired_at: Moment(paired_at), last_seen: last_seen.map(Moment) }
+        Listed {
+            name,
+            app,
+            host,
+            connected,
+            locked_out,
+            paired_at: Moment(paired_at),
+            last_seen: last_seen.map(Moment),
+        }
     };
-    Ok(Devices::load(folders)?.devices.into_iter().map(listed).collect())
+    (stored.devices.into_iter().map(listed).collect(), read)
+}
+
+/// When the port stops waiting for it, in local time.
+pub fn end_of_wait(awaited: &Awaited) -> String {
+    let seconds = awaited.until().try_into().unwrap_or(i64::MAX);
+    output::local_time(Timestamp::from_second(seconds).unwrap_or(Timestamp::MAX))
 }

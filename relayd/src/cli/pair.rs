@@ -11,9 +11,11 @@ use super::certificate::{self, Offered};
 use super::output::{self, BOLD, say};
 use super::{apps, guard, qr, running, variables, whereabouts};
 use crate::daemon::control::{Client, Status};
+use crate::host::random::random_token;
 use crate::net::addresses::{self, is_loopback};
 use crate::store::config::Config;
 use crate::store::devices::{App, Device, Devices, TokenHash};
+use crate::store::revocations::{Revocation, Revocations};
 use crate::store::{Document, Folders};
 
 /// Pair a device: make a token for it, and show that as a QR code or as text
@@ -93,34 +95,50 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
     let config = if daemon.is_some() { Config::default() } else { Config::load(folders)? };
     let host = choose_host(wish, daemon.as_ref(), &config)?;
     let _witness = Client::witness(folders);
-    let (token, port, undo) = Devices::update(folders, |stored| {
-        let before = stored.devices.clone();
-        let token = stored.pair(&wish.name, wish.app, &host, wish.replace)?;
-        let port = choose_port(wish, daemon.as_ref(), &config, stored)?;
-        let replaced =
-            before.into_iter().find(|old| stored.devices.iter().all(|it| it.token_sha256 != old.token_sha256));
-        let undo = Undo { added: TokenHash::of(&token), replaced, port: stored.port.replace(port) };
-        Ok((token, port, undo))
+    let token = random_token();
+    let mut device =
+        Device { proxy_port: wish.proxy_port, ..Device::new(&wish.name, wish.app, TokenHash::of(&token), &host) };
+    let (port, is_replacement, old_port) = Devices::update(folders, |stored| {
+        let is_replacement = stored.check_name(&wish.name, wish.replace)?;
+        let (port, old_port) = (choose_port(wish, daemon.as_ref(), &config, stored)?, stored.port);
+        // A first device opens the port. A replaced one stays until the checks are over: once cut off, it drops its token.
+        if !is_replacement {
+            stored.add(device.clone());
+            stored.port = Some(port);
+        }
+        Ok((port, is_replacement, old_port))
     })?;
+    let mut undo = Undo { added: device.token_sha256.clone(), replaced: Vec::new(), port: old_port };
     let files = daemon.map_or(config.tls.clone(), |status| status.tls);
     let config = Config { host: variables::host().ok().flatten().or(config.host), ..config };
     let finish = || {
         let daemon_runs = put_in_force(&host, wish.proxy_port.is_some(), folders)?;
         // Only now, as Tailscale is told of the port once that is open.
         let ways = whereabouts::ways(folders, &config, port)?;
-        let (device, notes) = Devices::update(folders, |stored| {
-            let device = stored.with_hash(undo.added.as_str()).context("another command has just revoked it")?;
-            device.proxy_port = wish.proxy_port;
-            let notes = whereabouts::settle(device, &ways, wish.host.is_some());
-            whereabouts::ensure_reachable(device, &ways)?;
-            Ok((device.clone(), notes))
+        let notes = whereabouts::settle(&mut device, &ways, wish.host.is_some());
+        whereabouts::ensure_reachable(&device, &ways)?;
+        undo.replaced = Devices::update(folders, |stored| {
+            let is_listed = stored.with_hash(device.token_sha256.as_str()).is_some();
+            ensure!(is_replacement || is_listed, "another command has just revoked it");
+            stored.port = Some(port);
+            Ok(stored.add(device.clone()))
         })?;
+        undo.replaced.retain(|old| old.token_sha256 != device.token_sha256);
         let (name, url) = (wish.name.clone(), (apps::guide(wish.app).link)(&device, port, &token));
         let certificate = certificate::offered_to(&name, files, folders)?;
+        if is_replacement {
+            running::reload(folders)?;
+        }
         anyhow::Ok(Pairing { name, token, url, certificate, notes, device, daemon_runs })
     };
     match finish() {
-        Ok(pairing) => Ok(pairing),
+        Ok(mut pairing) => {
+            let old: Revocations = undo.replaced.iter().map(|old| Revocation::of_token(&old.token_sha256)).collect();
+            if let Err(error) = old.record(folders) {
+                pairing.notes.push(format!("An old copy of the list of devices would revive the old token: {error:#}"));
+            }
+            Ok(pairing)
+        }
         Err(error) => {
             undo.apply(folders).with_context(|| format!("{error:#}; remove the device with `clv revoke`"))?;
             Err(error.context(format!("{:?} was not paired", wish.name)))
@@ -135,7 +153,6 @@ fn choose_host(wish: &Wish, daemon: Option<&Status>, config: &Config) -> Result<
     Ok(variables::host()?.or(config.host.clone()).unwrap_or_else(addresses::lan_host))
 }
 
-/// `stored` already holds the new device.
 fn choose_port(wish: &Wish, daemon: Option<&Status>, config: &Config, stored: &Devices) -> Result<u16> {
     if let Some(port) = daemon.and_then(|status| status.port) {
         ensure!(
@@ -150,7 +167,7 @@ fn choose_port(wish: &Wish, daemon: Option<&Status>, config: &Config, stored: &D
         given => given,
     };
     match (asked, stored.port) {
-        (Some(asked), Some(held)) if asked != held && stored.devices.len() > 1 => {
+        (Some(asked), Some(held)) if asked != held && stored.devices.iter().any(|it| !it.is_called(&wish.name)) => {
             bail!("the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first")
         }
         (Some(port), _) | (None, Some(port)) => Ok(port),
@@ -176,7 +193,7 @@ fn put_in_force(host: &str, is_proxy: bool, folders: &Folders) -> Result<bool> {
 /// Takes one pairing back, and keeps what other commands have changed since.
 struct Undo {
     added: TokenHash,
-    replaced: Option<Device>,
+    replaced: Vec<Device>,
     port: Option<u16>,
 }
 
@@ -184,6 +201,7 @@ impl Undo {
     fn apply(self, folders: &Folders) -> Result<()> {
         Devices::update(folders, |stored| {
             if let Some(index) = stored.devices.iter().position(|device| device.token_sha256 == self.added) {
+                stored.awaited.retain(|awaited| !self.replaced.contains(&awaited.device));
                 stored.devices.splice(index..=index, self.replaced);
             }
             if self.port.is_some() || stored.devices.is_empty() {

@@ -1,51 +1,140 @@
 //! `clv revoke`: cuts a device off.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, bail};
+use serde::Serialize;
 
 use super::output::{self, say};
-use super::running;
+use super::{devices, running};
 use crate::daemon::control::{Client, Request, Status};
 use crate::store::devices::{Device, Devices};
-use crate::store::push::Targets;
+use crate::store::push::{Route, Targets};
+use crate::store::revocations::{Revocation, Revocations};
 use crate::store::{Document, Folders};
 
-/// Unpair a device, and cut it off at once if it is connected
+/// Unpair a device for good, and cut it off at once if it is connected
+///
+/// If it was the last one, the port stays open until it has returned and learned of this, for 7 days at most.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  clv revoke glasses")]
+#[command(after_help = "Examples:\n  clv revoke glasses\n  clv revoke old-phone --no-wait")]
 pub struct Args {
     /// The device's name, as `clv devices` lists it
     name: String,
+    /// Do not keep the port open for it to return. This also works after an earlier revoke
+    #[arg(long)]
+    no_wait: bool,
 }
 
-pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    say(format_args!("Revoked {}. Its token no longer works.", revoke(&args.name, folders)?))
+#[derive(Serialize)]
+pub struct Revoked {
+    /// As it was stored.
+    name: String,
+    /// What the user has yet to know or do.
+    notes: Vec<String>,
 }
 
-/// Returns the name as it was stored.
-pub fn revoke(name: &str, folders: &Folders) -> Result<String> {
+pub fn run(Args { name, no_wait }: Args, folders: &Folders) -> Result<()> {
+    let Revoked { name, notes } = cut_off(&name, no_wait, folders)?;
+    let printed = say(format_args!("Revoked {name}. Its token no longer works."));
+    notes.iter().for_each(output::note);
+    printed
+}
+
+pub fn revoke(name: &str, folders: &Folders) -> Result<Revoked> {
+    cut_off(name, false, folders)
+}
+
+/// Takes every step that it can, whichever others fail.
+fn cut_off(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
     let _witness = Client::witness(folders);
-    let device = Devices::load(folders)?.revoke(name)?;
-    // The file comes first, so that the token is gone from the next daemon whatever this one does.
-    // Another command may have revoked it meanwhile, which is as good.
-    Devices::update(folders, |stored| Ok(stored.revoke(name).ok())).with_context(|| bar(&device, folders))?;
-    let name = device.name;
-    if let Err(error) = Targets::tidy(folders) {
-        output::warn(error);
+    let folders = &running::folders_of(running::status(folders).ok().flatten().as_ref(), folders);
+    let (list, damage) = match Devices::load(folders) {
+        Ok(list) => (list, None),
+        Err(damage) => (Devices::last_good(folders), Some(damage)),
+    };
+    let named: Vec<&Device> = list.paired_and_awaited().filter(|device| device.is_called(name)).collect();
+    if named.is_empty() && damage.is_none() {
+        bail!("no device is called {name:?}; `clv devices` lists them");
     }
-    running::reload(folders).with_context(|| {
-        format!(
-            "{name:?} is off the list, but MAY STILL HAVE ACCESS until you restart the daemon, which did not confirm"
-        )
+    let by_token = named.iter().map(|device| Revocation::of_token(&device.token_sha256));
+    // The damaged file may hold a token under that name which our copy lacks.
+    let revocations: Revocations = by_token.chain(damage.is_some().then(|| Revocation::of_name(name))).collect();
+    let name = named.first().map_or(name, |device| &device.name).to_owned();
+
+    // The daemon comes before the list, whose lock may keep us waiting.
+    let recorded = revocations.record(folders);
+    let confirmed = tell_daemon(&revocations, folders);
+    let delisted = damage.map_or_else(|| delist(&name, &revocations, no_wait, folders), Err);
+    let tidied = Targets::tidy(folders);
+
+    if let (Err(unrecorded), Err(listed)) = (&recorded, &delisted) {
+        let state = match confirmed {
+            Ok(Some(_)) => "is cut off only UNTIL THE DAEMON IS STOPPED or the machine restarts",
+            _ => "STILL HAS ACCESS",
+        };
+        bail!(
+            "the revoke could be recorded nowhere, so {name:?} {state}; mend either of these, and revoke it again:\n\
+             {unrecorded:#}\n{listed:#}"
+        );
+    }
+    confirmed.with_context(|| {
+        format!("{name:?} is revoked, but MAY STILL HAVE ACCESS until you restart the daemon, which did not confirm")
     })?;
-    Ok(name)
+    let mut notes = Vec::new();
+    match delisted {
+        Err(damage) if named.is_empty() => return Err(unknown_name(&name, &list, damage)),
+        Err(error) => notes.push(format!("That holds whatever the list of devices says. But {error:#}")),
+        Ok(()) => notes.extend(tidied.err().map(|error| format!("{error:#}"))),
+    }
+    notes.extend(advice(&name, folders));
+    Ok(Revoked { name, notes })
 }
 
-/// Does what can be done without the disk, and says how things stand.
-fn bar(device: &Device, folders: &Folders) -> String {
-    let request = Request::Bar { token: device.token_sha256.clone() };
-    let state = match Client::connect_to_running(folders).and_then(|mut daemon| daemon.ask::<Status>(&request)) {
-        Ok(_) => "is cut off only UNTIL THE DAEMON RESTARTS",
-        Err(_) => "STILL HAS ACCESS",
-    };
-    format!("{:?} was not revoked, and {state}; mend this and revoke it again", device.name)
+/// `None` when no daemon runs.
+fn tell_daemon(revocations: &Revocations, folders: &Folders) -> Result<Option<Status>> {
+    let request = Request::Revoke { revocations: revocations.clone() };
+    Client::connect(folders)?.map(|mut daemon| daemon.ask(&request)).transpose()
+}
+
+fn delist(name: &str, revocations: &Revocations, no_wait: bool, folders: &Folders) -> Result<()> {
+    Devices::update(folders, |stored| {
+        stored.apply(revocations);
+        stored.awaited.retain(|awaited| !(no_wait && awaited.device.is_called(name)));
+        Ok(())
+    })
+}
+
+/// A typing mistake must not pass for a revoke.
+fn unknown_name(name: &str, last_good: &Devices, damage: anyhow::Error) -> anyhow::Error {
+    let known: Vec<_> = last_good.devices.iter().map(|device| device.name.as_str()).collect();
+    let known = if known.is_empty() { String::new() } else { format!(" The last known are {}.", known.join(", ")) };
+    anyhow!(
+        "cannot tell whether a device is called {name:?}. If one is, it is now revoked for good.{known}\n{damage:#}"
+    )
+}
+
+fn advice(name: &str, folders: &Folders) -> Vec<String> {
+    let mut notes = Vec::new();
+    let status = running::status(folders).ok().flatten();
+    // A device that was connected confirms within moments, so this is worded for both.
+    if let Some(awaited) = status.iter().flat_map(|it| &it.awaited).find(|it| it.device.is_called(name))
+        && Devices::load(folders).is_ok_and(|list| list.devices.is_empty())
+    {
+        notes.push(format!(
+            "The port admits nobody now. It closes once {name} has learned of this, at the latest {}.\n\
+             `clv revoke {name:?} --no-wait` closes it now.",
+            devices::end_of_wait(awaited)
+        ));
+    }
+    // A topic has no list of subscribers, so we cannot take one off it.
+    for target in Targets::current(folders).unwrap_or_default().targets {
+        if let Route::Ntfy(topic) = target.route {
+            let what = if topic.details { "your commands and project names" } else { "your alerts" };
+            notes.push(format!(
+                "If it subscribes to your ntfy topic, it still gets {what}. Then run\n\
+                 `clv push remove {}`, and `clv push add` for a new topic.",
+                target.name
+            ));
+        }
+    }
+    notes
 }

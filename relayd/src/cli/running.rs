@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 
+use super::output;
 use crate::daemon::control::{Client, Request, Status};
 use crate::store::Folders;
 
@@ -16,10 +17,35 @@ pub fn reload(folders: &Folders) -> Result<Option<Status>> {
     Client::connect(folders)?.map(|mut daemon| daemon.ask(&request)).transpose()
 }
 
+/// With the data folder that the daemon uses, if one runs.
+pub fn folders_of(status: Option<&Status>, own: &Folders) -> Folders {
+    Folders { data: status.map_or(&own.data, |status| &status.data).clone(), ..own.clone() }
+}
+
+pub const UNRECORDED_REVOKE: &str = "a revoke could be recorded nowhere, and lasts only as long as this daemon";
+pub const RECORD_REVOKE: &str = "make the data folder writable, and revoke the device again";
+
+/// Before the service is restarted from outside, which hands nothing over.
+pub fn ensure_restart_revives_nobody(folders: &Folders) -> Result<()> {
+    ensure!(!has_unrecorded_revoke(folders), "nothing was restarted, as {UNRECORDED_REVOKE}; {RECORD_REVOKE}");
+    Ok(())
+}
+
+/// Before the service is stopped. That shuts every device out, so it is never refused.
+pub fn warn_of_unrecorded_revoke(folders: &Folders) {
+    if has_unrecorded_revoke(folders) {
+        output::warn(format_args!("{UNRECORDED_REVOKE}; before the next start, {RECORD_REVOKE}"));
+    }
+}
+
+fn has_unrecorded_revoke(folders: &Folders) -> bool {
+    matches!(status(folders), Ok(Some(Status { has_unrecorded_revoke: true, .. })))
+}
+
 /// A terminal and a service can disagree about XDG_DATA_HOME, and so about who is paired.
 pub fn ensure_same_devices(status: &Status, folders: &Folders) -> Result<()> {
     ensure!(
-        status.data == folders.data,
+        Folders::are_same(&status.data, &folders.data),
         "the daemon keeps its devices in {}, but this terminal uses {}; give both the same XDG_DATA_HOME",
         status.data.display(),
         folders.data.display()

@@ -51,12 +51,14 @@ pub fn run(Args { action }: Args, folders: &Folders) -> Result<()> {
         }
         Action::Start | Action::Restart => {
             ensure!(state.installed, "the service is not installed; run `clv setup`");
+            running::ensure_restart_revives_nobody(folders)?;
             service.restart()?;
             let verb = if state.running { "Restarted" } else { "Started" };
             say(format_args!("{verb} the service (pid {}).", wait_until_ready(folders)?.pid))
         }
         Action::Stop => {
             let was_running = state.running || instance::find(folders).is_some();
+            running::warn_of_unrecorded_revoke(folders);
             service.stop()?;
             say(match (was_running, state.enabled && state.manager != Manager::Homebrew) {
                 (false, _) => "The service was not running.",

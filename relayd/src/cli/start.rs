@@ -1,8 +1,6 @@
 //! `clv start`
 
-use std::env;
 use std::os::unix::process::CommandExt;
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -109,7 +107,7 @@ fn run_service(args: &Args, folders: &Folders) -> Result<()> {
         log::info!("stopped");
         return Ok(());
     }
-    let error = Command::new(upkeep.clv()).args(env::args_os().skip(1)).exec();
+    let error = recovery::same_command(upkeep.clv()).exec();
     log::warn!("cannot restart: {error}");
     Err(error).with_context(|| format!("cannot run {}", upkeep.clv().display()))
 }

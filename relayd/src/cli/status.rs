@@ -14,7 +14,7 @@ use crate::daemon::control::{Client, PromptStatus, Request, SessionStatus, Statu
 use crate::host::tailscale::Mode;
 use crate::net::base_url::BaseUrl;
 use crate::relay::vigil::Wakefulness;
-use crate::store::devices::Devices;
+use crate::store::devices::{Awaited, Devices};
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
 
@@ -36,6 +36,8 @@ struct Report {
     hook: Hook,
     pause: Option<Pause>,
     devices: Vec<Listed>,
+    locked_out: bool,
+    awaited: Vec<Uninformed>,
     sessions: Vec<SessionStatus>,
     prompts: Vec<PromptStatus>,
     problems: Vec<String>,
@@ -56,6 +58,14 @@ struct Daemon {
     public_url: Option<BaseUrl>,
     tailscale: Mode,
     sleep: Wakefulness,
+}
+
+/// A revoked device that has yet to learn of it.
+#[derive(Serialize)]
+struct Uninformed {
+    name: String,
+    #[serde(skip)]
+    until: String,
 }
 
 #[derive(Serialize)]
@@ -89,10 +99,12 @@ fn ask_daemon(folders: &Folders) -> (Option<Status>, Result<()>) {
 fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
     let mut problems = Vec::new();
     let hook = inspect_hook(folders, &mut problems);
-    let mut daemons_folders = folders.clone();
+    let daemons_folders = running::folders_of(status.as_ref(), folders);
     if let Some(status) = &status {
         problems.extend(running::ensure_same_devices(status, folders).err().map(|error| error.to_string()));
-        daemons_folders.data.clone_from(&status.data);
+        if status.has_unrecorded_revoke {
+            problems.push(format!("{}; {}", running::UNRECORDED_REVOKE, running::RECORD_REVOKE));
+        }
         problems.extend(status.ways.problem.clone());
         let paired = Devices::load(&daemons_folders).unwrap_or_default().devices;
         problems.extend(paired.iter().filter_map(|device| whereabouts::lost_address(device, status)));
@@ -100,10 +112,14 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
             problems.push(format!("this clv is {}, unlike the daemon; restart the daemon", env!("CARGO_PKG_VERSION")));
         }
     }
-    let devices = devices::list(&daemons_folders, status.as_ref()).unwrap_or_else(|error| {
-        problems.push(format!("{error:#}"));
-        Vec::new()
-    });
+    let (devices, read) = devices::list(&daemons_folders, status.as_ref());
+    // The daemon may be unable to read what we can.
+    let of_daemon = status.as_ref().and_then(|it| Some(format!("{}: {}", devices::LOCKED_OUT, it.lock_out.as_ref()?)));
+    let lock_out = of_daemon.or(read.err().map(|error| format!("{error:#}")));
+    let locked_out = lock_out.is_some();
+    problems.extend(lock_out);
+    let describe = |it: &Awaited| Uninformed { name: it.device.name.clone(), until: devices::end_of_wait(it) };
+    let awaited = status.iter().flat_map(|status| &status.awaited).map(describe).collect();
     let fingerprint = status.as_mut().and_then(|status| {
         let found = certificate::fingerprint(status.tls.take(), &daemons_folders);
         found.inspect_err(|error| problems.push(format!("{error:#}"))).ok()?
@@ -125,7 +141,7 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
             sleep,
         });
     let pause = Pause::load(&daemons_folders).ok().filter(Pause::is_in_force);
-    Report { daemon, hook, pause, devices, sessions, prompts, problems }
+    Report { daemon, hook, pause, devices, locked_out, awaited, sessions, prompts, problems }
 }
 
 fn inspect_hook(folders: &Folders, problems: &mut Vec<String>) -> Hook {
@@ -144,7 +160,8 @@ fn inspect_hook(folders: &Folders, problems: &mut Vec<String>) -> Hook {
     Hook { settings: path, installed }
 }
 
-fn show(Report { daemon, hook, pause, devices, sessions, prompts, problems }: &Report) -> Result<()> {
+fn show(report: &Report) -> Result<()> {
+    let Report { daemon, hook, pause, devices, locked_out, awaited, sessions, prompts, problems } = report;
     let hook = match hook.installed {
         true => format!("registered in {}", hook.settings.display()),
         false => format!("not registered in {}; run `clv install-hook`", hook.settings.display()),
@@ -163,7 +180,13 @@ fn show(Report { daemon, hook, pause, devices, sessions, prompts, problems }: &R
     }
     section("Hook", vec![hook], "")?;
     pause.iter().try_for_each(|&pause| section("Paused", vec![super::pause::describe(pause)], ""))?;
-    section("Devices", output::table(devices.iter().map(device)), devices::NONE_PAIRED)?;
+    let if_none = if *locked_out { "unknown" } else { devices::NONE_PAIRED };
+    section("Devices", output::table(devices.iter().map(device)), if_none)?;
+    if !awaited.is_empty() {
+        let waiting =
+            |it: &Uninformed| format!("{} has yet to learn of it; we listen for it until {}", it.name, it.until);
+        section("Revoked", awaited.iter().map(waiting).collect(), "")?;
+    }
     if daemon.is_some() {
         section("Sessions", output::table(sessions.iter().map(session)), "none")?;
         section("Prompts", output::table(prompts.iter().map(prompt)), "none open")?;

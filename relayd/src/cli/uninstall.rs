@@ -12,8 +12,10 @@ use super::{guard, running};
 use crate::claude::settings;
 use crate::host::service::{self, Service, environment};
 use crate::host::{executable, tailscale};
-use crate::store::Folders;
 use crate::store::config::Config;
+use crate::store::devices::Devices;
+use crate::store::revocations::Revocations;
+use crate::store::{Document, Folders};
 
 /// Undo `clv setup`: stop the service for good and remove the hook and the MCP server everywhere
 #[derive(clap::Args)]
@@ -26,6 +28,7 @@ pub struct Args {
 
 pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
     guard::refuse_sudo("uninstall")?;
+    running::warn_of_unrecorded_revoke(folders);
     // First, or it could register the hook behind our back. Each part is tried, whatever became of the others.
     let mut is_whole = attempt(remove_service(folders));
     is_whole &= attempt(remove_mcp(folders)) & remove_hooks(folders);
@@ -43,8 +46,10 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
         if (&setups_folders.data, &setups_folders.config) != (&folders.data, &folders.config) {
             delete_files(&setups_folders)?;
         }
+        Revocations::folders(folders).iter().try_for_each(|folder| delete(folder))?;
         service::purge(folders)?;
     } else {
+        attempt(stop_waiting(&setups_folders));
         mention_other_daemon(folders)?;
         say("Your paired devices, history and config stay; `clv uninstall --purge` deletes them.")?;
     }
@@ -62,6 +67,15 @@ fn remove_service(folders: &Folders) -> Result<()> {
         true => "Stopped the service. It stays off until `clv setup`.",
         false => "The service was already off.",
     })
+}
+
+/// Or the next `clv setup` would open the port, and Tailscale, for devices that are no longer paired.
+fn stop_waiting(folders: &Folders) -> Result<()> {
+    if Devices::load(folders)?.awaited.is_empty() {
+        return Ok(());
+    }
+    Devices::update(folders, |stored| Ok(std::mem::take(&mut stored.awaited)))?;
+    say("No longer waiting for revoked devices to return and learn of it.")
 }
 
 /// A daemon does this as it stops, unless it is killed or Tailscale is down.

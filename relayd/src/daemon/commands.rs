@@ -16,6 +16,7 @@ use crate::host::random::random_token;
 use crate::host::warnings;
 use crate::present::{text, words};
 use crate::relay::{Event, Prompt, SessionView};
+use crate::store::Folders;
 
 const LONGEST_REQUEST: u64 = 1 << 20;
 
@@ -55,18 +56,16 @@ impl Daemon {
 
     async fn answer(&'static self, line: &str, stay: &mut Option<Stay>) -> Result<Value> {
         match serde_json::from_str(line).context("the daemon is another version of clv; restart it")? {
-            Request::Status => {}
+            Request::Status => self.reload_access_if_changed(),
             Request::Reload { data } => {
                 let own = &self.folders.data;
                 ensure!(
-                    data == *own,
+                    Folders::are_same(&data, own),
                     "the daemon keeps its devices in {}, not {}; give both the same XDG_DATA_HOME",
                     own.display(),
                     data.display()
                 );
                 self.reload_access()?;
-                // A listener that was dropped closes on its task's next turn.
-                smol::future::yield_now().await;
             }
             Request::Ways => return Ok(to_value(self.fresh_ways().await)?),
             Request::Presence { away } => {
@@ -75,7 +74,7 @@ impl Daemon {
             }
             Request::Send { session, text } => return Ok(to_value(self.follow_up(&session, &text).await)?),
             Request::ReloadOutbox => self.reload_outbox()?,
-            Request::Bar { token } => self.bar(token),
+            Request::Revoke { revocations } => self.revoke(&revocations),
             Request::Errand { errand } => {
                 return Ok(to_value(self.run_errand(errand).await.map_err(anyhow::Error::msg)?)?);
             }
@@ -87,12 +86,15 @@ impl Daemon {
                 return Ok(to_value(Guest { token, port: address.port() })?);
             }
         }
+        // A listener that was dropped closes on its task's next turn.
+        smol::future::yield_now().await;
         Ok(to_value(self.status())?)
     }
 
     pub(super) fn status(&'static self) -> Status {
         self.sample_input();
         let (relay, port, now) = (self.relay.borrow(), self.port.borrow(), Instant::now());
+        let links = self.links.borrow();
         let session = |it: &SessionView| SessionStatus {
             id: it.id.to_string(),
             title: it.description.title.clone(),
@@ -119,7 +121,10 @@ impl Daemon {
             listening: port.listening.iter().map(|(address, _)| address.to_string()).collect(),
             tls: self.config.tls.clone(),
             away: !relay.is_user_at_desk(now),
-            connected: self.links.borrow().connected(),
+            connected: links.connected(),
+            lock_out: links.access.lock_out().map(str::to_owned),
+            has_unrecorded_revoke: links.access.has_unrecorded_revoke(),
+            awaited: links.access.awaited().to_vec(),
             sessions: relay.sessions().iter().map(session).collect(),
             prompts: relay.prompts().map(prompt).collect(),
             remotes: self.remote_statuses(),

@@ -21,7 +21,8 @@ use crate::net::base_url::BaseUrl;
 use crate::relay::vigil::Wakefulness;
 use crate::store::Folders;
 use crate::store::config::TlsFiles;
-use crate::store::devices::{App, TokenHash};
+use crate::store::devices::{App, Awaited};
+use crate::store::revocations::Revocations;
 
 const PATIENCE: Duration = Duration::from_secs(3);
 /// The daemon itself waits for a follow-up's receipt.
@@ -37,8 +38,8 @@ pub enum Request {
     Status,
     /// What is stored in `data` has changed. Answered by a [`Status`] once that is in force.
     Reload { data: PathBuf },
-    /// Refuses a token that could not be taken off the list, until the daemon ends. Answered by a [`Status`].
-    Bar { token: TokenHash },
+    /// Puts these in force whether or not they are on the disk. Answered by a [`Status`], whatever else is wrong.
+    Revoke { revocations: Revocations },
     /// Answered by [`Ways`], once the daemon has looked for them anew.
     Ways,
     /// `clv away` and `clv here`. Answered by a [`Status`].
@@ -77,6 +78,14 @@ pub struct Status {
     pub awake_refusal: Option<String>,
     /// The names of the devices that are connected now.
     pub connected: Vec<String>,
+    /// Why every paired device is refused.
+    pub lock_out: Option<String>,
+    /// A revoke is known only to this process, and would end with it.
+    #[serde(default)]
+    pub has_unrecorded_revoke: bool,
+    /// The revoked devices that have yet to learn of it.
+    #[serde(default)]
+    pub awaited: Vec<Awaited>,
     pub sessions: Vec<SessionStatus>,
     pub prompts: Vec<PromptStatus>,
     /// Those whose socket is open.

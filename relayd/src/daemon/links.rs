@@ -1,4 +1,4 @@
-//! Who may connect, and who is connected.
+//! Who is connected. Nothing passes to or from a device once `access.rs` refuses it.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use smol::Timer;
 use smol::channel::Receiver;
 
 use super::Daemon;
+use super::access::Access;
 use crate::conversation::{Heard, LineId, Listening, Say};
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
@@ -17,11 +18,10 @@ use crate::host::tailscale::Mode;
 use crate::host::{recovery, thread};
 use crate::net::base_url::BaseUrl;
 use crate::net::throttle::Throttle;
-use crate::net::{Caller, addresses};
+use crate::net::{Caller, Claim, Refusal, addresses};
 use crate::present::spoken;
 use crate::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
-use crate::store::Document;
-use crate::store::devices::{App, Devices, LastSeen, TokenHash};
+use crate::store::devices::{App, LastSeen, TokenHash};
 use crate::voice::Voice;
 
 const MOST_LINKS_PER_DEVICE: usize = 8;
@@ -30,11 +30,12 @@ const LAST_SEEN_PAUSE: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub struct Links {
-    paired: HashMap<TokenHash, Identity>,
-    guests: HashMap<TokenHash, Identity>,
-    /// Revoked, but still on the disk.
+    pub access: Access,
+    /// Revoked, though nothing on the disk says so.
     pub barred: Vec<TokenHash>,
     open: BTreeMap<LinkId, (Identity, Outlet)>,
+    /// The open lines of the conversation, each with a handle to close it by.
+    lines: HashMap<LineId, (DeviceId, Receiver<Say>)>,
     opened: u64,
     has_resumption: bool,
     /// Not yet saved.
@@ -49,9 +50,8 @@ impl Links {
         }
     }
 
-    fn holder_of(&self, token: &str) -> Option<Identity> {
-        let hash = TokenHash::of(token);
-        self.paired.get(&hash).or_else(|| self.guests.get(&hash)).cloned()
+    fn refusal_on(&self, line: LineId) -> Option<Refusal> {
+        self.lines.get(&line).and_then(|(device, _)| self.access.refusal_of(device))
     }
 
     pub fn any_connected(&self) -> bool {
@@ -71,10 +71,6 @@ impl Links {
     }
 }
 
-fn identity(hash: &TokenHash, name: &str, app: App, has_past: bool) -> (TokenHash, Identity) {
-    (hash.clone(), Identity { id: hash.as_str().into(), name: name.to_owned(), app, has_past })
-}
-
 /// Omi calls whenever anybody near it speaks, which is nothing to keep a record of.
 fn log_visit(device: &Identity, what: &str) {
     if device.app != App::Omi {
@@ -83,52 +79,30 @@ fn log_visit(device: &Identity, what: &str) {
 }
 
 impl Daemon {
-    pub(super) fn reload_devices(&'static self) -> Result<()> {
-        self.reload_push_targets();
-        let stored = Devices::load(&self.folders)?;
-        let seen = LastSeen::load(&self.folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default().seen;
-        let paired = stored
-            .devices
-            .iter()
-            .map(|it| identity(&it.token_sha256, &it.name, it.app, seen.contains_key(&it.token_sha256)));
-        self.links.borrow_mut().paired = paired.collect();
-        self.enforce_pairings();
-        self.open_port(&stored)
-    }
-
-    pub(super) fn bar(&'static self, token: TokenHash) {
-        log::warn!("a device could not be revoked, and is cut off only until a restart; run `clv revoke` again");
-        self.links.borrow_mut().barred.push(token);
-        self.enforce_pairings();
-        self.reload_push_targets();
-    }
-
-    /// `None` ends the guest's stay.
-    pub(super) fn set_guest(&'static self, token: &str, app: Option<App>) {
-        let hash = TokenHash::of(token);
-        self.links.borrow_mut().guests.remove(&hash);
-        self.links.borrow_mut().guests.extend(app.map(|app| identity(&hash, "clv try", app, false)));
-        self.enforce_pairings();
-    }
-
-    fn enforce_pairings(&'static self) {
-        let mut links = self.links.borrow_mut();
-        let Links { paired, barred, .. } = &mut *links;
-        paired.retain(|token, _| !barred.contains(token));
-        let allowed: Vec<_> =
-            links.paired.values().chain(links.guests.values()).map(|device| device.id.clone()).collect();
-        for (_, outlet) in links.open.values().filter(|(device, _)| !allowed.contains(&device.id)) {
-            outlet.cut(Cut::Revoked);
+    /// Cuts off every device that is refused now, and tells the relay who is left.
+    pub(super) fn enforce_access(&'static self) {
+        let links = self.links.borrow();
+        for (device, outlet) in links.open.values() {
+            if let Some(refusal) = links.access.refusal_of(&device.id) {
+                outlet.cut(Cut::Refused(refusal));
+            }
         }
+        // A line that just ends is one that its device dials again.
+        for (device, says) in links.lines.values() {
+            if links.access.refusal_of(device) == Some(Refusal::LockedOut) {
+                says.close();
+            }
+        }
+        let (admitted, not_revoked) = (links.access.admitted(), links.access.not_revoked());
         drop(links);
-        self.end_talk_except(&allowed);
-        self.feed(Event::Paired(allowed));
+        self.end_talk_except(&not_revoked);
+        self.feed(Event::Paired(admitted));
     }
 
     fn note_seen(&'static self, device: &Identity) {
         let links = &mut *self.links.borrow_mut();
-        let Some((hash, _)) = links.paired.iter().find(|(_, paired)| paired.id == device.id) else { return };
-        links.seen.insert(hash.clone(), unix_time());
+        let Some(hash) = links.access.note_visit(&device.id) else { return };
+        links.seen.insert(hash, unix_time());
         if !std::mem::replace(&mut links.is_saving, true) {
             self.spawn(self.keep_saving_last_seen());
         }
@@ -157,17 +131,32 @@ impl Hub for &'static Daemon {
     }
 
     fn name_of(&self, device: &DeviceId) -> Option<String> {
-        let links = self.links.borrow();
-        links.paired.values().chain(links.guests.values()).find(|it| it.id == *device).map(|it| it.name.clone())
+        self.links.borrow().access.identify(device).ok().map(|identity| identity.name.clone())
     }
 
-    async fn identify(&self, token: &str, caller: &Caller) -> Option<Identity> {
+    async fn identify(&self, token: &str, caller: &Caller) -> Result<Identity, Refusal> {
         recovery::shared(|| self.reload_access_if_changed());
-        let found = self.links.borrow().holder_of(token);
-        if found.is_none() {
+        let token_hash: DeviceId = TokenHash::of(token).as_str().into();
+        let found = self.links.borrow().access.identify(&token_hash).cloned();
+        let refusal = found.as_ref().err().copied();
+        caller.claim.replace(Some(Claim { token_hash, refusal }));
+        // A lock-out answers a good token as it does a bad one, so there is nothing to guess.
+        if refusal.is_some_and(|refusal| refusal != Refusal::LockedOut) {
             self.slow_down(caller).await;
         }
         found
+    }
+
+    fn refusal_of(&self, device: &DeviceId) -> Option<Refusal> {
+        self.links.borrow().access.refusal_of(device)
+    }
+
+    fn is_locked_out(&self) -> bool {
+        self.links.borrow().access.lock_out().is_some()
+    }
+
+    fn note_informed(&self, device: &DeviceId) {
+        recovery::shared(|| self.stop_waiting_for(device));
     }
 
     async fn slow_down(&self, Caller { address, .. }: &Caller) {
@@ -195,15 +184,35 @@ impl Hub for &'static Daemon {
     }
 
     fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>) {
-        recovery::shared(|| self.add_line(device))
+        recovery::shared(|| {
+            let (line, says) = self.add_line(device);
+            self.links.borrow_mut().lines.insert(line, (device.id.clone(), says.clone()));
+            // A caller may take a minute between showing its token and using it.
+            if self.refusal_of(&device.id).is_some() {
+                self.enforce_access();
+            }
+            (line, says)
+        })
     }
 
     fn hear(&self, line: LineId, heard: Option<Heard>) {
-        recovery::shared(|| self.hear_on(line, heard));
+        recovery::shared(|| {
+            if heard.is_none() {
+                self.links.borrow_mut().lines.remove(&line);
+            }
+            if self.links.borrow().refusal_on(line).is_none() {
+                self.hear_on(line, heard);
+            }
+        });
     }
 
     fn at_its_turn(&self, line: LineId, say: Say) -> Option<Say> {
-        recovery::shared(|| self.update_say(line, say))
+        let refusal = self.links.borrow().refusal_on(line);
+        match refusal {
+            None => recovery::shared(|| self.update_say(line, say)),
+            Some(Refusal::LockedOut) => None,
+            Some(Refusal::Unknown | Refusal::Revoked) => Some(Say::Revoked),
+        }
     }
 
     async fn save_photo(&self, bytes: Vec<u8>) -> Result<PathBuf, String> {
@@ -239,6 +248,9 @@ impl Daemon {
         its_own.skip(MOST_LINKS_PER_DEVICE - 1).for_each(|(_, outlet)| outlet.cut(Cut::Replaced));
         links.opened += 1;
         let (id, (outlet, updates)) = (LinkId(links.opened), link::queue());
+        if let Some(refusal) = links.access.refusal_of(&device.id) {
+            outlet.cut(Cut::Refused(refusal));
+        }
         links.open.insert(id, (device.clone(), outlet));
         (id, updates)
     }

@@ -3,6 +3,7 @@
 //! Each task below waits for one kind of thing, turns it into events, and gives them to
 //! [`Daemon::feed`]. Nothing is borrowed across an `await`.
 
+mod access;
 mod awake;
 mod commands;
 pub mod control;
@@ -94,6 +95,7 @@ struct Daemon {
     talk: RefCell<talk::Talk>,
     wake_upkeep: Nudge,
     wake_saver: Nudge,
+    wake_device_saver: Nudge,
     wake_sockets: Nudge,
     is_reading_idle_time: Cell<bool>,
     /// The files as they were when last put in force.
@@ -146,6 +148,7 @@ pub fn run(
     daemon.spawn(daemon.keep_ringing());
     daemon.spawn(daemon.serve_push_requests());
     daemon.spawn(daemon.keep_saving());
+    daemon.spawn(daemon.keep_devices_saved());
     on_ready(&daemon.status());
 
     let stopped = async {
@@ -209,6 +212,7 @@ impl Daemon {
             talk: RefCell::default(),
             wake_upkeep: Nudge::default(),
             wake_saver: Nudge::default(),
+            wake_device_saver: Nudge::default(),
             wake_sockets: Nudge::default(),
             is_reading_idle_time: Cell::default(),
             access_read: Cell::default(),

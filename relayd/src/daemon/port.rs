@@ -1,4 +1,4 @@
-//! The device port, which is open only while a device is paired.
+//! The device port, which is open only while a device is paired, or a revoked one has yet to learn of it.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener};
 
@@ -14,6 +14,8 @@ use crate::store::devices::Devices;
 pub struct Port {
     pub number: Option<u16>,
     pub listening: Vec<(SocketAddr, Task<()>)>,
+    /// Tailscale is to forward to it: a device is paired, or an awaited one returns that way.
+    pub is_published: bool,
 }
 
 impl Port {
@@ -31,7 +33,8 @@ impl Daemon {
     pub(super) fn open_port(&'static self, stored: &Devices) -> Result<()> {
         self.wake_ways.send();
         let port = &mut *self.port.borrow_mut();
-        let held = stored.port.filter(|_| !stored.devices.is_empty());
+        port.is_published = !stored.devices.is_empty() || stored.awaited.iter().any(|it| it.device.public.is_some());
+        let held = stored.port.filter(|_| stored.paired_and_awaited().next().is_some());
         let number = match self.config.port {
             Some(0) => match held.or(port.number) {
                 Some(number) => Some(number),

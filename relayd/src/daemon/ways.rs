@@ -155,7 +155,8 @@ impl Daemon {
         if let Some(host) = config.host.clone().filter(|_| port.is_some()) {
             is_listening = self.move_port(&thread::run(move || addresses::own_addresses(&host)).await).await;
         }
-        let (old, new) = (self.ways(), thread::run(move || Ways::establish(&folders, &config, port)).await);
+        let published = port.filter(|_| self.port.borrow().is_published);
+        let (old, new) = (self.ways(), thread::run(move || Ways::establish(&folders, &config, published)).await);
         if let Some(problem) = new.problem.as_ref().filter(|_| new.problem != old.problem) {
             log::warn!("{problem}");
         }

@@ -7,6 +7,7 @@ use smol::channel::{self, Receiver, Sender};
 use smol::future;
 
 use super::{Hub, Identity};
+use crate::net::Refusal;
 use crate::relay::{DeviceEvent, LinkId, Update};
 
 const MOST_QUEUED_BYTES: usize = 4 << 20;
@@ -14,7 +15,7 @@ const MOST_QUEUED_BYTES: usize = 4 << 20;
 /// Why the daemon ends a connection.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cut {
-    Revoked,
+    Refused(Refusal),
     TooSlow,
     /// The device has opened too many others since.
     Replaced,

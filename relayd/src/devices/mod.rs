@@ -8,6 +8,7 @@ pub mod link;
 mod moving;
 mod omi;
 mod pebble;
+mod refusals;
 mod xiaozhi;
 
 use std::path::PathBuf;
@@ -19,15 +20,17 @@ use serde_json::{Value, json};
 use smol::channel::Receiver;
 
 use crate::conversation::{Heard, LineId, Listening, Say};
-use crate::net::Caller;
 use crate::net::assets::Asset;
 use crate::net::base_url::BaseUrl;
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
+use crate::net::{Caller, Refusal};
 use crate::relay::{DeviceEvent, DeviceId, LinkId};
 use crate::store::devices::App;
 use crate::voice::Voice;
 use link::Updates;
+use refusals::Refusals;
+pub use xiaozhi::ota_url as xiaozhi_ota_url;
 
 /// A device whose token was good.
 #[derive(Clone, Debug)]
@@ -43,8 +46,13 @@ pub struct Identity {
 pub trait Hub: Clone + 'static {
     /// Random, and new with each start, as the numbers of entries are.
     fn run_id(&self) -> &str;
-    /// At once for a good token. A caller that keeps sending bad ones is kept waiting.
-    fn identify(&self, token: &str, caller: &Caller) -> impl Future<Output = Option<Identity>>;
+    /// At once for a good token. A caller that keeps sending bad ones is kept waiting. It sets [`Caller::claim`].
+    fn identify(&self, token: &str, caller: &Caller) -> impl Future<Output = Result<Identity, Refusal>>;
+    /// Why a device would be refused now.
+    fn refusal_of(&self, device: &DeviceId) -> Option<Refusal>;
+    fn is_locked_out(&self) -> bool;
+    /// The device has learned that its token is dead, so the port need not stay open for it.
+    fn note_informed(&self, device: &DeviceId);
     /// What [`Hub::identify`] does on a bad token, for any other bad secret.
     fn slow_down(&self, caller: &Caller) -> impl Future<Output = ()>;
     /// Where a browser that is at `current` had better be.
@@ -72,16 +80,19 @@ pub trait Hub: Clone + 'static {
 pub struct Router<H> {
     hub: H,
     streams: EventStreams,
+    refusals: Refusals,
+    boots: xiaozhi::Boots,
 }
 
 impl<H> Router<H> {
     pub fn new(hub: H) -> Self {
-        Self { hub, streams: EventStreams::default() }
+        Self { hub, streams: EventStreams::default(), refusals: Refusals::default(), boots: xiaozhi::Boots::default() }
     }
 }
 
 impl<H: Hub> Routes for Router<H> {
     async fn route(&self, request: &mut Request, caller: &Rc<Caller>) -> Reply {
+        caller.claim.take();
         let reply = match (request.method(), request.uri().path()) {
             (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.hub.clone(), caller.clone())),
             (&Method::POST, "/events") => clairvoyant::stream(request, &self.streams, self.hub.clone(), caller).await,
@@ -90,6 +101,7 @@ impl<H: Hub> Routes for Router<H> {
             (&Method::POST | &Method::OPTIONS, "/transcribe" | "/speak") => {
                 Ok(clairvoyant::voice::serve(request, &self.hub, caller).await)
             }
+            (&Method::POST, refusals::WIPED) => refusals::wiped(request, &self.hub, caller).await,
             (&Method::POST, "/address") => moving::offer(request, &self.hub, caller).await,
             (&Method::GET, path) if path.starts_with(moving::PROOF) => Ok(moving::prove(path)),
             (&Method::GET, "/voice") => Ok(hermes::socket::accept(request, self.hub.clone(), caller).await),
@@ -101,12 +113,14 @@ impl<H: Hub> Routes for Router<H> {
                 pebble::serve(request, self.hub.clone(), caller).await
             }
             (&Method::GET, "/xiaozhi") => Ok(xiaozhi::accept(request, self.hub.clone(), caller).await),
-            (&Method::POST, path) if path.starts_with(xiaozhi::OTA) => xiaozhi::ota(request, &self.hub, caller).await,
+            (&Method::POST, path) if path.starts_with(xiaozhi::OTA) => {
+                xiaozhi::ota(request, &self.boots, &self.hub, caller).await
+            }
             (&Method::GET, "/health") => Ok(Reply::Http(http::json(StatusCode::OK, &json!({"ok": true})))),
             (&Method::GET | &Method::HEAD, path) if !path.starts_with("/dashboard/") => page(request, caller),
             _ => Err(StatusCode::NOT_FOUND),
         };
-        reply.unwrap_or_else(Reply::status)
+        self.refusals.review(reply.unwrap_or_else(Reply::status), request, &self.hub, caller).await
     }
 }
 
@@ -118,10 +132,22 @@ fn page(request: &Request, caller: &Caller) -> Result<Reply, StatusCode> {
 }
 
 /// The device whose token this is, if it was paired for one of `apps` and may send it from where it is.
+///
+/// Answer `None` as a bad token. In a lock-out, [`Refusals::review`] replaces that answer.
 async fn admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -> Option<Identity> {
-    let device =
-        caller.may_send_token(apps.iter().any(|app| app.lacks_tls())).then(|| hub.identify(token, caller))?.await;
-    device.filter(|it| apps.contains(&it.app) && caller.may_send_token(it.app.lacks_tls())).inspect(|_| caller.admit())
+    try_to_admit(token, apps, hub, caller).await.ok()
+}
+
+async fn try_to_admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -> Result<Identity, Refusal> {
+    if !caller.may_send_token(apps.iter().any(|app| app.lacks_tls())) {
+        return Err(Refusal::Unknown);
+    }
+    let device = hub.identify(token, caller).await?;
+    if !apps.contains(&device.app) || !caller.may_send_token(device.app.lacks_tls()) {
+        return Err(Refusal::Unknown);
+    }
+    caller.admit();
+    Ok(device)
 }
 
 /// Of a path such as `/omi/TOKEN/transcript`, for an app that can send its token in no other way. Never log the path.

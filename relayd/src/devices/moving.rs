@@ -11,7 +11,7 @@ use ring::hmac;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Hub;
+use super::{Hub, admit};
 use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::base_url::BaseUrl;
@@ -33,9 +33,8 @@ fn proof_of(challenge: &str) -> String {
 
 /// `POST /address`
 pub async fn offer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
-    let token = http::bearer(request).filter(|_| caller.may_send_token(false)).ok_or(StatusCode::UNAUTHORIZED)?;
-    let device = hub.identify(token, caller).await.filter(|it| it.app == App::Web).ok_or(StatusCode::UNAUTHORIZED)?;
-    caller.admit();
+    let token = http::bearer(request).ok_or(StatusCode::UNAUTHORIZED)?;
+    let device = admit(token, &[App::Web], hub, caller).await.ok_or(StatusCode::UNAUTHORIZED)?;
     let body = http::read_body(request, LARGEST_BODY).await?;
     let Whereabouts { current } = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
     let offer = hub.better_address(&device, current).await.map_or(json!({}), |url| {

@@ -5,10 +5,10 @@
 
 use std::cell::Cell;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::process::{self, Command};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{env, panic, thread};
 
@@ -19,6 +19,8 @@ use super::executable;
 
 /// For the next start: the seconds to wait, a space, and the cause.
 const VARIABLE: &str = "CLV_RESTARTED";
+/// For the next start: what [`hand_over`] was last given.
+const HANDOVER_VARIABLE: &str = "CLV_HANDOVER";
 /// In seconds. A daemon that has lasted this long starts again at once.
 const LONGEST_PAUSE: u64 = 60;
 
@@ -29,6 +31,7 @@ struct Start {
 }
 
 static START: OnceLock<Start> = OnceLock::new();
+static HANDOVER: Mutex<String> = Mutex::new(String::new());
 
 thread_local! {
     static IS_CONTAINED: Cell<bool> = const { Cell::new(false) };
@@ -40,8 +43,11 @@ thread_local! {
 /// No other thread may run, as this changes the environment.
 pub unsafe fn arm() -> Result<()> {
     let (word, mut next_pause) = (env::var(VARIABLE).unwrap_or_default(), 0);
-    // SAFETY: the caller's promise.
-    unsafe { env::remove_var(VARIABLE) };
+    hand_over(env::var(HANDOVER_VARIABLE).unwrap_or_default());
+    for name in [VARIABLE, HANDOVER_VARIABLE] {
+        // SAFETY: the caller's promise.
+        unsafe { env::remove_var(name) };
+    }
     if let Some((pause, cause)) = word.split_once(' ') {
         let pause = pause.parse().unwrap_or(0).min(LONGEST_PAUSE);
         log::warn!("starting afresh, as {cause}");
@@ -62,11 +68,27 @@ pub unsafe fn arm() -> Result<()> {
     Ok(())
 }
 
+/// Keeps `text` through every restart that the daemon makes by itself, for what no disk would take.
+pub fn hand_over(text: String) {
+    *HANDOVER.lock().unwrap_or_else(PoisonError::into_inner) = text;
+}
+
+pub fn handed_over() -> String {
+    HANDOVER.lock().unwrap_or_else(PoisonError::into_inner).clone()
+}
+
+/// The command that this process was started with. Every restart executes this, so that none drops the handover.
+pub fn same_command(clv: &Path) -> Command {
+    let mut command = Command::new(clv);
+    command.args(env::args_os().skip(1)).env(HANDOVER_VARIABLE, handed_over());
+    command
+}
+
 /// Executes the same command in this process, so it needs no service manager.
 pub fn start_afresh(cause: &str) -> ! {
     if let Some(Start { clv, at, next_pause }) = START.get() {
         let pause = if at.elapsed().as_secs() < LONGEST_PAUSE { *next_pause } else { 0 };
-        let error = Command::new(clv).args(env::args_os().skip(1)).env(VARIABLE, format!("{pause} {cause}")).exec();
+        let error = same_command(clv).env(VARIABLE, format!("{pause} {cause}")).exec();
         log::error!("cannot run {}: {error}", clv.display());
     }
     log::error!("stopping, as {cause}");

@@ -56,6 +56,11 @@ impl Watcher {
         Self { kinds: EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME, ..Self::default() }
     }
 
+    /// Also hears of a change of mode or owner, which can make a file readable or not.
+    pub fn with_permissions() -> Self {
+        Self { kinds: EventKindMask::CORE, ..Self::default() }
+    }
+
     /// Watches from the call on, not from the first poll, so nothing is missed by looking at the files in between.
     pub fn first_change(mut self, files: BTreeSet<PathBuf>) -> impl Future<Output = ()> {
         self.watch_only(files);

@@ -61,10 +61,10 @@ impl Channel for EventStream {
         self.down.send(text.into()).await.map_err(|_| Closed)
     }
 
-    async fn close(mut self, last_words: Option<String>, _: u16, _: &'static str) {
+    async fn close(mut self, last_words: impl IntoIterator<Item = String>, _: u16, _: &'static str) {
         // A POST must not be told "accepted" while the last words wait for a stalled peer.
         self.up.close();
-        if let Some(text) = last_words {
+        for text in last_words {
             within(TIME_TO_CLOSE, self.send(text)).await;
         }
     }

@@ -184,6 +184,6 @@ pub(super) async fn serve(stream: Box<dyn Stream>, caller: Rc<Caller>, routes: i
     {
         let (stream, unread) = (parts.io.into_inner(), parts.read_buf.to_vec());
         drop(parts.read_buf);
-        talk(WebSocket::over(stream, unread, largest_message).await).await;
+        talk(WebSocket::over(stream, unread, largest_message, Rc::clone(&caller)).await).await;
     }
 }

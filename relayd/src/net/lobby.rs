@@ -14,9 +14,29 @@ use crate::host::clock::within;
 const SEATS: usize = 64;
 pub(super) const TIME_TO_AUTHENTICATE: Duration = Duration::from_secs(10);
 
+/// Why a token gets nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Unknown,
+    Revoked,
+    /// We cannot tell who is paired just now. The device must keep its token, and try again.
+    LockedOut,
+}
+
+/// A token that a caller has shown, and how it fared then.
+#[derive(Clone)]
+pub struct Claim {
+    pub token_hash: Rc<str>,
+    pub refusal: Option<Refusal>,
+}
+
 /// The other end of a connection.
 pub struct Caller {
     pub address: IpAddr,
+    /// Of the request that is being served.
+    pub claim: RefCell<Option<Claim>>,
+    /// The code that we closed its WebSocket with, once it has answered that and so has all that came before.
+    pub confirmed_close: Cell<Option<u16>>,
     pub(super) is_encrypted: Cell<bool>,
     is_admitted: Cell<bool>,
     /// Closed when the caller leaves the lobby, one way or the other.
@@ -88,6 +108,13 @@ impl Lobby {
         }
         let (address, seat) = (address.to_canonical(), channel::bounded(1));
         seats.push_back((address, seat.0.clone()));
-        Rc::new(Caller { address, is_encrypted: Cell::new(false), is_admitted: Cell::new(false), seat })
+        Rc::new(Caller {
+            address,
+            claim: RefCell::default(),
+            confirmed_close: Cell::default(),
+            is_encrypted: Cell::new(false),
+            is_admitted: Cell::new(false),
+            seat,
+        })
     }
 }

@@ -17,7 +17,7 @@ pub mod websocket;
 use std::time::Duration;
 
 pub use async_tungstenite::tungstenite::Utf8Bytes as Text;
-pub use lobby::Caller;
+pub use lobby::{Caller, Claim, Refusal};
 
 const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 
@@ -29,5 +29,10 @@ pub trait Channel {
     fn text(&mut self) -> impl Future<Output = Result<Text, Closed>>;
     fn send(&mut self, text: String) -> impl Future<Output = Result<(), Closed>>;
     /// Sends `last_words` and closes in good order, if the peer still listens.
-    fn close(self, last_words: Option<String>, code: u16, reason: &'static str) -> impl Future<Output = ()>;
+    fn close(
+        self,
+        last_words: impl IntoIterator<Item = String>,
+        code: u16,
+        reason: &'static str,
+    ) -> impl Future<Output = ()>;
 }

@@ -1,5 +1,6 @@
 //! A WebSocket with small buffers and bounded messages.
 
+use std::rc::Rc;
 use std::time::Duration;
 
 use async_tungstenite::WebSocketStream;
@@ -11,7 +12,7 @@ use smol::stream::StreamExt;
 
 use super::framewise::Framewise;
 use super::http::{Reply, Stream};
-use super::{Channel, Closed, TIME_TO_CLOSE, Text};
+use super::{Caller, Channel, Closed, TIME_TO_CLOSE, Text};
 use crate::host::clock::within;
 use crate::host::memory;
 
@@ -24,6 +25,9 @@ const TIME_TO_SEND: Duration = Duration::from_secs(20);
 /// A close frame's code and reason.
 pub type Goodbye = (u16, &'static str);
 pub const GOING_AWAY: Goodbye = (1001, "");
+pub const POLICY_VIOLATION: u16 = 1008;
+pub const TRY_AGAIN_LATER: u16 = 1013;
+pub const LOCKED_OUT: Goodbye = (TRY_AGAIN_LATER, "locked out");
 pub const REPLACED: Goodbye = (4000, "replaced");
 /// The one code that stops a client from retrying.
 pub const UNAUTHORIZED: Goodbye = (4401, "unauthorized");
@@ -42,10 +46,16 @@ pub struct WebSocket {
     inner: WebSocketStream<Framewise>,
     /// Its read buffer has grown for a large message, and would never shrink.
     is_swollen: bool,
+    caller: Rc<Caller>,
 }
 
 impl WebSocket {
-    pub(super) async fn over(stream: Box<dyn Stream>, unread: Vec<u8>, largest_message: usize) -> Self {
+    pub(super) async fn over(
+        stream: Box<dyn Stream>,
+        unread: Vec<u8>,
+        largest_message: usize,
+        caller: Rc<Caller>,
+    ) -> Self {
         let config = WebSocketConfig::default()
             .read_buffer_size(READ_BUFFER)
             .write_buffer_size(0)
@@ -54,7 +64,7 @@ impl WebSocket {
             .max_message_size(Some(largest_message))
             .max_frame_size(Some(largest_message));
         let inner = WebSocketStream::from_raw_socket(Framewise::new(stream, unread), Role::Server, Some(config)).await;
-        Self { inner, is_swollen: false }
+        Self { inner, is_swollen: false, caller }
     }
 
     /// Starts over with new buffers. Only the flush can wait, so it may be cancelled.
@@ -129,9 +139,9 @@ impl Channel for WebSocket {
         }
     }
 
-    async fn close(mut self, last_words: Option<String>, code: u16, reason: &'static str) {
+    async fn close(mut self, last_words: impl IntoIterator<Item = String>, code: u16, reason: &'static str) {
         let goodbye = async {
-            if let Some(text) = last_words {
+            for text in last_words {
                 self.send(text).await?;
             }
             self.inner
@@ -139,7 +149,10 @@ impl Channel for WebSocket {
                 .await
                 .map_err(|_| Closed)?;
             // Closing with input unread would reset the connection, and lose what we just sent.
-            while self.text().await.is_ok() {
+            while let Some(Ok(message)) = self.inner.next().await {
+                if message.is_close() {
+                    self.caller.confirmed_close.set(Some(code));
+                }
                 smol::future::yield_now().await;
             }
             Ok::<_, Closed>(())

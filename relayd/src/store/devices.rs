@@ -2,17 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
-use super::{Document, Folders};
+use super::revocations::Revocations;
+use super::{Document, Folders, document, lock};
 use crate::host::clock::unix_time;
-use crate::host::random::random_token;
 use crate::net::base_url::BaseUrl;
 
 const LONGEST_NAME: usize = 40;
+const LAST_GOOD: &str = "devices.last-good.json";
+/// In seconds: how long the port stays open for a revoked device to return and learn of it.
+const LONGEST_WAIT: u64 = 7 * 24 * 3600;
 
 /// The app that a token was made for. It works on that app's routes and protocol only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
@@ -63,7 +67,7 @@ impl TokenHash {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Device {
     pub name: String,
     pub app: App,
@@ -98,6 +102,10 @@ impl Device {
         }
     }
 
+    pub fn is_called(&self, name: &str) -> bool {
+        self.name.to_lowercase() == name.to_lowercase()
+    }
+
     pub fn dials_only_public(&self) -> bool {
         self.public.is_some() && self.app != App::Rokid
     }
@@ -113,48 +121,159 @@ impl Device {
     }
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+/// A revoked device that has yet to learn of it, and so may still show a session.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Awaited {
+    pub device: Device,
+    /// Seconds since 1970.
+    revoked_at: u64,
+}
+
+impl Awaited {
+    /// When we give up on it, in seconds since 1970.
+    pub fn until(&self) -> u64 {
+        self.revoked_at.saturating_add(LONGEST_WAIT)
+    }
+
+    /// Setting the clock back must not keep the port open for years.
+    fn is_overdue(&self) -> bool {
+        unix_time().abs_diff(self.revoked_at) >= LONGEST_WAIT
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Devices {
     /// The port in every pairing link. It never moves by itself while a device holds it.
     pub port: Option<u16>,
     pub devices: Vec<Device>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub awaited: Vec<Awaited>,
+    /// Those that have been applied to `devices`.
+    #[serde(skip)]
+    revocations: Revocations,
 }
 
 impl Document for Devices {
     const FILE: &str = "devices.json";
     const VERSION: u32 = 1;
+    const REMEDY: &str = "repair it, or copy devices.last-good.json over it; to start afresh, delete both";
+
+    /// Never gives a revoked device as paired, whatever the file says.
+    fn load(folders: &Folders) -> Result<Self> {
+        let path = Self::path(folders);
+        let Some(mut list) = document::read::<Self>(&path)? else {
+            // An editor may be half-way through saving it, and an empty list would make every device drop its token.
+            let is_missed = !Self::last_good(folders).devices.is_empty() && !path.exists();
+            ensure!(!is_missed, "{} is missing; {}", path.display(), Self::REMEDY);
+            return Ok(Self { revocations: Revocations::load(folders)?, ..Self::default() });
+        };
+        list.apply(&Revocations::load(folders)?);
+        Ok(list)
+    }
+
+    fn save(&self, folders: &Folders) -> Result<()> {
+        document::write(self, &Self::path(folders))?;
+        // The list is saved, so these are no failure. The folder is made now, as a full disk would refuse it later.
+        let _ = document::write(self, &Self::last_good_path(folders));
+        let _ = Folders::make_private(&Revocations::folders(folders)[0]);
+        Ok(())
+    }
 }
 
 impl Devices {
-    /// Adds a device and returns its token, which is stored only as a hash.
-    pub fn pair(&mut self, name: &str, app: App, host: &str, replace: bool) -> Result<String> {
+    /// Our copy of the list as it last was, or an empty one. It supplies names and the port, and admits nobody.
+    pub fn last_good(folders: &Folders) -> Self {
+        let mut list: Self = document::read(&Self::last_good_path(folders)).ok().flatten().unwrap_or_default();
+        list.apply(&Revocations::load(folders).unwrap_or_default());
+        list
+    }
+
+    fn last_good_path(folders: &Folders) -> PathBuf {
+        folders.data.join(LAST_GOOD)
+    }
+
+    /// Applies `change`, and writes only those of the file and our copy that then say something else.
+    ///
+    /// The user may have the file open in an editor, and a fresh install is to get no file at all.
+    pub fn tidy(folders: &Folders, change: impl Fn(&mut Self)) -> Result<()> {
+        let find_outdated = || {
+            let mut wanted = Self::load(folders)?;
+            change(&mut wanted);
+            let mut files = vec![Self::path(folders), Self::last_good_path(folders)];
+            files.retain(|file| !wanted.is_stored_in(file));
+            anyhow::Ok((wanted, files))
+        };
+        if find_outdated()?.1.is_empty() {
+            return Ok(());
+        }
+        let _lock = lock::take(&folders.data)?;
+        let (wanted, files) = find_outdated()?;
+        files.iter().try_for_each(|file| document::write(&wanted, file))
+    }
+
+    fn is_stored_in(&self, file: &Path) -> bool {
+        let stored = document::read::<Self>(file).map(Option::unwrap_or_default);
+        stored.is_ok_and(|it| it.port == self.port && it.devices == self.devices && it.awaited == self.awaited)
+    }
+
+    /// Takes the devices that `revocations` cover off the list, and returns them.
+    pub fn apply(&mut self, revocations: &Revocations) -> Vec<Device> {
+        self.revocations.add(revocations);
+        let revoked: Vec<_> = self.devices.extract_if(.., |device| revocations.time_of(device).is_some()).collect();
+        for device in &revoked {
+            self.wait_for(device, revocations.time_of(device).unwrap_or_default());
+        }
+        self.awaited.retain(|awaited| !awaited.is_overdue());
+        revoked
+    }
+
+    fn wait_for(&mut self, device: &Device, revoked_at: u64) {
+        // Omi's cloud keeps nothing on a screen, and takes a closed port as it takes a refusal.
+        if device.app != App::Omi {
+            self.awaited.push(Awaited { device: device.clone(), revoked_at });
+        }
+    }
+
+    pub fn was_revoked(&self, hash: &str) -> bool {
+        self.revocations.has_token(hash) || self.awaited.iter().any(|it| it.device.token_sha256.as_str() == hash)
+    }
+
+    /// All that may dial the port.
+    pub fn paired_and_awaited(&self) -> impl Iterator<Item = &Device> {
+        self.devices.iter().chain(self.awaited.iter().map(|awaited| &awaited.device))
+    }
+
+    /// Fails unless a device may be paired as `name`. Says whether that replaces another.
+    pub fn check_name(&self, name: &str, may_replace: bool) -> Result<bool> {
         let is_plain = |c: char| c.is_alphanumeric() || " -_.'’".contains(c);
         ensure!(
             (1..=LONGEST_NAME).contains(&name.chars().count()) && name.chars().all(is_plain) && name == name.trim(),
             "{name:?} is no device name; use up to {LONGEST_NAME} letters, digits, spaces and - _ . '"
         );
-        if let Some(index) = self.position(name) {
-            ensure!(replace, "{name:?} is already paired; add --replace to give it a new token, or pick another name");
-            self.devices.remove(index);
-        }
-        let token = random_token();
-        self.devices.push(Device::new(name, app, TokenHash::of(&token), host));
-        Ok(token)
+        let is_taken = self.devices.iter().any(|device| device.is_called(name));
+        ensure!(
+            may_replace || !is_taken,
+            "{name:?} is already paired; add --replace to give it a new token, or pick another name"
+        );
+        Ok(is_taken)
     }
 
-    pub fn revoke(&mut self, name: &str) -> Result<Device> {
-        match self.position(name) {
-            Some(index) => Ok(self.devices.remove(index)),
-            None => bail!("no device is called {name:?}; `clv devices` lists them"),
+    /// Puts `device` in the place of those with its name, and returns them.
+    pub fn add(&mut self, mut device: Device) -> Vec<Device> {
+        let replaced: Vec<_> = self.devices.extract_if(.., |old| old.is_called(&device.name)).collect();
+        for old in replaced.iter().filter(|old| old.token_sha256 != device.token_sha256) {
+            self.wait_for(old, unix_time());
         }
+        // An earlier revoke of the name must not cover it: not within the same second, nor after the clock went back.
+        if let Some(revoked_at) = self.revocations.latest_of_name(&device.name) {
+            device.paired_at = device.paired_at.max(revoked_at.saturating_add(1));
+        }
+        self.devices.push(device);
+        replaced
     }
 
     pub fn with_hash(&mut self, hash: &str) -> Option<&mut Device> {
         self.devices.iter_mut().find(|device| device.token_sha256.as_str() == hash)
-    }
-
-    fn position(&self, name: &str) -> Option<usize> {
-        self.devices.iter().position(|device| device.name.to_lowercase() == name.to_lowercase())
     }
 }
 
@@ -175,9 +294,10 @@ impl LastSeen {
     /// A failure is only logged: no device is turned away for it.
     pub fn record(folders: &Folders, news: BTreeMap<TokenHash, u64>) {
         let merge = |file: &mut Self| {
-            let paired = Devices::load(folders)?.devices;
             file.seen.extend(news.clone());
-            file.seen.retain(|hash, _| paired.iter().any(|device| device.token_sha256 == *hash));
+            if let Ok(list) = Devices::load(folders) {
+                file.seen.retain(|hash, _| list.paired_and_awaited().any(|device| device.token_sha256 == *hash));
+            }
             Ok(())
         };
         if !news.is_empty()

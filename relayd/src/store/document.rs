@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
@@ -25,6 +25,8 @@ struct VersionOnly {
 pub trait Document: Default + Serialize + DeserializeOwned {
     const FILE: &str;
     const VERSION: u32;
+    /// What to do with a damaged file.
+    const REMEDY: &str = "repair it, or move it away to start afresh";
 
     fn path(folders: &Folders) -> PathBuf {
         folders.data.join(Self::FILE)
@@ -32,16 +34,12 @@ pub trait Document: Default + Serialize + DeserializeOwned {
 
     /// A missing file is an empty document. An unreadable one is an error, and stays as it is.
     fn load(folders: &Folders) -> Result<Self> {
-        let path = Self::path(folders);
-        let text = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self::default()),
-            read => read.with_context(|| format!("cannot read {}", path.display()))?,
-        };
-        let text = text.trim_start_matches('\u{feff}');
-        let damaged = || format!("{} is damaged; repair it, or move it away to start afresh", path.display());
-        let VersionOnly { version } = serde_json::from_str(text).with_context(damaged)?;
-        ensure!(version == Self::VERSION, "{} has format {version}, from a newer clv; upgrade clv", path.display());
-        Ok(serde_json::from_str::<Versioned<Self>>(text).with_context(damaged)?.content)
+        Ok(read(&Self::path(folders))?.unwrap_or_default())
+    }
+
+    /// Only [`Self::update`] calls this, as it needs the lock.
+    fn save(&self, folders: &Folders) -> Result<()> {
+        write(self, &Self::path(folders))
     }
 
     /// Loads, changes and saves under a lock. Nothing is saved if `change` fails.
@@ -50,8 +48,25 @@ pub trait Document: Default + Serialize + DeserializeOwned {
         let _lock = lock::take(&folders.data)?;
         let mut content = Self::load(folders)?;
         let result = change(&mut content)?;
-        let text = serde_json::to_string_pretty(&Versioned { version: Self::VERSION, content })? + "\n";
-        atomic::write(&Self::path(folders), text.as_bytes(), atomic::PRIVATE)?;
+        content.save(folders)?;
         Ok(result)
     }
+}
+
+/// `None` if there is no such file.
+pub(super) fn read<D: Document>(path: &Path) -> Result<Option<D>> {
+    let text = match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        read => read.with_context(|| format!("cannot read {}", path.display()))?,
+    };
+    let text = text.trim_start_matches('\u{feff}');
+    let damaged = || format!("{} is damaged; {}", path.display(), D::REMEDY);
+    let VersionOnly { version } = serde_json::from_str(text).with_context(damaged)?;
+    ensure!(version == D::VERSION, "{} has format {version}, from a newer clv; upgrade clv", path.display());
+    Ok(Some(serde_json::from_str::<Versioned<D>>(text).with_context(damaged)?.content))
+}
+
+pub(super) fn write<D: Document>(content: &D, path: &Path) -> Result<()> {
+    let text = serde_json::to_string_pretty(&Versioned { version: D::VERSION, content })? + "\n";
+    atomic::write(path, text.as_bytes(), atomic::PRIVATE)
 }

@@ -49,6 +49,14 @@ impl Folders {
         self.data.join("clv-hook")
     }
 
+    /// Whether two paths, which need not exist yet, are one place. HOME may be reached through a symbolic link.
+    pub fn are_same(one: &Path, other: &Path) -> bool {
+        let resolve = |path: &Path| {
+            path.ancestors().find_map(|start| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?)))
+        };
+        one == other || resolve(one).is_some_and(|resolved| Some(resolved) == resolve(other))
+    }
+
     /// Creates `folder` if need be, and makes sure that it is the user's alone.
     pub fn make_private(folder: &Path) -> Result<()> {
         let failed = || format!("cannot create {}", folder.display());

@@ -14,6 +14,7 @@ pub mod pause;
 pub mod photos;
 pub mod push;
 pub mod remotes;
+pub mod revocations;
 pub mod rolling;
 pub mod voice;
 

@@ -57,19 +57,24 @@ impl Document for Targets {
 }
 
 impl Targets {
-    /// Without the subscriptions of devices that are no longer paired.
+    /// Without the subscriptions of devices that are no longer paired, or that are locked out.
     pub fn current(folders: &Folders) -> Result<Self> {
         let mut stored = Self::load(folders)?;
-        stored.drop_orphans(folders)?;
+        stored.keep_only_for(&Devices::load(folders).unwrap_or_default());
         Ok(stored)
     }
 
-    /// As [`Document::update`], on what is [`Self::current`].
+    /// As [`Document::update`]. It erases the subscriptions of unpaired devices, and keeps those of locked-out ones.
     pub fn change<T>(folders: &Folders, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        Self::update(folders, |stored| stored.drop_orphans(folders).and_then(|()| change(stored)))
+        Self::update(folders, |stored| {
+            if let Ok(list) = Devices::load(folders) {
+                stored.keep_only_for(&list);
+            }
+            change(stored)
+        })
     }
 
-    /// Erases what [`Self::current`] leaves out.
+    /// Erases the subscriptions of devices that are no longer paired.
     pub fn tidy(folders: &Folders) -> Result<()> {
         if Self::path(folders).exists() { Self::change(folders, |_| Ok(())) } else { Ok(()) }
     }
@@ -92,11 +97,9 @@ impl Targets {
         }
     }
 
-    fn drop_orphans(&mut self, folders: &Folders) -> Result<()> {
-        let paired = Devices::load(folders)?.devices;
-        let is_paired = |hash: &TokenHash| paired.iter().any(|device| device.token_sha256 == *hash);
+    fn keep_only_for(&mut self, list: &Devices) {
+        let is_paired = |hash: &TokenHash| list.devices.iter().any(|device| device.token_sha256 == *hash);
         self.targets.retain(|target| target.subscription().is_none_or(|(device, _)| is_paired(device)));
-        Ok(())
     }
 }
 

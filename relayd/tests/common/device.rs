@@ -65,11 +65,11 @@ impl Device {
         self.next().unwrap()
     }
 
-    /// Returns the daemon's first message.
+    /// Returns the daemon's first message, after the empty list that precedes a refusal.
     #[track_caller]
     pub fn hello(&mut self, token: &str) -> Value {
         self.send(json!({"type": "hello", "token": token}));
-        self.next().unwrap()
+        self.until(|message| message["sessions"] != json!([]))
     }
 
     pub fn send(&mut self, message: Value) {

@@ -27,7 +27,8 @@ fn no_token_prompt_or_tool_output_reaches_the_log_or_the_disk() {
 
     let mut written = scene.daemon.stop();
     assert!(written.contains("glasses connected") && written.contains("does not parse"), "{written}");
-    for file in entries(&scene.home.data()) {
+    let stored = entries(&scene.home.data()).into_iter();
+    for file in stored.flat_map(|path| if path.is_dir() { entries(&path) } else { vec![path] }) {
         let text = fs::read_to_string(&file).unwrap();
         // Saying what was answered is the history's job.
         written += &if file.ends_with("history.jsonl") { text.replace("echo secret-command", "") } else { text };

@@ -113,15 +113,3 @@ fn a_port_that_devices_hold_never_moves() {
     let error = scene.home.fail(&["start", "--host", "127.0.0.1"]);
     assert!(error.contains(&format!("cannot listen on port {}", scene.pairing.port)), "{error}");
 }
-
-#[test]
-fn a_list_of_devices_that_cannot_be_read_is_reported_and_left_untouched() {
-    let home = Home::new();
-    let file = home.data().join("devices.json");
-    fs::create_dir_all(home.data()).unwrap();
-    for text in ["{\"version\":", r#"{"version": 99, "devices": []}"#] {
-        fs::write(&file, text).unwrap();
-        assert!(home.fail(&["start", "--host", "127.0.0.1"]).contains("devices.json"));
-        assert_eq!(fs::read_to_string(&file).unwrap(), text);
-    }
-}

@@ -62,8 +62,8 @@ fn outlast(home: &Home, spoil: impl Fn(), mend: impl Fn(), cause: &str, finding:
         let error = home.fail(command);
         assert!(error.contains(cause), "{error}");
     }
-    let error = home.fail(&["revoke", "stolen"]);
-    assert!(error.contains("was not revoked") && error.contains(cause), "{error}");
+    let revoke = home.clv(&["revoke", "stolen"]).output().unwrap();
+    assert!(revoke.status.success() && String::from_utf8_lossy(&revoke.stderr).contains(cause), "{revoke:?}");
     assert_cut_off(&mut thief);
     specs.send(json!({"type": "ack", "id": push["id"]}));
     specs.query("What day?");
@@ -78,20 +78,20 @@ fn outlast(home: &Home, spoil: impl Fn(), mend: impl Fn(), cause: &str, finding:
 
     mend();
     eventually("the reply on disk, and not the message", || (outbox(home) == ["Friday."]).then_some(()));
-    home.pair("new", "rokid");
+    let new = home.pair("new", "rokid");
     assert!(!is_admitted(&stolen));
-    home.run(&["revoke", "stolen"]);
+    assert_eq!(device_names(home), ["glasses", "specs", "new"]);
     scene.daemon.stop();
     assert_eq!(drafts(&home.data()), 0);
 
     spoil();
-    assert!(home.fail(&["revoke", "new"]).contains("STILL HAS ACCESS"));
+    home.run(&["revoke", "new"]);
     let mut service = home.start_command();
     service.arg("--service");
     scene.daemon = Daemon::start(service);
     scene.reconnect();
     scene.claude = Claude::new(home, "app");
-    assert!(!is_admitted(&stolen));
+    assert!(!is_admitted(&stolen) && !is_admitted(&new));
     scene.assert_works();
     mend();
 }

@@ -80,7 +80,7 @@ fn a_killed_revoke_is_whole_or_has_not_begun() {
         let pairing = home.pair("lost", "rokid");
         let mut lost = Device::glasses(&pairing);
         let is_done = killer.run(&home, &["revoke", "lost"], &home.data());
-        if device_names(&home) != ["glasses"] {
+        if home.json(&["devices"]).as_array().unwrap().len() > 1 {
             assert!(!is_done && is_admitted(&pairing));
             home.run(&["revoke", "lost"]);
         }
@@ -95,11 +95,11 @@ fn a_killed_revoke_is_whole_or_has_not_begun() {
 
 #[test]
 #[ignore = "endurance"]
-fn a_revoke_that_is_killed_before_it_tells_the_daemon_still_cuts_off() {
+fn a_revoke_that_is_killed_while_the_daemon_is_frozen_still_cuts_off() {
     let mut scene = Scene::new();
     let pairing = scene.home.pair("lost", "rokid");
     let mut lost = Device::glasses(&pairing);
-    // It reads this file between the two steps, and a pipe holds it there.
+    // It reads this file after it has written the list, and a pipe holds it there.
     let pipe = scene.home.data().join("push.json");
     scene.daemon.freeze();
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());

@@ -50,7 +50,7 @@ fn a_command_that_hangs_with_the_lock_holds_up_neither_prompts_nor_a_revoke() {
     assert_eq!(diary.ask_to_run("make").behavior(), "pass");
     scene.assert_works();
     assert_reported(&mut scene, "another clv keeps");
-    assert!(home.fail(&["revoke", "lost"]).contains("UNTIL THE DAEMON RESTARTS"));
+    home.run(&["revoke", "lost"]);
     assert!(!is_admitted(&lost));
 
     drop(lock);
@@ -58,5 +58,6 @@ fn a_command_that_hangs_with_the_lock_holds_up_neither_prompts_nor_a_revoke() {
     assert!(outbox(&home).is_empty());
     assert_eq!(stored(&home, "private-sessions.json", "conversations", "id"), ["diary"]);
     restart(&mut scene);
+    assert!(!is_admitted(&lost));
     scene.assert_works();
 }

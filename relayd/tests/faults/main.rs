@@ -13,6 +13,7 @@ mod locks;
 // A release build has no way to ask for one.
 #[cfg(debug_assertions)]
 mod panics;
+mod revokes;
 mod shortages;
 mod sockets;
 mod support;

@@ -10,8 +10,8 @@ use super::finding::{Finding, count, failure, note, ok, unreadable, warning};
 use crate::cli::{output, pause, running};
 use crate::daemon::control::FROZEN;
 use crate::host::warnings::Warning;
-use crate::store::Document;
 use crate::store::pause::Pause;
+use crate::store::{Document, Folders};
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub const RESTART: &str = "run `clv service restart`";
@@ -40,7 +40,9 @@ pub fn config(facts: &Facts) -> Vec<Finding> {
     }
     let modified = |path: PathBuf| path.metadata().and_then(|found| found.modified()).ok();
     match facts.status() {
-        Some(status) if status.config_file != file && (file.exists() || status.config_file.exists()) => {
+        Some(status)
+            if !Folders::are_same(&status.config_file, &file) && (file.exists() || status.config_file.exists()) =>
+        {
             let text = format!("the daemon reads {} instead", status.config_file.display());
             findings.push(warning(text, "give the daemon and this terminal the same XDG_CONFIG_HOME"));
         }

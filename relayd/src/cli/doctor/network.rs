@@ -9,6 +9,8 @@ use jiff::Timestamp;
 use super::daemon::RESTART;
 use super::facts::Facts;
 use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
+use crate::cli::devices::LOCKED_OUT;
+use crate::cli::running::{RECORD_REVOKE, UNRECORDED_REVOKE};
 use crate::cli::{apps, whereabouts};
 use crate::host::firewall::{self, Firewall, Verdict};
 use crate::host::tailscale::Mode;
@@ -41,15 +43,31 @@ fn shown(host: &str) -> &str {
 
 pub fn devices(facts: &Facts) -> Vec<Finding> {
     let connected = paired(facts).filter(|(device, _)| is_connected(facts, device)).count();
-    vec![match &facts.devices {
-        Err(error) => unreadable(error),
-        Ok(stored) if stored.devices.is_empty() => warning("none is paired", "run `clv pair NAME`"),
-        Ok(stored) => ok(format!("{} paired, {connected} connected", count(stored.devices.len(), "device"))),
-    }]
+    let locked_out = |cause: &str| {
+        let text =
+            format!("{LOCKED_OUT}, and prompts stay in the terminal: {}", cause.lines().next().unwrap_or_default());
+        failure(text, "mend that; the devices then return by themselves, all but the revoked")
+    };
+    let list = match (&facts.devices, facts.status().and_then(|status| status.lock_out.as_deref())) {
+        (_, Some(cause)) => locked_out(cause),
+        (Err(error), _) => locked_out(&format!("{error:#}")),
+        (Ok(stored), _) if stored.devices.is_empty() => warning("none is paired", "run `clv pair NAME`"),
+        (Ok(stored), _) => ok(format!("{} paired, {connected} connected", count(stored.devices.len(), "device"))),
+    };
+    let is_unrecorded = facts.status().is_some_and(|status| status.has_unrecorded_revoke);
+    [list].into_iter().chain(is_unrecorded.then(|| failure(UNRECORDED_REVOKE, RECORD_REVOKE))).collect()
 }
 
 pub fn port(facts: &Facts) -> Vec<Finding> {
-    let Some(port) = facts.paired_port() else { return vec![note("closed until a device is paired")] };
+    let Some(port) = facts.paired_port() else {
+        let is_listening = !listening(facts).is_empty();
+        return vec![note(match (is_listening, facts.devices.is_ok()) {
+            (true, true) => "open only to tell a revoked device so; `clv status` says for how long",
+            (true, false) => "open only to tell devices to try again later",
+            (false, true) => "closed until a device is paired",
+            (false, false) => "closed",
+        })];
+    };
     let is_open = || TcpStream::connect_timeout(&(Ipv4Addr::LOCALHOST, port).into(), Duration::from_secs(2)).is_ok();
     vec![match &facts.daemon {
         Ok(Some(status)) => match status.port {

@@ -7,10 +7,12 @@ use crate::relay::Pushing;
 use crate::store::push::{Health, Target, Targets};
 
 pub fn targets(facts: &Facts) -> Vec<Finding> {
+    // The check of the devices reports it, and their targets are left out meanwhile.
+    if facts.devices.is_err() {
+        return Vec::new();
+    }
     let stored = match Targets::current(&facts.folders) {
         Ok(stored) => stored,
-        // The check of the devices reports it.
-        Err(_) if facts.devices.is_err() => return Vec::new(),
         Err(error) => return vec![unreadable(&anyhow::anyhow!(error.to_string()))],
     };
     let describe = |target: &Target| {

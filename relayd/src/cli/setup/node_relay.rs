@@ -84,7 +84,7 @@ fn import(setup: &Setup, token: TokenHash, port: u16) -> Result<()> {
             stored.devices.iter().all(|device| !device.name.eq_ignore_ascii_case(NAME)),
             "a device is already called {NAME:?}; remove it with `clv revoke {NAME}`, and run this again"
         );
-        stored.devices.push(Device::new(NAME, App::Rokid, token.clone(), &host));
+        stored.add(Device::new(NAME, App::Rokid, token.clone(), &host));
         stored.port = Some(port);
         Ok(())
     })?;

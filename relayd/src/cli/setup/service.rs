@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::Setup;
 use crate::cli::output::say;
+use crate::cli::running;
 use crate::cli::service::wait_until_ready;
 use crate::host::service::{Manager, Service, ServiceState, environment};
 
@@ -31,6 +32,7 @@ pub fn install(setup: &mut Setup) -> Result<()> {
     }
 
     if must_start {
+        running::ensure_restart_revives_nobody(setup.folders)?;
         environment::save(setup.folders)?;
         if !is_current {
             service.install()?;

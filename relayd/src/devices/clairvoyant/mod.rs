@@ -15,19 +15,18 @@ use smol::future;
 
 use self::reach::Reach;
 use super::link::{Cut, Link};
-use super::{Hub, Identity};
+use super::{Hub, Identity, refusals};
 use crate::conversation::{Manner, Say};
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request};
-use crate::net::{Caller, Channel, Closed, Text};
+use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
+use crate::net::{Caller, Channel, Closed, Refusal, Text};
 use crate::relay::{DeviceEvent, Update};
 use crate::store::devices::App;
 use hyper::StatusCode;
 
 const LARGEST_MESSAGE: usize = 128 << 10;
 const LARGEST_HELLO: usize = 4 << 10;
-const POLICY_VIOLATION: u16 = 1008;
-const TRY_AGAIN_LATER: u16 = 1013;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -83,8 +82,40 @@ enum Protocol {
     Full,
 }
 
-/// The error is a message for the caller.
-type Admitted = Result<(Identity, Protocol, DeviceEvent, Manner), String>;
+type Admitted = Result<(Identity, Protocol, DeviceEvent, Manner), Dismissal>;
+
+/// How a connection is refused or ended.
+struct Dismissal {
+    last_words: Vec<String>,
+    code: u16,
+    reason: &'static str,
+}
+
+impl Dismissal {
+    fn error(code: &str, message: &str) -> Self {
+        Self { last_words: vec![error(code, message)], code: POLICY_VIOLATION, reason: "" }
+    }
+
+    fn of(refusal: Refusal, is_stock: bool) -> Self {
+        let mut dismissal = match refusal {
+            Refusal::Unknown => {
+                Self::error("bad_token", "This device is not paired. Run `clv pair` and scan the new code.")
+            }
+            Refusal::Revoked => Self::error("bad_token", "This device was revoked."),
+            // With no `error`, as clients give their token up on most of those.
+            Refusal::LockedOut => Self { last_words: Vec::new(), code: LOCKED_OUT.0, reason: LOCKED_OUT.1 },
+        };
+        if is_stock {
+            // The app keeps its text and its card behind any error. Only an empty list takes them off its screen.
+            dismissal.last_words.insert(0, json!({"type": "session_list", "sessions": []}).to_string());
+        }
+        dismissal
+    }
+
+    async fn send(self, socket: impl Channel) {
+        socket.close(self.last_words, self.code, self.reason).await;
+    }
+}
 
 enum Happening {
     Heard(Result<Text, Closed>),
@@ -129,6 +160,9 @@ pub async fn post(
 ) -> Result<Reply, StatusCode> {
     let secret = http::bearer(request).filter(|_| caller.may_send_token(false));
     let Some(stream) = streams.find(secret.ok_or(StatusCode::UNAUTHORIZED)?) else {
+        if hub.is_locked_out() {
+            return Ok(refusals::unavailable());
+        }
         hub.slow_down(caller).await;
         return Err(StatusCode::UNAUTHORIZED);
     };
@@ -143,8 +177,9 @@ pub async fn post(
 async fn serve(mut socket: impl Channel, admitted: Admitted, hub: impl Hub) {
     let (device, protocol, joined, manner) = match admitted {
         Ok(admitted) => admitted,
-        Err(refusal) => return socket.close(Some(refusal), POLICY_VIOLATION, "").await,
+        Err(dismissal) => return dismissal.send(socket).await,
     };
+    let is_stock = matches!(protocol, Protocol::Stock(_));
     let link = Link::open(hub, &device);
     link.tell(joined);
     let talking = async {
@@ -154,9 +189,7 @@ async fn serve(mut socket: impl Channel, admitted: Admitted, hub: impl Hub) {
     let cut = future::or(async { Some(link.cut().await) }, talking).await;
     drop(link);
     match cut {
-        Some(Cut::Revoked) => {
-            socket.close(Some(error("bad_token", "This device was revoked.")), POLICY_VIOLATION, "").await
-        }
+        Some(Cut::Refused(refusal)) => Dismissal::of(refusal, is_stock).send(socket).await,
         Some(Cut::TooSlow | Cut::Replaced) => socket.close(None, TRY_AGAIN_LATER, "").await,
         None => {}
     }
@@ -174,13 +207,13 @@ async fn hello(socket: &mut impl Channel) -> Result<Hello, Closed> {
 }
 
 async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
-    let needs_tls = || error("tls_required", "Plain text is not accepted from this address.");
+    let needs_tls = || Dismissal::error("tls_required", "Plain text is not accepted from this address.");
     // First, so that an outsider cannot even test a token.
     if !caller.may_send_token(true) {
         return Err(needs_tls());
     }
-    let unknown = || error("bad_token", "This device is not paired. Run `clv pair` and scan the new code.");
-    let identity = hub.identify(&hello.token, caller).await.ok_or_else(unknown)?;
+    let identity = hub.identify(&hello.token, caller).await;
+    let identity = identity.map_err(|refusal| Dismissal::of(refusal, hello.protocol == Some(1)))?;
     if !caller.may_send_token(identity.app.lacks_tls()) {
         return Err(needs_tls());
     }
@@ -194,7 +227,12 @@ async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
             let resume_after = hello.resume.filter(|(run, _)| run == hub.run_id()).map(|(_, seq)| seq);
             (Protocol::Full, DeviceEvent::JoinedFull { device, resume_after })
         }
-        _ => return Err(error("wrong_protocol", "This token is for another app. Pair again with the right --app.")),
+        _ => {
+            return Err(Dismissal::error(
+                "wrong_protocol",
+                "This token is for another app. Pair again with the right --app.",
+            ));
+        }
     };
     caller.admit();
     let assumed = if matches!(protocol, Protocol::Stock(_)) { json!(stock::FEATURES) } else { Value::Null };

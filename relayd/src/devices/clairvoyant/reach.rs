@@ -99,8 +99,6 @@ pub async fn photo(request: &mut Request, hub: impl Hub, caller: &Caller) -> Res
     photos::kind(&bytes).ok_or(StatusCode::UNSUPPORTED_MEDIA_TYPE)?;
     let photo = hub.save_photo(bytes.into()).await;
     let status = if photo.is_ok() { StatusCode::ACCEPTED } else { StatusCode::INTERNAL_SERVER_ERROR };
-    // It may have been revoked while its photo was on the way.
-    hub.name_of(&device.id).ok_or(StatusCode::UNAUTHORIZED)?;
     Line::open(hub, &device).tell(Heard::Photo { request: Some(id), photo });
     Ok(Reply::status(status))
 }

@@ -5,37 +5,85 @@ mod framing;
 mod mouth;
 mod socket;
 
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::rc::Rc;
+
 use hyper::{StatusCode, header};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use super::{Hub, admit};
-use crate::net::Caller;
+use super::{Hub, try_to_admit};
 use crate::net::base_url::BaseUrl;
 use crate::net::http::{self, Reply, Request};
+use crate::net::{Caller, Refusal};
+use crate::relay::DeviceId;
 use crate::store::devices::App;
 pub use socket::accept;
 
 pub const OTA: &str = "/xiaozhi/ota/";
 const LARGEST_MESSAGE: usize = 64 << 10;
+/// After a failed check, the box shows this many bytes of its OTA URL on its screen.
+const SHOWN_OF_URL: usize = 115;
 
-/// `POST /xiaozhi/ota/TOKEN`, where the firmware looks for updates and for its server.
-pub async fn ota(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
-    let token = request.uri().path()[OTA.len()..].trim_end_matches('/').to_owned();
-    admit(&token, &[App::Xiaozhi], hub, caller).await.ok_or(StatusCode::UNAUTHORIZED)?;
+/// The URL to give a box. Dashes push the token past what its screen shows.
+pub fn ota_url(base: &BaseUrl, token: &str) -> String {
+    let start = format!("{base}{}", OTA.trim_start_matches('/'));
+    format!("{start:-<SHOWN_OF_URL$}/{token}")
+}
+
+/// The boxes that are half-way through their boot: they have erased their MQTT server, and will ask again.
+#[derive(Clone, Default)]
+pub struct Boots(Rc<RefCell<HashSet<DeviceId>>>);
+
+impl Boots {
+    /// True for every other check of a box.
+    fn is_first_check(&self, device: DeviceId) -> bool {
+        let half_way = &mut *self.0.borrow_mut();
+        !half_way.remove(&device) && half_way.insert(device)
+    }
+}
+
+/// `POST /xiaozhi/ota/…/TOKEN`, where the firmware looks for updates and for its server.
+///
+/// After ten failed checks a box sends its microphone to the MQTT server that it has stored, which may be its
+/// maker's. So we erase that setting, and fail no check of a box that is ours or may be.
+pub async fn ota(request: &mut Request, boots: &Boots, hub: &impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
+    let path = request.uri().path()[OTA.len()..].trim_end_matches('/');
+    let is_activation = path.ends_with("/activate");
+    let token = path.trim_end_matches("/activate").rsplit('/').next().unwrap_or_default().to_owned();
+    let admitted = try_to_admit(&token, &[App::Xiaozhi], hub, caller).await;
+    if matches!(admitted, Err(Refusal::Unknown)) {
+        return Err(StatusCode::UNAUTHORIZED);
+    }
     let body = serde_json::from_slice(&http::read_body(request, LARGEST_MESSAGE).await?);
     let system = body.ok().filter(Value::is_object).ok_or(StatusCode::BAD_REQUEST)?;
     let dialled = dialled(request, hub.public_url(), caller).ok_or(StatusCode::BAD_REQUEST)?;
+    let can_activate = request.headers().contains_key("activation-version");
+    let no_mqtt = json!({"endpoint": ""});
+    let answer = match admitted {
+        _ if is_activation => json!({}),
+        Err(Refusal::Revoked) => json!({"mqtt": no_mqtt, "websocket": {"url": "", "token": ""}}),
+        // A box that is given `mqtt` uses nothing else, but after a challenge it checks again.
+        Ok(device) if can_activate && boots.is_first_check(device.id.clone()) => {
+            json!({"mqtt": no_mqtt, "activation": {"challenge": "clairvoyant"}})
+        }
+        // Also in a lock-out. The token is the caller's own, and is checked when it opens the socket.
+        _ => settings(&dialled, &token, &system),
+    };
+    Ok(Reply::Http(http::json(StatusCode::OK, &answer)))
+}
+
+fn settings(dialled: &BaseUrl, token: &str, system: &Value) -> Value {
     let now = Timestamp::now();
     let minutes_ahead = TimeZone::system().to_offset(now).seconds() / 60;
-    let answer = json!({
+    json!({
         "websocket": {"url": dialled.websocket("xiaozhi"), "token": token, "version": 1},
         "server_time": {"timestamp": now.as_millisecond(), "timezone_offset": minutes_ahead},
         // Its own, as any higher one would start an upgrade.
         "firmware": {"version": system["application"]["version"].as_str().unwrap_or("0"), "url": ""},
-    });
-    Ok(Reply::Http(http::json(StatusCode::OK, &answer)))
+    })
 }
 
 /// The address at which the box has reached us.
