@@ -134,14 +134,102 @@ fn bad_input_names_the_fix_and_pairs_nothing() {
     assert!(names(&home).is_empty());
 }
 
+const AGENTS: [(&str, &str); 5] = [
+    ("CLAUDECODE", "Claude Code"),
+    ("CODEX_THREAD_ID", "Codex"),
+    ("OPENCODE", "OpenCode"),
+    ("COPILOT_CLI", "Copilot CLI"),
+    ("GEMINI_CLI", "Gemini CLI"),
+];
+
+/// With a pause in force, and a host in the config.
+const GRANTING: [&str; 20] = [
+    "pair agent --json",
+    "pair glasses --replace",
+    "try --auto allow --once",
+    "dashboard --no-open",
+    "send continue",
+    "resume",
+    "pause 1s",
+    "remote add build",
+    "remote adopt forward.sock",
+    "push add http://127.0.0.1:1/topic",
+    "voice setup --listen-url http://127.0.0.1:1/v1",
+    "proxy 127.0.0.1:1 --host 127.0.0.1 --port 0",
+    "setup --funnel",
+    "setup --tailscale",
+    "setup --advertise-url https://clv.example",
+    "setup --host 192.0.2.1",
+    "start --funnel",
+    "start --tailscale",
+    "start --advertise-url https://clv.example",
+    "start --host 192.0.2.1",
+];
+
+/// These only read, take access away, or serve the devices that the user has paired.
+const NOT_GRANTING: [&str; 13] = [
+    "notify",
+    "mcp",
+    "status",
+    "doctor",
+    "devices",
+    "revoke",
+    "away",
+    "here",
+    "history",
+    "service",
+    "uninstall",
+    "install-hook",
+    "uninstall-hook",
+];
+
 #[test]
-fn an_agent_gets_no_token() {
+fn no_agent_grants_or_widens_access() {
     let home = Home::new();
+    let config = home.configure("host = \"127.0.0.1\"");
     let _daemon = home.start();
-    for args in [&["pair", "agent", "--json"][..], &["try", "--auto", "allow", "--once"]] {
-        assert_has(&failure(home.clv(args).env("CLAUDECODE", "1")), &["CLAUDECODE", "another terminal"]);
+    home.pair("glasses", "rokid");
+    home.run(&["pause"]);
+    let files =
+        || [&config, &home.data().join("devices.json"), &home.data().join("pause.json")].map(fs::read_to_string);
+    let before = files().map(Result::unwrap);
+    for (variable, agent) in AGENTS {
+        for command in GRANTING {
+            // With no programs in reach, a guard that fails cannot touch a service manager or Tailscale.
+            let error =
+                failure(home.clv(&Vec::from_iter(command.split(' '))).env(variable, "1").env("PATH", home.path()));
+            assert_has(&error, &[&format!("so {agent} may not run it (found {variable})"), "another terminal"]);
+        }
     }
-    assert!(names(&home).is_empty());
+    assert_eq!(files().map(Result::unwrap), before);
+    let nested = failure(home.clv(&["resume"]).env("CLAUDECODE", "1").env("CODEX_THREAD_ID", "1"));
+    assert_has(&nested, &["Claude Code or Codex"]);
+}
+
+#[test]
+fn any_agent_may_take_access_away_and_its_messages_are_signed() {
+    for (variable, _) in AGENTS {
+        let home = Home::new();
+        home.run(&["pair", "glasses", "--app", "rokid", "--host", "127.0.0.1"]);
+        let as_agent = |command: &str| {
+            let output = home.clv(&Vec::from_iter(command.split(' '))).env(variable, "1").output().unwrap();
+            assert!(output.status.success(), "{command}: {output:?}");
+            String::from_utf8(output.stdout).unwrap()
+        };
+        assert_has(&as_agent("notify --json Done"), &[" says: Done"]);
+        for command in ["pause 1h", "pause 2h", "pause", "revoke glasses"] {
+            as_agent(command);
+        }
+        assert_has(&as_agent("setup --dry-run --yes"), &["an agent must not hold a device's token"]);
+    }
+}
+
+#[test]
+fn every_command_is_known_to_grant_access_or_not() {
+    for command in commands(&Home::new()) {
+        let is_granting = GRANTING.iter().any(|line| line.split(' ').next() == Some(&command));
+        assert!(is_granting != NOT_GRANTING.contains(&&*command), "is `clv {command}` behind the guard?");
+    }
 }
 
 #[test]
@@ -163,8 +251,11 @@ fn a_failed_replacement_keeps_the_old_token() {
     let home = Home::new();
     let _daemon = home.start();
     let old = home.pair("glasses", "rokid");
+    let mut connected = Device::glasses(&old);
     let error = failure(&mut home.clv(&["pair", "glasses", "--replace", "--host", "127.0.0.2"]));
     assert_has(&error, &["was not paired", "clv setup --host 127.0.0.2"]);
+    // Told `bad_token` even for a moment, it would have dropped that token.
+    assert!(connected.catch_up().iter().all(|message| message["type"] != "error"));
     Device::glasses(&old);
 }
 
@@ -276,15 +367,20 @@ fn away_and_here_reach_the_daemon() {
     }
 }
 
+fn commands(home: &Home) -> Vec<String> {
+    let help = home.run(&["--help"]);
+    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
+    let names = listed.filter_map(|line| line[2..].split(' ').next()).filter(|it| !["", "help"].contains(it));
+    let commands: Vec<_> = names.map(str::to_owned).collect();
+    assert!(commands.iter().any(|command| command == "pair"));
+    commands
+}
+
 #[test]
 fn every_command_has_an_example() {
     let home = Home::new();
-    let help = home.run(&["--help"]);
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let commands: Vec<_> =
-        listed.filter_map(|line| line[2..].split(' ').next()).filter(|it| !["", "help"].contains(it)).collect();
-    assert!(commands.contains(&"pair") && help.contains("Example"));
-    for command in commands {
-        assert_has(&home.run(&[command, "--help"]), &["Example", &format!("  clv {command}")]);
+    assert_has(&home.run(&["--help"]), &["Example"]);
+    for command in commands(&home) {
+        assert_has(&home.run(&[&command, "--help"]), &["Example", &format!("  clv {command}")]);
     }
 }

@@ -1,20 +1,48 @@
-//! The agent must not approve itself.
+//! The agent must not approve or instruct itself.
+
+use std::env;
 
 use anyhow::{Result, ensure};
 
-/// For every command that grants access. It stops accidents, not hostile code running as the user.
+/// A coding agent, and the variable that it sets for every command that it runs.
+struct Agent {
+    name: &'static str,
+    variable: &'static str,
+}
+
+const AGENTS: [Agent; 5] = [
+    Agent { name: "Claude Code", variable: "CLAUDECODE" },
+    Agent { name: "Codex", variable: "CODEX_THREAD_ID" },
+    Agent { name: "OpenCode", variable: "OPENCODE" },
+    Agent { name: "Copilot CLI", variable: "COPILOT_CLI" },
+    Agent { name: "Gemini CLI", variable: "GEMINI_CLI" },
+];
+
+/// One agent may have started another, and nothing says which is the inner one.
+fn running_agents() -> Vec<&'static Agent> {
+    AGENTS.iter().filter(|agent| env::var_os(agent.variable).is_some()).collect()
+}
+
+pub fn is_run_by_agent() -> bool {
+    !running_agents().is_empty()
+}
+
+/// For every command that grants or widens access. It stops accidents, not hostile code running as the user.
 pub fn refuse_agent(command: &str) -> Result<()> {
+    let (names, variables): (Vec<_>, Vec<_>) = running_agents().iter().map(|it| (it.name, it.variable)).unzip();
     ensure!(
-        std::env::var_os("CLAUDECODE").is_none(),
-        "`clv {command}` would let Claude Code answer its own prompts, so it does not run where CLAUDECODE is set; \
-         run it yourself in another terminal"
+        names.is_empty(),
+        "`clv {command}` gives access to your sessions, so {} may not run it (found {}); \
+         run it yourself in another terminal",
+        names.join(" or "),
+        variables.join(" and ")
     );
     Ok(())
 }
 
 /// For every command that sets up or controls the user's own service.
 pub fn refuse_sudo(command: &str) -> Result<()> {
-    let is_someone_else = |name| std::env::var_os(name).is_some_and(|user| !user.is_empty() && user != "root");
+    let is_someone_else = |name| env::var_os(name).is_some_and(|user| !user.is_empty() && user != "root");
     ensure!(
         clv_hook::place::own_uid() != 0 || !["SUDO_USER", "DOAS_USER"].into_iter().any(is_someone_else),
         "under sudo, `clv {command}` would act on root's Claude Code and service, not on yours; run it without sudo"

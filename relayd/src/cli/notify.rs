@@ -3,6 +3,7 @@
 use anyhow::Result;
 use jiff::Timestamp;
 
+use super::guard;
 use super::output::{self, local_time, say};
 use crate::conversation::outbox::Item;
 use crate::daemon::post::{Draft, Post};
@@ -59,7 +60,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     }
     let item = post.add(Draft {
         text: &args.text.join(" "),
-        author: if std::env::var_os("CLAUDECODE").is_some() { Author::Agent } else { Author::User },
+        author: if guard::is_run_by_agent() { Author::Agent } else { Author::User },
         device: args.device.as_deref(),
         after: args.after.as_deref(),
         at: args.at.as_deref(),

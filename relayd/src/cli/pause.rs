@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::output::{local_time, say};
-use super::running;
+use super::{guard, running};
 use crate::daemon::control::Client;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
@@ -39,6 +39,7 @@ pub fn pause(PauseArgs { duration }: PauseArgs, folders: &Folders) -> Result<()>
 }
 
 pub fn resume(folders: &Folders) -> Result<()> {
+    guard::refuse_agent("resume")?;
     say(if set(Pause::default(), folders)?.is_in_force() { "Resumed." } else { "It was not paused." })
 }
 
@@ -49,7 +50,12 @@ pub fn describe(pause: Pause) -> String {
 /// Returns what it replaced.
 fn set(pause: Pause, folders: &Folders) -> Result<Pause> {
     let _witness = Client::witness(folders);
-    let before = Pause::update(folders, |stored| Ok(std::mem::replace(stored, pause)))?;
+    let before = Pause::update(folders, |stored| {
+        if stored.is_in_force() && pause.until.is_some_and(|new| stored.until.is_none_or(|old| new < old)) {
+            guard::refuse_agent("pause").context("that would shorten the pause")?;
+        }
+        Ok(std::mem::replace(stored, pause))
+    })?;
     running::reload(folders)?;
     Ok(before)
 }

@@ -7,7 +7,7 @@ use smol::stream::StreamExt;
 use smol::{LocalExecutor, future};
 
 use super::output::{self, BOLD, say};
-use super::variables;
+use super::{guard, variables};
 use crate::daemon;
 use crate::host::service;
 use crate::net::addresses::{self, USUAL_PORT};
@@ -44,6 +44,7 @@ fn parse_upstream(text: &str) -> Result<(String, u16)> {
 }
 
 pub fn run(Args { upstream: (upstream, upstream_port), host, port }: Args) -> Result<()> {
+    guard::refuse_agent("proxy")?;
     service::log::to_stderr();
     let mut stop = daemon::stop_signals()?;
     let host = if host.is_some() { host } else { variables::host()? };

@@ -1,6 +1,10 @@
 //! The flags that open a way in from other networks, for `clv start` and `clv setup`.
 
+use anyhow::Result;
+
+use super::{guard, variables};
 use crate::host::tailscale::Mode;
+use crate::net::addresses;
 use crate::net::base_url::BaseUrl;
 use crate::store::config::Config;
 
@@ -23,14 +27,31 @@ pub struct Route {
 }
 
 impl Route {
-    /// A flag replaces whichever route the config has.
-    pub fn over(&self, config: Config) -> Config {
+    /// The config with the flags and variables applied. A flag replaces whichever route the file has.
+    pub fn over(&self, file: Config, host: Option<String>, port: Option<u16>) -> Result<Config> {
+        let host = if host.is_some() { host } else { variables::host()? };
+        let port = if port.is_some() { port } else { variables::port()? };
+        let config = Config { host: host.or(file.host), port: port.or(file.port), ..file };
         let tailscale = match self {
             Self { funnel: true, .. } => Mode::Funnel,
             Self { tailscale: true, .. } => Mode::Serve,
             Self { advertise_url: Some(_), .. } => Mode::Off,
-            _ => return config,
+            _ => return Ok(config),
         };
-        Config { tailscale, advertise_url: self.advertise_url.clone(), ..config }
+        Ok(Config { tailscale, advertise_url: self.advertise_url.clone(), ..config })
     }
+}
+
+/// An agent may set us up and start us, but open no way in that the user's `file` does not have.
+pub fn refuse_widening_by_agent(command: &str, file: &Config, wanted: &Config) -> Result<()> {
+    // Without a host we listen everywhere, so only a change of one can widen that.
+    let moves_host = file.host.is_some() && wanted.host != file.host;
+    let flag = match wanted.tailscale {
+        Mode::Funnel if file.tailscale != Mode::Funnel => "--funnel",
+        Mode::Serve if file.tailscale == Mode::Off => "--tailscale",
+        _ if wanted.advertise_url.is_some() && wanted.advertise_url != file.advertise_url => "--advertise-url",
+        _ if moves_host && !wanted.host.as_deref().is_some_and(addresses::is_loopback) => "--host",
+        _ => return Ok(()),
+    };
+    guard::refuse_agent(&format!("{command} {flag}"))
 }

@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
 
-use super::choose;
 use super::output::{self, say};
+use super::{choose, guard};
 use crate::daemon::control::{Client, Request, SessionStatus, Status};
 use crate::relay::{Delivery, Receipt};
 use crate::store::Folders;
@@ -35,6 +35,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    guard::refuse_agent("send")?;
     let mut daemon = Client::connect_to_running(folders)?;
     let Status { sessions, .. } = daemon.ask(&Request::Status)?;
     let SessionStatus { id, title, .. } = addressee(args.session.as_deref(), &sessions)?;

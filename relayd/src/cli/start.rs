@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use smol::stream::StreamExt;
 use smol::{Timer, future};
 
-use super::route::Route;
-use super::{running, variables};
+use super::route::{self, Route};
+use super::running;
 use crate::claude::settings;
 use crate::daemon;
 use crate::daemon::upkeep::{Next, Upkeep};
@@ -50,10 +50,8 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
 }
 
 fn run_daemon(args: &Args, folders: &Folders, file: Config, upkeep: Option<&Upkeep>) -> Result<Next> {
-    let host = if args.host.is_some() { args.host.clone() } else { variables::host()? };
-    let port = if args.port.is_some() { args.port } else { variables::port()? };
-    let file = args.route.over(file);
-    let config = Config { host: host.or(file.host), port: port.or(file.port), ..file };
+    let config = args.route.over(file.clone(), args.host.clone(), args.port)?;
+    route::refuse_widening_by_agent("start", &file, &config)?;
     daemon::run(folders.clone(), config, upkeep, |status| {
         if let Err(error) = settings::refresh_hook_copy(folders) {
             log::warn!("{error:#}");

@@ -15,11 +15,13 @@ use clv_hook::place;
 use interprocess::ConnectWaitMode;
 use interprocess::local_socket::{ConnectOptions, GenericFilePath, ToFsName};
 
-use crate::cli::output;
+use crate::cli::{guard, output};
 use crate::store::Folders;
 
 /// Prints nothing on stdout, which belongs to the login's own command.
 pub fn run(arrival: &Path, folders: &Folders) -> Result<()> {
+    // Whoever listens on the socket gets this machine's prompts, and answers them.
+    guard::refuse_agent("remote adopt")?;
     let found = match fs::symlink_metadata(arrival) {
         // A login with no forward.
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),

@@ -7,7 +7,6 @@ mod pairing;
 mod push;
 mod service;
 
-use std::env;
 use std::io::{self, IsTerminal, Write};
 use std::time::{Duration, Instant};
 
@@ -15,8 +14,8 @@ use anyhow::Result;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::output::say;
-use super::route::Route;
-use super::{guard, install_hook, variables};
+use super::route::{self, Route};
+use super::{guard, install_hook};
 use crate::claude::settings::{self, Installed};
 use crate::net::addresses;
 use crate::store::Folders;
@@ -79,16 +78,18 @@ struct Setup<'a> {
 
 pub fn run(Args { dry_run, yes, mcp, host, port, route }: Args, folders: &Folders) -> Result<()> {
     guard::refuse_sudo("setup")?;
-    let file = route.over(Config::load(folders)?);
-    let host = if host.is_some() { host } else { variables::host()? };
-    let port = if port.is_some() { port } else { variables::port()? };
+    let file = Config::load(folders)?;
+    let config = route.over(file.clone(), host, port)?;
+    if !dry_run {
+        route::refuse_widening_by_agent("setup", &file, &config)?;
+    }
     let mut setup = Setup {
         folders,
         dry_run,
         yes,
         mcp,
         has_terminal: io::stdin().is_terminal() && io::stdout().is_terminal(),
-        config: Config { host: host.or(file.host), port: port.or(file.port), ..file },
+        config,
         needs_restart: false,
         has_glasses_to_import: false,
         offers_alerts: false,
@@ -97,15 +98,10 @@ pub fn run(Args { dry_run, yes, mcp, host, port, route }: Args, folders: &Folder
 }
 
 impl Setup<'_> {
-    /// An agent must not grant access, as [`guard::refuse_agent`] explains.
-    fn is_run_by_agent(&self) -> bool {
-        env::var_os("CLAUDECODE").is_some()
-    }
-
     /// For an offer that grants access. It is no where nobody can be asked.
     fn accepts(&self, offer: &str) -> Result<bool> {
-        if self.is_run_by_agent() || self.yes || !self.has_terminal {
-            return Ok(self.yes && !self.is_run_by_agent());
+        if guard::is_run_by_agent() || self.yes || !self.has_terminal {
+            return Ok(self.yes && !guard::is_run_by_agent());
         }
         ask(offer, true)
     }

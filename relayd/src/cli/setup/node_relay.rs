@@ -10,6 +10,7 @@ use interprocess::os::unix::uds_local_socket::Stream;
 use serde::{Deserialize, Serialize};
 
 use super::Setup;
+use crate::cli::guard;
 use crate::cli::output::say;
 use crate::host::service::own_folder;
 use crate::net::addresses::{self, USUAL_PORT};
@@ -63,7 +64,7 @@ pub fn offer_import(setup: &mut Setup) -> Result<()> {
     }
     if !is_accepted || Running::find(folders).is_some() {
         // Unless the user said no, pairing anew would only take the port from those glasses.
-        setup.has_glasses_to_import = !setup.has_terminal || setup.is_run_by_agent();
+        setup.has_glasses_to_import = !setup.has_terminal || guard::is_run_by_agent();
         let flag = if port == USUAL_PORT { String::new() } else { format!(" --port {port}") };
         return say(format_args!("To keep the Node relay's glasses, run `clv setup{flag}` in a terminal of your own."));
     }

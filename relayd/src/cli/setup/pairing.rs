@@ -5,7 +5,7 @@ use clap::Parser;
 
 use super::{Setup, wait_for};
 use crate::cli::output::{GOOD, say};
-use crate::cli::{pair, running};
+use crate::cli::{guard, pair, running};
 use crate::store::Document;
 use crate::store::devices::Devices;
 
@@ -26,7 +26,7 @@ pub fn offer(setup: &mut Setup) -> Result<()> {
     if !Devices::load(setup.folders)?.devices.is_empty() {
         return say("Your devices stay paired. `clv pair NAME` adds another.");
     }
-    if setup.is_run_by_agent() {
+    if guard::is_run_by_agent() {
         return say(format_args!(
             "One step is left, and it is the user's, as an agent must not hold a device's token.\n\
              In a terminal of your own, run: clv pair {NAME}\n{FOR_ROKID}"

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::{Setup, address, ask, wait_for};
 use crate::cli::output::{self, GOOD, say};
-use crate::cli::{push, running};
+use crate::cli::{guard, push, running};
 use crate::host::tailscale::{self, Mode};
 use crate::push::ntfy;
 use crate::relay::Pushing;
@@ -22,7 +22,7 @@ pub fn offer_tailscale(setup: &mut Setup) -> Result<()> {
         say("Would offer a way to alert a locked phone.")?;
     }
     // A third party takes a typed yes, which --yes is not.
-    setup.offers_alerts &= setup.has_terminal && !setup.yes && !setup.dry_run && !setup.is_run_by_agent();
+    setup.offers_alerts &= setup.has_terminal && !setup.yes && !setup.dry_run && !guard::is_run_by_agent();
     if !setup.offers_alerts || has_route(setup) {
         return Ok(());
     }

@@ -8,7 +8,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use super::output::{self, GOOD, say};
-use super::running;
+use super::{guard, running};
 use crate::conversation::words;
 use crate::host::service;
 use crate::store::Folders;
@@ -43,6 +43,8 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     let before = Config::load(folders)?.voice;
     match args.action {
         Action::Setup(wish) => {
+            // Whatever recognises speech can say yes to a prompt.
+            guard::refuse_agent("voice setup")?;
             let settings = engines::choose(&wish, &before, folders)?;
             smol::block_on(round_trip(settings.clone())).context("nothing was changed")?;
             Config::set_table(folders, "voice", &settings)?;
