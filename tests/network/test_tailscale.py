@@ -124,3 +124,24 @@ def test_setup_saves_the_route_and_keeps_the_rest(clv, tailscale):
     finally:
         clv.run("uninstall")
     assert tailscale.served() == {}
+
+
+def test_funnel_stays_open_only_for_a_revoked_device_that_returns_that_way(own, clv, tailscale):
+    clv.start(4317, "--funnel", host=None)
+    near = clv.report("pair", "near", "--app", "client", "--host", "127.0.0.1")
+    far = clv.report("pair", "far", "--app", "client")
+    for pairing in (near, near | {"token": far["token"]}):
+        Client(pairing).close()
+    wait_for(lambda: clv.report("status")["daemon"]["connected"] == [], "both to go")
+
+    clv.run("revoke", "near")
+    assert "--no-wait" in clv.run("revoke", "far").stderr
+    assert [it["name"] for it in clv.report("status")["awaited"]] == ["near", "far"]
+    assert "AllowFunnel" in tailscale.served()
+
+    clv.run("revoke", "far", "--no-wait")
+    wait_for(lambda: tailscale.served() == {}, "Funnel to close")
+    assert clv.report("status")["daemon"]["listening"] != []
+
+    assert "No longer waiting" in clv.run("uninstall").stdout
+    assert clv.report("status")["daemon"]["listening"] == []

@@ -205,8 +205,11 @@ impl Daemon {
 
     /// Follows an edit by hand, which no command tells us of.
     async fn watch_devices(&'static self) {
+        let [revocations, _] = Revocations::folders(&self.folders);
+        let paths = [Devices::path(&self.folders), Devices::last_good_path(&self.folders), revocations];
         loop {
-            let change = Watcher::with_permissions().first_change(executable::trail(&Devices::path(&self.folders)));
+            let trails = paths.iter().flat_map(|path| executable::trail(path)).collect();
+            let change = Watcher::with_permissions().first_change(trails);
             self.reload_access_if_changed();
             change.await;
             settled(|| self.access_stamps()).await;

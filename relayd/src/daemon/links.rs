@@ -140,6 +140,10 @@ impl Hub for &'static Daemon {
         let found = self.links.borrow().access.identify(&token_hash).cloned();
         let refusal = found.as_ref().err().copied();
         caller.claim.replace(Some(Claim { token_hash, refusal }));
+        if let Ok(device) = &found {
+            // Not only with a link: a xiaozhi box that has merely booted must also learn of a revoke.
+            recovery::shared(|| self.note_seen(device));
+        }
         // A lock-out answers a good token as it does a bad one, so there is nothing to guess.
         if refusal.is_some_and(|refusal| refusal != Refusal::LockedOut) {
             self.slow_down(caller).await;
@@ -241,7 +245,6 @@ impl Hub for &'static Daemon {
 impl Daemon {
     fn add_link(&'static self, device: &Identity) -> (LinkId, Updates) {
         log_visit(device, "connected");
-        self.note_seen(device);
         self.wake_files.send();
         let links = &mut *self.links.borrow_mut();
         let its_own = links.open.values().rev().filter(|(other, _)| other.id == device.id);

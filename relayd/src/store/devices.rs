@@ -173,9 +173,9 @@ impl Document for Devices {
 
     fn save(&self, folders: &Folders) -> Result<()> {
         document::write(self, &Self::path(folders))?;
-        // The list is saved, so these are no failure. The folder is made now, as a full disk would refuse it later.
+        // The list is saved, so this is no failure.
         let _ = document::write(self, &Self::last_good_path(folders));
-        let _ = Folders::make_private(&Revocations::folders(folders)[0]);
+        Revocations::make_room(folders);
         Ok(())
     }
 }
@@ -188,7 +188,7 @@ impl Devices {
         list
     }
 
-    fn last_good_path(folders: &Folders) -> PathBuf {
+    pub fn last_good_path(folders: &Folders) -> PathBuf {
         folders.data.join(LAST_GOOD)
     }
 
@@ -208,6 +208,7 @@ impl Devices {
         }
         let _lock = lock::take(&folders.data)?;
         let (wanted, files) = find_outdated()?;
+        Revocations::make_room(folders);
         files.iter().try_for_each(|file| document::write(&wanted, file))
     }
 

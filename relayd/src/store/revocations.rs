@@ -68,6 +68,11 @@ impl Revocations {
         [folders.data.join(FOLDER), own_folder(folders).join(FOLDER)]
     }
 
+    /// Makes the usual folder ahead of need, as a full disk would refuse it.
+    pub fn make_room(folders: &Folders) {
+        let _ = Folders::make_private(&folders.data.join(FOLDER));
+    }
+
     /// From both places.
     pub fn load(folders: &Folders) -> Result<Self> {
         let [usual, spare] = Self::folders(folders);

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 use tungstenite::Message;
@@ -147,6 +148,27 @@ fn with_no_copy_of_the_list_the_port_opens_once_that_is_mended() {
     scene.home.run(&["status"]);
     scene.reconnect();
     scene.assert_works();
+}
+
+#[test]
+fn deleting_the_list_and_its_copy_unpairs_everything() {
+    let mut scene = Scene::new();
+    for (file, news) in [("devices.json", "is missing"), ("devices.last-good.json", "ends the lock-out")] {
+        fs::remove_file(scene.home.data().join(file)).unwrap();
+        scene.daemon.wait_for_log(news);
+    }
+    Device::glasses(&scene.home.pair("new", "rokid"));
+    assert_eq!(Device::dial(scene.pairing.port).hello(&scene.pairing.token)["code"], "bad_token");
+}
+
+#[test]
+fn the_terminal_client_is_on_no_list_and_goes_on_working() {
+    let mut scene = Scene::new();
+    Backup::of(&scene.home).add_trailing_comma();
+    scene.daemon.wait_for_log("locked out");
+    let mut client = Daemon::launch(scene.home.clv(&["try", "--auto", "deny", "--once"]).stdout(Stdio::null()));
+    client.wait_for_log("Connected");
+    assert_eq!(scene.claude.ask_to_run("make").behavior(), "deny");
 }
 
 #[test]

@@ -6,8 +6,10 @@ import json
 import struct
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 from websockets.exceptions import ConnectionClosed
@@ -22,6 +24,9 @@ SAMPLES = int(RATE * PACKET)
 QUEUE = 2.4
 VOIP = 2048
 HEADER_SIZES = {1: 0, 2: 16, 3: 4}
+MOST_FAILED_CHECKS = 10
+# Of the buffer that holds a failed check's code and URL.
+LONGEST_ALERT = 127
 
 opus = ctypes.CDLL(ctypes.util.find_library("opus"))
 opus.opus_encoder_create.restype = opus.opus_decoder_create.restype = ctypes.c_void_p
@@ -33,7 +38,15 @@ def boot(ota_url: str, body: bytes = b'{"application":{"version":"2.0.4"}}', **h
 
 
 class Xiaozhi:
-    def __init__(self, websocket: dict[str, Any], mode: str = "manual", version: int = 1) -> None:
+    """The talk of a box that has been woken."""
+
+    def __init__(
+        self,
+        websocket: dict[str, Any],
+        mode: str = "manual",
+        version: int = 1,
+        before_hello: Callable[[], object] = lambda: None,
+    ) -> None:
         self.received: list[dict[str, Any]] = []
         # What it has played since it last began to, at our rate.
         self.played = b""
@@ -45,6 +58,7 @@ class Xiaozhi:
         self._decoder = ctypes.c_void_p(opus.opus_decoder_create(RATE, 1, None))
         headers = {"Authorization": f"Bearer {websocket['token']}", "Protocol-Version": str(version)}
         self.socket = connect(websocket["url"], additional_headers=headers, proxy=None, compression=None, legacy=True)
+        before_hello()
         with suppress(ConnectionClosed):
             self.send(type="hello", version=1, transport="websocket", audio_params={"format": "opus"})
         threading.Thread(target=self._listen, daemon=True).start()
@@ -116,3 +130,49 @@ class Xiaozhi:
         if not self.is_speaking or not 0 < count <= SAMPLES or self._busy_until > time.monotonic() + QUEUE:
             self.faults.append(f"dropped a packet of {count} samples")
         self.played += buffer.raw[: 2 * count]
+
+
+class Firmware:
+    """A box from its power switch on: what it stores, what its screen shows, and which server gets its microphone.
+
+    It leaves out the pauses between failed checks, which add up to 85 minutes unless its button is pressed.
+    """
+
+    def __init__(self, ota_url: str, mqtt_endpoint: str = "") -> None:
+        self.ota_url = ota_url
+        self.stored: dict[str, dict[str, Any]] = {"mqtt": {"endpoint": mqtt_endpoint}, "websocket": {}}
+        self.protocol = ""
+        self.screen: list[str] = []
+        # The MQTT servers that it would have talked to. It dials none.
+        self.heard_by: list[str] = []
+
+    def power_on(self) -> None:
+        self.screen, answer, failures = [], {}, 0
+        for _ in range(4 * MOST_FAILED_CHECKS):
+            try:
+                answer = boot(self.ota_url, **{"Activation-Version": "1"})
+            except OSError as error:
+                if (failures := failures + 1) == MOST_FAILED_CHECKS:
+                    break
+                # The shortest code leaves the most room for the URL.
+                code = error.code if isinstance(error, HTTPError) else 1
+                self.screen.append(f"code={code}, url={self.ota_url}"[:LONGEST_ALERT])
+                continue
+            failures = 0
+            for name, settings in self.stored.items():
+                settings |= answer.get(name, {})
+            if "activation" not in answer:
+                break
+            boot(f"{self.ota_url}/activate", b"{}")
+        else:
+            raise AssertionError("the box never finishes its boot")
+        self.protocol = "websocket" if "websocket" in answer and "mqtt" not in answer else "mqtt"
+
+    def wake(self, **options: Any) -> Xiaozhi | None:
+        if self.protocol == "websocket":
+            return Xiaozhi(self.stored["websocket"], **options)
+        if endpoint := self.stored["mqtt"]["endpoint"]:
+            self.heard_by.append(endpoint)
+        else:
+            self.screen.append("server not found")
+        return None
