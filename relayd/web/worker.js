@@ -1,7 +1,7 @@
 // The service worker: shows a pushed notification, and acts on a tap. It caches no page.
 
 import { Stream } from "./app/link/stream.js";
-import { sharedToken } from "./app/link/shared-token.js";
+import { sharedToken, wipeAlerts } from "./app/link/shared-token.js";
 
 /**
  * @typedef {object} Pushed
@@ -15,6 +15,7 @@ import { sharedToken } from "./app/link/shared-token.js";
 const TIME_TO_ANSWER_MS = 15_000;
 /** A notification may appear, or replace another, under a finger that is already on its way. */
 const TIME_TO_READ_MS = 1000;
+const REVOKED = "Not answered. This device was revoked.";
 const ACTIONS = [
   { action: "allow", title: "Allow" },
   { action: "deny", title: "Deny" },
@@ -43,8 +44,10 @@ async function act(pushed, action) {
   const isMeant = ACTIONS.some((it) => it.action === action) && Date.now() - pushed.shownAt >= TIME_TO_READ_MS;
   if (!pushed.answers || !isMeant) return openApp(pushed.opens);
   const problem = await answer(pushed.answers, action);
+  if (problem === REVOKED) await wipeAlerts(worker.registration);
+  const about = problem === REVOKED ? { body: "", opens: "" } : pushed;
   // Under a tag of its own, so as not to replace a newer prompt's.
-  if (problem) await show({ ...pushed, tag: "clv-problem", title: problem, answers: null });
+  if (problem) await show({ ...about, tag: "clv-problem", title: problem, answers: null });
 }
 
 /**
@@ -56,17 +59,18 @@ async function answer(prompt, decision) {
   const stream = new Stream();
   let problem = "Not answered: cannot reach your computer";
   const timer = setTimeout(() => stream.close(), TIME_TO_ANSWER_MS);
-  await stream.run({ type: "hello", protocol: 2, token: await sharedToken() }, (message) => {
+  const outage = await stream.run({ type: "hello", protocol: 2, token: await sharedToken() }, (message) => {
     if (message.type === "ready") {
       problem = "Your answer may not have arrived";
       void stream.send({ type: "permission_response", ...prompt, decision });
     } else if (message.type === "permission_result" || message.type === "error") {
       problem = "ok" in message && message.ok ? "" : `Not answered. ${message.message}`;
+      if (message.type === "error" && message.code === "bad_token") problem = REVOKED;
       stream.close();
     }
   });
   clearTimeout(timer);
-  return problem;
+  return outage ? `Not answered. ${outage}` : problem;
 }
 
 /** @param {string} opens */

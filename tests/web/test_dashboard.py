@@ -132,6 +132,23 @@ def test_cancelling_takes_the_token_back(page, clv):
     assert names(clv) == []
 
 
+def test_a_device_can_be_revoked_while_the_list_is_damaged(page, clv, axe):
+    clv.pair("phone")
+    file = clv.home.path / ".local/share/clairvoyant/devices.json"
+    whole = file.read_text()
+    file.write_text(whole[:-5])
+    expect(panel(page, "Devices")).to_contain_text("Locked out")
+    expect(page.get_by_role("list", name="Problems")).to_contain_text("Every device is locked out")
+
+    press(page, "Revoke phone")
+    press(page.get_by_role("dialog"), "Revoke")
+    expect(panel(page, "Devices")).to_contain_text("That holds whatever the list of devices says")
+    expect(panel(page, "Devices")).to_contain_text("The list cannot be read")
+    axe(page)
+    file.write_text(whole)
+    expect(panel(page, "Devices")).to_contain_text("No device is paired yet")
+
+
 def test_a_bad_name_or_address_is_explained_and_pairs_nothing(page, clv, console):
     console.allow("status of 422")
     clv.pair("phone")

@@ -41,6 +41,8 @@ function drawSurface() {
 
   const surface = (isLockedOut() && gate) || unlocked();
   if (isLockedOut()) document.querySelector("dialog")?.close();
+  // So that no part of the app keeps what a revoked device has shown.
+  if (surface === gate && !gate.element.isConnected) for (const left of [page, hud]) left?.update();
   // A second tap on "Leave HUD mode" must not land on a card that was read before.
   if (!surface.element.isConnected) unlocked().unsettle();
   setChildren(root, [surface.element]);

@@ -46,6 +46,12 @@ function drafts() {
   );
 }
 
+/** A draft that is only left unread would stay in storage for good. */
+export function dropOldDrafts() {
+  const recent = drafts();
+  save("drafts", Object.keys(recent).length > 0 ? recent : null);
+}
+
 /** @param {string} key */
 export function draft(key) {
   return drafts()[key]?.text ?? "";

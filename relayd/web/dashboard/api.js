@@ -2,18 +2,20 @@
 
 /**
  * @typedef {{ id: string, description: string }} App
- * @typedef {{ name: string, app: string, host: string, connected: boolean, last_seen: string | null }} Device
+ * @typedef {{ name: string, app: string, host: string, connected: boolean, locked_out: boolean,
+ *   last_seen: string | null }} Device
  * @typedef {{ id: string, title: string, folder: string | null, state: string }} Session
  * @typedef {{ id: string, session: string, tool: string, summary: string, waited_seconds: number }} Prompt
  * @typedef {{ daemon: { host: string, port: number | null } | null, pause: object | null, devices: Device[],
- *   sessions: Session[], prompts: Prompt[], problems: string[] }} Status
+ *   locked_out: boolean, sessions: Session[], prompts: Prompt[], problems: string[] }} Status
  * @typedef {{ time: string, project: string, tool: string, summary: string, outcome: string, answer: string,
  *   waited_ms: number }} Answered
  * @typedef {{ check: string, level: "ok" | "note" | "warning" | "failure", text: string, fix: string | null }} Finding
  * @typedef {{ name: string, app: string, host: string | null, replace: boolean }} Wish
  * @typedef {{ name: string, url: string, token: string, fingerprint?: string, scan: string | null, notes: string,
  *   paste?: { place: string, text: string }, cautions: string[], warnings: string[] }} Pairing
- * @typedef {{ apps: App[], status: Status, history: Answered[], doctor: Finding[], pair: Pairing, revoke: string }} Results
+ * @typedef {{ apps: App[], status: Status, history: Answered[], doctor: Finding[], pair: Pairing,
+ *   revoke: { name: string, notes: string[] } }} Results
  */
 
 /** The command has ended, or does not know this tab. */

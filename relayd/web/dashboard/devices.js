@@ -1,7 +1,7 @@
 // The paired devices, each with Regenerate and Revoke.
 
 import { call } from "./api.js";
-import { attempt, badge, byId, confirmed, element, quiet, row, showRows } from "./dom.js";
+import { attempt, badge, byId, confirmed, element, prose, quiet, row, showRows } from "./dom.js";
 import { pair } from "./pairing.js";
 import { refresh } from "./status.js";
 import { ago } from "./time.js";
@@ -9,20 +9,21 @@ import { ago } from "./time.js";
 /** @import { Device, Status } from "./api.js" */
 
 /** @param {Status} status */
-export function showDevices({ devices }) {
-  showRows("devices", devices.map(deviceRow), "No device is paired yet.");
+export function showDevices({ devices, locked_out }) {
+  showRows("devices", devices.map(deviceRow), locked_out ? "The list cannot be read." : "No device is paired yet.");
 }
 
 /** @param {Device} device */
 function deviceRow(device) {
-  const { name, app, host, connected, last_seen } = device;
+  const { name, app, host, connected, locked_out, last_seen } = device;
   const button = (/** @type {string} */ verb, /** @type {typeof revoke} */ act, className = "") => {
     const onclick = () => attempt("devices-error", () => act(device));
     return element("button", { ariaLabel: `${verb} ${name}`, className, onclick }, verb);
   };
   const state = connected ? "Connected" : last_seen ? `Last seen ${ago(last_seen)}` : "Never connected";
+  const standing = locked_out ? badge("Locked out", "bad") : badge(state, connected ? "good" : "");
   return row(
-    [element("b", {}, name), " ", badge(state, connected ? "good" : ""), quiet(`${app} · dials ${host}`)],
+    [element("b", {}, name), " ", standing, quiet(`${app} · dials ${host}`)],
     element("div", { className: "actions" }, button("Regenerate", regenerate), button("Revoke", revoke, "danger")),
   );
 }
@@ -43,7 +44,8 @@ async function regenerate({ name, app, host }) {
 async function revoke({ name }) {
   const text = "It is cut off at once, and its token never works again.";
   if (!(await confirmed({ title: `Revoke ${name}?`, text, action: "Revoke" }))) return;
-  await call("revoke", { name });
+  const { notes } = await call("revoke", { name });
+  byId("devices-notes").replaceChildren(...notes.map((note) => element("li", { className: "notice" }, ...prose(note))));
   await refresh();
   byId("devices-title").focus();
 }

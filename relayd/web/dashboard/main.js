@@ -39,7 +39,7 @@ async function run() {
     showSessions,
     followPairing,
     whenChanged(({ prompts }) => [prompts.map(({ id }) => id), Math.floor(Date.now() / HISTORY_MS)], loadHistory),
-    whenChanged(({ daemon, pause, devices }) => [!daemon, pause, devices.map((it) => it.connected)], loadFindings),
+    whenChanged((it) => [!it.daemon, it.pause, it.locked_out, it.devices.map(({ connected }) => connected)], loadFindings),
   );
   byId("panels").hidden = false;
   for (;;) {

@@ -2,6 +2,7 @@
 // the web app's stream of events.
 
 import { LINKS } from "../app/cards/words.js";
+import { Contact } from "../app/link/contact.js";
 import { state } from "../app/model/state.js";
 import { bridge } from "./lens.js";
 import { absorb, changed, daemon, forgetDaemon } from "./model.js";
@@ -19,6 +20,13 @@ let pairings = [];
 /** @type {WebSocket | undefined} */
 let socket;
 let [attempts, watchdog] = [0, 0];
+let storedLink = "";
+const contact = new Contact(() => {
+  forgetDaemon();
+  // A socket that seems open would go on from what we no longer have.
+  dialDaemon();
+  changed();
+});
 
 export function currentPairing() {
   return pairings.at(0);
@@ -26,12 +34,13 @@ export function currentPairing() {
 
 /** Empty while all is well. */
 export function linkStatus() {
-  return state.link === "live" ? "" : `${LINKS[state.link] ?? "Not paired"}…`;
+  return state.link === "live" ? "" : state.outage || `${LINKS[state.link] ?? "Not paired"}…`;
 }
 
 /** A sideloaded app has the link as its own address. A packed one has stored it. */
 export async function startLink() {
-  pairings = [location.href, await bridge.getLocalStorage(STORAGE_KEY)].flatMap((link) => parseLink(link) ?? []);
+  storedLink = await bridge.getLocalStorage(STORAGE_KEY);
+  pairings = [location.href, storedLink].flatMap((link) => parseLink(link) ?? []);
   dialDaemon();
 }
 
@@ -47,7 +56,7 @@ export function pairWith(text) {
 
 export function forgetPairing() {
   pairings = [];
-  void bridge.setLocalStorage(STORAGE_KEY, "");
+  storeLink("");
   state.refusal = "";
   dialDaemon();
 }
@@ -55,6 +64,12 @@ export function forgetPairing() {
 /** @param {object} message */
 export function transmit(message) {
   if (state.link === "live") socket?.send(JSON.stringify(message));
+}
+
+/** @param {string} link */
+function storeLink(link) {
+  storedLink = link;
+  void bridge.setLocalStorage(STORAGE_KEY, link);
 }
 
 /** @param {string} link @returns {Pairing | undefined} */
@@ -71,6 +86,7 @@ function dialDaemon() {
   dropSocket();
   const pairing = currentPairing();
   if (!pairing) {
+    contact.forget();
     forgetDaemon();
     return becomes(state.refusal ? "refused" : "unpaired");
   }
@@ -84,8 +100,8 @@ function dialDaemon() {
   }
   const hello = { type: "hello", protocol: 2, token: pairing.token, features: ["notifications", "display"] };
   socket.onopen = () => socket?.send(JSON.stringify({ ...hello, resume: daemon.resume }));
-  socket.onmessage = ({ data }) => hear(JSON.parse(data), pairing);
-  socket.onclose = redial;
+  socket.onmessage = ({ data }) => contact.note() && hear(JSON.parse(data), pairing);
+  socket.onclose = ({ reason }) => redial(reason === "locked out");
 }
 
 /** @param {Message} message @param {Pairing} pairing */
@@ -98,20 +114,25 @@ function hear(message, pairing) {
   }, PING_AFTER_MS);
   if (message.type === "error" && message.code !== "bad_message") {
     [state.refusal, attempts] = [message.message, 0];
+    if (message.code === "bad_token" && pairing.link === storedLink) storeLink("");
     pairings.shift();
+    forgetDaemon();
     return dialDaemon();
   }
   if (message.type === "ready") {
-    [state.link, state.refusal, attempts] = ["live", "", 0];
-    if (pairing.link !== location.href) void bridge.setLocalStorage(STORAGE_KEY, pairing.link);
+    [state.link, state.refusal, state.outage, attempts] = ["live", "", "", 0];
+    if (pairing.link !== location.href) storeLink(pairing.link);
   }
   absorb(message);
   changed();
 }
 
-function redial() {
+function redial(isOutage = false) {
   dropSocket();
-  becomes(attempts < 2 ? "reconnecting" : "unreachable");
+  state.outage = isOutage ? "Locked out. Run clv doctor on your computer." : "";
+  // These may be the glasses that the user is trying to revoke.
+  if (isOutage) forgetDaemon();
+  becomes(attempts < 2 || isOutage ? "reconnecting" : "unreachable");
   watchdog = setTimeout(dialDaemon, BACKOFF_MS[attempts++] ?? BACKOFF_MS.at(-1));
 }
 

@@ -4,9 +4,10 @@ import { canTakePhotos, isHandheld } from "../device/camera.js";
 import { withRest } from "../later.js";
 import { isLockedOut, state } from "../model/state.js";
 import { apply, forgetAll, resume } from "../model/updates.js";
-import { redrawSoon } from "../redraw.js";
-import { settings } from "../storage.js";
-import { currentToken, discard, keep, offerFromAddress } from "./pairing.js";
+import { redraw, redrawSoon } from "../redraw.js";
+import { dropOldDrafts, settings } from "../storage.js";
+import { Contact } from "./contact.js";
+import { currentToken, discard, followOtherTabs, keep, offerFromAddress } from "./pairing.js";
 import { Stream } from "./stream.js";
 import { takeTurn } from "./tabs.js";
 
@@ -19,9 +20,12 @@ const RETRY_OUT_OF_SIGHT_MS = 15_000;
 let stream;
 let failures = 0;
 let retry = 0;
+const contact = new Contact(loseTouch);
 
 export function stayConnected() {
+  dropOldDrafts();
   offerFromAddress();
+  followOtherTabs(() => lockOut("unpaired", ""));
   addEventListener("hashchange", () => offerFromAddress() && connect());
   for (const sign of ["online", "offline", "focus", "pageshow"]) addEventListener(sign, check);
   document.addEventListener("visibilitychange", check);
@@ -64,8 +68,11 @@ async function dial() {
   if (!["reconnecting", "unreachable"].includes(state.link)) setLink("connecting");
   const mine = (stream = new Stream());
   const hello = { type: "hello", protocol: 2, token, resume, features: features() };
-  await mine.run(hello, (message) => receive(message, token));
+  const outage = await mine.run(hello, (message) => contact.note() && receive(message, token));
   if (stream !== mine) return;
+  state.outage = outage ?? "";
+  // This may be the device that the user is trying to revoke.
+  if (outage && resume) hideAll();
   setLink(failures < 2 ? "reconnecting" : "unreachable");
   retry = setTimeout(dial, RETRY_MS[failures++] ?? (document.hidden ? RETRY_OUT_OF_SIGHT_MS : RETRY_MS.at(-1)));
 }
@@ -79,6 +86,7 @@ function features() {
 function receive(message, token) {
   if (message.type === "ready") {
     failures = 0;
+    Object.assign(state, { outage: "", isOutOfTouch: false });
     keep(token);
     setLink("live");
     withRest((it) => it.lookForBetterAddress());
@@ -86,7 +94,11 @@ function receive(message, token) {
   if (message.type !== "error") return apply(message);
   if (message.code === "bad_message") return stream?.close();
   if (message.code === "tls_required") return lockOut("refused", message.message);
-  discard(token);
+  if (discard(token)) {
+    hideAll();
+    // Only then, as the daemon may close its port on this.
+    withRest(() => fetch("wiped", { method: "POST", headers: { authorization: `Bearer ${token}` } }).catch(() => {}));
+  }
   if (currentToken()) void dial();
   else
     lockOut(
@@ -98,9 +110,26 @@ function receive(message, token) {
 /** @param {"unpaired" | "revoked" | "refused"} link @param {string} refusal */
 function lockOut(link, refusal) {
   hangUp();
+  Object.assign(state, { link, refusal, device: "", outage: "", isOutOfTouch: false });
+  hideAll();
+}
+
+/** Drafts stay in storage, and all else comes back with the connection. */
+function loseTouch() {
+  state.isOutOfTouch = true;
+  dropOldDrafts();
+  hideAll();
+  // A stream that seems open would go on from what we no longer have.
+  if (state.link !== "other_tab") void dial();
+}
+
+function hideAll() {
+  // Or the words in the box that has the focus would be kept on screen, as those of a session that has ended.
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+  contact.forget();
   forgetAll();
-  state.refusal = refusal;
-  setLink(link);
+  // At once: a page that is out of sight gets no frame, but the phone's list of apps shows it.
+  redraw();
 }
 
 function hangUp() {

@@ -2,7 +2,8 @@
 
 import { startsFromAddress } from "../device/install.js";
 import { editFragment, fragmentValue } from "../route.js";
-import { load, save } from "../storage.js";
+import { SCOPE, load, save } from "../storage.js";
+import { wipeAlerts } from "./shared-token.js";
 
 /** A link's token replaces the stored one only once the daemon takes it, so that a stale link unpairs nothing. */
 let offered = "";
@@ -34,13 +35,24 @@ export function keep(token) {
   editFragment({ token: startsFromAddress ? token : null });
 }
 
-/** @param {string} token */
+/** Whether it was this browser's own, and not just a link's. @param {string} token */
 export function discard(token) {
+  const [wasAccepted, wasStored] = [token === accepted, token === load("token")];
   offered = "";
-  if (token === accepted) accepted = "";
-  if (token === load("token")) {
-    save("token", null);
-    save("drafts", null);
+  if (wasAccepted) accepted = "";
+  if (wasStored) {
+    for (const name of ["token", "drafts", "declined"]) save(name, null);
+    void Promise.resolve(navigator.serviceWorker?.getRegistration()).then(wipeAlerts, () => wipeAlerts(undefined));
   }
   editFragment({ token: null });
+  return wasAccepted || wasStored;
+}
+
+/** @param {() => void} onDiscarded Called when another tab has discarded the token that this one uses. */
+export function followOtherTabs(onDiscarded) {
+  addEventListener("storage", ({ key, oldValue, newValue }) => {
+    if (key !== `${SCOPE}token` || newValue !== null || oldValue !== JSON.stringify(currentToken())) return;
+    discard(currentToken());
+    onDiscarded();
+  });
 }

@@ -16,3 +16,13 @@ export async function sharedToken() {
 export async function unshareToken() {
   await caches.delete(SCOPE);
 }
+
+/**
+ * For a device that is no longer paired: its notifications may quote commands.
+ * @param {ServiceWorkerRegistration | undefined} registration
+ */
+export async function wipeAlerts(registration) {
+  const closeAll = async () => (await registration?.getNotifications())?.forEach((shown) => shown.close());
+  const unsubscribe = async () => (await registration?.pushManager.getSubscription())?.unsubscribe();
+  await Promise.allSettled([closeAll(), unsubscribe(), unshareToken()]);
+}

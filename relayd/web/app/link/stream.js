@@ -13,16 +13,21 @@ export class Stream {
   #isOwedReply = false;
 
   /**
-   * Resolves when the stream has ended, for whatever reason.
+   * Resolves when the stream has ended, for whatever reason. Gives the daemon's words if it has locked every device out.
    * @param {object} hello
    * @param {(message: Message) => void} receive
+   * @returns {Promise<string | undefined>}
    */
   async run(hello, receive) {
     this.#expectReply(TIME_TO_CONNECT_MS);
     try {
       // `EventSource` can only GET, which would put the token in a URL.
       const response = await this.#post("events", hello, {});
-      if (!response.ok || !response.body) return;
+      if (!response.ok || !response.body) {
+        // A proxy's own 503 has no such code.
+        const { code, error } = await response.json();
+        return code === "locked_out" ? error : undefined;
+      }
       const [reader, decoder] = [response.body.getReader(), new TextDecoder()];
       let unfinished = "";
       for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {

@@ -30,6 +30,10 @@ export const state = {
   link: "connecting",
   /** The daemon's words for why it will not have us. */
   refusal: "",
+  /** Why the daemon admits no device just now. We keep our token, and try again. */
+  outage: "",
+  /** The sessions were hidden, as the daemon has not been heard for long. */
+  isOutOfTouch: false,
   device: "",
   version: "",
   /** @type {("listen" | "speak")[]} */

@@ -19,7 +19,7 @@ export let resume;
 /** @type {Set<string>} */
 let announced = new Set();
 let hasSessions = false;
-let isFirstConnection = true;
+let connections = 0;
 
 /** @param {Message} message */
 export function apply(message) {
@@ -75,7 +75,7 @@ export function apply(message) {
 /** @param {Ready} ready */
 function begin({ device, version, run, resumed, prompts, voice = [] }) {
   Object.assign(state, { device, version, voice, paused: false, canAlert: false, push: undefined });
-  isFirstConnection = !resume;
+  connections += 1;
   announced = new Set(prompts);
   for (const { request, sent } of openPrompts()) {
     if (!announced.has(request.id)) end(request.id, { outcome: "unknown" });
@@ -101,7 +101,7 @@ function listSessions(list) {
 
 /** @param {Request} request */
 function open(request) {
-  const wasWaitingAtLaunch = announced.delete(request.id) && isFirstConnection;
+  const wasWaitingAtLaunch = announced.delete(request.id) && connections === 1;
   if (state.prompts.has(request.id)) return;
   state.prompts.set(request.id, { request, openedAt: Date.now() - request.waitedMs });
   showCount(openPrompts().length);

@@ -7,6 +7,7 @@ import { icon } from "../icons.js";
 import { hasRestFailed, rest, voice, withRest } from "../later.js";
 import { connect } from "../link/connection.js";
 import { openPrompts, state } from "../model/state.js";
+import { resume } from "../model/updates.js";
 import { redraw } from "../redraw.js";
 import { editFragment, fragmentValue, goHome } from "../route.js";
 import { inbox } from "./inbox.js";
@@ -21,6 +22,7 @@ const BANNERS = {
   unreachable: ["Cannot reach your computer. Is it awake, and on this network?", "Retry"],
   other_tab: ["Clairvoyant is live in another tab.", "Use here"],
 };
+const OUT_OF_TOUCH = "Cannot reach your computer. Your sessions are hidden until it is back.";
 
 export class Page {
   #inbox = inbox();
@@ -121,12 +123,17 @@ export class Page {
     setAttribute(this.#home, "aria-current", !openId && "page");
 
     this.#tray.update();
+    // It holds half-typed words, which are for a device that the daemon has let in.
+    show(this.#tray.element, resume !== undefined);
     this.#sessions.update(openId);
     for (const extra of this.#extras) extra.update();
     show(this.#inbox.element, !openId);
     if (this.#session) show(this.#session.element, Boolean(openId));
     if (openId) this.#session?.update(state.sessions.get(openId), cards);
     else this.#inbox.update(cards);
+    // The view that is out of sight keeps nothing either.
+    if (!resume && openId) this.#inbox.update([]);
+    if (!resume && !openId) this.#session?.update(undefined, []);
     for (const card of this.#cards) card.layOut();
     voice?.layOut(this.element, openId);
   }
@@ -148,6 +155,10 @@ export class Page {
   /** What the banner says, and its button. @returns {[words: string, remedy: string, action?: () => void]} */
   #notice() {
     const banner = BANNERS[state.link];
+    if (banner && state.link !== "other_tab") {
+      if (state.outage) return [state.outage, "Retry", connect];
+      if (state.isOutOfTouch) return [OUT_OF_TOUCH, "Retry", connect];
+    }
     if (banner) return [...banner, connect];
     if (hasRestFailed) return ["Part of the app did not load.", "Reload", () => location.reload()];
     if (this.#isLinkStale) return ["That prompt is no longer open.", "OK", () => (this.#isLinkStale = false)];
