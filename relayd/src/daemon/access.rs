@@ -207,11 +207,11 @@ impl Daemon {
     async fn watch_devices(&'static self) {
         let [revocations, _] = Revocations::folders(&self.folders);
         let paths = [Devices::path(&self.folders), Devices::last_good_path(&self.folders), revocations];
+        let mut watcher = Watcher::with_permissions();
         loop {
-            let trails = paths.iter().flat_map(|path| executable::trail(path)).collect();
-            let change = Watcher::with_permissions().first_change(trails);
+            watcher.watch_only(paths.iter().flat_map(|path| executable::trail(path)).collect());
             self.reload_access_if_changed();
-            change.await;
+            watcher.next_change().await;
             settled(|| self.access_stamps()).await;
         }
     }

@@ -73,7 +73,6 @@ impl Daemon {
     /// Ends when the hook's or the control socket is gone. A remote's is made anew.
     pub(super) async fn loss_of(&'static self, sockets: &Sockets) {
         let mut watcher = Watcher::of_names();
-        let changes = watcher.changes();
         loop {
             let remotes: Vec<_> = self.remotes.borrow().values().map(|remote| remote.path.clone()).collect();
             let own = sockets.bound.iter().filter_map(|(path, _)| std::path::absolute(path).ok());
@@ -91,8 +90,7 @@ impl Daemon {
                     self.reload_remotes().unwrap_or_else(|error| log::warn!("{error:#}"));
                 }
             }
-            let changed = async { while changes.recv().await.is_ok_and(|it| watcher.changed_files(it).is_empty()) {} };
-            future::or(changed, self.wake_sockets.wait()).await;
+            future::or(watcher.next_change(), self.wake_sockets.wait()).await;
         }
     }
 

@@ -64,11 +64,13 @@ impl Watcher {
     /// Watches from the call on, not from the first poll, so nothing is missed by looking at the files in between.
     pub fn first_change(mut self, files: BTreeSet<PathBuf>) -> impl Future<Output = ()> {
         self.watch_only(files);
-        async move {
-            while let Ok(change) = self.events.1.recv().await
-                && self.changed_files(change).is_empty()
-            {}
-        }
+        async move { self.next_change().await }
+    }
+
+    pub async fn next_change(&mut self) {
+        while let Ok(change) = self.events.1.recv().await
+            && self.changed_files(change).is_empty()
+        {}
     }
 
     pub fn files(&self) -> &BTreeSet<PathBuf> {
