@@ -168,6 +168,7 @@ pub fn run(
     // `smol::block_on` would take turns with the reactor's thread, at more context switches.
     let next = future::block_on(daemon.executor.run(future::or(stopped, future::or(outdated, cut_off))));
     future::block_on(daemon.hang_up());
+    future::block_on(daemon.close_port());
     daemon.record_held_prompts();
     daemon.let_hooks_go();
     lock::wait_at_most(stored::TIME_TO_LOCK_AT_THE_END);

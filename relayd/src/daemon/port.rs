@@ -88,6 +88,13 @@ impl Daemon {
         is_whole
     }
 
+    /// For the daemon's end. A successor may start once we give our lock up, which is before this process has gone.
+    pub(super) async fn close_port(&self) {
+        for (_, task) in self.port.take().listening {
+            self.executor.run(task.cancel()).await;
+        }
+    }
+
     /// Listens until the task is dropped.
     pub(super) fn serve_devices(&'static self, socket: Async<TcpListener>) -> Result<(SocketAddr, Task<()>)> {
         let address = socket.get_ref().local_addr()?;
