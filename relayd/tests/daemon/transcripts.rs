@@ -97,14 +97,18 @@ fn a_file_of_200_mb_is_read_from_its_end() {
 
 #[cfg(target_os = "linux")]
 mod linux {
+    use std::os::unix::fs::MetadataExt;
+
     use super::*;
     use crate::common::eventually;
 
-    /// Anything but the folder of its sockets, which it always does.
+    /// Anything but the folders of its sockets and of the list of devices, which it always does.
     fn is_watching(live: &Live) -> bool {
         let files = fs::read_dir(format!("/proc/{}/fdinfo", live.daemon.process.id())).unwrap();
         let all: String = files.flatten().filter_map(|file| fs::read_to_string(file.path()).ok()).collect();
-        all.matches("inotify wd:").count() > 1
+        let own = [live.home.hook_socket().with_file_name(""), live.home.data()];
+        let own = own.map(|folder| format!(" ino:{:x} ", folder.metadata().unwrap().ino()));
+        all.lines().any(|line| line.starts_with("inotify wd:") && !own.iter().any(|inode| line.contains(inode)))
     }
 
     #[test]
