@@ -20,6 +20,7 @@ class Network:
         self._port = urlsplit(link).port
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._live = set()
+        self._dead = set()
         self._is_up = True
         self.link = link.replace(f":{self._port}/", f":{self._listener.getsockname()[1]}/")
         threading.Thread(target=self._accept, daemon=True).start()
@@ -27,10 +28,17 @@ class Network:
     def fail(self):
         """Open connections carry nothing more, and new ones are turned away."""
         self._is_up = False
+        self._dead |= self._live
         self._live = set()
 
     def restore(self):
         self._is_up = True
+
+    def end_dead_connections(self):
+        """As a long absence does. A browser would otherwise load a page over one that it had kept."""
+        for dead in self._dead:
+            with suppress(OSError):
+                dead.shutdown(socket.SHUT_RDWR)
 
     def describe(self):
         return f"up: {self._is_up}"

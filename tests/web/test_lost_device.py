@@ -72,6 +72,7 @@ def test_the_only_phone_is_revoked_offline_and_wipes_itself_when_it_returns(clv,
     expect(phone.get_by_text("Cannot reach your computer")).to_be_visible()
     if was_discarded:
         phone.goto("about:blank")
+        network.end_dead_connections()
     clv.run("revoke", "phone")
     assert is_listening(clv)
 
