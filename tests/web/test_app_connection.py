@@ -100,8 +100,13 @@ def test_an_app_added_on_ios_is_paired_though_its_storage_is_new(new_page, pair)
     manifest = safari.evaluate("fetch(document.querySelector('[rel=manifest]').href).then((it) => it.json())")
     assert "start_url" not in manifest
 
-    installed.goto(safari.url)
+    assert "token" not in safari.url
+    button(safari, "Settings").click()
+    button(safari, "Add to the Home Screen").click()
+    installed.goto(safari.evaluate("location.href"))
     wait_until_connected(installed)
+    button(safari, "Close").click()
+    expect(safari).to_have_url(link.split("#")[0])
 
 
 def test_a_revoked_device_says_so_and_can_be_paired_again(clv, phone, pair, session, console):

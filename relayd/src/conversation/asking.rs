@@ -7,8 +7,8 @@ use super::outbox::Origin;
 use super::talker::{PendingAnswer, Said};
 use super::words::{self, Intent};
 use super::{Conversations, Effect, LineId, Manner, Say, queries};
-use crate::present::spoken::{self, Medium, Room, Utterance};
-use crate::present::{Always, Ask, Capabilities, Presentation, Request, present, text};
+use crate::present::spoken::{self, Utterance};
+use crate::present::{Always, Ask, Presentation, Request, present, text};
 use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
 
 const ONCE: &str = "once";
@@ -39,14 +39,10 @@ impl Conversations {
         let (asking, prompt) = talker.asked()?;
         let (step, is_question) = (asking.choices.len(), matches!(prompt.ask, Ask::Questions(_)));
         let is_card = manner.has_buttons && !is_question && as_reply.is_none();
-        let mut medium = manner.medium?;
-        if let (Some(Room::Characters(room)), Some(card)) = (medium.screen, manner.longest_card.filter(|_| is_card)) {
-            medium = Medium { screen: Some(Room::Characters(room.min(card))), ..medium };
-        }
+        let (medium, capabilities) = (manner.medium?, manner.capabilities(is_card)?);
         let asker = prompt.asked_by(&talker.sessions);
         let request = Request { question: step, ..prompt.request(Some(&asker)) };
-        let Presentation { pages, speech, may_allow: mut is_whole, always, .. } =
-            present(request, Capabilities::Message { medium, has_buttons: is_card });
+        let Presentation { pages, speech, may_allow: mut is_whole, always, .. } = present(request, capabilities);
         let mut utterance = Utterance { text: pages.concat(), speech, is_prompt: true };
         utterance.begin_with(as_reply.map_or("", |(_, preface)| preface), medium);
 

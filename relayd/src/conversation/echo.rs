@@ -46,7 +46,12 @@ impl Echoes {
 
     /// A device with a screen may answer while we speak. Our own "yes" must not pass for that.
     fn were_sounding(&self, text: &str, began: Instant) -> bool {
-        Some(began) < self.sounding.1 && self.sounding.0.contains(&format!(" {} ", normalise(text)))
+        let (heard, (sounding, until)) = (normalise(text), &self.sounding);
+        let was_said = |words: &str| sounding.contains(&format!(" {words} "));
+        // A piece from the middle of our speech, of which some words were misheard.
+        let words: Vec<_> = heard.split(' ').collect();
+        let known_pairs = words.windows(2).filter(|pair| was_said(&pair.join(" "))).count();
+        Some(began) < *until && (was_said(&heard) || words.len() >= FEWEST_WORDS && 2 * known_pairs >= words.len() - 1)
     }
 
     fn include(&self, text: &str) -> bool {

@@ -5,8 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::outbox::{Item, Origin};
 use super::{Listening, Piece};
+use crate::present::Capabilities;
 use crate::present::accident::Timing;
-use crate::present::spoken::{Medium, Utterance};
+use crate::present::spoken::{Medium, Room, Utterance};
 use crate::relay::{DeviceEvent, DeviceId, PromptId, SessionId, Update};
 
 /// One connection, or one HTTP request.
@@ -69,6 +70,16 @@ impl Manner {
         has_haptics: false,
         has_open_microphone: false,
     };
+
+    /// For a prompt that comes as a card with buttons, or as words.
+    pub fn capabilities(self, is_card: bool) -> Option<Capabilities> {
+        let mut medium = self.medium?;
+        if let (Some(Room::Characters(room)), Some(card)) = (&mut medium.screen, self.longest_card.filter(|_| is_card))
+        {
+            *room = card.min(*room);
+        }
+        Some(Capabilities::Message { medium, has_buttons: is_card })
+    }
 }
 
 pub enum Event {

@@ -40,12 +40,14 @@ pub struct Listener {
 impl Daemon {
     /// A remote that cannot be served is logged, and keeps neither the others nor the daemon from working.
     pub(super) fn reload_remotes(&'static self) -> Result<()> {
-        let Remotes { remotes } = Remotes::load(&self.folders)?;
+        // An unreadable list serves nobody, or `clv remote remove` could not shut a machine out.
+        let loaded = Remotes::load(&self.folders);
+        let remotes = loaded.as_ref().map(|stored| &stored.remotes[..]).unwrap_or_default();
         let mut before = self.remotes.take();
         for remote in remotes {
             let name: Rc<str> = remote.name().into();
             let is_in_place = remote.socket(&self.folders).symlink_metadata().is_ok();
-            let listener = before.remove(&name).filter(|_| is_in_place).map_or_else(|| self.listen_for(&remote), Ok);
+            let listener = before.remove(&name).filter(|_| is_in_place).map_or_else(|| self.listen_for(remote), Ok);
             match listener {
                 Ok(listener) => drop(self.remotes.borrow_mut().insert(name, listener)),
                 Err(error) => log::warn!("cannot listen for the remote {name}: {error:#}"),
@@ -55,7 +57,7 @@ impl Daemon {
         for name in before.into_keys() {
             self.with_claude(|claude| claude.forget_host(&Origin::Remote(name)));
         }
-        Ok(())
+        loaded.map(drop)
     }
 
     pub(super) fn remote_statuses(&self) -> Vec<RemoteStatus> {

@@ -1,6 +1,5 @@
 //! Rings the phone, once, for a message or reminder that no device has taken.
 
-use anyhow::Result;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use smol::future;
@@ -32,15 +31,14 @@ impl Daemon {
     pub(super) async fn keep_ringing(&'static self) {
         let mut rung = Rung::load(&self.folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
         loop {
-            let next =
-                self.ring_what_is_due(&mut rung).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
+            let next = self.ring_what_is_due(&mut rung);
             let due = async { if let Some(time) = next { clock::reach(time).await } else { future::pending().await } };
             future::or(due, self.wake_ringer.wait()).await;
         }
     }
 
     /// Says when to look again.
-    fn ring_what_is_due(&'static self, rung: &mut Rung) -> Result<Option<Timestamp>> {
+    fn ring_what_is_due(&'static self, rung: &mut Rung) -> Option<Timestamp> {
         let (items, now) = (self.releasable_items(), Timestamp::now());
         let grace = if self.links.borrow().any_connected() { GRACE } else { SignedDuration::ZERO };
         let unrung = items.iter().filter(|item| item.origin != Origin::Reply && !rung.ids.contains(&item.id));
@@ -52,15 +50,14 @@ impl Daemon {
             if let Err(error) = Rung::update(&self.folders, |stored| Ok(std::mem::replace(stored, rung.clone()))) {
                 log::warn!("{error:#}");
             }
-            due.into_iter().try_for_each(|item| self.ring_for(item))?;
+            due.into_iter().for_each(|item| self.ring_for(item));
         }
-        Ok(later
-            .first()
-            .and_then(|item| if item.due > now { Some(item.due) } else { item.due.checked_add(grace).ok() }))
+        later.first().and_then(|item| if item.due > now { Some(item.due) } else { item.due.checked_add(grace).ok() })
     }
 
-    fn ring_for(&'static self, item: &Item) -> Result<()> {
-        let (devices, targets) = (Devices::load(&self.folders)?.devices, self.pushes.borrow().stored.targets.clone());
+    fn ring_for(&'static self, item: &Item) {
+        let (devices, targets) =
+            (Devices::load(&self.folders).unwrap_or_default().devices, self.pushes.borrow().stored.targets.clone());
         let is_for_a_phone =
             item.device.is_none() || devices.iter().any(|it| it.app == App::Web && item.is_for(&it.name));
         for target in targets {
@@ -72,6 +69,5 @@ impl Daemon {
             };
             self.push_to(&target, Message::Show(Notification::message(item.origin == Origin::Reminder, text)));
         }
-        Ok(())
     }
 }

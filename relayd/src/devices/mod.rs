@@ -9,6 +9,8 @@ mod moving;
 mod omi;
 mod pebble;
 mod refusals;
+#[cfg(test)]
+mod tests;
 mod xiaozhi;
 
 use std::path::PathBuf;

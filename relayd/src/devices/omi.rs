@@ -20,7 +20,7 @@ const IN_VIEW: usize = 170;
 const LONGEST_MESSAGE: usize = 1000;
 /// Omi drops a message that is shorter.
 const SHORTEST_MESSAGE: usize = 6;
-const MANNER: Manner = Manner { medium: Some(Medium::screen(IN_VIEW)), takes_pushes: false, ..Manner::BRIEF };
+pub const MANNER: Manner = Manner { medium: Some(Medium::screen(IN_VIEW)), takes_pushes: false, ..Manner::BRIEF };
 
 /// Omi's documentation has the first, and its servers send the second.
 #[derive(Deserialize)]

@@ -30,7 +30,7 @@ const WIDGET: &str = "<<!!WIDGET";
 const NORMAL: u16 = 1000;
 const REFUSED: u16 = 1008;
 const UNPAIRED: &str = "wThis watch is not paired. Run clv pair with --app pebble.";
-const MANNER: Manner = Manner {
+pub const MANNER: Manner = Manner {
     // The phone drops a frame that fails to reach the watch, and tells nobody. So a prompt is one frame.
     medium: Some(Medium {
         screen: Some(Room::Bytes(LARGEST_FRAME)),
@@ -110,7 +110,7 @@ async fn finish(socket: &mut WebSocket, frames: impl IntoIterator<Item = String>
 }
 
 /// The phone looks for widgets in each frame alone, so one that is cut in two reaches the watch as the text that it is.
-fn frames(mut text: &str) -> Vec<String> {
+pub fn frames(mut text: &str) -> Vec<String> {
     let mut frames = Vec::new();
     while !text.is_empty() {
         let most = text.floor_char_boundary(LARGEST_FRAME);

@@ -78,10 +78,9 @@ impl Screen {
     fn fill(self, indent: usize, paragraphs: &[Paragraph]) -> Option<Vec<String>> {
         let mut lines = Vec::new();
         for paragraph in paragraphs {
-            let (mut rest, take_line): (&str, fn(&str, usize) -> (String, &str)) = match paragraph {
-                Paragraph::Prose(text) => (text, take_words),
-                Paragraph::Code(text) => (text, take_characters),
-            };
+            let (Paragraph::Prose(text) | Paragraph::Code(text)) = paragraph;
+            let take_line = if matches!(paragraph, Paragraph::Code(_)) { take_characters } else { take_words };
+            let mut rest = text.as_str();
             while !rest.is_empty() {
                 if lines.len() == MOST_PAGES * self.lines {
                     return None;

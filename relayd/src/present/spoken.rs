@@ -259,6 +259,10 @@ pub fn spell(text: &str) -> String {
             Some((_, name)) => format!(" {name} "),
             None if is_flag(at) && c.is_uppercase() => format!(" capital {c} "),
             None if is_flag(at) => format!(" {c} "),
+            None if c.is_ascii_uppercase() && !word[..at].ends_with(|it: char| it.is_ascii_uppercase()) => {
+                let is_run = word[at + 1..].starts_with(|it: char| it.is_ascii_uppercase());
+                format!(" {} {c}", if is_run { "capitals" } else { "capital" })
+            }
             None if c.is_ascii_alphanumeric() => c.into(),
             None => format!(" unicode {:X} ", c as u32),
         };

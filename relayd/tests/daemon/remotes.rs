@@ -229,3 +229,14 @@ fn a_shared_settings_file_keeps_its_portable_form() {
         .map(|command| home.json(command)["form"].clone());
     assert_eq!(json!(forms), json!(["shell", "shell", null, "exec"]));
 }
+
+#[test]
+fn a_damaged_list_of_remotes_shuts_every_machine_out() {
+    let mut scene = Scene::new();
+    let remote = session_on(&scene.home, "build", "shop");
+    let open = remote.ask_to_run("make");
+    scene.glasses.card();
+    fs::write(scene.home.data().join("remotes.json"), "{").unwrap();
+    assert!(scene.home.fail(&["remote", "remove", "build"]).contains("damaged"));
+    assert_eq!([open.behavior(), remote.ask_to_run("make").behavior()], ["pass"; 2]);
+}

@@ -38,7 +38,7 @@ fn a_5_mb_write_is_shown_and_can_be_allowed() {
     assert!(prompt["input"]["content"] == content.as_str() && prompt["truncated"].is_null());
     assert_eq!(prompt["diff"].as_str().unwrap().lines().count(), content.lines().count());
     let card = Device::glasses(&rig.home.pair("glasses", "rokid")).card();
-    assert_eq!(card["description"], format!("Write: big.csv +{}", content.lines().count()));
+    assert_eq!(card["description"], "Prompt too long: answer in the\nterminal\nWrite big.csv");
     respond(&mut rig.client, &prompt, "allow", None);
     assert_eq!(hook.behavior(), "allow");
     rig.assert_works();

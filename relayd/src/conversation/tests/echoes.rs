@@ -41,6 +41,18 @@ fn a_yes_that_we_were_playing_is_not_the_wearers() {
 }
 
 #[test]
+fn a_misheard_piece_from_the_middle_of_our_speech_is_no_follow_up() {
+    for (words, is_sent) in [("then delete the gold branches and", false), ("keep the main branch please", true)] {
+        let mut world = World::new();
+        let (line, until) = (world.connect(0, SOCKET), world.now.instant + SECOND);
+        let said = "All tests pass. I could then delete the old branches and tag the release.".into();
+        world.converse(Event::Heard(line, Heard::Sounding { words: said, until }));
+        world.speak(line, words, Some(world.now.instant));
+        assert_eq!(world.follow_ups.len(), usize::from(is_sent), "{words}");
+    }
+}
+
+#[test]
 fn a_scrap_of_our_words_or_of_a_refusal_does_nothing() {
     for (words, counts) in [
         ("…do it", false),

@@ -4,7 +4,7 @@
 mod full;
 pub mod reach;
 mod request;
-mod stock;
+pub mod stock;
 pub mod voice;
 
 use std::rc::Rc;
@@ -220,7 +220,7 @@ async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
     let device = identity.id.clone();
     let (protocol, joined) = match (hello.protocol, identity.app) {
         (Some(1), App::Rokid | App::Client) => {
-            let joined = DeviceEvent::JoinedSmall { device, screen: stock::SCREEN, has_past: identity.has_past };
+            let joined = DeviceEvent::JoinedSmall { device, screen: stock::PAGED_DEVICE, has_past: identity.has_past };
             (Protocol::Stock(stock::Stock::default()), joined)
         }
         (Some(2), App::Client | App::Web | App::G2) => {

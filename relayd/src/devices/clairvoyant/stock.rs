@@ -17,7 +17,7 @@ use crate::relay::{
     Update,
 };
 
-pub const SCREEN: PagedDevice = PagedDevice {
+pub const PAGED_DEVICE: PagedDevice = PagedDevice {
     screen: Screen { columns: 32, lines: 3 },
     // A swipe also sends an allow, and voice control sends one for each partial transcript with a "yes" in it.
     timing: Timing { settle: Duration::from_millis(600), quiet: Duration::from_millis(600), expiry: None },

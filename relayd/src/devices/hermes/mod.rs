@@ -37,7 +37,7 @@ fn screen(capabilities: &Value) -> Option<usize> {
 }
 
 /// What a client of version 1 declares. A flag counts only as a literal `true`.
-fn manner(capabilities: &Value, is_lasting: bool, playback: Option<Playback>) -> Manner {
+pub fn manner(capabilities: &Value, is_lasting: bool, playback: Option<Playback>) -> Manner {
     let (has, screen) = (|name: &str| capabilities[name] == true, screen(capabilities));
     let medium = playback.and_then(Playback::medium).unwrap_or(match screen {
         Some(chars) => Medium::screen(chars),

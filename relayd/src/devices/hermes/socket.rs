@@ -32,7 +32,7 @@ const FEATURES: [&str; 4] = ["approval_buttons", "ack", "display", "haptic"];
 /// The Ray-Ban bridge cuts its lens here, and in its silent mode speaks nothing.
 const LENS_CHARS: usize = 300;
 
-const VERSION_0: Manner = Manner {
+pub const VERSION_0: Manner = Manner {
     medium: Some(Medium { voice: Some(Voice::Its), ..Medium::screen(LENS_CHARS) }),
     is_lasting: true,
     // Its pushes are held meanwhile, which the protocol allows for 120 s.

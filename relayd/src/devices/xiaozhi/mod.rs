@@ -3,7 +3,7 @@
 mod ears;
 mod framing;
 mod mouth;
-mod socket;
+pub mod socket;
 
 use std::cell::RefCell;
 use std::collections::HashSet;

@@ -32,7 +32,7 @@ const TIME_TO_BEGIN: Duration = Duration::from_millis(500);
 const LONGEST_LULL: Duration = Duration::from_secs(70);
 const MOST_QUEUED: usize = 256;
 
-const MANNER: Manner = Manner {
+pub const MANNER: Manner = Manner {
     medium: Some(Medium::OUR_VOICE),
     is_lasting: true,
     // It cannot listen while it waits.

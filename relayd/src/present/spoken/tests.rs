@@ -69,6 +69,7 @@ fn spelling_loses_nothing() {
         ("git push --force", "git, push, dash dash force"),
         ("a&&b>c", "a ampersand ampersand b greater than c"),
         ("    go  on", "4 spaces, go, 2 spaces, on"),
+        ("rm Build isOK", "rm, capital Build, is capitals OK"),
         ("с", "unicode 441"),
     ] {
         assert_eq!(spell(command), spoken);

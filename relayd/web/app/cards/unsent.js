@@ -85,7 +85,7 @@ export function unsentWords() {
     }
     takeFromEndedSession();
     if (state.isCaughtUp && !hasLookedInStorage) takeFromStorage();
-    hasLookedInStorage ||= state.isCaughtUp;
+    hasLookedInStorage = state.isCaughtUp;
     show(element, box.value !== "" || box === document.activeElement);
   };
   return { element, update };

@@ -2,18 +2,25 @@
 
 import { h } from "../dom.js";
 import { redrawSoon } from "../redraw.js";
+import { editFragment } from "../route.js";
 
-/**
- * True in a browser tab on iOS. An app added from there gets empty storage, and starts from the tab's address. So the
- * token stays in that address, and the manifest names no other.
- */
-export const startsFromAddress = "standalone" in navigator && navigator.standalone === false;
+/** An app added from a browser tab on iOS gets empty storage, and starts from the tab's address. */
+export const isIosTab = "standalone" in navigator && navigator.standalone === false;
+
+/** Whether the token is in the address. Only on request, since Share and bookmarks pass the address on. */
+export let startsFromAddress = false;
+
+/** @param {string | null} token */
+export function putInAddress(token) {
+  startsFromAddress = token !== null;
+  editFragment({ token });
+}
 
 /** The browser's own install dialog, if it offers one. @type {(() => void) | undefined} */
 export let install;
 
 export function offerInstall() {
-  document.head.append(h("link", { rel: "manifest", href: startsFromAddress ? "ios.webmanifest" : "app.webmanifest" }));
+  document.head.append(h("link", { rel: "manifest", href: isIosTab ? "ios.webmanifest" : "app.webmanifest" }));
   addEventListener("beforeinstallprompt", (event) => {
     install = () => {
       install = undefined;

@@ -1,6 +1,6 @@
 // Whether a locked phone would ring, and the way to change that.
 
-import { startsFromAddress } from "../device/install.js";
+import { isIosTab } from "../device/install.js";
 import { hasPush, turnPushOff, turnPushOn } from "../device/push.js";
 import { button, h, setText, show } from "../dom.js";
 import { state } from "../model/state.js";
@@ -10,7 +10,7 @@ function advice({ subscribed, problem }) {
   if (problem) return problem;
   if (subscribed) return state.canAlert ? "" : "No notification has got through yet. clv push list says why.";
   if (hasPush || state.canAlert) return "";
-  const install = startsFromAddress ? "Add this page to your Home Screen, or run" : "Run";
+  const install = isIosTab ? "Add this app to your Home Screen from its settings, or run" : "Run";
   return `${install} clv push add on your computer.`;
 }
 

@@ -1,12 +1,13 @@
 // The settings sheet, with the list of keys.
 
 import { buzz, chime } from "../device/attention.js";
-import { install, startsFromAddress } from "../device/install.js";
+import { install, isIosTab, putInAddress } from "../device/install.js";
 import { applyWakeLock } from "../device/screen.js";
 import { button, h, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
 import { voice } from "../later.js";
 import { unpair } from "../link/connection.js";
+import { currentToken } from "../link/pairing.js";
 import { state } from "../model/state.js";
 import { redraw } from "../redraw.js";
 import { changeSettings, settings } from "../storage.js";
@@ -66,6 +67,15 @@ export function settingsSheet() {
     return [forget, warning];
   };
 
+  const addingOnIos = () => {
+    const how = h("p", { role: "status" });
+    const prepare = () => {
+      putInAddress(currentToken());
+      setText(how, "Now tap Share, then Add to Home Screen. Until you close this, the page's address holds its token.");
+    };
+    return [button({ class: "secondary" }, prepare, "Add to the Home Screen"), how];
+  };
+
   const open = () => {
     const keys = [...KEYS, ...(voice?.keys() ?? [])].map(([key, meaning]) =>
       h(
@@ -105,12 +115,7 @@ export function settingsSheet() {
         toggle("hud", "HUD mode", "For glasses: bright on black, by arrow keys", close),
       ),
       install && button({ class: "secondary" }, () => install?.(), "Install as an app"),
-      startsFromAddress &&
-        h(
-          "p",
-          {},
-          "To install, tap Share, then Add to Home Screen. This page's address holds its token, so send it to nobody.",
-        ),
+      isIosTab && addingOnIos(),
       h("section", { class: "keys" }, h("h3", {}, "Keys"), h("dl", {}, keys)),
       forgetting(),
       state.device && h("p", { class: "about" }, `Paired as ${state.device} · clv ${state.version}`),
@@ -120,6 +125,7 @@ export function settingsSheet() {
   };
 
   element.addEventListener("click", (event) => event.target === element && close());
+  if (isIosTab) element.addEventListener("close", () => putInAddress(null));
   return { element, open, update: pushing.update };
 }
 
