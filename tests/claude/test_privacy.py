@@ -74,3 +74,20 @@ def test_a_paste_arrives_without_its_markup(client, terminal):
     terminal.paste(pasted)
     terminal.enter(" please")
     client.expect(f"user: {pasted} please", "claude: Done.", "turn done")
+
+
+def test_a_private_fork_that_began_while_the_daemon_was_down_is_hidden(machine, home, clv):
+    client = machine.client()
+    clv.kill()
+    original = machine.terminal()
+    (home.project / "secret").mkdir()
+    original.ask([bash("cd secret")], [text("Classified")])
+    original.wait_until_saved(1)
+    original.command("/exit")
+    fork = machine.terminal("--continue", "--fork-session")
+    fork.wait_until_idle()
+    make_private(clv, home.project / "secret", client.port)
+    fork.ask([bash("touch Classified")])
+    fork.wait_for_dialog()
+    client.connect()
+    assert_only_a_new_session_is_seen(machine, client)

@@ -60,3 +60,12 @@ def test_a_sentence_that_the_glasses_overhear_allows_nothing(model, glasses, ter
     glasses.overhear("we talked about it yesterday and nobody could say what should be done with all of that")
     glasses.decide("deny")
     assert not model.succeeded(call)
+
+
+def test_a_worktree_obeys_the_local_settings_of_its_repository(machine, home, client):
+    for command in ("init -q", "-c user.name=a -c user.email=a@b commit -q --allow-empty -m start"):
+        home.run("git", *command.split())
+    (home.project / ".claude").mkdir()
+    (home.project / ".claude/settings.local.json").write_text('{"permissions": {"disableAutoMode": "disable"}}')
+    machine.terminal("--worktree", "fix", "--permission-mode", "plan").ask([tool("ExitPlanMode")])
+    assert client.prompt()["modes"] == ["default", "acceptEdits"]

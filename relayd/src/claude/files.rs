@@ -21,6 +21,9 @@ pub struct Record {
     pub cwd: Option<PathBuf>,
     pub name: Option<String>,
     pub name_source: Option<String>,
+    /// When it got that name, and when its present conversation replaced another.
+    pub name_since: Option<u64>,
+    pub session_since: Option<u64>,
     pub messaging_socket_path: Option<PathBuf>,
     status: Option<String>,
     waiting_for: Option<String>,
@@ -38,15 +41,10 @@ impl Record {
 
     /// Where its transcript is, or else is likely to appear.
     pub fn transcript(&self, config: &Path) -> Option<PathBuf> {
-        let (projects, name) = (config.join("projects"), format!("{}.jsonl", self.session_id.as_ref()?));
-        let mut candidates =
-            fs::read_dir(&projects).into_iter().flatten().flatten().map(|folder| folder.path().join(&name));
-        candidates.find(|path| path.exists()).or_else(|| {
-            Some(
-                projects
-                    .join(self.cwd.as_ref()?.to_str()?.replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
-                    .join(&name),
-            )
+        let conversation = self.session_id.as_ref()?;
+        transcript_of(config, conversation).or_else(|| {
+            let folder = self.cwd.as_ref()?.to_str()?.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+            Some(config.join(format!("projects/{folder}/{conversation}.jsonl")))
         })
     }
 
@@ -75,6 +73,11 @@ impl Record {
 struct AgentMeta {
     request_shape: String,
     tool_use_id: String,
+}
+
+pub fn transcript_of(config: &Path, conversation: &str) -> Option<PathBuf> {
+    let folders = fs::read_dir(config.join("projects")).ok()?.flatten();
+    folders.map(|folder| folder.path().join(format!("{conversation}.jsonl"))).find(|path| path.exists())
 }
 
 pub fn agent_transcript(session_transcript: &Path, agent: &str) -> PathBuf {

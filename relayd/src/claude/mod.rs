@@ -2,6 +2,7 @@
 
 mod always;
 mod calls;
+mod checkout;
 mod files;
 mod hook_input;
 mod inbox;
@@ -24,4 +25,4 @@ mod typed;
 pub use inbox::Letter;
 pub use origin::Origin;
 pub use sessions::Sessions;
-pub use trace::{caller, trace};
+pub use trace::{caller, named, trace};

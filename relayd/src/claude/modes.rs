@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::checkout::Checkout;
 use super::files;
+use super::origin::Process;
 use super::settings::survey::MANAGED_FOLDER;
 
 const KEY: &str = "disableAutoMode";
@@ -16,8 +18,9 @@ const PROFILE: &str = "com.anthropic.claudecode.plist";
 const LARGEST_SETTINGS: u64 = 8 << 20;
 
 /// `config` is `None` for a session on another machine, whose settings we cannot see.
-pub fn for_plan(config: Option<&Path>, project: Option<&Path>) -> Vec<&'static str> {
-    let has_auto = config.is_some_and(|config| !settings_files(config, project).iter().any(|it| may_disable_auto(it)));
+pub fn for_plan(config: Option<&Path>, project: Option<&Path>, process: Option<&Process>) -> Vec<&'static str> {
+    let has_auto = config.is_some_and(|config| !settings_files(config, project).iter().any(|it| may_disable_auto(it)))
+        && !process.is_some_and(|process| process.has_option("--settings"));
     ["default", "acceptEdits"].into_iter().chain(has_auto.then_some("auto")).collect()
 }
 
@@ -28,7 +31,8 @@ pub fn settings_files(config: &Path, project: Option<&Path>) -> Vec<PathBuf> {
     let mut files = vec![config.join("settings.json"), config.join("remote-settings.json")];
     if let Some(project) = project {
         // The local settings of a session in a subfolder or a worktree are kept at the repository's root.
-        let roots = project.ancestors().filter(|folder| *folder == project || folder.join(".git").exists());
+        let checkout = Checkout::around(project);
+        let roots = [project].into_iter().chain(checkout.iter().flat_map(|it| [&*it.root, &it.repository]));
         files.extend(
             roots.flat_map(|it| ["settings.json", "settings.local.json"].map(|name| it.join(".claude").join(name))),
         );

@@ -8,6 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
 use super::hook_input::{Environment, Payload, Whereabouts};
+use crate::host::process;
 use crate::present::text::cut_short;
 
 /// What another machine may have us keep. Its events' number and size are bounded in `daemon/remotes.rs`.
@@ -38,6 +39,15 @@ impl Process {
     pub fn pid_here(&self) -> Option<u32> {
         (self.0 == Origin::Local).then_some(self.1)
     }
+
+    /// Tells it from a later process with the same number, where we can.
+    pub fn name(&self) -> String {
+        format!("{}@{}", self.1, self.pid_here().and_then(process::start_time).unwrap_or_default())
+    }
+
+    pub fn has_option(&self, option: &str) -> bool {
+        self.pid_here().is_some_and(|pid| process::has_option(pid, option))
+    }
 }
 
 /// A hook run that is fit to act on.
@@ -49,14 +59,8 @@ pub struct Admitted {
     pub whereabouts: Whereabouts,
     /// The name of its project's folder.
     pub folder: String,
-    pub reported: ReportedPaths,
-}
-
-/// The folders that a run says it is in, on whichever machine. They are only for comparing with the private ones.
-pub struct ReportedPaths {
-    pub folders: Vec<PathBuf>,
-    /// Only of another machine, by where it keeps its transcripts.
-    pub home: Option<PathBuf>,
+    /// The folders that it says it is in, on whichever machine. Only for comparing with the private ones.
+    pub reported: Vec<PathBuf>,
 }
 
 impl Origin {
@@ -74,12 +78,10 @@ impl Origin {
         let mut payload = Payload { size: json.len(), ..parsed };
         let (pid, mut whereabouts) = Whereabouts::take_from(variables, &mut payload);
         let folder = whereabouts.project().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
-        let folders: Vec<_> = [&whereabouts.project, &whereabouts.cwd].into_iter().flatten().cloned().collect();
-        let mut reported = ReportedPaths { folders, home: None };
+        let reported: Vec<_> = [&whereabouts.project, &whereabouts.cwd].into_iter().flatten().cloned().collect();
         if *self != Self::Local {
-            let transcript = std::mem::take(&mut whereabouts).transcript.unwrap_or_default();
-            reported.home = transcript.ancestors().nth(4).map(Path::to_owned);
-            if reported.folders.iter().chain(&reported.home).any(|path| path.as_os_str().len() > LONGEST_REMOTE_PATH) {
+            whereabouts = Whereabouts::default();
+            if reported.iter().any(|path| path.as_os_str().len() > LONGEST_REMOTE_PATH) {
                 return Err("has a path that is too long".into());
             }
             bound(&mut payload, &folder).ok_or("has a name that is too long")?;

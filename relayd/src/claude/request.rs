@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::calls::OpenCalls;
 use super::hook_input::{Environment, Input, Payload};
-use super::origin::Origin;
+use super::origin::{Origin, Process};
 use super::transcript::Tail;
 use super::{always, files, links, modes, tools};
 use crate::present::{Ask, Choice, Question};
@@ -29,13 +29,14 @@ pub struct Context<'a> {
     pub origin: &'a Origin,
     pub config: Option<&'a Path>,
     pub project: Option<&'a Path>,
+    pub process: Option<&'a Process>,
     pub cwd: Option<&'a Path>,
     pub transcript: Option<&'a Path>,
     pub calls: &'a OpenCalls,
 }
 
 pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Option<(Prompt, Asked)> {
-    let Context { session, environment, origin, config, project, cwd, transcript, calls } = context;
+    let Context { session, environment, origin, config, project, process, cwd, transcript, calls } = context;
     let (agent_name, size) = (payload.agent_name(), payload.size);
     let (tool, input) = (payload.tool_name?, payload.tool_input?);
     let transcript = transcript.map(|main| match &asker.agent {
@@ -56,7 +57,7 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
         "AskUserQuestion" => Ask::Questions(questions(&input)?),
         "ExitPlanMode" => Ask::Plan {
             text: input.get("plan").and_then(|plan| plan.as_str()).unwrap_or_default().to_owned(),
-            modes: modes::for_plan(config, project),
+            modes: modes::for_plan(config, project, process),
         },
         _ => {
             let file = ["file_path", "notebook_path"].iter().find_map(|name| input.get(*name)?.as_str()).map(Path::new);
@@ -67,7 +68,7 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
             let is_setting = file.zip(config).is_some_and(|(file, config)| tools::is_within(file, config, origin));
             let mut call = tools::call(&tool, &input, origin, project.filter(|_| !is_setting));
             if let Some(project) = project {
-                call.arguments.splice(..0, links::leaving(&tool, &input, origin, project, cwd.unwrap_or(project)));
+                call.arguments.splice(..0, links::leaving(&input, origin, project, cwd.unwrap_or(project)));
             }
             Ask::Permission { call, always: grants }
         }

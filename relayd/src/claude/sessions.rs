@@ -121,7 +121,8 @@ impl Sessions {
         let session = &mut self.sessions[index];
         if payload.hook_event_name == HookEvent::SessionStart || !session.aliases.contains(&payload.session_id) {
             let start = match payload.source.as_deref() {
-                Some("startup" | "clear") => Start::Fresh,
+                Some("startup") => Start::NewProcess,
+                Some("clear") => Start::Fresh,
                 // A copy of the conversation that the gate has let through.
                 Some("fork") if known.is_some() => Start::Fresh,
                 Some("fork") => Start::Copy,

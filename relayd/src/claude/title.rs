@@ -1,9 +1,9 @@
 //! What to call a session: the user's name for it, else Claude's, else its folder and branch.
 
-use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use super::files::{Record, open_regular};
+use super::checkout::Checkout;
+use super::files::Record;
 
 #[derive(Default)]
 pub struct Title {
@@ -17,14 +17,14 @@ pub struct Title {
 
 impl Title {
     pub fn look_at(&mut self, project: Option<&Path>) {
-        self.branch = project.and_then(branch);
+        self.branch = project.and_then(Checkout::around).and_then(|checkout| checkout.branch);
     }
 
     pub fn take_from(&mut self, record: &Record) {
         match record.name_source.as_deref() {
             _ if record.name == self.outdated => {}
             Some("user") => self.custom.clone_from(&record.name),
-            Some("auto") => self.generated.clone_from(&record.name),
+            Some("auto") if record.name_since >= record.session_since => self.generated.clone_from(&record.name),
             _ => {}
         }
     }
@@ -44,23 +44,4 @@ impl Title {
             (None, None) => self.folder.clone(),
         }
     }
-}
-
-/// Running git would cost a process, and could run the repository's own configuration.
-fn branch(project: &Path) -> Option<String> {
-    let dot_git = project.ancestors().map(|folder| folder.join(".git")).find(|path| path.exists())?;
-    let folder: PathBuf = match first_line(&dot_git) {
-        // A worktree or a submodule.
-        Some(pointer) => dot_git.parent()?.join(pointer.strip_prefix("gitdir: ")?),
-        None => dot_git,
-    };
-    let head = first_line(&folder.join("HEAD"))?;
-    // A repository in the reftable format has a placeholder here.
-    head.strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned)
-}
-
-fn first_line(path: &Path) -> Option<String> {
-    let mut text = String::new();
-    open_regular(path)?.take(4096).read_to_string(&mut text).ok()?;
-    text.lines().next().map(str::to_owned)
 }

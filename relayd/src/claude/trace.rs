@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 use std::env;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::os::unix::process::parent_id;
 use std::path::{Path, PathBuf};
@@ -13,7 +13,8 @@ use clv_hook::wire::variable;
 use memchr::memmem::Finder;
 use serde::Deserialize;
 
-use super::files::{Record, open_regular};
+use super::files::{Record, open_regular, transcript_of, without_bom};
+use super::origin::Process;
 use super::sessions::is_usable_id;
 use super::settings;
 use crate::relay::Source;
@@ -33,12 +34,11 @@ pub fn trace(transcript: &Path) -> Trace {
         (BTreeSet::new(), BTreeSet::from([own.clone()]), vec![transcript.to_owned()]);
     while let Some(path) = unread.pop() {
         let Some(file) = open_regular(&path) else { continue };
-        let mut named = BTreeSet::new();
+        let mut named = known.clone();
         scan(file, &mut folders, &mut named);
         for id in named.into_iter().filter(|id| is_usable_id(id)) {
             if known.insert(id.clone()) {
-                let projects = transcript.ancestors().nth(2).and_then(|projects| fs::read_dir(projects).ok());
-                unread.extend(projects.into_iter().flatten().flatten().map(|it| it.path().join(format!("{id}.jsonl"))));
+                unread.extend(transcript.ancestors().nth(3).and_then(|config| transcript_of(config, &id)));
             }
         }
     }
@@ -46,13 +46,32 @@ pub fn trace(transcript: &Path) -> Trace {
     Trace { folders, ancestors: known.into_iter().collect() }
 }
 
-/// Looks for the keys in the bytes: parsing every line would take many times as long.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Marks {
+    cwd: Option<PathBuf>,
+    #[serde(rename = "session_id")]
+    written_in: Option<String>,
+    forked_from: Option<Parent>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Parent {
+    session_id: String,
+}
+
+/// Parses only the lines in whose bytes a key has a new value. Parsing all would take many times as long.
 fn scan(file: File, folders: &mut BTreeSet<PathBuf>, conversations: &mut BTreeSet<String>) {
     let [cwd, ids @ ..] = [r#""cwd":"#, r#""session_id":"#, r#""sessionId":"#].map(Finder::new);
     let (mut reader, mut line) = (BufReader::with_capacity(256 << 10, file), Vec::new());
     while reader.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
-        folders.extend(values_after(&cwd, &line).map(PathBuf::from));
-        conversations.extend(ids.iter().flat_map(|key| values_after(key, &line)));
+        let may_be_new = values_after(&cwd, &line).any(|folder| !folders.contains(Path::new(&folder)))
+            || ids.iter().flat_map(|key| values_after(key, &line)).any(|id| !conversations.contains(&id));
+        if may_be_new && let Ok(marks) = serde_json::from_slice::<Marks>(without_bom(&line)) {
+            folders.extend(marks.cwd);
+            conversations.extend(marks.written_in.into_iter().chain(marks.forked_from.map(|it| it.session_id)));
+        }
         line.clear();
     }
 }
@@ -60,6 +79,12 @@ fn scan(file: File, folders: &mut BTreeSet<PathBuf>, conversations: &mut BTreeSe
 fn values_after<'a>(key: &'a Finder, line: &'a [u8]) -> impl Iterator<Item = String> + 'a {
     let value_at = |at| String::deserialize(&mut serde_json::Deserializer::from_slice(&line[at..])).ok();
     key.find_iter(line).filter_map(move |at| value_at(at + key.needle().len()))
+}
+
+/// A conversation of which we have only the id.
+pub fn named(store: &Folders, conversation: &str) -> Source {
+    let transcript = is_usable_id(conversation).then(|| transcript_of(&settings::config_folder(store), conversation));
+    Source { conversation: conversation.to_owned(), transcript: transcript.flatten(), ..Source::default() }
 }
 
 /// The session that started this process.
@@ -72,5 +97,11 @@ pub fn caller(store: &Folders) -> Source {
     let (conversation, cwd) = record.map(|record| (record.session_id, record.cwd)).unwrap_or_default();
     let conversation = conversation.or_else(|| env::var("CLAUDE_CODE_SESSION_ID").ok()).unwrap_or_default();
     let places = [cwd, env::var_os(variable::PROJECT).map(PathBuf::from), env::current_dir().ok()];
-    Source { conversation, folders: places.into_iter().flatten().collect(), transcript, ..Source::default() }
+    Source {
+        conversation,
+        folders: places.into_iter().flatten().collect(),
+        transcript,
+        process: Some(Process::local(pid).name()),
+        ..Source::default()
+    }
 }

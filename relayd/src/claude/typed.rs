@@ -2,20 +2,12 @@
 
 const PASTE: &str = "pasted_content";
 /// The tags of such context. A user's own markup, such as `<div>` or `<my_notes>`, stays.
-const BEGINNINGS: [&str; 11] = [
-    "ide_",
-    "system-",
-    "local-command-",
-    "command-",
-    "bash-",
-    "artifact-",
-    "browser",
-    "launch-",
-    "user-prompt-",
-    "task-",
-    "preview-",
+#[rustfmt::skip]
+const CONTEXT: [&str; 12] = [
+    "system-reminder", "session-context", "browser_instruction", "task-notification", "user-prompt-submit-hook",
+    "bash-stdout", "bash-stderr", "local-command-stdout", "local-command-stderr", "local-command-caveat",
+    "artifact-view-context", "preview-annotation-context",
 ];
-const ENDINGS: [&str; 4] = ["-context", "_context", "reminder", "_selection"];
 
 pub fn typed(message: &str) -> String {
     let (mut words, mut rest) = (String::new(), message);
@@ -49,9 +41,13 @@ fn tag_name(text: &str) -> &str {
 }
 
 fn is_context(name: &str, element: &str) -> bool {
-    BEGINNINGS.iter().any(|it| name.starts_with(it))
-        || ENDINGS.iter().any(|it| name.ends_with(it))
-        || element.starts_with("<terminal name=")
+    CONTEXT.contains(&name)
+        || holds_selection(name)
+        || ["<terminal name=", "<browser tabGroupId="].iter().any(|opening| element.starts_with(opening))
+}
+
+fn holds_selection(name: &str) -> bool {
+    name.starts_with("ide_") || name.ends_with("-selected-element")
 }
 
 /// The pasted text, and what follows it.
@@ -63,11 +59,12 @@ fn paste(element: &str) -> Option<(&str, &str)> {
     Some((pasted.strip_suffix('\n').unwrap_or(pasted), closing.split_once('>').map_or("", |(_, after)| after)))
 }
 
-/// Selected lines may hold the closing tag themselves, so the last one before the next such element counts.
+/// An element may hold its own closing tag, so the last one counts: of all, or else before the next such element.
 fn after_element<'a>(name: &str, element: &'a str) -> Option<&'a str> {
     let (opening, closing) = (format!("<{name}"), format!("</{name}"));
     let first = element.find(&closing)?;
-    let next = element[first..].find(&opening).map_or(element.len(), |at| first + at);
+    let next =
+        element[first..].find(&opening).filter(|_| !holds_selection(name)).map_or(element.len(), |at| first + at);
     let last = element[..next].rfind(&closing)?;
     Some(element[last..].split_once('>').map_or("", |(_, after)| after))
 }
@@ -90,6 +87,8 @@ mod tests {
                 "Why? <terminal name=\"zsh\">key</terminal><session-context nonce=\"1\">key</session-context nonce=\"1\">",
                 "Why?",
             ),
+            ("<ide_selection></ide_selection>key<ide_selection></ide_selection>Go", "Go"),
+            ("<command-palette> is broken", "<command-palette> is broken"),
             ("Look\n<ide_opened_file>key", "Look"),
             ("<task-notification>done</task-notification>", ""),
             (

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::output::{self, say};
+use crate::claude;
 use crate::privacy::{Privacy, Verdict};
-use crate::relay::Source;
 use crate::store::Folders;
 use crate::store::history::{self, Ending, Record};
 
@@ -38,8 +38,7 @@ pub fn latest(folders: &Folders, limit: usize, shown: &[Verdict]) -> Result<Vec<
     let (mut records, mut privacy) = (history::load(folders)?, Privacy::as_stored(folders)?);
     records.drain(..records.len().saturating_sub(limit));
     for record in &mut records {
-        let source =
-            record.source.take().unwrap_or(Source { conversation: record.session.clone(), ..Source::default() });
+        let source = record.source.take().unwrap_or_else(|| claude::named(folders, &record.session));
         if !shown.contains(&privacy.verdict_blocking(&source)) {
             record.remove_words();
         }

@@ -67,6 +67,7 @@ impl Conversations {
             session: prompt.session.clone(),
             step,
             is_whole,
+            length: manner.timing.per_word * utterance.text.split_whitespace().count() as u32,
             offered: choices.clone(),
         };
         if is_card {

@@ -1,7 +1,7 @@
 //! Saying things on a line, and what follows once they are delivered, or are not.
 
 use std::collections::BTreeMap;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::outbox::{self, Item, Origin};
 use super::talker::Said;
@@ -40,6 +40,8 @@ pub enum Cargo {
         session: SessionId,
         step: usize,
         is_whole: bool,
+        /// How long the device needs to say it.
+        length: Duration,
         offered: Vec<&'static str>,
     },
 }
@@ -211,7 +213,7 @@ impl Conversations {
             Cargo::Item(item) => {
                 self.effects.extend(self.outbox.extract_if(.., |it| it.id == item).map(|it| Effect::Discard(it.id)));
             }
-            Cargo::Prompt { prompt, session, step, is_whole, offered } => {
+            Cargo::Prompt { prompt, session, step, is_whole, length, offered } => {
                 if let Some(asking) =
                     talker.asking.as_mut().filter(|it| it.prompt == prompt && it.choices.len() == step)
                 {
@@ -222,7 +224,7 @@ impl Conversations {
                 }
                 talker.chosen = Some(session);
                 let is_last = talker.newest == Some(ticket);
-                talker.last_said = is_last.then_some(Said { prompt, step, is_whole, at });
+                talker.last_said = is_last.then_some(Said { prompt, step, is_whole, at: at + length });
             }
         }
     }

@@ -145,14 +145,14 @@ impl Listener {
         let follows = |end: Duration, gap: Duration| piece.end > end && piece.start.saturating_sub(end) <= gap;
         let is_greeted = piece.is_wearer && self.greeted.take().is_some_and(|end| follows(end, LONGEST_GAP));
         let woken = words::after_wake_phrase(&piece.text, listening.name.as_deref(), is_greeted);
+        let gap = if self.words().is_some() { LONGEST_GAP } else { ARMED };
         if !piece.is_wearer {
             if let Some(sentence) = &mut self.sentence {
-                sentence.may_be_partial |= follows(sentence.end, LONGEST_GAP);
+                sentence.may_be_partial |= follows(sentence.end, gap);
             }
             return if woken.is_some() && self.is_new(piece, now) { News::Stranger } else { News::Nothing };
         }
         self.greeted = words::ends_in_greeting(&piece.text).then_some(piece.end);
-        let gap = if self.words().is_some() { LONGEST_GAP } else { ARMED };
         let goes_on = self.sentence.as_ref().is_some_and(|sentence| follows(sentence.end, gap));
         if !((woken.is_some() || goes_on) && self.is_new(piece, now)) {
             return News::Nothing;

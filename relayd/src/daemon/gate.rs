@@ -64,7 +64,10 @@ impl Daemon {
         let is_open = gate.sources.contains_key(&session);
         match event {
             Event::Source(_, source) => {
-                gate.privacy.doubt(&source);
+                gate.privacy.note_running(&source);
+                if gate.privacy.is_unsaved {
+                    self.wake_saver.send();
+                }
                 let verdict = gate.privacy.verdict(&source);
                 gate.sources.insert(session.clone(), source.clone());
                 gate.waiting.insert(session.clone(), Vec::new());

@@ -34,9 +34,9 @@ pub const MANNER: Manner = Manner {
     // The phone drops a frame that fails to reach the watch, and tells nobody. So a prompt is one frame.
     medium: Some(Medium {
         screen: Some(Room::Bytes(LARGEST_FRAME)),
-        voice: None,
         font: Font::Latin,
         markup: Some(WIDGET),
+        ..Medium::screen(0)
     }),
     patience: Some(Duration::from_secs(45)),
     ..Manner::BRIEF

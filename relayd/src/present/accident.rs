@@ -8,6 +8,10 @@ pub struct Timing {
     pub settle: Duration,
     /// An allow needs this long without another input, both before and after it.
     pub quiet: Duration,
+    /// This long after its last press, the device may still send the same spoken word again.
+    pub repeat: Duration,
+    /// For each word of a prompt, where it is only heard and we cannot tell when the voice has ended.
+    pub per_word: Duration,
     /// After this long the prompt is out of the user's mind. `None` where it stays in view.
     pub expiry: Option<Duration>,
 }
@@ -24,8 +28,23 @@ pub struct Input {
 }
 
 impl Timing {
-    pub const SPEECH: Self =
-        Self { settle: Duration::from_secs(1), quiet: Duration::ZERO, expiry: Some(Duration::from_secs(60)) };
+    pub const SPEECH: Self = Self {
+        settle: Duration::from_secs(1),
+        quiet: Duration::ZERO,
+        repeat: Duration::ZERO,
+        per_word: Duration::ZERO,
+        expiry: Some(Duration::from_secs(60)),
+    };
+
+    /// A swipe also sends an allow. Voice control sends one for each partial transcript with a "yes" in it, and one for
+    /// the final transcript after 1.5 s of silence.
+    pub const ROKID: Self = Self {
+        settle: Duration::from_millis(600),
+        quiet: Duration::from_millis(600),
+        repeat: Duration::from_millis(2500),
+        per_word: Duration::ZERO,
+        expiry: None,
+    };
 
     /// Whether the input is an answer to that prompt. This is all that a deny needs.
     pub fn is_answer(self, input: Input) -> bool {

@@ -36,8 +36,13 @@ enum Drawn {
 impl<'a> Change<'a> {
     /// What the lines do not show by themselves.
     pub fn flags(self) -> impl Iterator<Item = &'static str> {
-        let joins = matches!(self, Self::Part { old, new } if old.ends_with('\n') && lacks_final_break(new));
-        [joins.then_some("joins the next line"), self.is_all_crlf().then_some("CRLF")].into_iter().flatten()
+        let joins = match self {
+            Self::Part { old, new } if old.ends_with('\n') && lacks_final_break(new) => Some("joins the next line"),
+            // Claude Code then deletes a line break that follows the text, too.
+            Self::Part { old, new: "" } if lacks_final_break(old) => Some("may join the next line"),
+            _ => None,
+        };
+        [joins, self.is_all_crlf().then_some("CRLF")].into_iter().flatten()
     }
 
     /// One line for each line of the change, behind its mark: a space, `-` or `+`.

@@ -22,6 +22,8 @@ pub const CLIPPED: char = '…';
 pub struct Medium {
     pub screen: Option<Room>,
     pub voice: Option<Voice>,
+    /// Its microphone may pick up its own voice.
+    pub hears_itself: bool,
     /// Whether the screen's font has a glyph for a character.
     pub font: Font,
     /// The device takes this for the start of an instruction, and not for text.
@@ -51,7 +53,8 @@ pub enum Font {
 }
 
 impl Medium {
-    pub const ITS_VOICE: Self = Self { screen: None, voice: Some(Voice::Its), font: Font::Unicode, markup: None };
+    pub const ITS_VOICE: Self =
+        Self { screen: None, voice: Some(Voice::Its), hears_itself: false, font: Font::Unicode, markup: None };
     pub const OUR_VOICE: Self = Self { voice: Some(Voice::Ours), ..Self::ITS_VOICE };
 
     pub const fn screen(characters: usize) -> Self {
@@ -171,7 +174,8 @@ pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Pr
     }
     let Stated { verb, line, spelled } = stated(request.ask);
     let say = |what: &str| format!("{asker} wants to {verb}: {what}");
-    let ending = if has_buttons { String::new() } else { format!("\n{WRITTEN_ENDING}") };
+    let question = if medium.hears_itself { SPOKEN_ENDING } else { WRITTEN_ENDING };
+    let ending = if has_buttons { String::new() } else { format!("\n{question}") };
     let shown = medium.drawable(&say(&line));
     let has_symbols = spelled != line && !line.split(' ').all(is_plain_word);
     // It comes last, as it is only for the ear: a screen may cut it off.

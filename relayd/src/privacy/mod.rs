@@ -96,11 +96,15 @@ impl Privacy {
             self.load();
         }
         let (host, remembered) = (source.host.as_deref(), &mut self.remembered);
+        if source.start == Start::NewProcess {
+            self.is_unsaved |= remembered.forget_process(source);
+        }
         let mut lineage = findings.ancestors.iter().chain([&source.conversation]);
         let inherited = lineage.find_map(|id| remembered.folder_of(host, id));
         // Another machine's copy never says what it is a copy of.
         let possible = host.filter(|_| source.start == Start::Copy).and_then(|host| remembered.any_folder_on(host));
-        if let Some(folder) = findings.folder.or(inherited.or(possible).map(Path::to_owned)) {
+        let carried = remembered.folder_of_process(source);
+        if let Some(folder) = findings.folder.or(inherited.or(possible).or(carried).map(Path::to_owned)) {
             self.is_unsaved |= remembered.add(source, folder);
             return Verdict::Private;
         }
@@ -110,7 +114,7 @@ impl Privacy {
                 return Verdict::Private;
             }
         }
-        if self.damage.is_some() && source.start != Start::Fresh {
+        if self.damage.is_some() && !matches!(source.start, Start::NewProcess | Start::Fresh) {
             return Verdict::Private;
         }
         if self.cleared.len() == MOST_CLEARED {
@@ -120,9 +124,10 @@ impl Privacy {
         if self.is_paused { Verdict::Paused } else { Verdict::Public }
     }
 
-    /// Has `source` inspected anew: its conversation may have gone anywhere since.
-    pub fn doubt(&mut self, source: &Source) {
+    /// For a session that runs. It is inspected anew, as it may have gone anywhere since.
+    pub fn note_running(&mut self, source: &Source) {
         self.cleared.remove(source);
+        self.is_unsaved |= self.remembered.note_process(source);
     }
 
     pub fn save(&mut self) -> Result<()> {
@@ -169,9 +174,10 @@ impl PrivateFolders {
         self.paths.iter().find(|folder| place.starts_with(folder) || real_place.starts_with(real(folder)))
     }
 
-    /// By the paths' text alone. A folder in our home also stands for the same one in that machine's home.
+    /// By the paths' text alone. We do not know that machine's home, so `~/a/b` stands for `a/b` anywhere.
     fn covers_remote(&self, private: &Path, source: &Source) -> bool {
-        let there = source.home.as_ref().zip(private.strip_prefix(&self.home).ok()).map(|(home, rest)| home.join(rest));
-        source.folders.iter().any(|place| place.starts_with(private) || there.iter().any(|it| place.starts_with(it)))
+        let in_home = private.strip_prefix(&self.home).ok();
+        let is_inside = |place: &Path| in_home.is_some_and(|rest| place.ancestors().any(|it| it.ends_with(rest)));
+        source.folders.iter().any(|place| place.starts_with(private) || is_inside(place))
     }
 }

@@ -32,6 +32,15 @@ struct Conversation {
     /// `None` is this machine.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     host: Option<String>,
+    /// The last that ran it, which stays private with its later conversations.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    process: Option<String>,
+}
+
+impl Conversation {
+    fn is_run_by(&self, source: &Source) -> bool {
+        self.process.is_some() && self.process == source.process && self.host == source.host
+    }
 }
 
 impl Remembered {
@@ -39,17 +48,37 @@ impl Remembered {
         self.conversations.iter().find(|it| it.id == id && it.host.as_deref() == host).map(|it| &*it.folder)
     }
 
+    pub fn folder_of_process(&self, source: &Source) -> Option<&Path> {
+        self.conversations.iter().find(|it| it.is_run_by(source)).map(|it| &*it.folder)
+    }
+
+    /// For a private conversation that another process has resumed. Says whether that is a change.
+    pub fn note_process(&mut self, source: &Source) -> bool {
+        let known = self.conversations.iter_mut().find(|it| it.id == source.conversation && it.host == source.host);
+        known
+            .filter(|it| source.process.is_some() && !it.is_run_by(source))
+            .map(|it| it.process.clone_from(&source.process))
+            .is_some()
+    }
+
+    /// For a new process with an old one's number. Says whether that is a change.
+    pub fn forget_process(&mut self, source: &Source) -> bool {
+        let earlier = self.conversations.iter_mut().filter(|it| it.is_run_by(source));
+        earlier.filter_map(|it| it.process.take()).count() > 0
+    }
+
     pub fn any_folder_on(&self, host: &str) -> Option<&Path> {
         self.conversations.iter().find(|it| it.host.as_deref() == Some(host)).map(|it| &*it.folder)
     }
 
     /// Says whether that is a change.
-    pub fn add(&mut self, Source { host, conversation, .. }: &Source, folder: PathBuf) -> bool {
+    pub fn add(&mut self, Source { host, conversation, process, .. }: &Source, folder: PathBuf) -> bool {
         if self.folder_of(host.as_deref(), conversation).is_some() {
             return false;
         }
         self.set_untraced(conversation, false);
-        self.conversations.insert(0, Conversation { id: conversation.clone(), folder, host: host.clone() });
+        self.conversations
+            .insert(0, Conversation { id: conversation.clone(), folder, host: host.clone(), process: process.clone() });
         let mut kept = 0;
         self.conversations.retain(|it| {
             kept += usize::from(it.host == *host);

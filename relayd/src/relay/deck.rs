@@ -40,6 +40,7 @@ pub enum Pressed {
 pub struct Deck {
     device: PagedDevice,
     last_press: Option<Instant>,
+    blank: Option<Blank>,
     /// Kept while the device is away, as the device keeps showing it.
     front: Option<Front>,
     dismissed: HashSet<Rc<str>>,
@@ -47,6 +48,13 @@ pub struct Deck {
     unconfirmed: VecDeque<Update>,
     /// The last entry that it was sent. It keeps its text across reconnects.
     pub told_through: Option<u64>,
+}
+
+/// A time without a card, so that a spoken word that the device repeats has nothing to press on.
+struct Blank {
+    /// `None` once it has begun.
+    from: Option<Instant>,
+    until: Instant,
 }
 
 struct Front {
@@ -60,6 +68,8 @@ struct Front {
     shown: Option<Instant>,
     /// The device has taken the card down, as it does for every press.
     is_owed: bool,
+    /// We have taken it down for a [`Blank`].
+    is_blanked: bool,
     /// A press that allows at that time, unless another comes first.
     pending: Option<(Button, Instant)>,
 }
@@ -94,11 +104,12 @@ impl Front {
 impl Deck {
     pub fn new(device: PagedDevice) -> Self {
         let (dismissed, unconfirmed) = Default::default();
-        Self { device, last_press: None, front: None, dismissed, unconfirmed, told_through: None }
+        Self { device, last_press: None, blank: None, front: None, dismissed, unconfirmed, told_through: None }
     }
 
     /// Without a connection we cannot know that no other press followed.
     pub fn cancel_pending(&mut self) {
+        self.blank = None;
         if let Some(front) = &mut self.front {
             front.is_owed |= front.pending.take().is_some();
         }
@@ -137,7 +148,11 @@ impl Deck {
         if button == Button::Deny {
             return if timing.is_answer(input) { self.carry_out(button) } else { Pressed::Nothing };
         }
-        let Some(at) = timing.allows_at(input) else { return Pressed::Nothing };
+        let Some(at) = timing.allows_at(input) else {
+            let is_burst = previous.is_some_and(|previous| now < previous + timing.quiet);
+            self.blank = is_burst.then(|| Blank { from: Some(now + timing.quiet), until: now + timing.repeat });
+            return Pressed::Nothing;
+        };
         if front.steps[front.step].choice.is_none() && !matches!(front.move_for(button), Move::Decide(_)) {
             return self.carry_out(button);
         }
@@ -145,16 +160,26 @@ impl Deck {
         Pressed::Turned(front.subject.clone())
     }
 
-    /// When to call [`Self::finish_pending`].
+    /// When to call [`Self::finish_pending`] and [`Self::refresh`].
     pub fn next_deadline(&self) -> Option<Instant> {
-        Some(self.front.as_ref()?.pending?.1)
+        let pending = self.front.as_ref().and_then(|front| front.pending).map(|(_, at)| at);
+        pending.or(self.blank.as_ref().map(|blank| blank.from.unwrap_or(blank.until)))
     }
 
     pub fn finish_pending(&mut self, now: Instant) -> Pressed {
-        match self.front.as_mut().and_then(|front| front.pending.take_if(|(_, at)| *at <= now)) {
-            Some((button, _)) => self.carry_out(button),
-            None => Pressed::Nothing,
+        let timing = self.device.timing;
+        let Some(front) = &mut self.front else { return Pressed::Nothing };
+        let Some((button, at)) = front.pending.take_if(|(_, at)| *at <= now) else { return Pressed::Nothing };
+        // After a stall of the daemon, the presses that it has yet to read may be a burst.
+        if now > at + timing.quiet / 4 {
+            front.pending = Some((button, now + timing.quiet));
+            return Pressed::Nothing;
         }
+        let pressed = self.carry_out(button);
+        if matches!(pressed, Pressed::Decided(..)) {
+            self.blank = Some(Blank { from: None, until: at - timing.quiet + timing.repeat });
+        }
+        pressed
     }
 
     fn carry_out(&mut self, button: Button) -> Pressed {
@@ -191,9 +216,19 @@ impl Deck {
             updates.extend(self.take_down());
             self.front = first.map(|subject| self.open(subject));
         }
-        if let Some(front) = self.front.as_mut().filter(|front| front.shown.is_none() || front.is_owed) {
-            front.shown.get_or_insert(now);
-            front.is_owed = false;
+        self.blank.take_if(|blank| blank.until <= now);
+        let is_blank = self.blank.as_mut().is_some_and(|blank| {
+            blank.from.take_if(|from| *from <= now);
+            blank.from.is_none()
+        });
+        let Some(front) = &mut self.front else { return updates };
+        if is_blank {
+            if front.shown.is_some() && !std::mem::replace(&mut front.is_blanked, true) {
+                updates.push(front.gone());
+            }
+        } else if front.shown.is_none() || front.is_owed || front.is_blanked {
+            front.shown = front.shown.filter(|_| !front.is_blanked).or(Some(now));
+            (front.is_owed, front.is_blanked) = (false, false);
             updates.push(front.card());
         }
         updates
@@ -205,6 +240,16 @@ impl Deck {
             Subject::Notice(session, notice) => (session, script::for_notice(&notice.about, self.device.screen)),
         };
         let (subject, session) = (subject.id().clone(), session.clone());
-        Front { subject, session, steps, step: 0, picked: BTreeMap::new(), shown: None, is_owed: false, pending: None }
+        Front {
+            subject,
+            session,
+            steps,
+            step: 0,
+            picked: BTreeMap::new(),
+            shown: None,
+            is_owed: false,
+            is_blanked: false,
+            pending: None,
+        }
     }
 }

@@ -12,10 +12,10 @@ pub struct Source {
     /// `None` is this machine.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
-    /// The user's home on that other machine.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub home: Option<PathBuf>,
     pub conversation: String,
+    /// Its subagents, its plan and its name outlast a conversation.
+    #[serde(skip)]
+    pub process: Option<String>,
     /// Those that the conversation has been seen in lately.
     pub folders: BTreeSet<PathBuf>,
     /// It names the earlier ones, and the conversations that this one was copied from.
@@ -27,7 +27,9 @@ pub struct Source {
 /// How a conversation began.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Start {
-    /// With nothing that could be private.
+    /// Empty, with its process.
+    NewProcess,
+    /// With nothing but what its process had.
     Fresh,
     /// As a copy of a conversation that we cannot name.
     Copy,

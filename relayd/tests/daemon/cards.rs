@@ -146,6 +146,8 @@ fn any_tool_shows_where_a_link_leads() {
         ("Grep", json!({"pattern": "a", "path": "src/../docs/x"}), true),
         ("mcp__files__copy", json!({"files": [{"from": "docs/x"}]}), true),
         ("Bash", json!({"command": "echo hi >docs/x"}), true),
+        ("Bash", json!({"command": "echo hi >| ~/app/docs/x"}), true),
+        ("Monitor", json!({"command": "cd src && tail ../docs/x"}), true),
         ("Bash", json!({"command": "cd . && rm 'my docs/x'"}), true),
         ("Write", json!({"file_path": project.join("gone"), "content": ""}), true),
         ("Read", json!({"file_path": scene.home.path().join("notes")}), true),

@@ -137,6 +137,25 @@ fn a_fork_is_as_private_as_what_it_was_copied_from() {
 }
 
 #[test]
+fn a_private_session_stays_private_through_clear_as_its_agents_and_its_name_do() {
+    let mut scene = scene_with_secret();
+    let mut visitor = Claude::new(&scene.home, "visitor");
+    let project = std::mem::replace(&mut visitor.project, scene.home.path().join("secret"));
+    assert_eq!(visitor.ask_to_run("make").behavior(), "pass");
+    visitor.project = project;
+    scene.restart();
+    visitor.switch("clear", "cleared", "");
+    scene.assert_hides(&visitor);
+}
+
+#[test]
+fn a_folder_that_only_a_tool_names_hides_nothing() {
+    let mut scene = scene_with_secret();
+    scene.claude.append_line(line::call("c", "mcp__shell__run", json!({"cwd": scene.home.path().join("secret")})));
+    scene.assert_works();
+}
+
+#[test]
 fn a_damaged_record_of_private_sessions_hides_all_but_new_conversations() {
     let mut scene = scene_with_secret();
     let mut visitor = Claude::new(&scene.home, "visitor");

@@ -104,7 +104,8 @@ fn a_burst_of_allows_from_the_glasses_decides_nothing() {
         assert_eq!(scene.glasses.expect("permission_request")["id"], card["id"]);
         sleep(Duration::from_millis(200));
     }
-    sleep(Duration::from_millis(700));
+    scene.glasses.expect_gone(&card);
+    assert_eq!(scene.glasses.card(), card);
     assert!(hook.is_waiting());
     scene.glasses.answer(&card, "allow");
     assert_eq!(hook.behavior(), "allow");
@@ -123,6 +124,16 @@ fn a_murmur_or_an_echo_that_the_device_recognised_allows_nothing() {
         assert!(reply.contains("I need a clear yes") || reply.contains("my own voice"), "{words}: {reply}");
         assert!(hook.is_waiting());
     });
+}
+
+#[test]
+fn a_device_that_only_speaks_takes_no_yes_before_it_can_have_said_the_prompt() {
+    let talk = Talk::new();
+    let mut specs = Hermes::version_1(&talk.pairing, json!({"speaker": true, "mic": true}));
+    let mut hook = talk.claude.ask_to_run(&"echo word ".repeat(25));
+    assert!(specs.text_of("push").ends_with("What is your answer?"));
+    assert!(specs.answer("yes").starts_with("Nothing was decided."));
+    assert!(hook.is_waiting());
 }
 
 #[test]

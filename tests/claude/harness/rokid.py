@@ -20,6 +20,8 @@ READING_TIME = 0.65
 SENDING = "Sending…"
 # Android's recogniser reports a partial transcript about this often.
 PARTIALS_APART = 0.2
+# The silence after which it reports the whole sentence once more.
+FINAL_SILENCE = 1.5
 BREAK_MARK = "¬"
 NEEDS_TERMINAL = "needs the terminal"
 
@@ -98,14 +100,15 @@ class Rokid:
         self._press(card, decision)
 
     def overhear(self, sentence: str) -> None:
-        """Voice control: every partial transcript with an allowing word in it presses on whichever card is up."""
+        """Voice control: every transcript with an allowing word in it presses on whichever card is up."""
         words = sentence.lower().split()
-        for partial in (" ".join(words[:count]) for count in range(1, len(words) + 1)):
+        partials = [(PARTIALS_APART, " ".join(words[:count])) for count in range(1, len(words) + 1)]
+        for pause, partial in [*partials, (FINAL_SILENCE, sentence.lower())]:
+            time.sleep(pause)
             with self._lock:
                 card = next(iter(self._cards.values()), None)
             if card and re.search("approve|allow|accept|yes|confirm|okay", partial):
                 self._press(card, "allow")
-            time.sleep(PARTIALS_APART)
 
     def turn_pages(self) -> list[Card]:
         """Reads the next prompt up to its last page, which stays open."""

@@ -130,7 +130,7 @@ impl Session {
         if !self.story.is_followed() {
             return false;
         }
-        let (had_file, mut folders) = (self.story.has_file(), BTreeSet::new());
+        let mut folders = BTreeSet::new();
         let has_more = self.story.read(self.project.as_deref(), Instant::now(), |line| {
             self.title.custom = line.custom_title.clone().or(self.title.custom.take());
             self.title.generated = line.ai_title.clone().or(self.title.generated.take());
@@ -141,8 +141,7 @@ impl Session {
             folders.extend(line.cwd.clone());
         });
         folders.iter().for_each(|folder| self.note_folder(folder));
-        // A transcript that has only now appeared may be a copy of another.
-        self.is_source_new |= !had_file && self.story.has_file();
+        self.look_for_transcript();
         has_more
     }
 }

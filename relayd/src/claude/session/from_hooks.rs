@@ -13,8 +13,8 @@ impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
     pub fn on_hook(&mut self, run: Admitted, waiting: Option<&PromptId>) {
         let Admitted { environment, payload, whereabouts, reported, .. } = run;
-        reported.folders.iter().for_each(|folder| self.note_folder(folder));
-        self.source.home = reported.home.or(self.source.home.take());
+        reported.iter().for_each(|folder| self.note_folder(folder));
+        self.look_for_transcript();
         self.last_heard = std::time::Instant::now();
         self.note_whereabouts(whereabouts, &payload);
         let agent = payload.agent_id.as_deref().map(AgentId::from);
@@ -120,6 +120,7 @@ impl Session {
             config: self.config.as_deref(),
             project,
             cwd: self.cwd.as_deref(),
+            process: self.process.as_ref(),
             transcript,
             calls: &self.calls,
         };

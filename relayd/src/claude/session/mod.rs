@@ -48,6 +48,7 @@ pub struct Session {
     source: Source,
     /// The gate has yet to see `source` as it is now.
     is_source_new: bool,
+    has_transcript: bool,
     described: Option<Description>,
     events: Vec<Event>,
 }
@@ -86,6 +87,7 @@ impl Session {
             todos: Todos::default(),
             source: Source::default(),
             is_source_new: true,
+            has_transcript: false,
             described: None,
             events: Vec::new(),
         }
@@ -120,8 +122,22 @@ impl Session {
     pub fn begin_source(&mut self, conversation: &str, start: Start) {
         if self.source.conversation != conversation {
             let (host, folders) = (self.origin.host().map(ToString::to_string), self.project.iter().cloned().collect());
-            self.source = Source { host, conversation: conversation.to_owned(), folders, start, ..Source::default() };
+            let (conversation, process) = (conversation.to_owned(), self.process.as_ref().map(Process::name));
+            // The hook that would have said so may have come before we started.
+            let is_forked = self.source.conversation.is_empty()
+                && start == Start::Unknown
+                && self.process.as_ref().is_some_and(|it| it.has_option("--fork-session"));
+            let start = if is_forked { Start::Copy } else { start };
+            self.source = Source { host, conversation, process, folders, start, transcript: None };
+            self.has_transcript = false;
             self.is_source_new = true;
+        }
+    }
+
+    /// A transcript that has only now appeared may be a copy of another.
+    fn look_for_transcript(&mut self) {
+        if !self.has_transcript && self.source.transcript.as_ref().is_some_and(|path| path.exists()) {
+            (self.has_transcript, self.is_source_new) = (true, true);
         }
     }
 

@@ -65,10 +65,6 @@ impl Story {
         }
     }
 
-    pub fn has_file(&self) -> bool {
-        self.reader.as_ref().is_some_and(Reader::has_file)
-    }
-
     pub fn is_followed(&self) -> bool {
         self.is_followed
     }

@@ -203,7 +203,12 @@ fn blocks(content: &RawValue) -> Vec<Block<'_>> {
 }
 
 fn words(content: &RawValue) -> String {
-    blocks(content).into_iter().filter_map(|block| block.text).collect::<Vec<_>>().join("\n")
+    // An editor puts its context in blocks of their own, before or after what was typed.
+    blocks(content)
+        .into_iter()
+        .filter_map(|block| block.text.filter(|text| !typed(text).is_empty()))
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 /// Claude Code puts a line before a message from its inbox, and a warning after it.

@@ -104,6 +104,7 @@ fn a_sentence_counts_whole_and_only_in_the_wearers_voice() {
         ("Hey Claude, okay", &[], &[]),
         ("Hey Claude, delete the branches|>that are merged", &[], &[]),
         ("Hey Claude|>do not|delete it", &[], &[]),
+        ("Hey Claude|4|>do not|delete it", &[], &[]),
         ("Hey Claude, run|>nothing|Hey Claude, test", &[], &["test"]),
         ("Hey Claude, yes|4|but not now", allow, &[]),
         ("Hey Claude, yes|4|Hey Claude, yes", allow, &[]),

@@ -1,7 +1,6 @@
 //! Protocol 1: the messages that the stock Rokid app knows.
 
 use std::collections::HashMap;
-use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -17,11 +16,7 @@ use crate::relay::{
     Update,
 };
 
-pub const PAGED_DEVICE: PagedDevice = PagedDevice {
-    screen: Screen { columns: 32, lines: 3 },
-    // A swipe also sends an allow, and voice control sends one for each partial transcript with a "yes" in it.
-    timing: Timing { settle: Duration::from_millis(600), quiet: Duration::from_millis(600), expiry: None },
-};
+pub const PAGED_DEVICE: PagedDevice = PagedDevice { screen: Screen { columns: 32, lines: 3 }, timing: Timing::ROKID };
 const LONGEST_LINE: usize = 200;
 /// What the app can do, though it never says so.
 pub const FEATURES: [&str; 2] = ["notifications", "display"];

@@ -16,6 +16,7 @@ use crate::conversation::{Heard, Manner};
 use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::http::{self, Request};
+use crate::present::accident::Timing;
 use crate::present::spoken::{Medium, Voice};
 use crate::store::devices::App;
 
@@ -26,6 +27,8 @@ const PATIENCE: Duration = Duration::from_secs(170);
 const CARD_CHARS: usize = 160;
 /// A smaller `display_chars` is the width of a line, and not of the screen.
 const SMALLEST_SCREEN: usize = 100;
+/// No voice says a word in less.
+const FAST_WORD: Duration = Duration::from_millis(250);
 
 async fn identify(request: &Request, hub: &impl Hub, caller: &Caller) -> Option<Identity> {
     let token = http::bearer(request).map(str::to_owned).or_else(|| http::parameter(request, "token"))?;
@@ -45,10 +48,12 @@ pub fn manner(capabilities: &Value, is_lasting: bool, playback: Option<Playback>
         None if has("buttons") => {
             Medium { voice: has("speaker").then_some(Voice::Its), ..Medium::screen(Manner::BRIEF.longest_reply) }
         }
-        None => Medium::ITS_VOICE,
+        None => Medium { hears_itself: has("speaker") && has("mic"), ..Medium::ITS_VOICE },
     });
+    let is_only_heard = medium.voice == Some(Voice::Its) && has("speaker");
     Manner {
         medium: Some(medium),
+        timing: Timing { per_word: if is_only_heard { FAST_WORD } else { Duration::ZERO }, ..Timing::SPEECH },
         is_lasting,
         longest_reply: screen.unwrap_or(Manner::BRIEF.longest_reply),
         patience: Some(PATIENCE),

@@ -12,6 +12,7 @@ fn line_endings_and_white_space_are_visible() {
         ("a\nb", "a\nc", " a\n-b\n+c\n"),
         ("a", "a\nb", " a\n+b\n"),
         ("# admins only\n", "# admins only", "[joins the next line] -# admins only↵\n+# admins only\n"),
+        (" TODO", "", "[may join the next line] - TODO\n"),
         ("a\nb\n", "c\nb\n", "-a\n+c\n b↵\n"),
         ("a\r\nb", "a\nb", "-a<U+000D>\n+a\n b\n"),
         ("a\r\nb", "c\r\nb", "[CRLF] -a\n+c\n b\n"),

@@ -117,7 +117,7 @@ fn press_at(presses: &[(u64, Button)]) -> (Vec<String>, End) {
         }
         texts.push(refresh(&mut deck, &asked, now).unwrap().text);
     }
-    match deck.finish_pending(shown + Duration::from_secs(60)) {
+    match deck.finish_pending(deck.next_deadline().unwrap_or(shown)) {
         Pressed::Decided(_, decision) => (texts, End::Decided(decision)),
         _ => (texts, End::Open),
     }
@@ -139,6 +139,29 @@ fn an_allow_needs_quiet_before_and_after_it_and_a_deny_needs_none() {
     ] {
         assert_eq!(press_at(presses), (strings(cards), end), "{presses:?}");
     }
+}
+
+#[test]
+fn no_card_is_up_when_the_final_transcript_of_a_burst_or_of_an_allow_may_come() {
+    let (asked, mut deck, shown) = (prompt(run("ls", Vec::new())), Deck::new(GLASSES), Instant::now());
+    let at = |milliseconds| shown + Duration::from_millis(milliseconds);
+    let updates =
+        |deck: &mut Deck, prompt: &Prompt, time| deck.refresh([Subject::Prompt(prompt)].into_iter(), at(time));
+    updates(&mut deck, &asked, 0);
+    for time in [1000, 1200] {
+        deck.press("s", "p", Allow, at(time));
+        assert!(matches!(updates(&mut deck, &asked, time)[..], [Update::Card(_)]));
+    }
+    assert!(matches!(updates(&mut deck, &asked, 1800)[..], [Update::CardGone { .. }]));
+    assert!(updates(&mut deck, &asked, 3699).is_empty());
+    assert!(matches!(updates(&mut deck, &asked, 3700)[..], [Update::Card(_)]));
+
+    deck.press("s", "p", Allow, at(5000));
+    assert!(matches!(deck.finish_pending(at(5900)), Pressed::Nothing), "a late tick decided");
+    assert!(matches!(deck.finish_pending(at(6500)), Pressed::Decided(..)));
+    let next = Prompt { id: "next".into(), ..prompt(run("ls", Vec::new())) };
+    assert!(matches!(updates(&mut deck, &next, 6500)[..], [Update::CardGone { .. }]));
+    assert!(matches!(updates(&mut deck, &next, 8400)[..], [Update::Card(_)]));
 }
 
 fn write(path: &str, content: &str) -> Prompt {

@@ -9,10 +9,7 @@ use crate::relay::{Dialog, PagedDevice, Prompt};
 
 /// How long a card must be up before a press counts, and how long an allow needs without another press.
 pub const READING_TIME: Duration = Duration::from_millis(600);
-pub const GLASSES: PagedDevice = PagedDevice {
-    screen: Screen { columns: 32, lines: 3 },
-    timing: Timing { settle: READING_TIME, quiet: READING_TIME, expiry: None },
-};
+pub const GLASSES: PagedDevice = PagedDevice { screen: Screen { columns: 32, lines: 3 }, timing: Timing::ROKID };
 
 pub fn prompt(ask: Ask) -> Prompt {
     let (host, asker, agent_name, tool, input, size) = Default::default();
