@@ -32,6 +32,9 @@ impl Backup {
 
 /// In one step, as a half-written list would be a short lock-out.
 pub fn edit_list(home: &Home, edit: impl FnOnce(&mut Value)) {
+    // Or the daemon's own tidying could undo the edit.
+    let lock = fs::File::open(home.data()).unwrap();
+    lock.lock().unwrap();
     let Backup(file, text) = Backup::of(home);
     let (mut list, draft) = (serde_json::from_str(&text).unwrap(), file.with_extension("new"));
     edit(&mut list);

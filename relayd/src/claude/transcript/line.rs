@@ -53,6 +53,7 @@ struct Call<'a> {
 #[derive(Deserialize)]
 struct Message<'a> {
     id: Option<&'a str>,
+    model: Option<&'a str>,
     /// A string, or a list of blocks.
     #[serde(borrow)]
     content: &'a RawValue,
@@ -137,6 +138,8 @@ impl<'a> Line<'a> {
             "text" if self.is_api_error_message => {
                 Some(Piece::Failure { kind: parse(self.error).unwrap_or_else(|| "unknown".into()), text: block.text? })
             }
+            // Claude Code's own filler, such as "No response requested."
+            "text" if self.message.as_ref()?.model == Some("<synthetic>") => None,
             "text" => {
                 let message = self.message.as_ref()?.id.map(str::to_owned);
                 Some(Piece::Block { message, text: block.text.filter(|text| !text.is_empty())? })
