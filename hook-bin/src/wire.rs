@@ -27,9 +27,11 @@ pub mod variable {
     pub const CONFIG: &str = "CLAUDE_CONFIG_DIR";
     pub const INBOX: &str = "CLAUDE_CODE_MESSAGING_SOCKET";
     pub const INBOX_TOKEN: &str = "CLAUDE_CODE_MESSAGING_TOKEN";
+    pub const JOB: &str = "CLAUDE_JOB_DIR";
+    pub const TASK_LIST: &str = "CLAUDE_CODE_TASK_LIST_ID";
     pub const HOLD: &str = "CLV_HOLD";
 
-    pub const ALL: [&str; 8] = [PID, ATTENDED, ENTRY_POINT, PROJECT, CONFIG, INBOX, INBOX_TOKEN, HOLD];
+    pub const ALL: [&str; 10] = [PID, ATTENDED, ENTRY_POINT, PROJECT, CONFIG, INBOX, INBOX_TOKEN, JOB, TASK_LIST, HOLD];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

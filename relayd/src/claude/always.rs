@@ -1,5 +1,6 @@
 //! "Always": those of Claude Code's suggestions that equal the terminal's "don't ask again".
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -88,9 +89,16 @@ pub fn offer(
 /// On another machine any file may be, through a link.
 fn may_be_claudes_own(file: &Path, origin: &Origin, config: Option<&Path>) -> bool {
     let Some(config) = config else { return true };
-    let is_inside =
-        |path: &Path| path.starts_with(config) || path.iter().any(|part| part.eq_ignore_ascii_case(".claude"));
+    let is_inside = |path: &Path| path.starts_with(config) || has_settings_folder(path);
     is_inside(file) || origin.resolve(file).is_some_and(|resolved| is_inside(&resolved))
+}
+
+/// `.claude/worktrees/NAME` is a checkout like any other.
+fn has_settings_folder(path: &Path) -> bool {
+    let parts: Vec<_> = path.iter().collect();
+    let holds_checkout =
+        |rest: &[&OsStr]| rest.len() > 2 && rest[0] == "worktrees" && !rest.contains(&OsStr::new(".."));
+    (0..parts.len()).any(|at| parts[at].eq_ignore_ascii_case(".claude") && !holds_checkout(&parts[at + 1..]))
 }
 
 impl Rule {

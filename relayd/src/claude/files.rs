@@ -14,7 +14,6 @@ const LARGEST: u64 = 256 << 10;
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
-    pub pid: Option<u32>,
     /// When the process started, in the operating system's own terms.
     pub proc_start: Option<String>,
     pub session_id: Option<String>,
@@ -25,18 +24,44 @@ pub struct Record {
     pub name_since: Option<u64>,
     pub session_since: Option<u64>,
     pub messaging_socket_path: Option<PathBuf>,
+    /// In milliseconds since 1970.
+    pub prompted_at: Option<i64>,
+    /// Of a background session.
+    pub job_id: Option<String>,
+    /// The job that its conversation has moved to. This process now only shows the list of agents.
+    pub parked_job_id: Option<String>,
+    /// An empty background session, started in advance.
+    #[serde(default)]
+    pub spare: bool,
+    kind: Option<String>,
+    entrypoint: Option<String>,
     status: Option<String>,
     waiting_for: Option<String>,
 }
 
 impl Record {
-    pub fn path(config: &Path, pid: u32) -> PathBuf {
-        config.join(format!("sessions/{pid}.json"))
+    pub fn folder(config: &Path) -> PathBuf {
+        config.join("sessions")
     }
 
-    pub fn all_in(config: &Path) -> impl Iterator<Item = Self> + use<> {
-        let paths = fs::read_dir(config.join("sessions")).into_iter().flatten().flatten().map(|file| file.path());
-        paths.filter(|path| path.extension().is_some_and(|it| it == "json")).filter_map(|path| read(&path))
+    pub fn path(config: &Path, pid: u32) -> PathBuf {
+        Self::folder(config).join(format!("{pid}.json"))
+    }
+
+    pub fn of(config: &Path, pid: u32) -> Option<Self> {
+        read(&Self::path(config, pid))
+    }
+
+    pub fn pids_in(config: &Path) -> impl Iterator<Item = u32> + use<> {
+        let files = fs::read_dir(Self::folder(config)).into_iter().flatten().flatten();
+        files.filter_map(|file| file.file_name().to_str()?.strip_suffix(".json")?.parse().ok())
+    }
+
+    /// Whether a person works with it. A script's `kind` is "interactive" too.
+    pub fn belongs_on_list(&self) -> bool {
+        let is_script = self.entrypoint.as_deref().is_some_and(is_script_entry_point);
+        let is_session = matches!(self.kind.as_deref(), None | Some("interactive" | "bg"));
+        is_session && !is_script && !self.spare && self.parked_job_id.is_none()
     }
 
     /// Where its transcript is, or else is likely to appear.
@@ -48,31 +73,58 @@ impl Record {
         })
     }
 
-    /// `None` under a dialog of the user's own, which says nothing of the turn.
-    pub fn is_working(&self) -> Option<bool> {
-        self.status.as_ref().filter(|_| !self.shows_own_dialog()).map(|status| status != "idle")
+    /// It is idle, but for a command in the background.
+    pub fn runs_command(&self) -> bool {
+        self.status.as_deref() == Some("shell")
     }
 
-    /// `None` under a dialog of the user's own, such as /config: a prompt may lie behind it.
+    /// `None` under a panel, which says nothing of the turn.
+    pub fn is_working(&self) -> Option<bool> {
+        self.status.as_ref().filter(|_| !self.shows_panel()).map(|status| status != "idle" && !self.runs_command())
+    }
+
+    /// `None` under a panel such as /config: a prompt may lie behind it.
     pub fn is_asking(&self) -> Option<bool> {
         match self.status.as_deref()? {
-            "waiting" => (!self.shows_own_dialog()).then_some(true),
-            "idle" | "busy" => Some(false),
+            "waiting" => (!self.shows_panel()).then_some(true),
+            "idle" | "busy" | "shell" => Some(false),
             _ => None,
         }
     }
 
-    fn shows_own_dialog(&self) -> bool {
+    pub fn shows_panel(&self) -> bool {
         self.status.as_deref() == Some("waiting") && self.waiting_for.as_deref() == Some("dialog open")
     }
+}
+
+pub fn is_script_entry_point(entry_point: &str) -> bool {
+    entry_point.starts_with("sdk-")
 }
 
 /// `agent-<id>.meta.json`
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct AgentMeta {
-    request_shape: String,
-    tool_use_id: String,
+    request_shape: Option<String>,
+    tool_use_id: Option<String>,
+    description: Option<String>,
+}
+
+/// `jobs/<id>/state.json`
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct JobState {
+    moved_from_session_id: String,
+}
+
+/// The conversation that a background job continues.
+pub fn job_parent(config: &Path, job: impl AsRef<Path>) -> Option<String> {
+    read::<JobState>(&config.join("jobs").join(job).join("state.json")).map(|state| state.moved_from_session_id)
+}
+
+pub fn is_moved_to_job(config: &Path, conversation: &str) -> bool {
+    let mut jobs = fs::read_dir(config.join("jobs")).into_iter().flatten().flatten();
+    jobs.any(|job| job_parent(config, job.file_name()).is_some_and(|parent| parent == conversation))
 }
 
 pub fn transcript_of(config: &Path, conversation: &str) -> Option<PathBuf> {
@@ -87,7 +139,12 @@ pub fn agent_transcript(session_transcript: &Path, agent: &str) -> PathBuf {
 /// The call that started this agent, if it did so in the foreground.
 pub fn foreground_call(agent_transcript: &Path) -> Option<String> {
     let meta: AgentMeta = read(&agent_transcript.with_extension("meta.json"))?;
-    (meta.request_shape == "foreground").then_some(meta.tool_use_id)
+    meta.tool_use_id.filter(|_| meta.request_shape.as_deref() == Some("foreground"))
+}
+
+/// The few words with which a subagent was started.
+pub fn agent_task(agent_transcript: &Path) -> Option<String> {
+    read::<AgentMeta>(&agent_transcript.with_extension("meta.json"))?.description.filter(|it| !it.trim().is_empty())
 }
 
 /// `None` also in the middle of a rewrite, which is done in place.

@@ -7,10 +7,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use clv_hook::wire::variable;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::background::Task;
+use super::files::is_script_entry_point;
 use crate::present::text;
 
 const LONGEST_AGENT_NAME: usize = 30;
@@ -22,7 +25,8 @@ pub type Input = Map<String, Value>;
 pub struct Environment {
     attended: Option<bool>,
     entry_point: Option<String>,
-    pub wants_hold: bool,
+    is_background: bool,
+    wants_hold: bool,
 }
 
 /// Every path that a hook run names, apart from those in a tool's input. Only `Origin::admit` hands them out.
@@ -34,6 +38,7 @@ pub struct Whereabouts {
     pub transcript: Option<PathBuf>,
     pub inbox: Option<PathBuf>,
     pub inbox_token: Option<String>,
+    pub task_list: Option<String>,
 }
 
 /// From the hook's `NAME=value\0` pairs.
@@ -53,6 +58,7 @@ impl Whereabouts {
             transcript: payload.transcript_path.0.take(),
             inbox: path(variable::INBOX),
             inbox_token: text(variable::INBOX_TOKEN).map(str::to_owned),
+            task_list: text(variable::TASK_LIST).map(str::to_owned),
         };
         (text(variable::PID).and_then(|pid| pid.parse().ok()), whereabouts)
     }
@@ -68,13 +74,24 @@ impl Environment {
         Self {
             attended: text(variable::ATTENDED).map(|attended| attended != "0"),
             entry_point: text(variable::ENTRY_POINT).map(str::to_owned),
+            is_background: text(variable::JOB).is_some(),
             wants_hold: text(variable::HOLD) == Some("1"),
         }
     }
 
-    /// Older versions do not say, but their scripts have entry points of their own.
-    pub fn is_attended(&self) -> bool {
-        self.attended.unwrap_or_else(|| !self.entry_point.as_ref().is_some_and(|entry| entry.starts_with("sdk-")))
+    /// Other tools run the hooks in Claude Code's settings for sessions of their own, and plugins start scripts by
+    /// the dozen.
+    pub fn belongs_on_list(&self, payload: &Payload) -> bool {
+        let is_claude_code =
+            self.entry_point.is_some() && payload.foreign_mark.is_none() && payload.cursor_version.is_none();
+        is_claude_code && !self.is_script() || self.wants_hold
+    }
+
+    /// A background session calls itself unattended too, but its prompts wait for the user.
+    pub fn is_script(&self) -> bool {
+        let is_unattended = self.attended == Some(false) && !self.is_background;
+        // Older versions do not say whether they are attended.
+        is_unattended || self.attended != Some(true) && self.entry_point.as_deref().is_some_and(is_script_entry_point)
     }
 
     /// Only front ends known to show a subagent's dialog at once. For others we assume the worse.
@@ -91,6 +108,8 @@ pub enum HookEvent {
     MessageDisplay,
     PreToolUse,
     PermissionRequest,
+    PermissionDenied,
+    Elicitation,
     PostToolUse,
     PostToolUseFailure,
     PostToolBatch,
@@ -121,7 +140,7 @@ pub struct Payload {
     pub permission_suggestions: Option<Vec<Value>>,
     /// Why a session started.
     pub source: Option<String>,
-    /// Why a session ended.
+    /// Why a session ended, or auto mode refused a call.
     pub reason: Option<String>,
     pub notification_type: Option<String>,
     pub message: Option<String>,
@@ -137,7 +156,17 @@ pub struct Payload {
     #[serde(default)]
     pub error: ErrorKind,
     #[serde(default)]
-    pub background_tasks: Vec<BackgroundTask>,
+    pub background_tasks: Vec<Task>,
+    pub permission_mode: Option<String>,
+    pub mcp_server_name: Option<String>,
+    /// Of an elicitation: a form, or a page to visit.
+    pub mode: Option<String>,
+    #[serde(default, deserialize_with = "crate::json::object")]
+    pub requested_schema: Option<Input>,
+    /// Copilot sends it, and Claude Code does not.
+    #[serde(rename = "timestamp")]
+    pub foreign_mark: Option<IgnoredAny>,
+    pub cursor_version: Option<IgnoredAny>,
     /// In bytes, as it arrived.
     #[serde(skip)]
     pub size: usize,
@@ -146,13 +175,6 @@ pub struct Payload {
 /// It can be read only as part of [`Whereabouts`].
 #[derive(Debug, Default, Deserialize)]
 pub struct SealedPath(Option<PathBuf>);
-
-#[derive(Debug, Deserialize)]
-pub struct BackgroundTask {
-    #[serde(rename = "type")]
-    kind: Option<String>,
-    status: Option<String>,
-}
 
 /// A word such as `rate_limit`. A failed call has its output in the same field, which we drop.
 #[derive(Debug, Default)]
@@ -171,12 +193,5 @@ impl Payload {
     pub fn agent_name(&self) -> Option<String> {
         let name = self.agent_type.as_deref().filter(|name| !name.is_empty()).unwrap_or("subagent");
         self.agent_id.as_ref().map(|_| text::clipped(name, LONGEST_AGENT_NAME))
-    }
-
-    pub fn has_running_agents(&self) -> bool {
-        let is_running = |task: &BackgroundTask| {
-            (task.kind.as_deref(), task.status.as_deref()) == (Some("subagent"), Some("running"))
-        };
-        self.background_tasks.iter().any(is_running)
     }
 }

@@ -1,9 +1,9 @@
 //! Follow-ups, through the socket on which a session takes messages from other sessions.
 //!
-//! Nothing is written back on it, so the receipt comes from the session's transcript or hooks.
+//! Nothing is written back on it, so we follow each message through the session's transcript, hooks and record.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::Deserialize;
 use serde_json::json;
@@ -11,7 +11,7 @@ use smol::channel::{self, Receiver, Sender};
 
 use super::files;
 use super::transcript::{Line, Progress, Tail};
-use crate::relay::{Delivery, Receipt};
+use crate::relay::{Delivery, FollowUpState, Receipt, Tracking};
 
 const LONGEST_MESSAGE: usize = 100 << 10;
 /// As many as Claude Code itself queues.
@@ -22,24 +22,60 @@ const TIME_TO_OVERRIDE: Duration = Duration::from_millis(1500);
 /// An old version is only one of the reasons, and we cannot tell which holds.
 const NO_INBOX: &str = "This session takes no messages, as Claude Code has opened no inbox for it. Use its terminal.";
 
+/// For a held message that was approved to show up in the transcript.
+const TIME_TO_RELEASE: Duration = Duration::from_millis(1500);
+
+const QUEUED: Tracking = step(FollowUpState::Queued, "The session has it in its queue.");
+const TAKEN: Tracking = step(FollowUpState::Taken, "The session has it.");
+const BEHIND_PANEL: Tracking = step(FollowUpState::Held, "Held until a panel that is open in the terminal is closed.");
+const AWAITS_APPROVAL: Tracking =
+    step(FollowUpState::Held, "Held for your approval in the terminal, as this session bypasses permissions.");
+const HELD_BY_SETTING: Tracking =
+    step(FollowUpState::Held, "Held, as your Claude Code settings ask: crossSessionInbound is \"hold\".");
+const NOT_APPROVED: Tracking = step(FollowUpState::Dropped, "It was not approved in the terminal.");
+const SESSION_ENDED: Tracking = step(FollowUpState::Dropped, "The session has ended.");
+
+const fn step(state: FollowUpState, message: &'static str) -> Tracking {
+    Tracking { state, message }
+}
+
 #[derive(Default)]
 pub struct Inbox {
     pub socket: Option<PathBuf>,
     pub token: Option<String>,
     last_sent: String,
-    awaited: Vec<(String, Sender<Receipt>)>,
+    /// Oldest first, until each is taken or dropped.
+    sent: Vec<Sent>,
     /// The transcript from when the first of those was sent.
     receipts: Option<Tail>,
+    has_panel: bool,
+    has_dialog: bool,
+    /// A dialog has closed, so what still awaits approval by then was declined.
+    pub decline_at: Option<Instant>,
 }
 
-/// Write `bytes` to `socket`, then wait `patience` for `receipt`.
+struct Sent {
+    text: String,
+    last_step: Option<Tracking>,
+    steps: Sender<Tracking>,
+}
+
+/// Write `bytes` to `socket`, then wait `patience` for the first of `steps`.
 pub struct Letter {
     pub socket: PathBuf,
     pub bytes: Vec<u8>,
-    pub receipt: Receiver<Receipt>,
+    pub steps: Receiver<Tracking>,
     pub patience: Duration,
     /// The receipt if none comes.
     pub otherwise: Receipt,
+}
+
+impl Sent {
+    fn advance(&mut self, step: Tracking) {
+        if self.last_step.replace(step) != Some(step) {
+            let _ = self.steps.try_send(step);
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -57,7 +93,7 @@ impl Inbox {
         match text.len() {
             0 => return Err(fail("The message is empty.")),
             length if length > LONGEST_MESSAGE => return Err(fail("The message is longer than 100 KiB.")),
-            _ if self.awaited.len() == MOST_AWAITED => {
+            _ if self.sent.len() == MOST_AWAITED => {
                 return Err(fail("Too many messages are on their way; try again."));
             }
             _ => {}
@@ -69,8 +105,8 @@ impl Inbox {
         let bytes =
             auth.into_iter().chain([message]).map(|frame| frame.to_string() + "\n").collect::<String>().into_bytes();
 
-        let (sender, receipt) = channel::bounded(1);
-        self.awaited.push((self.last_sent.clone(), sender));
+        let (sender, steps) = channel::unbounded();
+        self.sent.push(Sent { text: self.last_sent.clone(), last_step: None, steps: sender });
         self.receipts = self.receipts.take().or_else(|| transcript.map(|path| Tail::from_end(path.to_owned())));
         let refuses =
             |path: &PathBuf| files::read::<Settings>(path).is_some_and(|it| it.cross_session_inbound == "refuse");
@@ -82,13 +118,52 @@ impl Inbox {
         } else {
             (TIME_TO_CONFIRM, Delivery::Unconfirmed.because("The session did not confirm it. It may still arrive."))
         };
-        Ok(Letter { socket, bytes, receipt, patience, otherwise })
+        Ok(Letter { socket, bytes, steps, patience, otherwise })
     }
 
-    pub fn confirm(&mut self, text: &str) {
+    /// For a UserPromptSubmit hook.
+    pub fn note_taken(&mut self, text: &str) {
+        // The transcript lags, and may still have steps before this one.
+        self.read();
         // Exactly: a repeat differs from the message before it by a space alone.
-        let position = self.awaited.iter().position(|(awaited, _)| awaited == text);
-        self.settle(position, Delivery::Delivered.because("The session has it."));
+        self.advance_first(|sent| sent.text == text, TAKEN);
+    }
+
+    pub fn note_screen(&mut self, has_panel: bool, has_dialog: Option<bool>) {
+        self.has_panel = has_panel;
+        let queued = self.queued();
+        for sent in self.sent.iter_mut().filter(|sent| matches!(sent.last_step, Some(QUEUED | BEHIND_PANEL))) {
+            sent.advance(queued);
+        }
+        if let Some(has_dialog) = has_dialog {
+            let has_closed = std::mem::replace(&mut self.has_dialog, has_dialog) && !has_dialog;
+            if has_dialog {
+                self.decline_at = None;
+            } else if has_closed && self.sent.iter().any(|sent| sent.last_step == Some(AWAITS_APPROVAL)) {
+                self.decline_at = Some(Instant::now() + TIME_TO_RELEASE);
+            }
+        }
+    }
+
+    /// Call it at `decline_at`.
+    pub fn drop_declined(&mut self) {
+        self.decline_at = None;
+        self.read();
+        self.sent
+            .extract_if(.., |it| it.last_step == Some(AWAITS_APPROVAL))
+            .for_each(|mut it| it.advance(NOT_APPROVED));
+    }
+
+    pub fn note_session_end(&mut self) {
+        self.read();
+        self.sent.drain(..).for_each(|mut sent| sent.advance(SESSION_ENDED));
+    }
+
+    pub fn move_to(&mut self, transcript: &Path) {
+        self.read();
+        if self.receipts.is_some() {
+            self.receipts = Some(Tail::from_end(transcript.to_owned()));
+        }
     }
 
     pub fn file(&self) -> Option<&Path> {
@@ -105,27 +180,33 @@ impl Inbox {
     }
 
     pub fn forget_abandoned(&mut self) {
-        self.awaited.retain(|(_, sender)| !sender.is_closed());
-        self.receipts.take_if(|_| self.awaited.is_empty());
+        self.sent.retain(|sent| !sent.steps.is_closed());
+        self.receipts.take_if(|_| self.sent.is_empty());
+    }
+
+    fn queued(&self) -> Tracking {
+        if self.has_panel { BEHIND_PANEL } else { QUEUED }
     }
 
     fn on_line(&mut self, line: &Line) {
-        if let Some(text) = line.enqueued() {
-            self.confirm(&text);
+        let is_queued = |sent: &Sent| matches!(sent.last_step, Some(QUEUED | BEHIND_PANEL));
+        if let Some(text) = line.queue_operation("enqueue") {
+            self.advance_first(|sent| sent.text == text && !is_queued(sent), self.queued());
         } else if let Some(notice) = line.held_notice() {
             let is_ours = notice.contains(&format!("pid {}]", std::process::id())) || !notice.contains("pid ");
-            let why = if notice.contains("bypasses prompts") {
-                "Held for your approval in the terminal, as this session bypasses permissions."
-            } else {
-                "Held, as your Claude Code settings ask: crossSessionInbound is \"hold\"."
-            };
-            self.settle((is_ours && !self.awaited.is_empty()).then_some(0), Delivery::Held.because(why));
+            let step = if notice.contains("bypasses prompts") { AWAITS_APPROVAL } else { HELD_BY_SETTING };
+            self.advance_first(|sent| is_ours && sent.last_step.is_none(), step);
+        } else if let Some(text) = line.taken_message() {
+            self.advance_first(|sent| is_queued(sent) && sent.text.trim() == text, TAKEN);
         }
     }
 
-    fn settle(&mut self, position: Option<usize>, receipt: Receipt) {
-        if let Some(position) = position {
-            let _ = self.awaited.remove(position).1.try_send(receipt);
+    fn advance_first(&mut self, which: impl Fn(&Sent) -> bool, step: Tracking) {
+        if let Some(position) = self.sent.iter().position(which) {
+            self.sent[position].advance(step);
+            if step.state.is_final() {
+                self.sent.remove(position);
+            }
         }
     }
 }

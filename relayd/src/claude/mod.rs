@@ -1,9 +1,14 @@
 //! All that knows Claude Code.
 
 mod always;
+mod auto_mode;
+mod background;
 mod calls;
 mod checkout;
+mod discovery;
 mod files;
+mod form;
+mod hook_check;
 mod hook_input;
 mod inbox;
 mod links;
@@ -21,6 +26,7 @@ mod tools;
 mod trace;
 mod transcript;
 mod typed;
+mod workplace;
 
 pub use inbox::Letter;
 pub use origin::Origin;

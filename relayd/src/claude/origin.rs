@@ -119,7 +119,8 @@ fn bound(payload: &mut Payload, folder: &str) -> Option<()> {
     for text in [prompt, delta, last_assistant_message, message, session_title].into_iter().flatten() {
         cut_short(text, LONGEST_REMOTE_TEXT);
     }
-    let Payload { agent_id, tool_name, tool_use_id, message_id, .. } = &*payload;
-    let names = [agent_id, tool_name, tool_use_id, message_id].into_iter().flatten().map(String::as_str);
+    let Payload { agent_id, tool_name, tool_use_id, message_id, mcp_server_name, .. } = &*payload;
+    let names =
+        [agent_id, tool_name, tool_use_id, message_id, mcp_server_name].into_iter().flatten().map(String::as_str);
     names.chain([folder]).all(|name| name.len() <= LONGEST_REMOTE_NAME).then_some(())
 }

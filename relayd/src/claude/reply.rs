@@ -1,4 +1,4 @@
-//! A decision as the stdout of a PermissionRequest hook.
+//! A decision as the stdout of a PermissionRequest or Elicitation hook.
 
 use serde_json::{Map, Value, json};
 
@@ -8,6 +8,10 @@ use crate::relay::{Decision, Prompt};
 /// `always` is the suggestions to echo for [`Decision::Always`].
 pub fn encode(prompt: &Prompt, decision: &Decision, always: Vec<Value>) -> Vec<u8> {
     let decision = match decision {
+        Decision::Values(values) => return form_reply(json!({"action": "accept", "content": values})),
+        Decision::Deny { stop, .. } if matches!(prompt.ask, Ask::Form(_)) => {
+            return form_reply(json!({"action": if *stop { "cancel" } else { "decline" }}));
+        }
         // No `updatedInput`: with it Claude Code checks its ask rules again and ignores the allow.
         Decision::Allow => json!({"behavior": "allow"}),
         Decision::Always => json!({"behavior": "allow", "updatedPermissions": always}),
@@ -33,6 +37,11 @@ pub fn encode(prompt: &Prompt, decision: &Decision, always: Vec<Value>) -> Vec<u
         }
     };
     json!({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": decision}}).to_string().into_bytes()
+}
+
+fn form_reply(mut output: Value) -> Vec<u8> {
+    output["hookEventName"] = "Elicitation".into();
+    json!({"hookSpecificOutput": output}).to_string().into_bytes()
 }
 
 fn by_question(ask: &Ask, answers: &[(usize, Vec<String>)]) -> Map<String, Value> {

@@ -1,8 +1,5 @@
 //! What to call a session: the user's name for it, else Claude's, else its folder and branch.
 
-use std::path::Path;
-
-use super::checkout::Checkout;
 use super::files::Record;
 
 #[derive(Default)]
@@ -10,16 +7,12 @@ pub struct Title {
     pub custom: Option<String>,
     pub generated: Option<String>,
     pub folder: String,
-    branch: Option<String>,
+    pub branch: Option<String>,
     /// The session's record keeps the name of a conversation that it has left.
     outdated: Option<String>,
 }
 
 impl Title {
-    pub fn look_at(&mut self, project: Option<&Path>) {
-        self.branch = project.and_then(Checkout::around).and_then(|checkout| checkout.branch);
-    }
-
     pub fn take_from(&mut self, record: &Record) {
         match record.name_source.as_deref() {
             _ if record.name == self.outdated => {}

@@ -27,6 +27,8 @@ struct Item {
 
 #[derive(Default)]
 pub struct Todos {
+    /// `CLAUDE_CODE_TASK_LIST_ID`
+    pub list_id: Option<String>,
     list: Vec<Todo>,
     is_changed: bool,
     /// The latest list came by this call's hook, so the transcript's are older up to there.
@@ -46,8 +48,19 @@ impl Todos {
         }
     }
 
-    pub fn read_tasks(&mut self, config: &Path, conversation: &str) {
-        let Ok(folder) = fs::read_dir(config.join("tasks").join(conversation)) else { return };
+    /// `conversations` are the session's, the present one last.
+    pub fn read_tasks(&mut self, config: &Path, conversations: &[String]) {
+        let names = match &self.list_id {
+            Some(id) => vec![id.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-")],
+            None => {
+                // With agent teams, the list is the team's.
+                let team_lists = conversations.iter().rev().filter_map(|id| Some(format!("session-{}", id.get(..8)?)));
+                conversations.last().cloned().into_iter().chain(team_lists).collect()
+            }
+        };
+        let Some(folder) = names.iter().find_map(|name| fs::read_dir(config.join("tasks").join(name)).ok()) else {
+            return;
+        };
         let numbered =
             |path: &Path| Some((path.file_stem()?.to_str()?.parse::<u64>().ok()?, files::read::<Item>(path)?));
         let mut items: Vec<_> = folder.flatten().take(MOST_ITEMS).filter_map(|file| numbered(&file.path())).collect();

@@ -25,7 +25,13 @@ pub fn call(tool: &str, input: &Input, origin: &Origin, project: Option<&Path>) 
         Action::Fetch { .. } => input.get("prompt"),
         _ => None,
     };
-    ToolCall { tool: tool.to_owned(), action, arguments, reason: reason.and_then(Value::as_str).map(str::to_owned) }
+    ToolCall {
+        tool: tool.to_owned(),
+        action,
+        arguments,
+        reason: reason.and_then(Value::as_str).map(str::to_owned),
+        warning: None,
+    }
 }
 
 /// A call as one line of the session's story.

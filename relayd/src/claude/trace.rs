@@ -92,7 +92,7 @@ pub fn caller(store: &Folders) -> Source {
     let pid = env::var(variable::PID).ok().and_then(|pid| pid.parse().ok()).unwrap_or_else(parent_id);
     // An MCP server's variables go stale at /clear and /resume, and the session's record does not.
     let config = settings::config_folder(store);
-    let record = Record::all_in(&config).find(|record| record.pid == Some(pid));
+    let record = Record::of(&config, pid);
     let transcript = record.as_ref().and_then(|record| record.transcript(&config));
     let (conversation, cwd) = record.map(|record| (record.session_id, record.cwd)).unwrap_or_default();
     let conversation = conversation.or_else(|| env::var("CLAUDE_CODE_SESSION_ID").ok()).unwrap_or_default();

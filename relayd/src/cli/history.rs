@@ -38,6 +38,7 @@ pub fn latest(folders: &Folders, limit: usize, shown: &[Verdict]) -> Result<Vec<
     let (mut records, mut privacy) = (history::load(folders)?, Privacy::as_stored(folders)?);
     records.drain(..records.len().saturating_sub(limit));
     for record in &mut records {
+        record.prompt = None;
         let source = record.source.take().unwrap_or_else(|| claude::named(folders, &record.session));
         if !shown.contains(&privacy.verdict_blocking(&source)) {
             record.remove_words();
@@ -62,6 +63,7 @@ pub fn answer(record: &Record) -> String {
         Ending::AlwaysAllowed => "always allowed",
         Ending::Answered => "answered",
         Ending::Denied => "denied",
+        Ending::Overruled => "ran, though denied",
         Ending::Elsewhere => "closed at the desk",
         Ending::Terminal => "left to the terminal",
     };

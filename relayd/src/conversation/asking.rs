@@ -14,7 +14,7 @@ use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
 const ONCE: &str = "once";
 const ALWAYS: &str = "always";
 const DENY: &str = "deny";
-const ALLOW: Answer = Answer::Allow { answers: Vec::new(), mode: None };
+const ALLOW: Answer = Answer::ALLOW;
 const REFUSE: Answer = Answer::Deny { message: None, stop: false };
 
 impl Conversations {
@@ -161,7 +161,13 @@ impl Conversations {
                 .map(|it| text::prose(&it.text).into_owned())
                 .zip(std::mem::take(&mut asking.choices))
                 .collect();
-            self.answer(line, device, &prompt.id, Some(turn), Answer::Allow { answers, mode: None });
+            self.answer(
+                line,
+                device,
+                &prompt.id,
+                Some(turn),
+                Answer::Allow { answers, mode: None, values: Vec::new() },
+            );
         }
     }
 
@@ -231,7 +237,7 @@ impl Conversations {
             .push(Effect::Tell(device.clone(), DeviceEvent::Answered { session, prompt: id.to_string(), answer }));
     }
 
-    pub(super) fn on_answered(&mut self, device: &DeviceId, id: &str, refusal: Option<&'static str>) {
+    pub(super) fn on_answered(&mut self, device: &DeviceId, id: &str, refusal: Option<&str>) {
         let Some(answer) = self.talker(device).answers.extract_if(.., |answer| *answer.prompt == *id).next() else {
             return;
         };
@@ -262,7 +268,7 @@ impl Conversations {
         let choice = match outcome {
             Outcome::Decided(Decision::Always, _) => Some(ALWAYS),
             Outcome::Decided(decision, _) => Some(if decision.is_denial() { DENY } else { ONCE }),
-            Outcome::Elsewhere | Outcome::Terminal => None,
+            Outcome::Elsewhere | Outcome::Terminal | Outcome::Overruled => None,
         };
         self.take_card_down(device, id, choice, pressed_on);
     }

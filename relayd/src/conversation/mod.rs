@@ -28,7 +28,7 @@ use outbox::Item;
 pub use overhearing::{Listening, Piece};
 use talker::{Query, Talker};
 
-use crate::relay::{DeviceEvent, DeviceId, Update};
+use crate::relay::{DeviceEvent, DeviceId, Outcome, Update};
 
 #[derive(Default)]
 pub struct Conversations {
@@ -132,15 +132,18 @@ impl Conversations {
                 let Some(session) = talker.sessions.iter_mut().find(|session| session.id == id) else { return };
                 let before = std::mem::replace(&mut session.status, status.clone());
                 session.active = now.instant;
-                if let Some(about) = status.notice.filter(|_| before.notice.is_none()) {
+                if let Some(about) =
+                    status.notice.filter(|_| !status.is_panel && (before.notice.is_none() || before.is_panel))
+                {
                     let text = format!("{} needs the terminal: {about}", session.description.project);
                     self.lines_of(device).into_iter().for_each(|line| self.push_unkept(line, &text));
                 }
             }
             Update::Entry(numbered) => self.on_entry(device, &numbered, now),
             Update::Opened { prompt, .. } => talker.prompts.extend(prompt.upgrade()),
+            Update::Closed { outcome: Outcome::Overruled, .. } => {}
             Update::Closed { prompt, outcome, .. } => self.on_prompt_closed(device, &prompt, &outcome, now.instant),
-            Update::Answered { prompt, refusal, .. } => self.on_answered(device, &prompt, refusal),
+            Update::Answered { prompt, refusal, .. } => self.on_answered(device, &prompt, refusal.as_deref()),
             _ => {}
         }
     }

@@ -79,7 +79,7 @@ impl Conversations {
 
     pub(super) fn on_entry(&mut self, device: &DeviceId, Numbered { session, entry, .. }: &Numbered, now: Now) {
         let Some(talker) = self.talkers.get_mut(device) else { return };
-        if let Entry::User(words) = entry {
+        if let Entry::User { text: words, .. } = entry {
             let is_it = |it: &&mut Query| it.session == *session && *words == text::prose(it.text.trim());
             let may_begin =
                 |it: &&mut Query| it.stage == Stage::Sent || it.stage != Stage::AwaitingPhoto && !it.is_confirmed;

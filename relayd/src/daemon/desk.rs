@@ -55,7 +55,6 @@ impl Daemon {
         if idle::IS_READABLE {
             self.report_machine_input().await;
         }
-        self.with_claude(|claude| claude.glance());
         self.feed(Event::PresenceSampled);
     }
 

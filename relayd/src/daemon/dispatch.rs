@@ -19,7 +19,11 @@ impl Daemon {
     pub(super) fn handle(&'static self, mut event: Event) {
         match &mut event {
             Event::Session(session, SessionEvent::Described(_)) => self.watch_process(session),
-            Event::Session(session, SessionEvent::Ended | SessionEvent::Hidden) => self.forget_process(session),
+            Event::Session(session, SessionEvent::Hidden) => self.forget_process(session),
+            Event::Session(session, SessionEvent::Ended) => {
+                self.forget_process(session);
+                self.forget_identity(session);
+            }
             Event::Asked(prompt) => {
                 if let Dialog::Hidden { watched } = &mut prompt.dialog {
                     *watched = self.terminal(&prompt.session).is_some();
@@ -81,6 +85,9 @@ impl Daemon {
                 self.let_hook_go(&prompt);
             }
             Effect::Record { prompt, project, outcome, waited } => self.record(&prompt, project, &outcome, waited),
+            Effect::RecordOverruled(prompt) => self.record_overruled(prompt),
+            Effect::Named(session, name) => self.note_identity(&session, Some(name)),
+            Effect::ProblemsChanged => self.wake_problems.send(),
             Effect::FollowUp(follow_up) => self.spawn(self.follow_up_for_device(follow_up)),
             Effect::SamplePresence => self.spawn(self.sample_for_alert()),
             Effect::Alert(notification) => self.push_to_all(&Message::Show(notification)),

@@ -77,6 +77,7 @@ impl Embedded {
         daemon.claude.replace(Sessions::new(&daemon.folders));
         daemon.gate.replace(Gate::new(Privacy::new(&daemon.folders, Vec::new())));
         self.run_tasks();
+        daemon.identities.take();
         daemon.talk.take();
         daemon.links.take();
         daemon.relay.take();

@@ -1,4 +1,4 @@
-//! Follows Claude Code's files while a device or an open prompt has use for them.
+//! Follows Claude Code's files: each session's record always, and its transcript while a device or a prompt has use for it.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -44,14 +44,15 @@ impl Daemon {
         let is_fresh_start = self.with_claude(|claude| claude.set_followed(is_followed, is_resumed));
         let wanted: BTreeSet<PathBuf> = {
             let claude = self.claude.borrow();
-            let wanted = claude.files();
+            let mut wanted = claude.files();
+            wanted.extend(claude.folders().iter().map(PathBuf::as_path));
             if !is_fresh_start && wanted.iter().eq(watcher.files()) {
                 return Vec::new();
             }
             wanted.into_iter().map(Path::to_owned).collect()
         };
         let unread = wanted.iter().filter(|path| is_fresh_start || !watcher.files().contains(*path)).cloned().collect();
-        self.with_claude(|claude| watcher.files().difference(&wanted).for_each(|path| claude.stop_following(path)));
+        watcher.folders.clone_from(self.claude.borrow().folders());
         watcher.watch_only(wanted);
         unread
     }

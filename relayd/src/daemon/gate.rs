@@ -72,6 +72,7 @@ impl Daemon {
                 gate.sources.insert(session.clone(), source.clone());
                 gate.waiting.insert(session.clone(), Vec::new());
                 drop(gate);
+                self.follow_moved_process(&session);
                 match verdict {
                     Some(verdict) => self.apply_verdict(&session, verdict),
                     None => self.spawn(async move { self.apply_verdict(&session, self.inspect(source).await) }),
@@ -103,7 +104,11 @@ impl Daemon {
                 return Verdict::Private;
             };
             let privacy = &mut self.gate.borrow_mut().privacy;
+            let was_damaged = privacy.damage().is_some();
             let verdict = privacy.judge(&source, findings);
+            if was_damaged && privacy.damage().is_none() {
+                self.wake_problems.send();
+            }
             if privacy.is_unsaved {
                 self.wake_saver.send();
             }
@@ -115,7 +120,11 @@ impl Daemon {
 
     fn apply_verdict(&'static self, session: &SessionId, verdict: Verdict) {
         let waiting = self.gate.borrow_mut().waiting.remove(session).unwrap_or_default();
+        if verdict == Verdict::Private {
+            self.forget_identity(session);
+        }
         if verdict == Verdict::Public {
+            self.note_identity(session, None);
             waiting.into_iter().for_each(|event| self.pass_gate(event));
         } else {
             self.withhold(session);

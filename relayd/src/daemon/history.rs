@@ -8,7 +8,7 @@ use super::Daemon;
 use crate::devices::Hub;
 use crate::present::words;
 use crate::privacy::Verdict;
-use crate::relay::{Decision, Effect, Outcome, Prompt};
+use crate::relay::{Decision, Effect, Outcome, Prompt, PromptId};
 use crate::store::history::{self, Ending, Record};
 
 impl Daemon {
@@ -16,6 +16,13 @@ impl Daemon {
         let record = self.describe_ending(prompt, project, outcome, waited);
         // A task of its own runs after the hook's, which has its reply to send.
         self.spawn(async move { self.write_down(&record) });
+    }
+
+    pub(super) fn record_overruled(&'static self, prompt: PromptId) {
+        // Behind the task that writes the record itself.
+        self.spawn(async move {
+            history::append_overruled(&self.folders, &prompt).unwrap_or_else(|error| log::warn!("{error:#}"));
+        });
     }
 
     /// No task runs any more, so this writes at once.
@@ -38,10 +45,11 @@ impl Daemon {
         let (outcome, device) = match outcome {
             Outcome::Decided(Decision::Allow | Decision::Approve { .. }, device) => (Ending::Allowed, Some(device)),
             Outcome::Decided(Decision::Always, device) => (Ending::AlwaysAllowed, Some(device)),
-            Outcome::Decided(Decision::Answers(_), device) => (Ending::Answered, Some(device)),
+            Outcome::Decided(Decision::Answers(_) | Decision::Values(_), device) => (Ending::Answered, Some(device)),
             Outcome::Decided(Decision::Deny { .. }, device) => (Ending::Denied, Some(device)),
             Outcome::Elsewhere => (Ending::Elsewhere, None),
             Outcome::Terminal => (Ending::Terminal, None),
+            Outcome::Overruled => (Ending::Overruled, None),
         };
         let (tool, summary) = words::headline(&prompt.ask);
         let (session, device) = (prompt.session.to_string(), device.and_then(|device| self.name_of(device)));
@@ -58,6 +66,7 @@ impl Daemon {
             outcome,
             device,
             waited_ms: waited.as_millis() as u64,
+            prompt: (outcome == Ending::Denied).then(|| prompt.id.to_string()),
             source,
         };
         if verdict == Some(Verdict::Private) {

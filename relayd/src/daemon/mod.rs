@@ -15,12 +15,14 @@ mod follow_ups;
 mod gate;
 mod history;
 mod hooks;
+mod identities;
 mod links;
 mod pause;
 mod photos;
 mod port;
 pub mod post;
 pub mod probe;
+mod problems;
 mod processes;
 mod push;
 mod registration;
@@ -73,6 +75,7 @@ struct Daemon {
     gate: RefCell<gate::Gate>,
     hooks: RefCell<HashMap<PromptId, Sender<hooks::Order>>>,
     processes: RefCell<HashMap<SessionId, processes::Process>>,
+    identities: RefCell<identities::Keeping>,
     links: RefCell<links::Links>,
     port: RefCell<port::Port>,
     awake: RefCell<awake::Awake>,
@@ -97,6 +100,8 @@ struct Daemon {
     wake_saver: Nudge,
     wake_device_saver: Nudge,
     wake_sockets: Nudge,
+    wake_problems: Nudge,
+    wake_identities: Nudge,
     is_reading_idle_time: Cell<bool>,
     /// The files as they were when last put in force.
     access_read: Cell<stored::AccessStamps>,
@@ -142,6 +147,8 @@ pub fn run(
     daemon.spawn(daemon.keep_vigil());
     daemon.spawn(daemon.follow_network());
     daemon.spawn(daemon.follow_files());
+    daemon.spawn(daemon.watch_for_problems());
+    daemon.spawn(daemon.keep_identities_saved());
     daemon.spawn(daemon.watch_desk());
     daemon.spawn(daemon.keep_talk_time());
     daemon.spawn(daemon.sweep_photos());
@@ -172,6 +179,7 @@ pub fn run(
     daemon.record_held_prompts();
     daemon.let_hooks_go();
     lock::wait_at_most(stored::TIME_TO_LOCK_AT_THE_END);
+    daemon.save_identities();
     daemon.save_last_seen();
     if !daemon.save_the_rest() {
         log::warn!("what could not be written is now lost");
@@ -192,6 +200,7 @@ impl Daemon {
             gate: RefCell::new(gate::Gate::new(Privacy::new(&folders, config.private_folders.clone()))),
             hooks: RefCell::default(),
             processes: RefCell::default(),
+            identities: RefCell::new(identities::Keeping::load(&folders)),
             links: RefCell::default(),
             port: RefCell::default(),
             awake: RefCell::default(),
@@ -215,6 +224,8 @@ impl Daemon {
             wake_saver: Nudge::default(),
             wake_device_saver: Nudge::default(),
             wake_sockets: Nudge::default(),
+            wake_problems: Nudge::default(),
+            wake_identities: Nudge::default(),
             is_reading_idle_time: Cell::default(),
             access_read: Cell::default(),
             outbox_read: Cell::default(),

@@ -15,24 +15,36 @@ use crate::relay::SessionId;
 const LONGEST_SILENCE: Duration = Duration::from_secs(3600);
 
 pub struct Process {
+    pid: Option<u32>,
     terminal: OnceCell<Option<Terminal>>,
     _watch: Task<()>,
 }
 
 impl Daemon {
     pub(super) fn discover_sessions(&'static self) {
+        self.restore_identities();
         let mut files = settings::registered_files(&self.folders).unwrap_or_default();
         files.extend([settings::default_path(&self.folders), self.folders.home.join(".claude/settings.json")]);
         for config in files.iter().filter_map(|file| file.parent()) {
-            self.with_claude(|claude| claude.discover(config, process::is_running));
+            self.with_claude(|claude| claude.discover(config));
         }
     }
 
     pub(super) fn watch_process(&'static self, session: &SessionId) {
         self.processes.borrow_mut().entry(session.clone()).or_insert_with(|| {
             self.wake_files.send();
-            Process { terminal: OnceCell::new(), _watch: self.executor.spawn(self.await_end(session.clone())) }
+            let pid = self.claude.borrow().pid(session);
+            Process { pid, terminal: OnceCell::new(), _watch: self.executor.spawn(self.await_end(session.clone())) }
         });
+    }
+
+    /// For a session that may have moved to the background.
+    pub(super) fn follow_moved_process(&'static self, session: &SessionId) {
+        let pid = self.claude.borrow().pid(session);
+        if self.processes.borrow().get(session).is_some_and(|process| process.pid != pid) {
+            self.forget_process(session);
+            self.watch_process(session);
+        }
     }
 
     pub(super) fn forget_process(&self, session: &SessionId) {

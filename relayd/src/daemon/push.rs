@@ -17,7 +17,7 @@ const SLOWEST_RETRY: Duration = Duration::from_secs(60);
 #[derive(Default)]
 pub struct Pushes {
     pub stored: Targets,
-    /// By target. A message replaces the one of its kind, so a queue holds four at most.
+    /// By target. A message replaces the one of its kind, so a queue stays short.
     queues: HashMap<String, Vec<(Message, Instant)>>,
     /// When a session was last hidden. A message from before then may quote it.
     blanked_until: Option<Instant>,

@@ -292,7 +292,7 @@ impl Daemon {
         self.talk.borrow_mut().links.insert(device, (link, pump));
     }
 
-    fn change_outbox(&self, id: String, new: Option<Item>) {
+    pub(super) fn change_outbox(&self, id: String, new: Option<Item>) {
         self.talk.borrow_mut().outbox.retain(|item| item.id != id);
         self.talk.borrow_mut().outbox.extend(new.clone());
         self.talk.borrow_mut().unsaved.push((id, new));

@@ -99,7 +99,8 @@ impl Writer {
             _ => ("Bash", Action::Run { command: self.text(true), unsandboxed: false, background: false }),
         };
         let argument = (self.random.u8(..4) == 0).then(|| Argument { name: "with".into(), value: self.text(true) });
-        let call = ToolCall { tool: tool.into(), action, arguments: Vec::from_iter(argument), reason: None };
+        let call =
+            ToolCall { tool: tool.into(), action, arguments: Vec::from_iter(argument), reason: None, warning: None };
         Ask::Permission { call, always: Vec::new() }
     }
 }

@@ -23,6 +23,8 @@ pub struct Watcher {
     kinds: EventKindMask,
     events: (Sender<Change>, Receiver<Change>),
     files: BTreeSet<PathBuf>,
+    /// Those of `files` that are folders. One counts as changed with any file in it that is not among `files`.
+    pub folders: BTreeSet<PathBuf>,
     /// What we asked the system to watch for the sake of `files`.
     targets: BTreeSet<PathBuf>,
     /// Those of `targets` that it had no room for.
@@ -43,6 +45,7 @@ impl Default for Watcher {
             kinds,
             events: channel::unbounded(),
             files: BTreeSet::new(),
+            folders: BTreeSet::new(),
             targets: BTreeSet::new(),
             refused: BTreeSet::new(),
             is_retry_due: false,
@@ -102,7 +105,7 @@ impl Watcher {
             return event.paths;
         }
         let is_touched = |file: &&PathBuf| event.paths.iter().any(|path| file.starts_with(path));
-        let changed: Vec<_> = self.files.iter().filter(is_touched).cloned().collect();
+        let mut changed: Vec<_> = self.files.iter().filter(is_touched).cloned().collect();
         if !changed.is_empty() {
             // Whatever was watched under these names may be gone, and its watch with it.
             for path in &event.paths {
@@ -112,14 +115,23 @@ impl Watcher {
             }
             self.retarget();
         }
+        for path in event.paths.iter().filter(|path| !self.files.contains(*path)) {
+            changed.extend(path.parent().and_then(|folder| self.folders.get(folder)).cloned());
+        }
         changed
     }
 
     fn retarget(&mut self) {
         // A folder may appear between looking for it and watching its parent, so look again.
         loop {
-            let wanted: BTreeSet<_> =
-                self.files.iter().flat_map(|file| targets_for(file)).map(Path::to_owned).collect();
+            let mut wanted = BTreeSet::new();
+            for file in &self.files {
+                if self.folders.contains(file) && file.is_dir() {
+                    wanted.insert(file.clone());
+                } else {
+                    wanted.extend(targets_for(file).map(Path::to_owned));
+                }
+            }
             if wanted == self.targets {
                 return;
             }

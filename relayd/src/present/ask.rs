@@ -2,6 +2,8 @@
 //!
 //! Every string is as the session gave it. [`super::text`] makes it safe to show.
 
+use super::form::Form;
+
 #[derive(Debug)]
 pub enum Ask {
     /// May this call run? `always` is what "don't ask again" would add, or empty if not offered.
@@ -16,6 +18,7 @@ pub enum Ask {
         /// The permission modes in which the terminal would offer to carry it out.
         modes: Vec<&'static str>,
     },
+    Form(Form),
 }
 
 impl Ask {
@@ -53,6 +56,8 @@ pub struct ToolCall {
     pub arguments: Vec<Argument>,
     /// The agent's own words for why. Never shown in place of the call.
     pub reason: Option<String>,
+    /// What the terminal says against the call. Always shown with it.
+    pub warning: Option<String>,
 }
 
 #[derive(Debug)]

@@ -3,6 +3,7 @@
 pub mod accident;
 mod ask;
 pub mod diff;
+pub mod form;
 pub mod message;
 mod notification;
 mod paged;

@@ -11,6 +11,7 @@ pub fn present(request: Request, screen: Screen) -> Presentation {
         Ask::Permission { call, always } => permission(call, always, asker, screen),
         Ask::Questions(questions) => question(&questions[request.question], request.asker, screen),
         Ask::Plan { text, .. } => plan(text, asker, screen),
+        Ask::Form(_) => None,
     };
     whole.unwrap_or_else(|| too_long(request, screen))
 }
@@ -79,6 +80,7 @@ fn too_long(request: Request, screen: Screen) -> Presentation {
         _ => Always::NotOffered,
     };
     let verdict = match always {
+        _ if matches!(request.ask, Ask::Form(_)) => "Fill in on the phone",
         Always::NotOffered => "Prompt too long: answer in the terminal",
         _ => "Edit too long: use the terminal, or hold to accept all edits",
     };

@@ -14,6 +14,7 @@ const LONGEST_ASKER: usize = 48;
 pub const SPOKEN_ENDING: &str = "What is your answer?";
 pub const WRITTEN_ENDING: &str = "Allow or deny?";
 const TOO_LONG_ENDING: &str = "Say no, or use the terminal.";
+const FORM_ENDING: &str = "Fill it in on the phone.";
 /// Comes before recognised words whose beginning may be missing.
 pub const CLIPPED: char = '…';
 
@@ -136,6 +137,10 @@ pub fn stated(ask: &Ask) -> Stated {
             let line = text::line(words::bounded(questions.first().map_or("", |first| &first.text)));
             return Stated { verb: "ask".into(), spelled: line.clone(), line };
         }
+        Ask::Form(_) => {
+            let line = words::headline(ask).1;
+            return Stated { verb: "have a form filled in".into(), spelled: line.clone(), line };
+        }
     };
     let statement = words::statement(call);
     let verb = match call.action {
@@ -174,6 +179,11 @@ pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Pr
     }
     let Stated { verb, line, spelled } = stated(request.ask);
     let say = |what: &str| format!("{asker} wants to {verb}: {what}");
+    if matches!(request.ask, Ask::Form(_)) {
+        let text = format!("Use the phone or the terminal. {}", say(&line));
+        let speech = Some(format!("{}. {FORM_ENDING}", say(&line)));
+        return Presentation { pages: vec![medium.drawable(&text)], speech, ..Presentation::default() };
+    }
     let question = if medium.hears_itself { SPOKEN_ENDING } else { WRITTEN_ENDING };
     let ending = if has_buttons { String::new() } else { format!("\n{question}") };
     let shown = medium.drawable(&say(&line));

@@ -8,7 +8,8 @@ pub fn request(ask: &Ask) -> Request<'_> {
 
 pub fn run(command: &str, rule: &str) -> Ask {
     let action = Action::Run { command: command.into(), unsandboxed: false, background: false };
-    let call = ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: Some("Harmless".into()) };
+    let call =
+        ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: Some("Harmless".into()), warning: None };
     Ask::Permission { call, always: vec![Grant::Rule(rule.into(), Lasting::Project)] }
 }
 

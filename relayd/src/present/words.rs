@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::diff::Change;
+use super::form::Form;
 use super::text::{self, BREAK_MARK, PART_MARK, TAB_MARK};
 use super::{Action, Argument, Ask, Grant, Lasting, ToolCall};
 
@@ -96,6 +97,7 @@ pub fn statement(call: &ToolCall) -> Statement<'_> {
     if paragraphs.is_empty() {
         paragraphs.push("(no arguments)".into());
     }
+    paragraphs.splice(..0, call.warning.as_deref().map(Cow::from));
     Statement { label, paragraphs }
 }
 
@@ -124,7 +126,13 @@ pub fn headline(ask: &Ask) -> (String, String) {
             let heading = plan.trim_start_matches(['#', ' ', '\n']).lines().next().unwrap_or_default();
             ("Plan".into(), text::clipped(heading, LONGEST_SUMMARY))
         }
+        Ask::Form(form) => ("Form".into(), text::clipped(&question_of(form), LONGEST_SUMMARY)),
     }
+}
+
+/// Not yet safe to show.
+pub fn question_of(form: &Form) -> String {
+    format!("{} asks: {}", bounded(&form.author), bounded(&form.message))
 }
 
 /// What "always" would add. Not yet safe to show.

@@ -164,7 +164,10 @@ impl PrivateFolders {
         }
         let trace = source.transcript.as_deref().map(claude::trace).unwrap_or_default();
         let folder = source.folders.iter().chain(&trace.folders).find_map(|place| self.containing(place));
-        Findings { folder: folder.cloned(), ancestors: trace.ancestors }
+        Findings {
+            folder: folder.cloned(),
+            ancestors: trace.ancestors.into_iter().chain(source.parent.clone()).collect(),
+        }
     }
 
     /// Links are followed each time, as a folder or a link may appear after we start.

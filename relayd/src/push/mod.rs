@@ -114,6 +114,7 @@ fn tag(kind: Kind) -> &'static str {
         Kind::Waiting => "clv-wait",
         Kind::Ended => "clv-done",
         Kind::Message => "clv-note",
+        Kind::Problem => "clv-problem",
         Kind::Test => "clv-test",
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::notification::{self, Notification};
 use super::session::Session;
-use super::{Effect, Relay, Update};
+use super::{Effect, Relay};
 
 /// How long something waits before it rings. Most of what a user sees by themselves is answered by then.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -66,7 +66,7 @@ impl Relay {
         self.alerts.pushing = pushing;
         let can_alert = pushing == Pushing::Working;
         if std::mem::replace(&mut self.conditions.can_alert, can_alert) != can_alert {
-            self.audience.tell_full(&Update::Conditions(self.conditions), &mut self.effects);
+            self.publish_conditions();
         }
     }
 
@@ -130,7 +130,7 @@ impl Relay {
 
     /// Each prompt and notice, and since when nobody has attended to it.
     fn waiting(&self) -> impl Iterator<Item = (&Rc<str>, Instant)> {
-        let notices = self.sessions.values().flat_map(|session| &session.notices).map(|it| (&it.id, it.since));
+        let notices = self.sessions.values().flat_map(Session::notices_and_panel).map(|it| (&it.id, it.since));
         self.held.iter().map(|held| (&held.prompt.id, held.touched)).chain(notices)
     }
 
@@ -146,7 +146,7 @@ impl Relay {
         let notices = self
             .sessions
             .values()
-            .flat_map(|session| session.notices.iter().map(|notice| notification::of_notice(session, notice)));
+            .flat_map(|session| session.notices_and_panel().map(|notice| notification::of_notice(session, notice)));
         notification::merged(prompts.chain(notices).collect(), "things need you")
     }
 }

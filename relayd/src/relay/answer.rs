@@ -1,5 +1,7 @@
 //! Checks the answer of a device that shows prompts whole against what was asked.
 
+use serde_json::Value;
+
 use super::{Decision, Prompt};
 use crate::present::{Always, Ask, Question, text};
 
@@ -9,6 +11,8 @@ pub enum Answer {
     Allow {
         answers: Vec<(String, Vec<String>)>,
         mode: Option<String>,
+        /// For a form, by field.
+        values: Vec<(String, Value)>,
     },
     Always,
     Deny {
@@ -19,19 +23,24 @@ pub enum Answer {
     Pass,
 }
 
+impl Answer {
+    pub const ALLOW: Self = Self::Allow { answers: Vec::new(), mode: None, values: Vec::new() };
+}
+
 /// `Ok(None)` leaves it to the terminal. An error says why nothing was decided.
-pub fn decision(prompt: &Prompt, answer: Answer) -> Result<Option<Decision>, &'static str> {
+pub fn decision(prompt: &Prompt, answer: Answer) -> Result<Option<Decision>, String> {
     let presented = prompt.when_scrolled();
     Ok(Some(match (answer, &prompt.ask) {
         (Answer::Pass, _) => return Ok(None),
         (Answer::Deny { message, stop }, _) => {
             Decision::Deny { message: message.filter(|it| !it.trim().is_empty()), stop }
         }
-        _ if !presented.may_allow => return Err("It is too long to show, so allow it in the terminal."),
+        _ if !presented.may_allow => return Err("It is too long to show, so allow it in the terminal.".into()),
         (Answer::Always, _) if presented.always == Always::BesideCall => Decision::Always,
-        (Answer::Always, _) => return Err("Claude Code does not offer \"always\" for this prompt."),
+        (Answer::Always, _) => return Err("Claude Code does not offer \"always\" for this prompt.".into()),
         (Answer::Allow { .. }, Ask::Permission { .. }) => Decision::Allow,
         (Answer::Allow { answers, .. }, Ask::Questions(questions)) => Decision::Answers(match_up(answers, questions)?),
+        (Answer::Allow { values, .. }, Ask::Form(form)) => Decision::Values(form.check(values.into_iter().collect())?),
         (Answer::Allow { mode: None, .. }, Ask::Plan { .. }) => Decision::Approve { mode: None },
         (Answer::Allow { mode: Some(mode), .. }, Ask::Plan { modes, .. }) => {
             let offered = modes.iter().find(|offered| **offered == mode);

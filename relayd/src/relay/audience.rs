@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::deck::{Deck, Pressed, Subject};
 use super::hold::Reach;
 use super::{DeviceId, Effect, LinkId, Numbered, PagedDevice, Update};
+use crate::present::Ask;
 
 /// How long "in view" counts. A phone that is locked or out of range may never say otherwise.
 const LOOK: Duration = Duration::from_secs(30);
@@ -16,6 +17,7 @@ struct Viewer {
     /// It gets whole prompts, and not cards from a deck.
     is_full: bool,
     is_present: bool,
+    draws_forms: bool,
 }
 
 #[derive(Default)]
@@ -29,10 +31,11 @@ pub struct Audience {
 }
 
 impl Audience {
-    pub fn reach(&self) -> Reach {
+    pub fn reach(&self, ask: &Ask) -> Reach {
+        let can_answer = |viewer: &Viewer| viewer.is_present && (viewer.draws_forms || !matches!(ask, Ask::Form(_)));
         if self.paired.is_empty() {
             Reach::Unpaired
-        } else if !self.links.values().any(|viewer| viewer.is_present) {
+        } else if !self.links.values().any(can_answer) {
             Reach::Absent { since: self.last_left }
         } else {
             Reach::Connected
@@ -53,12 +56,19 @@ impl Audience {
     }
 
     pub fn join_full(&mut self, link: LinkId, device: DeviceId) {
-        self.links.insert(link, Viewer { device, is_full: true, is_present: true });
+        self.links.insert(link, Viewer { device, is_full: true, is_present: true, draws_forms: false });
     }
 
     pub fn join_deck(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice) -> &mut Deck {
-        self.links.insert(link, Viewer { device: device.clone(), is_full: false, is_present: true });
+        self.links
+            .insert(link, Viewer { device: device.clone(), is_full: false, is_present: true, draws_forms: false });
         self.decks.entry(device).or_insert_with(|| Deck::new(screen))
+    }
+
+    pub fn note_draws_forms(&mut self, link: LinkId) {
+        if let Some(viewer) = self.links.get_mut(&link) {
+            viewer.draws_forms = true;
+        }
     }
 
     pub fn note_view(&mut self, link: LinkId, is_in_view: bool, now: Instant) {

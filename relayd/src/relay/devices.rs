@@ -43,6 +43,7 @@ impl Relay {
                     self.narrate(session.into(), Entry::Receipt { device, id, receipt });
                 }
             }
+            DeviceEvent::DrawsForms => self.audience.note_draws_forms(link),
             DeviceEvent::Present(is_present) => self.audience.set_present(link, is_present, now),
             DeviceEvent::InView(is_in_view) => self.audience.note_view(link, is_in_view, now),
             DeviceEvent::Push(request) => {
@@ -74,7 +75,7 @@ impl Relay {
         id: &str,
         answer: Answer,
         now: Instant,
-    ) -> Result<(), &'static str> {
+    ) -> Result<(), String> {
         const CLOSED: &str = "That prompt is no longer open.";
         let held =
             self.held.iter().find(|held| *held.prompt.id == *id && *held.prompt.session == *session).ok_or(CLOSED)?;
@@ -82,7 +83,7 @@ impl Relay {
         // After a yes at the desk, this would kill the running tool, so the faintest sign counts.
         if matches!(answer, Answer::Deny { stop: true, .. }) && self.answered_at(held).is_some() {
             self.withdraw(|held| held.prompt.id == id, now);
-            return Err(CLOSED);
+            return Err(CLOSED.into());
         }
         match answer::decision(&held.prompt, answer)? {
             Some(decision) => self.decide(&id, decision, device, now),
@@ -113,7 +114,8 @@ impl Relay {
             None => self.story_after(0, HISTORY, &device),
         };
         let prompts = self.held.iter().map(|held| held.prompt.id.clone()).collect();
-        let conditions = (self.conditions != Conditions::default()).then_some(Update::Conditions(self.conditions));
+        let conditions =
+            (self.conditions != Conditions::default()).then_some(Update::Conditions(self.conditions.clone()));
         let opening = [Update::Welcome { resumed: resume_after.is_some(), prompts }, Update::Sessions(self.sessions())];
         let updates =
             opening.into_iter().chain(conditions).chain(story).chain(self.held.iter().map(|held| held.update()));

@@ -27,9 +27,8 @@ pub enum Reach {
 pub fn may_hold(dialog: Dialog, reach: Reach) -> bool {
     match dialog {
         _ if reach == Reach::Unpaired => false,
-        Dialog::Shown => true,
+        Dialog::Shown | Dialog::Absent => true,
         Dialog::Hidden { .. } => matches!(reach, Reach::Connected | Reach::Pushable),
-        Dialog::Absent { opted_in } => opted_in,
     }
 }
 

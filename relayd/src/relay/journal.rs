@@ -29,7 +29,7 @@ impl Journal {
         let begins = match numbered.entry {
             Entry::Todos(_) => return self.todos = Some(numbered),
             Entry::Text { message, .. } => self.last_text.replace(message) != Some(message),
-            Entry::User(_) | Entry::Call { .. } | Entry::Failure { .. } => true,
+            Entry::User { .. } | Entry::Call { .. } | Entry::Failure { .. } => true,
             _ => false,
         };
         self.weight += numbered.entry.weight();

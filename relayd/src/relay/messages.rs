@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Answer, Entry, Notification, Numbered, Pushing, Source, Turn};
+use super::{Answer, Entry, Name, Notification, Numbered, Problem, Pushing, Source, Turn};
 use crate::present::accident::Timing;
 use crate::present::pages::Screen;
 use crate::present::{Ask, Capabilities, Presentation, Request, present};
@@ -34,6 +34,10 @@ pub struct Prompt {
     pub dialog: Dialog,
     /// The name of the subagent that asks, safe to show.
     pub agent_name: Option<String>,
+    /// What that subagent was asked to do, safe to show.
+    pub task: Option<String>,
+    /// After this long the agent may deny it by itself.
+    pub time_limit: Option<Duration>,
     /// The agent's own name for the tool, and its whole input.
     pub tool: String,
     pub input: Map<String, Value>,
@@ -45,6 +49,11 @@ impl Prompt {
     /// `asker` is who asks, safe to show, for a device that does not show that by itself.
     pub fn request<'a>(&'a self, asker: Option<&'a str>) -> Request<'a> {
         Request { ask: &self.ask, size: self.size, asker, question: 0 }
+    }
+
+    /// The subagent that asks, in few words: many have one name, so its task says more.
+    pub fn subagent(&self) -> Option<&str> {
+        self.task.as_deref().or(self.agent_name.as_deref())
     }
 
     /// For a device that is sent the prompt's fields.
@@ -65,7 +74,7 @@ impl Prompt {
             (true, true) => host + title,
             (true, false) => format!("{host}{}, {title}", session.project),
         };
-        self.agent_name.as_ref().map_or(name.clone(), |agent| format!("{name} ({agent})"))
+        self.subagent().map_or(name.clone(), |agent| format!("{name} ({agent})"))
     }
 }
 
@@ -84,8 +93,8 @@ pub enum Dialog {
     Shown,
     /// Nothing, until we let go. `watched` says whether we would notice the user coming back.
     Hidden { watched: bool },
-    /// There is no screen: a script, which may have asked us to hold.
-    Absent { opted_in: bool },
+    /// There is no screen: a script that has asked us to hold.
+    Absent,
 }
 
 #[derive(Debug)]
@@ -107,6 +116,10 @@ pub enum Event {
     /// Only so that devices can say why they show nothing.
     Paused(bool),
     Pushing(Pushing),
+    /// All that is wrong with this machine now. The relay adds what is wrong with a session.
+    Problems(Vec<Problem>),
+    /// The names of sessions that may come back, after a pause or a restart.
+    EarlierNames(Vec<(SessionId, Name)>),
     /// The answer to [`Effect::SamplePresence`], after the input that it found.
     PresenceSampled,
     /// Time has passed: see [`super::Relay::next_deadline`].
@@ -121,6 +134,14 @@ pub enum SessionEvent {
     Turn(Turn),
     /// Whether the session says that a dialog waits on its screen; `None` if we cannot tell.
     DialogOpen(Option<bool>),
+    /// A panel such as /status covers its screen, and it takes no message until that is closed.
+    PanelOpen(bool),
+    /// The commands that it has left running, which hold nothing up.
+    Background(Vec<String>),
+    /// It takes turns of which no hook tells us, so its prompts would not reach us.
+    Unreported(bool),
+    /// The call ran although a device denied it, as someone else had allowed it first.
+    Overruled(PromptId),
     /// It waits for something that no device can answer.
     NeedsTerminal(Asker, String),
     MovedOn(Sign),
@@ -189,6 +210,8 @@ pub enum DeviceEvent {
         id: String,
         text: String,
     },
+    /// This link's device can fill in a form.
+    DrawsForms,
     /// A link that is not present only listens, and does not count as a device that could answer.
     Present(bool),
     /// Whether the user has the app before their eyes. A yes lapses unless it is repeated.
@@ -239,6 +262,8 @@ pub enum Decision {
     Always,
     /// The choices for some of the questions, by each question's position.
     Answers(Vec<(usize, Vec<String>)>),
+    /// The checked values of a form.
+    Values(Map<String, Value>),
     /// Of a plan.
     Approve {
         mode: Option<&'static str>,
@@ -284,6 +309,12 @@ pub enum Effect {
         outcome: Outcome,
         waited: Duration,
     },
+    /// The history has this prompt as denied, and its call ran.
+    RecordOverruled(PromptId),
+    /// To give back with [`Event::EarlierNames`].
+    Named(SessionId, Name),
+    /// [`Relay::problems`](super::Relay::problems) has changed.
+    ProblemsChanged,
     FollowUp(FollowUp),
     Send(LinkId, Update),
     /// Report the user's last input, and then [`Event::PresenceSampled`].
@@ -329,7 +360,7 @@ pub enum Update {
     Answered {
         session: String,
         prompt: String,
-        refusal: Option<&'static str>,
+        refusal: Option<String>,
     },
     PushState {
         key: Option<String>,
@@ -339,11 +370,12 @@ pub enum Update {
 }
 
 /// What a device should know of the daemon itself.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Conditions {
     pub paused: bool,
     /// A push target works.
     pub can_alert: bool,
+    pub problems: Vec<Problem>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -353,6 +385,8 @@ pub enum Outcome {
     Elsewhere,
     /// It still waits, but only in the terminal.
     Terminal,
+    /// Follows a denial: the call ran even so.
+    Overruled,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -370,6 +404,10 @@ pub struct Status {
     pub state: State,
     /// What needs the terminal, if anything.
     pub notice: Option<Rc<str>>,
+    /// The notice is of a panel, which the user most likely has before their eyes.
+    pub is_panel: bool,
+    /// The commands that run in the background, safe to show.
+    pub background: Rc<[String]>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -11,8 +11,10 @@ mod devices;
 mod hold;
 mod journal;
 mod messages;
+mod names;
 mod notification;
 mod presence;
+mod problems;
 mod prompts;
 mod script;
 mod session;
@@ -35,8 +37,10 @@ pub use deck::WAITING_FOR_QUIET;
 use hold::Held;
 pub use journal::HISTORY;
 pub use messages::*;
+pub use names::Name;
 pub use notification::{Kind, Notification};
 use presence::Presence;
+pub use problems::{Problem, ProblemKind};
 use session::Session;
 pub use source::{Source, Start};
 pub use story::*;
@@ -46,6 +50,8 @@ pub struct Relay {
     sessions: BTreeMap<SessionId, Session>,
     /// The sessions in the order in which they appeared.
     order: Vec<SessionId>,
+    /// Kept free for sessions that may come back.
+    earlier_names: BTreeMap<SessionId, Name>,
     /// Oldest first.
     held: Vec<Held>,
     audience: Audience,
@@ -56,6 +62,7 @@ pub struct Relay {
     /// A device that has nothing later may hold the text of a session that was hidden since, and would get it twice.
     resumable_from: u64,
     conditions: Conditions,
+    machine_problems: Vec<Problem>,
     effects: Vec<Effect>,
 }
 
@@ -77,7 +84,14 @@ impl Relay {
             Event::Declared { away } => self.presence.declare(away, now),
             Event::Paused(paused) => {
                 self.conditions.paused = paused;
-                self.audience.tell_full(&Update::Conditions(self.conditions), &mut self.effects);
+                self.publish_conditions();
+            }
+            Event::Problems(problems) => {
+                self.machine_problems = problems;
+                self.publish_problems();
+            }
+            Event::EarlierNames(names) => {
+                self.earlier_names = names.into_iter().filter(|(id, _)| !self.sessions.contains_key(id)).collect();
             }
             Event::Pushing(pushing) => self.set_pushing(pushing),
             Event::Source(..) | Event::PresenceSampled | Event::Tick => {}

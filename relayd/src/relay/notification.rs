@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::Prompt;
 use super::alerts::Ending;
 use super::session::{Notice, Session};
+use super::{ProblemKind, Prompt};
 use crate::present::{Capabilities, Presentation, present};
 
 const MOST_LISTED: usize = 3;
@@ -15,6 +15,7 @@ pub enum Kind {
     Waiting,
     Ended,
     Message,
+    Problem,
     Test,
 }
 
@@ -45,6 +46,11 @@ impl Notification {
         Self { kind: Kind::Message, gist, title: title.into(), body: text.unwrap_or(gist).into(), ..Self::test() }
     }
 
+    pub fn problem(kind: ProblemKind) -> Self {
+        let (gist, title) = (kind.gist(), "Clairvoyant needs a fix".into());
+        Self { kind: Kind::Problem, gist, title, body: gist.into(), ..Self::test() }
+    }
+
     /// With nothing of a session in it.
     pub fn gist_only(self) -> Self {
         Self { kind: self.kind, gist: self.gist, title: self.gist.into(), body: String::new(), ..Self::test() }
@@ -54,7 +60,7 @@ impl Notification {
         Self {
             kind: Kind::Waiting,
             gist: "Claude Code needs you",
-            title: format!("{} {wants}", session.description.title),
+            title: format!("{} {wants}", session.name),
             body,
             session: Some(session.id.to_string()),
             prompt: None,
@@ -65,7 +71,7 @@ impl Notification {
 
 pub fn of_prompt(session: &Session, prompt: &Prompt) -> Notification {
     let Presentation { pages, may_allow: is_whole, .. } =
-        present(prompt.request(prompt.agent_name.as_deref()), Capabilities::Notification);
+        present(prompt.request(prompt.subagent()), Capabilities::Notification);
     let body = pages.concat();
     Notification { prompt: Some(prompt.id.to_string()), is_whole, ..Notification::waiting(session, "needs you", body) }
 }

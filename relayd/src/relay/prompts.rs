@@ -12,7 +12,7 @@ const DIALOG_LAG: Duration = Duration::from_millis(400);
 
 impl Relay {
     pub(super) fn on_asked(&mut self, prompt: Prompt, now: Instant) {
-        let reach = self.reach(now);
+        let reach = self.reach(&prompt, now);
         match self.sessions.get(&prompt.session).filter(|_| hold::may_hold(prompt.dialog, reach)) {
             Some(session) => {
                 let prompt = Rc::new(prompt);
@@ -72,16 +72,17 @@ impl Relay {
             self.held.iter().filter(is_due).map(|held| held.prompt.id.clone()).collect()
         };
         let answered = due(&|held| self.answered_at(held));
-        let overdue = due(&|held| held.release_at(self.reach(now), &self.presence));
+        let overdue = due(&|held| held.release_at(self.reach(&held.prompt, now), &self.presence));
         self.withdraw(|held| answered.contains(&held.prompt.id), now);
         self.release(|held| overdue.contains(&held.prompt.id), now);
     }
 
     pub(super) fn prompt_deadlines(&self, now: Instant) -> impl Iterator<Item = Instant> {
-        let reach = self.reach(now);
         self.held
             .iter()
-            .flat_map(move |held| [self.answered_at(held), held.release_at(reach, &self.presence)])
+            .flat_map(move |held| {
+                [self.answered_at(held), held.release_at(self.reach(&held.prompt, now), &self.presence)]
+            })
             .flatten()
     }
 
@@ -92,8 +93,8 @@ impl Relay {
             .then(|| held.opened + DIALOG_LAG)
     }
 
-    fn reach(&self, now: Instant) -> Reach {
-        match self.audience.reach() {
+    fn reach(&self, prompt: &Prompt, now: Instant) -> Reach {
+        match self.audience.reach(&prompt.ask) {
             Reach::Absent { .. } if self.conditions.can_alert && !self.presence.is_at_desk(now) => Reach::Pushable,
             reach => reach,
         }
@@ -101,7 +102,7 @@ impl Relay {
 
     fn leave_to_terminal(&mut self, prompt: &Prompt, now: Instant) {
         self.effects.push(Effect::Pass(prompt.id.clone()));
-        if !matches!(prompt.dialog, Dialog::Absent { .. }) {
+        if prompt.dialog != Dialog::Absent {
             self.add_notice(&prompt.session, prompt.asker.clone(), about(prompt), true, now);
         }
     }

@@ -38,7 +38,7 @@ impl Step {
 
 pub fn for_prompt(prompt: &Prompt, screen: Screen) -> Vec<Step> {
     let host = prompt.host.iter().map(|host| format!("@{host}"));
-    let asker = Vec::from_iter(host.chain(prompt.agent_name.iter().map(|name| format!("({name})")))).join(" ");
+    let asker = Vec::from_iter(host.chain(prompt.subagent().map(|name| format!("({name})")))).join(" ");
     let request = prompt.request(Some(&*asker).filter(|asker| !asker.is_empty()));
     let present = |question| present(Request { question, ..request }, Capabilities::Paged(screen));
     let mut presented: Vec<_> = (0..prompt.ask.questions().len().max(1)).map(present).collect();

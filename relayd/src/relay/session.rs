@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::alerts::Ending;
 use super::journal::Journal;
-use super::{Asker, Description, SessionId, Sign, State, Status};
+use super::{Asker, Description, Name, SessionId, Sign, State, Status};
 
 /// How long a session may take to draw or remove a dialog after our hook ends.
 const REDRAW: Duration = Duration::from_millis(1500);
@@ -13,6 +13,7 @@ const REDRAW: Duration = Duration::from_millis(1500);
 pub struct Session {
     pub id: SessionId,
     pub description: Description,
+    pub name: Name,
     pub journal: Journal,
     pub working: bool,
     pub active: Instant,
@@ -20,6 +21,10 @@ pub struct Session {
     pub ending: Option<Ending>,
     pub dialog_open: Option<bool>,
     pub notices: Vec<Notice>,
+    /// Apart from `notices`, as it gets no card: the user has most likely just opened it.
+    pub panel: Option<Notice>,
+    pub background: Rc<[String]>,
+    pub is_unreported: bool,
     /// When a dialog last opened, or something that explained one went away.
     pub changed: Instant,
     /// What a device allowed last: the likely subject of a dialog that stays.
@@ -54,6 +59,7 @@ impl Session {
         Self {
             id,
             description: Description::default(),
+            name: Name::default(),
             journal: Journal::default(),
             working: false,
             active: now,
@@ -61,9 +67,12 @@ impl Session {
             ending: None,
             dialog_open: None,
             notices: Vec::new(),
+            panel: None,
+            background: Rc::default(),
+            is_unreported: false,
             changed: now,
             last_allowed: None,
-            status: Status { state: State::Idle, notice: None },
+            status: Status { state: State::Idle, notice: None, is_panel: false, background: Rc::default() },
         }
     }
 
@@ -93,16 +102,22 @@ impl Session {
         (self.dialog_open == Some(false) && notice.is_dialog).then(|| notice.since + REDRAW)
     }
 
+    pub fn notices_and_panel(&self) -> impl Iterator<Item = &Notice> {
+        self.notices.iter().chain(&self.panel)
+    }
+
     pub fn true_status(&self, has_prompt: bool) -> Status {
+        let notice = self.notices_and_panel().next().map(|notice| notice.about.clone());
         let state = if has_prompt {
             State::Waiting
-        } else if !self.notices.is_empty() {
+        } else if notice.is_some() {
             State::NeedsTerminal
         } else if self.working {
             State::Working
         } else {
             State::Idle
         };
-        Status { state, notice: self.notices.first().map(|notice| notice.about.clone()) }
+        let is_panel = self.notices.is_empty() && self.panel.is_some();
+        Status { state, notice, is_panel, background: self.background.clone() }
     }
 }

@@ -5,25 +5,23 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::session::{Notice, Session};
-use super::{Asker, Description, Dialog, Entry, Numbered, Relay, SessionEvent, SessionId, SessionView, Update};
+use super::{
+    Asker, Description, Dialog, Effect, Entry, Note, Numbered, Outcome, Relay, SessionEvent, SessionId, SessionView,
+    Update,
+};
 use crate::present::text;
+use crate::present::words::LONGEST_SUMMARY;
 
 const LONGEST_TITLE: usize = 60;
 const LONGEST_NOTICE: usize = 200;
 const MOST_NOTICES: usize = 16;
+const MOST_BACKGROUND: usize = 16;
+const PANEL: &str = "A panel is open there, and messages wait until it is closed";
 
 impl Relay {
     pub fn sessions(&self) -> Rc<[SessionView]> {
-        let mut taken = HashSet::new();
         let view = |session: &Session| {
-            let mut title = session.description.title.clone();
-            for number in 2.. {
-                if taken.insert(title.clone()) {
-                    break;
-                }
-                title = format!("{} {number}", session.description.title);
-            }
-            let description = Description { title, ..session.description.clone() };
+            let description = Description { title: session.name.to_string(), ..session.description.clone() };
             SessionView { id: session.id.clone(), description, status: session.status.clone(), active: session.active }
         };
         self.order.iter().map(|id| &self.sessions[id]).map(view).collect()
@@ -42,8 +40,13 @@ impl Relay {
                 let title = host.as_ref().map_or_else(|| safe(&title), |host| format!("{host}: {}", safe(&title)));
                 let description = Description { title, project: safe(&project), host, takes_follow_ups };
                 if description != session.description {
+                    let new_title = Some(description.title.clone()).filter(|title| *title != session.name.title);
                     session.description = description;
+                    if let Some(title) = new_title {
+                        self.name_session(&id, title);
+                    }
                     self.publish_sessions();
+                    self.publish_problems();
                 }
             }
             SessionEvent::Working(working) => {
@@ -58,6 +61,27 @@ impl Relay {
                 for held in self.held.iter_mut().filter(|held| held.prompt.session == id) {
                     held.saw_dialog |= open == Some(true);
                 }
+            }
+            SessionEvent::PanelOpen(false) => session.panel = None,
+            SessionEvent::PanelOpen(true) => {
+                self.notices_made += 1;
+                let (id, asker) = (format!("notice-{}", self.notices_made).into(), Asker::default());
+                session.panel.get_or_insert(Notice { id, asker, about: PANEL.into(), since: now, is_dialog: false });
+            }
+            SessionEvent::Background(commands) => {
+                let shown =
+                    commands.iter().take(MOST_BACKGROUND).map(|command| text::clipped(command, LONGEST_SUMMARY));
+                session.background = shown.collect();
+            }
+            SessionEvent::Unreported(is_unreported) => {
+                session.is_unreported = is_unreported;
+                self.publish_problems();
+            }
+            SessionEvent::Overruled(prompt) => {
+                self.effects.push(Effect::RecordOverruled(prompt.clone()));
+                let correction = Update::Closed { session: id.clone(), prompt, outcome: Outcome::Overruled };
+                self.audience.tell_full(&correction, &mut self.effects);
+                self.narrate(id, Entry::Note(Note::Overruled));
             }
             SessionEvent::NeedsTerminal(asker, about) => {
                 // A reminder of a dialog that devices already know of is no news.
@@ -84,6 +108,7 @@ impl Relay {
                 self.sessions.remove(&id);
                 self.order.retain(|listed| *listed != id);
                 self.publish_sessions();
+                self.publish_problems();
             }
         }
     }

@@ -20,6 +20,9 @@ pub struct Source {
     pub folders: BTreeSet<PathBuf>,
     /// It names the earlier ones, and the conversations that this one was copied from.
     pub transcript: Option<PathBuf>,
+    /// The conversation that it continues, before its transcript says so.
+    #[serde(skip)]
+    pub parent: Option<String>,
     #[serde(skip)]
     pub start: Start,
 }

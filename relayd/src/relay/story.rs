@@ -11,7 +11,11 @@ pub struct Numbered {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
-    User(String),
+    /// It is numbered along with the assistant's messages.
+    User {
+        message: u64,
+        text: String,
+    },
     /// The next piece of the assistant's message with that number.
     Text {
         message: u64,
@@ -27,6 +31,8 @@ pub enum Entry {
         id: CallId,
         tool: String,
         outcome: CallOutcome,
+        /// Why the agent itself refused the call.
+        reason: Option<String>,
     },
     Todos(Vec<Todo>),
     Failure {
@@ -42,6 +48,12 @@ pub enum Entry {
         device: DeviceId,
         id: String,
         receipt: Receipt,
+    },
+    /// Where that follow-up is now. Only for the same device.
+    Tracking {
+        device: DeviceId,
+        id: String,
+        tracking: Tracking,
     },
 }
 
@@ -70,13 +82,23 @@ pub enum TodoState {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Note {
     Cleared,
     Resumed,
     Forked,
     Compacted,
     Gap,
+    /// All from the user's message `from` up to their message `until` is undone.
+    Rewound {
+        from: u64,
+        until: u64,
+    },
+    /// The user's message `from` was withdrawn before the model got it.
+    TakenBack {
+        from: u64,
+    },
+    Overruled,
 }
 
 impl Note {
@@ -87,6 +109,9 @@ impl Note {
             Self::Forked => "Conversation branched",
             Self::Compacted => "Conversation compacted",
             Self::Gap => "Older messages skipped",
+            Self::Rewound { .. } => "Earlier turns were undone",
+            Self::TakenBack { .. } => "A queued message was taken back",
+            Self::Overruled => "A denied call ran, as it had already been allowed",
         }
     }
 }
@@ -114,21 +139,56 @@ impl Delivery {
     }
 }
 
+/// One step of a follow-up on its way to the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Tracking {
+    pub state: FollowUpState,
+    pub message: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FollowUpState {
+    Queued,
+    /// It goes no further until someone acts at the terminal.
+    Held,
+    Taken,
+    Dropped,
+}
+
+impl FollowUpState {
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Taken | Self::Dropped)
+    }
+}
+
+impl Tracking {
+    /// As a first receipt.
+    pub fn receipt(self) -> Receipt {
+        let status = match self.state {
+            FollowUpState::Queued | FollowUpState::Taken => Delivery::Delivered,
+            FollowUpState::Held => Delivery::Held,
+            FollowUpState::Dropped => Delivery::Failed,
+        };
+        status.because(self.message)
+    }
+}
+
 impl Entry {
     /// About how many bytes it holds.
     pub fn weight(&self) -> usize {
         const FIXED: usize = 192;
         FIXED
             + match self {
-                Self::User(text) | Self::Text { text, .. } | Self::Failure { text, .. } => text.len(),
+                Self::User { text, .. } | Self::Text { text, .. } | Self::Failure { text, .. } => text.len(),
                 Self::Call { summary, .. } => summary.len(),
                 Self::Todos(todos) => todos.iter().map(|todo| todo.text.len()).sum(),
-                Self::Receipt { id, .. } => id.len(),
+                Self::Receipt { id, .. } | Self::Tracking { id, .. } => id.len(),
                 Self::CallEnd { .. } | Self::TurnEnd { .. } | Self::Note(_) => 0,
             }
     }
 
     pub fn is_for(&self, reader: &DeviceId) -> bool {
-        !matches!(self, Self::Receipt { device, .. } if device != reader)
+        !matches!(self, Self::Receipt { device, .. } | Self::Tracking { device, .. } if device != reader)
     }
 }

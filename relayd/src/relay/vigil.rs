@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::session::Session;
 use super::{Relay, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +57,9 @@ impl Vigil {
 impl Relay {
     /// A session that needs the terminal gains nothing by staying awake, so it does not count.
     pub fn has_busy_session(&self) -> bool {
-        self.sessions.values().any(|session| matches!(session.status.state, State::Working | State::Waiting))
+        let is_busy =
+            |session: &Session| session.status.state == State::Waiting || session.working && session.notices.is_empty();
+        self.sessions.values().any(is_busy)
     }
 }
 

@@ -25,6 +25,9 @@ pub struct Record {
     /// The name of the device that answered, if one did.
     pub device: Option<String>,
     pub waited_ms: u64,
+    /// The id of a prompt that was denied, for [`append_overruled`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
 }
@@ -44,6 +47,8 @@ pub enum Ending {
     AlwaysAllowed,
     Answered,
     Denied,
+    /// Denied on a device, but it had been allowed already, and ran.
+    Overruled,
     /// Answered at the desk, or its session ended.
     Elsewhere,
     /// Left to the terminal.
@@ -57,13 +62,23 @@ struct Line<R> {
     record: R,
 }
 
+/// A line of its own, as the files are only ever added to.
+#[derive(Serialize, Deserialize)]
+struct Correction {
+    overruled: String,
+}
+
 /// The older and the newer.
 fn files(folders: &Folders) -> [PathBuf; 2] {
     ["history.1.jsonl", "history.jsonl"].map(|name| folders.data.join(name))
 }
 
+pub fn append_overruled(folders: &Folders, prompt: &str) -> Result<()> {
+    append(folders, &Correction { overruled: prompt.to_owned() })
+}
+
 /// Not synced: that would cost more than the prompt's whole trip.
-pub fn append(folders: &Folders, record: &Record) -> Result<()> {
+pub fn append(folders: &Folders, record: &impl Serialize) -> Result<()> {
     let files = files(folders);
     let write = || -> Result<()> {
         // With the line break in front, a record that was cut short cannot spoil the next.
@@ -76,15 +91,21 @@ pub fn append(folders: &Folders, record: &Record) -> Result<()> {
 
 /// Oldest first.
 pub fn load(folders: &Folders) -> Result<Vec<Record>> {
-    let mut records = Vec::new();
+    let mut records = Vec::<Record>::new();
     for path in files(folders) {
         let bytes = match fs::read(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
-        let lines =
-            bytes.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Line<Record>>(line).ok());
-        records.extend(lines.filter(|line| line.version == VERSION).map(|line| line.record));
+        for line in bytes.split(|&byte| byte == b'\n') {
+            if let Ok(Line { version: VERSION, record }) = serde_json::from_slice(line) {
+                records.push(record);
+            } else if let Ok(Correction { overruled }) = serde_json::from_slice(line)
+                && let Some(record) = records.iter_mut().rfind(|record| record.prompt.as_ref() == Some(&overruled))
+            {
+                record.outcome = Ending::Overruled;
+            }
+        }
     }
     Ok(records)
 }

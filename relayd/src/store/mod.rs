@@ -8,6 +8,7 @@ pub mod devices;
 mod document;
 mod folders;
 pub mod history;
+pub mod identities;
 pub mod lock;
 pub mod outbox;
 pub mod pause;

@@ -130,10 +130,10 @@ impl Claude {
         command
     }
 
-    /// What a hook with no variables would send after `opening`.
+    /// What a hook that knows no process would send after `opening`.
     pub fn frame(&self, opening: &[u8], payload: Value) -> Vec<u8> {
         let mut frame = opening.to_vec();
-        for chunk in [Vec::new(), self.own(payload), Vec::new()] {
+        for chunk in [b"CLAUDE_CODE_ENTRYPOINT=cli\0".to_vec(), self.own(payload), Vec::new()] {
             clv_hook::wire::push_chunk(&mut frame, |frame| frame.extend(chunk));
         }
         frame

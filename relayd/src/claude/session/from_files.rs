@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::Instant;
 
+use jiff::Timestamp;
+
 use super::Session;
 use crate::claude::files::{self, Record};
 use crate::claude::todos;
 use crate::claude::transcript::{CatchUp, Line, Progress, Tail};
-use crate::relay::{Note, SessionEvent, Sign};
+use crate::relay::{Note, SessionEvent, Turn};
 
 /// Bounds what is read in one go, where it cannot wait for its turn.
 const MOST_SLICES_AT_ONCE: usize = 64;
@@ -17,9 +19,11 @@ impl Session {
     /// The files whose changes matter now.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let is_followed = self.story.is_followed();
-        let record = self.record.as_deref().filter(|_| is_followed || !self.asked.is_empty());
         let signs = self.asked.iter().filter_map(|asked| asked.signs.as_ref().map(Tail::path));
-        [record, self.story.path().filter(|_| is_followed), self.inbox.file()].into_iter().flatten().chain(signs)
+        [self.record.as_deref(), self.story.path().filter(|_| is_followed), self.inbox.file()]
+            .into_iter()
+            .flatten()
+            .chain(signs)
     }
 
     pub fn follow(&mut self, catch_up: Option<CatchUp>) {
@@ -31,8 +35,9 @@ impl Session {
 
     /// Reads some of what is new in `path`, and says whether there is more.
     pub fn read(&mut self, path: &Path) -> bool {
-        if self.has_record_at(path) {
-            self.read_record().into_iter().for_each(|record| self.on_record(record));
+        // A receipt depends on what covers the screen.
+        if self.record.as_deref() == Some(path) || self.inbox.file() == Some(path) {
+            self.read_record_anew();
         }
         let more_signs = self.read_signs(|file| file == path);
         let more_receipts = self.inbox.file() == Some(path) && self.inbox.read();
@@ -42,25 +47,14 @@ impl Session {
 
     /// Looks for signs of an answer at the desk now, without waiting for file events.
     pub fn recheck(&mut self) {
-        self.read_record().into_iter().for_each(|record| self.on_record(record));
+        self.read_record_anew();
         (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_signs(|_| true)).count();
     }
 
-    /// Says once whether a dialog is open, where nothing follows the record.
-    pub fn glance(&mut self) {
-        if !self.files().any(|file| self.has_record_at(file)) {
-            self.emit(SessionEvent::DialogOpen(self.read_record().and_then(|record| record.is_asking())));
-            self.forget_record();
+    pub(super) fn read_record_anew(&mut self) {
+        if let Some(record) = self.read_record() {
+            self.on_record(record);
         }
-    }
-
-    pub fn has_record_at(&self, path: &Path) -> bool {
-        self.record.as_deref() == Some(path)
-    }
-
-    /// What we last read from a record that we no longer follow must not pass for the present.
-    pub fn forget_record(&mut self) {
-        self.emit(SessionEvent::DialogOpen(None));
     }
 
     pub fn read_record(&self) -> Option<Record> {
@@ -68,9 +62,24 @@ impl Session {
     }
 
     pub fn on_record(&mut self, record: Record) {
+        if record.parked_job_id.is_some() {
+            return self.await_move();
+        }
+        self.moving_until = None;
         self.emit(SessionEvent::DialogOpen(record.is_asking()));
+        self.emit(SessionEvent::PanelOpen(record.shows_panel()));
+        self.inbox.note_screen(record.shows_panel(), record.is_asking());
         if let Some(working) = record.is_working() {
             self.emit(SessionEvent::Working(working));
+        }
+        if record.is_working() == Some(false) {
+            self.background.note_record(record.runs_command());
+            if std::mem::take(&mut self.awaits_agents) {
+                self.emit(SessionEvent::Turn(Turn::Done));
+            }
+        }
+        if let Some(prompted) = record.prompted_at.and_then(|at| Timestamp::from_millisecond(at).ok()) {
+            self.hook_check.note_prompted(prompted);
         }
         self.title.take_from(&record);
         self.inbox.socket = self.inbox.socket.take().or(record.messaging_socket_path);
@@ -86,6 +95,10 @@ impl Session {
             return;
         }
         self.read_to_end();
+        self.inbox.move_to(path);
+        if std::mem::take(&mut self.is_copy_due) && note.is_none() {
+            return self.story.move_to_copy(path.to_owned());
+        }
         self.story.move_to(path.to_owned(), note, Instant::now());
         self.turn_to_conversation(note);
     }
@@ -109,8 +122,8 @@ impl Session {
     }
 
     pub(super) fn read_tasks(&mut self) {
-        if let Some((config, conversation)) = self.config.as_ref().zip(self.aliases.last()) {
-            self.todos.read_tasks(config, conversation);
+        if let Some(config) = &self.config {
+            self.todos.read_tasks(config, &self.aliases);
         }
     }
 
@@ -122,7 +135,10 @@ impl Session {
                 tail.read_slice(|line| settled.extend(Line::parse(line).iter().flat_map(Line::settled_calls)));
             has_more |= progress == Progress::More;
         }
-        settled.into_iter().for_each(|call| self.emit(SessionEvent::MovedOn(Sign::Call(call))));
+        for call in settled {
+            let closed = self.calls.note_started(&call);
+            self.close_prompts(closed);
+        }
         has_more
     }
 
@@ -131,7 +147,7 @@ impl Session {
             return false;
         }
         let mut folders = BTreeSet::new();
-        let has_more = self.story.read(self.project.as_deref(), Instant::now(), |line| {
+        let has_more = self.story.read(self.workplace.as_deref(), Instant::now(), |line| {
             self.title.custom = line.custom_title.clone().or(self.title.custom.take());
             self.title.generated = line.ai_title.clone().or(self.title.generated.take());
             if let Some((call, input)) = line.call_to(todos::WRITING_TOOL) {

@@ -1,13 +1,15 @@
 //! What each hook event means for its session.
 
 use super::Session;
-use crate::claude::calls::{OpenCalls, Signature};
+use crate::claude::background::Task;
+use crate::claude::calls::{Finished, OpenCalls, Signature};
 use crate::claude::hook_input::{Environment, HookEvent, Payload, Whereabouts};
 use crate::claude::origin::{Admitted, Origin};
+use crate::claude::request::Asked;
 use crate::claude::story::{Delta, Piece};
 use crate::claude::typed::typed;
-use crate::claude::{files, request, todos, tools};
-use crate::relay::{AgentId, Asker, CallOutcome, Event, Note, PromptId, SessionEvent, Sign, Turn};
+use crate::claude::{auto_mode, files, request, todos, tools};
+use crate::relay::{AgentId, Asker, CallId, CallOutcome, Event, Note, Prompt, PromptId, SessionEvent, Sign, Turn};
 
 impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
@@ -16,6 +18,7 @@ impl Session {
         reported.iter().for_each(|folder| self.note_folder(folder));
         self.look_for_transcript();
         self.last_heard = std::time::Instant::now();
+        self.hook_check.note_hook();
         self.note_whereabouts(whereabouts, &payload);
         let agent = payload.agent_id.as_deref().map(AgentId::from);
         match payload.hook_event_name {
@@ -25,6 +28,8 @@ impl Session {
             HookEvent::PermissionRequest => {
                 waiting.and_then(|id| self.on_request(id, agent, &environment, payload)).unwrap_or_default();
             }
+            HookEvent::PermissionDenied => self.on_refusal(agent, &payload).unwrap_or_default(),
+            HookEvent::Elicitation => self.on_form(waiting, agent, &environment, payload),
             HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {
                 self.on_call_end(agent, &payload).unwrap_or_default()
             }
@@ -51,6 +56,15 @@ impl Session {
 
     fn note_whereabouts(&mut self, whereabouts: Whereabouts, payload: &Payload) {
         self.cwd = whereabouts.cwd;
+        // A subagent may have a worktree of its own. A turn may have changed the branch.
+        if payload.agent_id.is_none() && (self.cwd != self.main_cwd || ends_turn(payload)) {
+            self.main_cwd.clone_from(&self.cwd);
+            self.find_workplace();
+        }
+        if self.todos.list_id != whereabouts.task_list {
+            self.todos.list_id = whereabouts.task_list;
+            self.read_tasks();
+        }
         if whereabouts.inbox.is_some() {
             (self.inbox.socket, self.inbox.token) = (whereabouts.inbox, whereabouts.inbox_token);
         }
@@ -61,6 +75,10 @@ impl Session {
             Some("fork") => Some(Note::Forked),
             _ => None,
         };
+        let is_job_start = payload.hook_event_name == HookEvent::SessionStart && self.source.parent.is_some();
+        if is_job_start && self.is_copy_due {
+            return;
+        }
         if note.is_some() && self.described.is_none() {
             // The record may still have the name of the conversation before, which may be a private one.
             self.title.start_over(self.read_record());
@@ -77,30 +95,41 @@ impl Session {
     }
 
     fn on_user_message(&mut self, text: String) {
-        self.inbox.confirm(&text);
+        self.inbox.note_taken(&text);
+        self.awaits_agents = false;
         self.emit(SessionEvent::Working(true));
-        let text = if text.starts_with("<task-notification>") { String::new() } else { typed(&text) };
+        let is_notification = text.starts_with("<task-notification>");
+        if is_notification {
+            self.background.note_notification(&text);
+        }
+        let text = if is_notification { String::new() } else { typed(&text) };
         let is_typed = !text.is_empty();
         if is_typed {
             self.emit(SessionEvent::Turn(Turn::Began));
         }
-        self.hear(if is_typed { Piece::User(text) } else { Piece::TurnStart });
+        self.hear(if is_typed { Piece::User { text, parent: None } } else { Piece::TurnStart });
     }
 
     fn on_delta(&mut self, payload: Payload) -> Option<()> {
         let (message, index, text) = (payload.message_id?, payload.index?, payload.delta?);
-        self.hear(Piece::Delta(Delta { message, index, text, is_last: payload.is_final }));
+        self.hear(Piece::Delta(Delta {
+            message,
+            indexes: index..index.checked_add(1)?,
+            text,
+            is_last: payload.is_final,
+        }));
         Some(())
     }
 
     fn on_call(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
-        let (id, call) = (payload.tool_use_id.as_deref()?, signature(&agent, payload)?);
-        self.calls.announce(id.into(), &call);
-        if call.tool == todos::WRITING_TOOL && agent.is_none() {
-            self.todos.hear(id, call.input);
+        let (id, tool, input) =
+            (payload.tool_use_id.as_deref()?, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?);
+        self.calls.announce(id.into(), Signature::new(&agent, tool, input));
+        if tool == todos::WRITING_TOOL && agent.is_none() {
+            self.todos.hear(id, input);
         }
         self.emit(SessionEvent::Working(true));
-        self.hear(tools::piece(id, call.tool, call.input, &self.origin, self.project.as_deref(), payload.agent_name()));
+        self.hear(tools::piece(id, tool, input, &self.origin, self.workplace.as_deref(), payload.agent_name()));
         Some(())
     }
 
@@ -111,37 +140,81 @@ impl Session {
         environment: &Environment,
         payload: Payload,
     ) -> Option<()> {
-        let asker = Asker { call: Some(self.calls.claim(id, &signature(&agent, &payload)?)), agent };
-        let (project, transcript) = (self.project.as_deref(), self.story.path());
-        let context = request::Context {
+        self.calls.note_request(id, signature(&agent, &payload)?);
+        let may_be_refusal = payload.permission_mode.as_deref() == Some("auto")
+            && !matches!(payload.tool_name.as_deref(), Some("AskUserQuestion" | "ExitPlanMode"));
+        let warning = if may_be_refusal { self.refusals.warn(&agent) } else { None };
+        let context = request::Context { warning, ..self.context(environment) };
+        let opened = request::open(id, Asker { agent, call: Some(id.clone()) }, payload, context)?;
+        self.ask(opened);
+        Some(())
+    }
+
+    fn on_form(&mut self, id: Option<&PromptId>, agent: Option<AgentId>, environment: &Environment, payload: Payload) {
+        let Some(id) = id else { return };
+        let asker = Asker { agent: agent.or_else(|| self.calls.agent_in_mcp_call()), call: None };
+        match request::open_form(id, asker.clone(), payload, self.context(environment)) {
+            Ok(opened) => self.ask(opened),
+            Err(_) if environment.is_script() => {}
+            Err(question) => self.emit(SessionEvent::NeedsTerminal(asker, question)),
+        }
+    }
+
+    fn context<'a>(&'a self, environment: &'a Environment) -> request::Context<'a> {
+        request::Context {
             session: &self.id,
             environment,
             origin: &self.origin,
             config: self.config.as_deref(),
-            project,
+            project: self.project.as_deref(),
+            workplace: self.workplace.as_deref(),
             cwd: self.cwd.as_deref(),
             process: self.process.as_ref(),
-            transcript,
+            transcript: self.story.path(),
             calls: &self.calls,
-        };
-        let (prompt, asked) = request::open(id, asker, payload, context)?;
+            warning: None,
+        }
+    }
+
+    fn ask(&mut self, (prompt, asked): (Prompt, Asked)) {
         self.asked.push(asked);
         self.events.push(Event::Asked(prompt.into()));
         self.emit(SessionEvent::Working(true));
+    }
+
+    fn on_refusal(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
+        let (id, reason) =
+            (CallId::from(payload.tool_use_id.as_deref()?), payload.reason.as_deref().unwrap_or("blocked"));
+        self.refusals.note_refusal(&agent, reason);
+        let closed = self.calls.note_started(&id);
+        self.close_prompts(closed);
+        let reason = Some(auto_mode::explain(reason));
+        self.hear(Piece::CallEnd { id, outcome: CallOutcome::Denied, reason, is_guess: false });
         Some(())
     }
 
     fn on_call_end(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
-        let id = payload.tool_use_id.as_deref()?;
-        let known_as = self.calls.finish(id.into(), &signature(&agent, payload)?);
-        self.emit(SessionEvent::MovedOn(Sign::Call(known_as)));
+        let id = CallId::from(payload.tool_use_id.as_deref()?);
+        let Finished { closed, overruled } = self.calls.finish(&id, &signature(&agent, payload)?);
+        self.close_prompts(closed);
+        self.refusals.note_call_ran(&agent);
+        if let Some(prompt) = overruled.filter(|_| !payload.is_interrupt) {
+            self.emit(SessionEvent::Overruled(prompt));
+        }
         let outcome = match payload.hook_event_name {
             HookEvent::PostToolUse => CallOutcome::Done,
             _ if payload.is_interrupt => CallOutcome::Interrupted,
             _ => CallOutcome::Failed,
         };
-        self.hear(Piece::CallEnd { id: id.into(), outcome, is_guess: false });
+        self.hear(Piece::CallEnd { id, outcome, reason: None, is_guess: false });
         Some(())
+    }
+
+    /// To the relay, a prompt's call has the prompt's own id: which call it really is, we often cannot say.
+    pub(super) fn close_prompts(&mut self, prompts: Vec<PromptId>) {
+        for prompt in prompts {
+            self.emit(SessionEvent::MovedOn(Sign::Call(prompt)));
+        }
     }
 
     fn on_turn_end(&mut self, payload: Payload) {
@@ -154,14 +227,21 @@ impl Session {
             }
         }
         self.settle(None, if interrupted { CallOutcome::Interrupted } else { CallOutcome::Failed });
-        self.emit(SessionEvent::Working(payload.has_running_agents()));
+        let has_agents = payload.background_tasks.iter().any(Task::is_working_agent);
+        self.emit(SessionEvent::Working(has_agents));
         match payload.hook_event_name {
             HookEvent::StopFailure => self.emit(SessionEvent::Turn(Turn::Failed)),
-            // With agents still at work, it will go on by itself.
-            HookEvent::Stop if !payload.has_running_agents() => self.emit(SessionEvent::Turn(Turn::Done)),
+            HookEvent::Stop if !has_agents => self.emit(SessionEvent::Turn(Turn::Done)),
             _ => {}
         }
-        self.title.look_at(self.project.as_deref());
+        if payload.hook_event_name == HookEvent::Stop {
+            self.awaits_agents = has_agents;
+            self.background.set(payload.background_tasks);
+        }
+        // A teammate counts as running even while it rests, and the record may have said so already.
+        if has_agents {
+            self.read_record_anew();
+        }
         let mut last_text = payload.last_assistant_message.filter(|text| !text.trim().is_empty());
         if payload.hook_event_name == HookEvent::StopFailure {
             let kind = payload.error.0.unwrap_or_else(|| "unknown".into());
@@ -185,7 +265,7 @@ impl Session {
     fn settle(&mut self, agent: Option<AgentId>, unseen_end: CallOutcome) {
         for (id, was_asked) in self.calls.finish_all(&agent) {
             let outcome = if was_asked { CallOutcome::Denied } else { unseen_end };
-            self.hear(Piece::CallEnd { id, outcome, is_guess: agent.is_none() });
+            self.hear(Piece::CallEnd { id, outcome, reason: None, is_guess: agent.is_none() });
         }
         self.emit(SessionEvent::MovedOn(Sign::Agent(agent)));
     }
@@ -195,6 +275,10 @@ impl Session {
     }
 }
 
-fn signature<'a>(agent: &'a Option<AgentId>, payload: &'a Payload) -> Option<Signature<'a>> {
-    Some(Signature { agent, tool: payload.tool_name.as_deref()?, input: payload.tool_input.as_ref()? })
+fn ends_turn(payload: &Payload) -> bool {
+    matches!(payload.hook_event_name, HookEvent::Stop | HookEvent::StopFailure | HookEvent::Interrupt)
+}
+
+fn signature(agent: &Option<AgentId>, payload: &Payload) -> Option<Signature> {
+    Some(Signature::new(agent, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?))
 }

@@ -1,15 +1,20 @@
-//! One Claude Code process: turns its hook runs and files into the relay's events.
+//! One Claude Code session: turns its hook runs and files into the relay's events.
 
 mod from_files;
 mod from_hooks;
+mod moving;
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use jiff::Timestamp;
 use serde_json::Value;
 
+use super::auto_mode::Refusals;
+use super::background::Background;
 use super::calls::OpenCalls;
 use super::files::Record;
+use super::hook_check::HookCheck;
 use super::inbox::{Inbox, Letter};
 use super::modes;
 use super::origin::{Origin, Process};
@@ -17,13 +22,16 @@ use super::request::Asked;
 use super::story::Story;
 use super::title::Title;
 use super::todos::{self, Todos};
+use super::workplace::Workplace;
 use crate::relay::{Delivery, Description, Entry, Event, PromptId, Receipt, SessionEvent, SessionId, Source, Start};
 
 /// The gate has seen the earlier ones.
 const MOST_FOLDERS: usize = 32;
+/// A subagent may still speak under an id from before a /clear.
+const MOST_ALIASES: usize = 8;
 
 pub struct Session {
-    /// Stays the same while the process lives, through /clear, /resume and /branch.
+    /// Stays the same through /clear, /resume, /branch and a move to the background.
     pub id: SessionId,
     /// Claude Code's ids for its conversations, the present one last.
     pub aliases: Vec<String>,
@@ -34,12 +42,28 @@ pub struct Session {
     pub last_heard: Instant,
     /// It may have events to take.
     pub is_touched: bool,
-    pub project: Option<PathBuf>,
+    /// Where it was started.
+    project: Option<PathBuf>,
+    /// The project, or the worktree that it has moved to.
+    pub workplace: Option<PathBuf>,
+    /// Its process has handed it to a background job, which has until then to appear.
+    pub moving_until: Option<Instant>,
+    /// It has moved, and its new transcript has no lines yet.
+    is_copy_due: bool,
+    /// Its turn has left agents at work, so only its record can say when all is done.
+    awaits_agents: bool,
+    background: Background,
+    refusals: Refusals,
+    pub hook_check: HookCheck,
+    /// The relay has been told that `hook_check` failed.
+    is_unreported: bool,
     /// As of its latest hook.
     cwd: Option<PathBuf>,
+    /// As of its main thread's latest hook.
+    main_cwd: Option<PathBuf>,
     pub story: Story,
     pub inbox: Inbox,
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     record: Option<PathBuf>,
     pub calls: OpenCalls,
     asked: Vec<Asked>,
@@ -55,11 +79,10 @@ pub struct Session {
 
 impl Session {
     pub fn local(id: SessionId, process: Option<Process>, config: PathBuf, project: Option<PathBuf>) -> Self {
-        let folder = project.as_deref().and_then(Path::file_name).unwrap_or_default().to_string_lossy().into_owned();
         let record = process.as_ref().and_then(Process::pid_here).map(|pid| Record::path(&config, pid));
         let mut session =
-            Self { project, record, config: Some(config), ..Self::bare(id, Origin::Local, process, folder) };
-        session.title.look_at(session.project.as_deref());
+            Self { project, record, config: Some(config), ..Self::bare(id, Origin::Local, process, String::new()) };
+        session.find_workplace();
         session
     }
 
@@ -76,7 +99,16 @@ impl Session {
             is_touched: true,
             last_heard: Instant::now(),
             project: None,
+            workplace: None,
+            moving_until: None,
+            is_copy_due: false,
+            awaits_agents: false,
+            background: Background::default(),
+            refusals: Refusals::default(),
+            hook_check: HookCheck::since(Timestamp::now()),
+            is_unreported: false,
             cwd: None,
+            main_cwd: None,
             story: Story::default(),
             inbox: Inbox::default(),
             record: None,
@@ -102,6 +134,13 @@ impl Session {
             self.read_tasks();
         }
         told.extend(self.todos.take_change().map(Entry::Todos));
+        if let Some(commands) = self.background.take_change() {
+            self.emit(SessionEvent::Background(commands));
+        }
+        if self.is_unreported != self.hook_check.has_failed {
+            self.is_unreported = self.hook_check.has_failed;
+            self.emit(SessionEvent::Unreported(self.is_unreported));
+        }
 
         let (title, project) = (self.title.text(), self.title.folder.clone());
         let host = self.origin.host().cloned();
@@ -128,9 +167,49 @@ impl Session {
                 && start == Start::Unknown
                 && self.process.as_ref().is_some_and(|it| it.has_option("--fork-session"));
             let start = if is_forked { Start::Copy } else { start };
-            self.source = Source { host, conversation, process, folders, start, transcript: None };
+            self.source = Source { host, conversation, process, folders, start, ..Source::default() };
             self.has_transcript = false;
             self.is_source_new = true;
+        } else if start == Start::Copy && self.source.start == Start::Unknown {
+            // We found its record before its first hook came.
+            (self.source.start, self.is_source_new) = (start, true);
+        }
+    }
+
+    /// Makes `conversation` the present one.
+    pub fn add_alias(&mut self, conversation: &str) {
+        self.aliases.retain(|alias| alias != conversation);
+        self.aliases.push(conversation.to_owned());
+        self.aliases.drain(..self.aliases.len().saturating_sub(MOST_ALIASES));
+        self.is_switching = false;
+    }
+
+    fn find_workplace(&mut self) {
+        if let Some(project) = &self.project {
+            let Workplace { folder, name, branch } = Workplace::find(project, self.main_cwd.as_deref());
+            (self.workplace, self.title.folder, self.title.branch) = (Some(folder), name, branch);
+        }
+    }
+
+    /// When to call [`Self::tick`], or to end it if it is still moving.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        [self.story.next_release(), self.inbox.decline_at, self.hook_check.deadline(), self.moving_until]
+            .into_iter()
+            .flatten()
+            .min()
+    }
+
+    /// `is_hook_wanted`: the user has not removed it from that config folder.
+    pub fn tick(&mut self, now: Instant, is_hook_wanted: impl Fn(&Path) -> bool) {
+        self.story.release(now);
+        if self.inbox.decline_at.is_some_and(|due| due <= now) {
+            self.inbox.drop_declined();
+        }
+        if self.hook_check.deadline().is_some_and(|due| due <= now) {
+            let config = self.config.as_deref().filter(|config| is_hook_wanted(config));
+            // Without hooks, only the record knows of a /clear.
+            let transcript = config.and_then(|config| self.read_record()?.transcript(config));
+            self.hook_check.finish(transcript.as_deref());
         }
     }
 
@@ -154,6 +233,7 @@ impl Session {
     /// Its last events: a script's session ends before its last words have had their turn.
     pub fn end(mut self) -> impl Iterator<Item = Event> {
         self.finish_story();
+        self.inbox.note_session_end();
         self.emit(SessionEvent::Ended);
         self.take_events()
     }
@@ -181,6 +261,7 @@ impl Session {
             return Err(Delivery::Failed.because("A session on another machine takes no messages from here."));
         };
         let settings = modes::settings_files(config, self.project.as_deref());
+        self.read_record_anew();
         self.inbox.prepare(text, self.story.path(), &settings)
     }
 

@@ -14,8 +14,10 @@ pub struct Event {
 /// The event that nothing works without. It and all older ones count as long-standing.
 pub const PERMISSION_REQUEST: Event = Event { name: "PermissionRequest", since: Version(2, 0, 45), waits: true };
 
-const ALL: [Event; 14] = [
+const ALL: [Event; 16] = [
     PERMISSION_REQUEST,
+    Event { name: "Elicitation", since: Version(2, 1, 76), waits: true },
+    informs("PermissionDenied", Version(2, 1, 89)),
     informs("PreToolUse", Version(1, 0, 38)),
     informs("PostToolUse", Version(1, 0, 38)),
     informs("PostToolUseFailure", Version(2, 1, 119)),

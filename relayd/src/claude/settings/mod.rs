@@ -5,6 +5,7 @@ pub mod edit;
 mod entry;
 mod events;
 mod file;
+pub mod health;
 mod hook_copy;
 mod item;
 mod ledger;

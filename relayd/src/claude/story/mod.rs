@@ -5,6 +5,7 @@ mod piece;
 #[cfg(test)]
 mod tests;
 mod texts;
+mod undoing;
 
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -16,6 +17,7 @@ pub use piece::{Delta, Piece};
 use super::transcript::{CatchUp, Line, Reader, Reading};
 use crate::relay::{Entry, Note};
 use narrator::Narrator;
+use undoing::UserMessages;
 
 /// How long after a first message its transcript may take to appear.
 const FILE_LAG: Duration = Duration::from_secs(2);
@@ -53,7 +55,16 @@ impl Story {
             self.narrator.hear(Piece::Note(note), now);
             self.narrator.release_all(now);
         }
+        if matches!(note, Some(Note::Cleared | Note::Resumed)) {
+            self.narrator.user_messages = UserMessages::default();
+        }
         self.copied_until = self.told_until.clone().filter(|_| note == Some(Note::Forked));
+        (self.reader, self.first_heard) = (Some(Reader::new(path)), None);
+    }
+
+    /// Goes on in a copy of the transcript, which to the user is the same conversation.
+    pub fn move_to_copy(&mut self, path: PathBuf) {
+        self.copied_until = self.told_until.clone();
         (self.reader, self.first_heard) = (Some(Reader::new(path)), None);
     }
 
@@ -70,7 +81,7 @@ impl Story {
     }
 
     pub fn hear(&mut self, piece: Piece, now: Instant) {
-        if matches!(piece, Piece::User(_) | Piece::TurnStart) {
+        if matches!(piece, Piece::User { .. } | Piece::TurnStart) {
             self.first_heard.get_or_insert(now);
         }
         self.narrator.hear(piece, now);

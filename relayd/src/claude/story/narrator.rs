@@ -7,8 +7,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::piece::{Likeness, Piece};
-use super::texts::{News, Texts};
+use super::piece::{Delta, Likeness, Piece};
+use super::texts::{LONGEST_STREAM, News, Texts};
+use super::undoing::UserMessages;
 use crate::claude::todos;
 use crate::present::text;
 use crate::relay::{CallId, Entry};
@@ -27,6 +28,7 @@ const USUAL_MESSAGES: usize = 8;
 pub struct Narrator {
     queue: VecDeque<(Piece, Instant)>,
     texts: Texts,
+    pub user_messages: UserMessages,
     /// The calls that were told, each with its tool until its end is told too.
     calls: VecDeque<(CallId, Option<String>)>,
     /// Pieces that were told, whose other report is still to come.
@@ -62,14 +64,59 @@ impl Narrator {
         if self.take_twin(&piece, Source::Transcript) {
             return;
         }
+        if let Piece::Delta(delta) = &piece
+            && self.join_to_queued(delta)
+        {
+            return;
+        }
         // Stop can overtake the last delta.
         let is_late = matches!((&piece, self.queue.back()), (Piece::Delta(_), Some((Piece::TurnEnd { .. }, _))));
         self.queue.insert(self.queue.len() - usize::from(is_late), (piece, now));
     }
 
+    /// So that a long reply is one piece while it waits for a device.
+    fn join_to_queued(&mut self, delta: &Delta) -> bool {
+        for (piece, _) in self.queue.iter_mut().rev() {
+            if let Piece::Delta(queued) = piece
+                && queued.message == delta.message
+                && queued.indexes.end == delta.indexes.start
+                && queued.text.len() < LONGEST_STREAM
+            {
+                queued.text += &delta.text;
+                (queued.indexes.end, queued.is_last) = (delta.indexes.end, delta.is_last);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// The position in the queue of the start of a reply that is still being written, and so is in no transcript.
+    fn unfinished_reply(&self) -> Option<usize> {
+        for (position, (piece, _)) in self.queue.iter().enumerate().rev() {
+            match piece {
+                Piece::TurnEnd { .. } | Piece::Delta(Delta { is_last: true, .. }) => return None,
+                Piece::Delta(delta) if delta.indexes.start == 0 => return Some(position),
+                _ => {}
+            }
+        }
+        None
+    }
+
     /// `is_live`: it has just been written, so its hook may be yet to come.
     pub fn read(&mut self, mut piece: Piece, is_live: bool, now: Instant) {
         piece.cut_short();
+        let written = if let Piece::User { text, parent } = &mut piece {
+            parent.take().map(|it| (Likeness::of(text), it))
+        } else {
+            None
+        };
+        self.merge(piece, is_live, now);
+        if let Some(note) = written.and_then(|(likeness, parent)| self.user_messages.note_written(likeness, parent)) {
+            self.told.push(Entry::Note(note));
+        }
+    }
+
+    fn merge(&mut self, piece: Piece, is_live: bool, now: Instant) {
         if self.take_twin(&piece, Source::Hook) {
             return;
         }
@@ -111,13 +158,13 @@ impl Narrator {
 
     /// Bounds a queue that nothing releases.
     pub fn trim(&mut self) {
-        let mut weight = 0;
-        let is_light = |(piece, _): &&(Piece, _)| {
-            weight += piece.weight();
-            weight <= MOST_QUEUED_WEIGHT
-        };
-        let kept = self.queue.iter().rev().take_while(is_light).count();
-        self.queue.drain(..self.queue.len() - kept);
+        let (reply, mut weight) = (self.unfinished_reply(), 0);
+        for position in (0..self.queue.len()).rev().filter(|position| Some(*position) != reply) {
+            weight += self.queue[position].0.weight();
+            if weight > MOST_QUEUED_WEIGHT {
+                self.queue.remove(position);
+            }
+        }
     }
 
     pub fn drop_queue(&mut self) {
@@ -126,7 +173,11 @@ impl Narrator {
 
     /// The transcript's reader has skipped ahead, so old pieces would now come out of order.
     pub fn skip_ahead(&mut self, now: Instant) {
+        let reply = self.unfinished_reply().and_then(|position| self.queue.remove(position));
         self.queue.retain(|(_, at)| now < *at + TRANSCRIPT_LAG);
+        if let Some(reply) = reply {
+            self.queue.push_front(reply);
+        }
     }
 
     fn is_ready(&self, piece: &Piece, has_transcript: bool) -> bool {
@@ -151,7 +202,12 @@ impl Narrator {
 
     fn tell(&mut self, piece: Piece, now: Instant) {
         match piece {
-            Piece::User(words) => self.emit(Entry::User(text::prose(words.trim()).into())),
+            Piece::User { text: words, .. } => {
+                let message = self.texts.next_number();
+                self.user_messages.note_told(message, Likeness::of(&words));
+                self.emit(Entry::User { message, text: text::prose(words.trim()).into() });
+            }
+            Piece::TakenBack(words) => self.take_back(Likeness::of(&words)),
             Piece::TurnStart => self.last = Last::Other,
             Piece::Delta(delta) => {
                 let news = self.texts.delta(delta, now);
@@ -170,11 +226,11 @@ impl Narrator {
                 self.emit(Entry::Call { id: shown(&id), tool, summary, agent });
                 self.told.pop_if(|_| is_silent);
             }
-            Piece::CallEnd { id, outcome, .. } => {
+            Piece::CallEnd { id, outcome, reason, .. } => {
                 if let Some(tool) =
                     self.calls.iter_mut().find(|(told, _)| *told == id).and_then(|(_, tool)| tool.take())
                 {
-                    self.emit(Entry::CallEnd { id: shown(&id), tool, outcome });
+                    self.emit(Entry::CallEnd { id: shown(&id), tool, outcome, reason });
                 }
             }
             Piece::Failure { kind, text: words } => {
@@ -187,6 +243,15 @@ impl Narrator {
                 self.emit(Entry::TurnEnd { interrupted });
             }
             Piece::Note(note) => self.emit(Entry::Note(note)),
+        }
+    }
+
+    fn take_back(&mut self, likeness: Likeness) {
+        if let Some(position) = self.queue.iter().position(|(queued, _)| queued.likeness() == Some(likeness)) {
+            self.queue.remove(position);
+        } else if let Some(note) = self.user_messages.take_back(likeness) {
+            self.twins.retain(|twin| twin.likeness != likeness);
+            self.told.push(Entry::Note(note));
         }
     }
 

@@ -1,6 +1,7 @@
 //! A piece of a session as a hook or the transcript reports it. Most are reported by both.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 use crate::relay::{CallId, CallOutcome, Note};
 
@@ -9,7 +10,13 @@ const LONGEST_TEXT: usize = 512 << 10;
 
 #[derive(Debug)]
 pub enum Piece {
-    User(String),
+    /// `parent` is the line before it, which only the transcript knows.
+    User {
+        text: String,
+        parent: Option<String>,
+    },
+    /// The user has withdrawn this queued message.
+    TakenBack(String),
     /// A turn that nobody typed.
     TurnStart,
     /// Streamed text, from a hook.
@@ -29,6 +36,7 @@ pub enum Piece {
     CallEnd {
         id: CallId,
         outcome: CallOutcome,
+        reason: Option<String>,
         is_guess: bool,
     },
     Failure {
@@ -45,7 +53,8 @@ pub enum Piece {
 #[derive(Debug)]
 pub struct Delta {
     pub message: String,
-    pub index: u64,
+    /// More than one where deltas were joined.
+    pub indexes: Range<u64>,
     pub text: String,
     pub is_last: bool,
 }
@@ -57,9 +66,18 @@ pub enum Likeness {
     TurnEnd,
 }
 
+impl Likeness {
+    pub fn of(text: &str) -> Self {
+        let mut hasher = DefaultHasher::new();
+        text.trim().hash(&mut hasher);
+        Self::Words(hasher.finish())
+    }
+}
+
 impl Piece {
     pub fn cut_short(&mut self) {
-        if let Self::User(text)
+        if let Self::User { text, .. }
+        | Self::TakenBack(text)
         | Self::Delta(Delta { text, .. })
         | Self::Block { text, .. }
         | Self::Failure { text, .. }
@@ -70,28 +88,23 @@ impl Piece {
     }
 
     pub fn likeness(&self) -> Option<Likeness> {
-        let words = |text: &str| {
-            let mut hasher = DefaultHasher::new();
-            text.trim().hash(&mut hasher);
-            Some(Likeness::Words(hasher.finish()))
-        };
         match self {
-            Self::User(text) | Self::Failure { text, .. } => words(text),
-            Self::Note(note) => words(note.text()),
+            Self::User { text, .. } | Self::Failure { text, .. } => Some(Likeness::of(text)),
+            Self::Note(note) => Some(Likeness::of(note.text())),
             Self::TurnEnd { .. } => Some(Likeness::TurnEnd),
             _ => None,
         }
     }
 
     pub fn is_message(&self) -> bool {
-        matches!(self, Self::User(_) | Self::Block { .. } | Self::Call { .. } | Self::Failure { .. })
+        matches!(self, Self::User { .. } | Self::Block { .. } | Self::Call { .. } | Self::Failure { .. })
     }
 
     /// About how many bytes it holds.
     pub fn weight(&self) -> usize {
         const FIXED: usize = 256;
         match self {
-            Self::User(text)
+            Self::User { text, .. }
             | Self::Delta(Delta { text, .. })
             | Self::Failure { text, .. }
             | Self::TurnEnd { last_text: Some(text), .. } => FIXED + text.len(),

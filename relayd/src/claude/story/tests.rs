@@ -53,7 +53,15 @@ impl Session {
             if random.u8(..100) >= faults.lost_deltas {
                 // With no transcript, nothing can put a late delta back before its call.
                 let delay = if faults.has_transcript { random.u64(..40) } else { 0 };
-                self.hook(delay, Piece::Delta(Delta { message: id.clone(), index, text, is_last: index + 1 == count }));
+                self.hook(
+                    delay,
+                    Piece::Delta(Delta {
+                        message: id.clone(),
+                        indexes: index..index + 1,
+                        text,
+                        is_last: index + 1 == count,
+                    }),
+                );
             }
         }
         self.write(random, Piece::Block { message: Some(id), text: whole.clone() });
@@ -62,7 +70,7 @@ impl Session {
     }
 
     fn turn(&mut self, random: &mut Rng, faults: Faults) {
-        self.both(random, "user continue".into(), || Piece::User("continue".into()));
+        self.both(random, "user continue".into(), || Piece::User { text: "continue".into(), parent: None });
         for _ in 0..random.u8(..3) {
             if random.bool() {
                 self.say(random, faults);
@@ -73,6 +81,7 @@ impl Session {
             self.both(random, format!("end {id}"), || Piece::CallEnd {
                 id: id.clone(),
                 outcome: CallOutcome::Done,
+                reason: None,
                 is_guess: false,
             });
             self.clock += 40;
@@ -93,7 +102,7 @@ fn as_lines(entries: Vec<Entry>) -> Vec<String> {
         match entry {
             Entry::Text { text, .. } if continues => *lines.last_mut().unwrap() += &text,
             Entry::Text { text, .. } => lines.push(format!("text {text}")),
-            Entry::User(text) => lines.push(format!("user {text}")),
+            Entry::User { text, .. } => lines.push(format!("user {text}")),
             Entry::Call { id, .. } => lines.push(format!("call {id}")),
             Entry::CallEnd { id, .. } => lines.push(format!("end {id}")),
             Entry::TurnEnd { .. } => lines.push("turn".into()),

@@ -15,7 +15,7 @@ const MOST_STREAMS: usize = 8;
 const MOST_EARLY_DELTAS: usize = 64;
 const MOST_EARLY_BYTES: usize = 64 << 10;
 /// The rest of a longer message can come from the transcript alone.
-const LONGEST_STREAM: usize = 256 << 10;
+pub const LONGEST_STREAM: usize = 256 << 10;
 
 /// A message's number, and the next part of it.
 pub type News = Option<(u64, String)>;
@@ -61,12 +61,13 @@ impl Texts {
             self.streams.len() - 1
         });
         let stream = &mut self.streams[index];
-        if delta.index == stream.next || delta.index > stream.next && stream.has_room() {
-            stream.early.insert(delta.index, delta);
+        let start = delta.indexes.start;
+        if start == stream.next || start > stream.next && stream.has_room() {
+            stream.early.insert(start, delta);
         }
         let (mut text, mut is_last) = (String::new(), false);
         while let Some(delta) = stream.early.remove(&stream.next) {
-            stream.next += 1;
+            stream.next = delta.indexes.end;
             text += &delta.text;
             is_last = delta.is_last;
         }
@@ -127,9 +128,14 @@ impl Texts {
         self.messages.drain(..self.messages.len().saturating_sub(count));
     }
 
-    fn begin(&mut self, now: Instant) -> usize {
+    /// The user's messages are numbered along with the assistant's.
+    pub fn next_number(&mut self) -> u64 {
         self.numbered += 1;
-        let (number, told) = (self.numbered, String::new());
+        self.numbered
+    }
+
+    fn begin(&mut self, now: Instant) -> usize {
+        let (number, told) = (self.next_number(), String::new());
         self.messages.push_back(Message {
             number,
             told,

@@ -1,14 +1,14 @@
-//! One line of a transcript. Thinking and tool output have no field here, so parsing skips them.
+//! One line of a transcript. Thinking has no field here and tool output stays raw, so parsing skips them.
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::claude::hook_input::Input;
 use crate::claude::story::Piece;
 use crate::claude::typed::typed;
-use crate::claude::{self, files, tools};
+use crate::claude::{self, auto_mode, files, tools};
 use crate::relay::{CallId, CallOutcome, Note};
 
 /// Fields whose shape differs from one kind of line to another stay raw until they are needed.
@@ -19,6 +19,9 @@ pub struct Line<'a> {
     kind: &'a str,
     subtype: Option<&'a str>,
     pub uuid: Option<&'a str>,
+    /// `null` in the first line of a conversation, which is a parent like any other.
+    #[serde(default, borrow, deserialize_with = "even_null")]
+    parent_uuid: Option<&'a RawValue>,
     pub timestamp: Option<&'a str>,
     pub cwd: Option<PathBuf>,
     pub ai_title: Option<String>,
@@ -78,6 +81,9 @@ struct Block<'a> {
     input: Option<Input>,
     tool_use_id: Option<&'a str>,
     is_error: Option<bool>,
+    /// A tool's output, which we read only for Claude Code's own refusal.
+    #[serde(borrow)]
+    content: Option<&'a RawValue>,
 }
 
 impl<'a> Line<'a> {
@@ -96,9 +102,23 @@ impl<'a> Line<'a> {
         ids.into_iter().map(CallId::from).collect()
     }
 
-    /// The text of a message that the session has just put in its queue.
-    pub fn enqueued(&self) -> Option<String> {
-        parse(self.content.filter(|_| self.kind == "queue-operation" && self.operation == Some("enqueue")))
+    /// The text of a message that the session's queue has done `operation` with.
+    pub fn queue_operation(&self, operation: &str) -> Option<String> {
+        parse(self.content.filter(|_| self.kind == "queue-operation" && self.operation == Some(operation)))
+    }
+
+    /// The text of a message from the user or the inbox that has joined the conversation.
+    pub fn taken_message(&self) -> Option<String> {
+        match (self.kind, &self.origin) {
+            _ if self.is_sidechain => None,
+            ("user", Some(origin)) => self.user_message(origin),
+            ("attachment", _) => self.mid_turn_message(),
+            _ => None,
+        }
+    }
+
+    pub fn is_typed_message(&self) -> bool {
+        self.origin.as_ref().is_some_and(|origin| origin.kind == "human") && self.taken_message().is_some()
     }
 
     /// The terminal's notice that it holds a message from its inbox.
@@ -122,11 +142,13 @@ impl<'a> Line<'a> {
             ("assistant", _) => {
                 self.blocks().into_iter().filter_map(|block| self.assistant_piece(block, project)).collect()
             }
-            ("user", _) => match &self.origin {
-                Some(origin) => self.user_message(origin).into_iter().collect(),
-                None => self.blocks().into_iter().filter_map(|block| self.harness_piece(block)).collect(),
-            },
-            ("attachment", _) => self.mid_turn_message().into_iter().collect(),
+            ("user", _) if self.origin.is_none() => {
+                self.blocks().into_iter().filter_map(|block| self.harness_piece(block)).collect()
+            }
+            ("user" | "attachment", _) => Vec::from_iter(self.taken_message().map(|text| self.user_piece(text))),
+            ("queue-operation", _) => {
+                Vec::from_iter(self.queue_operation("popAll").map(|text| Piece::TakenBack(typed(&text))))
+            }
             ("system", Some("turn_duration")) => vec![Piece::TurnEnd { interrupted: false, last_text: None }],
             ("system", Some("compact_boundary")) => vec![Piece::Note(Note::Compacted)],
             _ => Vec::new(),
@@ -158,8 +180,12 @@ impl<'a> Line<'a> {
 
     /// Claude Code itself speaks in user lines that have no origin.
     fn harness_piece(&self, block: Block) -> Option<Piece> {
-        if block.text.is_some_and(|text| text.starts_with("[Request interrupted by user")) {
+        let text = block.text.as_deref().unwrap_or_default();
+        if text.starts_with("[Request interrupted by user") {
             return Some(Piece::TurnEnd { interrupted: true, last_text: None });
+        }
+        if let Some((command, _)) = text.strip_prefix("<bash-input>").and_then(|it| it.rsplit_once("</bash-input>")) {
+            return Some(self.user_piece(format!("!{}", command.trim())));
         }
         let outcome = match (block.is_error, self.tool_denial_kind) {
             // Its kind of denial is "user-rejected", as for a no.
@@ -169,22 +195,28 @@ impl<'a> Line<'a> {
             (Some(true), None) => CallOutcome::Failed,
             _ => CallOutcome::Done,
         };
-        Some(Piece::CallEnd { id: block.tool_use_id?.into(), outcome, is_guess: false })
+        let refusal = block.content.filter(|_| self.tool_denial_kind == Some("automode-blocked"));
+        let reason = refusal.and_then(|refusal| refusal_reason(&words(refusal)));
+        Some(Piece::CallEnd { id: block.tool_use_id?.into(), outcome, reason, is_guess: false })
     }
 
-    fn user_message(&self, origin: &Origin) -> Option<Piece> {
+    fn user_piece(&self, text: String) -> Piece {
+        Piece::User { text, parent: self.parent_uuid.map(|parent| parent.get().to_owned()) }
+    }
+
+    fn user_message(&self, origin: &Origin) -> Option<String> {
         let text = words(self.message.as_ref()?.content);
         match origin.kind {
             // A slash command is stored expanded; its hook has what was typed.
-            "human" if !text.starts_with("<command-") => user_piece(&text),
-            "peer" => user_piece(unwrap_peer_message(&text)),
+            "human" if !text.starts_with("<command-") => typed_part(&text),
+            "peer" => typed_part(unwrap_peer_message(&text)),
             _ => None,
         }
     }
 
-    fn mid_turn_message(&self) -> Option<Piece> {
+    fn mid_turn_message(&self) -> Option<String> {
         let attachment = parse::<Attachment>(self.attachment).filter(|it| it.kind == "queued_command")?;
-        matches!(attachment.origin?.kind, "human" | "peer").then(|| user_piece(&words(attachment.prompt)))?
+        matches!(attachment.origin?.kind, "human" | "peer").then(|| typed_part(&words(attachment.prompt)))?
     }
 
     fn blocks(&self) -> Vec<Block<'a>> {
@@ -192,8 +224,18 @@ impl<'a> Line<'a> {
     }
 }
 
-fn user_piece(message: &str) -> Option<Piece> {
-    Some(typed(message)).filter(|text| !text.is_empty()).map(Piece::User)
+fn typed_part(message: &str) -> Option<String> {
+    Some(typed(message)).filter(|text| !text.is_empty())
+}
+
+/// From what Claude Code tells the model: "… Reason: [Git Destructive]. …"
+fn refusal_reason(refusal: &str) -> Option<String> {
+    let (_, reason) = refusal.split_once("Reason: ")?;
+    Some(auto_mode::explain(reason.split_once(". ").map_or(reason, |(sentence, _)| sentence).trim_end_matches('.')))
+}
+
+fn even_null<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+    <&RawValue>::deserialize(deserializer).map(Some)
 }
 
 fn parse<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {

@@ -91,7 +91,7 @@ impl World {
         let id = self.name("p");
         let command = format!("{id}x{}x{id}", "y".repeat(length));
         let action = Action::Run { command: command.clone(), unsandboxed: false, background: false };
-        let call = ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None };
+        let call = ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None, warning: None };
         let always = vec![Grant::Rule(format!("rule-{id}."), Lasting::Project)];
         self.open(&id, session, Ask::Permission { call, always }, command);
         id
@@ -117,6 +117,8 @@ impl World {
             ask,
             dialog: self.agent.map_or(Dialog::Shown, |_| Dialog::Hidden { watched: true }),
             agent_name: None,
+            task: None,
+            time_limit: None,
             host: self.host.map(Into::into),
             tool: "Bash".into(),
             input: Default::default(),
@@ -134,7 +136,7 @@ impl World {
     pub fn take_follow_up(&mut self, status: Delivery) -> Option<String> {
         let relay::FollowUp { session, device, id, text } = self.follow_ups.pop_front()?;
         let (answer, receipt) = (self.name("answer"), status.because("It failed."));
-        let turn = [Entry::User(text), Entry::Text { message: self.made, text: answer.clone() }];
+        let turn = [Entry::User { message: 0, text }, Entry::Text { message: self.made, text: answer.clone() }];
         let turn = turn.into_iter().chain([Entry::TurnEnd { interrupted: false }]);
         for entry in
             [Entry::Receipt { device, id, receipt }].into_iter().chain(turn.filter(|_| status == Delivery::Delivered))

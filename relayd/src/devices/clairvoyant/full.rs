@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::reach::Reach;
 use super::{Choice, error, request, voice};
@@ -26,6 +26,7 @@ enum Incoming {
         stop: Option<bool>,
         answers: Option<BTreeMap<String, OneOrMore>>,
         mode: Option<String>,
+        values: Option<Map<String, Value>>,
     },
     PermissionActivity {
         id: String,
@@ -66,13 +67,17 @@ pub fn decode(text: &str, reach: &mut Reach<impl Hub>) -> Result<Option<DeviceEv
     // The parser quotes what it did not expect.
     let complaint = |cause: serde_json::Error| error("bad_message", &clipped(&cause.to_string(), LONGEST_COMPLAINT));
     Ok(Some(match serde_json::from_str(text).map_err(complaint)? {
-        Incoming::PermissionResponse { session, id, decision, message, stop, answers, mode } => {
+        Incoming::PermissionResponse { session, id, decision, message, stop, answers, mode, values } => {
             let listed = |(question, choices)| match choices {
                 OneOrMore::One(choice) => (question, vec![choice]),
                 OneOrMore::More(choices) => (question, choices),
             };
             let answer = match decision {
-                Choice::Allow => Answer::Allow { answers: answers.into_iter().flatten().map(listed).collect(), mode },
+                Choice::Allow => Answer::Allow {
+                    answers: answers.into_iter().flatten().map(listed).collect(),
+                    mode,
+                    values: values.into_iter().flatten().collect(),
+                },
                 Choice::AllowAlways => Answer::Always,
                 Choice::Deny => Answer::Deny { message, stop: stop.unwrap_or(false) },
                 Choice::Pass => Answer::Pass,
@@ -114,10 +119,10 @@ pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<Stri
             json!({"type": "session_list", "sessions": sessions.iter().map(listed).collect::<Value>()})
         }
         Update::Status(session, status) => {
-            json!({"type": "status", "session": session, "state": status.state.name(), "notice": status.notice})
+            json!({"type": "status", "session": session, "state": status.state.name(), "notice": status.notice, "background": non_empty(&status.background)})
         }
         Update::Conditions(conditions) => {
-            json!({"type": "daemon_state", "paused": conditions.paused, "canAlert": conditions.can_alert})
+            json!({"type": "daemon_state", "paused": conditions.paused, "canAlert": conditions.can_alert, "problems": non_empty(&conditions.problems)})
         }
         Update::Entry(numbered) | Update::Recalled(numbered) => event(numbered),
         Update::Opened { prompt, at } => request::encode(&*prompt.upgrade()?, at.elapsed()),
@@ -127,6 +132,7 @@ pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<Stri
                 Outcome::Decided(_, device) => ("allowed", hub.name_of(device)),
                 Outcome::Elsewhere => ("elsewhere", None),
                 Outcome::Terminal => ("terminal", None),
+                Outcome::Overruled => ("overruled", None),
             };
             json!({"type": "permission_cancel", "session": session, "id": prompt, "outcome": outcome, "by": by})
         }
@@ -141,6 +147,10 @@ pub fn encode(update: &Update, hub: &impl Hub, device: &Identity) -> Option<Stri
     serde_json::to_string(&without_nulls(message)).ok()
 }
 
+fn non_empty<T>(list: &[T]) -> Option<&[T]> {
+    Some(list).filter(|list| !list.is_empty())
+}
+
 fn listed(SessionView { id, description, status, .. }: &SessionView) -> Value {
     without_nulls(json!({
         "id": id,
@@ -149,25 +159,31 @@ fn listed(SessionView { id, description, status, .. }: &SessionView) -> Value {
         "host": description.host,
         "state": status.state.name(),
         "notice": status.notice,
+        "background": non_empty(&status.background),
         "canSend": description.takes_follow_ups,
     }))
 }
 
 fn event(Numbered { seq, session, entry }: &Numbered) -> Value {
     let (kind, fields) = match entry {
-        Entry::User(text) => ("user_message", json!({"text": text})),
+        Entry::User { message, text } => ("user_message", json!({"message": message, "text": text})),
         Entry::Text { message, text } => ("assistant_delta", json!({"message": message, "text": text})),
         Entry::Call { id, tool, summary, agent } => {
             ("tool_use", json!({"id": id, "name": tool, "summary": summary, "agent": agent}))
         }
-        Entry::CallEnd { id, outcome, .. } => ("tool_result", json!({"id": id, "outcome": outcome})),
+        Entry::CallEnd { id, outcome, reason, .. } => {
+            ("tool_result", json!({"id": id, "outcome": outcome, "reason": reason}))
+        }
         Entry::Todos(todos) => ("todo_list", json!({"items": todos})),
         Entry::Failure { kind, text } => ("api_error", json!({"kind": kind, "text": text})),
         Entry::TurnEnd { interrupted } => ("turn_done", json!({"interrupted": interrupted})),
-        Entry::Note(note) => ("note", json!({"kind": note, "text": note.text()})),
+        Entry::Note(note) => ("note", request::merged(json!(note), json!({"text": note.text()}))),
         Entry::Receipt { id, receipt, .. } => {
             let ok = receipt.status == Delivery::Delivered;
             ("send_result", json!({"id": id, "ok": ok, "status": receipt.status, "message": receipt.message}))
+        }
+        Entry::Tracking { id, tracking, .. } => {
+            ("send_status", json!({"id": id, "state": tracking.state, "message": tracking.message}))
         }
     };
     request::merged(json!({"type": kind, "seq": seq, "session": session}), fields)

@@ -182,6 +182,9 @@ async fn serve(mut socket: impl Channel, admitted: Admitted, hub: impl Hub) {
     let is_stock = matches!(protocol, Protocol::Stock(_));
     let link = Link::open(hub, &device);
     link.tell(joined);
+    if !is_stock && matches!(device.app, App::Web | App::Client) {
+        link.tell(DeviceEvent::DrawsForms);
+    }
     let talking = async {
         let reach = Reach::open(link.hub.clone(), &device, manner);
         talk(&mut socket, &link, reach, &device, protocol).await.ok()

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::devices::without_nulls;
 use crate::present::diff::Change;
+use crate::present::form::{Field, FieldKind, FieldOption};
 use crate::present::text::{exact, prose};
 use crate::present::{Action, Argument, Ask, Choice, Grant, Question, ToolCall, words};
 use crate::relay::Prompt;
@@ -19,7 +20,9 @@ pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
         "tool": exact(&prompt.tool),
         "host": prompt.host,
         "agent": prompt.agent_name,
+        "task": prompt.task,
         "canAlwaysAllow": false,
+        "expiresInMs": prompt.time_limit.map(|limit| limit.saturating_sub(waited).as_millis() as u64),
         "waitedMs": waited.as_millis() as u64,
     });
     if !prompt.when_scrolled().may_allow {
@@ -34,6 +37,10 @@ pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
                 "questions": questions.iter().map(question).collect::<Value>(),
             }),
             Ask::Plan { text, modes } => json!({"description": prose(text), "plan": prose(text), "modes": modes}),
+            Ask::Form(form) => json!({
+                "description": prose(&format!("{} asks: {}", form.author, form.message)),
+                "fields": form.fields.iter().map(field).collect::<Value>(),
+            }),
         },
     );
     request["input"] = safe_object(&prompt.input);
@@ -44,6 +51,7 @@ fn kind(ask: &Ask) -> &'static str {
     match ask {
         Ask::Questions(_) => "question",
         Ask::Plan { .. } => "plan",
+        Ask::Form(_) => "form",
         Ask::Permission { call, .. } => match call.action {
             Action::Run { .. } => "command",
             Action::Edit { .. } => "edit",
@@ -64,6 +72,7 @@ fn permission(call: &ToolCall, always: &[Grant]) -> Value {
         "flags": words::flags(call),
         "arguments": call.arguments.iter().map(argument).collect::<Value>(),
         "reason": call.reason.as_deref().map(prose),
+        "warning": call.warning.as_deref().map(prose),
         "canAlwaysAllow": !always.is_empty(),
         "always": always.iter().map(|grant| exact(&words::grant(grant)).into_owned()).collect::<Value>(),
     });
@@ -79,6 +88,33 @@ fn question(Question { text, header, multiple, options }: &Question) -> Value {
     };
     let options: Value = options.iter().map(option).collect();
     json!({"question": prose(text), "header": prose(header), "multiSelect": multiple, "options": options})
+}
+
+fn field(Field { name, label, description, is_required, default, kind }: &Field) -> Value {
+    let listed = |options: &[FieldOption]| -> Value {
+        options.iter().map(|option| json!({"value": exact(&option.value), "label": prose(&option.label)})).collect()
+    };
+    let common = json!({
+        "name": exact(name),
+        "label": prose(label),
+        "description": description.as_deref().map(prose),
+        "required": is_required,
+        "default": default.as_ref().map(safe),
+    });
+    let particular = match kind {
+        FieldKind::Text { length, format } => {
+            json!({"type": "text", "minLength": length.least, "maxLength": length.most, "format": format})
+        }
+        FieldKind::Number { range, is_integer } => {
+            json!({"type": "number", "integer": is_integer, "minimum": range.least, "maximum": range.most})
+        }
+        FieldKind::Switch => json!({"type": "switch"}),
+        FieldKind::Choice(options) => json!({"type": "choice", "options": listed(options)}),
+        FieldKind::Choices { options, count } => {
+            json!({"type": "choices", "options": listed(options), "minItems": count.least, "maxItems": count.most})
+        }
+    };
+    without_nulls(merged(common, particular))
 }
 
 fn safe_object(fields: &Map<String, Value>) -> Value {

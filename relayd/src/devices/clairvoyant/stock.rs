@@ -116,10 +116,13 @@ impl Stock {
                     self.open_blocks.insert(session.clone(), *message).is_some_and(|open| open != *message);
                 return is_another.then(close_block).into_iter().chain([delta(text)]).collect();
             }
-            Entry::CallEnd { outcome: CallOutcome::Done, .. } | Entry::Receipt { .. } => return Vec::new(),
+            Entry::CallEnd { outcome: CallOutcome::Done, .. } | Entry::Receipt { .. } | Entry::Tracking { .. } => {
+                return Vec::new();
+            }
+            Entry::CallEnd { tool, reason: Some(reason), .. } => line("Denied", &format!("{tool}. {reason}")),
             Entry::CallEnd { tool, outcome, .. } => line(&format!("{outcome:?}"), tool),
             Entry::Call { id, tool, summary, .. } => call(id, tool, summary),
-            Entry::User(text) => line("You", &text.replace('\n', " ")),
+            Entry::User { text, .. } => line("You", &text.replace('\n', " ")),
             Entry::Todos(todos) if todos.is_empty() => return Vec::new(),
             Entry::Todos(todos) => {
                 let done = todos.iter().filter(|todo| todo.state == TodoState::Completed).count();

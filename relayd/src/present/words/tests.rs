@@ -2,7 +2,7 @@ use super::*;
 use crate::present::FilePath;
 
 fn call(tool: &str, action: Action) -> ToolCall {
-    ToolCall { tool: tool.into(), action, arguments: Vec::new(), reason: Some("Harmless".into()) }
+    ToolCall { tool: tool.into(), action, arguments: Vec::new(), reason: Some("Harmless".into()), warning: None }
 }
 
 /// Inside the project, unless it is absolute.

@@ -6,7 +6,7 @@ use crate::relay::answer::decision;
 use crate::relay::{Answer, Decision, Prompt};
 
 fn allow(mode: Option<&str>) -> Answer {
-    Answer::Allow { answers: Vec::new(), mode: mode.map(Into::into) }
+    Answer::Allow { answers: Vec::new(), mode: mode.map(Into::into), values: Vec::new() }
 }
 
 #[test]
@@ -51,7 +51,7 @@ fn answers_go_to_the_questions_and_options_that_they_name() {
     ]));
     let decide = |answers: &[(&str, &[&str])]| {
         let answers = answers.iter().map(|&(question, choices)| (question.into(), strings(choices))).collect();
-        decision(&asked, Answer::Allow { answers, mode: None }).ok().flatten()
+        decision(&asked, Answer::Allow { answers, mode: None, values: Vec::new() }).ok().flatten()
     };
     let only = |question, choices| Some(Decision::Answers(vec![(question, strings(choices))]));
     assert_eq!(decide(&[("Drink?", &["Gin<U+202E>", " "])]), only(0, &["Gin\u{202e}"]));

@@ -167,7 +167,7 @@ fn no_card_is_up_when_the_final_transcript_of_a_burst_or_of_an_allow_may_come() 
 fn write(path: &str, content: &str) -> Prompt {
     let file = FilePath { given: path.into(), in_project: Some(path.into()) };
     let action = Action::Write { file, content: content.into(), replaces: Some(false) };
-    let call = ToolCall { tool: "Write".into(), action, arguments: Vec::new(), reason: None };
+    let call = ToolCall { tool: "Write".into(), action, arguments: Vec::new(), reason: None, warning: None };
     prompt(Ask::Permission { call, always: vec![Grant::Mode("acceptEdits".into(), Lasting::Session)] })
 }
 

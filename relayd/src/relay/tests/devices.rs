@@ -15,7 +15,7 @@ fn press(world: &mut World, button: Button) {
 
 #[test]
 fn a_phone_decides_or_passes_the_prompt_that_it_names() {
-    let allow = Answer::Allow { answers: Vec::new(), mode: None };
+    let allow = Answer::ALLOW;
     for (answer, fate) in [
         (allow, Fate::Decided(Decision::Allow)),
         (Answer::Deny { message: None, stop: true }, Fate::Decided(Decision::Deny { message: None, stop: true })),

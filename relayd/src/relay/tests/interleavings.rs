@@ -41,8 +41,7 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
     let button = random.choice(BUTTONS).unwrap();
     match random.u8(..127) {
         0..12 => {
-            let dialogs =
-                [Dialog::Shown, HIDDEN, Dialog::Hidden { watched: false }, Dialog::Absent { opted_in: random.bool() }];
+            let dialogs = [Dialog::Shown, HIDDEN, Dialog::Hidden { watched: false }, Dialog::Absent];
             let (length, rule) =
                 (random.choice([1, 1, 2, 9, 20, 40, 200]).unwrap(), random.choice([0, 1, 1, 30]).unwrap());
             world.ask(session, agent, random.choice(dialogs).unwrap(), length, rule);
@@ -70,11 +69,11 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
         98 => world.pair(random.choice([0, 2, 3, 3]).unwrap()),
         99..103 => world.toggle_phone(),
         103..109 => {
-            let allow = Answer::Allow { answers: Vec::new(), mode: None };
+            let allow = Answer::ALLOW;
             let answers = [allow, Answer::Always, Answer::Deny { message: None, stop: random.bool() }, Answer::Pass];
             world.answer(&prompt, random.choice(answers).unwrap());
         }
-        109..114 => world.session(session, SessionEvent::Told(Entry::User("hello".into()))),
+        109..114 => world.session(session, SessionEvent::Told(Entry::User { message: 1, text: "hello".into() })),
         114..116 => world.lose_signal(device),
         116..119 => {
             let states = [Pushing::Off, Pushing::Doubtful, Pushing::Working, Pushing::Working];

@@ -42,8 +42,7 @@ fn what_is_held_depends_on_the_dialog_and_the_devices() {
     let rows = [
         (Dialog::Shown, [Passed, Held, Held]),
         (HIDDEN, [Passed, Passed, Held]),
-        (Dialog::Absent { opted_in: false }, [Passed, Passed, Passed]),
-        (Dialog::Absent { opted_in: true }, [Passed, Held, Held]),
+        (Dialog::Absent, [Passed, Held, Held]),
     ];
     for (dialog, fates) in rows {
         let mut unpaired = World::new();
@@ -222,14 +221,15 @@ fn a_deny_that_stops_the_turn_is_not_sent_after_the_faintest_sign_of_an_answer()
     let prompt = world.ask("other", None, Dialog::Shown, 1, 0);
     world.session("other", SessionEvent::DialogOpen(Some(false)));
     world.answer(&prompt, Answer::Deny { message: None, stop: true });
-    assert_eq!((world.fate(&prompt), world.phone.refusal), (Fate::Passed, Some("That prompt is no longer open.")));
+    assert_eq!((world.fate(&prompt), world.phone.refusal), (Fate::Passed, Some("That prompt is no longer open.".into())));
 }
 
 #[test]
 fn a_phone_resumes_where_it_was_or_else_starts_over_with_history() {
     let mut world = connected();
     let tell = |world: &mut World, count| {
-        (0..count).for_each(|_| world.session("other", SessionEvent::Told(Entry::User("hi".into()))))
+        (0..count)
+            .for_each(|_| world.session("other", SessionEvent::Told(Entry::User { message: 1, text: "hi".into() })))
     };
     tell(&mut world, 30);
     world.toggle_phone();

@@ -14,6 +14,8 @@ pub const GLASSES: PagedDevice = PagedDevice { screen: Screen { columns: 32, lin
 pub fn prompt(ask: Ask) -> Prompt {
     let (host, asker, agent_name, tool, input, size) = Default::default();
     Prompt {
+        task: None,
+        time_limit: None,
         id: "p".into(),
         session: "s".into(),
         host,
@@ -29,7 +31,10 @@ pub fn prompt(ask: Ask) -> Prompt {
 
 pub fn run(command: &str, always: Vec<Grant>) -> Ask {
     let action = Action::Run { command: command.into(), unsandboxed: false, background: false };
-    Ask::Permission { call: ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None }, always }
+    Ask::Permission {
+        call: ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None, warning: None },
+        always,
+    }
 }
 
 pub fn question(text: &str, multiple: bool, labels: &[&str]) -> Question {

@@ -45,7 +45,7 @@ pub struct Phone {
     pub link: Option<LinkId>,
     pub prompts: BTreeSet<PromptId>,
     pub seqs: Vec<u64>,
-    pub refusal: Option<&'static str>,
+    pub refusal: Option<String>,
 }
 
 pub struct World {
@@ -291,7 +291,7 @@ impl World {
             Effect::SamplePresence => assert!(!std::mem::replace(&mut self.owes_sample, true)),
             Effect::Alert(notification) => self.ring(notification),
             Effect::ClearAlert => assert!(std::mem::take(&mut self.shows_alert), "there was nothing to clear"),
-            Effect::Record { .. } => {}
+            Effect::Record { .. } | Effect::RecordOverruled(_) | Effect::Named(..) | Effect::ProblemsChanged => {}
             Effect::Pass(prompt) => self.settle(&prompt, Fate::Passed),
             Effect::Send(link, _) if self.dead_links.contains_key(&link) => {}
             Effect::Send(link, update) if self.phone.link == Some(link) => match update {

@@ -1,0 +1,37 @@
+//! The id and name of each running session, so that both outlast a pause and a restart.
+
+use serde::{Deserialize, Serialize};
+
+use super::Document;
+use crate::host::process;
+use crate::relay::Name;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Identities {
+    /// Oldest first.
+    pub sessions: Vec<Identity>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Identity {
+    pub id: String,
+    pub name: Name,
+    /// `None` is this machine.
+    pub host: Option<String>,
+    /// Its number, an `@` and its start time.
+    pub process: Option<String>,
+    pub conversation: String,
+}
+
+impl Document for Identities {
+    const FILE: &str = "sessions.json";
+    const VERSION: u32 = 1;
+}
+
+impl Identity {
+    /// Never true of another machine's, which we cannot see.
+    pub fn is_running(&self) -> bool {
+        let parts = self.process.as_deref().filter(|_| self.host.is_none()).and_then(|name| name.split_once('@'));
+        parts.is_some_and(|(pid, started)| pid.parse().is_ok_and(|pid| process::is_running(pid, Some(started))))
+    }
+}
