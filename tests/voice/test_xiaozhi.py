@@ -7,6 +7,7 @@ from urllib.error import HTTPError
 
 import pytest
 from harness.calls import question
+from harness.dial import stop_answering_pings
 from harness.model import bash, text
 from harness.sound import noise, seconds, silence, syllable, wav
 from harness.waiting import wait_for
@@ -65,6 +66,16 @@ def test_queued_messages_play_on_connecting_and_a_stopped_one_comes_again(clv, n
     server.speech = wav(syllable())
     clv.run("notify", "The next one")
     assert new_box().hear() == "The next one"
+
+
+def test_a_message_that_played_to_a_box_out_of_range_comes_again(clv, new_box, server):
+    server.speech = wav(syllable())
+    box = new_box()
+    stop_answering_pings(box.socket)
+    clv.run("notify", "Tea")
+    assert box.hear() == "Tea"
+    assert new_box().hear() == "Tea"
+    wait_for(lambda: not clv.report("notify", "--list"), "its delivery")
 
 
 def test_a_yes_that_cuts_the_prompt_short_decides_nothing(new_box, session, server, say):

@@ -1,9 +1,11 @@
 //! Saying things on a line, and what follows once they are delivered, or are not.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::RangeBounds;
 use std::time::{Duration, Instant};
 
-use super::outbox::{self, Item, Origin};
+use super::offering::Speech;
+use super::outbox::{Item, Origin};
 use super::talker::Said;
 use super::{Conversations, Effect, LineId, Manner, Now, Say, Ticket};
 use crate::present::spoken::Utterance;
@@ -18,6 +20,9 @@ pub struct Line {
     pub device: DeviceId,
     pub manner: Option<Manner>,
     pub undelivered: BTreeMap<Ticket, Cargo>,
+    /// Those of `undelivered` that wait only for a sign of life.
+    pub written: BTreeSet<Ticket>,
+    pub speech: Speech,
     /// The prompt whose card it holds.
     pub card: Option<PromptId>,
     /// When it was last sent words.
@@ -34,7 +39,8 @@ pub enum Cargo {
     },
     /// An answer that was taken back before its turn.
     Withheld,
-    Item(String),
+    /// The ids of one item of the outbox, or of several that were joined.
+    Items(Vec<String>),
     Prompt {
         prompt: PromptId,
         session: SessionId,
@@ -46,9 +52,32 @@ pub enum Cargo {
     },
 }
 
+impl Cargo {
+    pub fn carries(&self, item: &Item) -> bool {
+        matches!(self, Self::Items(ids) if ids.contains(&item.id))
+    }
+}
+
 impl Line {
     pub fn new(device: DeviceId) -> Self {
-        Self { device, manner: None, undelivered: BTreeMap::new(), card: None, told_at: None }
+        Self {
+            device,
+            manner: None,
+            undelivered: BTreeMap::new(),
+            written: BTreeSet::new(),
+            speech: Speech::default(),
+            card: None,
+            told_at: None,
+        }
+    }
+
+    /// Never an item that still waits, which would then be repeated on this line.
+    fn forget_oldest(&mut self, outbox: &[Item]) {
+        let oldest = self.undelivered.iter().find(|(_, cargo)| !outbox.iter().any(|item| cargo.carries(item)));
+        if let Some((&ticket, _)) = oldest {
+            self.undelivered.remove(&ticket);
+            self.written.remove(&ticket);
+        }
     }
 
     pub fn talks(&self) -> bool {
@@ -66,7 +95,12 @@ impl Conversations {
     }
 
     pub(super) fn on_ready(&mut self, id: LineId, device: &DeviceId, manner: Manner, now: Now) {
-        self.lines.entry(id).and_modify(|line| line.manner = Some(manner));
+        if let Some(line) = self.lines.get_mut(&id) {
+            line.manner = Some(manner);
+            if manner.interrupts_itself {
+                line.speech.leave_room_for_a_prompt();
+            }
+        }
         if !manner.is_lasting || manner.medium.is_none() {
             return;
         }
@@ -92,7 +126,7 @@ impl Conversations {
             (Some(Cargo::Withheld), Say::Reply { turn, .. }) => {
                 return Some(Say::Reply { ticket, turn: turn.clone(), utterance: HIDDEN.into() });
             }
-            (Some(Cargo::Item(id)), _) if self.outbox.iter().all(|item| item.id != *id) => {
+            (Some(Cargo::Items(ids)), _) if ids.iter().any(|id| self.outbox.iter().all(|item| item.id != *id)) => {
                 line.undelivered.remove(&ticket);
                 return None;
             }
@@ -165,8 +199,8 @@ impl Conversations {
     pub(super) fn send(&mut self, id: LineId, cargo: Cargo, say: impl FnOnce(Ticket) -> Say) {
         let ticket = Ticket(self.next_number());
         let Some(line) = self.lines.get_mut(&id) else { return };
-        if line.undelivered.len() == MOST_UNDELIVERED {
-            line.undelivered.pop_first();
+        if line.undelivered.len() >= MOST_UNDELIVERED {
+            line.forget_oldest(&self.outbox);
         }
         line.undelivered.insert(ticket, cargo);
         // It may be heard before it is reported delivered, and a yes would then be meant for it.
@@ -174,6 +208,9 @@ impl Conversations {
             self.talkers.entry(line.device.clone()).and_modify(|talker| talker.interject(ticket));
         }
         let say = say(ticket);
+        if let Some(utterance) = say.utterance().filter(|_| line.manner.is_some_and(|it| it.interrupts_itself)) {
+            line.speech.begin(utterance);
+        }
         self.talkers.entry(line.device.clone()).and_modify(|talker| talker.echoes.expect(&say));
         self.say(id, say);
     }
@@ -203,15 +240,19 @@ impl Conversations {
         }
     }
 
-    pub(super) fn on_delivered(&mut self, id: LineId, device: &DeviceId, ticket: Ticket, at: Instant) {
-        let Some(cargo) = self.lines.get_mut(&id).and_then(|line| line.undelivered.remove(&ticket)) else { return };
-        let talker = self.talker(device);
+    pub(super) fn on_written(&mut self, id: LineId, device: &DeviceId, ticket: Ticket, at: Instant) {
+        let Some(line) = self.lines.get_mut(&id) else { return };
+        let Some(cargo) = line.undelivered.remove(&ticket) else { return };
+        let talker = self.talkers.entry(device.clone()).or_default();
         talker.interject(ticket);
         match cargo {
             Cargo::Remark | Cargo::Withheld => {}
-            Cargo::Answer { session, .. } => talker.chosen = Some(session),
-            Cargo::Item(item) => {
-                self.effects.extend(self.outbox.extract_if(.., |it| it.id == item).map(|it| Effect::Discard(it.id)));
+            Cargo::Answer { .. } | Cargo::Items(_) => {
+                if let Cargo::Answer { session, .. } = &cargo {
+                    talker.chosen = Some(session.clone());
+                }
+                line.undelivered.insert(ticket, cargo);
+                line.written.insert(ticket);
             }
             Cargo::Prompt { prompt, session, step, is_whole, length, offered } => {
                 if let Some(asking) =
@@ -229,24 +270,14 @@ impl Conversations {
         }
     }
 
-    pub(super) fn offer_outbox(&mut self, now: Now) {
-        self.effects.extend(outbox::prune(&mut self.outbox, now.time).into_iter().map(|item| Effect::Discard(item.id)));
-        self.offered_until = now.time;
-        let mut offers = Vec::new();
-        for (&id, line) in self.lines.iter().filter(|_| !self.outbox.is_empty()) {
-            let Some((manner, talker)) = line.manner.zip(self.talkers.get(&line.device)) else { continue };
-            if !manner.takes_pushes || manner.confuses_pushes && talker.is_waiting_on(id) {
-                continue;
+    /// Lets go of the messages and replies that were written under those tickets.
+    pub(super) fn on_received(&mut self, id: LineId, tickets: impl RangeBounds<Ticket>) {
+        let Some(line) = self.lines.get_mut(&id) else { return };
+        for ticket in line.written.extract_if(tickets, |_| true) {
+            if let Some(Cargo::Items(items)) = line.undelivered.remove(&ticket) {
+                let received = self.outbox.extract_if(.., |item| items.contains(&item.id));
+                self.effects.extend(received.map(|item| Effect::Discard(item.id)));
             }
-            let is_sent = |item: &Item| {
-                line.undelivered.values().any(|cargo| matches!(cargo, Cargo::Item(sent) if *sent == item.id))
-            };
-            let due =
-                self.outbox.iter().filter(|item| item.due <= now.time && item.is_for(&talker.name) && !is_sent(item));
-            offers.extend(due.map(|item| (id, item.clone())));
-        }
-        for (line, Item { id, origin, text, .. }) in offers {
-            self.send(line, Cargo::Item(id.clone()), |ticket| Say::Push { ticket, id, origin, utterance: text.into() });
         }
     }
 }

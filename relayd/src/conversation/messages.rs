@@ -14,7 +14,7 @@ use crate::relay::{DeviceEvent, DeviceId, PromptId, SessionId, Update};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct LineId(pub u64);
 
-/// Stands for one thing said, until the adapter reports it [`Heard::Delivered`].
+/// Stands for one thing said, until the adapter reports what became of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(pub u64);
 
@@ -40,6 +40,8 @@ pub struct Manner {
     pub takes_pushes: bool,
     /// It would take a push for the answer to its query.
     pub confuses_pushes: bool,
+    /// Each text stops the speech of the one before, so messages wait for that to end, and go together.
+    pub interrupts_itself: bool,
     pub has_buttons: bool,
     /// The characters that a card holds, where that is less than the screen.
     pub longest_card: Option<usize>,
@@ -62,6 +64,7 @@ impl Manner {
         patience: None,
         takes_pushes: true,
         confuses_pushes: false,
+        interrupts_itself: false,
         has_buttons: false,
         longest_card: None,
         preselects_first: false,
@@ -136,14 +139,18 @@ pub enum Heard {
         request: Option<String>,
         photo: Result<PathBuf, String>,
     },
-    /// It was written to the device, or acknowledged.
+    /// The device has acknowledged it.
     Delivered(Ticket),
+    /// It counts as said, but the device may be out of range: a message or a reply is kept until [`Heard::Received`].
+    Written(Ticket),
+    /// The device has shown life since this was written, so it has all that was written up to it.
+    Received(Ticket),
     /// Our voice says these words on a device that goes on listening.
     Sounding {
         words: String,
         until: Instant,
     },
-    /// It is delivered in our voice. No speech answers it that begins before that `ends`.
+    /// It is written, in our voice. No speech answers it that begins before that `ends`.
     Playing {
         ticket: Ticket,
         ends: Instant,

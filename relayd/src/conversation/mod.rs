@@ -9,6 +9,7 @@ mod echo;
 mod errands;
 mod lines;
 mod messages;
+mod offering;
 pub mod outbox;
 mod overhearing;
 mod queries;
@@ -84,7 +85,9 @@ impl Conversations {
 
     pub fn next_deadline(&self) -> Option<Instant> {
         let pauses = self.talkers.values().filter_map(|talker| talker.listener.deadline());
-        self.query_deadlines().chain(self.photo_waits.iter().map(|wait| wait.until)).chain(pauses).min()
+        let speeches = self.lines.values().filter_map(|line| line.speech.ends);
+        let photos = self.photo_waits.iter().map(|wait| wait.until);
+        self.query_deadlines().chain(photos).chain(pauses).chain(speeches).min()
     }
 
     /// When the next reminder is due, if anyone is there to get it.
@@ -111,11 +114,16 @@ impl Conversations {
             Heard::Aside => self.interject(line),
             Heard::Reset => self.talker(&device).chosen = None,
             Heard::Photo { request, photo } => self.on_photo(line, request, photo),
-            Heard::Delivered(ticket) => self.on_delivered(line, &device, ticket, now.instant),
+            Heard::Delivered(ticket) => {
+                self.on_written(line, &device, ticket, now.instant);
+                self.on_received(line, ticket..=ticket);
+            }
+            Heard::Written(ticket) => self.on_written(line, &device, ticket, now.instant),
+            Heard::Received(ticket) => self.on_received(line, ..=ticket),
             // The wearer has had all that time to take it in, so they may answer the moment that it ends.
             Heard::Playing { ticket, ends } => {
                 let settle = self.manner(line).unwrap_or(Manner::BRIEF).timing.settle;
-                self.on_delivered(line, &device, ticket, ends - settle)
+                self.on_written(line, &device, ticket, ends - settle)
             }
         }
     }

@@ -88,7 +88,7 @@ impl Daemon {
     }
 
     /// Lets each line say goodbye, which also saves the replies that it has not delivered.
-    pub(super) async fn hang_up(&self) {
+    pub(super) async fn hang_up(&'static self) {
         self.talk.borrow().lines.values().for_each(|(_, sender)| _ = sender.close());
         let closed = async {
             while !self.talk.borrow().lines.is_empty() {
@@ -96,6 +96,8 @@ impl Daemon {
             }
         };
         within(TIME_TO_HANG_UP, self.executor.run(closed)).await;
+        let silent: Vec<_> = self.talk.borrow().lines.keys().copied().collect();
+        silent.into_iter().for_each(|line| self.hear_on(line, None));
     }
 
     pub(super) fn end_talk_except(&'static self, paired: &[DeviceId]) {

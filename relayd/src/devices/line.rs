@@ -5,9 +5,10 @@ use std::time::Instant;
 use smol::channel::Receiver;
 
 use super::{Hub, Identity};
-use crate::conversation::{Heard, LineId, Say};
+use crate::conversation::{Heard, LineId, Manner, Say, Ticket};
+use crate::net::{Channel, Closed};
 
-/// Closes when dropped. What was said on it and not reported delivered is not lost.
+/// Closes when dropped. What was said on it and not reported received is not lost.
 pub struct Line<H: Hub> {
     pub hub: H,
     id: LineId,
@@ -44,7 +45,35 @@ impl<H: Hub> Line<H> {
         }
     }
 
-    /// Reports that `say` has reached the device.
+    /// Reports that `say` is written to `socket`, and asks the device for a sign of life.
+    pub async fn written_to(&self, socket: &mut impl Channel, say: &Say) -> Result<(), Closed> {
+        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Written(ticket)));
+        self.ping_after(socket, say).await
+    }
+
+    /// Give the pong to [`Self::take_pong`]. A prompt needs none, as it is put again while it is open.
+    pub async fn ping_after(&self, socket: &mut impl Channel, say: &Say) -> Result<(), Closed> {
+        match say.ticket() {
+            Some(Ticket(mark)) if !say.is_prompt() => socket.ping(mark).await,
+            _ => Ok(()),
+        }
+    }
+
+    pub fn take_pong(&self, mark: u64) {
+        self.tell(Heard::Received(Ticket(mark)));
+    }
+
+    /// For a line that is done once it has written `said`. It stays open only for [`Self::all_received`].
+    pub fn written_last(&self, said: &[Say]) {
+        said.iter().filter_map(Say::ticket).for_each(|ticket| self.tell(Heard::Written(ticket)));
+        self.tell(Heard::Ready(Manner { medium: None, takes_pushes: false, ..Manner::BRIEF }));
+    }
+
+    pub fn all_received(&self) {
+        self.tell(Heard::Received(Ticket(u64::MAX)));
+    }
+
+    /// Reports that the device is known to have `say`.
     pub fn delivered(&self, say: &Say) {
         say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Delivered(ticket)));
     }

@@ -10,7 +10,7 @@ use super::line::Line;
 use super::{Hub, admit, exchange};
 use crate::conversation::{Heard, Manner, Piece, Say};
 use crate::net::Caller;
-use crate::net::http::{self, Reply, Request};
+use crate::net::http::{self, Progress, Reply, Request};
 use crate::present::spoken::Medium;
 use crate::store::devices::App;
 
@@ -60,5 +60,8 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Res
     said = exchange::compose(said, LONGEST_MESSAGE);
     let message = said.iter().filter_map(exchange::text).reduce(|all, next| format!("{all}\n\n{next}")).or(receipt);
     let body = message.map_or(json!({}), |message| json!({"message": format!("{message:SHORTEST_MESSAGE$}")}));
-    Ok(Reply::then(http::json(StatusCode::OK, &body), move || said.iter().for_each(|say| line.delivered(say))))
+    Ok(Reply::then(http::json(StatusCode::OK, &body), move |progress| match progress {
+        Progress::Written => line.written_last(&said),
+        Progress::Received => line.all_received(),
+    }))
 }

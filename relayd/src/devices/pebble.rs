@@ -11,7 +11,7 @@ use super::{Hub, admit, exchange};
 use crate::conversation::{Heard, Manner, Say};
 use crate::host::clock::within;
 use crate::net::http::{self, Reply, Request};
-use crate::net::websocket::WebSocket;
+use crate::net::websocket::{Goodbye, WebSocket};
 use crate::net::{Caller, Channel, Closed};
 use crate::present::spoken::{Font, Medium, Room};
 use crate::store::devices::App;
@@ -27,8 +27,9 @@ const TIME_TO_SEND: Duration = Duration::from_secs(20);
 const LONGEST_ANSWER: usize = 1500;
 /// The phone takes this out of a frame, and draws what it names.
 const WIDGET: &str = "<<!!WIDGET";
-const NORMAL: u16 = 1000;
-const REFUSED: u16 = 1008;
+/// The watch shows any reason as an error.
+const NORMAL: Goodbye = (1000, "");
+const REFUSED: Goodbye = (1008, "");
 const UNPAIRED: &str = "wThis watch is not paired. Run clv pair with --app pebble.";
 pub const MANNER: Manner = Manner {
     // The phone drops a frame that fails to reach the watch, and tells nobody. So a prompt is one frame.
@@ -54,20 +55,24 @@ pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<
     }
     let words = http::parameter(request, "prompt").unwrap_or_default().trim().to_owned();
     Ok(Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
-        let code = if device.is_some() { NORMAL } else { REFUSED };
-        let sent = match device {
-            None => finish(&mut socket, [UNPAIRED.into()]).await,
-            Some(_) if words.is_empty() => finish(&mut socket, ["wI heard nothing.".into()]).await,
-            Some(device) => answer(&mut socket, Line::open(hub, &device), words).await,
+        let (warning, goodbye) = match device {
+            None => (UNPAIRED, REFUSED),
+            Some(_) if words.is_empty() => ("wI heard nothing.", NORMAL),
+            Some(device) => {
+                let line = Line::open(hub, &device);
+                if answer(&mut socket, &line, words).await.is_ok() && socket.part_and_confirm(NORMAL).await {
+                    line.all_received();
+                }
+                return;
+            }
         };
-        if sent.is_ok() {
-            // The watch shows any reason as an error.
-            socket.close(None, code, "").await;
+        if finish(&mut socket, [warning.into()]).await.is_ok() {
+            socket.part(goodbye).await;
         }
     }))
 }
 
-async fn answer(socket: &mut WebSocket, line: Line<impl Hub>, text: String) -> Result<(), Closed> {
+async fn answer(socket: &mut WebSocket, line: &Line<impl Hub>, text: String) -> Result<(), Closed> {
     socket.send("fThinking…".into()).await?;
     line.tell(Heard::Ready(Manner { takes_pushes: false, ..MANNER }));
     line.tell(Heard::Query { turn: String::new(), text, photo: None, began: None });
@@ -92,7 +97,7 @@ async fn answer(socket: &mut WebSocket, line: Line<impl Hub>, text: String) -> R
         return finish(socket, ["wClairvoyant has stopped, or this watch was revoked.".into()]).await;
     }
     finish(socket, frames(&texts.join("\n\n"))).await?;
-    said.iter().for_each(|say| line.delivered(say));
+    line.written_last(&said);
     Ok(())
 }
 

@@ -9,7 +9,7 @@ use hyper::header::{self, HeaderValue};
 use serde_json::{Value, json};
 
 use super::{Hub, try_to_admit, xiaozhi};
-use crate::net::http::{self, Reply, Request, Response};
+use crate::net::http::{self, Progress, Reply, Request, Response};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, UNAUTHORIZED};
 use crate::net::{Caller, Channel, Claim, Refusal};
 use crate::store::devices::App;
@@ -44,7 +44,11 @@ impl Refusals {
                 if is_ota || matches!(path, "/turn" | "/pending" | "/approval" | WIPED) =>
             {
                 let hub = hub.clone();
-                Reply::then(response, move || hub.note_informed(&token_hash))
+                Reply::then(response, move |progress| {
+                    if progress == Progress::Written {
+                        hub.note_informed(&token_hash);
+                    }
+                })
             }
             (.., reply) => note_confirmed_close(reply, hub, caller),
         }

@@ -14,7 +14,7 @@ use smol::channel::{self, Receiver, Sender};
 use smol::stream::StreamExt;
 
 use super::http::{Response, respond_with};
-use super::{Channel, Closed, TIME_TO_CLOSE, Text};
+use super::{Channel, Closed, Incoming, TIME_TO_CLOSE, Text};
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::store::devices::TokenHash;
@@ -50,8 +50,13 @@ impl EventStreams {
 }
 
 impl Channel for EventStream {
-    async fn text(&mut self) -> Result<Text, Closed> {
-        self.up.recv().await.map_err(|_| Closed)
+    async fn next(&mut self) -> Result<Incoming, Closed> {
+        self.up.recv().await.map(Incoming::Text).map_err(|_| Closed)
+    }
+
+    /// An event stream has no pings, so no pong comes.
+    async fn ping(&mut self, _: u64) -> Result<(), Closed> {
+        Ok(())
     }
 
     async fn send(&mut self, mut text: String) -> Result<(), Closed> {

@@ -14,13 +14,13 @@ use hyper::body::{Bytes, Incoming};
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use smol::io::{AsyncRead, AsyncWrite};
+use smol::io::{AsyncRead, AsyncReadExt, AsyncWrite};
 use smol::{Timer, channel, future};
 use smol_hyper::rt::{FuturesIo, SmolTimer};
 
 use super::assets::SECURITY_HEADERS;
 use super::websocket::WebSocket;
-use super::{Caller, TIME_TO_CLOSE};
+use super::{Caller, TIME_TO_CLOSE, TIME_TO_HANG_UP};
 use crate::host::clock::within;
 
 const LARGEST_HEAD: usize = 16 << 10;
@@ -42,7 +42,7 @@ pub trait Routes: Clone + 'static {
 
 pub enum Reply {
     Http(Response),
-    Confirmed(Response, Box<dyn FnOnce()>),
+    Confirmed(Response, Box<dyn Fn(Progress)>),
     /// The work feeds the response's body. It and the connection end together.
     Streaming(Response, Work),
     WebSocket {
@@ -51,15 +51,24 @@ pub enum Reply {
     },
 }
 
+/// How far a response has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Progress {
+    /// It has left, for a peer that was not known to have gone.
+    Written,
+    /// The peer has hung up since, which one that is out of range cannot.
+    Received,
+}
+
 impl Reply {
     pub fn status(status: StatusCode) -> Self {
         Self::Http(plain(status))
     }
 
-    /// `written` runs once the response has left for a peer that was still there, and else never.
-    pub fn then(mut response: Response, written: impl FnOnce() + 'static) -> Self {
+    /// `report` gets each step that the response makes, which may be none.
+    pub fn then(mut response: Response, report: impl Fn(Progress) + 'static) -> Self {
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
-        Self::Confirmed(response, Box::new(written))
+        Self::Confirmed(response, Box::new(report))
     }
 
     pub fn websocket<Talk: Future<Output = ()> + 'static>(
@@ -144,8 +153,8 @@ pub(super) async fn serve(stream: Box<dyn Stream>, caller: Rc<Caller>, routes: i
         async move {
             Ok::<_, Infallible>(match routes.route(&mut request, caller).await {
                 Reply::Http(response) => response,
-                Reply::Confirmed(response, written) => {
-                    confirm.set(Some(written));
+                Reply::Confirmed(response, report) => {
+                    confirm.set(Some(report));
                     response
                 }
                 Reply::Streaming(mut response, work) => {
@@ -164,8 +173,8 @@ pub(super) async fn serve(stream: Box<dyn Stream>, caller: Rc<Caller>, routes: i
     });
     let mut server = http1::Builder::new();
     server.max_buf_size(LARGEST_HEAD).timer(SmolTimer::new()).header_read_timeout(LONGEST_IDLE);
-    let serving =
-        async { Box::pin(server.serve_connection(FuturesIo::new(stream), service).with_upgrades()).await.is_ok() };
+    let mut connection = Box::new(server.serve_connection(FuturesIo::new(stream), service).with_upgrades());
+    let serving = async { connection.as_mut().await.is_ok() };
     // Beside the connection and not inside its body, which is not polled while the peer stalls.
     let working = async {
         if let Ok(work) = take_work.recv().await {
@@ -178,7 +187,16 @@ pub(super) async fn serve(stream: Box<dyn Stream>, caller: Rc<Caller>, routes: i
     if !future::or(serving, working).await {
         return;
     }
-    confirm.take().into_iter().for_each(|written| written());
+    if let Some(report) = confirm.take() {
+        report(Progress::Written);
+        if let Some(parts) = connection.into_parts()
+            && within(TIME_TO_HANG_UP, parts.io.into_inner().read(&mut [0])).await.is_some()
+        {
+            report(Progress::Received);
+        }
+        return;
+    }
+    drop(connection);
     if let Some((upgraded, largest_message, talk)) = upgrade.take()
         && let Ok(Ok(parts)) = upgraded.await.map(|upgraded| upgraded.downcast::<FuturesIo<Box<dyn Stream>>>())
     {

@@ -118,7 +118,10 @@ pub(super) async fn sniff(stream: &Async<TcpStream>) -> Option<bool> {
 }
 
 async fn open(stream: Async<TcpStream>, caller: &Caller, tls: &Tls) -> Option<Box<dyn Stream>> {
-    if !sniff(&stream).await? {
+    let has_tls = sniff(&stream).await?;
+    // Unlike `Async`, it shuts our side when closed, so that a response ends while we wait for the peer to hang up.
+    let stream = smol::net::TcpStream::from(stream);
+    if !has_tls {
         return Some(Box::new(stream));
     }
     let acceptor = tls.acceptor().inspect_err(|error| log::warn!("cannot offer TLS: {error:#}")).ok()?;

@@ -16,17 +16,40 @@ pub mod websocket;
 
 use std::time::Duration;
 
+use async_tungstenite::tungstenite::Bytes;
 pub use async_tungstenite::tungstenite::Utf8Bytes as Text;
 pub use lobby::{Caller, Claim, Refusal};
 
 const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
+/// For a peer that has been sent its answer to show that it is still there.
+const TIME_TO_HANG_UP: Duration = Duration::from_secs(5);
 
 /// The peer has gone.
 pub struct Closed;
 
-/// Text messages both ways, whatever carries them.
+pub enum Incoming {
+    Text(Text),
+    Binary(Bytes),
+    /// The peer has read all that was sent before the ping with this mark.
+    Pong(u64),
+}
+
+/// Messages both ways, whatever carries them.
 pub trait Channel {
-    fn text(&mut self) -> impl Future<Output = Result<Text, Closed>>;
+    fn next(&mut self) -> impl Future<Output = Result<Incoming, Closed>>;
+    /// Skips all else.
+    fn text(&mut self) -> impl Future<Output = Result<Text, Closed>> {
+        async {
+            loop {
+                if let Incoming::Text(text) = self.next().await? {
+                    return Ok(text);
+                }
+                smol::future::yield_now().await;
+            }
+        }
+    }
+    /// Asks for an [`Incoming::Pong`]. Marks must not shrink, as a peer may answer only the last of several pings.
+    fn ping(&mut self, mark: u64) -> impl Future<Output = Result<(), Closed>>;
     fn send(&mut self, text: String) -> impl Future<Output = Result<(), Closed>>;
     /// Sends `last_words` and closes in good order, if the peer still listens.
     fn close(

@@ -12,7 +12,7 @@ use smol::stream::StreamExt;
 
 use super::framewise::Framewise;
 use super::http::{Reply, Stream};
-use super::{Caller, Channel, Closed, TIME_TO_CLOSE, Text};
+use super::{Caller, Channel, Closed, Incoming, TIME_TO_CLOSE, TIME_TO_HANG_UP};
 use crate::host::clock::within;
 use crate::host::memory;
 
@@ -32,11 +32,6 @@ pub const REPLACED: Goodbye = (4000, "replaced");
 /// The one code that stops a client from retrying.
 pub const UNAUTHORIZED: Goodbye = (4401, "unauthorized");
 
-pub enum Incoming {
-    Text(Text),
-    Binary(Bytes),
-}
-
 /// For a bad token, where the client looks for the close code and not for a status.
 pub fn refuse() -> Reply {
     Reply::websocket(1024, |socket| socket.part(UNAUTHORIZED))
@@ -46,6 +41,8 @@ pub struct WebSocket {
     inner: WebSocketStream<Framewise>,
     /// Its read buffer has grown for a large message, and would never shrink.
     is_swollen: bool,
+    /// Of the last ping.
+    last_mark: u64,
     caller: Rc<Caller>,
 }
 
@@ -64,7 +61,7 @@ impl WebSocket {
             .max_message_size(Some(largest_message))
             .max_frame_size(Some(largest_message));
         let inner = WebSocketStream::from_raw_socket(Framewise::new(stream, unread), Role::Server, Some(config)).await;
-        Self { inner, is_swollen: false, caller }
+        Self { inner, is_swollen: false, last_mark: 0, caller }
     }
 
     /// Starts over with new buffers. Only the flush can wait, so it may be cancelled.
@@ -78,8 +75,50 @@ impl WebSocket {
         Ok(())
     }
 
+    pub async fn send_json(&mut self, frame: &serde_json::Value) -> Result<(), Closed> {
+        within(TIME_TO_SEND, self.send(frame.to_string())).await.ok_or(Closed)?
+    }
+
+    pub async fn send_binary(&mut self, bytes: Vec<u8>) -> Result<(), Closed> {
+        self.send_small(Message::Binary(bytes.into())).await
+    }
+
+    pub async fn keep_alive(&mut self) -> Result<(), Closed> {
+        self.ping(self.last_mark).await
+    }
+
+    pub async fn part(self, (code, reason): Goodbye) {
+        self.close(None, code, reason).await;
+    }
+
+    /// Says whether the peer answered the close, and so has read all that came before it.
+    pub async fn part_and_confirm(mut self, goodbye: Goodbye) -> bool {
+        matches!(within(TIME_TO_HANG_UP, self.exchange_closes(goodbye)).await, Some(Ok(true)))
+    }
+
+    /// Says whether the peer sent its own.
+    async fn exchange_closes(&mut self, (code, reason): Goodbye) -> Result<bool, Closed> {
+        self.inner.close(Some(CloseFrame { code: code.into(), reason: reason.into() })).await.map_err(|_| Closed)?;
+        let mut is_answered = false;
+        // Closing with input unread would reset the connection, and lose what we just sent.
+        while let Some(Ok(message)) = self.inner.next().await {
+            if message.is_close() {
+                self.caller.confirmed_close.set(Some(code));
+                is_answered = true;
+            }
+            smol::future::yield_now().await;
+        }
+        Ok(is_answered)
+    }
+
+    async fn send_small(&mut self, message: Message) -> Result<(), Closed> {
+        within(TIME_TO_SEND, self.inner.send(message)).await.ok_or(Closed)?.map_err(|_| Closed)
+    }
+}
+
+impl Channel for WebSocket {
     /// Pings are answered on the way.
-    pub async fn next(&mut self) -> Result<Incoming, Closed> {
+    async fn next(&mut self) -> Result<Incoming, Closed> {
         loop {
             if self.is_swollen {
                 self.shrink().await?;
@@ -89,41 +128,20 @@ impl WebSocket {
             match message {
                 Message::Text(text) => return Ok(Incoming::Text(text)),
                 Message::Binary(bytes) => return Ok(Incoming::Binary(bytes)),
+                Message::Pong(payload) => match payload[..].try_into().map(u64::from_be_bytes) {
+                    // A peer may also send pongs unasked, with any payload.
+                    Ok(mark) if mark <= self.last_mark => return Ok(Incoming::Pong(mark)),
+                    _ => smol::future::yield_now().await,
+                },
                 // A peer that never pauses must not keep the thread.
                 _ => smol::future::yield_now().await,
             }
         }
     }
 
-    pub async fn send_json(&mut self, frame: &serde_json::Value) -> Result<(), Closed> {
-        within(TIME_TO_SEND, self.send(frame.to_string())).await.ok_or(Closed)?
-    }
-
-    pub async fn send_binary(&mut self, bytes: Vec<u8>) -> Result<(), Closed> {
-        self.send_small(Message::Binary(bytes.into())).await
-    }
-
-    pub async fn ping(&mut self) -> Result<(), Closed> {
-        self.send_small(Message::Ping(Bytes::new())).await
-    }
-
-    pub async fn part(self, (code, reason): Goodbye) {
-        self.close(None, code, reason).await;
-    }
-
-    async fn send_small(&mut self, message: Message) -> Result<(), Closed> {
-        within(TIME_TO_SEND, self.inner.send(message)).await.ok_or(Closed)?.map_err(|_| Closed)
-    }
-}
-
-impl Channel for WebSocket {
-    async fn text(&mut self) -> Result<Text, Closed> {
-        loop {
-            if let Incoming::Text(text) = self.next().await? {
-                return Ok(text);
-            }
-            smol::future::yield_now().await;
-        }
+    async fn ping(&mut self, mark: u64) -> Result<(), Closed> {
+        self.last_mark = mark;
+        self.send_small(Message::Ping(mark.to_be_bytes().to_vec().into())).await
     }
 
     async fn send(&mut self, text: String) -> Result<(), Closed> {
@@ -144,18 +162,7 @@ impl Channel for WebSocket {
             for text in last_words {
                 self.send(text).await?;
             }
-            self.inner
-                .close(Some(CloseFrame { code: code.into(), reason: reason.into() }))
-                .await
-                .map_err(|_| Closed)?;
-            // Closing with input unread would reset the connection, and lose what we just sent.
-            while let Some(Ok(message)) = self.inner.next().await {
-                if message.is_close() {
-                    self.caller.confirmed_close.set(Some(code));
-                }
-                smol::future::yield_now().await;
-            }
-            Ok::<_, Closed>(())
+            self.exchange_closes((code, reason)).await
         };
         within(TIME_TO_CLOSE, goodbye).await;
     }

@@ -11,7 +11,7 @@ pub fn client_with(pairing: &Pairing, features: &[&str]) -> Device {
     device
 }
 
-fn waiting(home: &Home) -> Vec<Value> {
+pub fn waiting(home: &Home) -> Vec<Value> {
     home.json(&["notify", "--list"]).as_array().unwrap().iter().map(|item| item["text"].clone()).collect()
 }
 
@@ -94,6 +94,7 @@ fn the_rokid_app_gets_a_line_and_never_a_card_even_with_no_session() {
     scene.glasses.until_listed("title", &["Messages"]);
     let line = scene.glasses.expect("tool_use");
     assert_eq!([&line["name"], &line["summary"]], ["Message", "Tea"]);
+    scene.glasses.catch_up();
     eventually("the delivery", || waiting(&scene.home).is_empty().then_some(()));
 
     scene.claude.start("startup");

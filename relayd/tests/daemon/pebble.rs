@@ -93,6 +93,17 @@ fn a_prompt_that_can_be_allowed_is_one_frame_as_the_phone_may_lose_any() {
 }
 
 #[test]
+fn a_message_waits_until_the_phone_has_answered_the_close() {
+    let talk = Talk::with_app("watch", "pebble");
+    talk.home.run(&["notify", "Tea"]);
+    let mut question = Question::ask(&talk.pairing, "status");
+    while question.0.read().unwrap() != Message::text("d") {}
+    drop(question);
+    assert_eq!(Question::ask(&talk.pairing, "status").answer(), "app is idle.\n\nTea");
+    assert_eq!(Question::ask(&talk.pairing, "status").answer(), "app is idle.");
+}
+
+#[test]
 fn a_reply_comes_in_small_frames_with_what_waits_and_strangers_are_refused() {
     let mut talk = Talk::with_app("watch", "pebble");
     let (Pairing { token, port }, reply) = (talk.pairing.clone(), "é".repeat(200));

@@ -9,7 +9,7 @@ from typing import Any
 
 from websockets.exceptions import ConnectionClosed
 
-from .dial import dial
+from .dial import dial, stop_answering_pings
 from .waiting import wait_for
 
 # A spoken answer that comes less than a second after its prompt decides nothing.
@@ -33,6 +33,9 @@ class Hermes:
 
     def send(self, **frame: Any) -> None:
         self._socket.send(json.dumps(frame))
+
+    def go_out_of_range(self) -> None:
+        stop_answering_pings(self._socket)
 
     def frame(self, **fields: Any) -> dict[str, Any]:
         return wait_for(lambda: [it for it in self.received if it.items() >= fields.items()], f"{fields}")[0]

@@ -67,6 +67,19 @@ fn a_device_that_would_take_a_push_for_its_answer_gets_it_afterwards() {
 }
 
 #[test]
+fn messages_wait_for_the_speech_of_a_device_that_interrupts_itself_and_then_go_together() {
+    let mut world = World::new();
+    let line = world.connect(0, Manner { interrupts_itself: true, ..SOCKET });
+    world.wait(SECOND);
+    let first = world.notify(Duration::ZERO);
+    assert_eq!(world.listen(line), [first]);
+    let burst = [(); 2].map(|()| world.notify(Duration::ZERO));
+    assert!(world.listen(line).is_empty());
+    world.wait(5 * SECOND);
+    assert_eq!(world.listen(line), [burst.join("\n\n")]);
+}
+
+#[test]
 fn a_turn_goes_on_without_a_photo_that_does_not_come() {
     let mut world = World::new();
     let line = world.connect(0, Manner { has_camera: true, ..SOCKET });

@@ -333,7 +333,8 @@ impl World {
             Effect::Store(item, _) => self.disk.push(item),
             Effect::Discard(id) => {
                 let item = self.disk.extract_if(.., |item| item.id == id).next().unwrap();
-                assert!(self.written.contains(&item.text), "lost: {item:?}");
+                let has_it = |text: &String| *text == item.text || text.split("\n\n").any(|part| part == item.text);
+                assert!(self.written.iter().any(has_it), "lost: {item:?}");
             }
             Effect::ErrandDone { .. } => {}
         }

@@ -20,7 +20,7 @@ use crate::conversation::{Manner, Say};
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
-use crate::net::{Caller, Channel, Closed, Refusal, Text};
+use crate::net::{Caller, Channel, Closed, Incoming, Refusal, Text};
 use crate::relay::{DeviceEvent, Update};
 use crate::store::devices::App;
 use hyper::StatusCode;
@@ -118,7 +118,7 @@ impl Dismissal {
 }
 
 enum Happening {
-    Heard(Result<Text, Closed>),
+    Heard(Result<Incoming, Closed>),
     Update(Update),
     Said(Option<Say>),
 }
@@ -254,13 +254,17 @@ async fn talk(
     }
     loop {
         // Input first: an answer must not wait behind a stream of text.
-        let text = async { Happening::Heard(socket.text().await) };
+        let heard = async { Happening::Heard(socket.next().await) };
         let update = async { Happening::Update(link.next_update().await) };
-        match future::or(text, future::or(update, async { Happening::Said(reach.next().await) })).await {
-            Happening::Heard(text) => {
-                match protocol.decode(&text?, &mut reach) {
-                    Ok(event) => event.into_iter().for_each(|event| link.tell(event)),
-                    Err(reply) => socket.send(reply).await?,
+        match future::or(heard, future::or(update, async { Happening::Said(reach.next().await) })).await {
+            Happening::Heard(incoming) => {
+                match incoming? {
+                    Incoming::Text(text) => match protocol.decode(&text, &mut reach) {
+                        Ok(event) => event.into_iter().for_each(|event| link.tell(event)),
+                        Err(reply) => socket.send(reply).await?,
+                    },
+                    Incoming::Pong(mark) => reach.take_pong(mark),
+                    Incoming::Binary(_) => {}
                 }
                 future::yield_now().await;
             }
@@ -270,7 +274,7 @@ async fn talk(
                     for message in stock.show(&say) {
                         socket.send(message.to_string()).await?;
                     }
-                    reach.note_written(&say);
+                    reach.written_to(socket, &say).await?;
                 }
                 Protocol::Full => {
                     if let Some(message) = reach.encode(&say) {

@@ -10,8 +10,8 @@ use crate::conversation::outbox::Origin;
 use crate::conversation::{Heard, Manner, Say, TIME_FOR_PHOTO_BY_HAND, Ticket};
 use crate::devices::line::Line;
 use crate::devices::{Hub, Identity, admit, without_nulls};
-use crate::net::Caller;
 use crate::net::http::{self, Reply, Request};
+use crate::net::{Caller, Channel, Closed};
 use crate::present::text;
 use crate::store::devices::App;
 use crate::store::photos;
@@ -63,9 +63,14 @@ impl<H: Hub> Reach<H> {
         }
     }
 
-    /// For the stock app, which acknowledges nothing.
-    pub fn note_written(&self, say: &Say) {
-        self.line.iter().for_each(|line| line.delivered(say));
+    /// For the stock app, which acknowledges nothing, but answers pings.
+    pub async fn written_to(&self, socket: &mut impl Channel, say: &Say) -> Result<(), Closed> {
+        let Some(line) = &self.line else { return Ok(()) };
+        line.written_to(socket, say).await
+    }
+
+    pub fn take_pong(&self, mark: u64) {
+        self.line.iter().for_each(|line| line.take_pong(mark));
     }
 
     pub fn encode(&mut self, say: &Say) -> Option<Value> {

@@ -12,7 +12,7 @@ use crate::devices::line::Line;
 use crate::devices::{Hub, exchange, without_nulls};
 use crate::host::clock::within;
 use crate::net::Caller;
-use crate::net::http::{self, Reply, Request, Response};
+use crate::net::http::{self, Progress, Reply, Request, Response};
 use crate::present::spoken::Utterance;
 
 const TIME_FOR_TURN: Duration = Duration::from_secs(50);
@@ -47,9 +47,12 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Rep
         _ => approval(request, &line).await,
     };
     match served {
-        Ok((response, Carried { said, played })) => Reply::then(response, move || {
-            said.iter().for_each(|say| line.delivered(say));
-            played.iter().for_each(|(playback, say, length)| playback.report(say, Instant::now() + *length, &line));
+        Ok((response, Carried { said, played })) => Reply::then(response, move |progress| match progress {
+            Progress::Written => {
+                line.written_last(&said);
+                played.iter().for_each(|(playback, say, length)| playback.report(say, Instant::now() + *length, &line));
+            }
+            Progress::Received => line.all_received(),
         }),
         Err((status, error)) => Reply::Http(http::json(status, &json!({"error": error}))),
     }

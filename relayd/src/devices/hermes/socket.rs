@@ -16,7 +16,7 @@ use crate::devices::line::Line;
 use crate::devices::{Hub, Identity, photo};
 use crate::net::http::{Reply, Request};
 use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
-use crate::net::{Caller, Channel, Closed, Text};
+use crate::net::{Caller, Channel, Closed, Incoming};
 use crate::present::spoken::{Medium, Voice};
 use crate::present::text;
 
@@ -38,6 +38,7 @@ pub const VERSION_0: Manner = Manner {
     // Its pushes are held meanwhile, which the protocol allows for 120 s.
     patience: Some(Duration::from_secs(115)),
     confuses_pushes: true,
+    interrupts_itself: true,
     has_camera: true,
     ..Manner::BRIEF
 };
@@ -93,7 +94,7 @@ struct Audio {
 
 enum Happening {
     Said(Option<Say>),
-    Heard(Result<Text, Closed>),
+    Heard(Result<Incoming, Closed>),
     Recognised(String, Result<Heard, String>),
     Synthesised(Say, Option<Spoken>),
     Silence,
@@ -110,7 +111,7 @@ impl<H: Hub> Client<H> {
         loop {
             let said = async { Happening::Said(self.line.next().await) };
             let voiced = future::or(next(&mut self.audio.recognising), next(&mut self.audio.synthesising));
-            let heard = async { Happening::Heard(self.socket.text().await) };
+            let heard = async { Happening::Heard(self.socket.next().await) };
             let waited = async {
                 (&mut silence).await;
                 silence = Timer::after(PING_INTERVAL);
@@ -121,15 +122,20 @@ impl<H: Hub> Client<H> {
                 Happening::Said(Some(Say::Replaced)) => return Ok(REPLACED),
                 Happening::Said(None) => return Ok(GOING_AWAY),
                 Happening::Said(Some(say)) => self.say(say).await?,
-                Happening::Heard(text) => {
-                    let frame = crate::json::parse(text?.as_bytes()).unwrap_or_default();
-                    self.hear(frame).await?;
+                Happening::Heard(incoming) => {
+                    match incoming? {
+                        Incoming::Text(text) => {
+                            self.hear(crate::json::parse(text.as_bytes()).unwrap_or_default()).await?
+                        }
+                        Incoming::Pong(mark) => self.line.take_pong(mark),
+                        Incoming::Binary(_) => {}
+                    }
                     future::yield_now().await;
                 }
                 Happening::Recognised(turn, heard) => self.ask(&turn, heard).await?,
                 Happening::Synthesised(say, spoken) => self.play(&say, spoken).await?,
                 Happening::Silence if self.version.is_none() => self.assume_version_0(),
-                Happening::Silence => self.socket.ping().await?,
+                Happening::Silence => self.socket.keep_alive().await?,
             }
         }
     }
@@ -251,7 +257,7 @@ impl<H: Hub> Client<H> {
                 _ = open.insert(id.clone(), *ticket)
             }
             (Say::Push { .. }, Some(_)) => {}
-            _ => self.line.delivered(&say),
+            _ => self.line.written_to(&mut self.socket, &say).await?,
         }
         if let Some(playback) = playback.filter(|_| self.audio.synthesising.len() < MOST_UNSPOKEN) {
             let hub = self.line.hub.clone();

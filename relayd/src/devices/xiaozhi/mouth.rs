@@ -43,6 +43,7 @@ impl<H: Hub> Speakerbox<H> {
         }
         if let Some(ends) = self.unless_cut_off(&say, Timer::at(played_by)).await? {
             self.line.playing(&say, ends);
+            self.line.ping_after(&mut self.socket, &say).await?;
         }
         Ok(())
     }

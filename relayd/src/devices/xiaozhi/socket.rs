@@ -16,8 +16,8 @@ use crate::devices::{Hub, admit};
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::net::http::{self, Reply, Request};
-use crate::net::websocket::{self, GOING_AWAY, Goodbye, Incoming, REPLACED, UNAUTHORIZED, WebSocket};
-use crate::net::{Caller, Channel, Closed};
+use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
+use crate::net::{Caller, Channel, Closed, Incoming};
 use crate::present::spoken::Medium;
 use crate::store::devices::App;
 use crate::voice::{Fault, opus};
@@ -193,6 +193,10 @@ impl<H: Hub> Speakerbox<H> {
     async fn hear(&mut self, frame: Incoming) -> Result<(), End> {
         let frame: Value = match frame {
             Incoming::Text(text) => serde_json::from_str(&text).unwrap_or_default(),
+            Incoming::Pong(mark) => {
+                self.line.take_pong(mark);
+                return Ok(());
+            }
             Incoming::Binary(frame) => {
                 let is_taken = self.framing.unwrap(&frame).is_none_or(|packet| self.microphone.add(packet));
                 return if is_taken { Ok(()) } else { Err(End(Some(TOO_MUCH))) };
