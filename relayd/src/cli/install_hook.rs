@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::claude::settings::paste::{self, Entries};
 use crate::claude::settings::{self, ClaudeCode, Installed};
 use crate::store::Folders;
 
@@ -13,13 +14,18 @@ use crate::store::Folders;
 /// The rest of the file stays as it is, byte for byte. After an update of Claude Code, the
 /// service adds the events that the new version knows.
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  clv install-hook\n  clv install-hook .claude/settings.local.json")]
+#[command(
+    after_help = "Examples:\n  clv install-hook\n  clv install-hook .claude/settings.local.json\n  clv install-hook --print"
+)]
 pub struct Args {
     /// The settings file [default: settings.json in $CLAUDE_CONFIG_DIR, or else in ~/.claude]
     path: Option<PathBuf>,
     /// Other machines or containers read this file too. It is remembered until `clv uninstall-hook`
     #[arg(long)]
     shared: bool,
+    /// Print the entries to paste, and change no settings file: for a read-only one, as under Nix
+    #[arg(long, conflicts_with = "json")]
+    print: bool,
     /// Print the outcome as JSON
     #[arg(long)]
     json: bool,
@@ -27,12 +33,36 @@ pub struct Args {
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
     let path = args.path.unwrap_or_else(|| settings::default_path(folders));
+    if args.print {
+        return print(&paste::entries(folders, &path)?);
+    }
     let installed = if args.shared { settings::install_shared } else { settings::install }(folders, &path)?;
     let mut out = io::stdout();
     if args.json {
         writeln!(out, "{}", serde_json::to_string(&installed)?)?;
     } else {
         describe(&installed, &mut out)?;
+    }
+    Ok(())
+}
+
+/// Only the JSON goes to stdout, so that it can be redirected into a file.
+fn print(Entries { settings, claude_code, left_out }: &Entries) -> Result<()> {
+    writeln!(io::stdout(), "{settings:#}")?;
+    let mut notes = io::stderr();
+    writeln!(notes, "Add these to \"hooks\" in whatever generates your settings, then run `clv setup`.")?;
+    match claude_code {
+        _ if left_out.is_empty() => {}
+        Some(ClaudeCode { version, .. }) => writeln!(
+            notes,
+            "Left out for Claude Code {version}: {}. Print them again once it is updated.",
+            left_out.join(", ")
+        )?,
+        None => writeln!(
+            notes,
+            "Claude Code's version is unknown, so these are only the long-standing events.\n\
+             Print them again once `claude --version` works."
+        )?,
     }
     Ok(())
 }

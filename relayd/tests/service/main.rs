@@ -6,6 +6,7 @@ mod machine;
 mod managers;
 mod mcp;
 mod node_relay;
+mod read_only;
 mod registration;
 mod setup;
 mod upkeep;

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::file::ReadOnly;
 use super::{Asker, config_folder, default_path, inspect, oldest_reader, registered_files, removed_by_user, version};
 use crate::store::Folders;
 
@@ -32,8 +33,13 @@ pub fn register(folders: &Folders) -> Outcome {
     }
     let mut outcome = Outcome::default();
     for path in files {
-        if let Err(error) = register_in(folders, &path, &mut outcome) {
-            log::warn!("cannot register the hook; `clv setup` tries again: {error:#}");
+        match register_in(folders, &path, &mut outcome) {
+            Ok(()) => {}
+            // No warning, which would outlast the paste. `clv doctor` finds whatever the file lacks.
+            Err(error) if error.is::<ReadOnly>() => {
+                log::info!("{} is read-only; `clv install-hook --print` gives the entries to paste", path.display());
+            }
+            Err(error) => log::warn!("cannot register the hook; `clv setup` tries again: {error:#}"),
         }
     }
     outcome

@@ -1,11 +1,14 @@
 //! A settings file on disk. Its link, mode, owner and byte order mark all survive a change.
 
+use std::fmt;
 use std::fs::{self, Metadata};
 use std::io::ErrorKind;
 use std::os::unix::fs::{MetadataExt, chown};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustix::fs::{Access, access};
+use rustix::io::Errno;
 
 use super::splice;
 use crate::store::atomic;
@@ -14,6 +17,23 @@ const BOM: &str = "\u{feff}";
 const LARGEST_MIB: u64 = 8;
 const MOST_LINKS: usize = 40;
 const ATTEMPTS: usize = 5;
+
+#[derive(Debug)]
+pub struct ReadOnly;
+
+impl fmt::Display for ReadOnly {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("it or its folder is read-only; run `chmod u+w` on that, or change whatever generates it")
+    }
+}
+
+/// By its mode too, which root could ignore. The folder counts, as a change is a rename.
+pub fn is_read_only(path: &Path) -> bool {
+    resolve(path).ancestors().take(2).any(|part| {
+        fs::metadata(part).is_ok_and(|found| found.permissions().readonly())
+            || matches!(access(part, Access::WRITE_OK), Err(Errno::ACCESS | Errno::PERM | Errno::ROFS))
+    })
+}
 
 /// Where writing to `path` lands, whether or not anything is there yet.
 pub fn resolve(path: &Path) -> PathBuf {
@@ -44,10 +64,7 @@ pub fn rewrite(path: &Path, mut change: impl FnMut(Option<&str>) -> Result<Optio
         if new.as_deref() == old {
             return Ok(false);
         }
-        ensure!(
-            before.as_ref().is_none_or(|before| !before.metadata.permissions().readonly()),
-            "it is read-only; run `chmod u+w` on it, or change whatever generates it"
-        );
+        ensure!(!is_read_only(&target), ReadOnly);
         let draft = new.map(|text| draft(&target, &text, before.as_ref())).transpose()?;
         if read(&target)?.as_deref() == old {
             match draft {

@@ -10,6 +10,7 @@ mod hook_copy;
 mod item;
 mod ledger;
 pub mod mcp;
+pub mod paste;
 #[cfg(test)]
 mod properties;
 mod splice;
@@ -19,7 +20,7 @@ mod version;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clv_hook::wire::variable;
 use serde::Serialize;
 
@@ -102,7 +103,12 @@ pub fn install_shared(folders: &Folders, path: &Path) -> Result<Installed> {
 fn install_for(asker: Asker, folders: &Folders, path: &Path) -> Result<Installed> {
     let path = absolute(path)?;
     inspect(&path)?;
-    register(folders, &path, oldest_reader(folders, &path)?, asker)
+    match register(folders, &path, oldest_reader(folders, &path)?, asker) {
+        Err(error) if error.is::<file::ReadOnly>() => {
+            bail!("{error:#}: `clv install-hook --print` gives the entries to paste")
+        }
+        outcome => outcome,
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,7 +119,8 @@ enum Asker {
 
 fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, asker: Asker) -> Result<Installed> {
     let path = absolute(path)?;
-    let Registration { all_hooks_disabled, .. } = inspect(&path)?;
+    let Registration { all_hooks_disabled, hooks } = inspect(&path)?;
+    let is_pasted = file::is_read_only(&path) && hooks.iter().any(|hook| hook.form == paste::FORM);
     let version = claude_code.as_ref().map(|found| found.version);
     let (mut known, unknown) = events::split(version);
     hook_copy::update(folders)?;
@@ -123,7 +130,7 @@ fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, ask
         let record = ledger.find_or_add(&path);
         record.shared |= asker == Asker::User { shares: true };
         let shared = record.shared || is_shared(folders, &path) || is_shared(folders, &record.path);
-        let form = Form::choose(folders, version, shared);
+        let form = if is_pasted { paste::FORM } else { Form::choose(folders, version, shared) };
         let mut declined = Vec::new();
         if asker == Asker::Service {
             let found = inspect(&path)?;
