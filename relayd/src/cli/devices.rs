@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Serialize, Serializer};
 
 use super::output::{self, BOLD, say};
-use super::running;
+use super::{running, test_card};
 use crate::daemon::control::Status;
 use crate::host::clock::unix_time;
 use crate::store::devices::{App, Awaited, Device, Devices, LastSeen};
@@ -16,13 +16,16 @@ use crate::store::{Document, Folders};
 pub const NONE_PAIRED: &str = "none paired; run `clv pair NAME`, or `clv try` to use this terminal";
 pub const LOCKED_OUT: &str = "every device is locked out";
 
-/// List the paired devices
+/// List the paired devices, or send them a test card
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  clv devices\n  clv devices --json")]
+#[command(after_help = "Examples:\n  clv devices\n  clv devices --json\n  clv devices --test")]
 pub struct Args {
     /// Print a JSON array
     #[arg(long)]
     json: bool,
+    /// Send a card that runs nothing, and wait two minutes for its answer. Exits 1 if none comes
+    #[arg(long, conflicts_with = "json")]
+    test: bool,
 }
 
 #[derive(Serialize)]
@@ -68,6 +71,9 @@ impl Serialize for Moment {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
+    if args.test {
+        return test_card::run(folders);
+    }
     let daemon = running::status(folders).unwrap_or_else(|error| {
         output::warn(format_args!("cannot tell who is connected: {error:#}"));
         None

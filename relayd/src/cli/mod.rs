@@ -1,5 +1,6 @@
 //! The command line: one file per subcommand.
 
+mod alerts;
 mod apps;
 mod certificate;
 mod choose;
@@ -27,11 +28,13 @@ mod service;
 mod setup;
 mod start;
 mod status;
+mod test_card;
 mod try_device;
 mod uninstall;
 mod uninstall_hook;
 mod variables;
 mod voice;
+mod waiting;
 mod whereabouts;
 
 use std::io;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::Serialize;
 
+use super::alerts::Alerts;
 use super::devices::{self, Listed};
 use super::output::{self, BOLD, CAUTION, say};
 use super::{certificate, running, whereabouts};
@@ -18,7 +19,7 @@ use crate::store::devices::{Awaited, Devices};
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
 
-/// Show the daemon, the hook, devices, sessions and open prompts
+/// Show the daemon, the hook, devices, alerts, sessions and open prompts
 ///
 /// Exits 0 only when the daemon answers.
 #[derive(clap::Args)]
@@ -35,6 +36,7 @@ struct Report {
     daemon: Option<Daemon>,
     hook: Hook,
     pause: Option<Pause>,
+    alerts: Alerts,
     devices: Vec<Listed>,
     locked_out: bool,
     awaited: Vec<Uninformed>,
@@ -124,6 +126,8 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
         let found = certificate::fingerprint(status.tls.take(), &daemons_folders);
         found.inspect_err(|error| problems.push(format!("{error:#}"))).ok()?
     });
+    let pause = Pause::load(&daemons_folders).ok().filter(Pause::is_in_force);
+    let alerts = Alerts::find(status.as_ref(), pause.is_some(), &daemons_folders);
     let (sessions, prompts) =
         status.as_mut().map(|it| (take(&mut it.sessions), take(&mut it.prompts))).unwrap_or_default();
     let daemon =
@@ -140,8 +144,7 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
             tailscale: ways.tailscale,
             sleep,
         });
-    let pause = Pause::load(&daemons_folders).ok().filter(Pause::is_in_force);
-    Report { daemon, hook, pause, devices, locked_out, awaited, sessions, prompts, problems }
+    Report { daemon, hook, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems }
 }
 
 fn inspect_hook(folders: &Folders, problems: &mut Vec<String>) -> Hook {
@@ -161,7 +164,7 @@ fn inspect_hook(folders: &Folders, problems: &mut Vec<String>) -> Hook {
 }
 
 fn show(report: &Report) -> Result<()> {
-    let Report { daemon, hook, pause, devices, locked_out, awaited, sessions, prompts, problems } = report;
+    let Report { daemon, hook, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems } = report;
     let hook = match hook.installed {
         true => format!("registered in {}", hook.settings.display()),
         false => format!("not registered in {}; run `clv install-hook`", hook.settings.display()),
@@ -182,6 +185,7 @@ fn show(report: &Report) -> Result<()> {
     pause.iter().try_for_each(|&pause| section("Paused", vec![super::pause::describe(pause)], ""))?;
     let if_none = if *locked_out { "unknown" } else { devices::NONE_PAIRED };
     section("Devices", output::table(devices.iter().map(device)), if_none)?;
+    section("Alerts", vec![alerts.text.clone()], "")?;
     if !awaited.is_empty() {
         let waiting =
             |it: &Uninformed| format!("{} has yet to learn of it; we listen for it until {}", it.name, it.until);

@@ -12,6 +12,7 @@ use smol::{Async, Task};
 
 use super::Daemon;
 use super::control::{Guest, PromptStatus, Request, SessionStatus, Status};
+use super::test_card::TestCard;
 use crate::host::random::random_token;
 use crate::host::warnings;
 use crate::present::{text, words};
@@ -33,6 +34,13 @@ impl Drop for Stay {
     }
 }
 
+/// What ends with one connection.
+#[derive(Default)]
+struct Scoped {
+    stay: Option<Stay>,
+    test_card: Option<TestCard>,
+}
+
 impl Daemon {
     pub(super) async fn serve_commands(&'static self, socket: Async<UnixStream>) -> io::Result<()> {
         self.notice_clock();
@@ -42,19 +50,19 @@ impl Daemon {
     }
 
     async fn answer_each(&'static self, socket: Async<UnixStream>) -> io::Result<()> {
-        let (mut reader, mut stay) = (BufReader::new(&socket), None);
+        let (mut reader, mut scoped) = (BufReader::new(&socket), Scoped::default());
         loop {
             let mut line = String::new();
             (&mut reader).take(LONGEST_REQUEST).read_line(&mut line).await?;
             if !line.ends_with('\n') {
                 return Ok(());
             }
-            let reply = self.answer(&line, &mut stay).await.map_err(|error| format!("{error:#}"));
+            let reply = self.answer(&line, &mut scoped).await.map_err(|error| format!("{error:#}"));
             (&socket).write_all((serde_json::to_string(&reply)? + "\n").as_bytes()).await?;
         }
     }
 
-    async fn answer(&'static self, line: &str, stay: &mut Option<Stay>) -> Result<Value> {
+    async fn answer(&'static self, line: &str, scoped: &mut Scoped) -> Result<Value> {
         match serde_json::from_str(line).context("the daemon is another version of clv; restart it")? {
             Request::Status => self.reload_access_if_changed(),
             Request::Reload { data } => {
@@ -78,11 +86,15 @@ impl Daemon {
             Request::Errand { errand } => {
                 return Ok(to_value(self.run_errand(errand).await.map_err(anyhow::Error::msg)?)?);
             }
+            Request::TestCard => {
+                let card = scoped.test_card.take().map_or_else(|| TestCard::show(self), Ok)?;
+                return Ok(to_value(scoped.test_card.insert(card).answer())?);
+            }
             Request::Guest { app } => {
                 let (address, _listener) = self.serve_devices(Async::<TcpListener>::bind((Ipv4Addr::LOCALHOST, 0))?)?;
                 let token = random_token();
                 self.set_guest(&token, Some(app));
-                *stay = Some(Stay { daemon: self, token: token.clone(), _listener });
+                scoped.stay = Some(Stay { daemon: self, token: token.clone(), _listener });
                 return Ok(to_value(Guest { token, port: address.port() })?);
             }
         }
@@ -115,6 +127,7 @@ impl Daemon {
             host: self.advertised_host(),
             port: port.number,
             ways: self.ways(),
+            stays_at_desk: relay.user_stays_at_desk(),
             sleep: self.awake.borrow().in_effect(),
             awake_refusal: self.awake.borrow().refusal.clone(),
             web_url: self.web_url(),

@@ -50,6 +50,8 @@ pub enum Request {
     ReloadOutbox,
     /// Answered by the names of the devices that did it, and the photo if it was for one.
     Errand { errand: Errand },
+    /// Shows a test card for as long as this connection stays open. Answered at once, by the [`TestAnswer`] so far.
+    TestCard,
     /// A follow-up for the session with that id. Answered by a [`crate::relay::Receipt`].
     Send { session: String, text: String },
 }
@@ -73,6 +75,9 @@ pub struct Status {
     /// `None` with the self-signed certificate.
     pub tls: Option<TlsFiles>,
     pub away: bool,
+    /// `clv here` is in force, which silences alerts.
+    #[serde(default)]
+    pub stays_at_desk: bool,
     pub sleep: Wakefulness,
     /// Why the system last would not stay awake.
     pub awake_refusal: Option<String>,
@@ -130,6 +135,18 @@ pub struct Guest {
     pub port: u16,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TestAnswer {
+    Awaited,
+    Given {
+        allowed: bool,
+        device: Option<String>,
+    },
+    /// A device left it to the terminal, or the last one was revoked.
+    Withdrawn,
+}
+
 pub struct Client(BufReader<UnixStream>);
 
 impl Client {
@@ -174,7 +191,8 @@ impl Client {
         };
         self.0.get_ref().set_read_timeout(Some(patience))?;
         let mut line = serde_json::to_string(request)? + "\n";
-        self.0.get_mut().write_all(line.as_bytes()).context(FROZEN)?;
+        // Without its cause, as a broken pipe would pass for a closed stdout, which is no failure.
+        self.0.get_mut().write_all(line.as_bytes()).map_err(|_| anyhow!(FROZEN))?;
         line.clear();
         self.0.read_line(&mut line).map_err(|_| anyhow!(FROZEN))?;
         let reply: Result<Reply, String> =

@@ -84,6 +84,9 @@ impl Daemon {
                 self.claude.borrow_mut().forget_prompt(&prompt);
                 self.let_hook_go(&prompt);
             }
+            Effect::Record { prompt, outcome, .. } if self.is_test_card(&prompt) => {
+                self.note_test_answer(&prompt, &outcome)
+            }
             Effect::Record { prompt, project, outcome, waited } => self.record(&prompt, project, &outcome, waited),
             Effect::RecordOverruled(prompt) => self.record_overruled(prompt),
             Effect::Named(session, name) => self.note_identity(&session, Some(name)),

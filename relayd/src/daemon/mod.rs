@@ -32,6 +32,7 @@ mod sockets;
 mod stored;
 mod subscriptions;
 mod talk;
+mod test_card;
 pub mod upkeep;
 pub mod ways;
 
@@ -96,6 +97,7 @@ struct Daemon {
     wake_ringer: Nudge,
     wake_sweeper: Nudge,
     talk: RefCell<talk::Talk>,
+    test_cards: RefCell<test_card::Answers>,
     wake_upkeep: Nudge,
     wake_saver: Nudge,
     wake_device_saver: Nudge,
@@ -174,6 +176,7 @@ pub fn run(
     };
     // `smol::block_on` would take turns with the reactor's thread, at more context switches.
     let next = future::block_on(daemon.executor.run(future::or(stopped, future::or(outdated, cut_off))));
+    daemon.end_test_sessions();
     future::block_on(daemon.hang_up());
     future::block_on(daemon.close_port());
     daemon.record_held_prompts();
@@ -220,6 +223,7 @@ impl Daemon {
             wake_ringer: Nudge::default(),
             wake_sweeper: Nudge::default(),
             talk: RefCell::default(),
+            test_cards: RefCell::default(),
             wake_upkeep: Nudge::default(),
             wake_saver: Nudge::default(),
             wake_device_saver: Nudge::default(),

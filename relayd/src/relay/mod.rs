@@ -123,6 +123,11 @@ impl Relay {
         self.presence.is_at_desk(now)
     }
 
+    /// They have said so, with `clv here`.
+    pub fn user_stays_at_desk(&self) -> bool {
+        self.presence.stays_at_desk()
+    }
+
     fn refresh_cards(&mut self, now: Instant) {
         let prompts = self.held.iter().map(|held| Subject::Prompt(&held.prompt));
         let mut notices: Vec<_> = self.sessions.values().filter_map(|it| Some((&it.id, it.notices.first()?))).collect();

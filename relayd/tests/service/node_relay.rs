@@ -32,8 +32,12 @@ fn the_glasses_carry_on_once_the_relay_has_stopped() {
     drop((port, socket));
     screen.wait_for("Alert you through ntfy?");
     screen.press("\n");
+    screen.wait_for("A test card");
+    let mut glasses = Device::glasses(&pairing);
+    let card = glasses.card();
+    glasses.answer(&card, "deny");
     assert!(screen.finish().success(), "{}", screen.printed());
-    Device::glasses(&pairing);
+    assert_says(&screen.printed(), &["rokid denied the test card"]);
     assert!(!screen.printed().contains(&pairing.token) && !screen.printed().contains("Pair a phone"));
 }
 

@@ -37,7 +37,7 @@ fn sudo_is_refused_where_it_makes_the_user_root() {
 }
 
 #[test]
-fn on_a_terminal_it_pairs_and_waits_for_the_device() {
+fn on_a_terminal_it_pairs_waits_for_the_device_and_tests_it() {
     let machine = Machine::new();
     let mut screen = Screen::run(machine.command(&["setup"]));
     screen.wait_for("Alert you through ntfy?");
@@ -47,8 +47,12 @@ fn on_a_terminal_it_pairs_and_waits_for_the_device() {
     screen.wait_for("Waiting for");
     let token = screen.printed().split("token=").nth(1).unwrap()[..32].to_owned();
     let port = machine.home.json(&["status"])["daemon"]["port"].as_u64().unwrap() as u16;
-    let _phone = Device::client(&Pairing { token: token.clone(), port });
+    let mut phone = Device::client(&Pairing { token: token.clone(), port });
     screen.wait_for("Connected.");
+    let card = phone.card();
+    phone.press(&card, "allow");
+    screen.wait_for("phone allowed the test card");
+    screen.wait_for("Ask me a multiple-choice question");
     assert!(screen.finish().success());
     let log = machine.run(&["service", "logs"]);
     assert!(log.contains("phone connected") && !log.contains(&token), "{log}");
@@ -61,7 +65,14 @@ fn a_device_that_stays_away_gets_the_likely_causes() {
     screen.wait_for("Press Enter");
     screen.press("\n");
     assert!(screen.finish().success());
-    assert_says(&screen.printed(), &["another Wi-Fi", "firewall", "Local Network"]);
+    assert_says(&screen.printed(), &["another Wi-Fi", "firewall", "Local Network", "Sent no test card"]);
+
+    assert_says(&machine.run(&["setup"]), &["Sent no test card", "clv devices --test"]);
+    let mut screen = Screen::run(machine.command(&["setup"]));
+    screen.wait_for("press Enter here");
+    screen.press("\n");
+    assert!(screen.finish().success());
+    assert_says(&screen.printed(), &["no answer came to the test card", "clv doctor"]);
 }
 
 #[test]

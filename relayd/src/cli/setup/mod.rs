@@ -8,20 +8,19 @@ mod push;
 mod service;
 
 use std::io::{self, IsTerminal, Write};
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::output::say;
 use super::route::{self, Route};
+use super::waiting::wait_for;
 use super::{guard, install_hook};
 use crate::claude::settings::{self, Installed};
 use crate::net::addresses;
 use crate::store::Folders;
 use crate::store::config::Config;
 
-const STEPS: [fn(&mut Setup) -> Result<()>; 9] = [
+const STEPS: [fn(&mut Setup) -> Result<()>; 10] = [
     address::save,
     node_relay::offer_import,
     push::offer_tailscale,
@@ -31,9 +30,10 @@ const STEPS: [fn(&mut Setup) -> Result<()>; 9] = [
     push::offer_ntfy,
     pairing::offer,
     push::test,
+    pairing::test,
 ];
 
-/// Register the hook, install and start the service, and pair a first device
+/// Register the hook, install and start the service, and pair and test a first device
 ///
 /// It says what it changed, and is safe to repeat. Without a terminal it asks nothing.
 #[derive(clap::Args)]
@@ -74,6 +74,8 @@ struct Setup<'a> {
     has_glasses_to_import: bool,
     /// It is the first time, nothing can alert the user yet, and they are there to be asked.
     offers_alerts: bool,
+    /// The device that was just paired has not connected, and the user has been told why that may be.
+    is_device_missing: bool,
 }
 
 pub fn run(Args { dry_run, yes, mcp, host, port, route }: Args, folders: &Folders) -> Result<()> {
@@ -93,6 +95,7 @@ pub fn run(Args { dry_run, yes, mcp, host, port, route }: Args, folders: &Folder
         needs_restart: false,
         has_glasses_to_import: false,
         offers_alerts: false,
+        is_device_missing: false,
     };
     STEPS.iter().try_for_each(|step| step(&mut setup))
 }
@@ -122,23 +125,6 @@ fn ask(question: &str, default: bool) -> Result<bool> {
             _ => {}
         }
     }
-}
-
-/// Says whether `is_done` came true before the user pressed Enter, or our patience ran out.
-fn wait_for(is_done: impl Fn() -> bool) -> Result<bool> {
-    const PATIENCE: Duration = Duration::from_secs(120);
-    const GLANCE: Timespec = Timespec { tv_sec: 0, tv_nsec: 200_000_000 };
-    let deadline = Instant::now() + PATIENCE;
-    while Instant::now() < deadline {
-        if is_done() {
-            return Ok(true);
-        }
-        if poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&GLANCE)).is_ok_and(|ready| ready > 0) {
-            io::stdin().read_line(&mut String::new())?;
-            break;
-        }
-    }
-    Ok(false)
 }
 
 fn register_hook(setup: &mut Setup) -> Result<()> {

@@ -1,15 +1,17 @@
-//! Offers to pair a first device, and waits for it to connect.
+//! Offers to pair a first device, waits for it to connect, and tests it.
 
 use anyhow::Result;
 use clap::Parser;
 
 use super::{Setup, wait_for};
-use crate::cli::output::{GOOD, say};
-use crate::cli::{guard, pair, running};
+use crate::cli::output::{self, GOOD, say};
+use crate::cli::{guard, pair, running, test_card};
 use crate::store::Document;
 use crate::store::devices::Devices;
 
 const NAME: &str = "phone";
+/// A question reaches us in every permission mode.
+const FIRST_STEP: &str = "Ask me a multiple-choice question";
 const FOR_ROKID: &str = "Rokid glasses have an app of their own: `clv pair glasses --app rokid`.";
 
 /// Gives `clv pair`'s defaults.
@@ -44,16 +46,37 @@ pub fn offer(setup: &mut Setup) -> Result<()> {
     wait_for_device(setup, NAME)
 }
 
+/// A card that goes unanswered is no reason to call the setup failed.
+pub fn test(setup: &mut Setup) -> Result<()> {
+    if setup.dry_run {
+        return say("Would end with a test card on your device.");
+    }
+    if Devices::load(setup.folders)?.devices.is_empty() {
+        return Ok(());
+    }
+    if !setup.has_terminal || setup.is_device_missing || guard::is_run_by_agent() {
+        return say("Sent no test card. Once your device is at hand, `clv devices --test` sends one.");
+    }
+    match test_card::run(setup.folders) {
+        Ok(()) => say(format_args!("Now run `claude`, and say \"{FIRST_STEP}\".")),
+        Err(error) => {
+            output::warn(format_args!("{error:#}"));
+            Ok(())
+        }
+    }
+}
+
 /// Only on a terminal: elsewhere, nobody is there to connect it.
-fn wait_for_device(setup: &Setup, name: &str) -> Result<()> {
+fn wait_for_device(setup: &mut Setup, name: &str) -> Result<()> {
     if !setup.has_terminal {
         return Ok(());
     }
     say(format_args!("Waiting for {name} to connect. Press Enter if it does not."))?;
     let connected = || running::status(setup.folders).ok().flatten().map(|status| status.connected).unwrap_or_default();
     if wait_for(|| connected().iter().any(|it| it == name))? {
-        return say(format_args!("{GOOD}Connected.{GOOD:#} Run `claude` as usual."));
+        return say(format_args!("{GOOD}Connected.{GOOD:#}"));
     }
+    setup.is_device_missing = true;
     explain_silence(setup, name)
 }
 
