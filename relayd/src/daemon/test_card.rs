@@ -79,7 +79,8 @@ impl Daemon {
 /// A permission, as every kind of device can answer one, and short enough for one page on the smallest.
 fn prompt(session: SessionId) -> Prompt {
     let note = Argument { name: "note".into(), value: "either answer runs nothing".into() };
-    let call = ToolCall { tool: TOOL.into(), action: Action::Other, arguments: vec![note], reason: None };
+    let call =
+        ToolCall { tool: TOOL.into(), action: Action::Other, arguments: vec![note], reason: None, warning: None };
     Prompt {
         id: random_token().into(),
         session,
@@ -88,8 +89,10 @@ fn prompt(session: SessionId) -> Prompt {
         input: call.arguments.iter().map(|it| (it.name.clone(), it.value.clone().into())).collect(),
         ask: Ask::Permission { call, always: Vec::new() },
         // No terminal has this dialog, so none is said to need the user once the card has gone.
-        dialog: Dialog::Absent { opted_in: true },
+        dialog: Dialog::Absent,
         agent_name: None,
+        task: None,
+        time_limit: None,
         tool: TOOL.into(),
         size: 0,
     }

@@ -221,7 +221,10 @@ fn a_deny_that_stops_the_turn_is_not_sent_after_the_faintest_sign_of_an_answer()
     let prompt = world.ask("other", None, Dialog::Shown, 1, 0);
     world.session("other", SessionEvent::DialogOpen(Some(false)));
     world.answer(&prompt, Answer::Deny { message: None, stop: true });
-    assert_eq!((world.fate(&prompt), world.phone.refusal), (Fate::Passed, Some("That prompt is no longer open.".into())));
+    assert_eq!(
+        (world.fate(&prompt), world.phone.refusal),
+        (Fate::Passed, Some("That prompt is no longer open.".into()))
+    );
 }
 
 #[test]
