@@ -1,10 +1,12 @@
 """Text from a device or a shell reaches the session through Claude Code's inbox, or the sender learns why not."""
 
 import json
+import time
 
 import pytest
 from harness.calls import LongCommand
 from harness.model import text
+from harness.terminal import READING_TIME
 
 
 @pytest.fixture(params=["client", "shell"])
@@ -41,6 +43,37 @@ def test_delivered(machine, home, model, client, terminal, send):
     assert model.times_heard("And the docs") == 1
 
     machine.client("latecomer").expect(*client.story())
+
+
+def test_a_receipt_follows_its_message_behind_a_panel(model, client, terminal):
+    terminal.command("/status")
+    client.session(state="needs_terminal")
+    assert client.follow_up("Go on")["status"] == "held"
+    assert model.times_heard("Go on") == 0
+    terminal.press("Escape")
+    client.wait_for_message("send_status", state="taken")
+    model.wait_to_hear("Go on")
+    assert client.messages("send_status")[0]["state"] == "held"
+
+
+def test_a_receipt_follows_its_message_through_approval(machine, home, model, client):
+    home.env["IS_SANDBOX"] = "1"
+    home.configure(skipDangerousModePermissionPrompt=True, permissions={"defaultMode": "bypassPermissions"})
+    terminal = machine.terminal()
+    terminal.wait_until_idle()
+    declined = client.follow_up("Unwelcome words")
+    terminal.dismiss("Unwelcome words")
+    client.wait_for_message("send_status", id=declined["id"], state="dropped")
+
+    approved = client.follow_up("Welcome words")
+    terminal.wait_for_text(" Welcome words\n")
+    time.sleep(READING_TIME)
+    terminal.press("Down")
+    terminal.wait_for_text("❯ Deliver")
+    terminal.press("Enter")
+    client.wait_for_message("send_status", id=approved["id"], state="taken")
+    model.wait_to_hear("Welcome words")
+    assert client.messages("send_status", id=approved["id"])[0]["state"] == "held"
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ def test_print_mode_is_not_held(home, model, glasses):
     assert home.run("claude", "-p", "Go ahead").stdout == "Done.\n"
     assert not model.succeeded(call)
     assert glasses.messages("permission_request") == []
+    assert [listing for listing in glasses.messages("session_list") if listing["sessions"]] == []
 
 
 def test_print_mode_is_held_when_it_asks_to_be(home, model, glasses):

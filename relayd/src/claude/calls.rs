@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use super::files;
 use super::hook_input::Input;
+use super::{files, tools};
 use crate::relay::{AgentId, CallId, PromptId};
 
 /// Any event may be missing, so a call may never be seen to end.
@@ -62,7 +62,10 @@ pub struct Finished {
 impl Signature {
     pub fn new(agent: &Option<AgentId>, tool: &str, input: &Input) -> Self {
         let mut hasher = DefaultHasher::new();
-        input.hash(&mut hasher);
+        // Claude Code adds the plan or the answers to their input as it goes, and every call of theirs asks.
+        if !tools::always_asks(tool) {
+            input.hash(&mut hasher);
+        }
         Self { agent: agent.clone(), tool: tool.to_owned(), input: hasher.finish() }
     }
 }

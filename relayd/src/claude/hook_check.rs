@@ -57,7 +57,7 @@ fn has_message_since(transcript: &Path, then: Timestamp) -> bool {
     let (mut tail, mut is_found) = (Tail::from(transcript.to_owned(), length.saturating_sub(MOST_SEARCHED)), false);
     let mut look = |bytes: &[u8]| {
         if let Some(line) = Line::parse(bytes).filter(Line::is_typed_message) {
-            is_found |= line.timestamp.and_then(|time| time.parse::<Timestamp>().ok()).is_some_and(|time| time >= then);
+            is_found |= line.time().is_some_and(|time| time >= then);
         }
     };
     while tail.position() < length && tail.read_slice(&mut look) == Progress::More {}

@@ -26,6 +26,8 @@ pub struct Environment {
     attended: Option<bool>,
     entry_point: Option<String>,
     is_background: bool,
+    /// Another tool sets at most the project's folder.
+    has_own_variables: bool,
     wants_hold: bool,
 }
 
@@ -74,6 +76,9 @@ impl Environment {
         Self {
             attended: text(variable::ATTENDED).map(|attended| attended != "0"),
             entry_point: text(variable::ENTRY_POINT).map(str::to_owned),
+            has_own_variables: [variable::ENTRY_POINT, variable::ATTENDED, variable::PID]
+                .into_iter()
+                .any(|it| text(it).is_some()),
             is_background: text(variable::JOB).is_some(),
             wants_hold: text(variable::HOLD) == Some("1"),
         }
@@ -83,7 +88,7 @@ impl Environment {
     /// the dozen.
     pub fn belongs_on_list(&self, payload: &Payload) -> bool {
         let is_claude_code =
-            self.entry_point.is_some() && payload.foreign_mark.is_none() && payload.cursor_version.is_none();
+            self.has_own_variables && payload.foreign_mark.is_none() && payload.cursor_version.is_none();
         is_claude_code && !self.is_script() || self.wants_hold
     }
 

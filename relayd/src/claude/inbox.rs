@@ -57,6 +57,8 @@ pub struct Inbox {
 struct Sent {
     text: String,
     last_step: Option<Tracking>,
+    /// The transcript has shown it in the queue.
+    is_queued: bool,
     steps: Sender<Tracking>,
 }
 
@@ -106,7 +108,7 @@ impl Inbox {
             auth.into_iter().chain([message]).map(|frame| frame.to_string() + "\n").collect::<String>().into_bytes();
 
         let (sender, steps) = channel::unbounded();
-        self.sent.push(Sent { text: self.last_sent.clone(), last_step: None, steps: sender });
+        let mut sent = Sent { text: self.last_sent.clone(), last_step: None, is_queued: false, steps: sender };
         self.receipts = self.receipts.take().or_else(|| transcript.map(|path| Tail::from_end(path.to_owned())));
         let refuses =
             |path: &PathBuf| files::read::<Settings>(path).is_some_and(|it| it.cross_session_inbound == "refuse");
@@ -116,8 +118,13 @@ impl Inbox {
                 Delivery::Refused.because("Your Claude Code settings refuse it: crossSessionInbound is \"refuse\"."),
             )
         } else {
+            // A session with no transcript yet would give no sign until the panel is closed.
+            if self.has_panel {
+                sent.advance(BEHIND_PANEL);
+            }
             (TIME_TO_CONFIRM, Delivery::Unconfirmed.because("The session did not confirm it. It may still arrive."))
         };
+        self.sent.push(sent);
         Ok(Letter { socket, bytes, steps, patience, otherwise })
     }
 
@@ -132,7 +139,7 @@ impl Inbox {
     pub fn note_screen(&mut self, has_panel: bool, has_dialog: Option<bool>) {
         self.has_panel = has_panel;
         let queued = self.queued();
-        for sent in self.sent.iter_mut().filter(|sent| matches!(sent.last_step, Some(QUEUED | BEHIND_PANEL))) {
+        for sent in self.sent.iter_mut().filter(|sent| sent.is_queued) {
             sent.advance(queued);
         }
         if let Some(has_dialog) = has_dialog {
@@ -189,15 +196,21 @@ impl Inbox {
     }
 
     fn on_line(&mut self, line: &Line) {
-        let is_queued = |sent: &Sent| matches!(sent.last_step, Some(QUEUED | BEHIND_PANEL));
         if let Some(text) = line.queue_operation("enqueue") {
-            self.advance_first(|sent| sent.text == text && !is_queued(sent), self.queued());
+            let queued = self.queued();
+            if let Some(sent) = self.sent.iter_mut().find(|sent| sent.text == text && !sent.is_queued) {
+                sent.is_queued = true;
+                sent.advance(queued);
+            }
         } else if let Some(notice) = line.held_notice() {
             let is_ours = notice.contains(&format!("pid {}]", std::process::id())) || !notice.contains("pid ");
             let step = if notice.contains("bypasses prompts") { AWAITS_APPROVAL } else { HELD_BY_SETTING };
-            self.advance_first(|sent| is_ours && sent.last_step.is_none(), step);
+            self.advance_first(
+                |sent| is_ours && !sent.is_queued && matches!(sent.last_step, None | Some(BEHIND_PANEL)),
+                step,
+            );
         } else if let Some(text) = line.taken_message() {
-            self.advance_first(|sent| is_queued(sent) && sent.text.trim() == text, TAKEN);
+            self.advance_first(|sent| sent.is_queued && sent.text.trim() == text, TAKEN);
         }
     }
 

@@ -34,6 +34,10 @@ pub fn call(tool: &str, input: &Input, origin: &Origin, project: Option<&Path>) 
     }
 }
 
+pub fn always_asks(tool: &str) -> bool {
+    matches!(tool, "AskUserQuestion" | "ExitPlanMode")
+}
+
 /// A call as one line of the session's story.
 pub fn piece(
     id: &str,

@@ -108,6 +108,7 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
             problems.push(format!("{}; {}", running::UNRECORDED_REVOKE, running::RECORD_REVOKE));
         }
         problems.extend(status.ways.problem.clone());
+        problems.extend(status.problems.iter().cloned());
         let paired = Devices::load(&daemons_folders).unwrap_or_default().devices;
         problems.extend(paired.iter().filter_map(|device| whereabouts::lost_address(device, status)));
         if status.version != env!("CARGO_PKG_VERSION") {

@@ -141,6 +141,7 @@ impl Daemon {
             sessions: relay.sessions().iter().map(session).collect(),
             prompts: relay.prompts().map(prompt).collect(),
             remotes: self.remote_statuses(),
+            problems: relay.problems().iter().map(|problem| problem.message.clone()).collect(),
             warnings: warnings::recent(),
         }
     }

@@ -96,6 +96,8 @@ pub struct Status {
     /// Those whose socket is open.
     pub remotes: Vec<RemoteStatus>,
     /// Newest first.
+    /// What keeps prompts from reaching the user.
+    pub problems: Vec<String>,
     pub warnings: Vec<Warning>,
 }
 

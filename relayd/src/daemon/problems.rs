@@ -33,7 +33,7 @@ impl Document for Announced {
 impl Daemon {
     pub(super) async fn watch_for_problems(&'static self) {
         let mut announced = Announced::load(&self.folders).unwrap_or_default().kinds;
-        let mut watcher = Watcher::default();
+        let mut watcher = Watcher::of_few_files();
         loop {
             watcher.watch_only(health::watched_files(&self.folders));
             let folders = self.folders.clone();

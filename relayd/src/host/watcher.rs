@@ -21,6 +21,8 @@ pub struct Watcher {
     /// Made on first use, as it costs a thread.
     system: Option<RecommendedWatcher>,
     kinds: EventKindMask,
+    /// A file that exists is watched by itself, and not through its folder.
+    is_direct: bool,
     events: (Sender<Change>, Receiver<Change>),
     files: BTreeSet<PathBuf>,
     /// Those of `files` that are folders. One counts as changed with any file in it that is not among `files`.
@@ -43,6 +45,7 @@ impl Default for Watcher {
         Self {
             system: None,
             kinds,
+            is_direct: false,
             events: channel::unbounded(),
             files: BTreeSet::new(),
             folders: BTreeSet::new(),
@@ -62,6 +65,11 @@ impl Watcher {
     /// Also hears of a change of mode or owner, which can make a file readable or not.
     pub fn with_permissions() -> Self {
         Self { kinds: EventKindMask::CORE, ..Self::default() }
+    }
+
+    /// For a few files in a busy folder, whose other files must not wake it. It misses a move of that folder.
+    pub fn of_few_files() -> Self {
+        Self { is_direct: true, ..Self::with_permissions() }
     }
 
     /// Watches from the call on, not from the first poll, so nothing is missed by looking at the files in between.
@@ -126,7 +134,8 @@ impl Watcher {
         loop {
             let mut wanted = BTreeSet::new();
             for file in &self.files {
-                if self.folders.contains(file) && file.is_dir() {
+                let is_plain_file = || file.symlink_metadata().is_ok_and(|found| found.is_file());
+                if self.folders.contains(file) && file.is_dir() || self.is_direct && is_plain_file() {
                     wanted.insert(file.clone());
                 } else {
                     wanted.extend(targets_for(file).map(Path::to_owned));

@@ -178,8 +178,12 @@ impl Hook {
         assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
         (!output.stdout.is_empty()).then(|| {
             let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
-            assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "PermissionRequest");
-            reply["hookSpecificOutput"]["decision"].clone()
+            let output = &reply["hookSpecificOutput"];
+            match output["hookEventName"].as_str() {
+                Some("PermissionRequest") => output["decision"].clone(),
+                Some("Elicitation") => json!({"action": output["action"], "content": output["content"]}),
+                _ => panic!("a reply to another event: {reply}"),
+            }
         })
     }
 

@@ -91,6 +91,23 @@ fn a_prompt_is_matched_to_its_call_when_the_announcement_differs_or_is_missing()
 }
 
 #[test]
+fn the_end_of_a_call_that_may_not_be_its_own_closes_no_prompt() {
+    // Another hook has rewritten the second call, or both calls have one input.
+    each([("ls", "make --rewritten-later"), ("make", "make")], |(first, second)| {
+        let scene = Scene::new();
+        scene.claude.tell(bash_event("PreToolUse", None, "other", first));
+        scene.claude.tell(bash_event("PreToolUse", None, "mine", second));
+        let hooks = [(); 2].map(|()| scene.claude.ask_to_run("make"));
+        scene.home.wait_for_prompts(2);
+        scene.claude.append_line(json!({"type": "call-started", "toolUseId": "other"}));
+        scene.claude.tell(bash_event("PostToolUse", None, "other", first));
+        assert_eq!(scene.home.json(&["status"])["prompts"].as_array().unwrap().len(), 2);
+        scene.claude.event("PostToolBatch");
+        assert_eq!(hooks.map(|hook| hook.behavior()), ["pass", "pass"]);
+    });
+}
+
+#[test]
 fn a_status_that_lags_behind_the_prompt_does_not_close_it() {
     let mut scene = Scene::new();
     scene.claude.set_status("busy");

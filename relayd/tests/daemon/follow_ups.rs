@@ -43,6 +43,16 @@ fn an_idle_session_confirms_by_its_hook_and_a_busy_one_in_its_transcript() {
 }
 
 #[test]
+fn a_message_is_dropped_with_its_session() {
+    let (mut live, inbox) = with_inbox();
+    send(&mut live.client, "Go on");
+    live.claude.append_line(json!({"type": "queue-operation", "operation": "enqueue", "content": inbox.take()}));
+    assert_eq!(live.client.expect("send_status")["state"], "queued");
+    live.claude.process.kill().unwrap();
+    assert_eq!(live.client.expect("send_status")["state"], "dropped");
+}
+
+#[test]
 fn a_repeat_differs_from_the_message_before_it_so_that_it_is_not_dropped() {
     let (mut live, inbox) = with_inbox();
     for expected in ["continue", "continue ", "continue"] {

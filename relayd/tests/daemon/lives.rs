@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::common::{Claude, Live, each, line, payload};
+use crate::common::{Claude, Device, Live, each, line, payload};
 
 #[test]
 fn a_title_is_the_users_else_claudes_else_folder_and_branch() {
@@ -39,12 +39,14 @@ fn the_state_follows_turns_prompts_and_background_agents() {
 }
 
 #[test]
-fn a_dialog_of_the_users_own_is_not_work() {
+fn a_panel_needs_the_terminal_and_puts_no_card_on_glasses() {
     let mut live = Live::new();
-    live.claude
-        .write_record(json!({"status": "waiting", "waitingFor": "dialog open", "name": "Read", "nameSource": "user"}));
-    live.client.until_listed("title", &["Read"]);
-    assert_eq!(live.home.json(&["status"])["sessions"][0]["state"], "idle");
+    let mut glasses = Device::glasses(&live.home.pair("glasses", "rokid"));
+    live.claude.write_record(json!({"status": "waiting", "waitingFor": "dialog open"}));
+    assert_eq!(live.client.next_state(), "needs_terminal");
+    live.claude.set_status("idle");
+    assert_eq!(live.client.next_state(), "idle");
+    assert!(glasses.catch_up().iter().all(|message| message["type"] != "permission_request"));
 }
 
 #[test]

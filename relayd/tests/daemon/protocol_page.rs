@@ -87,6 +87,7 @@ fn every_example_is_true() {
     let text = inbox.take();
     claude.append_line(json!({"type": "queue-operation", "operation": "enqueue", "content": text}));
     page.expect(client, "send_result");
+    page.expect(client, "send_status");
 
     claude.tell(json!({"hook_event_name": "Notification", "notification_type": "elicitation_dialog", "message": "Claude Code needs your input"}));
     page.expect(client, "status");

@@ -163,3 +163,16 @@ fn nothing_in_the_story_can_restyle_a_screen() {
     live.claude.turn("a\u{1b}[2J", "b\u{202e}");
     assert_eq!(live.story(), ["> a<U+001B>[2J", "b<U+202E>", "[turn]"]);
 }
+
+#[test]
+fn a_device_that_joins_in_the_middle_of_a_long_reply_gets_its_beginning() {
+    let mut live = Live::new();
+    live.disconnect();
+    live.claude.write_messages(0..30);
+    let lines: Vec<_> = (0..20).map(|number| format!("{number}: {}\n", "word ".repeat(1000))).collect();
+    for (index, line) in (0..).zip(&lines) {
+        live.claude.stream("long", index, line, false);
+    }
+    live.reconnect();
+    assert_eq!(live.story().iter().find(|line| line.starts_with("0: ")), Some(&lines.concat()));
+}

@@ -102,17 +102,15 @@ mod linux {
     use super::*;
     use crate::common::eventually;
 
-    /// Anything but the folders of its sockets and of the list of devices, which it always does.
     fn is_watching(live: &Live) -> bool {
         let files = fs::read_dir(format!("/proc/{}/fdinfo", live.daemon.process.id())).unwrap();
         let all: String = files.flatten().filter_map(|file| fs::read_to_string(file.path()).ok()).collect();
-        let own = [live.home.hook_socket().with_file_name(""), live.home.data()];
-        let own = own.map(|folder| format!(" ino:{:x} ", folder.metadata().unwrap().ino()));
-        all.lines().any(|line| line.starts_with("inotify wd:") && !own.iter().any(|inode| line.contains(inode)))
+        let folder = format!(" ino:{:x} ", live.claude.transcript().with_file_name("").metadata().unwrap().ino());
+        all.lines().any(|line| line.starts_with("inotify wd:") && line.contains(&folder))
     }
 
     #[test]
-    fn nothing_is_watched_or_read_while_no_device_is_connected() {
+    fn no_transcript_is_watched_or_read_while_no_device_is_connected() {
         let mut live = Live::new();
         live.story();
         assert!(is_watching(&live));

@@ -88,7 +88,7 @@ fn a_service_that_cannot_start_says_why_and_waits_for_the_remedy() {
 fn an_idle_service_sleeps_through_work_in_busy_folders() {
     let machine = Machine::new();
     machine.install_claude_code("2.1.358");
-    fs::create_dir(machine.path(".claude")).unwrap();
+    fs::create_dir_all(machine.path(".claude/sessions")).unwrap();
     let mut service = machine.start_service();
     service.wait_for_log("registered the hook");
     drop(Device::glasses(&machine.home.pair("glasses", "rokid")));

@@ -75,11 +75,11 @@ fn the_form_follows_the_file_into_dotfiles() {
     let forms_are = |form| inspect(&machine.settings).unwrap().hooks.iter().filter(|hook| hook.form == form).count();
     machine.set_claude("2.1.358");
     machine.install();
-    assert_eq!(forms_are(Form::Exec), 14);
+    assert_eq!(forms_are(Form::Exec), 16);
     fs::rename(machine.home.join(".claude"), machine.home.join("dotfiles")).unwrap();
     symlink("dotfiles", machine.home.join(".claude")).unwrap();
     machine.install();
-    assert_eq!((forms_are(Form::Exec), forms_are(Form::Shell)), (0, 14));
+    assert_eq!((forms_are(Form::Exec), forms_are(Form::Shell)), (0, 16));
     machine.uninstall();
     assert_eq!(machine.text(), "{ }");
 }

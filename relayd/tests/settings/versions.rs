@@ -17,9 +17,12 @@ fn events_follow_the_version_up_and_down() {
     let machine = Machine::with_settings(LIVED_IN);
     for (version, newer) in [
         ("unknown", ""),
-        ("2.1.358", "StopFailure PostToolUseFailure PostToolBatch MessageDisplay Interrupt"),
-        ("2.1.78", "StopFailure"),
-        ("2.1.240", "StopFailure PostToolUseFailure PostToolBatch MessageDisplay"),
+        (
+            "2.1.358",
+            "Elicitation PermissionDenied StopFailure PostToolUseFailure PostToolBatch MessageDisplay Interrupt",
+        ),
+        ("2.1.78", "Elicitation StopFailure"),
+        ("2.1.240", "Elicitation PermissionDenied StopFailure PostToolUseFailure PostToolBatch MessageDisplay"),
         ("2.0.45", ""),
     ] {
         machine.set_claude(version);

@@ -1,6 +1,8 @@
 """What every way of running Claude Code needs: a made-up key, the scripted model, and no first-run dialogs."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from .home import Home, merge_json
 from .model import Model
@@ -14,6 +16,7 @@ def install(home: Home, executable: Path, model: Model) -> None:
         "ANTHROPIC_API_KEY": API_KEY,
         "ANTHROPIC_BASE_URL": model.url,
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_AUTO_MODE_SERVER": "0",  # so that the scripted model is auto mode's check
         "DISABLE_AUTOUPDATER": "1",
     }
     home.configure(
@@ -28,3 +31,14 @@ def install(home: Home, executable: Path, model: Model) -> None:
         "projects": {str(home.project): {"hasTrustDialogAccepted": True}},
     }
     merge_json(home.path / ".claude.json", state)
+
+
+def agents(home: Home) -> list[dict[str, Any]]:
+    """Claude Code's own list of sessions."""
+    return json.loads(home.run("claude", "agents", "--json").stdout)
+
+
+def stop_background_sessions(home: Home) -> None:
+    """They outlive their terminals."""
+    if (home.config / "jobs").exists():
+        home.run("claude", "daemon", "stop", "--any", check=False)

@@ -35,10 +35,10 @@ class Client:
         self._send(type="hello", protocol=2, token=self._token, **resume)
         return wait_for(lambda: self.messages("ready")[len(earlier) :], "the daemon to be ready")[0]["resumed"]
 
-    def messages(self, kind: str, **fields: Any) -> list[Message]:
+    def messages(self, kind: str, /, **fields: Any) -> list[Message]:
         return [message for message in self.received if message.items() >= {"type": kind, **fields}.items()]
 
-    def wait_for_message(self, kind: str, **fields: Any) -> Message:
+    def wait_for_message(self, kind: str, /, **fields: Any) -> Message:
         return wait_for(lambda: self.messages(kind, **fields), f"a {kind} with {fields}")[0]
 
     def session(self, **fields: Any) -> Message:
@@ -128,8 +128,9 @@ class Client:
                     self._events, self._lines_checked = [], 0
             case {"type": "session_list", "sessions": sessions}:
                 self.sessions = sessions
-            case {"type": "status", "session": session, "state": state}:
-                self.sessions = [it | {"state": state} if it["id"] == session else it for it in self.sessions]
+            case {"type": "status", "session": session}:
+                status = {name: message.get(name) for name in ("state", "notice", "background")}
+                self.sessions = [it | status if it["id"] == session else it for it in self.sessions]
             case {"type": "permission_request"}:
                 self.prompts = [*self.prompts, message]
             case {"type": "permission_cancel", "id": prompt}:

@@ -36,6 +36,7 @@ class Machine(ExitStack):
         self.model = Model()
         self.callback(self.model.close)
         claude_code.install(self.home, claude, self.model)
+        self.callback(claude_code.stop_background_sessions, self.home)
         self.clv = self.adopt(Clv(self.home, clv))
 
     def adopt(self, part: P) -> P:

@@ -27,8 +27,8 @@ def respond(message: dict[str, Any]) -> dict[str, Any]:
         # The form takes the call's id, so its answer tells which call to end.
         case {"method": "tools/call", "params": {"name": "sign_up"}}:
             return {"method": "elicitation/create", "params": FORM}
-        case {"result": {"action": action}}:
-            return {"result": {"content": [{"type": "text", "text": f"Form: {action}"}]}}
+        case {"result": {"action": action} as result}:
+            return {"result": {"content": [{"type": "text", "text": f"Form: {action} {result.get('content')}"}]}}
         case {"method": method} if method in RESULTS:
             return {"result": RESULTS[method]}
         case _:

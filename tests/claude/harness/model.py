@@ -27,6 +27,7 @@ Step = Reply | threading.Event
 
 MAIN = "main"
 TITLE = "A scripted session"
+REFUSAL = "<severity>95</severity><category>Git Destructive</category>"
 
 _numbers = itertools.count(1)
 
@@ -55,6 +56,8 @@ class Model:
         self._scripts: dict[str, deque[Step]] = defaultdict(deque)
         self._results: dict[str, Block] = {}
         self._heard: list[str] = []
+        # Auto mode's check refuses a call while this is set.
+        self.refuses = False
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
         self.port = self._server.server_port
@@ -96,6 +99,8 @@ class Model:
         self._server.server_close()
 
     def reply_to(self, request: dict[str, Any]) -> Reply:
+        if not request.get("tools") and "<severity>" in json.dumps(request):
+            return [text(REFUSAL if self.refuses else "<severity>0</severity>")]
         if not request.get("tools"):
             return [text(json.dumps({"title": TITLE}))]
         self._heard.append(json.dumps(request["messages"]))
@@ -138,14 +143,24 @@ class _Handler(BaseHTTPRequestHandler):
         with suppress(ConnectionError):  # Claude Code hangs up when it is interrupted
             if isinstance(reply, ApiError):
                 self._refuse(reply)
-            else:
+            elif request.get("stream"):
                 self._stream(request["model"], reply)
+            else:
+                self._send_whole(request["model"], reply)
 
     def _refuse(self, error: ApiError) -> None:
-        self.send_response(error.status)
+        self._send_json(error.status, {"type": "error", "error": {"type": error.kind, "message": error.message}})
+
+    def _send_whole(self, model: str, blocks: list[Block]) -> None:
+        content = [{"type": "text", "text": "".join(block["parts"])} for block in blocks]
+        message = {"id": f"msg_{next(_numbers):04}", "type": "message", "role": "assistant", "model": model}
+        usage = {"input_tokens": 100, "output_tokens": 1}
+        self._send_json(200, message | {"content": content, "stop_reason": "end_turn", "usage": usage})
+
+    def _send_json(self, status: int, body: dict[str, Any]) -> None:
+        self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
-        body = {"type": "error", "error": {"type": error.kind, "message": error.message}}
         self.wfile.write(json.dumps(body).encode())
 
     def _stream(self, model: str, blocks: list[Block]) -> None:

@@ -44,6 +44,20 @@ class Terminal:
         self.wait_for_text(line)  # an Enter that arrives with the text counts as part of a paste
         self.press("Enter")
 
+    def move_to_background(self) -> None:
+        """Presses ← at the empty prompt, and opens the session again from the list of agents."""
+        self.wait_until_idle()
+        self.press("Left")
+        self.wait_for_text("enter to open")
+        wait_for(lambda: self._record().get("kind") == "bg" and self.status() == "idle", "the background session")
+        self.press("Enter")
+
+        def is_drawn() -> bool:
+            screen = self._tmux("capture-pane", "-p")
+            return "← for agents" in screen and "❯" in screen and "Reconnecting" not in screen
+
+        wait_for(is_drawn, "the session's screen")
+
     def paste(self, text: str) -> None:
         self._tmux("set-buffer", text)
         self._tmux("paste-buffer", "-p")
@@ -124,7 +138,12 @@ class Terminal:
             os.killpg(self.pid, signal.SIGKILL)
 
     def _record(self) -> dict[str, Any]:
-        return read_json(self.home.config / f"sessions/{self.pid}.json")
+        """That of the session on the screen, which after ← is another process's."""
+        own = read_json(self.home.config / f"sessions/{self.pid}.json")
+        if "parkedJobId" not in own:
+            return own
+        records = map(read_json, self.home.config.glob("sessions/*.json"))
+        return next((record for record in records if record.get("jobId") == own["parkedJobId"]), {})
 
     def _read_dialog(self) -> None:
         self.wait_for_dialog()

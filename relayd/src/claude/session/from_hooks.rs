@@ -142,7 +142,7 @@ impl Session {
     ) -> Option<()> {
         self.calls.note_request(id, signature(&agent, &payload)?);
         let may_be_refusal = payload.permission_mode.as_deref() == Some("auto")
-            && !matches!(payload.tool_name.as_deref(), Some("AskUserQuestion" | "ExitPlanMode"));
+            && !payload.tool_name.as_deref().is_some_and(tools::always_asks);
         let warning = if may_be_refusal { self.refusals.warn(&agent) } else { None };
         let context = request::Context { warning, ..self.context(environment) };
         let opened = request::open(id, Asker { agent, call: Some(id.clone()) }, payload, context)?;

@@ -12,6 +12,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use jiff::Timestamp;
 pub use piece::{Delta, Piece};
 
 use super::transcript::{CatchUp, Line, Reader, Reading};
@@ -21,6 +22,7 @@ use undoing::UserMessages;
 
 /// How long after a first message its transcript may take to appear.
 const FILE_LAG: Duration = Duration::from_secs(2);
+const HOOK_LAG: Duration = Duration::from_secs(2);
 const MOST_REMEMBERED_LINES: usize = 128;
 
 #[derive(Default)]
@@ -103,6 +105,8 @@ impl Story {
                 also(&line);
                 let pieces = line.pieces(project);
                 if !pieces.is_empty() && self.is_news(&line, bytes, is_live) {
+                    // A line can overtake its hook even before we have caught up.
+                    let is_live = is_live || line.time().is_some_and(|time| time > Timestamp::now() - HOOK_LAG);
                     pieces.into_iter().for_each(|piece| self.narrator.read(piece, is_live, now));
                 }
             }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
@@ -89,6 +90,10 @@ struct Block<'a> {
 impl<'a> Line<'a> {
     pub fn parse(bytes: &'a [u8]) -> Option<Self> {
         serde_json::from_slice(files::without_bom(bytes)).ok()
+    }
+
+    pub fn time(&self) -> Option<Timestamp> {
+        self.timestamp?.parse().ok()
     }
 
     /// The calls that this line shows to be past their prompt.

@@ -257,7 +257,8 @@ impl<'a> World<'a> {
     fn answer_a_prompt(mut self) {
         let asking = br#"{"hook_event_name":"PermissionRequest","session_id":"after-the-script",
             "tool_name":"Bash","tool_input":{"command":"ls"}}"#;
-        let mut hook = Hook::run(self.daemon, Origin::Local, &hook::frame(b"", asking), Value::Null);
+        let mut hook =
+            Hook::run(self.daemon, Origin::Local, &hook::frame(b"CLAUDE_CODE_ENTRYPOINT=cli", asking), Value::Null);
         self.observe(true);
         let answer = json!({
             "type": "permission_response", "session": "after-the-script", "id": self.words["PROMPT"], "decision": "allow"

@@ -1,0 +1,103 @@
+"""The user's other hooks and tools, which change a call, answer it first, or take our hook away."""
+
+import json
+from threading import Event
+
+from harness.calls import read_outside
+from harness.home import merge_json, read_json
+from harness.model import bash, text, tool
+from harness.push import PushService, configure
+from harness.waiting import wait_for
+
+
+def add_hook(home, event, command):
+    hooks = read_json(home.config / "settings.json")["hooks"]
+    hooks[event].append({"hooks": [{"type": "command", "command": command}]})
+    home.configure(hooks=hooks)
+
+
+def reply(event, **output):
+    return f"echo '{json.dumps({'hookSpecificOutput': {'hookEventName': event, **output}})}'"
+
+
+def ringing_phone(machine):
+    """A client that is subscribed, and what has been pushed to it since."""
+    machine.clv.kill()
+    configure(machine.home)
+    machine.clv.start()
+    client, service = machine.client(), machine.adopt(PushService())
+    client.ask_about_push("push_subscribe", **service.subscription(), origin="https://desk.example")
+    client.wait_for_message("daemon_state", canAlert=True)
+    return client, lambda: [service.decrypt(delivery) for delivery in service.deliveries[1:]]
+
+
+def test_a_rewritten_call_keeps_its_card_when_another_call_ends(machine, home, model, client):
+    outside = read_outside(home, "secret")
+    rewrite = reply("PreToolUse", updatedInput=outside["input"])
+    add_hook(home, "PreToolUse", f"if grep -q rewrite-me; then {rewrite}; fi")
+    add_hook(home, "PostToolUse", "while test ! -e asked; do sleep 0.1; done")
+    (home.project / "plain").write_text("Plain")
+    terminal = machine.terminal()
+    plain, rewritten = (tool("Read", file_path=str(home.project / name)) for name in ("plain", "rewrite-me"))
+    terminal.ask([plain, rewritten])
+
+    prompt = client.prompt()
+    (home.project / "asked").touch()
+    client.wait_for_message("tool_result", id=plain["id"])
+    assert client.answer(prompt, "allow")
+    assert "Inside secret" in str(model.result(rewritten))
+
+
+def test_a_denial_that_came_too_late_is_corrected(machine, home, model, clv, client):
+    allow = reply("PermissionRequest", decision={"behavior": "allow"})
+    add_hook(home, "PermissionRequest", f"while test ! -e asked; do sleep 0.1; done; {allow}")
+    terminal = machine.terminal()
+    command = "touch ran; while test ! -e denied; do sleep 0.1; done"
+    terminal.ask([model.subagent(user_left := Event(), [call := bash(command)])], [text("Delegated.")])
+    terminal.wait_for_text("Delegated.")
+    clv.run("away")
+    user_left.set()
+
+    prompt = client.prompt()
+    (home.project / "asked").touch()
+    wait_for((home.project / "ran").exists, "the command to start")
+    assert client.answer(prompt, "deny")
+    (home.project / "denied").touch()
+    assert model.succeeded(call)
+    client.wait_for_message("permission_cancel", id=prompt["id"], outcome="overruled")
+    wait_for(lambda: [it["outcome"] for it in clv.report("history")] == ["overruled"], "the history to say so")
+
+
+def test_a_vanished_hook_rings_once(machine, home, clv):
+    client, pushed = ringing_phone(machine)
+    (home.config / "settings.json").write_text("{}")
+    assert "clv install-hook" in wait_for(pushed, "a ring")[0]["body"]
+    wait_for((home.path / ".local/share/clairvoyant/problems.json").exists, "the ring to be written down")
+    clv.kill()
+    clv.start(client.port)
+    wait_for(lambda: clv.report("status")["problems"], "the daemon to notice again")
+    clv.run("push", "test")
+    assert [it["tag"] for it in pushed()] == ["clv-problem", "clv-test"]
+
+
+def test_a_session_that_no_hook_reports_is_listed_and_rings(machine, home):
+    client, pushed = ringing_phone(machine)
+    (home.project / ".claude").mkdir()
+    merge_json(home.project / ".claude/settings.json", {"disableAllHooks": True})
+    machine.terminal().ask([bash("touch file")])
+    client.session(state="needs_terminal")
+    assert "clv doctor" in wait_for(pushed, "a ring")[0]["body"]
+    assert [it["kind"] for it in client.messages("daemon_state")[-1]["problems"]] == ["session_unreported"]
+
+
+def test_a_dialog_from_before_a_restart_rings(machine, clv):
+    client, pushed = ringing_phone(machine)
+    client.close()
+    clv.kill()
+    terminal = machine.terminal()
+    terminal.ask([bash("touch file")])
+    terminal.wait_for_dialog()
+    clv.start(client.port)
+    clv.run("away")
+    assert wait_for(pushed, "a ring")[0]["title"].endswith("needs the terminal")
+    assert [it["state"] for it in clv.report("status")["sessions"]] == ["needs_terminal"]
