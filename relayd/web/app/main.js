@@ -48,7 +48,7 @@ function drawSurface() {
   setChildren(root, [surface.element]);
   surface.update();
   clearTimeout(clock);
-  // For the time that each prompt has waited.
+  // For the time that each prompt has waited, and has left.
   if (state.prompts.size > 0) clock = setTimeout(redrawSoon, 1000);
 }
 

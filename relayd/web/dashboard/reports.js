@@ -15,6 +15,7 @@ const TONES = {
   always_allowed: "good",
   answered: "good",
   denied: "bad",
+  overruled: "caution",
   ok: "good",
   warning: "caution",
   failure: "bad",

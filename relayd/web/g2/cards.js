@@ -1,6 +1,6 @@
 // The cards that decide nothing: the list of sessions, a live session, and a message.
 
-import { STATES, titleOf, whereOf } from "../app/cards/words.js";
+import { STATES, backgroundOf, problemsInWords, titleOf, whereOf } from "../app/cards/words.js";
 import { isLockedOut, openPrompts, state } from "../app/model/state.js";
 import { dictationCard } from "./dictation.js";
 import { linkStatus } from "./link.js";
@@ -16,7 +16,7 @@ const STORY_LINES = 10 * LINES_PER_PAGE;
 const LONGEST_ENTRY = 4000;
 const FOLLOW_UP_NOTE = "(Arrives as from another session. It answers no prompt.)";
 
-/** Why there is nothing to list, if so. */
+/** Why there is nothing to list, or the list may lack something, if so. */
 export function situation() {
   if (state.link === "unpaired")
     return "Not paired. Run clv pair glasses --app g2, and give its link to this app on your phone.";
@@ -24,6 +24,7 @@ export function situation() {
   if (state.link === "unreachable") return "Cannot reach your computer. Is it awake, and on this network?";
   if (state.link !== "live") return linkStatus();
   if (state.paused) return "Paused. Prompts stay in the terminal until you run clv resume.";
+  if (problemsInWords()) return `! ${problemsInWords()}`;
   return state.sessions.size === 0 ? "No sessions yet. Start claude on your computer, and it appears here." : "";
 }
 
@@ -52,14 +53,15 @@ export function homeCard() {
 export function sessionCard(id) {
   const session = /** @type {Session} */ (state.sessions.get(id));
   const talk = () => dictationCard(FOLLOW_UP_NOTE, (text) => sendFollowUp(session, text), isOver);
-  const isOver = () => state.sessions.get(id) !== session;
+  const isListed = () => state.sessions.get(id) === session;
+  const isOver = () => !isListed() && state.absent.get(id) !== session;
   const back = () => `Double tap: ${openPrompts().length > 0 ? `${openPrompts().length} waiting` : "sessions"}`;
-  const canTalk = () => daemon.canListen && session.info.canSend && state.link === "live";
+  const canTalk = () => daemon.canListen && isListed() && session.info.canSend && state.link === "live";
   return {
     layout: "story",
     isOver,
-    title: () => `${STATES[session.info.state]} · ${session.info.title}`,
-    pages: () => storyPages(session),
+    title: () => `${isListed() ? STATES[session.info.state] : state.paused ? "Paused" : "Away"} · ${session.info.title}`,
+    pages: () => (isListed() ? storyPages(session) : [proseLines(state.paused ? situation() : "Looking for it…")]),
     status: linkStatus,
     onTap: () => (canTalk() ? { label: `Tap: talk  ·  ${back()}`, choose: talk } : { label: back(), choose() {} }),
   };
@@ -79,18 +81,28 @@ export function noticeCard(notice) {
 
 /** The newest page first, and full. @param {Session} session */
 function storyPages({ story, info, followUp }) {
-  const lines = [info.notice, followUp?.status !== "delivered" && followUp?.message].flatMap((it) =>
-    it ? proseLines(`! ${it}`) : [],
-  );
+  const lines = backgroundOf(info) ? [clipped(`· ${backgroundOf(info)}`)] : [];
+  for (const remark of [info.notice, followUp && receiptOf(followUp), problemsInWords()])
+    if (remark) lines.push(...proseLines(`! ${remark}`));
   for (let at = story.length - 1; at >= 0 && lines.length < STORY_LINES; at--) lines.unshift(...entryLines(story[at]));
   return inPages(lines.reverse()).map((page) => page.reverse());
 }
 
+/** Empty if all is well. @param {NonNullable<Session["followUp"]>} followUp */
+function receiptOf({ status, message, text }) {
+  if (["delivered", "queued", "taken"].includes(status)) return "";
+  return status === "dropped" ? `${message} You said: ${text}` : message;
+}
+
 /** @param {Entry} entry */
-function entryLines({ kind, text, tool, outcome = "unknown" }) {
-  if (kind === "call")
-    return [clipped(`› ${tool} ${text}`, /failed|denied|interrupted/.test(outcome) ? ` (${outcome})` : "")];
+function entryLines({ kind, text, tool, outcome = "unknown", reason, undone }) {
+  const mark = undone ? `(${undone}) ` : "";
+  if (kind === "call") {
+    const call = clipped(`${mark}› ${tool} ${text}`, /failed|denied|interrupted/.test(outcome) ? ` (${outcome})` : "");
+    return reason ? [call, ...proseLines(reason)] : [call];
+  }
   const start = text.length > LONGEST_ENTRY ? `${text.slice(0, LONGEST_ENTRY)}…` : text;
   const plain = kind === "text" ? start.replace(/^ *```.*$|^#+ |\*\*(?=\w)|(?<=\S)\*\*(?![\w/])/gm, "") : start;
-  return proseLines({ user: "You: ", text: "", error: "! ", note: "· " }[kind] + plain).filter((line) => line.trim());
+  const lead = { user: "You: ", text: "", error: "! ", note: "· " }[kind];
+  return proseLines(mark + lead + plain).filter((line) => line.trim());
 }

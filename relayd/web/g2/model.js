@@ -1,6 +1,16 @@
 // The daemon's messages applied to the state that the web app also keeps, and what the wearer can tell the daemon.
 
-import { canAnswer, openPrompts, state } from "../app/model/state.js";
+import { overruledIn, timeLeft } from "../app/cards/words.js";
+import {
+  awaitSessions,
+  doubtReceipt,
+  doubtReceipts,
+  isAwaitingReceipt,
+  listSessions,
+  noteDaemonState,
+  noteStatus,
+} from "../app/model/sessions.js";
+import { canAnswer, newPrompt, openPrompts, state } from "../app/model/state.js";
 import { tell } from "../app/model/story.js";
 import { transmit } from "./link.js";
 
@@ -16,7 +26,7 @@ export const daemon = { canListen: false };
 const acknowledged = new Set();
 /** @type {(() => void)[]} */
 const watchers = [];
-let lastId = 0;
+let [lastId, nextSecond] = [0, 0];
 
 /** @param {() => void} watcher */
 export function watch(watcher) {
@@ -32,23 +42,19 @@ export function absorb(message) {
   switch (message.type) {
     case "ready":
       return startWith(message);
-    case "session_list": {
-      const blank = () => ({ story: [], todos: [] });
-      const kept = message.sessions.map((info) => Object.assign(state.sessions.get(info.id) ?? blank(), { info }));
-      state.sessions = new Map(kept.map((session) => [session.info.id, session]));
-      return;
-    }
+    case "session_list":
+      return listSessions(message.sessions);
     case "status":
-      Object.assign(state.sessions.get(message.session)?.info ?? {}, { state: message.state, notice: message.notice });
-      return;
+      return noteStatus(message);
     case "daemon_state":
-      state.paused = message.paused;
-      return;
+      return noteDaemonState(message, changed);
     case "permission_request":
-      if (!state.prompts.has(message.id)) state.prompts.set(message.id, { request: message, openedAt: Date.now() });
-      return;
+      if (!state.prompts.has(message.id)) state.prompts.set(message.id, newPrompt(message));
+      return countDown();
     case "permission_cancel":
-      return endPrompt(state.prompts.get(message.id), message);
+      if (message.outcome !== "overruled") return endPrompt(state.prompts.get(message.id), message);
+      Object.assign(state.prompts.get(message.id) ?? {}, { ending: message });
+      return showBriefly({ kind: "display", id: "", text: overruledIn(message.session) });
     case "permission_result":
       if (!message.ok)
         Object.assign(state.prompts.get(message.id) ?? {}, { sent: undefined, problem: message.message });
@@ -66,12 +72,13 @@ export function absorb(message) {
   const session = state.sessions.get(message.session);
   if (!session) return;
   // What became of the last follow-up is old news by then.
-  if (message.type === "user_message") session.followUp = undefined;
+  if (message.type === "user_message" && !isAwaitingReceipt(session)) session.followUp = undefined;
   tell(session, message);
 }
 
 export function forgetDaemon() {
-  Object.assign(state, { sessions: new Map(), prompts: new Map(), notices: [], paused: false });
+  Object.assign(state, { sessions: new Map(), absent: new Map(), prompts: new Map() });
+  Object.assign(state, { notices: [], paused: false, problems: [] });
   daemon.resume = undefined;
 }
 
@@ -104,18 +111,31 @@ export function dismissNotice(notice) {
 
 /** @param {Ready} ready */
 function startWith({ device, run, resumed, prompts, voice = [] }) {
-  Object.assign(state, { device, paused: false });
+  Object.assign(state, { device, paused: false, problems: [] });
+  awaitSessions(changed);
   daemon.canListen = voice.includes("listen");
   for (const prompt of openPrompts()) {
     if (!prompts.includes(prompt.request.id)) endPrompt(prompt, { outcome: "unknown" });
     else if (prompt.sent) Object.assign(prompt, { sent: undefined, problem: "Your answer did not arrive" });
   }
-  if (!resumed) daemon.resume = { run, seq: 0 };
+  if (!resumed) {
+    daemon.resume = { run, seq: 0 };
+    doubtReceipts();
+  }
   for (const session of state.sessions.values()) {
     if (!resumed) session.story = [];
-    if (session.followUp?.status === "sending")
-      Object.assign(session.followUp, { status: "unconfirmed", message: "It may not have arrived." });
+    if (session.followUp?.status === "sending") doubtReceipt(session);
   }
+}
+
+/** Redraws each second, for as long as some prompt has a deadline. */
+function countDown() {
+  clearTimeout(nextSecond);
+  if (!openPrompts().some(timeLeft)) return;
+  nextSecond = setTimeout(() => {
+    changed();
+    countDown();
+  }, 1000);
 }
 
 /** @param {Prompt | undefined} prompt @param {NonNullable<Prompt["ending"]>} ending */

@@ -1,6 +1,6 @@
 // The page on the phone: how things stand, and a field for the pairing link.
 
-import { counted } from "../app/cards/words.js";
+import { NEEDS_FIXING, counted, problemsInWords } from "../app/cards/words.js";
 import { setText, show } from "../app/dom.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { situation } from "./cards.js";
@@ -24,7 +24,8 @@ export function openPhonePage() {
 export function refreshPhonePage() {
   const pairing = currentPairing();
   const counts = `${counted(state.sessions.size, "session")}, ${counted(openPrompts().length, "open prompt")}.`;
-  setText(part("headline"), state.link === "live" ? `Connected as ${state.device}` : "Not connected");
+  const connected = problemsInWords() ? NEEDS_FIXING : `Connected as ${state.device}`;
+  setText(part("headline"), state.link === "live" ? connected : "Not connected");
   setText(part("situation"), situation() || counts);
   setText(part("address"), pairing?.base.host ?? "");
   show(part("pair"), state.link !== "live");

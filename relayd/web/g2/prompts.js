@@ -1,6 +1,6 @@
 // The cards of a prompt. Each choice that allows comes after all the pages, or on a card that is opened from there.
 
-import { MODES, endingOf, titleOf, whereOf } from "../app/cards/words.js";
+import { FORM_ELSEWHERE, MODES, endingOf, subagentOf, timeLeft, titleOf, whereOf, withoutWarning } from "../app/cards/words.js";
 import { questionStep } from "../app/model/questions.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { dictationCard } from "./dictation.js";
@@ -18,6 +18,7 @@ const MOST_PAGES = 6;
 /** @param {Prompt} prompt @returns {Card} */
 export function promptCard(prompt) {
   const { request } = prompt;
+  if (request.kind === "form") return formCard(prompt);
   const lines = wholeText(request);
   if (!lines || !(request.questions ?? []).every(hasRoom)) return tooLongCard(prompt);
   if (request.questions) return questionCard(prompt, 0, {});
@@ -37,18 +38,37 @@ export function promptCard(prompt) {
 }
 
 /** All that must be seen before an allow, if that fits. @param {Request} request */
-function wholeText({ kind, description, diff, truncated }) {
+function wholeText(request) {
+  const { kind, description, diff, truncated } = request;
   if (truncated || description.length + (diff?.length ?? 0) > mostCharacters(MOST_PAGES)) return undefined;
   const lines =
-    kind === "plan" || kind === "question" ? proseLines(description).filter(Boolean) : exactLines(description);
+    kind === "plan" || kind === "question"
+      ? proseLines(description).filter(Boolean)
+      : [...warningLines(request), ...exactLines(withoutWarning(request))];
   if (diff !== undefined) lines.push(...(diff ? diffLines(diff) : ["(no text)"]));
   return lines.length <= MOST_PAGES * LINES_PER_PAGE ? lines : undefined;
 }
 
+/** @param {Request} request */
+function warningLines({ warning }) {
+  return warning ? proseLines(`! WARNING: ${warning}`) : [];
+}
+
+/** @param {Prompt} prompt */
+function formCard(prompt) {
+  const { description } = prompt.request;
+  const most = mostCharacters(1);
+  const question = description.length > most ? `${description.slice(0, most)}…` : description;
+  return cardOf(prompt, titleOf(prompt.request), proseLines(`${question}\n\n${FORM_ELSEWHERE}`), () => [
+    answering(prompt, "Decline", { decision: "deny" }),
+    answering(prompt, "Leave to the terminal", { decision: "pass" }),
+  ]);
+}
+
 /** @param {Prompt} prompt */
 function tooLongCard(prompt) {
-  const start = exactLines(prompt.request.description.slice(0, 500)).slice(0, LINES_PER_PAGE - 3);
-  const lines = ["Too long to show here. Answer it in the terminal.", "", ...start, "…"];
+  const start = exactLines(withoutWarning(prompt.request).slice(0, 500)).slice(0, LINES_PER_PAGE - 3);
+  const lines = [...warningLines(prompt.request), "Too long to show here. Answer it in the terminal.", "", ...start, "…"];
   return cardOf(prompt, titleOf(prompt.request), lines, () => [
     answering(prompt, "Deny", { decision: "deny" }),
     more(prompt, []),
@@ -133,12 +153,13 @@ function cardOf(prompt, title, lines, choices) {
   const { request } = prompt;
   const pages = inPages(lines);
   const behind = () => !prompt.ending && openPrompts().length > 1 && `${openPrompts().length - 1} more`;
-  const who = request.agent && `subagent ${request.agent}`;
+  const who = request.agent && `subagent ${subagentOf(request)}`;
+  const left = () => timeLeft(prompt) && `${timeLeft(prompt)} left`;
   return {
     prompt,
     choices,
     holdsFront: true,
-    title: () => [title, prompt.problem, whereOf(request), who, behind()].filter(Boolean).join(" · "),
+    title: () => [title, left(), prompt.problem, whereOf(request), who, behind()].filter(Boolean).join(" · "),
     pages: () => pages,
     status: () => endingOf(prompt) || linkStatus() || (prompt.sent ? "Sending…" : ""),
     isOver: () => !state.prompts.has(request.id),

@@ -36,7 +36,11 @@ class Hook:
         """Waits for its end. `None` is a pass."""
         assert self._process.wait(PATIENCE) == 0
         reply = self._process.stdout.read()
-        return json.loads(reply)["hookSpecificOutput"]["decision"] if reply else None
+        if not reply:
+            return None
+        output = json.loads(reply)["hookSpecificOutput"]
+        # The answer to a form has no such wrapper.
+        return output if output.pop("hookEventName") == "Elicitation" else output["decision"]
 
     def behavior(self) -> str:
         """`allow`, `deny` or `pass`."""
@@ -91,6 +95,10 @@ class StandIn:
 
     def ask_to_run(self, command: str, **details: Any) -> Hook:
         return self.ask_for("Bash", command=command, **details)
+
+    def ask_to_fill_in(self, message: str, fields: Payload, *required: str) -> Hook:
+        schema = {"type": "object", "properties": fields, "required": required}
+        return self.ask(recorded("Elicitation") | {"message": message, "requested_schema": schema})
 
     def append(self, *lines: Payload) -> None:
         """Adds to the transcript."""

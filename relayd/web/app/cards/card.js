@@ -3,17 +3,19 @@
 import { announce } from "../device/attention.js";
 import { button, h, setAttribute, setText, show, spoken, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
-import { noteActivity } from "../model/actions.js";
+import { answer, noteActivity } from "../model/actions.js";
 import { canAnswer, state } from "../model/state.js";
+import { refuse } from "../model/updates.js";
 import { redrawSoon } from "../redraw.js";
 import { openSession } from "../route.js";
 import { content, isTooLong } from "./content.js";
 import { Controls } from "./controls.js";
+import { serverForm } from "./form.js";
 import { questionForm } from "./questions.js";
 import { Reader } from "./reader.js";
 import { Steadiness } from "./steadiness.js";
 import { watchTextBoxes } from "./unsent.js";
-import { endingOf, titleOf, waitedFor, whereOf } from "./words.js";
+import { endingOf, subagentOf, timeLeft, titleOf, waitedFor, whereOf } from "./words.js";
 
 /** @import { Prompt } from "../model/state.js" */
 
@@ -26,6 +28,8 @@ export class Card {
   #waited = h("span");
   #problem = h("p", { class: "problem", role: "alert" });
   #progress = h("p", { class: "progress" });
+  #deadline = h("p", { class: "deadline", role: "timer" });
+  #questions;
   #form;
   #reader;
   /** @type {Controls["panel"] | undefined} */
@@ -34,16 +38,18 @@ export class Card {
   /** @param {Prompt} prompt */
   constructor(prompt) {
     const { request } = (this.#prompt = prompt);
-    const [title, isQuestion] = [titleOf(request), request.kind === "question" && !isTooLong(request)];
-    this.#form = isQuestion ? questionForm(request) : undefined;
-    this.#reader = isQuestion ? undefined : new Reader(content(request), "What is asked");
-    this.controls = new Controls(prompt, () => this.#form?.answers());
+    const [title, isShown] = [titleOf(request), !isTooLong(request)];
+    this.#questions = isShown && request.kind === "question" ? questionForm(request) : undefined;
+    this.#form = isShown && request.kind === "form" ? serverForm(request) : undefined;
+    const inputs = this.#questions ?? this.#form;
+    this.#reader = inputs ? undefined : new Reader(content(request), "What is asked");
+    this.controls = new Controls(prompt, (mode) => this.#allow(mode));
     this.#where = button(
       { class: "where", "aria-keyshortcuts": "o" },
       () => openSession(request.session),
       whereOf(request),
     );
-    const asked = this.#form?.element ?? this.#reader?.element;
+    const asked = inputs?.element ?? this.#reader?.element;
     const reason =
       request.reason && h("p", { class: "reason" }, spoken("Claude's reason: "), h("q", {}, request.reason));
     this.element = h(
@@ -57,20 +63,21 @@ export class Card {
         h("span", { class: "waited" }, spoken("Waiting: "), this.#waited),
         this.#where,
       ),
-      request.agent && h("p", { class: "agent" }, "Asked by the subagent ", h("b", {}, request.agent)),
-      // The agent's own words must not push the call itself out of sight.
-      (request.reason?.length ?? 0) > LONGEST_LEADING_REASON ? [asked, reason] : [reason, asked],
+      request.agent && h("p", { class: "agent" }, "Asked by the subagent ", h("b", {}, subagentOf(request))),
+      // The agent's own words must not push the call itself, or a warning, out of sight.
+      request.warning || (request.reason?.length ?? 0) > LONGEST_LEADING_REASON ? [asked, reason] : [reason, asked],
+      this.#deadline,
       this.#problem,
       h("footer", {}, this.controls.element, this.#progress),
     );
     this.steadiness = new Steadiness(this.element);
     this.element.addEventListener("click", (click) => this.#guard(click), true);
     this.element.addEventListener("input", redrawSoon);
-    // The list of modes opens over the buttons, and changes what Approve grants.
-    this.controls.element.addEventListener("change", ({ target }) => {
+    // A list opens over the buttons, and changes what they grant.
+    this.element.addEventListener("change", ({ target }) => {
       if (target instanceof HTMLSelectElement) this.steadiness.unsettle();
     });
-    watchTextBoxes(prompt, [...(this.#form?.textBoxes ?? []), this.controls.reason]);
+    watchTextBoxes(prompt, [...(inputs?.textBoxes ?? []), this.controls.reason]);
     for (const sign of ["pointerdown", "keydown", "input", "scroll", "focus"]) {
       this.element.addEventListener(sign, () => noteActivity(prompt), { capture: true, passive: true });
     }
@@ -81,6 +88,8 @@ export class Card {
     const { request, sent, problem, ending } = this.#prompt;
     if (state.sessions.has(request.session)) setText(this.#where, whereOf(request));
     setText(this.#waited, waitedFor(this.#prompt));
+    const left = timeLeft(this.#prompt);
+    setText(this.#deadline, left && `Claude Code may deny it in ${left}`);
     setText(this.#problem, problem ?? "");
     this.#reader?.layOut();
     this.controls.layOut();
@@ -108,9 +117,17 @@ export class Card {
   refresh() {
     this.steadiness.afterRedraw();
     this.#reader?.look();
-    const answered = Object.keys(this.#form?.answers() ?? {}).length;
-    const mayAllow = this.#reader ? this.#reader.reading.isComplete : answered > 0;
+    this.#form?.reading.look();
+    const answered = Object.keys(this.#questions?.answers() ?? {}).length;
+    const mayAllow = (this.#reader ?? this.#form)?.reading.isComplete ?? answered > 0;
     this.controls.refresh(canAnswer(this.#prompt) && this.steadiness.isSteady, mayAllow, answered);
+  }
+
+  /** @param {string | undefined} mode */
+  #allow(mode) {
+    const fault = this.#form?.fault();
+    if (fault) return refuse(this.#prompt.request.id, fault);
+    answer(this.#prompt, { decision: "allow", answers: this.#questions?.answers(), values: this.#form?.values(), mode });
   }
 
   /** @param {MouseEvent} click */

@@ -1,9 +1,10 @@
 // All that a person must see before they may allow a prompt. Cards and the HUD show the same.
 
-import { h } from "../dom.js";
+import { h, spoken } from "../dom.js";
 import { icon } from "../icons.js";
 import { rest } from "../later.js";
 import { exact } from "./exact.js";
+import { withoutWarning } from "./words.js";
 
 /** @import { Option, Request } from "../model/protocol.js" */
 
@@ -26,21 +27,23 @@ const FLAGS = {
 const MILD_FLAGS = ["background", "CRLF"];
 
 /** Whether it can only be denied here. @param {Request} request */
-export function isTooLong({ truncated, description, diff = "", questions = [] }) {
+export function isTooLong({ truncated, description, diff = "", questions = [], fields = [] }) {
   const options = questions.flatMap((it) => it.options).map((it) => it.label + it.description + (it.preview ?? ""));
-  const text = description + diff + options.join("\n");
+  const text = description + diff + options.join("\n") + JSON.stringify(fields);
   return truncated || text.length > MOST_CHARACTERS || text.split("\n").length > MOST_LINES;
 }
 
 /** @param {Request} request */
 export function content(request) {
+  const warning = request.warning && h("p", { class: "warning" }, icon("warning"), spoken("Warning: "), request.warning);
   if (isTooLong(request)) {
-    const warning = h("p", { class: "flag" }, icon("warning"), "Too long to show. Only the terminal can allow it.");
+    const tooLong = h("p", { class: "flag" }, icon("warning"), "Too long to show. Only the terminal can allow it.");
     return h(
       "div",
       { class: "content" },
       warning,
-      h("pre", { class: "code" }, exact(`${request.description.slice(0, 200)}…`)),
+      tooLong,
+      h("pre", { class: "code" }, exact(`${withoutWarning(request).slice(0, 200)}…`)),
     );
   }
   if (request.kind === "plan")
@@ -52,13 +55,14 @@ export function content(request) {
   return h(
     "div",
     { class: "content" },
+    warning,
     flags.length > 0 && h("p", { class: "flags" }, flags.map(flag)),
     subject(request),
     needsName && h("pre", { class: "code" }, h("b", {}, exact(tool))),
     links.length > 0 && h("dl", { class: "links" }, links.map(argument)),
     diff !== undefined && diffLines(diff),
     others.length > 0 && h("dl", {}, others.map(argument)),
-    !request.subject && fields.length === 0 && h("pre", { class: "code" }, exact(request.description)),
+    !request.subject && fields.length === 0 && h("pre", { class: "code" }, exact(withoutWarning(request))),
   );
 }
 

@@ -26,10 +26,11 @@ export class Controls {
   /** The buttons that open a panel. @type {Map<Element, PanelName>} */
   #openers = new Map();
 
-  /** @param {Prompt} prompt @param {() => Answer["answers"]} answers */
-  constructor(prompt, answers) {
+  /** @param {Prompt} prompt @param {(mode: string | undefined) => void} allow */
+  constructor(prompt, allow) {
     const { request } = (this.#prompt = prompt);
     const [isPlan, isQuestion, isShown] = [request.kind === "plan", request.kind === "question", !isTooLong(request)];
+    const isForm = request.kind === "form";
     const options = ["", ...(request.modes ?? [])].map((value) => h("option", { value }, MODES[value] ?? value));
     const mode = withoutBareKeys(h("select", {}, options));
     const asking = isPlan ? "What should change?" : "What should Claude do instead?";
@@ -38,36 +39,35 @@ export class Controls {
       h("textarea", { rows: "3", placeholder: asking, "aria-label": asking }),
     );
     const back = () => this.#opening("secondary", "Escape", "Back", "main");
-    const pass = (/** @type {string} */ label) =>
-      this.#answering("secondary", CHORDS.numbered(2), label, () => ({ decision: "pass" }));
+    const pass = (/** @type {string} */ label, look = "secondary") =>
+      this.#answering(look, CHORDS.numbered(2), label, () => ({ decision: "pass" }));
 
     this.reason = reason;
     this.#rules = new Reader(grants(request), "What always would add");
-    this.#allow = this.#answering("primary", CHORDS.allow, isPlan ? "Approve" : "Allow", () => ({
-      decision: "allow",
-      answers: answers(),
-      mode: mode.value || undefined,
-    }));
+    this.#allow = withoutBareKeys(
+      keyed("primary answer", CHORDS.allow, isPlan ? "Approve" : "Allow", () => allow(mode.value || undefined)),
+    );
     this.#always = this.#answering("primary", CHORDS.allow, "Always allow", () => ({ decision: "allow_always" }));
     const deny = isPlan
       ? this.#opening("secondary", "r", "Keep planning", "reason")
-      : this.#answering("secondary", CHORDS.deny, isQuestion ? "Decline" : "Deny", () => ({ decision: "deny" }));
+      : this.#answering("secondary", CHORDS.deny, isQuestion || isForm ? "Decline" : "Deny", () => ({
+          decision: "deny",
+        }));
     const more = this.#opening("quiet square", "m", icon("more"), "more");
     more.setAttribute("aria-label", "More answers");
-
-    this.#panels = {
-      main: panel(
-        h(
-          "div",
-          { class: "extras" },
+    // A server hears no reason, and its form cannot stop the turn.
+    const extras = isForm
+      ? [isShown && pass("Leave to the terminal", "quiet")]
+      : [
           isPlan
             ? isShown && options.length > 1 && h("label", {}, "Then", mode)
             : this.#opening("quiet", "r", isQuestion ? "Reply instead" : "Deny with reason", "reason"),
           request.canAlwaysAllow && isShown && this.#opening("quiet", "w", "Always…", "always"),
           more,
-        ),
-        pair(deny, isShown ? this.#allow : pass("Use the terminal")),
-      ),
+        ];
+
+    this.#panels = {
+      main: panel(h("div", { class: "extras" }, extras), pair(deny, isShown ? this.#allow : pass("Use the terminal"))),
       reason: panel(
         dictatable(reason),
         pair(
@@ -124,6 +124,7 @@ export class Controls {
         it === this.#allow ? mayAllow : it !== this.#always || (mayAllow && this.#rules.reading.isComplete);
       enable(it, mayAnswer && isReady);
     }
+    if (this.#prompt.request.kind === "form") setText(this.#allow, mayAllow ? "Send" : "See all to send");
     const asked = this.#prompt.request.questions?.length;
     if (asked) setText(this.#allow, answered > 0 && answered < asked ? `Answer ${answered} of ${asked}` : "Answer");
   }

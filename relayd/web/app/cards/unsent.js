@@ -1,4 +1,5 @@
-// Keeps what was typed on a card whose prompt has closed without it. If the user is still typing, the rest lands here too.
+// Keeps what was typed on a card whose prompt has closed without it, and a follow-up that was dropped.
+// If the user is still typing, the rest lands here too.
 
 import { button, h, show } from "../dom.js";
 import { currentToken } from "../link/pairing.js";
@@ -16,14 +17,20 @@ const CARD_DRAFT = /^(?!session:)([^:]+):(?:reason|\d+:own)$/;
 
 /** Not a WeakMap: a hidden page draws nothing, so a prompt may be long gone when we look. */
 const textBoxes = /** @type {Map<Prompt, TextBox[]>} */ (new Map());
+const keptWordsBox = drafted(UNSENT_DRAFT, h("textarea", { rows: "2", "aria-label": "Your words" }));
 
 /** @param {Prompt} prompt @param {TextBox[]} boxes */
 export function watchTextBoxes(prompt, boxes) {
   textBoxes.set(prompt, boxes);
 }
 
+/** @param {string} words */
+export function keepWords(words) {
+  if (words.trim()) saveDraft(UNSENT_DRAFT, (keptWordsBox.value += (keptWordsBox.value && "\n") + words));
+}
+
 export function unsentWords() {
-  const box = drafted(UNSENT_DRAFT, h("textarea", { rows: "2", "aria-label": "Your words" }));
+  const box = keptWordsBox;
   const discard = () => {
     saveDraft(UNSENT_DRAFT, (box.value = ""));
     box.blur();
@@ -32,7 +39,7 @@ export function unsentWords() {
   const element = h(
     "aside",
     { class: "tray unsent", "aria-label": "Kept words" },
-    h("b", {}, "Its prompt or session has closed. Your words are kept here, and go nowhere."),
+    h("b", {}, "These words did not get through. They are kept here, and go nowhere."),
     button({ class: "quiet" }, discard, "Discard"),
     box,
   );
@@ -40,29 +47,25 @@ export function unsentWords() {
   let hasLookedInStorage = false;
   box.addEventListener("blur", redrawSoon);
 
-  /** @param {string} words */
-  const keep = (words) => {
-    if (words.trim()) saveDraft(UNSENT_DRAFT, (box.value += (box.value && "\n") + words));
-  };
-
   /** @param {TextBox} inUse */
   const carryOnFrom = (inUse) => {
     show(element, true);
     // First, as it ends a composition.
     box.focus();
-    keep(inUse.value);
+    keepWords(typedIn(inUse));
     box.setSelectionRange(box.value.length, box.value.length);
   };
 
   const takeFromEndedSession = () => {
     const [openId, inUse] = [fragmentValue("session"), document.querySelector(".composer textarea:focus")];
-    if (openId && !state.sessions.has(openId) && inUse instanceof HTMLTextAreaElement) carryOnFrom(inUse);
+    const hasEnded = openId && !state.sessions.has(openId) && !state.absent.has(openId);
+    if (hasEnded && inUse instanceof HTMLTextAreaElement) carryOnFrom(inUse);
   };
 
   /** @param {Prompt} prompt @param {TextBox[]} boxes */
   const takeFrom = (prompt, boxes) => {
     const inUse = boxes.find((it) => it === document.activeElement);
-    for (const it of boxes) if (it !== inUse && !wasDelivered(prompt, it.value)) keep(it.value);
+    for (const it of boxes) if (it !== inUse && !wasDelivered(prompt, it.value)) keepWords(typedIn(it));
     if (inUse && !wasDelivered(prompt, inUse.value)) carryOnFrom(inUse);
   };
 
@@ -71,7 +74,7 @@ export function unsentWords() {
     for (const key of Object.keys(load("drafts") ?? {})) {
       const id = CARD_DRAFT.exec(key)?.[1];
       if (!id || state.prompts.has(id)) continue;
-      keep(draft(key));
+      keepWords(draft(key));
       dropDrafts(key);
     }
   };
@@ -91,8 +94,13 @@ export function unsentWords() {
   return { element, update };
 }
 
+/** A form's default is not the user's. @param {TextBox} box */
+function typedIn({ value, defaultValue }) {
+  return value === defaultValue ? "" : value;
+}
+
 /** @param {Prompt} prompt @param {string} words */
 function wasDelivered({ sent, ending }, words) {
   const given = [sent?.message ?? [], ...Object.values(sent?.answers ?? {})].flat();
-  return ending?.by === state.device && given.some((it) => it.trim() === words.trim());
+  return ending?.by === state.device && (Boolean(sent?.values) || given.some((it) => it.trim() === words.trim()));
 }

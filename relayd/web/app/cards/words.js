@@ -2,7 +2,7 @@
 
 import { state } from "../model/state.js";
 
-/** @import { Request, SessionState } from "../model/protocol.js" */
+/** @import { Request, SessionInfo, SessionState } from "../model/protocol.js" */
 /** @import { Link, Prompt, Session } from "../model/state.js" */
 
 const TITLES = {
@@ -15,7 +15,10 @@ const TITLES = {
   other: "",
   question: "Answer a question",
   plan: "Approve a plan",
+  form: "Fill in a form",
 };
+
+export const FORM_ELSEWHERE = "Fill it in on the phone or in the terminal.";
 
 /** @type {Record<SessionState, string>} */
 export const STATES = { working: "Working", waiting: "Needs you", needs_terminal: "Needs the terminal", idle: "Idle" };
@@ -28,6 +31,9 @@ export const LINKS = {
   unreachable: "Offline",
   other_tab: "In another tab",
 };
+
+/** In place of "Connected", while the daemon has a problem. */
+export const NEEDS_FIXING = "Needs fixing";
 
 /** @type {Record<string, string>} */
 export const MODES = {
@@ -57,16 +63,57 @@ export function waitedFor({ openedAt }) {
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
+/** Empty if it has no deadline, or that has passed. @param {Prompt} prompt */
+export function timeLeft({ expiresAt = 0, ending }) {
+  const seconds = Math.ceil((expiresAt - Date.now()) / 1000);
+  return seconds > 0 && !ending ? `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}` : "";
+}
+
+/** @param {Request} request */
+export function subagentOf({ agent = "", task }) {
+  return task ? `${agent} (${task})` : agent;
+}
+
+/** A call's description, less the warning with which it begins. @param {Request} request */
+export function withoutWarning({ description, warning }) {
+  return warning && description.startsWith(`${warning}\n`) ? description.slice(warning.length + 1) : description;
+}
+
+/** @param {string} session */
+export function overruledIn(session) {
+  const title = state.sessions.get(session)?.info.title ?? "a session";
+  return `A call that was denied in ${title} ran all the same, as it had already been allowed.`;
+}
+
+/** The daemon's problems, as plain text. */
+export function problemsInWords() {
+  return state.link === "live" ? state.problems.join("\n").replaceAll("`", "") : "";
+}
+
+/** A notice may speak of the terminal as "there". @param {SessionInfo} info */
+export function terminalNoticeOf({ state: activity, notice }) {
+  if (activity !== "needs_terminal") return "";
+  return notice ? `${STATES.needs_terminal}. ${notice}` : "Claude Code waits for you in the terminal.";
+}
+
+/** @param {SessionInfo} info */
+export function backgroundOf({ background = [] }) {
+  return background.length > 0 ? `In the background: ${background.join(" · ")}` : "";
+}
+
 /** How a prompt ended, as far as the daemon has said. @param {Prompt} prompt */
 export function endingOf({ ending, sent, request }) {
   const elsewhere = ending?.by && ending.by !== state.device ? ` on ${ending.by}` : "";
-  const isPlan = request.kind === "plan";
+  const [isPlan, isForm] = [request.kind === "plan", request.kind === "form"];
   switch (ending?.outcome) {
     case "allowed":
       if (sent?.decision === "allow_always" && !elsewhere) return "Always allowed";
+      if (isForm) return `Sent${elsewhere}`;
       return (isPlan ? "Approved" : request.kind === "question" ? "Answered" : "Allowed") + elsewhere;
     case "denied":
-      return (isPlan ? "Sent back" : "Denied") + elsewhere;
+      return (isPlan ? "Sent back" : isForm ? "Declined" : "Denied") + elsewhere;
+    case "overruled":
+      return "It ran, though denied";
     case "elsewhere":
       return "Settled at the desk";
     case "terminal":

@@ -4,7 +4,18 @@
 import { isCharacter, withoutBareKeys } from "../cards/chords.js";
 import { PAGE_OVERLAP_PX, Reading } from "../cards/reading.js";
 import { Steadiness } from "../cards/steadiness.js";
-import { LINKS, STATES, endingOf, waitedFor, whereOf } from "../cards/words.js";
+import {
+  LINKS,
+  NEEDS_FIXING,
+  STATES,
+  backgroundOf,
+  endingOf,
+  problemsInWords,
+  terminalNoticeOf,
+  timeLeft,
+  waitedFor,
+  whereOf,
+} from "../cards/words.js";
 import { button, enable, h, isOnScreen, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import { noteActivity } from "../model/actions.js";
 import { dismiss } from "../model/notices.js";
@@ -33,6 +44,8 @@ export class Hud {
   #list = h("div", { class: "choices" });
   #scroller = h("div", { class: "hud-page", tabindex: "0", role: "group", "aria-label": "Page" });
   #story = new Story(this.#scroller);
+  #problems = h("p", { class: "problems", role: "alert" });
+  #underStory = h("p", { class: "background" });
   #verdict = h("p", { class: "verdict", role: "status" });
   #hint = h("span");
   #standing = h("span", { role: "status" });
@@ -40,6 +53,7 @@ export class Hud {
     "main",
     { class: "hud" },
     h("header", {}, this.#title, this.#waited, this.#context),
+    this.#problems,
     this.#scroller,
     this.#verdict,
     h("footer", {}, this.#hint, this.#standing),
@@ -119,16 +133,18 @@ export class Hud {
     setText(this.#title, screen.title());
     setText(
       this.#context,
-      prompt
-        ? (prompt.problem ?? whereOf(prompt.request))
-        : session
-          ? (session.info.notice ?? STATES[session.info.state])
-          : "",
+      prompt ? (prompt.problem ?? whereOf(prompt.request)) : session ? STATES[session.info.state] : "",
     );
-    setText(this.#waited, prompt ? waitedFor(prompt) : "");
+    const left = prompt && timeLeft(prompt);
+    setText(this.#waited, left ? `${left} left` : prompt ? waitedFor(prompt) : "");
+    // A prompt needs all the room, so there only the footer tells of a problem.
+    setText(this.#problems, prompt ? "" : problemsInWords());
+    const remarks = session ? [backgroundOf(session.info), terminalNoticeOf(session.info)] : [];
+    setText(this.#underStory, remarks.filter(Boolean).join("\n"));
     setText(this.#verdict, verdict);
     show(this.#scroller, !verdict);
-    setChildren(this.#scroller, session ? [this.#story.element] : body ? [body, this.#list] : [this.#list]);
+    const page = session ? [this.#story.element, this.#underStory] : body ? [body, this.#list] : [this.#list];
+    setChildren(this.#scroller, page);
     if (session) this.#story.update(session.story);
     const choices = screen.choices();
     setChildren(
@@ -180,8 +196,9 @@ export class Hud {
     const [isLive, isHome] = [state.link === "live", this.#screens.length === 1];
     const others = isHome ? 0 : openPrompts().filter((it) => it !== this.#screen.prompt).length;
     setText(this.#hint, verdict ? "" : this.#nextStep(choices) + (isHome ? "" : " · Esc back"));
-    setText(this.#standing, isLive ? (others > 0 ? `${others} more` : "") : (LINKS[state.link] ?? ""));
-    setAttribute(this.#standing, "data-alarm", !isLive);
+    const alarm = isLive ? problemsInWords() && NEEDS_FIXING : (LINKS[state.link] ?? "");
+    setText(this.#standing, alarm || (others > 0 ? `${others} more` : ""));
+    setAttribute(this.#standing, "data-alarm", alarm !== "");
   }
 
   /** @param {Choice[]} choices */

@@ -1,11 +1,12 @@
 // What the HUD can show. Each screen is something to read, with choices below it.
 
 import { content, grants, isTooLong, preview } from "../cards/content.js";
-import { MODES, STATES, titleOf, whereOf } from "../cards/words.js";
+import { FORM_ELSEWHERE, MODES, STATES, subagentOf, titleOf, whereOf } from "../cards/words.js";
 import { h } from "../dom.js";
 import { answer } from "../model/actions.js";
 import { dismiss, titleOfNotice } from "../model/notices.js";
 import { questionStep } from "../model/questions.js";
+import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
 import { changeSettings } from "../storage.js";
 import { lull } from "../views/inbox.js";
@@ -67,7 +68,7 @@ export function noticeScreen(notice) {
 function sessionScreen(session) {
   return {
     session,
-    title: () => state.sessions.get(session)?.info.title ?? "This session has ended",
+    title: () => state.sessions.get(session)?.info.title ?? absenceInWords(),
     choices: () => [],
   };
 }
@@ -75,11 +76,12 @@ function sessionScreen(session) {
 /** @param {Prompt} prompt @returns {Screen} */
 export function promptScreen(prompt) {
   const { request } = prompt;
+  if (request.kind === "form") return formScreen(prompt);
   if (request.questions && !isTooLong(request)) return questionScreen(prompt, 0, {});
   const body = h(
     "div",
     {},
-    request.agent && h("p", { class: "agent" }, `Subagent ${request.agent}`),
+    request.agent && h("p", { class: "agent" }, `Subagent ${subagentOf(request)}`),
     content(request),
     request.reason && h("p", { class: "reason" }, h("q", {}, request.reason)),
   );
@@ -93,6 +95,18 @@ export function promptScreen(prompt) {
   const choices = isTooLong(request)
     ? [deny, more]
     : [allow, deny, ...(further ? [{ ...further, needsReading: true }] : []), more];
+  return { prompt, title: () => titleOf(request), body, choices: () => choices };
+}
+
+/** @param {Prompt} prompt @returns {Screen} */
+function formScreen(prompt) {
+  const { request } = prompt;
+  const question = isTooLong(request) ? content(request) : h("p", { class: "asked" }, request.description);
+  const choices = [
+    answering(prompt, "Decline", { decision: "deny" }),
+    answering(prompt, "Leave to the terminal", { decision: "pass" }),
+  ];
+  const body = h("div", {}, question, h("p", { class: "reason" }, FORM_ELSEWHERE));
   return { prompt, title: () => titleOf(request), body, choices: () => choices };
 }
 

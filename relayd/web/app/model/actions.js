@@ -2,8 +2,10 @@
 
 import { send } from "../link/connection.js";
 import { redraw } from "../redraw.js";
+import { keepSentText } from "./sent.js";
+import { doubtReceipt } from "./sessions.js";
 import { canAnswer } from "./state.js";
-import { doubtFollowUp, refuse } from "./updates.js";
+import { refuse } from "./updates.js";
 
 /** @import { Answer } from "./protocol.js" */
 /** @import { Prompt, Session } from "./state.js" */
@@ -45,7 +47,9 @@ export async function followUp(session, text) {
   session.followUp = fits
     ? { id, text, status: "sending", message: "Sending…" }
     : { id, text, status: "failed", message: TOO_LONG };
+  if (fits) keepSentText(session.info.id, id, text);
   redraw();
   const isLost = fits && !(await send({ type: "send_prompt", session: session.info.id, id, text }));
-  if (isLost && session.followUp.status === "sending") doubtFollowUp(session);
+  if (isLost && session.followUp?.status === "sending") doubtReceipt(session);
+  redraw();
 }

@@ -3,6 +3,8 @@
 export type SessionState = "working" | "waiting" | "needs_terminal" | "idle";
 export type CallOutcome = "done" | "failed" | "denied" | "interrupted";
 export type Delivery = "delivered" | "held" | "refused" | "unconfirmed" | "failed";
+export type FollowUpState = "queued" | "held" | "taken" | "dropped";
+export type FieldValue = string | number | boolean | string[];
 
 export interface SessionInfo {
   id: string;
@@ -10,7 +12,20 @@ export interface SessionInfo {
   project: string;
   state: SessionState;
   notice?: string;
+  background?: string[];
   canSend: boolean;
+}
+
+export interface Status extends Pick<SessionInfo, "state" | "notice" | "background"> {
+  type: "status";
+  session: string;
+}
+
+export interface DaemonState {
+  type: "daemon_state";
+  paused: boolean;
+  canAlert: boolean;
+  problems?: { kind: string; message: string }[];
 }
 
 export interface Todo {
@@ -31,25 +46,47 @@ export interface Question {
   options: Option[];
 }
 
+export interface Field {
+  name: string;
+  label: string;
+  type: "text" | "number" | "switch" | "choice" | "choices";
+  required: boolean;
+  description?: string;
+  default?: unknown;
+  format?: "email" | "uri" | "date" | "date-time";
+  minLength?: number;
+  maxLength?: number;
+  minimum?: number;
+  maximum?: number;
+  integer?: boolean;
+  options?: { value: string; label: string }[];
+  minItems?: number;
+  maxItems?: number;
+}
+
 export interface Request {
   type: "permission_request";
   session: string;
   id: string;
-  kind: "command" | "edit" | "write" | "read" | "fetch" | "mcp" | "other" | "question" | "plan";
+  kind: "command" | "edit" | "write" | "read" | "fetch" | "mcp" | "other" | "question" | "plan" | "form";
   tool: string;
   description: string;
+  warning?: string;
   subject?: string;
   flags?: string[];
   arguments?: { name: string; value: string }[];
   diff?: string;
   reason?: string;
   agent?: string;
+  task?: string;
   canAlwaysAllow: boolean;
   always?: string[];
   questions?: Question[];
   plan?: string;
   modes?: string[];
+  fields?: Field[];
   waitedMs: number;
+  expiresInMs?: number;
   truncated?: boolean;
 }
 
@@ -58,13 +95,15 @@ export interface Answer {
   message?: string;
   stop?: boolean;
   answers?: Record<string, string[]>;
+  values?: Record<string, FieldValue | undefined>;
   mode?: string;
 }
 
 export interface Cancel {
   type: "permission_cancel";
+  session: string;
   id: string;
-  outcome: "allowed" | "denied" | "elsewhere" | "terminal";
+  outcome: "allowed" | "denied" | "elsewhere" | "terminal" | "overruled";
   by?: string;
 }
 
@@ -86,14 +125,16 @@ export interface PushState {
 }
 
 export type SessionEvent = { seq: number; session: string } & (
-  | { type: "user_message"; text: string }
+  | { type: "user_message"; message: number; text: string }
   | { type: "assistant_delta"; message: number; text: string }
   | { type: "tool_use"; id: string; name: string; summary: string; agent?: string }
-  | { type: "tool_result"; id: string; outcome: CallOutcome }
+  | { type: "tool_result"; id: string; outcome: CallOutcome; reason?: string }
   | { type: "todo_list"; items: Todo[] }
-  | { type: "api_error" | "note"; text: string }
+  | { type: "api_error"; text: string }
+  | { type: "note"; kind: string; text: string; from?: number; until?: number }
   | { type: "turn_done"; interrupted: boolean }
   | { type: "send_result"; id: string; status: Delivery; message: string }
+  | { type: "send_status"; id: string; state: FollowUpState; message: string }
 );
 
 export type Reach =
@@ -113,6 +154,6 @@ export type Message =
   | { type: "pong" }
   | { type: "error"; code: string; message: string }
   | { type: "session_list"; sessions: SessionInfo[] }
-  | { type: "status"; session: string; state: SessionState; notice?: string }
-  | { type: "daemon_state"; paused: boolean; canAlert: boolean }
+  | Status
+  | DaemonState
   | { type: "permission_result"; id: string; ok: boolean; message?: string };

@@ -1,20 +1,23 @@
 // All that the app knows. Views read it; the daemon's messages and the user's actions change it.
 
-/** @import { Answer, Cancel, Delivery, Request, SessionInfo, Todo } from "./protocol.js" */
+/** @import { Answer, Cancel, Delivery, FollowUpState, Request, SessionInfo, Todo } from "./protocol.js" */
 /** @import { Entry } from "./story.js" */
 
 /**
  * @typedef {"connecting" | "live" | "reconnecting" | "unreachable" | "other_tab" | "unpaired" | "revoked" | "refused"} Link
  *
+ * @typedef {Delivery | FollowUpState | "sending" | "unknown"} Receipt
+ *
  * @typedef {object} Session
  * @property {SessionInfo} info
  * @property {Entry[]} story
  * @property {Todo[]} todos
- * @property {{id: string, text: string, status: Delivery | "sending", message: string}} [followUp] The last one sent.
+ * @property {{id: string, text: string, status: Receipt, message: string}} [followUp] The last one sent.
  *
  * @typedef {object} Prompt
  * @property {Request} request
  * @property {number} openedAt By this device's clock.
+ * @property {number} [expiresAt] When the agent may deny it by itself.
  * @property {Answer} [sent] Our answer, until the daemon has confirmed or refused it.
  * @property {string} [problem] Why our last answer decided nothing.
  * @property {{outcome: Cancel["outcome"] | "unknown", by?: string}} [ending] Shown for a moment before the prompt goes.
@@ -39,6 +42,8 @@ export const state = {
   /** @type {("listen" | "speak")[]} */
   voice: [],
   paused: false,
+  /** What keeps the daemon from doing its job, each with its fix. @type {string[]} */
+  problems: [],
   /** Some push target works, on whichever device. */
   canAlert: false,
   /** This device's own, once the daemon has told us. @type {{subscribed: boolean, problem: string} | undefined} */
@@ -47,11 +52,19 @@ export const state = {
   isCaughtUp: false,
   /** @type {Map<string, Session>} */
   sessions: new Map(),
+  /** Those that have left the list and may come back, without their stories. @type {Map<string, Session>} */
+  absent: new Map(),
   /** Oldest first. @type {Map<string, Prompt>} */
   prompts: new Map(),
   /** @type {Notice[]} */
   notices: [],
 };
+
+/** For a request that has just arrived. @param {Request} request @returns {Prompt} */
+export function newPrompt(request) {
+  const { waitedMs, expiresInMs } = request;
+  return { request, openedAt: Date.now() - waitedMs, expiresAt: expiresInMs && Date.now() + expiresInMs };
+}
 
 export function openPrompts() {
   return [...state.prompts.values()].filter((prompt) => !prompt.ending);

@@ -12,6 +12,8 @@
  * @property {string} [tool]
  * @property {string} [agent]
  * @property {CallOutcome | "running" | "unknown"} [outcome]
+ * @property {string} [reason] Why the call was refused.
+ * @property {"Undone" | "Taken back"} [undone] The model no longer has it, or never got it.
  */
 
 const MOST_ENTRIES = 5000;
@@ -23,7 +25,9 @@ export function tell(session, event) {
   const { story } = session;
   switch (event.type) {
     case "user_message":
-      story.push({ kind: "user", text: event.text });
+      story.push({ kind: "user", id: event.message, text: event.text });
+      if (session.followUp?.status === "unknown" && session.followUp.text.trim() === event.text)
+        session.followUp = undefined;
       break;
     case "assistant_delta":
       append(story, event.message, event.text);
@@ -39,14 +43,18 @@ export function tell(session, event) {
       });
       break;
     case "tool_result":
-      Object.assign(lastWith(story, event.id) ?? {}, { outcome: event.outcome });
+      Object.assign(lastWith(story, event.id) ?? {}, { outcome: event.outcome, reason: event.reason });
       break;
     case "todo_list":
       session.todos = event.items;
       break;
     case "api_error":
+      story.push({ kind: "error", text: event.text });
+      break;
     case "note":
-      story.push({ kind: event.type === "note" ? "note" : "error", text: event.text });
+      if (event.kind === "rewound") markRewound(story, event);
+      if (event.kind === "taken_back") Object.assign(lastWith(story, event.from ?? "") ?? {}, { undone: "Taken back" });
+      story.push({ kind: event.kind === "overruled" ? "error" : "note", text: event.text });
       break;
     case "turn_done":
       // A background agent's calls outlive the turn.
@@ -54,11 +62,23 @@ export function tell(session, event) {
       if (event.interrupted) story.push({ kind: "note", text: "Interrupted" });
       break;
     case "send_result":
-      if (session.followUp?.id === event.id)
-        session.followUp = { ...session.followUp, status: event.status, message: event.message };
+    case "send_status": {
+      const status = event.type === "send_result" ? event.status : event.state;
+      if (session.followUp?.id === event.id) session.followUp = { ...session.followUp, status, message: event.message };
       break;
+    }
   }
   if (story.length > MOST_ENTRIES) story.splice(0, story.length - MOST_ENTRIES);
+}
+
+/** Messages are numbered in order, and `from` may be older than our story. @param {Entry[]} story @param {{from?: number, until?: number}} note */
+function markRewound(story, { from = Infinity, until }) {
+  let isUndone = false;
+  for (const entry of story) {
+    if (entry.kind === "user" && entry.id === until) return;
+    isUndone ||= typeof entry.id === "number" && entry.id >= from;
+    if (isUndone && entry.kind !== "note") entry.undone ??= "Undone";
+  }
 }
 
 /** @param {Entry[]} story @param {string | number} id */

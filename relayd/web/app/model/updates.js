@@ -1,14 +1,17 @@
 // The daemon's messages, applied to the state.
 
+import { overruledIn } from "../cards/words.js";
 import { alertUser, buzz, showCount } from "../device/attention.js";
 import { voice, withRest } from "../later.js";
 import { redrawSoon } from "../redraw.js";
 import { dropDrafts, settings } from "../storage.js";
 import { receiveNotice } from "./notices.js";
-import { openPrompts, state } from "./state.js";
+import { followSentText, handBackFromEndedSessions, stopFollowingSentTexts } from "./sent.js";
+import { awaitSessions, doubtReceipts, listSessions, noteDaemonState, noteStatus } from "./sessions.js";
+import { newPrompt, openPrompts, state } from "./state.js";
 import { tell } from "./story.js";
 
-/** @import { Message, Ready, Request, SessionInfo } from "./protocol.js" */
+/** @import { Cancel, Message, Ready, Request } from "./protocol.js" */
 /** @import { Prompt } from "./state.js" */
 
 /** How long an ended prompt stays to say how it ended. */
@@ -32,13 +35,15 @@ export function apply(message) {
       break;
     case "session_list":
       listSessions(message.sessions);
+      handBackFromEndedSessions();
+      hasSessions = true;
       break;
     case "status":
-      Object.assign(state.sessions.get(message.session)?.info ?? {}, { state: message.state, notice: message.notice });
+      noteStatus(message);
       break;
     case "daemon_state":
-      state.paused = message.paused;
-      state.canAlert = message.canAlert;
+      noteDaemonState(message, redrawSoon);
+      if (message.paused) stopFollowingSentTexts();
       break;
     case "push_state":
       withRest((it) => it.notePushState(message));
@@ -47,7 +52,8 @@ export function apply(message) {
       open(message);
       break;
     case "permission_cancel":
-      end(message.id, { outcome: message.outcome, by: message.by });
+      if (message.outcome === "overruled") overrule(message);
+      else end(message.id, { outcome: message.outcome, by: message.by });
       withRest((it) => it.closeNotifications(message.id));
       break;
     case "permission_result":
@@ -66,6 +72,7 @@ export function apply(message) {
         resume.seq = Math.max(resume.seq, message.seq);
         const session = state.sessions.get(message.session);
         if (session) tell(session, message);
+        followSentText(message);
       }
   }
   state.isCaughtUp = hasSessions && announced.size === 0;
@@ -74,7 +81,8 @@ export function apply(message) {
 
 /** @param {Ready} ready */
 function begin({ device, version, run, resumed, prompts, voice = [] }) {
-  Object.assign(state, { device, version, voice, paused: false, canAlert: false, push: undefined });
+  Object.assign(state, { device, version, voice, paused: false, canAlert: false, problems: [], push: undefined });
+  awaitSessions(redrawSoon);
   connections += 1;
   announced = new Set(prompts);
   for (const { request, sent } of openPrompts()) {
@@ -84,26 +92,16 @@ function begin({ device, version, run, resumed, prompts, voice = [] }) {
   if (resume?.run !== run) state.notices = state.notices.filter(({ kind }) => kind !== "photo");
   if (resumed) return;
   resume = { run, seq: 0 };
-  for (const session of state.sessions.values()) {
-    Object.assign(session, { story: [], todos: [] });
-    if (session.followUp?.status === "sending") doubtFollowUp(session);
-  }
-}
-
-/** @param {SessionInfo[]} list */
-function listSessions(list) {
-  const known = state.sessions;
-  state.sessions = new Map(
-    list.map((info) => [info.id, Object.assign(known.get(info.id) ?? { story: [], todos: [] }, { info })]),
-  );
-  hasSessions = true;
+  for (const session of state.sessions.values()) Object.assign(session, { story: [], todos: [] });
+  doubtReceipts();
+  stopFollowingSentTexts();
 }
 
 /** @param {Request} request */
 function open(request) {
   const wasWaitingAtLaunch = announced.delete(request.id) && connections === 1;
   if (state.prompts.has(request.id)) return;
-  state.prompts.set(request.id, { request, openedAt: Date.now() - request.waitedMs });
+  state.prompts.set(request.id, newPrompt(request));
   showCount(openPrompts().length);
   if (!wasWaitingAtLaunch) alertUser(request);
 }
@@ -124,6 +122,12 @@ function end(id, ending) {
   }, linger);
 }
 
+/** The card that said "Denied" is gone or about to go, so a notice says it too. @param {Cancel} cancel */
+function overrule({ id, session, outcome }) {
+  Object.assign(state.prompts.get(id) ?? {}, { ending: { outcome } });
+  receiveNotice({ type: "display", text: overruledIn(session) });
+}
+
 /** @param {string} id @param {string} problem */
 export function refuse(id, problem) {
   const prompt = state.prompts.get(id);
@@ -131,15 +135,10 @@ export function refuse(id, problem) {
   redrawSoon();
 }
 
-/** @param {import("./state.js").Session} session */
-export function doubtFollowUp(session) {
-  const message = "The connection dropped, so this may not have arrived.";
-  if (session.followUp) session.followUp = { ...session.followUp, status: "unconfirmed", message };
-  redrawSoon();
-}
-
 export function forgetAll() {
   Object.assign(state, { sessions: new Map(), prompts: new Map(), notices: [], isCaughtUp: false, paused: false });
+  Object.assign(state, { absent: new Map(), problems: [] });
+  stopFollowingSentTexts();
   resume = undefined;
   hasSessions = false;
   showCount(0);

@@ -10,6 +10,9 @@ import { drafted, saveDraft } from "../storage.js";
 
 /** @import { Session } from "../model/state.js" */
 
+/** The receipts of a message that is with the session. */
+const ACCEPTED = ["delivered", "queued", "held", "taken"];
+
 const hasKeyboard = matchMedia("(hover: hover)");
 
 /** @param {Session} session */
@@ -28,11 +31,10 @@ export function composer(session) {
   const form = h("div", { class: "composer-row" }, dictatable(field), send);
   const caveat = h("p", { class: "caveat", id: "caveat" });
   const element = h("div", { class: "composer" }, receipt, form, caveat);
-  /** @type {Session["followUp"]} */
-  let handled;
+  let acceptedId = "";
 
   field.addEventListener("input", () => {
-    if (session.followUp?.status === "delivered") session.followUp = undefined;
+    if (session.followUp?.status === "taken") session.followUp = undefined;
     redrawSoon();
   });
   field.addEventListener("keydown", (event) => {
@@ -43,21 +45,23 @@ export function composer(session) {
 
   const update = () => {
     const { followUp: last, info } = session;
-    if (last && last !== handled && ["delivered", "held"].includes(last.status) && field.value === last.text) {
-      field.value = "";
-      saveDraft(key, "");
+    if (last && last.id !== acceptedId && ACCEPTED.includes(last.status)) {
+      acceptedId = last.id;
+      if (field.value === last.text) saveDraft(key, (field.value = ""));
     }
-    handled = last;
+    const isListed = state.sessions.has(info.id);
     setText(receipt, last?.message ?? "");
     setAttribute(receipt, "data-status", last?.status);
-    show(form, info.canSend);
+    // Just after a restart, the daemon may not have found the inbox yet.
+    show(form, info.canSend || field.value !== "");
     setText(
       caveat,
       info.canSend
         ? "Claude sees this as coming from another session. It answers no open prompt."
         : "This session takes no follow-ups.",
     );
-    enable(send, state.link === "live" && last?.status !== "sending" && field.value.trim() !== "");
+    const canSend = state.link === "live" && isListed && info.canSend;
+    enable(send, canSend && last?.status !== "sending" && field.value.trim() !== "");
   };
   return { element, update };
 }

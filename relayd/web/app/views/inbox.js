@@ -13,6 +13,8 @@ export function lull() {
   if (state.link !== "live" || !state.isCaughtUp)
     return ["Not connected", "New prompts will show once the connection is back.", false];
   if (state.paused) return ["Paused", "Prompts stay in the terminal until you run clv resume.", false];
+  if (state.problems.length > 0)
+    return ["Something needs fixing", "Until then, a session may wait without showing here.", false];
   if (state.sessions.size === 0)
     return ["No sessions yet", "Start claude on your computer, and it appears here.", true];
   if (stuck > 0)

@@ -127,13 +127,13 @@ function step(from, direction) {
  * @param {HTMLElement} card @param {number} number @param {HTMLElement} target
  */
 function pick(card, number, target) {
-  const modes = card.querySelector("select");
+  const modes = /** @type {HTMLSelectElement | null} */ (card.querySelector(".controls select"));
   if (modes && number <= modes.length) {
     modes.selectedIndex = number - 1;
     modes.dispatchEvent(new Event("change", { bubbles: true }));
     modes.focus();
   }
-  const question = target.closest("fieldset") ?? card.querySelector("fieldset");
+  const question = target.closest(".questions fieldset") ?? card.querySelector(".questions fieldset");
   const input = question?.querySelectorAll("input")[number - 1];
   input?.click();
   const next = input?.type === "radio" && input.checked ? question?.nextElementSibling?.querySelector("input") : null;

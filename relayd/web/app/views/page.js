@@ -1,7 +1,7 @@
 // The app outside HUD mode: a bar, the inbox, the sessions, and one session's page.
 
 import { cardOf } from "../cards/card.js";
-import { LINKS } from "../cards/words.js";
+import { LINKS, NEEDS_FIXING, problemsInWords } from "../cards/words.js";
 import { button, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
 import { hasRestFailed, rest, voice, withRest } from "../later.js";
@@ -39,6 +39,7 @@ export class Page {
   #bannerWords = h("span");
   #remedy = button({ class: "quiet" }, () => this.#remedyBanner());
   #banner = h("aside", { class: "banner", "aria-label": "Notice" }, this.#bannerWords, this.#remedy);
+  #problems = h("p", { class: "banner problems", role: "alert" });
   #side = h("div", { class: "side" }, this.#home, this.#sessions.element);
   #main = h("main", {}, h("div", { class: "home" }, this.#inbox.element, this.#side));
   element = h(
@@ -57,6 +58,7 @@ export class Page {
       ),
     ),
     this.#banner,
+    this.#problems,
     this.#tray.element,
     this.#main,
   );
@@ -113,9 +115,12 @@ export class Page {
   #layOut() {
     const [openId, cards] = [this.#openId, this.#cards.map((card) => card.element)];
     const [words, remedy] = this.#notice();
+    const [isPaused, problems] = [state.paused && state.link === "live", problemsInWords()];
     setAttribute(this.element, "data-view", openId ? "session" : "home");
-    setAttribute(this.element, "data-link", state.paused && state.link === "live" ? "paused" : state.link);
-    setText(this.#link, state.paused && state.link === "live" ? "Paused" : (LINKS[state.link] ?? ""));
+    setAttribute(this.element, "data-link", isPaused ? "paused" : state.link);
+    setAttribute(this.#link, "data-alarm", problems !== "");
+    setText(this.#link, isPaused ? "Paused" : problems ? NEEDS_FIXING : (LINKS[state.link] ?? ""));
+    setText(this.#problems, problems);
     show(this.#banner, words !== "");
     setText(this.#bannerWords, words);
     setText(this.#remedy, remedy);
@@ -129,7 +134,7 @@ export class Page {
     for (const extra of this.#extras) extra.update();
     show(this.#inbox.element, !openId);
     if (this.#session) show(this.#session.element, Boolean(openId));
-    if (openId) this.#session?.update(state.sessions.get(openId), cards);
+    if (openId) this.#session?.update(state.sessions.get(openId) ?? state.absent.get(openId), cards);
     else this.#inbox.update(cards);
     // The view that is out of sight keeps nothing either.
     if (!resume && openId) this.#inbox.update([]);

@@ -1,8 +1,9 @@
 // One session's page: its to-do list, its story, its prompts, and the box for a follow-up.
 
-import { STATES } from "../cards/words.js";
+import { STATES, backgroundOf, terminalNoticeOf } from "../cards/words.js";
 import { button, h, setAttribute, setChildren, setText, show, spoken, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
+import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
 import { goHome } from "../route.js";
 import { composer } from "./composer.js";
@@ -44,6 +45,8 @@ export class SessionPage {
   #summary = h("summary");
   #todos = h("details", { class: "todos" }, this.#summary);
   #notice = h("p", { class: "notice" });
+  #pause = h("p", { class: "dim" }, "It will be back here once you run clv resume.");
+  #background = h("p", { class: "background" });
   #cards = h("div", { class: "cards" });
   #scroller = h("div", { class: "transcript", tabindex: "0", role: "group", "aria-label": "Transcript" });
   #latest = button({ class: "quiet latest" }, () => this.#scroller.scrollTo(0, this.#scroller.scrollHeight));
@@ -65,7 +68,7 @@ export class SessionPage {
   );
 
   constructor() {
-    this.#scroller.append(this.story.element, this.#notice, this.#cards);
+    this.#scroller.append(this.story.element, this.#pause, this.#background, this.#notice, this.#cards);
     this.#latest.append(icon("down"), "Latest");
   }
 
@@ -77,15 +80,14 @@ export class SessionPage {
   update(session, cards) {
     const { info, todos = [], story = [] } = session ?? {};
     const others = openPrompts().filter((prompt) => prompt.request.session !== info?.id).length;
-    const absence = state.paused ? "Paused" : state.isCaughtUp ? "This session has ended" : "";
+    const listed = state.sessions.get(info?.id ?? "")?.info;
     setText(this.#others, others ? String(others) : "");
     setText(this.#title, info?.title ?? "Session");
-    setText(this.#status, info ? `${STATES[info.state]} · ${info.project}` : absence);
-    setAttribute(this.#status, "data-state", info?.state);
-    setText(
-      this.#notice,
-      info?.state === "needs_terminal" ? (info.notice ?? "Claude Code waits for you in the terminal.") : "",
-    );
+    setText(this.#status, listed ? `${STATES[listed.state]} · ${listed.project}` : absenceInWords());
+    setAttribute(this.#status, "data-state", listed?.state);
+    show(this.#pause, state.paused);
+    setText(this.#background, listed ? backgroundOf(listed) : "");
+    setText(this.#notice, listed ? terminalNoticeOf(listed) : "");
 
     show(this.#todos, todos.length > 0);
     setChildren(this.#summary, todosOf(todos).summary);

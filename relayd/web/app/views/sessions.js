@@ -1,6 +1,6 @@
 // The list of sessions, in the daemon's order, so that no row moves as states change.
 
-import { STATES, gistOf } from "../cards/words.js";
+import { STATES, backgroundOf, gistOf } from "../cards/words.js";
 import { button, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import { state } from "../model/state.js";
 import { openSession } from "../route.js";
@@ -9,17 +9,16 @@ import { openSession } from "../route.js";
 
 const rowOf = viewsOf((/** @type {Session} */ session) => {
   const [title, status, gist] = [h("b"), h("span", { class: "state" }), h("span", { class: "gist" })];
-  const link = button({ class: "row" }, () => openSession(session.info.id), title, status, gist);
+  const background = h("span", { class: "gist background" });
+  const link = button({ class: "row" }, () => openSession(session.info.id), title, status, gist, background);
   const element = h("li", {}, link);
   return (/** @type {boolean} */ isOpen) => {
     const { info } = session;
     setText(title, info.title);
     setText(status, STATES[info.state]);
-    setText(
-      gist,
-      [!info.title.startsWith(info.project) && info.project, gistOf(session)].filter(Boolean).join(" · ") ||
-        "Nothing said yet",
-    );
+    const parts = [!info.title.startsWith(info.project) && info.project, gistOf(session)];
+    setText(gist, parts.filter(Boolean).join(" · ") || "Nothing said yet");
+    setText(background, backgroundOf(info));
     setAttribute(status, "data-state", info.state);
     setAttribute(link, "aria-current", isOpen && "page");
     return element;

@@ -30,7 +30,13 @@ const viewOf = viewsOf((/** @type {Entry} */ entry) => ({
 function draw(entry) {
   const view = viewOf(entry);
   const { shown } = view;
-  if (shown.text !== entry.text || shown.outcome !== entry.outcome) view.element.replaceChildren(inside(entry));
+  const { text, outcome, reason, undone } = entry;
+  if (shown.text !== text || shown.outcome !== outcome || shown.reason !== reason || shown.undone !== undone) {
+    view.element.replaceChildren(inside(entry));
+    if (undone) view.element.prepend(spoken(`${undone}: `));
+    if (reason) view.element.append(h("small", {}, reason));
+    view.element.classList.toggle("undone", Boolean(undone));
+  }
   view.shown = { ...entry };
   return view.element;
 }

@@ -9,7 +9,7 @@ let typedAt = -Infinity;
 
 /** @param {EventTarget | null} target */
 export function isTextBox(target) {
-  return target instanceof Element && target.matches("textarea, input[type=text]");
+  return target instanceof Element && target.matches("textarea, input[type=text], .form :is(select, input:not([type=checkbox]))");
 }
 
 /** Call it for a key that is no shortcut. @param {KeyboardEvent} event */

@@ -26,7 +26,7 @@ export function readingOfPrompt(prompt) {
 /** @param {Session} session @returns {Reading} */
 export function readingOfReply(session, introduction = "") {
   const { story, info } = session;
-  const last = story.findLast(({ kind }) => kind === "text" || kind === "error");
+  const last = story.findLast(({ kind, undone }) => !undone && (kind === "text" || kind === "error"));
   const text = introduction + [...(last?.whole ?? last?.text ?? "")].slice(0, LONGEST_REPLY).join("");
   return { subject: session, what: { text }, isWanted: () => state.sessions.has(info.id) };
 }

@@ -28,7 +28,7 @@ pub async fn run(mut connection: Connection, mut orders: Orders) -> Result<()> {
         let mut prompts = view.cards.iter().map(|card| &card.prompt).filter(|_| !view.awaits_result());
         if let Some(prompt) = prompts.find(|prompt| prompt.kind != Kind::Question && orders.covers(&prompt.session)) {
             let decision = match orders.answer {
-                Answer::Allow if prompt.truncated => Decision::Pass,
+                Answer::Allow if prompt.truncated || prompt.kind == Kind::Form => Decision::Pass,
                 Answer::Allow => Decision::ALLOW,
                 Answer::Deny => Decision::DENY,
             };

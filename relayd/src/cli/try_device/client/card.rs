@@ -10,6 +10,7 @@ use crate::cli::output::{BAD, BOLD, CAUTION, DIM, GOOD};
 use crate::cli::try_device::layout::{paragraph, quoted};
 
 const READ_FIRST: &str = "Scroll to the end first, with ↓.";
+const FORM_ELSEWHERE: &str = "Fill it in on the phone or in the terminal.";
 
 pub struct Card {
     pub prompt: Prompt,
@@ -137,6 +138,8 @@ impl Card {
     pub fn allow(&self) -> Result<Decision, &'static str> {
         if self.prompt.truncated {
             Err("Too long to show, so not to allow.")
+        } else if self.prompt.kind == Kind::Form {
+            Err(FORM_ELSEWHERE)
         } else if self.prompt.kind == Kind::Question {
             Err("Choose a number, then press Enter.")
         } else if !self.is_read() {
@@ -178,7 +181,7 @@ impl Card {
 
     fn call_rows(&self) -> Vec<String> {
         let (prompt, width) = (&self.prompt, self.width);
-        let style = if prompt.flags.is_empty() { BOLD } else { CAUTION };
+        let style = if prompt.flags.is_empty() && prompt.warning.is_none() { BOLD } else { CAUTION };
         let mut rows = quoted(&prompt.description, width, |_| style);
         rows.extend(quoted(&prompt.diff, width, |line| match line.chars().next() {
             Some('+') => GOOD,
@@ -189,6 +192,8 @@ impl Card {
         rows.extend(prompt.always.iter().flat_map(|rule| paragraph(Style::new(), "Always: ", rule, width)));
         if prompt.truncated {
             rows.extend(paragraph(CAUTION, "", "Too long to show. Only the terminal can allow it.", width));
+        } else if prompt.kind == Kind::Form {
+            rows.extend(paragraph(CAUTION, "", FORM_ELSEWHERE, width));
         }
         rows
     }

@@ -147,6 +147,7 @@ fn keys(controls: &mut Controls) -> Vec<(&'static str, &'static str)> {
             [("1-9", "choose"), enter].into_iter().chain((card.step > 0).then_some(("←", "back"))).collect()
         }
         Kind::Plan => vec![("y", "approve"), ("1-4", "mode"), ("r", "feedback")],
+        Kind::Form => Vec::new(),
         Kind::Call => {
             let always = (!card.prompt.always.is_empty()).then_some(("a", "always"));
             [("y", "allow")].into_iter().chain(always).chain([("r", "deny with reason")]).collect()

@@ -46,7 +46,7 @@ impl Story {
                 self.push(Entry::Note(if interrupted { "Interrupted" } else { "Turn ended" }.into()));
             }
             Event::Note { text } => self.push(Entry::Note(text)),
-            Event::ToolResult { .. } | Event::SendResult { .. } | Event::Unknown => {}
+            Event::ToolResult { .. } | Event::SendResult { .. } | Event::SendStatus { .. } | Event::Unknown => {}
         }
     }
 
@@ -106,6 +106,10 @@ impl Entry {
             }
             (Self::FollowUp { id, receipt, .. }, Event::SendResult { id: of, ok, status, message }) if id == of => {
                 *receipt = Some(if *ok { Ok(()) } else { Err(format!("{status}. {message}")) });
+            }
+            (Self::FollowUp { id, receipt, .. }, Event::SendStatus { id: of, state, message }) if id == of => {
+                let is_delivered = matches!(&**state, "queued" | "taken");
+                *receipt = Some(if is_delivered { Ok(()) } else { Err(format!("{state}. {message}")) });
             }
             _ => return false,
         }

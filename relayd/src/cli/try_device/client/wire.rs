@@ -91,6 +91,11 @@ pub enum Event {
         status: String,
         message: String,
     },
+    SendStatus {
+        id: String,
+        state: String,
+        message: String,
+    },
     #[serde(other)]
     Unknown,
 }
@@ -128,6 +133,7 @@ pub struct Prompt {
     pub kind: Kind,
     pub tool: String,
     pub description: String,
+    pub warning: Option<String>,
     pub flags: Vec<String>,
     pub diff: String,
     pub reason: Option<String>,
@@ -143,6 +149,7 @@ pub struct Prompt {
 pub enum Kind {
     Question,
     Plan,
+    Form,
     #[default]
     #[serde(other)]
     Call,
@@ -206,6 +213,7 @@ impl Prompt {
         match self.kind {
             Kind::Question => "Question",
             Kind::Plan => "Plan",
+            Kind::Form => "Form",
             Kind::Call => &self.tool,
         }
     }

@@ -1,0 +1,72 @@
+// The list of sessions, and the daemon's own condition. A session keeps its id through a pause and a restart, so one
+// that leaves the list may come back.
+
+import { state } from "./state.js";
+
+/** @import { DaemonState, SessionInfo, Status } from "./protocol.js" */
+/** @import { Session } from "./state.js" */
+
+/** For the daemon to find its sessions again. It does not say when it has found them all. */
+const TIME_TO_RETURN_MS = 5000;
+
+let returnTimer = 0;
+
+function maySessionsReturn() {
+  return state.paused || returnTimer !== 0;
+}
+
+/** Why a session is not on the list. */
+export function absenceInWords() {
+  if (state.paused) return "Paused";
+  return maySessionsReturn() || !state.isCaughtUp ? "Looking for this session…" : "This session has ended";
+}
+
+/** Call it on connecting, and when a pause ends. @param {() => void} onOver */
+export function awaitSessions(onOver) {
+  clearTimeout(returnTimer);
+  returnTimer = setTimeout(() => {
+    returnTimer = 0;
+    if (!state.paused) state.absent.clear();
+    onOver();
+  }, TIME_TO_RETURN_MS);
+}
+
+/** @param {SessionInfo[]} list */
+export function listSessions(list) {
+  const known = new Map([...state.absent, ...state.sessions]);
+  state.sessions = new Map();
+  for (const info of list) {
+    state.sessions.set(info.id, Object.assign(known.get(info.id) ?? { story: [], todos: [] }, { info }));
+    known.delete(info.id);
+  }
+  for (const session of known.values()) Object.assign(session, { story: [], todos: [] });
+  state.absent = maySessionsReturn() ? known : new Map();
+}
+
+/** @param {Status} status */
+export function noteStatus({ session, state: activity, notice, background }) {
+  Object.assign(state.sessions.get(session)?.info ?? {}, { state: activity, notice, background });
+}
+
+/** @param {DaemonState} message @param {() => void} onWaitOver */
+export function noteDaemonState({ paused, canAlert, problems = [] }, onWaitOver) {
+  if (state.paused && !paused) awaitSessions(onWaitOver);
+  if (paused) doubtReceipts();
+  Object.assign(state, { paused, canAlert, problems: problems.map((it) => it.message) });
+}
+
+/** Whether more is to be heard of its last follow-up. @param {Session} session */
+export function isAwaitingReceipt({ followUp }) {
+  return followUp !== undefined && !["taken", "dropped", "failed"].includes(followUp.status);
+}
+
+/** For when the daemon no longer follows the messages that are on their way. */
+export function doubtReceipts() {
+  for (const session of state.sessions.values()) if (isAwaitingReceipt(session)) doubtReceipt(session);
+}
+
+/** @param {Session} session */
+export function doubtReceipt(session) {
+  const message = "It is not known whether your last message arrived.";
+  if (session.followUp) session.followUp = { ...session.followUp, status: "unknown", message };
+}
