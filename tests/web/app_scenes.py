@@ -80,6 +80,32 @@ def questions(session: StandIn) -> Hook:
     return session.ask_for("AskUserQuestion", questions=[STORAGE, FIELDS])
 
 
+def form(session: StandIn) -> Hook:
+    regions = {"type": "string", "enum": ["eu", "us"], "enumNames": ["Europe", "<b>America</b>"]}
+    checks = {"type": "string", "enum": ["lint", "unit"]}
+    fields = {
+        "name": {"type": "string", "title": "Release", "description": "As in the changelog", "minLength": 3},
+        "copies": {"type": "integer", "title": "Copies", "minimum": 1, "maximum": 5, "default": 2},
+        "region": regions | {"title": "Region"},
+        "checks": {"type": "array", "title": "Checks", "items": checks, "maxItems": 2, "default": ["lint"]},
+        "start": {"type": "string", "title": "Start", "format": "date-time", "default": "2027-01-31T09:30:00Z"},
+        "day": {"type": "string", "title": "Review", "format": "date"},
+        "contact": {"type": "string", "title": "Contact", "format": "email", "default": "dev@example.com"},
+        "notify": {"type": "boolean", "title": "Tell the team"},
+    }
+    return session.ask_to_fill_in("How should it be deployed?", fields, "name", "region")
+
+
+def refused_twice(session: StandIn) -> Hook:
+    """Auto mode's third refusal in a row is a prompt."""
+    call = {"tool_input": {"command": "git push --force", "description": "Publish"}, "permission_mode": "auto"}
+    for _ in range(2):
+        call["tool_use_id"] = f"toolu_{next(_call_ids)}"
+        session.tell(recorded("PreToolUse.Bash") | call)
+        session.tell(recorded("PermissionDenied.Bash") | call | {"reason": "[Git Destructive]"})
+    return session.ask(recorded("PermissionRequest.bash_ask_rule") | call)
+
+
 PROMPTS: dict[str, Callable[[StandIn], Hook]] = {
     "command": command,
     "unsandboxed": lambda it: it.ask_to_run(

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import socket
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -122,6 +123,16 @@ def phone(new_phone):
 def session(machine):
     """A stand-in for Claude Code. `machine.stand_in(name)` makes more, and `terminal` is the real one."""
     return machine.stand_in()
+
+
+@pytest.fixture
+def inbox(home, session):
+    """Where the session takes follow-ups."""
+    session.env["CLAUDE_CODE_MESSAGING_SOCKET"] = path = str(home.root / "inbox.sock")
+    with socket.create_server(path, family=socket.AF_UNIX) as listener:
+        listener.settimeout(PATIENCE)
+        session.event("Stop")
+        yield listener
 
 
 @pytest.fixture(scope="session")

@@ -216,6 +216,17 @@ def test_sessions_and_history_follow_a_prompt_and_markup_stays_text(page, sessio
         assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
+def test_history_says_that_a_denied_call_ran(page, session, client):
+    call = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "toolu_1"}
+    session.event("PreToolUse", **call)
+    hook = session.ask_to_run("make")
+    client.decide("deny")
+    assert hook.behavior() == "deny"
+    expect(panel(page, "History")).to_contain_text("Denied on client")
+    session.event("PostToolUse", **call)
+    expect(panel(page, "History")).to_contain_text("Ran, though denied")
+
+
 def test_doctor_names_a_fault_and_its_fix(page, clv):
     expect(page.get_by_text("Other findings")).to_be_visible()
     expect(page.locator("#findings")).not_to_contain_text("not registered")

@@ -2,7 +2,6 @@
 
 import json
 import re
-import socket
 from pathlib import Path
 
 import app_scenes as scenes
@@ -10,7 +9,7 @@ import pytest
 from g2_driver import G2
 from harness.files import serving
 from harness.sound import SpeechServer, silence, syllable
-from harness.waiting import PATIENCE, wait_for
+from harness.waiting import wait_for
 from playwright.sync_api import expect
 
 SPEECH = silence(0.2) + syllable() + silence(0.2)
@@ -24,16 +23,6 @@ def speech(machine, clv):
     clv.configure(server.config())
     clv.start()
     return server
-
-
-@pytest.fixture
-def inbox(home, session):
-    """Where the session takes follow-ups."""
-    session.env["CLAUDE_CODE_MESSAGING_SOCKET"] = path = str(home.root / "inbox.sock")
-    with socket.create_server(path, family=socket.AF_UNIX) as listener:
-        listener.settimeout(PATIENCE)
-        session.event("Stop")
-        yield listener
 
 
 @pytest.fixture

@@ -10,22 +10,21 @@ import { state } from "./state.js";
 const TIME_TO_RETURN_MS = 5000;
 
 let returnTimer = 0;
-
-function maySessionsReturn() {
-  return state.paused || returnTimer !== 0;
-}
+/** What is missing from the next list may only not have been found yet. */
+let isFirstList = false;
 
 /** Why a session is not on the list. */
 export function absenceInWords() {
   if (state.paused) return "Paused";
-  return maySessionsReturn() || !state.isCaughtUp ? "Looking for this session…" : "This session has ended";
+  return returnTimer !== 0 || !state.isCaughtUp ? "Looking for this session…" : "This session has ended";
 }
 
 /** Call it on connecting, and when a pause ends. @param {() => void} onOver */
 export function awaitSessions(onOver) {
+  isFirstList = true;
   clearTimeout(returnTimer);
   returnTimer = setTimeout(() => {
-    returnTimer = 0;
+    [returnTimer, isFirstList] = [0, false];
     if (!state.paused) state.absent.clear();
     onOver();
   }, TIME_TO_RETURN_MS);
@@ -39,8 +38,12 @@ export function listSessions(list) {
     state.sessions.set(info.id, Object.assign(known.get(info.id) ?? { story: [], todos: [] }, { info }));
     known.delete(info.id);
   }
-  for (const session of known.values()) Object.assign(session, { story: [], todos: [] });
-  state.absent = maySessionsReturn() ? known : new Map();
+  for (const [id, session] of known) {
+    const mayReturn = state.paused || isFirstList || state.absent.has(id);
+    if (mayReturn) Object.assign(session, { story: [], todos: [] });
+    else known.delete(id);
+  }
+  [state.absent, isFirstList] = [known, false];
 }
 
 /** @param {Status} status */

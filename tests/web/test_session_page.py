@@ -1,0 +1,118 @@
+"""What the pages say of a session, its follow-ups and the daemon stays true as they change."""
+
+import json
+from urllib.parse import urlsplit
+
+import pytest
+from app_driver import CUT_OFF, button, glasses_sized, open_session, wait_until_connected
+from g2_driver import G2
+from harness.stand_in import recorded
+from playwright.sync_api import expect
+
+
+def send(phone, inbox, words):
+    phone.get_by_label("Follow-up").fill(words)
+    button(phone, "Send").tap()
+    with inbox.accept()[0] as connection:
+        assert words in connection.makefile().read()
+
+
+def enqueue(session, words):
+    session.append({"type": "queue-operation", "operation": "enqueue", "content": words})
+
+
+def take_turn(session, words, parent):
+    session.event("UserPromptSubmit", prompt=words)
+    message = {"role": "user", "content": words}
+    session.append({"type": "user", "uuid": words, "parentUuid": parent, "origin": {"kind": "human"}, "message": message})
+    session.say(f"Did: {words}")
+    session.event("Stop")
+
+
+@pytest.fixture
+def receipt(phone, session, inbox):
+    session.append({"type": "system"})
+    open_session(phone, "shop")
+    return phone.locator(".receipt")
+
+
+def test_a_receipt_follows_its_message_to_the_end(phone, session, inbox, receipt):
+    send(phone, inbox, "Add a test")
+    session.append({"type": "system", "content": "Held peer message"})
+    expect(receipt).to_contain_text("Held")
+    expect(phone.get_by_label("Follow-up")).to_have_value("")
+    phone.get_by_label("Follow-up").fill("And the")
+    session.event("UserPromptSubmit", prompt="Add a test")
+    expect(receipt).to_have_text("The session has it.")
+    expect(phone.get_by_label("Follow-up")).to_have_value("And the")
+
+    send(phone, inbox, "And the docs")
+    enqueue(session, "And the docs")
+    expect(receipt).to_contain_text("queue")
+    session.tell(recorded("SessionEnd.prompt_input_exit"))
+    expect(phone.get_by_label("Your words")).to_have_value("And the docs")
+    expect(phone.get_by_text("This session has ended")).to_be_visible()
+
+
+def test_the_page_and_its_draft_outlast_a_pause_and_a_restart(clv, phone, session, inbox, receipt, console):
+    console.allow(CUT_OFF)
+    status, field = phone.locator(".session .state"), phone.get_by_label("Follow-up")
+    send(phone, inbox, "Add a test")
+    enqueue(session, "Add a test")
+    expect(receipt).to_contain_text("queue")
+    field.fill("And the")
+    clv.run("pause")
+    expect(status).to_have_text("Paused")
+    expect(receipt).to_contain_text("not known")
+    expect(button(phone, "Send")).to_be_disabled()
+    clv.run("resume")
+    session.event("Stop")
+    expect(status).to_have_text("Idle · shop")
+
+    # A stand-in has no record, so the new daemon's list is empty until its next hook.
+    clv.kill()
+    clv.start(urlsplit(phone.url).port)
+    expect(status).to_have_text("Looking for this session…")
+    phone.keyboard.type(" docs")
+    session.event("UserPromptSubmit", prompt="Add a test")
+    expect(status).to_have_text("Working · shop")
+    expect(receipt).to_be_hidden()
+    expect(field).to_have_value("And the docs")
+    expect(field).to_be_focused()
+    expect(phone.get_by_label("Your words")).to_be_hidden()
+
+
+def test_what_was_undone_is_marked_and_a_background_command_is_named(phone, session, axe):
+    story = open_session(phone, "shop")
+    for words, parent in (("Fix the cart", None), ("Drop the tests", "a"), ("Keep the tests", "a")):
+        take_turn(session, words, parent)
+        expect(story).to_contain_text(f"Did: {words}")
+    session.event("UserPromptSubmit", prompt="Never mind")
+    expect(story).to_contain_text("Never mind")
+    session.append({"type": "queue-operation", "operation": "popAll", "content": "Never mind"})
+    undone = ["Undone: You: Drop the tests", "Undone: Did: Drop the tests", "Taken back: You: Never mind"]
+    expect(story.locator(".undone")).to_have_text(undone)
+
+    session.event("Stop", background_tasks=[{"id": "b1", "type": "shell", "status": "running", "command": "npm start"}])
+    expect(story).to_contain_text("In the background: npm start")
+    axe(phone)
+    phone.go_back()
+    expect(phone.get_by_role("navigation").get_by_role("button")).to_contain_text("Idle")
+    expect(phone.get_by_role("navigation")).to_contain_text("In the background: npm start")
+
+
+def test_a_problem_shows_on_each_page_until_it_is_fixed(clv, home, pair, new_phone, new_page, session, axe):
+    phone, hud = new_phone(), new_phone(link=pair("hud") + "&hud", **glasses_sized())
+    g2 = G2(new_page(), clv.pair("specs", "--app", "g2"))
+    g2.sees("Idle · shop")
+    (home.config / "settings.json").write_text(json.dumps({}))
+    for page in (phone, hud):
+        expect(page.get_by_role("alert")).to_contain_text("Run clv install-hook.")
+        expect(page.get_by_role("heading", name="Something needs fixing")).to_be_visible()
+    expect(phone.locator(".link")).to_have_text("Needs fixing")
+    axe(phone)
+    g2.sees("Prompts do not reach you")
+    expect(g2.page.get_by_role("heading", name="Needs fixing")).to_be_visible()
+    clv.run("install-hook")
+    wait_until_connected(phone)
+    expect(phone.get_by_role("alert")).to_be_hidden()
