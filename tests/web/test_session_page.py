@@ -24,7 +24,9 @@ def enqueue(session, words):
 def take_turn(session, words, parent):
     session.event("UserPromptSubmit", prompt=words)
     message = {"role": "user", "content": words}
-    session.append({"type": "user", "uuid": words, "parentUuid": parent, "origin": {"kind": "human"}, "message": message})
+    session.append(
+        {"type": "user", "uuid": words, "parentUuid": parent, "origin": {"kind": "human"}, "message": message}
+    )
     session.say(f"Did: {words}")
     session.event("Stop")
 
@@ -52,6 +54,33 @@ def test_a_receipt_follows_its_message_to_the_end(phone, session, inbox, receipt
     session.tell(recorded("SessionEnd.prompt_input_exit"))
     expect(phone.get_by_label("Your words")).to_have_value("And the docs")
     expect(phone.get_by_text("This session has ended")).to_be_visible()
+
+
+def test_a_panel_holds_a_message_and_one_that_is_declined_is_kept(phone, session, inbox, receipt):
+    session.set_status("waiting", "dialog open")
+    send(phone, inbox, "Add a test")
+    enqueue(session, "Add a test")
+    expect(receipt).to_contain_text("Held until a panel")
+    expect(phone.locator(".notice")).to_contain_text("Needs the terminal. A panel is open there")
+
+    send(phone, inbox, "And the docs")
+    session.set_status("waiting", "permission prompt")
+    session.append({"type": "system", "content": "Held peer message, as this session bypasses prompts"})
+    expect(receipt).to_contain_text("Held for your approval")
+    expect(phone.get_by_label("Follow-up")).to_have_value("")
+    session.set_status("idle")
+    expect(receipt).to_have_text("It was not approved in the terminal.")
+    expect(phone.get_by_label("Your words")).to_have_value("And the docs")
+
+
+def test_the_lens_stays_on_a_session_through_a_pause(clv, new_page, session):
+    g2 = G2(new_page(), clv.pair("specs", "--app", "g2"))
+    g2.sees("Idle · shop")
+    clv.run("pause")
+    g2.sees("Paused · shop")
+    clv.run("resume")
+    session.say("Back again")
+    g2.sees("Back again")
 
 
 def test_the_page_and_its_draft_outlast_a_pause_and_a_restart(clv, phone, session, inbox, receipt, console):

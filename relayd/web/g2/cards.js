@@ -55,12 +55,13 @@ export function sessionCard(id) {
   const talk = () => dictationCard(FOLLOW_UP_NOTE, (text) => sendFollowUp(session, text), isOver);
   const isListed = () => state.sessions.get(id) === session;
   const isOver = () => !isListed() && state.absent.get(id) !== session;
+  const standing = () => (isListed() ? STATES[session.info.state] : state.paused ? "Paused" : "Away");
   const back = () => `Double tap: ${openPrompts().length > 0 ? `${openPrompts().length} waiting` : "sessions"}`;
   const canTalk = () => daemon.canListen && isListed() && session.info.canSend && state.link === "live";
   return {
     layout: "story",
     isOver,
-    title: () => `${isListed() ? STATES[session.info.state] : state.paused ? "Paused" : "Away"} · ${session.info.title}`,
+    title: () => `${standing()} · ${session.info.title}`,
     pages: () => (isListed() ? storyPages(session) : [proseLines(state.paused ? situation() : "Looking for it…")]),
     status: linkStatus,
     onTap: () => (canTalk() ? { label: `Tap: talk  ·  ${back()}`, choose: talk } : { label: back(), choose() {} }),

@@ -1,6 +1,15 @@
 // The cards of a prompt. Each choice that allows comes after all the pages, or on a card that is opened from there.
 
-import { FORM_ELSEWHERE, MODES, endingOf, subagentOf, timeLeft, titleOf, whereOf, withoutWarning } from "../app/cards/words.js";
+import {
+  FORM_ELSEWHERE,
+  MODES,
+  endingOf,
+  subagentOf,
+  timeLeft,
+  titleOf,
+  whereOf,
+  withoutWarning,
+} from "../app/cards/words.js";
 import { questionStep } from "../app/model/questions.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { dictationCard } from "./dictation.js";
@@ -68,7 +77,8 @@ function formCard(prompt) {
 /** @param {Prompt} prompt */
 function tooLongCard(prompt) {
   const start = exactLines(withoutWarning(prompt.request).slice(0, 500)).slice(0, LINES_PER_PAGE - 3);
-  const lines = [...warningLines(prompt.request), "Too long to show here. Answer it in the terminal.", "", ...start, "…"];
+  const lines = ["Too long to show here. Answer it in the terminal.", "", ...start, "…"];
+  lines.unshift(...warningLines(prompt.request));
   return cardOf(prompt, titleOf(prompt.request), lines, () => [
     answering(prompt, "Deny", { decision: "deny" }),
     more(prompt, []),

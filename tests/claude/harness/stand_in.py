@@ -64,6 +64,7 @@ class StandIn:
             folder.mkdir(parents=True, exist_ok=True)
         self._executable = clv.executable.with_name("clv-hook")
         self._process = subprocess.Popen(["cat"], env=clv.home.env, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL)
+        self._record = clv.home.config / f"sessions/{self._process.pid}.json"
         self._hooks: list[Hook] = []
         self._sent: list[str] = []
         self.env = clv.home.env | {
@@ -104,6 +105,12 @@ class StandIn:
         """Adds to the transcript."""
         with self.transcript.open("a") as file:
             file.writelines(f"{json.dumps(line)}\n" for line in lines)
+
+    def set_status(self, status: str, waiting_for: str | None = None) -> None:
+        """Writes its record, which says what its terminal shows."""
+        record = {"sessionId": self.id, "cwd": str(self.project), "status": status, "waitingFor": waiting_for}
+        self._record.parent.mkdir(exist_ok=True)
+        self._record.write_text(json.dumps(record))
 
     def describe(self) -> str:
         return "\n".join(text[:300] for text in self._sent)

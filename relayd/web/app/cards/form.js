@@ -52,9 +52,10 @@ function typedInput(field, key) {
   const { type, format, required, minimum, maximum, integer } = field;
   const preset = presetText(field);
   const attributes = { required, autocomplete: "off" };
+  const range = { min: minimum?.toString(), max: maximum?.toString(), step: integer ? "1" : "any" };
   const box =
     type === "number"
-      ? h("input", { ...attributes, type, min: minimum?.toString(), max: maximum?.toString(), step: integer ? "1" : "any" })
+      ? h("input", { ...attributes, type, ...range })
       : !format?.startsWith("date") && (preset.length > LONGEST_DEFAULT_IN_LINE || preset.includes("\n"))
         ? h("textarea", { ...attributes, rows: String(Math.ceil(preset.length / LONGEST_DEFAULT_IN_LINE)) })
         : h("input", { ...attributes, type: format ? INPUT_TYPES[format] : "text" });

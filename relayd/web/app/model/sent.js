@@ -6,7 +6,7 @@ import { state } from "./state.js";
 
 /** @import { SessionEvent } from "./protocol.js" */
 
-/** Those that this page has sent and the daemon still follows, by id. @type {Map<string, {session: string, text: string}>} */
+/** Sent from this page, and still followed. By id. @type {Map<string, {session: string, text: string}>} */
 const onTheirWay = new Map();
 
 /** @param {string} session @param {string} id @param {string} text */

@@ -52,9 +52,9 @@ export function tell(session, event) {
       story.push({ kind: "error", text: event.text });
       break;
     case "note":
-      if (event.kind === "rewound") markRewound(story, event);
       if (event.kind === "taken_back") Object.assign(lastWith(story, event.from ?? "") ?? {}, { undone: "Taken back" });
-      story.push({ kind: event.kind === "overruled" ? "error" : "note", text: event.text });
+      if (event.kind === "rewound") markRewound(story, event);
+      else story.push({ kind: event.kind === "overruled" ? "error" : "note", text: event.text });
       break;
     case "turn_done":
       // A background agent's calls outlive the turn.
@@ -71,11 +71,17 @@ export function tell(session, event) {
   if (story.length > MOST_ENTRIES) story.splice(0, story.length - MOST_ENTRIES);
 }
 
-/** Messages are numbered in order, and `from` may be older than our story. @param {Entry[]} story @param {{from?: number, until?: number}} note */
-function markRewound(story, { from = Infinity, until }) {
+/**
+ * The note goes before the message `until`, which would otherwise seem undone too.
+ * @param {Entry[]} story @param {{text: string, from?: number, until?: number}} note
+ */
+function markRewound(story, { text, from = Infinity, until }) {
+  const next = story.findIndex((entry) => entry.kind === "user" && entry.id === until);
+  const end = next < 0 ? story.length : next;
+  story.splice(end, 0, { kind: "note", text });
   let isUndone = false;
-  for (const entry of story) {
-    if (entry.kind === "user" && entry.id === until) return;
+  for (const entry of story.slice(0, end)) {
+    // Messages are numbered in order, and `from` may be older than our story.
     isUndone ||= typeof entry.id === "number" && entry.id >= from;
     if (isUndone && entry.kind !== "note") entry.undone ??= "Undone";
   }

@@ -4,12 +4,14 @@ import { isCharacter, isComposing } from "../cards/chords.js";
 
 /** A longer pause than this ends a sentence. */
 const PAUSE_MS = 1500;
+/** Typing picks from a form's list too. */
+const TEXT_BOXES = "textarea, input[type=text], .form :is(select, input:not([type=checkbox]))";
 
 let typedAt = -Infinity;
 
 /** @param {EventTarget | null} target */
 export function isTextBox(target) {
-  return target instanceof Element && target.matches("textarea, input[type=text], .form :is(select, input:not([type=checkbox]))");
+  return target instanceof Element && target.matches(TEXT_BOXES);
 }
 
 /** Call it for a key that is no shortcut. @param {KeyboardEvent} event */
