@@ -16,6 +16,7 @@ use crate::relay::{Delivery, Entry, Event, FollowUp, FollowUpState, Receipt, Ses
 /// For a message that was not confirmed in time.
 const TIME_TO_APPEAR: Duration = Duration::from_secs(60);
 const NEVER_APPEARED: Tracking = Tracking { state: FollowUpState::Dropped, message: "The session gave no sign of it." };
+const REFUSED: Tracking = Tracking { state: FollowUpState::Dropped, message: "Your settings refuse such messages." };
 
 struct Sent {
     receipt: Receipt,
@@ -29,10 +30,11 @@ impl Daemon {
     pub(super) async fn follow_up_for_device(&'static self, FollowUp { session, device, id, text }: FollowUp) {
         let tell = |entry| self.feed(Event::Session(session.clone(), SessionEvent::Told(entry)));
         let Sent { receipt, first_step: mut step, later_steps } = self.send_follow_up(&session, &text).await;
+        let silence = if receipt.status == Delivery::Refused { REFUSED } else { NEVER_APPEARED };
         tell(Entry::Receipt { device: device.clone(), id: id.clone(), receipt });
         if let Some(steps) = later_steps {
             if step.is_none() {
-                step = within(TIME_TO_APPEAR, steps.recv()).await.unwrap_or(Ok(NEVER_APPEARED)).ok();
+                step = within(TIME_TO_APPEAR, steps.recv()).await.unwrap_or(Ok(silence)).ok();
             }
             while let Some(tracking) = step {
                 tell(Entry::Tracking { device: device.clone(), id: id.clone(), tracking });

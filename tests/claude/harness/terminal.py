@@ -1,5 +1,6 @@
 """Claude Code's TUI in a tmux server of its own, and the user at its keyboard."""
 
+import itertools
 import os
 import re
 import shutil
@@ -52,11 +53,20 @@ class Terminal:
         wait_for(lambda: self._record().get("kind") == "bg" and self.status() == "idle", "the background session")
         self.press("Enter")
 
+        widths = itertools.cycle(["131", "130"])
+
         def is_drawn() -> bool:
             screen = self._tmux("capture-pane", "-p")
-            return "← for agents" in screen and "❯" in screen and "Reconnecting" not in screen
+            return "❯" in screen and " mode on" in screen and not re.search("Reconnecting|describe a task", screen)
 
-        wait_for(is_drawn, "the session's screen")
+        def redraw() -> bool:
+            """On a busy machine, Claude Code may draw only part of the screen until its size changes."""
+            self._tmux("resize-window", "-x", next(widths))
+            with suppress(TimeoutError):
+                return wait_for(is_drawn, "the session's screen", patience=3)
+            return False
+
+        wait_for(redraw, "the session's screen")
 
     def paste(self, text: str) -> None:
         self._tmux("set-buffer", text)

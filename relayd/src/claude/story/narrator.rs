@@ -34,6 +34,8 @@ pub struct Narrator {
     /// Pieces that were told, whose other report is still to come.
     twins: VecDeque<Twin>,
     last: Last,
+    /// No call has been read since the transcript skipped ahead, so the queue may begin with what it skipped.
+    has_skipped: bool,
     pub told: Vec<Entry>,
 }
 
@@ -129,7 +131,12 @@ impl Narrator {
         } else if let Piece::Call { id, .. } = &piece {
             // What was heard before this call came before it, be it in the transcript or not.
             let is_it = |(queued, _): &(Piece, _)| matches!(queued, Piece::Call { id: other, .. } if other == id);
-            (0..self.queue.iter().position(is_it).unwrap_or(0)).for_each(|_| self.tell_next(now));
+            let earlier = self.queue.iter().position(is_it).unwrap_or(0);
+            if std::mem::take(&mut self.has_skipped) {
+                self.queue.drain(..earlier);
+            } else {
+                (0..earlier).for_each(|_| self.tell_next(now));
+            }
         }
         self.tell(piece, now);
         self.texts.keep_last(USUAL_MESSAGES + self.queue.len());
@@ -137,6 +144,7 @@ impl Narrator {
 
     /// Tells what need not wait any longer. Call it only once the transcript has been read to its end.
     pub fn release(&mut self, has_transcript: bool, now: Instant) {
+        self.has_skipped = false;
         self.expire_twins(Source::Hook, now);
         while self
             .queue
@@ -173,6 +181,7 @@ impl Narrator {
 
     /// The transcript's reader has skipped ahead, so old pieces would now come out of order.
     pub fn skip_ahead(&mut self, now: Instant) {
+        self.has_skipped = true;
         let reply = self.unfinished_reply().and_then(|position| self.queue.remove(position));
         self.queue.retain(|(_, at)| now < *at + TRANSCRIPT_LAG);
         if let Some(reply) = reply {
