@@ -11,7 +11,7 @@ from .waiting import PATIENCE
 
 Payload = dict[str, Any]
 
-RECORDED = Path(__file__).parents[3] / "relayd/tests/payloads"
+RECORDED = Path(__file__).parents[2] / "relayd/tests/payloads"
 
 
 def recorded(name: str) -> Payload:
