@@ -1,53 +1,17 @@
 //! The hook and the daemon as their users meet them: real executables, sockets and terminals.
+//!
+//! These tests mostly wait. They share one binary because cargo runs binaries one after another.
 
 #[path = "../common/mod.rs"]
 mod common;
 
-mod admission;
-mod always;
-mod answers;
-mod cards;
-mod certificates;
-mod config;
-mod desk;
-mod follow_ups;
-mod forms;
-mod hermes;
-mod hermes_http;
-mod hermes_outbox;
-mod hermes_photos;
-mod hermes_prompts;
-mod hidden;
-mod history;
+mod cli;
+mod devices;
 mod hook;
-mod identities;
-mod joining;
-mod lives;
-mod lock_out;
-mod mcp;
+mod install_hook;
 mod network;
-mod notify;
-mod omi;
-mod pages;
-mod pause;
-mod pebble;
+mod notifications;
 mod privacy;
-mod problems;
 mod prompts;
-mod protocol_page;
-mod questions;
-mod remotes;
-mod replay;
-mod revoking;
-mod secrets;
+mod service;
 mod sessions;
-mod shown;
-mod signs_of_life;
-mod starting;
-mod story;
-mod terminal_client;
-mod test_card;
-mod transcripts;
-mod transports;
-mod trouble;
-mod would_ring;

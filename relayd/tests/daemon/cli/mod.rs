@@ -1,0 +1,11 @@
+//! Commands of `clv`, its config file, and the scripts that users run.
+
+mod config;
+mod doctor;
+mod history;
+mod pairing_and_status;
+mod scripts;
+mod start;
+mod test_card;
+mod try_and_send;
+mod try_auto;

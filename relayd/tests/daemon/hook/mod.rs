@@ -1,0 +1,4 @@
+//! The `clv-hook` executable.
+
+mod daemon_unavailable;
+mod wire;

@@ -1,0 +1,7 @@
+//! Messages and warnings that are sent to devices.
+
+mod mcp_tools;
+mod missing_hook;
+mod notify;
+mod push_status;
+mod redelivery;

@@ -1,0 +1,10 @@
+//! Sessions: how they are listed, watched and sent follow-ups.
+
+mod follow_ups;
+mod ids_and_names;
+mod joining_and_resuming;
+mod lifecycle;
+mod live_events;
+mod recorded_sessions;
+pub mod remote_machines;
+mod transcript_files;
