@@ -1,8 +1,9 @@
 //! The Clairvoyant daemon and command line. `docs/architecture.md` follows a prompt through it.
 
-pub mod claude;
+pub mod agents;
 pub mod cli;
-pub mod conversation;
+pub mod config;
+pub mod control;
 pub mod daemon;
 pub mod dashboard;
 pub mod devices;
@@ -10,9 +11,10 @@ pub mod host;
 mod json;
 pub mod mcp;
 pub mod net;
-pub mod present;
 pub mod privacy;
 pub mod push;
-pub mod relay;
+pub mod service_manager;
+pub mod stable_name;
 pub mod store;
+pub mod tailscale;
 pub mod voice;

@@ -6,11 +6,11 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::push::NO_TARGET;
-use crate::claude::settings::survey::{self, Content};
-use crate::daemon::control::Status;
-use crate::present::text;
+use crate::agents::claude::settings::survey::{self, Content};
+use crate::control::Status;
 use crate::store::Folders;
 use crate::store::push::{Health, Targets};
+use clv_core::present::text;
 
 #[derive(Serialize)]
 pub struct Alerts {

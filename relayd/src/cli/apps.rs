@@ -1,8 +1,8 @@
 //! All that pairing knows about each app. A new app is one more [`Guide`].
 
 use crate::devices::xiaozhi_ota_url;
-use crate::net::addresses::{in_url, is_loopback};
-use crate::net::base_url::BaseUrl;
+use crate::host::addresses::{in_url, is_loopback};
+use crate::host::base_url::BaseUrl;
 use crate::store::devices::{App, Device};
 
 pub struct Guide {

@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use super::apps;
 use crate::net::tls::Tls;
+use crate::net::tls::TlsFiles;
 use crate::store::certificate::Certificate;
-use crate::store::config::TlsFiles;
 use crate::store::devices::{App, Device, Devices};
 use crate::store::{Document, Folders};
 

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 
-use crate::present::text;
+use clv_core::present::text;
 
 /// The id of the session that `wanted` names, if there is one yet. `sessions` gives ids and titles.
 pub fn session<'a>(wanted: &str, sessions: impl Iterator<Item = (&'a str, &'a str)>) -> Result<Option<&'a str>> {

@@ -8,7 +8,7 @@ use super::apps::Handover;
 use super::output::{self, say};
 use super::{apps, doctor, guard, history, pair, revoke, status};
 use crate::dashboard::{Call, Dashboard};
-use crate::net::addresses;
+use crate::host::addresses;
 use crate::privacy::Verdict;
 use crate::store::Folders;
 use crate::store::devices::App;

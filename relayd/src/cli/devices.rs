@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 
 use super::output::{self, BOLD, say};
 use super::{running, test_card};
-use crate::daemon::control::Status;
+use crate::control::Status;
 use crate::host::clock::unix_time;
 use crate::store::devices::{App, Awaited, Device, Devices, LastSeen};
 use crate::store::{Document, Folders};

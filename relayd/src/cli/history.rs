@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output::{self, say};
-use crate::claude;
+use crate::agents::claude;
 use crate::privacy::{Privacy, Verdict};
 use crate::store::Folders;
 use crate::store::history::{self, Ending, Record};

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::claude::settings::paste::{self, Entries};
-use crate::claude::settings::{self, ClaudeCode, Installed};
+use crate::agents::claude::settings::paste::{self, Entries};
+use crate::agents::claude::settings::{self, ClaudeCode, Installed};
 use crate::store::Folders;
 
 /// Register the hook in Claude Code's settings

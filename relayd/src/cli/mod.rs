@@ -5,6 +5,7 @@ mod apps;
 mod certificate;
 mod choose;
 mod dashboard;
+mod device_addresses;
 mod devices;
 pub mod doctor;
 mod guard;
@@ -35,7 +36,6 @@ mod uninstall_hook;
 mod variables;
 mod voice;
 mod waiting;
-mod whereabouts;
 
 use std::io;
 use std::process::ExitCode;

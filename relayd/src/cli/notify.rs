@@ -5,11 +5,11 @@ use jiff::Timestamp;
 
 use super::guard;
 use super::output::{self, local_time, say};
-use crate::conversation::outbox::Item;
-use crate::daemon::post::{Draft, Post};
-use crate::present::message::Author;
-use crate::present::text;
+use crate::control::outbox::{Draft, OutboxClient};
 use crate::store::Folders;
+use clv_core::conversation::outbox::Item;
+use clv_core::present::message::Author;
+use clv_core::present::text;
 
 const LONGEST_LISTED: usize = 60;
 
@@ -46,7 +46,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let post = Post::find(folders);
+    let post = OutboxClient::find(folders);
     if args.list {
         return if args.json { output::json(&post.waiting()?) } else { list(&post.waiting()?) };
     }

@@ -9,11 +9,11 @@ use serde::Serialize;
 use super::apps::Handover;
 use super::certificate::{self, Offered};
 use super::output::{self, BOLD, say};
-use super::{apps, guard, qr, running, variables, whereabouts};
-use crate::daemon::control::{Client, Status};
+use super::{apps, device_addresses, guard, qr, running, variables};
+use crate::config::Config;
+use crate::control::{Client, Status};
+use crate::host::addresses::{self, is_loopback};
 use crate::host::random::random_token;
-use crate::net::addresses::{self, is_loopback};
-use crate::store::config::Config;
 use crate::store::devices::{App, Device, Devices, TokenHash};
 use crate::store::revocations::{Revocation, Revocations};
 use crate::store::{Document, Folders};
@@ -114,9 +114,9 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
     let finish = || {
         let daemon_runs = put_in_force(&host, wish.proxy_port.is_some(), folders)?;
         // Only now, as Tailscale is told of the port once that is open.
-        let ways = whereabouts::ways(folders, &config, port)?;
-        let notes = whereabouts::settle(&mut device, &ways, wish.host.is_some());
-        whereabouts::ensure_reachable(&device, &ways)?;
+        let ways = device_addresses::ways(folders, &config, port)?;
+        let notes = device_addresses::settle(&mut device, &ways, wish.host.is_some());
+        device_addresses::ensure_reachable(&device, &ways)?;
         undo.replaced = Devices::update(folders, |stored| {
             let is_listed = stored.with_hash(device.token_sha256.as_str()).is_some();
             ensure!(is_replacement || is_listed, "another command has just revoked it");

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::output::{local_time, say};
 use super::{guard, running};
-use crate::daemon::control::Client;
+use crate::control::Client;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
 

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output::say;
-use crate::daemon::control::{Client, Request, Status};
+use crate::control::{Client, Request, Status};
 use crate::store::Folders;
 
 /// Say that you have left the desk

@@ -9,10 +9,10 @@ use smol::{LocalExecutor, future};
 use super::output::{self, BOLD, say};
 use super::{guard, variables};
 use crate::daemon;
-use crate::host::service;
-use crate::net::addresses::{self, USUAL_PORT};
+use crate::host::addresses::{self, USUAL_PORT};
 use crate::net::listener;
 use crate::net::proxy::Proxy;
+use crate::service_manager as service;
 
 /// Pass devices on this network through to a daemon on another, such as your tailnet
 ///

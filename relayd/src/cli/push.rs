@@ -7,12 +7,12 @@ use serde::Serialize;
 
 use super::output::{self, BAD, BOLD, GOOD, say};
 use super::{guard, qr, running};
-use crate::daemon::control::Client;
+use crate::config::Config;
+use crate::control::Client;
 use crate::push::{self, Courier, Message, ntfy};
-use crate::relay::Notification;
 use crate::store::Folders;
-use crate::store::config::Config;
 use crate::store::push::{Health, Ntfy, Route, Target, Targets};
+use clv_core::relay::Notification;
 
 pub const NO_TARGET: &str = "run `clv push add`, or turn alerts on in the app where its certificate is trusted";
 /// Anyone who guesses a topic on a public server can read it.

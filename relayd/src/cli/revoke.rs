@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::output::{self, say};
 use super::{devices, running};
-use crate::daemon::control::{Client, Request, Status};
+use crate::control::{Client, Request, Status};
 use crate::store::devices::{Device, Devices};
 use crate::store::push::{Route, Targets};
 use crate::store::revocations::{Revocation, Revocations};

@@ -3,10 +3,10 @@
 use anyhow::Result;
 
 use super::{guard, variables};
-use crate::host::tailscale::Mode;
-use crate::net::addresses;
-use crate::net::base_url::BaseUrl;
-use crate::store::config::Config;
+use crate::config::Config;
+use crate::host::addresses;
+use crate::host::base_url::BaseUrl;
+use crate::tailscale::Mode;
 
 pub const FUNNEL_IS_PUBLIC: &str = "\
 Funnel opens the device port to the whole internet. Only a device's token keeps

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::output;
-use crate::daemon::control::{Client, Request, Status};
+use crate::control::{Client, Request, Status};
 use crate::store::Folders;
 
 /// `None` when no daemon runs.

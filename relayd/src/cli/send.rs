@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::output::{self, say};
 use super::{choose, guard};
-use crate::daemon::control::{Client, Request, SessionStatus, Status};
-use crate::relay::{Delivery, Receipt};
+use crate::control::{Client, Request, SessionStatus, Status};
 use crate::store::Folders;
+use clv_core::relay::{Delivery, Receipt};
 
 /// To be said wherever a follow-up is typed.
 pub const HOW_IT_ARRIVES: &str = "The model sees this as from another session. It answers no open prompt.";

@@ -6,8 +6,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::output::say;
 use super::{guard, running};
-use crate::daemon::control::Status;
-use crate::host::service::{self, Manager, Service, instance};
+use crate::control::Status;
+use crate::service_manager::{self as service, Manager, Service, instance};
 use crate::store::Folders;
 
 /// Start, stop or restart the service, or read its log

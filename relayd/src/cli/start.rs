@@ -9,14 +9,14 @@ use smol::{Timer, future};
 
 use super::route::{self, Route};
 use super::running;
-use crate::claude::settings;
+use crate::agents::claude::settings;
+use crate::config::Config;
 use crate::daemon;
 use crate::daemon::upkeep::{Next, Upkeep};
-use crate::host::service::{self, environment, instance};
+use crate::host::addresses;
 use crate::host::{process, recovery};
-use crate::net::addresses;
+use crate::service_manager::{self as service, environment, instance};
 use crate::store::Folders;
-use crate::store::config::Config;
 
 /// Between tries, for a fault whose end sends no event, such as a port that is taken.
 const RETRY: Duration = Duration::from_secs(15);

@@ -9,15 +9,15 @@ use serde::Serialize;
 use super::alerts::Alerts;
 use super::devices::{self, Listed};
 use super::output::{self, BOLD, CAUTION, say};
-use super::{certificate, running, whereabouts};
-use crate::claude::settings;
-use crate::daemon::control::{Client, PromptStatus, Request, SessionStatus, Status};
-use crate::host::tailscale::Mode;
-use crate::net::base_url::BaseUrl;
-use crate::relay::vigil::Wakefulness;
+use super::{certificate, device_addresses, running};
+use crate::agents::claude::settings;
+use crate::control::{Client, PromptStatus, Request, SessionStatus, Status};
+use crate::host::base_url::BaseUrl;
 use crate::store::devices::{Awaited, Devices};
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
+use crate::tailscale::Mode;
+use clv_core::relay::keep_awake::Wakefulness;
 
 /// Show the daemon, the hook, devices, alerts, sessions and open prompts
 ///
@@ -110,7 +110,7 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
         problems.extend(status.ways.problem.clone());
         problems.extend(status.problems.iter().cloned());
         let paired = Devices::load(&daemons_folders).unwrap_or_default().devices;
-        problems.extend(paired.iter().filter_map(|device| whereabouts::lost_address(device, status)));
+        problems.extend(paired.iter().filter_map(|device| device_addresses::lost_address(device, status)));
         if status.version != env!("CARGO_PKG_VERSION") {
             problems.push(format!("this clv is {}, unlike the daemon; restart the daemon", env!("CARGO_PKG_VERSION")));
         }

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::output::{GOOD, say};
 use super::waiting::wait_for;
-use crate::daemon::control::{Client, Request, Status, TestAnswer};
+use crate::control::{Client, Request, Status, TestAnswer};
 use crate::store::Folders;
 
 const AGAIN: &str = "`clv devices --test` sends another";

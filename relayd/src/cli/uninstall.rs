@@ -9,13 +9,14 @@ use anyhow::{Context, Result, bail, ensure};
 use super::output::{self, say};
 use super::service::mention_other_daemon;
 use super::{guard, running};
-use crate::claude::settings;
-use crate::host::service::{self, Service, environment};
-use crate::host::{executable, tailscale};
-use crate::store::config::Config;
+use crate::agents::claude::settings;
+use crate::config::Config;
+use crate::host::executable;
+use crate::service_manager::{self as service, Service, environment};
 use crate::store::devices::Devices;
 use crate::store::revocations::Revocations;
 use crate::store::{Document, Folders};
+use crate::tailscale;
 
 /// Undo `clv setup`: stop the service for good and remove the hook and the MCP server everywhere
 #[derive(clap::Args)]

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use crate::claude::settings;
+use crate::agents::claude::settings;
 use crate::store::Folders;
 
 /// Remove the hook from Claude Code's settings

@@ -4,7 +4,7 @@ use std::env;
 
 use anyhow::{Context, Result};
 
-use crate::net::addresses;
+use crate::host::addresses;
 
 pub fn host() -> Result<Option<String>> {
     read("CLV_HOST", addresses::parse_host)

@@ -12,10 +12,10 @@ use crate::devices::Identity;
 use crate::host::watcher::Watcher;
 use crate::host::{clock, descriptors, executable, recovery, thread};
 use crate::net::Refusal;
-use crate::relay::DeviceId;
 use crate::store::devices::{App, Awaited, Devices, LastSeen, TokenHash};
 use crate::store::revocations::Revocations;
 use crate::store::{Document, Folders};
+use clv_core::relay::DeviceId;
 
 #[derive(Default)]
 pub struct Access {

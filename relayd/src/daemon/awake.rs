@@ -1,4 +1,4 @@
-//! Keeps the machine from idle sleep, as [`Vigil`] decides. No timer runs unless a session is busy.
+//! Keeps the machine from idle sleep, as [`KeepAwake`] decides. No timer runs unless a session is busy.
 
 use std::time::{Duration, Instant};
 
@@ -6,7 +6,7 @@ use smol::{Timer, future};
 
 use super::Daemon;
 use crate::host::{power, thread};
-use crate::relay::vigil::{Vigil, Wakefulness};
+use clv_core::relay::keep_awake::{KeepAwake, Wakefulness};
 
 /// Spares brief turns a process, and lets a turn's last message leave before the machine sleeps.
 const SETTLING: Duration = Duration::from_secs(3);
@@ -38,7 +38,8 @@ impl Daemon {
     }
 
     pub(super) async fn keep_vigil(&'static self) {
-        let (limits, mut vigil, mut inhibitor, mut pause) = (self.config.keep_awake(), Vigil::default(), None, None);
+        let (limits, mut vigil, mut inhibitor, mut pause) =
+            (self.config.keep_awake(), KeepAwake::default(), None, None);
         loop {
             let nudged = async {
                 self.wake_vigil.wait().await;
@@ -66,6 +67,6 @@ impl Daemon {
         self.awake.borrow_mut().refusal = None;
         // No warning: servers and containers have no such service, and never sleep.
         let refusal = power::stay_awake().await;
-        self.awake.borrow_mut().refusal = Some(crate::present::text::clipped(&refusal.to_string(), 200));
+        self.awake.borrow_mut().refusal = Some(clv_core::present::text::clipped(&refusal.to_string(), 200));
     }
 }

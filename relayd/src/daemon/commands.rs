@@ -11,13 +11,13 @@ use smol::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use smol::{Async, Task};
 
 use super::Daemon;
-use super::control::{Guest, PromptStatus, Request, SessionStatus, Status};
 use super::test_card::TestCard;
+use crate::control::{Guest, PromptStatus, Request, SessionStatus, Status};
 use crate::host::random::random_token;
 use crate::host::warnings;
-use crate::present::{text, words};
-use crate::relay::{Event, Prompt, SessionView};
 use crate::store::Folders;
+use clv_core::present::{text, words};
+use clv_core::relay::{Event, Prompt, SessionView};
 
 const LONGEST_REQUEST: u64 = 1 << 20;
 
@@ -75,7 +75,7 @@ impl Daemon {
                 );
                 self.reload_access()?;
             }
-            Request::Ways => return Ok(to_value(self.fresh_ways().await)?),
+            Request::PublicAddress => return Ok(to_value(self.fresh_ways().await)?),
             Request::Presence { away } => {
                 self.feed(Event::Declared { away });
                 self.wake_vigil.send();
@@ -83,8 +83,8 @@ impl Daemon {
             Request::Send { session, text } => return Ok(to_value(self.follow_up(&session, &text).await)?),
             Request::ReloadOutbox => self.reload_outbox()?,
             Request::Revoke { revocations } => self.revoke(&revocations),
-            Request::Errand { errand } => {
-                return Ok(to_value(self.run_errand(errand).await.map_err(anyhow::Error::msg)?)?);
+            Request::DeviceAction { action } => {
+                return Ok(to_value(self.run_action(action).await.map_err(anyhow::Error::msg)?)?);
             }
             Request::TestCard => {
                 let card = scoped.test_card.take().map_or_else(|| TestCard::show(self), Ok)?;

@@ -7,7 +7,7 @@ use smol::{Timer, future};
 use super::Daemon;
 use crate::host::terminal::{Keys, Terminal};
 use crate::host::{idle, thread};
-use crate::relay::{Dialog, Event, SessionEvent, SessionId};
+use clv_core::relay::{Dialog, Event, SessionEvent, SessionId};
 
 /// How often to look at the other sessions' terminals meanwhile.
 const SAMPLING: Duration = Duration::from_secs(2);

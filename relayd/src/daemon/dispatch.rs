@@ -6,9 +6,9 @@ use smol::{Timer, future};
 
 use super::Daemon;
 use super::hooks::Order;
-use crate::claude;
+use crate::agents::claude;
 use crate::push::Message;
-use crate::relay::{Answer, DeviceEvent, Dialog, Effect, Event, PromptId, SessionEvent};
+use clv_core::relay::{Answer, DeviceEvent, Dialog, Effect, Event, PromptId, SessionEvent};
 
 impl Daemon {
     pub(super) fn feed(&'static self, event: Event) {

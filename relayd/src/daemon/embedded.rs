@@ -8,16 +8,16 @@ use smol::{Async, Task};
 
 use super::Daemon;
 use super::gate::Gate;
-use crate::claude::{Origin, Sessions};
-use crate::conversation::Errand;
+use crate::agents::claude::{Machine, Sessions};
+use crate::config::Config;
 use crate::devices::Router;
 use crate::net::http::Stream;
 use crate::net::listener;
 use crate::net::tls::Tls;
 use crate::privacy::Privacy;
 use crate::store::Folders;
-use crate::store::config::Config;
 use crate::store::devices::App;
+use clv_core::conversation::DeviceAction;
 
 const MOST_TURNS: usize = 100_000;
 
@@ -39,7 +39,7 @@ impl Embedded {
         self.daemon.set_guest(token, Some(app));
     }
 
-    pub fn serve_hook(&mut self, socket: Async<UnixStream>, origin: Origin) {
+    pub fn serve_hook(&mut self, socket: Async<UnixStream>, origin: Machine) {
         let daemon = self.daemon;
         self.callers.push(daemon.executor.spawn(async move { drop(daemon.serve_hook(socket, &origin).await) }));
     }
@@ -48,9 +48,9 @@ impl Embedded {
         self.callers.push(self.daemon.executor.spawn(listener::serve_stream(stream, from, self.router.clone())));
     }
 
-    pub fn run_errand(&mut self, errand: Errand) {
+    pub fn run_action(&mut self, action: DeviceAction) {
         let daemon = self.daemon;
-        self.callers.push(daemon.executor.spawn(async move { drop(daemon.run_errand(errand).await) }));
+        self.callers.push(daemon.executor.spawn(async move { drop(daemon.run_action(action).await) }));
     }
 
     /// Does all that can be done without waiting. Files are read as if each had changed.

@@ -9,9 +9,9 @@ use smol::channel::Receiver;
 use smol::io::AsyncWriteExt;
 
 use super::{Daemon, sockets};
-use crate::claude::Letter;
+use crate::agents::claude::InboxRequest;
 use crate::host::clock::within;
-use crate::relay::{Delivery, Entry, Event, FollowUp, FollowUpState, Receipt, SessionEvent, Tracking};
+use clv_core::relay::{Delivery, Entry, Event, FollowUp, FollowUpState, Receipt, SessionEvent, Tracking};
 
 /// For a message that was not confirmed in time.
 const TIME_TO_APPEAR: Duration = Duration::from_secs(60);
@@ -64,7 +64,7 @@ impl Daemon {
     }
 }
 
-async fn deliver(letter: &Letter) -> Result<Tracking, Receipt> {
+async fn deliver(letter: &InboxRequest) -> Result<Tracking, Receipt> {
     match post(letter).await {
         Ok(()) => letter.steps.recv().await.map_err(|_| {
             Delivery::Unconfirmed.because("The session was hidden before it confirmed it. It may still arrive.")
@@ -76,7 +76,7 @@ async fn deliver(letter: &Letter) -> Result<Tracking, Receipt> {
     }
 }
 
-async fn post(letter: &Letter) -> io::Result<()> {
+async fn post(letter: &InboxRequest) -> io::Result<()> {
     let socket = Async::<UnixStream>::connect(&letter.socket).await?;
     sockets::own(socket.into_inner()?)?.write_all(&letter.bytes).await
 }

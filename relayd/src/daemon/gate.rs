@@ -9,7 +9,7 @@ use super::Daemon;
 use crate::host::clock::within;
 use crate::host::thread;
 use crate::privacy::{Privacy, Verdict};
-use crate::relay::{Event, PromptId, SessionEvent, SessionId, Source};
+use clv_core::relay::{Event, PromptId, SessionEvent, SessionId, Source};
 
 /// Past this, a session counts as private until its next event.
 const TIME_TO_INSPECT: Duration = Duration::from_secs(30);

@@ -6,10 +6,10 @@ use jiff::Timestamp;
 
 use super::Daemon;
 use crate::devices::Hub;
-use crate::present::words;
 use crate::privacy::Verdict;
-use crate::relay::{Decision, Effect, Outcome, Prompt, PromptId};
 use crate::store::history::{self, Ending, Record};
+use clv_core::present::words;
+use clv_core::relay::{Decision, Effect, Outcome, Prompt, PromptId};
 
 impl Daemon {
     pub(super) fn record(&'static self, prompt: &Prompt, project: String, outcome: &Outcome, waited: Duration) {

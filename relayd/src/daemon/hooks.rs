@@ -10,11 +10,11 @@ use smol::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use smol::{Async, Timer, future};
 
 use super::{Daemon, probe, remotes};
-use crate::claude::Origin;
+use crate::agents::claude::Machine;
 use crate::host::clock::within;
 use crate::host::memory;
 use crate::host::random::random_token;
-use crate::relay::{Event, PromptId};
+use clv_core::relay::{Event, PromptId};
 
 const TIME_TO_SEND: Duration = Duration::from_secs(30);
 const LEASE_RENEWAL: Duration = Duration::from_secs(2);
@@ -34,7 +34,7 @@ struct Run {
 }
 
 impl Daemon {
-    pub(super) async fn serve_hook(&'static self, socket: Socket, origin: &Origin) -> io::Result<()> {
+    pub(super) async fn serve_hook(&'static self, socket: Socket, origin: &Machine) -> io::Result<()> {
         let run = within(TIME_TO_SEND, receive(&socket, origin)).await.ok_or(ErrorKind::TimedOut)??;
         let is_large = run.payload.len() > memory::LARGE;
         let served = self.serve_run(&socket, origin, run).await;
@@ -45,7 +45,7 @@ impl Daemon {
         served
     }
 
-    async fn serve_run(&'static self, mut socket: &Socket, origin: &Origin, run: Run) -> io::Result<()> {
+    async fn serve_run(&'static self, mut socket: &Socket, origin: &Machine, run: Run) -> io::Result<()> {
         let Run { mode, variables, payload } = run;
         if payload == probe::EVENT {
             return reply(socket, probe::reply(origin)).await;
@@ -124,7 +124,7 @@ async fn reply(mut socket: &Socket, stdout: Vec<u8>) -> io::Result<()> {
     socket.write_all(&frame).await
 }
 
-async fn receive(socket: &Socket, origin: &Origin) -> io::Result<Run> {
+async fn receive(socket: &Socket, origin: &Machine) -> io::Result<Run> {
     let mut reader = BufReader::with_capacity(4096, socket);
     let mut opening = [0; wire::GREETING.len() + 1];
     reader.read_exact(&mut opening).await?;
@@ -134,9 +134,9 @@ async fn receive(socket: &Socket, origin: &Origin) -> io::Result<Run> {
     };
     let (mut variables, mut payload) = (Vec::new(), Vec::new());
     let limit = match (origin, mode) {
-        (Origin::Local, _) => wire::LARGEST_PAYLOAD,
-        (Origin::Remote(_), Mode::Inform) => remotes::LARGEST_EVENT,
-        (Origin::Remote(_), Mode::Wait) => remotes::LARGEST_PROMPT,
+        (Machine::Local, _) => wire::LARGEST_PAYLOAD,
+        (Machine::Remote(_), Mode::Inform) => remotes::LARGEST_EVENT,
+        (Machine::Remote(_), Mode::Wait) => remotes::LARGEST_PROMPT,
     };
     append_chunk(&mut reader, &mut variables, limit).await?;
     while append_chunk(&mut reader, &mut payload, limit).await? > 0 {

@@ -2,9 +2,9 @@
 
 use super::Daemon;
 use crate::host::thread;
-use crate::relay::{Event, Name, SessionId};
 use crate::store::identities::{Identities, Identity};
 use crate::store::{Document, Folders};
+use clv_core::relay::{Event, Name, SessionId};
 
 const MOST_SESSIONS: usize = 1024;
 

@@ -10,19 +10,20 @@ use smol::channel::Receiver;
 
 use super::Daemon;
 use super::access::Access;
-use crate::conversation::{Heard, LineId, Listening, Say};
 use crate::devices::link::{self, Cut, Outlet, Updates};
 use crate::devices::{Hub, Identity};
+use crate::host::addresses;
+use crate::host::base_url::BaseUrl;
 use crate::host::clock::unix_time;
-use crate::host::tailscale::Mode;
 use crate::host::{recovery, thread};
-use crate::net::base_url::BaseUrl;
 use crate::net::throttle::Throttle;
-use crate::net::{Caller, Claim, Refusal, addresses};
-use crate::present::spoken;
-use crate::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
+use crate::net::{Caller, Claim, Refusal};
 use crate::store::devices::{App, LastSeen, TokenHash};
+use crate::tailscale::Mode;
 use crate::voice::Voice;
+use clv_core::conversation::{ChannelId, Heard, Listening, Say};
+use clv_core::present::spoken;
+use clv_core::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
 
 const MOST_LINKS_PER_DEVICE: usize = 8;
 /// Between saves, so that a device that flaps does not keep the disk busy.
@@ -35,7 +36,7 @@ pub struct Links {
     pub barred: Vec<TokenHash>,
     open: BTreeMap<LinkId, (Identity, Outlet)>,
     /// The open lines of the conversation, each with a handle to close it by.
-    lines: HashMap<LineId, (DeviceId, Receiver<Say>)>,
+    lines: HashMap<ChannelId, (DeviceId, Receiver<Say>)>,
     opened: u64,
     has_resumption: bool,
     /// Not yet saved.
@@ -50,7 +51,7 @@ impl Links {
         }
     }
 
-    fn refusal_on(&self, line: LineId) -> Option<Refusal> {
+    fn refusal_on(&self, line: ChannelId) -> Option<Refusal> {
         self.lines.get(&line).and_then(|(device, _)| self.access.refusal_of(device))
     }
 
@@ -187,7 +188,7 @@ impl Hub for &'static Daemon {
         self.ways().public
     }
 
-    fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>) {
+    fn open_line(&self, device: &Identity) -> (ChannelId, Receiver<Say>) {
         recovery::shared(|| {
             let (line, says) = self.add_line(device);
             self.links.borrow_mut().lines.insert(line, (device.id.clone(), says.clone()));
@@ -199,7 +200,7 @@ impl Hub for &'static Daemon {
         })
     }
 
-    fn hear(&self, line: LineId, heard: Option<Heard>) {
+    fn hear(&self, line: ChannelId, heard: Option<Heard>) {
         recovery::shared(|| {
             if heard.is_none() {
                 self.links.borrow_mut().lines.remove(&line);
@@ -210,7 +211,7 @@ impl Hub for &'static Daemon {
         });
     }
 
-    fn at_its_turn(&self, line: LineId, say: Say) -> Option<Say> {
+    fn at_its_turn(&self, line: ChannelId, say: Say) -> Option<Say> {
         let refusal = self.links.borrow().refusal_on(line);
         match refusal {
             None => recovery::shared(|| self.update_say(line, say)),
@@ -260,7 +261,7 @@ impl Daemon {
 
     fn hear_from(&'static self, link: LinkId, event: DeviceEvent) {
         self.links.borrow_mut().has_resumption |=
-            matches!(event, DeviceEvent::JoinedFull { resume_after: Some(_), .. });
+            matches!(event, DeviceEvent::JoinedScrolling { resume_after: Some(_), .. });
         if matches!(event, DeviceEvent::Left) {
             let left = self.links.borrow_mut().open.remove(&link);
             if let Some((device, _)) = left {

@@ -6,7 +6,6 @@
 mod access;
 mod awake;
 mod commands;
-pub mod control;
 mod desk;
 mod dispatch;
 pub mod embedded;
@@ -20,7 +19,6 @@ mod links;
 mod pause;
 mod photos;
 mod port;
-pub mod post;
 pub mod probe;
 mod problems;
 mod processes;
@@ -47,7 +45,9 @@ use smol::channel::{self, Receiver, Sender};
 use smol::stream::StreamExt;
 use smol::{LocalExecutor, future};
 
-use crate::claude;
+use crate::agents::claude;
+use crate::config::Config;
+use crate::control;
 use crate::host::executable::Stamp;
 use crate::host::random::random_token;
 use crate::host::{clock, descriptors, memory, recovery};
@@ -55,10 +55,9 @@ use crate::net::listener::Shortage;
 use crate::net::throttle::Throttle;
 use crate::net::tls::Tls;
 use crate::privacy::Privacy;
-use crate::relay::{PromptId, Relay, SessionId};
-use crate::store::config::Config;
 use crate::store::{Folders, lock};
 use crate::voice::Voice;
+use clv_core::relay::{PromptId, Relay, SessionId};
 use sockets::Sockets;
 use upkeep::{Next, Upkeep};
 
@@ -141,7 +140,7 @@ pub fn run(
     daemon.discover_sessions();
     daemon.spawn(
         daemon.accept_local(hook_listener, Shortage::Close, |daemon, hook| {
-            daemon.serve_hook(hook, &claude::Origin::Local)
+            daemon.serve_hook(hook, &claude::Machine::Local)
         }),
     );
     daemon.spawn(daemon.accept_local(control_listener, Shortage::DrawOnReserve, Daemon::serve_commands));

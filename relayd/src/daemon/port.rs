@@ -7,7 +7,8 @@ use smol::{Async, Task};
 
 use super::Daemon;
 use crate::devices::Router;
-use crate::net::{addresses, listener};
+use crate::host::addresses;
+use crate::net::listener;
 use crate::store::devices::Devices;
 
 #[derive(Default)]

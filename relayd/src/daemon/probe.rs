@@ -1,6 +1,6 @@
 //! The event with which `clv doctor` tests the hook. It reaches no session, device or history.
 
-use crate::claude::Origin;
+use crate::agents::claude::Machine;
 
 /// Matched byte for byte, so no event from Claude Code can be taken for it.
 pub const EVENT: &[u8] = br#"{"hook_event_name":"ClairvoyantProbe"}"#;
@@ -10,10 +10,10 @@ const REPLY_START: &str = "probe heard by daemon ";
 /// For another machine, where our process id would mean nothing.
 pub const REMOTE_REPLY: &[u8] = b"probe heard on another machine\n";
 
-pub(super) fn reply(origin: &Origin) -> Vec<u8> {
+pub(super) fn reply(origin: &Machine) -> Vec<u8> {
     match origin {
-        Origin::Local => format!("{REPLY_START}{}\n", std::process::id()).into(),
-        Origin::Remote(_) => REMOTE_REPLY.into(),
+        Machine::Local => format!("{REPLY_START}{}\n", std::process::id()).into(),
+        Machine::Remote(_) => REMOTE_REPLY.into(),
     }
 }
 

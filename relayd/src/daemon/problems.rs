@@ -7,14 +7,14 @@ use serde::{Deserialize, Serialize};
 use smol::{Timer, future};
 
 use super::Daemon;
-use crate::claude::settings::health;
-use crate::conversation::outbox::{Item, Origin};
+use crate::agents::claude::settings::health;
 use crate::host::thread;
 use crate::host::watcher::Watcher;
 use crate::push::Message;
-use crate::relay::{Event, Notification, Problem, ProblemKind};
 use crate::store::Document;
 use crate::store::devices::{App, Devices};
+use clv_core::conversation::outbox::{Item, ItemKind};
+use clv_core::relay::{Event, Notification, Problem, ProblemKind};
 
 /// An editor may delete a file before it writes it anew, and `clv uninstall-hook` changes two.
 const TIME_TO_SETTLE: Duration = Duration::from_secs(1);
@@ -83,7 +83,7 @@ impl Daemon {
                 let item = Item {
                     id: item_id(kind, &device.name),
                     device: Some(device.name.clone()),
-                    origin: Origin::Message,
+                    origin: ItemKind::Message,
                     text: kind.gist().into(),
                     due: Timestamp::now(),
                     source: None,

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use smol::{Task, Timer};
 
 use super::Daemon;
-use crate::claude::settings;
+use crate::agents::claude::settings;
 use crate::host::process;
 use crate::host::terminal::Terminal;
-use crate::relay::SessionId;
+use clv_core::relay::SessionId;
 
 /// How long a session whose process we cannot see may stay silent.
 const LONGEST_SILENCE: Duration = Duration::from_secs(3600);

@@ -8,8 +8,8 @@ use smol::Timer;
 use super::Daemon;
 use crate::host::thread;
 use crate::push::{self, Courier, Message, Remedy};
-use crate::relay::Event;
 use crate::store::push::{Target, Targets};
+use clv_core::relay::Event;
 
 const FIRST_RETRY: Duration = Duration::from_secs(2);
 const SLOWEST_RETRY: Duration = Duration::from_secs(60);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use smol::{Timer, future};
 
 use super::upkeep::settled;
-use crate::claude::settings::automatic;
+use crate::agents::claude::settings::automatic;
 use crate::host::executable::{self, Stamp};
 use crate::host::thread;
 use crate::host::watcher::Watcher;

@@ -14,8 +14,8 @@ use smol::lock::Semaphore;
 use smol::{Async, LocalExecutor, Task, Timer};
 
 use super::Daemon;
-use super::control::RemoteStatus;
-use crate::claude::Origin;
+use crate::agents::claude::Machine;
+use crate::control::RemoteStatus;
 use crate::net::listener::{Shortage, next_connection};
 use crate::store::remotes::{Remote, Remotes};
 use crate::store::{Document, Folders};
@@ -55,7 +55,7 @@ impl Daemon {
         }
         self.wake_sockets.send();
         for name in before.into_keys() {
-            self.with_claude(|claude| claude.forget_host(&Origin::Remote(name)));
+            self.with_claude(|claude| claude.forget_host(&Machine::Remote(name)));
         }
         loaded.map(drop)
     }
@@ -70,7 +70,7 @@ impl Daemon {
 
     fn listen_for(&'static self, remote: &Remote) -> Result<Listener> {
         let (socket, last_heard) = (bind(remote, &self.folders)?, Rc::default());
-        let accepting = self.accept_remote(socket, Origin::Remote(remote.name().into()), Rc::clone(&last_heard));
+        let accepting = self.accept_remote(socket, Machine::Remote(remote.name().into()), Rc::clone(&last_heard));
         Ok(Listener { path: remote.socket(&self.folders), last_heard, _task: self.executor.spawn(accepting) })
     }
 
@@ -78,7 +78,7 @@ impl Daemon {
     async fn accept_remote(
         &'static self,
         socket: Async<UnixListener>,
-        origin: Origin,
+        origin: Machine,
         heard: Rc<Cell<Option<Instant>>>,
     ) {
         let (places, origin) = (Semaphore::new(MOST_CONNECTIONS), &origin);

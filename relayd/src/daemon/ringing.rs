@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use smol::future;
 
 use super::Daemon;
-use crate::conversation::outbox::{Item, Origin};
 use crate::host::clock;
 use crate::push::Message;
-use crate::relay::Notification;
 use crate::store::Document;
 use crate::store::devices::{App, Devices};
 use crate::store::push::Route;
+use clv_core::conversation::outbox::{Item, ItemKind};
+use clv_core::relay::Notification;
 
 /// For a connected device to take it first. A phone may be connected from inside a pocket.
 const GRACE: SignedDuration = SignedDuration::from_secs(10);
@@ -41,7 +41,7 @@ impl Daemon {
     fn ring_what_is_due(&'static self, rung: &mut Rung) -> Option<Timestamp> {
         let (items, now) = (self.releasable_items(), Timestamp::now());
         let grace = if self.links.borrow().any_connected() { GRACE } else { SignedDuration::ZERO };
-        let unrung = items.iter().filter(|item| item.origin != Origin::Reply && !rung.ids.contains(&item.id));
+        let unrung = items.iter().filter(|item| item.origin != ItemKind::Reply && !rung.ids.contains(&item.id));
         let (due, later): (Vec<_>, Vec<_>) = unrung.partition(|item| now.duration_since(item.due) >= grace);
         if !due.is_empty() && !self.pushes.borrow().stored.targets.is_empty() {
             rung.ids.retain(|id| items.iter().any(|item| item.id == *id));
@@ -67,7 +67,7 @@ impl Daemon {
                 Route::Ntfy(_) if is_for_a_phone => None,
                 _ => continue,
             };
-            self.push_to(&target, Message::Show(Notification::message(item.origin == Origin::Reminder, text)));
+            self.push_to(&target, Message::Show(Notification::message(item.origin == ItemKind::Reminder, text)));
         }
     }
 }

@@ -4,13 +4,13 @@ use anyhow::{Context, Result};
 use smol::channel::{self, Receiver, Sender};
 
 use super::Daemon;
+use crate::config::Config;
 use crate::host::thread;
 use crate::push::{Message, web};
-use crate::relay::{DeviceId, LinkId, Notification, PushRequest, Update};
-use crate::store::config::Config;
 use crate::store::devices::Devices;
 use crate::store::push::{Route, Target, Targets};
 use crate::store::{Document, Folders};
+use clv_core::relay::{DeviceId, LinkId, Notification, PushRequest, Update};
 
 const MOST_WAITING: usize = 16;
 

@@ -11,32 +11,32 @@ use smol::channel::{self, Receiver, Sender};
 use smol::{Task, Timer, future};
 
 use super::Daemon;
-use crate::conversation::outbox::{self, Item};
-use crate::conversation::{Conversations, Effect, Errand, Event, Heard, LineId, Now, Say};
 use crate::devices::Identity;
 use crate::devices::link::Link;
 use crate::host::clock;
 use crate::host::clock::within;
 use crate::host::executable::Stamp;
 use crate::privacy::Verdict;
-use crate::relay::{DeviceEvent, DeviceId, SessionId, Source};
 use crate::store::Document;
 use crate::store::outbox::Outbox;
+use clv_core::conversation::outbox::{self, Item};
+use clv_core::conversation::{ChannelId, Conversations, DeviceAction, Effect, Event, Heard, Now, Say};
+use clv_core::relay::{DeviceEvent, DeviceId, SessionId, Source};
 
 const MOST_QUEUED: usize = 512;
 const MOST_LINES_PER_DEVICE: usize = 16;
 const TIME_TO_HANG_UP: Duration = Duration::from_millis(200);
 const LEAST_JUMP: SignedDuration = SignedDuration::from_mins(1);
 
-type ErrandResult = Result<(String, Option<PathBuf>), String>;
+type ActionResult = Result<(String, Option<PathBuf>), String>;
 
 #[derive(Default)]
 pub struct Talk {
     conversations: Conversations,
-    lines: HashMap<LineId, (DeviceId, Sender<Say>)>,
+    lines: HashMap<ChannelId, (DeviceId, Sender<Say>)>,
     devices: HashMap<DeviceId, Identity>,
     links: HashMap<DeviceId, (Rc<Link<&'static Daemon>>, Task<()>)>,
-    errands: HashMap<u64, Sender<ErrandResult>>,
+    actions: HashMap<u64, Sender<ActionResult>>,
     numbered: u64,
     /// All that is stored, or about to be. The conversation has only what may leave the machine.
     outbox: Vec<Item>,
@@ -59,7 +59,7 @@ fn now() -> Now {
 }
 
 impl Daemon {
-    pub(super) fn add_line(&'static self, device: &Identity) -> (LineId, Receiver<Say>) {
+    pub(super) fn add_line(&'static self, device: &Identity) -> (ChannelId, Receiver<Say>) {
         let (sender, says) = channel::bounded(MOST_QUEUED);
         let line = {
             let talk = &mut *self.talk.borrow_mut();
@@ -68,21 +68,21 @@ impl Daemon {
             its_own.iter().skip(MOST_LINES_PER_DEVICE - 1).for_each(|(_, (_, oldest))| _ = oldest.close());
             talk.numbered += 1;
             talk.devices.insert(device.id.clone(), device.clone());
-            talk.lines.insert(LineId(talk.numbered), (device.id.clone(), sender));
-            LineId(talk.numbered)
+            talk.lines.insert(ChannelId(talk.numbered), (device.id.clone(), sender));
+            ChannelId(talk.numbered)
         };
         self.converse(Event::Opened { line, device: device.id.clone(), name: device.name.clone() });
         (line, says)
     }
 
-    pub(super) fn hear_on(&'static self, line: LineId, heard: Option<Heard>) {
+    pub(super) fn hear_on(&'static self, line: ChannelId, heard: Option<Heard>) {
         if heard.is_none() {
             self.talk.borrow_mut().lines.remove(&line);
         }
         self.converse(heard.map_or(Event::Closed(line), |heard| Event::Heard(line, heard)));
     }
 
-    pub(super) fn update_say(&'static self, line: LineId, say: Say) -> Option<Say> {
+    pub(super) fn update_say(&'static self, line: ChannelId, say: Say) -> Option<Say> {
         self.catch_up();
         self.talk.borrow_mut().conversations.at_its_turn(line, say)
     }
@@ -148,15 +148,15 @@ impl Daemon {
         verdict == Some(Verdict::Public)
     }
 
-    pub(super) async fn run_errand(&'static self, errand: Errand) -> ErrandResult {
+    pub(super) async fn run_action(&'static self, action: DeviceAction) -> ActionResult {
         let (sender, result) = channel::bounded(1);
         let id = {
             let talk = &mut *self.talk.borrow_mut();
             talk.numbered += 1;
-            talk.errands.insert(talk.numbered, sender);
+            talk.actions.insert(talk.numbered, sender);
             talk.numbered
         };
-        self.converse(Event::Errand { id, errand });
+        self.converse(Event::DeviceAction { id, action });
         result.recv().await.map_err(|error| error.to_string())?
     }
 
@@ -260,10 +260,10 @@ impl Daemon {
                 self.change_outbox(item.id.clone(), Some(Item { source, ..item }));
             }
             Effect::Discard(id) => self.change_outbox(id, None),
-            Effect::ErrandDone { id, result } => {
+            Effect::ActionDone { id, result } => {
                 self.talk
                     .borrow_mut()
-                    .errands
+                    .actions
                     .remove(&id)
                     .into_iter()
                     .zip([result])
@@ -275,7 +275,7 @@ impl Daemon {
     fn join_talker(&'static self, device: DeviceId) {
         let Some(identity) = self.talk.borrow().devices.get(&device).cloned() else { return };
         let link = Rc::new(Link::open(self, &identity));
-        link.tell(DeviceEvent::JoinedFull { device: device.clone(), resume_after: None });
+        link.tell(DeviceEvent::JoinedScrolling { device: device.clone(), resume_after: None });
         // Not the link itself, which has to leave the moment that it is removed.
         let (updates, id) = (link.updates().clone(), device.clone());
         let pump = self.executor.spawn(async move {

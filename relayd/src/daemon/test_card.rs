@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use anyhow::{Result, ensure};
 
 use super::Daemon;
-use super::control::TestAnswer;
+use crate::control::TestAnswer;
 use crate::devices::Hub;
 use crate::host::random::random_token;
-use crate::present::{Action, Argument, Ask, ToolCall};
-use crate::relay::{Asker, Description, Dialog, Event, Outcome, Prompt, SessionEvent, SessionId};
+use clv_core::present::{Action, Argument, Ask, ToolCall};
+use clv_core::relay::{Asker, Description, Dialog, Event, Outcome, Prompt, SessionEvent, SessionId};
 
 const SESSION_NAME: &str = "Clairvoyant test";
 const TOOL: &str = "Test";

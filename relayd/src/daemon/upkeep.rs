@@ -9,11 +9,11 @@ use anyhow::Result;
 use smol::{Timer, future};
 
 use super::Daemon;
+use crate::config::Config;
 use crate::host::executable::{self, Stamp};
 use crate::host::thread;
 use crate::host::watcher::Watcher;
 use crate::store::Folders;
-use crate::store::config::Config;
 
 /// How long files must stay as they are before we believe that their writer has finished.
 pub(super) const SETTLING: Duration = Duration::from_millis(300);

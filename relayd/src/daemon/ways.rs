@@ -11,15 +11,16 @@ use smol::channel::{self, Sender};
 use smol::{Timer, future};
 
 use super::{Daemon, Nudge};
+use crate::config::Config;
 use crate::devices::Identity;
+use crate::host::addresses;
+use crate::host::base_url::BaseUrl;
 use crate::host::clock::within;
-use crate::host::tailscale::{self, Mode};
-use crate::host::{names, thread};
-use crate::net::addresses;
-use crate::net::base_url::BaseUrl;
-use crate::store::config::Config;
+use crate::host::thread;
+use crate::stable_name;
 use crate::store::devices::Devices;
 use crate::store::{Document, Folders};
+use crate::tailscale::{self, Mode};
 
 /// Addresses change in bursts.
 const SETTLING: Duration = Duration::from_millis(500);
@@ -28,7 +29,7 @@ const RETRIES: [u64; 6] = [1, 2, 5, 15, 30, 60];
 const TIME_TO_WITHDRAW: Duration = Duration::from_secs(4);
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Ways {
+pub struct PublicAddress {
     /// For telling the user who can connect, so off where `advertise_url` may reach further than the tailnet.
     pub tailscale: Mode,
     /// Through a reverse proxy, a tunnel or Tailscale.
@@ -39,7 +40,7 @@ pub struct Ways {
     pub stable_name: Option<String>,
 }
 
-impl Ways {
+impl PublicAddress {
     /// What a daemon with this config would find. It blocks, and changes nothing.
     pub fn foresee(folders: &Folders, config: &Config, port: u16) -> Self {
         let is_wanted = config.tailscale != Mode::Off;
@@ -65,7 +66,7 @@ impl Ways {
         let public = config.advertise_url.clone().or(served.ok().flatten());
         let mut ways = Self { public, problem, ..Self::configured(config) };
         if ways.trusted().is_none() && config.host.is_none() {
-            ways.stable_name = names::most_stable();
+            ways.stable_name = stable_name::most_stable();
         }
         ways
     }
@@ -83,15 +84,15 @@ impl Ways {
 
 #[derive(Default)]
 pub struct Finding {
-    found: Option<Ways>,
+    found: Option<PublicAddress>,
     /// Dropped once a look that began after they came has ended.
     waiting: Vec<Sender<()>>,
 }
 
 impl Daemon {
     /// As last found. It never waits.
-    pub(super) fn ways(&self) -> Ways {
-        self.ways.borrow().found.clone().unwrap_or_else(|| Ways::configured(&self.config))
+    pub(super) fn ways(&self) -> PublicAddress {
+        self.ways.borrow().found.clone().unwrap_or_else(|| PublicAddress::configured(&self.config))
     }
 
     /// The best address for the web app. `None` until there is a port.
@@ -99,7 +100,7 @@ impl Daemon {
         Some(self.ways().web_url(&self.advertised_host(), self.port.borrow().number?))
     }
 
-    pub(super) async fn fresh_ways(&self) -> Ways {
+    pub(super) async fn fresh_ways(&self) -> PublicAddress {
         let (waiter, looked) = channel::bounded(1);
         self.ways.borrow_mut().waiting.push(waiter);
         self.wake_ways.send();
@@ -156,7 +157,8 @@ impl Daemon {
             is_listening = self.move_port(&thread::run(move || addresses::own_addresses(&host)).await).await;
         }
         let published = port.filter(|_| self.port.borrow().is_published);
-        let (old, new) = (self.ways(), thread::run(move || Ways::establish(&folders, &config, published)).await);
+        let (old, new) =
+            (self.ways(), thread::run(move || PublicAddress::establish(&folders, &config, published)).await);
         if let Some(problem) = new.problem.as_ref().filter(|_| new.problem != old.problem) {
             log::warn!("{problem}");
         }

@@ -1,7 +1,7 @@
 //! For a device that gets one piece of text each time it calls.
 
-use crate::conversation::Say;
-use crate::conversation::outbox::Origin;
+use clv_core::conversation::Say;
+use clv_core::conversation::outbox::ItemKind;
 
 /// The one thing to put to the wearer: the reply, or else the newest prompt.
 pub fn take_lead(said: &mut Vec<Say>) -> Option<Say> {
@@ -26,6 +26,6 @@ pub fn compose(mut said: Vec<Say>, room: usize) -> Vec<Say> {
 }
 
 pub fn text(say: &Say) -> Option<String> {
-    let label = if matches!(say, Say::Push { origin: Origin::Reminder, .. }) { "Reminder: " } else { "" };
+    let label = if matches!(say, Say::Push { origin: ItemKind::Reminder, .. }) { "Reminder: " } else { "" };
     Some(format!("{label}{}", say.utterance()?.text))
 }

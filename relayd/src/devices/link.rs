@@ -8,7 +8,7 @@ use smol::future;
 
 use super::{Hub, Identity};
 use crate::net::Refusal;
-use crate::relay::{DeviceEvent, LinkId, Update};
+use clv_core::relay::{DeviceEvent, LinkId, Update};
 
 const MOST_QUEUED_BYTES: usize = 4 << 20;
 

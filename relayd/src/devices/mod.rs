@@ -1,9 +1,9 @@
 //! One adapter per wire protocol. An adapter translates, and decides nothing.
 
+pub mod channel;
 mod clairvoyant;
 mod exchange;
 mod hermes;
-pub mod line;
 pub mod link;
 mod moving;
 mod omi;
@@ -21,15 +21,15 @@ use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
 use smol::channel::Receiver;
 
-use crate::conversation::{Heard, LineId, Listening, Say};
+use crate::host::base_url::BaseUrl;
 use crate::net::assets::Asset;
-use crate::net::base_url::BaseUrl;
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
 use crate::net::{Caller, Refusal};
-use crate::relay::{DeviceEvent, DeviceId, LinkId};
 use crate::store::devices::App;
 use crate::voice::Voice;
+use clv_core::conversation::{ChannelId, Heard, Listening, Say};
+use clv_core::relay::{DeviceEvent, DeviceId, LinkId};
 use link::Updates;
 use refusals::Refusals;
 pub use xiaozhi::ota_url as xiaozhi_ota_url;
@@ -66,11 +66,11 @@ pub trait Hub: Clone + 'static {
     fn open_link(&self, device: &Identity) -> (LinkId, Updates);
     fn tell(&self, link: LinkId, event: DeviceEvent);
     fn listening(&self) -> &Listening;
-    fn open_line(&self, device: &Identity) -> (LineId, Receiver<Say>);
+    fn open_line(&self, device: &Identity) -> (ChannelId, Receiver<Say>);
     /// `None` closes the line.
-    fn hear(&self, line: LineId, heard: Option<Heard>);
+    fn hear(&self, line: ChannelId, heard: Option<Heard>);
     /// What is left of something that was queued for a line.
-    fn at_its_turn(&self, line: LineId, say: Say) -> Option<Say>;
+    fn at_its_turn(&self, line: ChannelId, say: Say) -> Option<Say>;
     /// The error is for the wearer.
     fn save_photo(&self, bytes: Vec<u8>) -> impl Future<Output = Result<PathBuf, String>>;
     fn voice(&self) -> &Voice;
@@ -99,7 +99,7 @@ impl<H: Hub> Routes for Router<H> {
             (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.hub.clone(), caller.clone())),
             (&Method::POST, "/events") => clairvoyant::stream(request, &self.streams, self.hub.clone(), caller).await,
             (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, &self.hub, caller).await,
-            (&Method::POST, "/photo") => clairvoyant::reach::photo(request, self.hub.clone(), caller).await,
+            (&Method::POST, "/photo") => clairvoyant::features::photo(request, self.hub.clone(), caller).await,
             (&Method::POST | &Method::OPTIONS, "/transcribe" | "/speak") => {
                 Ok(clairvoyant::voice::serve(request, &self.hub, caller).await)
             }

@@ -12,9 +12,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{Hub, admit};
+use crate::host::base_url::BaseUrl;
 use crate::host::random::random_token;
 use crate::net::Caller;
-use crate::net::base_url::BaseUrl;
 use crate::net::http::{self, Reply, Request};
 use crate::store::devices::App;
 
@@ -22,7 +22,7 @@ pub const PROOF: &str = "/proof/";
 const LARGEST_BODY: usize = 4 << 10;
 
 #[derive(Deserialize)]
-struct Whereabouts {
+struct CurrentAddress {
     current: BaseUrl,
 }
 
@@ -36,7 +36,7 @@ pub async fn offer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Re
     let token = http::bearer(request).ok_or(StatusCode::UNAUTHORIZED)?;
     let device = admit(token, &[App::Web], hub, caller).await.ok_or(StatusCode::UNAUTHORIZED)?;
     let body = http::read_body(request, LARGEST_BODY).await?;
-    let Whereabouts { current } = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
+    let CurrentAddress { current } = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
     let offer = hub.better_address(&device, current).await.map_or(json!({}), |url| {
         let challenge = random_token();
         json!({"url": url, "proof": proof_of(&challenge), "challenge": challenge})

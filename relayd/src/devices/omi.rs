@@ -6,13 +6,13 @@ use hyper::StatusCode;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::line::Line;
+use super::channel::Channel;
 use super::{Hub, admit, exchange};
-use crate::conversation::{Heard, Manner, Piece, Say};
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request};
-use crate::present::spoken::Medium;
 use crate::store::devices::App;
+use clv_core::conversation::{Abilities, Heard, Piece, Say};
+use clv_core::present::spoken::Medium;
 
 const LARGEST_BODY: usize = 64 << 10;
 /// About what a phone shows of a notification before it is opened.
@@ -20,7 +20,8 @@ const IN_VIEW: usize = 170;
 const LONGEST_MESSAGE: usize = 1000;
 /// Omi drops a message that is shorter.
 const SHORTEST_MESSAGE: usize = 6;
-pub const MANNER: Manner = Manner { medium: Some(Medium::screen(IN_VIEW)), takes_pushes: false, ..Manner::BRIEF };
+pub const MANNER: Abilities =
+    Abilities { medium: Some(Medium::screen(IN_VIEW)), takes_pushes: false, ..Abilities::BRIEF };
 
 /// Omi's documentation has the first, and its servers send the second.
 #[derive(Deserialize)]
@@ -52,7 +53,7 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Res
     let (Body::Bare(segments) | Body::Wrapped { segments }) =
         serde_json::from_slice(&http::read_body(request, LARGEST_BODY).await?).map_err(|_| StatusCode::BAD_REQUEST)?;
 
-    let line = Line::open(hub, &device);
+    let line = Channel::open(hub, &device);
     line.tell(Heard::Ready(MANNER));
     line.tell(Heard::Overheard(segments.into_iter().map(Piece::from).collect(), line.hub.listening().clone()));
     let mut said: Vec<_> = std::iter::from_fn(|| line.try_next()).collect();

@@ -6,15 +6,15 @@ use hyper::StatusCode;
 use serde_json::json;
 use smol::{Timer, future};
 
-use super::line::Line;
+use super::channel::Channel;
 use super::{Hub, admit, exchange};
-use crate::conversation::{Heard, Manner, Say};
 use crate::host::clock::within;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{Goodbye, WebSocket};
-use crate::net::{Caller, Channel, Closed};
-use crate::present::spoken::{Font, Medium, Room};
+use crate::net::{Caller, Closed, MessageSocket};
 use crate::store::devices::App;
+use clv_core::conversation::{Abilities, Heard, Say};
+use clv_core::present::spoken::{Font, Medium, Room};
 
 /// The watch sends nothing but the outcome of actions, and we ask for none.
 const LARGEST_MESSAGE: usize = 1024;
@@ -31,7 +31,7 @@ const WIDGET: &str = "<<!!WIDGET";
 const NORMAL: Goodbye = (1000, "");
 const REFUSED: Goodbye = (1008, "");
 const UNPAIRED: &str = "wThis watch is not paired. Run clv pair with --app pebble.";
-pub const MANNER: Manner = Manner {
+pub const MANNER: Abilities = Abilities {
     // The phone drops a frame that fails to reach the watch, and tells nobody. So a prompt is one frame.
     medium: Some(Medium {
         screen: Some(Room::Bytes(LARGEST_FRAME)),
@@ -40,7 +40,7 @@ pub const MANNER: Manner = Manner {
         ..Medium::screen(0)
     }),
     patience: Some(Duration::from_secs(45)),
-    ..Manner::BRIEF
+    ..Abilities::BRIEF
 };
 
 pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
@@ -59,7 +59,7 @@ pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<
             None => (UNPAIRED, REFUSED),
             Some(_) if words.is_empty() => ("wI heard nothing.", NORMAL),
             Some(device) => {
-                let line = Line::open(hub, &device);
+                let line = Channel::open(hub, &device);
                 if answer(&mut socket, &line, words).await.is_ok() && socket.part_and_confirm(NORMAL).await {
                     line.all_received();
                 }
@@ -72,9 +72,9 @@ pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<
     }))
 }
 
-async fn answer(socket: &mut WebSocket, line: &Line<impl Hub>, text: String) -> Result<(), Closed> {
+async fn answer(socket: &mut WebSocket, line: &Channel<impl Hub>, text: String) -> Result<(), Closed> {
     socket.send("fThinking…".into()).await?;
-    line.tell(Heard::Ready(Manner { takes_pushes: false, ..MANNER }));
+    line.tell(Heard::Ready(Abilities { takes_pushes: false, ..MANNER }));
     line.tell(Heard::Query { turn: String::new(), text, photo: None, began: None });
     let mut said = Vec::new();
     let answered = async {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{Hub, try_to_admit, xiaozhi};
 use crate::net::http::{self, Progress, Reply, Request, Response};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, UNAUTHORIZED};
-use crate::net::{Caller, Channel, Claim, Refusal};
+use crate::net::{Caller, Claim, MessageSocket, Refusal};
 use crate::store::devices::App;
 
 pub const WIPED: &str = "/wiped";

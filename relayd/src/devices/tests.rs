@@ -6,23 +6,23 @@ use fastrand::Rng;
 use serde_json::json;
 
 use super::{clairvoyant, hermes, omi, pebble, xiaozhi};
-use crate::conversation::Manner;
-use crate::present::tests::{plan, question, request};
-use crate::present::{Action, Argument, Ask, Capabilities, FilePath, Presentation, ToolCall, present};
+use clv_core::conversation::Abilities;
+use clv_core::present::samples::{plan, question, request};
+use clv_core::present::{Action, Argument, Ask, Capabilities, FilePath, Presentation, ToolCall, present};
 
 const SEEDS: u64 = if option_env!("FEW_SEEDS").is_some() { 200 } else { 1500 };
 const SYMBOLS: [(&str, &str); 5] =
     [("..", "dot dot"), (";", "semicolon"), ("|", "pipe"), ("*", "star"), ("~", "tilde")];
 const FILLERS: [&str; 7] = ["\n", "\t", "   ", "界界", "\u{202e}", "<<!!WIDGET:", "!!>>"];
 
-/// What reaches the wearer's eyes, and what their ears. Either may be all that they get.
+/// What reaches the wearer's eyes, and what their microphone. Either may be all that they get.
 type Perception = fn(&Presentation) -> (Option<String>, Option<String>);
 
 fn devices() -> Vec<(&'static str, Capabilities, Perception)> {
-    let talker = |manner: Manner| manner.capabilities(manner.has_buttons).unwrap();
-    let declared = |capabilities| talker(hermes::manner(&capabilities, true, None));
+    let talker = |abilities: Abilities| abilities.capabilities(abilities.has_buttons).unwrap();
+    let declared = |capabilities| talker(hermes::abilities(&capabilities, true, None));
     vec![
-        ("Rokid", Capabilities::Paged(clairvoyant::stock::PAGED_DEVICE.screen), |it| (Some(rokid_pages(it)), None)),
+        ("Rokid", Capabilities::Paged(clairvoyant::v1::PAGED_DEVICE.screen), |it| (Some(rokid_pages(it)), None)),
         ("Ray-Ban", talker(hermes::socket::VERSION_0), |it| (Some(cut(it, 300)), Some(aloud(&it.pages[0])))),
         ("Siri", declared(json!({})), |it| (None, Some(aloud(&it.pages[0])))),
         ("a speaker with buttons", declared(json!({"buttons": true, "speaker": true})), |it| {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::present::text;
+use clv_core::present::text;
 
 const MOST: usize = 8;
 const LONGEST: usize = 400;

@@ -1,4 +1,4 @@
-//! The four tools. They reach the daemon only through [`Post`], which can neither pair nor answer a prompt.
+//! The four tools. They reach the daemon only through [`OutboxClient`], which can neither pair nor answer a prompt.
 
 use std::fs;
 use std::ops::RangeInclusive;
@@ -9,10 +9,10 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::conversation::Errand;
-use crate::daemon::post::{Draft, Post};
-use crate::present::message::{self, Author, LONGEST_FROM_AGENT};
+use crate::control::outbox::{Draft, OutboxClient};
 use crate::store::{Folders, photos};
+use clv_core::conversation::DeviceAction;
+use clv_core::present::message::{self, Author, LONGEST_FROM_AGENT};
 
 pub const CAPTURE_PHOTO: &str = "capture_photo";
 const PATTERNS: [&str; 3] = ["tap", "double", "long"];
@@ -74,14 +74,14 @@ pub fn call(name: &str, arguments: &Value, folders: &Folders) -> Option<Result<C
         "remind" => remind,
         _ => return None,
     };
-    Some(tool(arguments, &Post::find(folders)))
+    Some(tool(arguments, &OutboxClient::find(folders)))
 }
 
 pub fn text(text: String) -> Value {
     json!({"type": "text", "text": text})
 }
 
-fn show_text(arguments: &Value, post: &Post) -> Result<Content> {
+fn show_text(arguments: &Value, post: &OutboxClient) -> Result<Content> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Arguments {
@@ -96,11 +96,11 @@ fn show_text(arguments: &Value, post: &Post) -> Result<Content> {
         SECONDS.end()
     );
     let signed = message::compose(&words, Author::Agent).map_err(|why| anyhow!(why))?;
-    let (devices, _) = post.run_errand(Errand::Show { text: signed, seconds })?;
+    let (devices, _) = post.run_action(DeviceAction::Show { text: signed, seconds })?;
     Ok(vec![text(format!("Sent to {devices}."))])
 }
 
-fn buzz(arguments: &Value, post: &Post) -> Result<Content> {
+fn buzz(arguments: &Value, post: &OutboxClient) -> Result<Content> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Arguments {
@@ -108,12 +108,12 @@ fn buzz(arguments: &Value, post: &Post) -> Result<Content> {
     }
     let pattern = parse::<Arguments>(arguments)?.pattern.unwrap_or(PATTERNS[0].into());
     ensure!(PATTERNS.contains(&pattern.as_str()), "`pattern` must be one of {}", PATTERNS.join(", "));
-    let (devices, _) = post.run_errand(Errand::Buzz { pattern })?;
+    let (devices, _) = post.run_action(DeviceAction::Buzz { pattern })?;
     Ok(vec![text(format!("Sent to {devices}."))])
 }
 
-fn capture_photo(_: &Value, post: &Post) -> Result<Content> {
-    let (device, path) = post.run_errand(Errand::Photo)?;
+fn capture_photo(_: &Value, post: &OutboxClient) -> Result<Content> {
+    let (device, path) = post.run_action(DeviceAction::Photo)?;
     let path = path.context("no photo came")?;
     let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let kind = photos::kind(&bytes).context("the photo is damaged")?;
@@ -123,7 +123,7 @@ fn capture_photo(_: &Value, post: &Post) -> Result<Content> {
     ])
 }
 
-fn remind(arguments: &Value, post: &Post) -> Result<Content> {
+fn remind(arguments: &Value, post: &OutboxClient) -> Result<Content> {
     #[derive(Deserialize)]
     #[serde(deny_unknown_fields)]
     struct Arguments {

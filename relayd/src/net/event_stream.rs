@@ -14,7 +14,7 @@ use smol::channel::{self, Receiver, Sender};
 use smol::stream::StreamExt;
 
 use super::http::{Response, respond_with};
-use super::{Channel, Closed, Incoming, TIME_TO_CLOSE, Text};
+use super::{Closed, Incoming, MessageSocket, TIME_TO_CLOSE, Text};
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::store::devices::TokenHash;
@@ -49,7 +49,7 @@ impl EventStreams {
     }
 }
 
-impl Channel for EventStream {
+impl MessageSocket for EventStream {
     async fn next(&mut self) -> Result<Incoming, Closed> {
         self.up.recv().await.map(Incoming::Text).map_err(|_| Closed)
     }

@@ -11,8 +11,8 @@ use smol::{Async, LocalExecutor, Timer, future};
 
 use super::Caller;
 use super::http::{self, Routes, Stream};
-use super::lobby::Lobby;
 use super::tls::Tls;
+use super::unauthenticated::Unauthenticated;
 use crate::host::{descriptors, recovery};
 
 /// After a failed `accept` that leaves its caller waiting.
@@ -81,7 +81,7 @@ pub async fn accept(
     routes: impl Routes,
     executor: &LocalExecutor<'static>,
 ) {
-    let lobby = Lobby::default();
+    let lobby = Unauthenticated::default();
     loop {
         let (stream, from) = next_connection(&listener, TcpListener::accept, Shortage::Close).await;
         if let Ok(stream) = Async::new(stream) {
@@ -104,7 +104,7 @@ async fn serve(stream: Async<TcpStream>, caller: Rc<Caller>, tls: &Tls, routes: 
 
 /// As [`serve`], for plain text that comes through no socket.
 pub(crate) async fn serve_stream(stream: Box<dyn Stream>, from: IpAddr, routes: impl Routes) {
-    let caller = Lobby::default().enter(from);
+    let caller = Unauthenticated::default().enter(from);
     future::or(caller.turned_away(), http::serve(stream, Rc::clone(&caller), routes)).await;
 }
 

@@ -1,24 +1,22 @@
 //! The device port: listening, limits, HTTP and WebSockets. It knows no device's protocol.
 
-pub mod addresses;
 pub mod assets;
-pub mod base_url;
 pub mod event_stream;
 mod framewise;
 pub mod http;
 pub mod listener;
-mod lobby;
 pub mod outbound;
 pub mod proxy;
 pub mod throttle;
 pub mod tls;
+mod unauthenticated;
 pub mod websocket;
 
 use std::time::Duration;
 
 use async_tungstenite::tungstenite::Bytes;
 pub use async_tungstenite::tungstenite::Utf8Bytes as Text;
-pub use lobby::{Caller, Claim, Refusal};
+pub use unauthenticated::{Caller, Claim, Refusal};
 
 const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 /// For a peer that has been sent its answer to show that it is still there.
@@ -35,7 +33,7 @@ pub enum Incoming {
 }
 
 /// Messages both ways, whatever carries them.
-pub trait Channel {
+pub trait MessageSocket {
     fn next(&mut self) -> impl Future<Output = Result<Incoming, Closed>>;
     /// Skips all else.
     fn text(&mut self) -> impl Future<Output = Result<Text, Closed>> {

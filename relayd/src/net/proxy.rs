@@ -10,7 +10,7 @@ use smol::{Async, LocalExecutor, future};
 
 use super::Caller;
 use super::listener::{self, Shortage};
-use super::lobby::{Lobby, TIME_TO_AUTHENTICATE};
+use super::unauthenticated::{TIME_TO_AUTHENTICATE, Unauthenticated};
 use crate::host::clock::within;
 use crate::host::thread;
 
@@ -21,17 +21,17 @@ pub struct Proxy {
     host: String,
     port: u16,
     /// The connections that the upstream has kept.
-    regulars: Lobby,
+    regulars: Unauthenticated,
     was_up: Cell<bool>,
 }
 
 impl Proxy {
     pub fn new(host: String, port: u16) -> Self {
-        Self { host, port, regulars: Lobby::of_size(MOST_CONNECTIONS), was_up: Cell::new(true) }
+        Self { host, port, regulars: Unauthenticated::of_size(MOST_CONNECTIONS), was_up: Cell::new(true) }
     }
 
     pub async fn accept<'a>(&'a self, listener: Async<TcpListener>, executor: &LocalExecutor<'a>) {
-        let lobby = Lobby::default();
+        let lobby = Unauthenticated::default();
         loop {
             let (stream, from) = listener::next_connection(&listener, TcpListener::accept, Shortage::Close).await;
             if let Ok(stream) = Async::new(stream) {

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -18,8 +18,14 @@ use jiff::Timestamp;
 use ring::digest::{SHA256, digest};
 
 use crate::store::certificate::Certificate;
-use crate::store::config::TlsFiles;
 use crate::store::{Document, Folders};
+
+/// The user's own certificate chain and key, in PEM.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct TlsFiles {
+    pub certificate: PathBuf,
+    pub key: PathBuf,
+}
 
 /// Reads the certificate when it is first needed, and again once it has changed or is due for renewal.
 pub struct Tls {

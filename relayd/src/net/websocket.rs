@@ -12,7 +12,7 @@ use smol::stream::StreamExt;
 
 use super::framewise::Framewise;
 use super::http::{Reply, Stream};
-use super::{Caller, Channel, Closed, Incoming, TIME_TO_CLOSE, TIME_TO_HANG_UP};
+use super::{Caller, Closed, Incoming, MessageSocket, TIME_TO_CLOSE, TIME_TO_HANG_UP};
 use crate::host::clock::within;
 use crate::host::memory;
 
@@ -116,7 +116,7 @@ impl WebSocket {
     }
 }
 
-impl Channel for WebSocket {
+impl MessageSocket for WebSocket {
     /// Pings are answered on the way.
     async fn next(&mut self) -> Result<Incoming, Closed> {
         loop {

@@ -8,11 +8,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use remembered::Remembered;
 
-use crate::claude;
-use crate::relay::{Source, Start};
-use crate::store::config::Config;
+use crate::agents::claude;
+use crate::config::Config;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
+use clv_core::relay::{Source, Start};
 
 const MOST_CLEARED: usize = 1024;
 

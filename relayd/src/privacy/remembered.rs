@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::relay::Source;
 use crate::store::Document;
+use clv_core::relay::Source;
 
 /// For each machine. An older conversation of this one is still known by its transcript.
 const MOST_REMEMBERED: usize = 1024;

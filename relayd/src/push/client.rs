@@ -10,8 +10,9 @@ use ureq::Agent;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
 
-use crate::net::{addresses, outbound};
-use crate::store::config::Config;
+use crate::config::Config;
+use crate::host::addresses;
+use crate::net::outbound;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// For a 429 that names no time.

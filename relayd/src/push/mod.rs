@@ -9,14 +9,14 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use hyper::Uri;
 
-use crate::net::base_url::BaseUrl;
-use crate::relay::{Kind, Notification};
-use crate::store::config::Config;
+use crate::config::Config;
+use crate::host::base_url::BaseUrl;
 use crate::store::devices::{App, Devices};
 use crate::store::push::{Health, Route, Target, Targets};
 use crate::store::{Document, Folders};
 use client::Reach;
 pub use client::{Failure, Remedy};
+use clv_core::relay::{Kind, Notification};
 
 /// After this, a notification is no longer worth delivering.
 pub const LIFE: Duration = Duration::from_secs(3600);

@@ -1,38 +1,20 @@
 //! ntfy: a topic on a server, which the ntfy app on the phone subscribes to.
 
 use anyhow::{Context, Result, ensure};
+use hyper::Request;
 use hyper::header::{AUTHORIZATION, CONTENT_TYPE};
 use hyper::http::request::Builder;
-use hyper::{Request, Uri};
 use serde_json::json;
 
 use super::{Failure, Remedy, tag};
+use crate::config::ntfy::parse_server;
 use crate::host::random::random_token;
-use crate::relay::{Kind, Notification};
 use crate::store::push::Ntfy;
+use clv_core::relay::{Kind, Notification};
 
-pub const PUBLIC_SERVER: &str = "https://ntfy.sh";
 const LONGEST_TOPIC: usize = 64;
 /// 80 random bits, which can still be typed on a phone.
 const RANDOM_DIGITS: usize = 20;
-
-/// Reads a server's address. An error never quotes it, as it may hold a topic.
-pub fn parse_server(text: &str) -> Result<String> {
-    const EXAMPLE: &str = "write it as https://SERVER/TOPIC, or a server alone as https://SERVER";
-    let text = text.trim();
-    let whole = if text.contains("://") { text.to_owned() } else { format!("https://{text}") };
-    let url: Uri = whole.parse().ok().with_context(|| format!("that is no URL; {EXAMPLE}"))?;
-    let (scheme, authority) = (url.scheme_str().unwrap_or_default(), url.authority().map_or("", |it| it.as_str()));
-    ensure!(
-        matches!(scheme, "http" | "https") && url.host().is_some_and(|it| !it.is_empty()),
-        "that is no web address; {EXAMPLE}"
-    );
-    ensure!(
-        !authority.contains('@') && !text.contains(['?', '#']),
-        "the URL takes no password, `?` or `#`; give an access token with --token"
-    );
-    Ok(format!("{scheme}://{}{}", authority.to_ascii_lowercase(), url.path().trim_end_matches('/')))
-}
 
 /// A topic's URL. A server alone gets a new, random topic, which the flag reports.
 pub fn parse(text: &str) -> Result<(Ntfy, bool)> {

@@ -16,9 +16,9 @@ use web_push_native::{Auth, WebPushBuilder};
 
 use super::client::Reach;
 use super::{LIFE, fragment, tag};
+use crate::config::Config;
 use crate::host::clock::unix_time;
-use crate::relay::{Kind, Notification, Subscription};
-use crate::store::config::Config;
+use clv_core::relay::{Kind, Notification, Subscription};
 
 const LONGEST_URL: usize = 2048;
 /// Half of the most that services accept, for clocks that disagree.

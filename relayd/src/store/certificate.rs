@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::devices::Devices;
 use super::{Document, Folders};
-use crate::net::addresses;
+use crate::host::addresses;
 
 const DAY: SignedDuration = SignedDuration::from_hours(24);
 /// Apple's systems refuse more than 825 days. Each renewal brings the browser's warning back.

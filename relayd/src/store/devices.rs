@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use super::revocations::Revocations;
 use super::{Document, Folders, document, lock};
+use crate::host::base_url::BaseUrl;
 use crate::host::clock::unix_time;
-use crate::net::base_url::BaseUrl;
 
 const LONGEST_NAME: usize = 40;
 const LAST_GOOD: &str = "devices.last-good.json";

@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Folders, rolling};
-use crate::relay::Source;
+use clv_core::relay::Source;
 
 const VERSION: u32 = 1;
 
@@ -56,7 +56,7 @@ pub enum Ending {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Line<R> {
+struct Versioned<R> {
     version: u32,
     #[serde(flatten)]
     record: R,
@@ -82,7 +82,7 @@ pub fn append(folders: &Folders, record: &impl Serialize) -> Result<()> {
     let files = files(folders);
     let write = || -> Result<()> {
         // With the line break in front, a record that was cut short cannot spoil the next.
-        let text = format!("\n{}", serde_json::to_string(&Line { version: VERSION, record })?);
+        let text = format!("\n{}", serde_json::to_string(&Versioned { version: VERSION, record })?);
         Folders::make_private(&folders.data)?;
         Ok(rolling::append(&files, &text)?)
     };
@@ -98,7 +98,7 @@ pub fn load(folders: &Folders) -> Result<Vec<Record>> {
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
         for line in bytes.split(|&byte| byte == b'\n') {
-            if let Ok(Line { version: VERSION, record }) = serde_json::from_slice(line) {
+            if let Ok(Versioned { version: VERSION, record }) = serde_json::from_slice(line) {
                 records.push(record);
             } else if let Ok(Correction { overruled }) = serde_json::from_slice(line)
                 && let Some(record) = records.iter_mut().rfind(|record| record.prompt.as_ref() == Some(&overruled))

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Document;
 use crate::host::process;
-use crate::relay::Name;
+use clv_core::relay::Name;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Identities {

@@ -22,7 +22,7 @@ pub fn wait_at_most(patience: Duration) {
 }
 
 /// Held until the file is dropped.
-pub(super) fn take(folder: &Path) -> Result<File> {
+pub fn take(folder: &Path) -> Result<File> {
     let failed = || format!("cannot lock {}", folder.display());
     let (lock, began) = (File::open(folder).with_context(failed)?, Instant::now());
     loop {

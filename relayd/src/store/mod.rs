@@ -2,8 +2,6 @@
 
 pub mod atomic;
 pub mod certificate;
-pub mod config;
-mod config_edit;
 pub mod devices;
 mod document;
 mod folders;
@@ -17,7 +15,6 @@ pub mod push;
 pub mod remotes;
 pub mod revocations;
 pub mod rolling;
-pub mod voice;
 
 pub use document::Document;
 pub use folders::Folders;

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Document;
-use crate::conversation::outbox::Item;
+use clv_core::conversation::outbox::Item;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Outbox {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::devices::{Devices, TokenHash};
 use super::{Document, Folders};
 use crate::host::random::random_token;
-use crate::relay::{Pushing, Subscription};
+use clv_core::relay::{Pushing, Subscription};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Targets {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::devices::{Device, TokenHash};
 use super::{Folders, atomic};
 use crate::host::clock::unix_time;
-use crate::host::service::own_folder;
+use crate::service_manager::own_folder;
 
 const FOLDER: &str = "revoked";
 

@@ -8,9 +8,9 @@ use ureq::unversioned::multipart::{Form, Part};
 use ureq::{Agent, AsSendBody, RequestBuilder};
 
 use super::{Fault, PATIENCE};
+use crate::config::voice::Endpoint;
 use crate::host::thread;
 use crate::net::outbound;
-use crate::store::voice::Endpoint;
 
 const LARGEST_TRANSCRIPT: u64 = 64 << 10;
 const LARGEST_SPEECH: u64 = 32 << 20;

@@ -15,11 +15,11 @@ use std::time::{Duration, Instant};
 use smol::lock::Semaphore;
 use smol::process::Command;
 
+use crate::config::voice::Settings;
 use crate::host::clock::within;
 use crate::host::program;
-use crate::present::spoken::CLIPPED;
-use crate::present::text;
-use crate::store::voice::Settings;
+use clv_core::present::spoken::CLIPPED;
+use clv_core::present::text;
 pub use ffmpeg::{Input, Output};
 use recording::{LONGEST_RECORDING, Recording};
 

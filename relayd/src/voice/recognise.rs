@@ -5,8 +5,8 @@ use std::time::Duration;
 use smol::process::Command;
 
 use super::{Fault, Recording, endpoint};
-use crate::present::text;
-use crate::store::voice::Listener;
+use crate::config::voice::Recogniser;
+use clv_core::present::text;
 
 /// Whisper pads all speech to 30 s. Half of that takes half the time; much less, and it mishears or repeats itself.
 const HALF_CONTEXT: [&str; 2] = ["--audio-ctx", "768"];
@@ -15,10 +15,10 @@ const FITS_HALF_CONTEXT: Duration = Duration::from_secs(10);
 const PHANTOMS: [&str; 6] = ["", "you", "bye", "thank you", "thanks for watching", "thank you for watching"];
 
 /// `None` if it heard only sounds.
-pub async fn run(listener: &Listener, language: &str, recording: Recording) -> Result<Option<String>, Fault> {
+pub async fn run(listener: &Recogniser, language: &str, recording: Recording) -> Result<Option<String>, Fault> {
     let printed = match listener {
-        Listener::Endpoint(server) => endpoint::transcribe(server, language, recording.wav()).await?,
-        Listener::Whisper { program, model } => {
+        Recogniser::Endpoint(server) => endpoint::transcribe(server, language, recording.wav()).await?,
+        Recogniser::Whisper { program, model } => {
             let mut whisper = Command::new(program);
             whisper.arg("--model").arg(model).args(["--language", language, "--no-timestamps", "--no-prints"]);
             whisper.args(HALF_CONTEXT.into_iter().filter(|_| recording.length() <= FITS_HALF_CONTEXT));

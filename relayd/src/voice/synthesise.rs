@@ -5,8 +5,8 @@ use std::path::Path;
 use smol::process::Command;
 
 use super::{Fault, endpoint};
-use crate::present::text;
-use crate::store::voice::Speaker;
+use crate::config::voice::Speaker;
+use clv_core::present::text;
 
 pub async fn run(speaker: &Speaker, words: &str, file: &Path) -> Result<(), Fault> {
     let words = plain(words);

@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::facts::Facts;
 use super::finding::{Finding, count, failure, note, ok, unreadable, warning};
 use crate::cli::{output, pause, running};
-use crate::daemon::control::FROZEN;
+use crate::control::FROZEN;
 use crate::host::warnings::Warning;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};

@@ -4,12 +4,12 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::claude::settings::survey::{self, Content, Scope, SettingsFile};
-use crate::claude::settings::{ClaudeCode, Version};
+use crate::agents::claude::settings::survey::{self, Content, Scope, SettingsFile};
+use crate::agents::claude::settings::{ClaudeCode, Version};
 use crate::cli::running;
-use crate::daemon::control::Status;
-use crate::host::service::{self, ServiceState};
-use crate::store::config::Config;
+use crate::config::Config;
+use crate::control::Status;
+use crate::service_manager::{self as service, ServiceState};
 use crate::store::devices::Devices;
 use crate::store::{Document, Folders};
 

@@ -11,7 +11,7 @@ use clv_hook::wire::WAIT_ARGUMENT;
 use super::daemon::{RESTART, VERSION};
 use super::facts::Facts;
 use super::finding::{Finding, failure, note, ok, warning};
-use crate::claude::settings::survey::{Content, Entry, Scope, SettingsFile};
+use crate::agents::claude::settings::survey::{Content, Entry, Scope, SettingsFile};
 use crate::daemon::probe;
 use crate::host::program;
 

@@ -20,7 +20,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::output::{self, BOLD, CAUTION, DIM, GOOD, say};
-use crate::claude::settings::survey;
+use crate::agents::claude::settings::survey;
 use crate::store::Folders;
 use facts::Facts;
 pub use finding::{Finding, Level};

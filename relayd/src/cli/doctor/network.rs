@@ -11,14 +11,14 @@ use super::facts::Facts;
 use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
 use crate::cli::devices::LOCKED_OUT;
 use crate::cli::running::{RECORD_REVOKE, UNRECORDED_REVOKE};
-use crate::cli::{apps, whereabouts};
+use crate::cli::{apps, device_addresses};
+use crate::host::addresses::{self, is_loopback};
 use crate::host::firewall::{self, Firewall, Verdict};
-use crate::host::tailscale::Mode;
-use crate::net::addresses::{self, is_loopback};
 use crate::net::tls::Tls;
 use crate::store::Document;
 use crate::store::certificate::Certificate;
 use crate::store::devices::Device;
+use crate::tailscale::Mode;
 
 const PAIR_AGAIN: &str = "run `clv pair NAME --replace` with the same --app, and scan the new code";
 
@@ -109,14 +109,14 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
     if is_connected(facts, device) {
         return ok(format!("{dials}, and is connected"));
     }
-    if facts.status().is_some_and(|status| whereabouts::has_lost_public_address(device, status)) {
+    if facts.status().is_some_and(|status| device_addresses::has_lost_public_address(device, status)) {
         return failure_if(
             device.dials_only_public(),
             format!("{label} holds a public address that is no longer ours"),
             format!("restore advertise_url or tailscale in config.toml, or {PAIR_AGAIN}"),
         );
     }
-    if facts.status().is_some_and(|status| whereabouts::is_hidden_from_cloud(device, &status.ways)) {
+    if facts.status().is_some_and(|status| device_addresses::is_hidden_from_cloud(device, &status.ways)) {
         return failure(
             format!("{label} is called from the internet, which cannot reach us"),
             "run `clv setup --funnel`",
@@ -131,7 +131,7 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
         Ok(ip) if !addresses::is_private(ip) && !ip.is_loopback() && apps::guide(device.app).plain_text => {
             failure(format!("{dials}, but its app needs a private one"), format!("{PAIR_AGAIN}, with a LAN --host"))
         }
-        _ if whereabouts::has_lost_host(device, advertised) => failure_if(
+        _ if device_addresses::has_lost_host(device, advertised) => failure_if(
             device.public.is_none(),
             format!("{dials}, which this machine does not have now"),
             format!("return to that network, or {PAIR_AGAIN}; a fixed address in your router keeps it from moving"),

@@ -3,8 +3,8 @@
 use super::facts::Facts;
 use super::finding::{Finding, ok, unreadable, warning};
 use crate::cli::push::{Listed, NO_TARGET};
-use crate::relay::Pushing;
 use crate::store::push::{Health, Target, Targets};
+use clv_core::relay::Pushing;
 
 pub fn targets(facts: &Facts) -> Vec<Finding> {
     // The check of the devices reports it, and their targets are left out meanwhile.

@@ -5,8 +5,8 @@ use std::env;
 use std::net::{IpAddr, SocketAddr};
 use std::path::Path;
 
-use crate::net::addresses;
-use crate::present::text;
+use crate::host::addresses;
+use clv_core::present::text;
 
 const SHORTEST_TOKEN: usize = 32;
 

@@ -3,7 +3,7 @@
 use super::daemon::RESTART;
 use super::facts::Facts;
 use super::finding::{Finding, failure, failure_if, note, ok, warning};
-use crate::host::service::Manager;
+use crate::service_manager::Manager;
 
 const SETUP: &str = "run `clv setup`";
 

@@ -4,9 +4,9 @@ use std::os::unix::net::UnixStream;
 
 use super::facts::Facts;
 use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
-use crate::claude::settings::survey::{Content, Scope, SettingsFile};
-use crate::claude::settings::{self, ClaudeCode};
-use crate::host::service;
+use crate::agents::claude::settings::survey::{Content, Scope, SettingsFile};
+use crate::agents::claude::settings::{self, ClaudeCode};
+use crate::service_manager as service;
 
 pub fn claude_code(facts: &Facts) -> Vec<Finding> {
     vec![match &facts.claude_code {
@@ -133,7 +133,7 @@ mod tests {
 
     use super::super::Level;
     use super::*;
-    use crate::claude::settings::survey;
+    use crate::agents::claude::settings::survey;
     use crate::store::Folders;
 
     /// The files that `policy` blames, given those in the managed folder and the project.

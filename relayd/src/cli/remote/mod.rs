@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::output::{self, say};
 use super::{guard, running};
-use crate::daemon::control::{Client, Status};
+use crate::control::{Client, Status};
 use crate::store::remotes::{Remote, Remotes};
 use crate::store::{Document, Folders};
 use directions::Directions;

@@ -6,10 +6,10 @@ use toml_edit::Value;
 use super::Setup;
 use crate::cli::output::say;
 use crate::cli::route::FUNNEL_IS_PUBLIC;
-use crate::host::tailscale::Mode;
+use crate::config::Config;
 use crate::store::Document;
-use crate::store::config::Config;
 use crate::store::devices::Devices;
+use crate::tailscale::Mode;
 
 pub fn save(setup: &mut Setup) -> Result<()> {
     let (file, wanted) = (Config::load(setup.folders)?, &setup.config);

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Setup;
-use crate::claude::settings::{self, mcp};
+use crate::agents::claude::settings::{self, mcp};
 use crate::cli::output::say;
 use crate::host::executable;
 

@@ -15,10 +15,10 @@ use super::output::say;
 use super::route::{self, Route};
 use super::waiting::wait_for;
 use super::{guard, install_hook};
-use crate::claude::settings::{self, Installed};
-use crate::net::addresses;
+use crate::agents::claude::settings::{self, Installed};
+use crate::config::Config;
+use crate::host::addresses;
 use crate::store::Folders;
-use crate::store::config::Config;
 
 const STEPS: [fn(&mut Setup) -> Result<()>; 10] = [
     address::save,

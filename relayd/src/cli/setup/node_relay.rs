@@ -12,8 +12,8 @@ use serde::{Deserialize, Serialize};
 use super::Setup;
 use crate::cli::guard;
 use crate::cli::output::say;
-use crate::host::service::own_folder;
-use crate::net::addresses::{self, USUAL_PORT};
+use crate::host::addresses::{self, USUAL_PORT};
+use crate::service_manager::own_folder;
 use crate::store::devices::{App, Device, Devices, TokenHash};
 use crate::store::{Document, Folders};
 

@@ -7,12 +7,12 @@ use anyhow::Result;
 use super::{Setup, address, ask, wait_for};
 use crate::cli::output::{self, GOOD, say};
 use crate::cli::{guard, push, running};
-use crate::host::tailscale::{self, Mode};
 use crate::push::ntfy;
-use crate::relay::Pushing;
 use crate::store::Document;
 use crate::store::devices::Devices;
 use crate::store::push::{Health, Targets};
+use crate::tailscale::{self, Mode};
+use clv_core::relay::Pushing;
 
 /// Before the service starts, which reads the config.
 pub fn offer_tailscale(setup: &mut Setup) -> Result<()> {

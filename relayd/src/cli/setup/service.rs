@@ -8,7 +8,7 @@ use super::Setup;
 use crate::cli::output::say;
 use crate::cli::running;
 use crate::cli::service::wait_until_ready;
-use crate::host::service::{Manager, Service, ServiceState, environment};
+use crate::service_manager::{Manager, Service, ServiceState, environment};
 
 pub fn install(setup: &mut Setup) -> Result<()> {
     let service = Service::find(setup.folders)?;

@@ -11,7 +11,7 @@ use smol::net::TcpStream;
 use smol::stream::StreamExt;
 
 use super::App;
-use crate::daemon::control::{Client, Guest, Request};
+use crate::control::{Client, Guest, Request};
 use crate::store::Folders;
 use crate::store::devices;
 

@@ -13,8 +13,8 @@ use smol::{channel, future};
 use super::auto::Answer;
 use super::connection::Connection;
 use crate::cli::output::{BAD, BOLD, CAUTION, DIM, note, say};
-use crate::present::text;
 use crate::store::photos;
+use clv_core::present::text;
 
 pub struct Glasses {
     /// What the camera sees. Without it there is no camera.

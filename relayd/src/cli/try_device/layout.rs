@@ -4,7 +4,7 @@ use anstyle::Style;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use crate::cli::output::{BOLD, DIM};
-use crate::present::text;
+use clv_core::present::text;
 
 pub const NO_SESSIONS: &str = "No sessions yet. Run `claude` in another terminal.";
 const LONGEST_TAB: usize = 24;

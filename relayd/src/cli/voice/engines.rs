@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 
 use super::models;
+use crate::config::voice::{Endpoint, Recogniser, Settings, Speaker};
+use crate::host::base_url::BaseUrl;
 use crate::host::program;
-use crate::net::base_url::BaseUrl;
 use crate::store::Folders;
-use crate::store::voice::{Endpoint, Listener, Settings, Speaker};
 
 const GET_FFMPEG: &str = "install it with `brew install ffmpeg` or `apt install ffmpeg`";
 const GET_WHISPER: &str = "install whisper.cpp (`brew install whisper-cpp`, or from conda-forge or its source), \
@@ -61,7 +61,7 @@ pub fn choose(wish: &Wish, before: &Settings, folders: &Folders) -> Result<Setti
     let asks_for_listener = wish.model.is_some() || wish.listen_url.is_some();
     let listen = match before.listen.clone().filter(|it| !asks_for_listener && is_there(it.files())) {
         // A model for English knows nothing else.
-        Some(Listener::Whisper { .. }) if language != before.language => listener(wish, before, &language, folders)?,
+        Some(Recogniser::Whisper { .. }) if language != before.language => listener(wish, before, &language, folders)?,
         Some(kept) => kept,
         None => listener(wish, before, &language, folders)?,
     };
@@ -82,16 +82,16 @@ fn endpoint(url: &BaseUrl, model: &str, voice: Option<String>, wish: &Wish) -> R
     Ok(Endpoint { url: url.clone(), model: model.into(), voice, key_file })
 }
 
-fn listener(wish: &Wish, before: &Settings, language: &str, folders: &Folders) -> Result<Listener> {
+fn listener(wish: &Wish, before: &Settings, language: &str, folders: &Folders) -> Result<Recogniser> {
     if let Some(url) = &wish.listen_url {
-        return Ok(Listener::Endpoint(endpoint(url, wish.model.as_deref().unwrap_or("whisper-1"), None, wish)?));
+        return Ok(Recogniser::Endpoint(endpoint(url, wish.model.as_deref().unwrap_or("whisper-1"), None, wish)?));
     }
     let program = match &before.listen {
-        Some(Listener::Whisper { program, .. }) if program.exists() => program.clone(),
+        Some(Recogniser::Whisper { program, .. }) if program.exists() => program.clone(),
         _ => find("whisper-cli", GET_WHISPER)?,
     };
     let usual = if language == "en" { "base.en" } else { "base" };
-    Ok(Listener::Whisper { program, model: models::whisper(wish.model.as_deref().unwrap_or(usual), folders)? })
+    Ok(Recogniser::Whisper { program, model: models::whisper(wish.model.as_deref().unwrap_or(usual), folders)? })
 }
 
 fn speaker(wish: &Wish, folders: &Folders) -> Result<Speaker> {

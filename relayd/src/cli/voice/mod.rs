@@ -9,12 +9,12 @@ use anyhow::{Context, Result, ensure};
 
 use super::output::{self, GOOD, say};
 use super::{guard, running};
-use crate::conversation::words;
-use crate::host::service;
+use crate::config::Config;
+use crate::config::voice::Settings;
+use crate::service_manager as service;
 use crate::store::Folders;
-use crate::store::config::Config;
-use crate::store::voice::Settings;
 use crate::voice::{Input, Output, Voice};
+use clv_core::conversation::words;
 
 const SENTENCE: &str = "Please run the tests again and tell me what happened.";
 /// A small model may get a word or two of a synthetic voice wrong.

@@ -1,10 +1,10 @@
 //! The Clairvoyant protocol: version 1 for the stock Rokid app, and its superset, version 2. Both run over
 //! `/ws`, and version 2 also over `/events` and `/send`. `docs/protocol.md` describes them.
 
-mod full;
-pub mod reach;
+pub mod features;
 mod request;
-pub mod stock;
+pub mod v1;
+mod v2;
 pub mod voice;
 
 use std::rc::Rc;
@@ -13,16 +13,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use smol::future;
 
-use self::reach::Reach;
+use self::features::Features;
 use super::link::{Cut, Link};
 use super::{Hub, Identity, refusals};
-use crate::conversation::{Manner, Say};
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
-use crate::net::{Caller, Channel, Closed, Incoming, Refusal, Text};
-use crate::relay::{DeviceEvent, Update};
+use crate::net::{Caller, Closed, Incoming, MessageSocket, Refusal, Text};
 use crate::store::devices::App;
+use clv_core::conversation::{Abilities, Say};
+use clv_core::relay::{DeviceEvent, Update};
 use hyper::StatusCode;
 
 const LARGEST_MESSAGE: usize = 128 << 10;
@@ -43,7 +43,7 @@ struct Hello {
     protocol: Option<u64>,
     /// A run of the daemon, and the last event from it.
     resume: Option<(String, u64)>,
-    manner: Option<Manner>,
+    abilities: Option<Abilities>,
 }
 
 #[derive(Deserialize)]
@@ -63,7 +63,7 @@ impl From<RawHello> for Hello {
             token,
             protocol: protocol.map_or(Some(1), |version| version.as_u64()),
             resume: resume["run"].as_str().map(str::to_owned).zip(resume["seq"].as_u64()),
-            manner: features.as_ref().map(reach::manner),
+            abilities: features.as_ref().map(features::abilities),
         }
     }
 }
@@ -78,11 +78,11 @@ enum Choice {
 }
 
 enum Protocol {
-    Stock(stock::Stock),
-    Full,
+    V1(v1::V1),
+    V2,
 }
 
-type Admitted = Result<(Identity, Protocol, DeviceEvent, Manner), Dismissal>;
+type Admitted = Result<(Identity, Protocol, DeviceEvent, Abilities), Dismissal>;
 
 /// How a connection is refused or ended.
 struct Dismissal {
@@ -96,7 +96,7 @@ impl Dismissal {
         Self { last_words: vec![error(code, message)], code: POLICY_VIOLATION, reason: "" }
     }
 
-    fn of(refusal: Refusal, is_stock: bool) -> Self {
+    fn of(refusal: Refusal, is_v1: bool) -> Self {
         let mut dismissal = match refusal {
             Refusal::Unknown => {
                 Self::error("bad_token", "This device is not paired. Run `clv pair` and scan the new code.")
@@ -105,14 +105,14 @@ impl Dismissal {
             // With no `error`, as clients give their token up on most of those.
             Refusal::LockedOut => Self { last_words: Vec::new(), code: LOCKED_OUT.0, reason: LOCKED_OUT.1 },
         };
-        if is_stock {
+        if is_v1 {
             // The app keeps its text and its card behind any error. Only an empty list takes them off its screen.
             dismissal.last_words.insert(0, json!({"type": "session_list", "sessions": []}).to_string());
         }
         dismissal
     }
 
-    async fn send(self, socket: impl Channel) {
+    async fn send(self, socket: impl MessageSocket) {
         socket.close(self.last_words, self.code, self.reason).await;
     }
 }
@@ -174,32 +174,32 @@ pub async fn post(
     Ok(Reply::status(StatusCode::ACCEPTED))
 }
 
-async fn serve(mut socket: impl Channel, admitted: Admitted, hub: impl Hub) {
-    let (device, protocol, joined, manner) = match admitted {
+async fn serve(mut socket: impl MessageSocket, admitted: Admitted, hub: impl Hub) {
+    let (device, protocol, joined, abilities) = match admitted {
         Ok(admitted) => admitted,
         Err(dismissal) => return dismissal.send(socket).await,
     };
-    let is_stock = matches!(protocol, Protocol::Stock(_));
+    let is_v1 = matches!(protocol, Protocol::V1(_));
     let link = Link::open(hub, &device);
     link.tell(joined);
-    if !is_stock && matches!(device.app, App::Web | App::Client) {
+    if !is_v1 && matches!(device.app, App::Web | App::Client) {
         link.tell(DeviceEvent::DrawsForms);
     }
     let talking = async {
-        let reach = Reach::open(link.hub.clone(), &device, manner);
-        talk(&mut socket, &link, reach, &device, protocol).await.ok()
+        let features = Features::open(link.hub.clone(), &device, abilities);
+        talk(&mut socket, &link, features, &device, protocol).await.ok()
     };
     let cut = future::or(async { Some(link.cut().await) }, talking).await;
     drop(link);
     match cut {
-        Some(Cut::Refused(refusal)) => Dismissal::of(refusal, is_stock).send(socket).await,
+        Some(Cut::Refused(refusal)) => Dismissal::of(refusal, is_v1).send(socket).await,
         Some(Cut::TooSlow | Cut::Replaced) => socket.close(None, TRY_AGAIN_LATER, "").await,
         None => {}
     }
 }
 
 /// An answer given while the app was dialling arrives first. We drop it; the card comes again.
-async fn hello(socket: &mut impl Channel) -> Result<Hello, Closed> {
+async fn hello(socket: &mut impl MessageSocket) -> Result<Hello, Closed> {
     loop {
         let text = Some(socket.text().await?).filter(|text| text.len() <= LARGEST_HELLO).ok_or(Closed)?;
         if let Ok(Opening::Hello(hello)) = serde_json::from_str(&text) {
@@ -223,12 +223,12 @@ async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
     let device = identity.id.clone();
     let (protocol, joined) = match (hello.protocol, identity.app) {
         (Some(1), App::Rokid | App::Client) => {
-            let joined = DeviceEvent::JoinedSmall { device, screen: stock::PAGED_DEVICE, has_past: identity.has_past };
-            (Protocol::Stock(stock::Stock::default()), joined)
+            let joined = DeviceEvent::JoinedPaged { device, screen: v1::PAGED_DEVICE, has_past: identity.has_past };
+            (Protocol::V1(v1::V1::default()), joined)
         }
         (Some(2), App::Client | App::Web | App::G2) => {
             let resume_after = hello.resume.filter(|(run, _)| run == hub.run_id()).map(|(_, seq)| seq);
-            (Protocol::Full, DeviceEvent::JoinedFull { device, resume_after })
+            (Protocol::V2, DeviceEvent::JoinedScrolling { device, resume_after })
         }
         _ => {
             return Err(Dismissal::error(
@@ -238,46 +238,46 @@ async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
         }
     };
     caller.admit();
-    let assumed = if matches!(protocol, Protocol::Stock(_)) { json!(stock::FEATURES) } else { Value::Null };
-    Ok((identity, protocol, joined, hello.manner.unwrap_or_else(|| reach::manner(&assumed))))
+    let assumed = if matches!(protocol, Protocol::V1(_)) { json!(v1::FEATURES) } else { Value::Null };
+    Ok((identity, protocol, joined, hello.abilities.unwrap_or_else(|| features::abilities(&assumed))))
 }
 
 async fn talk(
-    socket: &mut impl Channel,
+    socket: &mut impl MessageSocket,
     link: &Link<impl Hub>,
-    mut reach: Reach<impl Hub>,
+    mut features: Features<impl Hub>,
     device: &Identity,
     mut protocol: Protocol,
 ) -> Result<Cut, Closed> {
-    if matches!(protocol, Protocol::Stock(_)) {
+    if matches!(protocol, Protocol::V1(_)) {
         socket.send(json!({"type": "ready"}).to_string()).await?;
     }
     loop {
         // Input first: an answer must not wait behind a stream of text.
         let heard = async { Happening::Heard(socket.next().await) };
         let update = async { Happening::Update(link.next_update().await) };
-        match future::or(heard, future::or(update, async { Happening::Said(reach.next().await) })).await {
+        match future::or(heard, future::or(update, async { Happening::Said(features.next().await) })).await {
             Happening::Heard(incoming) => {
                 match incoming? {
-                    Incoming::Text(text) => match protocol.decode(&text, &mut reach) {
+                    Incoming::Text(text) => match protocol.decode(&text, &mut features) {
                         Ok(event) => event.into_iter().for_each(|event| link.tell(event)),
                         Err(reply) => socket.send(reply).await?,
                     },
-                    Incoming::Pong(mark) => reach.take_pong(mark),
+                    Incoming::Pong(mark) => features.take_pong(mark),
                     Incoming::Binary(_) => {}
                 }
                 future::yield_now().await;
             }
             Happening::Said(None) => return Ok(Cut::TooSlow),
             Happening::Said(Some(say)) => match &mut protocol {
-                Protocol::Stock(stock) => {
-                    for message in stock.show(&say) {
+                Protocol::V1(v1) => {
+                    for message in v1.show(&say) {
                         socket.send(message.to_string()).await?;
                     }
-                    reach.written_to(socket, &say).await?;
+                    features.written_to(socket, &say).await?;
                 }
-                Protocol::Full => {
-                    if let Some(message) = reach.encode(&say) {
+                Protocol::V2 => {
+                    if let Some(message) = features.encode(&say) {
                         socket.send(message.to_string()).await?;
                     }
                 }
@@ -293,17 +293,17 @@ async fn talk(
 
 impl Protocol {
     /// The error is a reply that needs no relay.
-    fn decode(&self, text: &str, reach: &mut Reach<impl Hub>) -> Result<Option<DeviceEvent>, String> {
+    fn decode(&self, text: &str, features: &mut Features<impl Hub>) -> Result<Option<DeviceEvent>, String> {
         match self {
-            Self::Stock(_) => Ok(stock::decode(text)),
-            Self::Full => full::decode(text, reach),
+            Self::V1(_) => Ok(v1::decode(text)),
+            Self::V2 => v2::decode(text, features),
         }
     }
 
     fn encode(&mut self, update: &Update, hub: &impl Hub, device: &Identity) -> Vec<String> {
         match self {
-            Self::Stock(stock) => stock.encode(update).iter().map(Value::to_string).collect(),
-            Self::Full => full::encode(update, hub, device).into_iter().collect(),
+            Self::V1(v1) => v1.encode(update).iter().map(Value::to_string).collect(),
+            Self::V2 => v2::encode(update, hub, device).into_iter().collect(),
         }
     }
 }

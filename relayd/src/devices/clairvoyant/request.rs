@@ -5,11 +5,11 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 
 use crate::devices::without_nulls;
-use crate::present::diff::Change;
-use crate::present::form::{Field, FieldKind, FieldOption};
-use crate::present::text::{exact, prose};
-use crate::present::{Action, Argument, Ask, Choice, Grant, Question, ToolCall, words};
-use crate::relay::Prompt;
+use clv_core::present::diff::Change;
+use clv_core::present::form::{Field, FieldKind, FieldOption};
+use clv_core::present::text::{exact, prose};
+use clv_core::present::{Action, Argument, Ask, Choice, Grant, Question, ToolCall, words};
+use clv_core::relay::Prompt;
 
 pub fn encode(prompt: &Prompt, waited: Duration) -> Value {
     let common = json!({

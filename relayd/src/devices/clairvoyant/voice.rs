@@ -10,9 +10,9 @@ use serde_json::json;
 use crate::devices::{Hub, admit};
 use crate::net::Caller;
 use crate::net::http::{self, Reply, Request, Response};
-use crate::present::spoken;
 use crate::store::devices::App;
 use crate::voice::{Fault, Input, LARGEST_RECORDING, Output, Voice};
+use clv_core::present::spoken;
 
 const MAY_TRANSCRIBE: &[App] = &[App::Web, App::Client, App::G2];
 const MAY_SPEAK: &[App] = &[App::Web, App::Client];

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::conversation::{Heard, Say};
 use crate::devices::Hub;
-use crate::devices::line::Line;
-use crate::present::spoken::Medium;
+use crate::devices::channel::Channel;
 use crate::voice::{Input, Output, Speech, Voice};
+use clv_core::conversation::{Heard, Say};
+use clv_core::present::spoken::Medium;
 
 /// The error is for the wearer.
 pub async fn listen(audio: &Value, arrived: Instant, voice: &Voice) -> Result<Speech, String> {
@@ -52,7 +52,7 @@ impl Playback {
     }
 
     /// Reports that the client has the audio of `say`, and will have played it by `ends`.
-    pub fn report(self, say: &Say, ends: Instant, line: &Line<impl Hub>) {
+    pub fn report(self, say: &Say, ends: Instant, line: &Channel<impl Hub>) {
         line.tell(Heard::Sounding { words: say.utterance().map_or("", |it| it.aloud()).into(), until: ends });
         if self.carries(say) {
             line.playing(say, ends);

@@ -2,10 +2,10 @@
 
 use serde_json::{Value, json};
 
-use crate::conversation::Say;
-use crate::conversation::outbox::Origin;
 use crate::devices::without_nulls;
-use crate::present::text;
+use clv_core::conversation::Say;
+use clv_core::conversation::outbox::ItemKind;
+use clv_core::present::text;
 
 const LONGEST_DETAIL: usize = 200;
 
@@ -44,11 +44,11 @@ pub fn version_1(say: &Say) -> Option<Value> {
         Say::Idle => json!({"type": "status", "state": "idle"}),
         Say::Push { id, origin, utterance, .. } => {
             let origin = match origin {
-                Origin::Message => "message",
-                Origin::Reminder => "cron",
-                Origin::Reply => "reply",
-                Origin::Approval => "approval",
-                Origin::Question => "clarify",
+                ItemKind::Message => "message",
+                ItemKind::Reminder => "cron",
+                ItemKind::Reply => "reply",
+                ItemKind::Approval => "approval",
+                ItemKind::Question => "clarify",
             };
             json!({"type": "push", "id": id, "origin": origin, "text": utterance.text})
         }

@@ -12,13 +12,13 @@ use serde_json::Value;
 
 use self::audio::Playback;
 use super::{Hub, Identity};
-use crate::conversation::{Heard, Manner};
 use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::http::{self, Request};
-use crate::present::accident::Timing;
-use crate::present::spoken::{Medium, Voice};
 use crate::store::devices::App;
+use clv_core::conversation::{Abilities, Heard};
+use clv_core::present::accident::Timing;
+use clv_core::present::spoken::{Medium, Voice};
 
 const LARGEST_MESSAGE: usize = 8 << 20;
 /// The stock Python client gives up on a query after 180 s.
@@ -40,22 +40,22 @@ fn screen(capabilities: &Value) -> Option<usize> {
 }
 
 /// What a client of version 1 declares. A flag counts only as a literal `true`.
-pub fn manner(capabilities: &Value, is_lasting: bool, playback: Option<Playback>) -> Manner {
+pub fn abilities(capabilities: &Value, is_lasting: bool, playback: Option<Playback>) -> Abilities {
     let (has, screen) = (|name: &str| capabilities[name] == true, screen(capabilities));
     let medium = playback.and_then(Playback::medium).unwrap_or(match screen {
         Some(chars) => Medium::screen(chars),
-        None if has("display") => Medium::screen(Manner::BRIEF.longest_reply),
+        None if has("display") => Medium::screen(Abilities::BRIEF.longest_reply),
         None if has("buttons") => {
-            Medium { voice: has("speaker").then_some(Voice::Its), ..Medium::screen(Manner::BRIEF.longest_reply) }
+            Medium { voice: has("speaker").then_some(Voice::Its), ..Medium::screen(Abilities::BRIEF.longest_reply) }
         }
         None => Medium { hears_itself: has("speaker") && has("mic"), ..Medium::ITS_VOICE },
     });
     let is_only_heard = medium.voice == Some(Voice::Its) && has("speaker");
-    Manner {
+    Abilities {
         medium: Some(medium),
         timing: Timing { per_word: if is_only_heard { FAST_WORD } else { Duration::ZERO }, ..Timing::SPEECH },
         is_lasting,
-        longest_reply: screen.unwrap_or(Manner::BRIEF.longest_reply),
+        longest_reply: screen.unwrap_or(Abilities::BRIEF.longest_reply),
         patience: Some(PATIENCE),
         has_buttons: has("buttons"),
         longest_card: screen.map(|_| CARD_CHARS),
@@ -64,7 +64,7 @@ pub fn manner(capabilities: &Value, is_lasting: bool, playback: Option<Playback>
         has_camera: is_lasting && has("camera"),
         has_display: is_lasting && has("display"),
         has_haptics: is_lasting && has("haptics"),
-        ..Manner::BRIEF
+        ..Abilities::BRIEF
     }
 }
 

@@ -7,13 +7,13 @@ use serde_json::{Value, json};
 
 use super::audio::Playback;
 use super::{LARGEST_MESSAGE, frames};
-use crate::conversation::{Heard, Manner, Say};
-use crate::devices::line::Line;
+use crate::devices::channel::Channel;
 use crate::devices::{Hub, exchange, without_nulls};
 use crate::host::clock::within;
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request, Response};
-use crate::present::spoken::Utterance;
+use clv_core::conversation::{Abilities, Heard, Say};
+use clv_core::present::spoken::Utterance;
 
 const TIME_FOR_TURN: Duration = Duration::from_secs(50);
 const USUAL_WAIT: f64 = 25.0;
@@ -40,7 +40,7 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Rep
     let Some(device) = super::identify(request, &hub, caller).await else {
         return Reply::Http(http::json(StatusCode::UNAUTHORIZED, &json!({"error": "unauthorized"})));
     };
-    let line = Line::open(hub, &device);
+    let line = Channel::open(hub, &device);
     let served = match request.uri().path() {
         "/turn" => turn(request, &line).await,
         "/pending" => pending(request, &line).await,
@@ -80,7 +80,7 @@ fn as_frames<'a>(says: impl Iterator<Item = &'a Say>) -> Value {
     says.filter_map(frames::version_1).collect()
 }
 
-async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response, Carried), Failure> {
+async fn turn(request: &mut Request, line: &Channel<impl Hub>) -> Result<(Response, Carried), Failure> {
     let (arrived, is_plain) = (Instant::now(), wants_plain_text(request));
     let body = object(request).await?;
     if body["text"].as_str().is_none_or(|text| text.trim().is_empty()) && !body["audio"].is_object() {
@@ -88,7 +88,7 @@ async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response,
     }
     let (id, capabilities) = (super::turn_of(&body), &body["capabilities"]);
     let playback = Playback::wanted(capabilities, line.hub.voice()).filter(|_| !is_plain && body["speak"] != false);
-    let manner = super::manner(capabilities, false, playback);
+    let abilities = super::abilities(capabilities, false, playback);
     let heard = match super::heard(&body, &id, arrived, &line.hub).await {
         Ok(heard) => heard,
         Err(refusal) => {
@@ -100,7 +100,7 @@ async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response,
         }
     };
     let transcript = super::transcript(&heard);
-    line.tell(Heard::Ready(Manner { takes_pushes: false, ..manner }));
+    line.tell(Heard::Ready(Abilities { takes_pushes: false, ..abilities }));
     line.tell(heard);
 
     let (mut said, is_due) = (Vec::new(), |say: &Say| matches!(say, Say::Reply { .. }) || say.is_prompt());
@@ -119,7 +119,7 @@ async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response,
     let mut carried = Carried::default();
     // No push may come between a prompt and the yes that answers it.
     if !lead.as_ref().is_some_and(Say::is_prompt) {
-        line.tell(Heard::Ready(manner));
+        line.tell(Heard::Ready(abilities));
         let is_message = |say: &Say| matches!(say, Say::Push { .. }) && !say.is_prompt();
         carried.said.extend(std::iter::from_fn(|| line.try_next()).filter(is_message));
     }
@@ -138,11 +138,11 @@ async fn turn(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response,
     Ok((http::json(status, &without_nulls(answer)), carried))
 }
 
-async fn pending(request: &Request, line: &Line<impl Hub>) -> Result<(Response, Carried), Failure> {
+async fn pending(request: &Request, line: &Channel<impl Hub>) -> Result<(Response, Carried), Failure> {
     let seconds = http::parameter(request, "wait")
         .map_or(Some(USUAL_WAIT), |wait| wait.parse().ok().filter(|it: &f64| !it.is_nan()));
     let seconds = seconds.ok_or((StatusCode::BAD_REQUEST, "wait is not a number".into()))?;
-    line.tell(Heard::Ready(Manner::BRIEF));
+    line.tell(Heard::Ready(Abilities::BRIEF));
     let mut said = Vec::new();
     within(
         Duration::from_secs_f64(seconds.clamp(0.0, LONGEST_WAIT)),
@@ -154,9 +154,9 @@ async fn pending(request: &Request, line: &Line<impl Hub>) -> Result<(Response, 
     Ok((if wants_plain_text(request) { plain_text(StatusCode::OK, &said) } else { items() }, said.into()))
 }
 
-async fn approval(request: &mut Request, line: &Line<impl Hub>) -> Result<(Response, Carried), Failure> {
+async fn approval(request: &mut Request, line: &Channel<impl Hub>) -> Result<(Response, Carried), Failure> {
     let body = object(request).await?;
-    line.tell(Heard::Ready(Manner { takes_pushes: false, ..Manner::BRIEF }));
+    line.tell(Heard::Ready(Abilities { takes_pushes: false, ..Abilities::BRIEF }));
     line.tell(super::button(&body));
     let result = std::iter::from_fn(|| line.try_next()).find(|say| matches!(say, Say::ButtonResult { .. }));
     let frame = result.as_ref().and_then(frames::version_1).ok_or((StatusCode::UNAUTHORIZED, "unauthorized".into()))?;

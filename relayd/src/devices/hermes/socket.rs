@@ -11,14 +11,14 @@ use smol::{Timer, future};
 use super::audio::{Playback, Spoken};
 use super::turns::Turns;
 use super::{LARGEST_MESSAGE, frames};
-use crate::conversation::{Heard, Manner, Say, Ticket};
-use crate::devices::line::Line;
+use crate::devices::channel::Channel;
 use crate::devices::{Hub, Identity, photo};
 use crate::net::http::{Reply, Request};
 use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
-use crate::net::{Caller, Channel, Closed, Incoming};
-use crate::present::spoken::{Medium, Voice};
-use crate::present::text;
+use crate::net::{Caller, Closed, Incoming, MessageSocket};
+use clv_core::conversation::{Abilities, Heard, Say, Ticket};
+use clv_core::present::spoken::{Medium, Voice};
+use clv_core::present::text;
 
 /// A client of version 0 never says hello.
 const TIME_FOR_HELLO: Duration = Duration::from_secs(2);
@@ -32,7 +32,7 @@ const FEATURES: [&str; 4] = ["approval_buttons", "ack", "display", "haptic"];
 /// The Ray-Ban bridge cuts its lens here, and in its silent mode speaks nothing.
 const LENS_CHARS: usize = 300;
 
-pub const VERSION_0: Manner = Manner {
+pub const VERSION_0: Abilities = Abilities {
     medium: Some(Medium { voice: Some(Voice::Its), ..Medium::screen(LENS_CHARS) }),
     is_lasting: true,
     // Its pushes are held meanwhile, which the protocol allows for 120 s.
@@ -40,7 +40,7 @@ pub const VERSION_0: Manner = Manner {
     confuses_pushes: true,
     interrupts_itself: true,
     has_camera: true,
-    ..Manner::BRIEF
+    ..Abilities::BRIEF
 };
 
 pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply {
@@ -48,7 +48,7 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
         return websocket::refuse();
     };
     Reply::websocket(LARGEST_MESSAGE, async move |socket| {
-        let line = Line::open(hub, &device);
+        let line = Channel::open(hub, &device);
         let mut client = Client {
             socket,
             line,
@@ -69,7 +69,7 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
 
 struct Client<H: Hub> {
     socket: WebSocket,
-    line: Line<H>,
+    line: Channel<H>,
     device: Identity,
     version: Option<u8>,
     /// By the id of each push. `None` unless the client acknowledges them.
@@ -236,7 +236,7 @@ impl<H: Hub> Client<H> {
             json!({"type": "hello_ack", "protocol": 1, "user": "owner", "device": self.device.name, "server": server}),
         )
         .await?;
-        self.line.tell(Heard::Ready(super::manner(capabilities, true, self.audio.playback)));
+        self.line.tell(Heard::Ready(super::abilities(capabilities, true, self.audio.playback)));
         Ok(())
     }
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde_json::{Value, json};
 
-use crate::conversation::Say;
+use clv_core::conversation::Say;
 
 /// More than the conversation keeps open.
 const MOST_OPEN: usize = 64;

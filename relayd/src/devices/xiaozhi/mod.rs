@@ -1,9 +1,9 @@
 //! xiaozhi voice boxes: a request at boot that tells them where to connect, and a WebSocket of Opus.
 
-mod ears;
 mod framing;
-mod mouth;
+mod microphone;
 pub mod socket;
+mod speaker;
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -15,11 +15,11 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::{Hub, try_to_admit};
-use crate::net::base_url::BaseUrl;
+use crate::host::base_url::BaseUrl;
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Refusal};
-use crate::relay::DeviceId;
 use crate::store::devices::App;
+use clv_core::relay::DeviceId;
 pub use socket::accept;
 
 pub const OTA: &str = "/xiaozhi/ota/";

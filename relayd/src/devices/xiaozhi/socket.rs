@@ -8,19 +8,19 @@ use serde_json::{Value, json};
 use smol::{Timer, future};
 
 use super::LARGEST_MESSAGE;
-use super::ears::Microphone;
 use super::framing::Framing;
-use crate::conversation::{Heard, Manner, Say};
-use crate::devices::line::Line;
+use super::microphone::Microphone;
+use crate::devices::channel::Channel;
 use crate::devices::{Hub, admit};
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
-use crate::net::{Caller, Channel, Closed, Incoming};
-use crate::present::spoken::Medium;
+use crate::net::{Caller, Closed, Incoming, MessageSocket};
 use crate::store::devices::App;
 use crate::voice::{Fault, opus};
+use clv_core::conversation::{Abilities, Heard, Say};
+use clv_core::present::spoken::Medium;
 
 const DONE: Goodbye = (1000, "");
 const BAD_HELLO: Goodbye = (4400, "bad hello");
@@ -32,19 +32,19 @@ const TIME_TO_BEGIN: Duration = Duration::from_millis(500);
 const LONGEST_LULL: Duration = Duration::from_secs(70);
 const MOST_QUEUED: usize = 256;
 
-pub const MANNER: Manner = Manner {
+pub const MANNER: Abilities = Abilities {
     medium: Some(Medium::OUR_VOICE),
     is_lasting: true,
     // It cannot listen while it waits.
     patience: Some(Duration::from_secs(60)),
     has_display: true,
     has_open_microphone: true,
-    ..Manner::BRIEF
+    ..Abilities::BRIEF
 };
 
 pub(super) struct Speakerbox<H: Hub> {
     pub socket: WebSocket,
-    pub line: Line<H>,
+    pub line: Channel<H>,
     pub framing: Framing,
     pub microphone: Microphone,
     /// Between `tts start` and `tts stop`, which is when it plays what we send.
@@ -83,7 +83,7 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
         let Some(hello) = hello.filter(is_hello) else { return socket.part(BAD_HELLO).await };
         let mut speakerbox = Speakerbox {
             socket,
-            line: Line::open(hub, &device),
+            line: Channel::open(hub, &device),
             framing: Framing::of(version.or(hello["version"].as_u64()).unwrap_or(1)),
             microphone: Microphone::default(),
             is_speaking: false,

@@ -5,7 +5,7 @@ use std::io::read_to_string;
 use std::os::unix::fs::{MetadataExt, symlink};
 use std::process::Stdio;
 
-use clv::claude::settings::{inspect, registered_files, removed_by_user};
+use clv::agents::claude::settings::{inspect, registered_files, removed_by_user};
 
 use super::machine::{LIVED_IN, Machine, fail, set_mode, succeed, write};
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use clv::claude::settings::{Form, inspect, refresh_hook_copy};
+use clv::agents::claude::settings::{Form, inspect, refresh_hook_copy};
 use serde_json::json;
 
 use super::machine::{Machine, json_in, script, succeed, waiting_entry, write};

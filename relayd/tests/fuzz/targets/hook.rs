@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
-use clv::claude::Origin;
+use clv::agents::claude::Machine;
 use clv::daemon::embedded::Embedded;
 use clv::daemon::probe;
 use clv_hook::wire::{self, Mode, Signal};
@@ -31,7 +31,7 @@ pub fn frame(variables: &[u8], payload: &[u8]) -> Vec<u8> {
 }
 
 impl Hook {
-    pub fn run(daemon: &mut Embedded, origin: Origin, frame: &[u8], payload: Value) -> Self {
+    pub fn run(daemon: &mut Embedded, origin: Machine, frame: &[u8], payload: Value) -> Self {
         let (mut socket, theirs) = UnixStream::pair().unwrap();
         socket.set_nonblocking(true).unwrap();
         // What the socket cannot hold is never sent, as from a hook that stalls.

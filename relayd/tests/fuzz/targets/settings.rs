@@ -1,6 +1,6 @@
 //! Adding our hook to any text means just that, and removing it restores every byte.
 
-use clv::claude::settings::edit::{self, Hidden};
+use clv::agents::claude::settings::edit::{self, Hidden};
 use serde_json::{Value, json};
 
 const EVENTS: [&str; 2] = ["PermissionRequest", "Stop"];

@@ -21,13 +21,13 @@ use std::io::Write;
 use std::net::Ipv4Addr;
 use std::os::unix::net::UnixListener;
 
-use clv::claude::Origin;
-use clv::conversation::Errand;
+use clv::agents::claude::Machine as HookMachine;
+use clv::config::Config;
+use clv::config::voice::{Recogniser, Settings, Speaker};
 use clv::daemon::embedded::Embedded;
 use clv::store::Folders;
-use clv::store::config::Config;
 use clv::store::devices::App;
-use clv::store::voice::{Listener, Settings, Speaker};
+use clv_core::conversation::DeviceAction;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tungstenite::protocol::frame::coding::Data;
@@ -65,7 +65,7 @@ impl Machine {
         let folders = Folders { home: home.path().into(), config: data.clone(), sockets: data.clone(), data };
         // Voice is set up, so recordings are taken, but its programs cannot be started.
         let voice = Settings {
-            listen: Some(Listener::Whisper { program: missing.clone(), model: missing.clone() }),
+            listen: Some(Recogniser::Whisper { program: missing.clone(), model: missing.clone() }),
             speak: Some(Speaker::Espeak { program: missing.clone(), voice: None }),
             ffmpeg: missing,
             ..Settings::default()
@@ -149,15 +149,15 @@ impl<'a> World<'a> {
         let (verb, rest) = first_word(&line);
         let text = || String::from_utf8_lossy(rest).into_owned();
         match (&*verb, self.connections.last_mut()) {
-            ("hook", _) => self.run_hook(Origin::Local, rest),
-            ("remote", _) => self.run_hook(Origin::Remote("box".into()), rest),
-            ("frame", _) => self.hooks.push(Hook::run(self.daemon, Origin::Local, rest, Value::Null)),
+            ("hook", _) => self.run_hook(HookMachine::Local, rest),
+            ("remote", _) => self.run_hook(HookMachine::Remote("box".into()), rest),
+            ("frame", _) => self.hooks.push(Hook::run(self.daemon, HookMachine::Local, rest, Value::Null)),
             ("set", _) => self.variables = [rest, b"\0", &self.variables].concat(),
             ("hangup", _) if !self.hooks.is_empty() => drop(self.hooks.remove(0)),
             ("line", _) => self.transcript.write_all(&[rest, b"\n"].concat()).unwrap(),
             ("record", _) => fs::write(format!("{}/.claude/sessions/{PID}.json", self.words["HOME"]), rest).unwrap(),
-            ("show", _) => self.daemon.run_errand(Errand::Show { text: text(), seconds: None }),
-            ("photo", _) => self.daemon.run_errand(Errand::Photo),
+            ("show", _) => self.daemon.run_action(DeviceAction::Show { text: text(), seconds: None }),
+            ("photo", _) => self.daemon.run_action(DeviceAction::Photo),
             ("wait", _) => clock::skip(json(rest).as_u64().unwrap_or(0).min(LONGEST_WAIT_MS)),
             ("header", _) => self.headers += &(text() + "\r\n"),
             ("outside", _) => self.from = OUTSIDE,
@@ -192,7 +192,7 @@ impl<'a> World<'a> {
         line
     }
 
-    fn run_hook(&mut self, origin: Origin, payload: &[u8]) {
+    fn run_hook(&mut self, origin: HookMachine, payload: &[u8]) {
         self.hooks.push(Hook::run(self.daemon, origin, &hook::frame(&self.variables, payload), json(payload)));
     }
 
@@ -257,8 +257,12 @@ impl<'a> World<'a> {
     fn answer_a_prompt(mut self) {
         let asking = br#"{"hook_event_name":"PermissionRequest","session_id":"after-the-script",
             "tool_name":"Bash","tool_input":{"command":"ls"}}"#;
-        let mut hook =
-            Hook::run(self.daemon, Origin::Local, &hook::frame(b"CLAUDE_CODE_ENTRYPOINT=cli", asking), Value::Null);
+        let mut hook = Hook::run(
+            self.daemon,
+            HookMachine::Local,
+            &hook::frame(b"CLAUDE_CODE_ENTRYPOINT=cli", asking),
+            Value::Null,
+        );
         self.observe(true);
         let answer = json!({
             "type": "permission_response", "session": "after-the-script", "id": self.words["PROMPT"], "decision": "allow"

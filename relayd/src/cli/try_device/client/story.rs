@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::wire::{Event, Todo};
 use crate::cli::output::{BAD, BOLD, CAUTION, DIM, GOOD};
 use crate::cli::try_device::layout::{clip, paint, paragraph};
-use crate::relay::TodoState;
+use clv_core::relay::TodoState;
 
 const KEPT_ENTRIES: usize = 500;
 const LONGEST_QUOTE: usize = 30;

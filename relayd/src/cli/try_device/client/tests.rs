@@ -11,7 +11,7 @@ use super::screen;
 use crate::cli::output::{BAD, BOLD, CAUTION, DIM, GOOD};
 use crate::cli::try_device::by_hand::READING_TIME;
 use crate::cli::try_device::terminal::Input;
-use crate::present::text;
+use clv_core::present::text;
 
 struct Desk {
     controls: Controls,

@@ -8,8 +8,8 @@ use super::card::Card;
 use super::story::Story;
 use super::wire::{Decision, Incoming, Kind, Outgoing, Prompt, Session};
 use crate::cli::try_device::auto::Settled;
-use crate::conversation::outbox::MOST_ITEMS;
-use crate::present::text;
+use clv_core::conversation::outbox::MOST_ITEMS;
+use clv_core::present::text;
 
 const LONGEST_REPORTED_PLAN: usize = 120;
 

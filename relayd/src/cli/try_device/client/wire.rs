@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::relay::TodoState;
+use clv_core::relay::TodoState;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]

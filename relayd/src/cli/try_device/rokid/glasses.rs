@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::cli::try_device::auto::Settled;
 use crate::cli::try_device::by_hand::READING_TIME;
-use crate::present::text;
-use crate::relay::WAITING_FOR_QUIET;
+use clv_core::present::text;
+use clv_core::relay::WAITING_FOR_QUIET;
 
 const KEPT_ENTRIES: usize = 100;
 

@@ -89,7 +89,7 @@ mod tests {
     use unicode_width::UnicodeWidthStr;
 
     use super::*;
-    use crate::present::text;
+    use clv_core::present::text;
 
     #[test]
     fn no_text_from_a_daemon_escapes_its_place_at_any_size() {

@@ -1,0 +1,155 @@
+//! What is done now or not at all: showing text, buzzing, and taking a photo.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::{Abilities, ChannelId, Conversations, DeviceAction, Effect, Now, Say};
+use crate::present::{message, text};
+use crate::relay::DeviceId;
+
+const TIME_FOR_PHOTO: Duration = Duration::from_secs(25);
+/// For a line that does not talk: there a person must see the request, and take the photo.
+pub const TIME_FOR_PHOTO_BY_HAND: Duration = Duration::from_secs(90);
+
+pub struct PhotoWait {
+    request: String,
+    camera: Camera,
+    pub until: Instant,
+    purpose: Purpose,
+}
+
+#[derive(PartialEq)]
+enum Camera {
+    Worn(ChannelId),
+    /// Not a line, which a phone may drop while its camera app is in front.
+    Handheld(DeviceId),
+}
+
+enum Purpose {
+    Query(DeviceId, String),
+    DeviceAction { id: u64, device: String },
+}
+
+impl Conversations {
+    pub(super) fn run_action(&mut self, id: u64, action: DeviceAction, now: Now) {
+        let (lines, say, lacking) = match action {
+            DeviceAction::Show { text, seconds } => {
+                let text = text::prose(&text).chars().take(message::LONGEST).collect();
+                (self.able(|it| it.has_display), Say::Show { text, seconds }, "a display")
+            }
+            DeviceAction::Buzz { pattern } => (self.able(|it| it.has_haptics), Say::Buzz { pattern }, "haptics"),
+            DeviceAction::Photo => {
+                let is_busy = self.photo_waits.iter().any(|wait| matches!(wait.purpose, Purpose::DeviceAction { .. }));
+                let why = match self.able(|it| it.has_camera).into_iter().min_by_key(|it| !self.lines[it].talks()) {
+                    _ if is_busy => "A photo has been asked for already; wait for that one.",
+                    None => "No connected device has a camera.",
+                    Some(camera) => {
+                        return self.request_photo(
+                            camera,
+                            Purpose::DeviceAction { id, device: self.name_on(camera) },
+                            now,
+                        );
+                    }
+                };
+                return self.effects.push(Effect::ActionDone { id, result: Err(why.into()) });
+            }
+        };
+        let names = Vec::from_iter(lines.iter().map(|&line| self.name_on(line)).collect::<BTreeSet<_>>());
+        for line in lines {
+            // Or the agent could put a harmless question over a prompt, and take the yes for it.
+            if matches!(say, Say::Show { .. }) {
+                self.interject(line);
+            }
+            self.say(line, say.clone());
+        }
+        let result = if names.is_empty() {
+            Err(format!("No connected device has {lacking}."))
+        } else {
+            Ok((names.join(", "), None))
+        };
+        self.effects.push(Effect::ActionDone { id, result });
+    }
+
+    /// Says whether there is a camera to ask: the asker's own, or else the one that connected last.
+    pub(super) fn request_photo_for_query(
+        &mut self,
+        asker: ChannelId,
+        device: &DeviceId,
+        query: &str,
+        now: Now,
+    ) -> bool {
+        let cameras = self.able(|it| it.has_camera && it.medium.is_some());
+        let camera = cameras.iter().find(|&&line| line == asker).or(cameras.first());
+        camera
+            .map(|&camera| self.request_photo(camera, Purpose::Query(device.clone(), query.to_owned()), now))
+            .is_some()
+    }
+
+    fn request_photo(&mut self, camera: ChannelId, purpose: Purpose, now: Now) {
+        let is_own = matches!(&purpose, Purpose::Query(device, _) if self.lines_of(device).contains(&camera));
+        // Unless they have just asked for it themselves, the wearer must be told.
+        if !is_own && self.lines[&camera].talks() {
+            self.push_unkept(camera, "Claude is taking a photo.");
+        }
+        let request = format!("photo-{}", self.next_number());
+        self.say(
+            camera,
+            Say::TakePhoto { request: request.clone(), by_tool: matches!(purpose, Purpose::DeviceAction { .. }) },
+        );
+        let (camera, time) = match &self.lines[&camera] {
+            line if line.talks() => (Camera::Worn(camera), TIME_FOR_PHOTO),
+            line => (Camera::Handheld(line.device.clone()), TIME_FOR_PHOTO_BY_HAND),
+        };
+        self.photo_waits.push(PhotoWait { request, camera, until: now.instant + time, purpose });
+    }
+
+    pub(super) fn on_photo(&mut self, line: ChannelId, request: Option<String>, photo: Result<PathBuf, String>) {
+        let cameras = [Camera::Worn(line), Camera::Handheld(self.lines[&line].device.clone())];
+        let is_it = |wait: &mut PhotoWait| {
+            cameras.contains(&wait.camera) && request.as_ref().is_none_or(|request| *request == wait.request)
+        };
+        if let Some(wait) = { self.photo_waits.extract_if(.., is_it).next() } {
+            self.finish_photo(wait, photo);
+        }
+    }
+
+    pub(super) fn expire_photos(&mut self, now: Now) {
+        let is_worn = |wait: &PhotoWait| matches!(wait.camera, Camera::Worn(_));
+        self.fail_photos(|wait| wait.until <= now.instant && is_worn(wait), "No photo came within 25 seconds.");
+        self.fail_photos(|wait| wait.until <= now.instant, "The user took no photo in time.");
+    }
+
+    pub(super) fn abandon_photos(&mut self, line: ChannelId) {
+        self.fail_photos(|wait| wait.camera == Camera::Worn(line), "The device disconnected.");
+    }
+
+    fn fail_photos(&mut self, which: impl FnMut(&mut PhotoWait) -> bool, why: &str) {
+        for wait in self.photo_waits.extract_if(.., which).collect::<Vec<_>>() {
+            self.finish_photo(wait, Err(why.into()));
+        }
+    }
+
+    fn finish_photo(&mut self, wait: PhotoWait, photo: Result<PathBuf, String>) {
+        match wait.purpose {
+            Purpose::Query(device, query) => self.send_query(&device, &query, Some(photo)),
+            Purpose::DeviceAction { id, device } => {
+                self.effects.push(Effect::ActionDone { id, result: photo.map(|photo| (device, Some(photo))) });
+            }
+        }
+    }
+
+    /// The newest first.
+    fn able(&self, can: impl Fn(&Abilities) -> bool) -> Vec<ChannelId> {
+        self.lines
+            .iter()
+            .rev()
+            .filter(|(_, line)| line.abilities.as_ref().is_some_and(&can))
+            .map(|(&id, _)| id)
+            .collect()
+    }
+
+    fn name_on(&self, line: ChannelId) -> String {
+        self.talkers.get(&self.lines[&line].device).map(|talker| talker.name.clone()).unwrap_or_default()
+    }
+}

@@ -1,0 +1,94 @@
+//! A device may hear what it says. That must neither answer a prompt nor reach a session as the wearer's words.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use super::words::{self, Intent, normalise};
+use super::{ChannelId, Conversations, Say};
+use crate::present::spoken::{SPOKEN_ENDING, WRITTEN_ENDING};
+use crate::relay::DeviceId;
+
+const MOST_REMEMBERED: usize = 3;
+/// In characters. The beginning is enough to know it by.
+const LONGEST_COMPARED: usize = 160;
+/// In bytes: over an hour of speech.
+const LONGEST_SOUNDING: usize = 64 << 10;
+/// Fewer may well be the wearer's own.
+const FEWEST_WORDS: usize = 4;
+/// It allows for a few misheard words, and not for the wearer picking a phrase out of a question.
+const LIKENESS: f64 = 0.8;
+
+#[derive(Default)]
+pub struct Echoes {
+    /// The beginnings of the last things that we said to one device: as its voice would say each, and as ours would.
+    said: VecDeque<[String; 2]>,
+    /// All the words that it has played without a break, and when the last of them ends.
+    sounding: (String, Option<Instant>),
+}
+
+fn beginning(text: &str) -> String {
+    normalise(&text[..text.floor_char_boundary(4 * LONGEST_COMPARED)]).chars().take(LONGEST_COMPARED).collect()
+}
+
+impl Echoes {
+    pub fn expect(&mut self, say: &Say) {
+        self.said.truncate(MOST_REMEMBERED - 1);
+        self.said.push_front(say.utterance().map(|it| [&it.text, it.aloud()].map(beginning)).unwrap_or_default());
+    }
+
+    pub fn note_sounding(&mut self, words: &str, until: Instant, now: Instant) {
+        let (all, end) = &mut self.sounding;
+        if end.replace(until) < Some(now) || all.len() > LONGEST_SOUNDING {
+            all.clear();
+        }
+        *all += &format!(" {} ", normalise(words));
+    }
+
+    /// A device with a screen may answer while we speak. Our own "yes" must not pass for that.
+    fn were_sounding(&self, text: &str, began: Instant) -> bool {
+        let (heard, (sounding, until)) = (normalise(text), &self.sounding);
+        let was_said = |words: &str| sounding.contains(&format!(" {words} "));
+        // A piece from the middle of our speech, of which some words were misheard.
+        let words: Vec<_> = heard.split(' ').collect();
+        let known_pairs = words.windows(2).filter(|pair| was_said(&pair.join(" "))).count();
+        Some(began) < *until && (was_said(&heard) || words.len() >= FEWEST_WORDS && 2 * known_pairs >= words.len() - 1)
+    }
+
+    fn include(&self, text: &str) -> bool {
+        let heard = beginning(text);
+        let is_like = |said: &String| strsim::normalized_levenshtein(said, &heard) >= LIKENESS;
+        let whole = format!(" {}", normalise(text));
+        // Alone, or run together with the answer to it.
+        let is_ending = |ending: &&str| {
+            let rest = whole.rsplit_once(&normalise(ending)).map(|(_, rest)| rest);
+            rest.is_some_and(|rest| rest.is_empty() || matches!(words::intent(rest), Intent::Yes | Intent::No))
+        };
+        // Such as "Allowed", or "your answer".
+        let is_scrap = self.said.front().is_some_and(|last| last.contains(&heard))
+            || format!(" {}", normalise(SPOKEN_ENDING)).ends_with(&whole);
+        heard.split(' ').count() >= FEWEST_WORDS && self.said.iter().flatten().any(is_like)
+            || [SPOKEN_ENDING, WRITTEN_ENDING].iter().any(is_ending)
+            || is_scrap && matches!(words::intent(text), Intent::Message { .. })
+    }
+}
+
+impl Conversations {
+    /// Says whether the words were ours, and so have been dealt with.
+    pub(super) fn take_as_echo(
+        &mut self,
+        line: ChannelId,
+        device: &DeviceId,
+        turn: &str,
+        text: &str,
+        began: Instant,
+    ) -> bool {
+        let echoes = &self.talker(device).echoes;
+        let is_echo = echoes.include(text) || echoes.were_sounding(text, began);
+        if is_echo && self.abilities(line).is_some_and(|abilities| abilities.has_open_microphone) {
+            self.say(line, Say::Idle);
+        } else if is_echo {
+            self.remark(line, turn, "That may have been my own voice, so I ignored it.");
+        }
+        is_echo
+    }
+}

@@ -1,0 +1,259 @@
+//! What goes into the conversation, and what comes out.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::outbox::{Item, ItemKind};
+use super::{Listening, Piece};
+use crate::present::Capabilities;
+use crate::present::accident::Timing;
+use crate::present::spoken::{Medium, Room, Utterance};
+use crate::relay::{DeviceEvent, DeviceId, PromptId, SessionId, Update};
+
+/// One connection, or one HTTP request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ChannelId(pub u64);
+
+/// Stands for one thing said, until the adapter reports what became of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(pub u64);
+
+#[derive(Clone, Copy)]
+pub struct Now {
+    pub instant: Instant,
+    /// The outbox runs by the calendar, which goes on while the machine sleeps.
+    pub time: jiff::Timestamp,
+}
+
+/// What a line can do.
+#[derive(Clone, Copy, Debug)]
+pub struct Abilities {
+    /// `None` for a line that gets its prompts from the relay itself, and asks nothing.
+    pub medium: Option<Medium>,
+    /// For a spoken answer. A button's is bound to its card.
+    pub timing: Timing,
+    /// It stays open, and replaces the device's last such line.
+    pub is_lasting: bool,
+    pub longest_reply: usize,
+    /// After this long a query is answered "still working", and its reply becomes a push.
+    pub patience: Option<Duration>,
+    pub takes_pushes: bool,
+    /// It would take a push for the answer to its query.
+    pub confuses_pushes: bool,
+    /// Each text stops the speech of the one before, so messages wait for that to end, and go together.
+    pub interrupts_itself: bool,
+    pub has_buttons: bool,
+    /// The characters that a card holds, where that is less than the screen.
+    pub longest_card: Option<usize>,
+    /// A stray tap picks a card's first choice, so that must not allow.
+    pub preselects_first: bool,
+    pub has_camera: bool,
+    pub has_display: bool,
+    pub has_haptics: bool,
+    /// It listens again after all that we say, so a word on its own echo would never end.
+    pub has_open_microphone: bool,
+}
+
+impl Abilities {
+    /// Asks, gets its answer and any pushes, and goes.
+    pub const BRIEF: Self = Self {
+        medium: Some(Medium::ITS_VOICE),
+        timing: Timing::SPEECH,
+        is_lasting: false,
+        longest_reply: 600,
+        patience: None,
+        takes_pushes: true,
+        confuses_pushes: false,
+        interrupts_itself: false,
+        has_buttons: false,
+        longest_card: None,
+        preselects_first: false,
+        has_camera: false,
+        has_display: false,
+        has_haptics: false,
+        has_open_microphone: false,
+    };
+
+    /// For a prompt that comes as a card with buttons, or as words.
+    pub fn capabilities(self, is_card: bool) -> Option<Capabilities> {
+        let mut medium = self.medium?;
+        if let (Some(Room::Characters(room)), Some(card)) = (&mut medium.screen, self.longest_card.filter(|_| is_card))
+        {
+            *room = card.min(*room);
+        }
+        Some(Capabilities::Message { medium, has_buttons: is_card })
+    }
+}
+
+pub enum Event {
+    Opened {
+        line: ChannelId,
+        device: DeviceId,
+        name: String,
+    },
+    Heard(ChannelId, Heard),
+    Closed(ChannelId),
+    /// From the relay, on the link that [`Effect::Join`] asked for.
+    Update(DeviceId, Update),
+    /// That link has fallen behind, and was cut.
+    Unlinked(DeviceId),
+    /// The device is no longer paired.
+    Revoked(DeviceId),
+    /// The stored items that may leave the machine.
+    Outbox(Vec<Item>),
+    /// That session's words may leave it no more.
+    Withheld(SessionId),
+    /// Something that the agent wants done now or not at all. [`Effect::ActionDone`] follows.
+    DeviceAction {
+        id: u64,
+        action: DeviceAction,
+    },
+    Tick,
+}
+
+pub enum Heard {
+    /// Nothing is said on a line until this.
+    Ready(Abilities),
+    /// `began`: when the wearer began to speak, if the words were recorded.
+    Query {
+        turn: String,
+        text: String,
+        photo: Option<PathBuf>,
+        began: Option<Instant>,
+    },
+    /// All that an open microphone has picked up since the last time, from anybody.
+    Overheard(Vec<Piece>, Listening),
+    Interrupt {
+        turn: String,
+    },
+    Button {
+        prompt: String,
+        choice: String,
+    },
+    /// The adapter has told the wearer something by itself, such as an error.
+    Aside,
+    /// Forget the chosen session.
+    Reset,
+    /// `request` is `None` from a device that cannot echo it.
+    Photo {
+        request: Option<String>,
+        photo: Result<PathBuf, String>,
+    },
+    /// The device has acknowledged it.
+    Delivered(Ticket),
+    /// It counts as said, but the device may be out of range: a message or a reply is kept until [`Heard::Received`].
+    Written(Ticket),
+    /// The device has shown life since this was written, so it has all that was written up to it.
+    Received(Ticket),
+    /// Our voice says these words on a device that goes on listening.
+    Sounding {
+        words: String,
+        until: Instant,
+    },
+    /// It is written, in our voice. No speech answers it that begins before that `ends`.
+    Playing {
+        ticket: Ticket,
+        ends: Instant,
+    },
+}
+
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub enum DeviceAction {
+    Show { text: String, seconds: Option<u32> },
+    Buzz { pattern: String },
+    Photo,
+}
+
+#[derive(Clone, Debug)]
+pub enum Say {
+    /// Exactly one for each query and interrupt.
+    Reply {
+        ticket: Ticket,
+        turn: String,
+        utterance: Utterance,
+    },
+    /// All of the reply so far.
+    Progress {
+        turn: String,
+        text: String,
+    },
+    Working {
+        detail: Option<String>,
+    },
+    Idle,
+    Push {
+        ticket: Ticket,
+        id: String,
+        origin: ItemKind,
+        utterance: Utterance,
+    },
+    Card {
+        ticket: Ticket,
+        id: PromptId,
+        utterance: Utterance,
+        command: String,
+        description: String,
+        choices: Vec<&'static str>,
+    },
+    /// Exactly one for each button. `Ok` has the choice.
+    ButtonResult {
+        id: String,
+        result: Result<&'static str, String>,
+    },
+    CardClosed {
+        id: PromptId,
+        choice: Option<&'static str>,
+    },
+    Show {
+        text: String,
+        seconds: Option<u32>,
+    },
+    Buzz {
+        pattern: String,
+    },
+    TakePhoto {
+        request: String,
+        by_tool: bool,
+    },
+    /// Close the line.
+    Replaced,
+    Revoked,
+}
+
+impl Say {
+    pub fn ticket(&self) -> Option<Ticket> {
+        match self {
+            Self::Reply { ticket, .. } | Self::Push { ticket, .. } | Self::Card { ticket, .. } => Some(*ticket),
+            _ => None,
+        }
+    }
+
+    pub fn is_prompt(&self) -> bool {
+        self.utterance().is_some_and(|utterance| utterance.is_prompt)
+    }
+
+    pub fn utterance(&self) -> Option<&Utterance> {
+        match self {
+            Self::Reply { utterance, .. } | Self::Push { utterance, .. } | Self::Card { utterance, .. } => {
+                Some(utterance)
+            }
+            _ => None,
+        }
+    }
+}
+
+pub enum Effect {
+    Say(ChannelId, Say),
+    /// Link this device to the relay as one that gets prompts whole, until [`Effect::Leave`].
+    Join(DeviceId),
+    Tell(DeviceId, DeviceEvent),
+    Leave(DeviceId),
+    /// [`Event::Outbox`] follows. The session is the one whose words these are.
+    Store(Item, Option<SessionId>),
+    Discard(String),
+    /// `Ok` has the device's name, and a photo if one was asked for.
+    ActionDone {
+        id: u64,
+        result: Result<(String, Option<PathBuf>), String>,
+    },
+}

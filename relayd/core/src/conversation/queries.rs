@@ -1,0 +1,252 @@
+//! A query is a follow-up to a session, and its reply is that turn's text. Each gets exactly one.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::channels::PendingDelivery;
+use super::talker::{Query, Stage, Talker, Turn};
+use super::words::{self, Intent};
+use super::{Abilities, ChannelId, Conversations, Effect, Now, Say};
+use crate::present::{spoken, text};
+use crate::relay::{Delivery, DeviceEvent, DeviceId, Entry, Numbered, SessionView, State};
+
+const MOST_OPEN: usize = 16;
+/// After this long we stop following a turn for its reply.
+const LONGEST_TURN: Duration = Duration::from_secs(2 * 3600);
+/// No reply is longer, so no more is kept.
+const LONGEST_KEPT: usize = 16 << 10;
+const NO_SESSION: &str = "No Claude Code session is running.";
+
+impl Conversations {
+    pub(super) fn on_query(
+        &mut self,
+        line: ChannelId,
+        device: &DeviceId,
+        turn: String,
+        text: String,
+        photo: Option<PathBuf>,
+        now: Now,
+    ) {
+        let (id, abilities) = (format!("q{}", self.next_number()), self.abilities(line).unwrap_or(Abilities::BRIEF));
+        let (intent, talker) = (words::intent(&text), self.talker(device));
+        let own_reply = match (&intent, talker.addressed()) {
+            (_, None) => Some(NO_SESSION.into()),
+            (Intent::Status, Some(session)) => Some(status(talker, session)),
+            (Intent::Sessions, _) => Some(list(talker.sessions.iter())),
+            (Intent::SwitchTo(name), _) => switch(talker, name),
+            _ => (talker.queries.len() == MOST_OPEN).then(|| "Too many of your messages are still unanswered.".into()),
+        };
+        let (None, Some(session)) = (&own_reply, talker.addressed()) else {
+            return self.remark(line, &turn, spoken::reply(&own_reply.unwrap_or_default(), abilities.longest_reply));
+        };
+        talker.queries.push(Query {
+            id: id.clone(),
+            asker: Some((line, turn)),
+            session: session.id.clone(),
+            text,
+            stage: Stage::AwaitingPhoto,
+            since: now.instant,
+            longest_reply: abilities.longest_reply,
+            is_confirmed: false,
+            turn: Turn::default(),
+        });
+        self.say(line, Say::Working { detail: None });
+        let needs_photo = photo.is_none() && intent == Intent::Message { wants_photo: true };
+        if !(needs_photo && self.request_photo_for_query(line, device, &id, now)) {
+            self.send_query(device, &id, photo.map(Ok));
+        }
+    }
+
+    pub(super) fn send_query(&mut self, device: &DeviceId, id: &str, photo: Option<Result<PathBuf, String>>) {
+        let Some(talker) = self.talkers.get_mut(device) else { return };
+        let Some(query) = talker.queries.iter_mut().find(|query| query.id == id) else { return };
+        query.text += &match photo {
+            Some(Ok(path)) => format!("\n\nA photo from the user's camera goes with this. Read it: {}", path.display()),
+            Some(Err(why)) => format!("\n\nThe user's camera gave no photo: {why}"),
+            None => String::new(),
+        };
+        query.stage = Stage::Sent;
+        // It cannot be answered until the prompt is, so the wearer hears that again.
+        if let Some(asking) = &mut talker.asking
+            && talker.prompts.iter().any(|prompt| prompt.session == query.session)
+        {
+            asking.is_announced = false;
+        }
+        let follow_up =
+            DeviceEvent::FollowUp { session: query.session.to_string(), id: id.to_owned(), text: query.text.clone() };
+        self.effects.push(Effect::Tell(device.clone(), follow_up));
+    }
+
+    pub(super) fn on_entry(&mut self, device: &DeviceId, Numbered { session, entry, .. }: &Numbered, now: Now) {
+        let Some(talker) = self.talkers.get_mut(device) else { return };
+        if let Entry::User { text: words, .. } = entry {
+            let is_it = |it: &&mut Query| it.session == *session && *words == text::prose(it.text.trim());
+            let may_begin =
+                |it: &&mut Query| it.stage == Stage::Sent || it.stage != Stage::AwaitingPhoto && !it.is_confirmed;
+            let candidates = talker.queries.iter_mut().filter(is_it).filter(may_begin);
+            if let Some(query) = candidates.min_by_key(|query| query.stage != Stage::Sent) {
+                (query.stage, query.turn) = (Stage::Taken, Turn::default());
+            }
+        }
+        // Text that came after a prompt would take its place on the screen.
+        let is_asking = talker.asked().is_some();
+        for query in talker.queries.iter_mut().filter(|query| query.session == *session) {
+            let news = query.follow(entry).filter(|say| !(is_asking && matches!(say, Say::Progress { .. })));
+            self.effects.extend(query.asker.as_ref().zip(news).map(|((line, _), say)| Effect::Say(*line, say)));
+        }
+        self.end_queries(device, |_, query| query.is_confirmed && query.stage == Stage::Over, "Done.", now);
+    }
+
+    /// `otherwise` is the reply of a turn that is not over, or had no text.
+    pub(super) fn end_queries(
+        &mut self,
+        device: &DeviceId,
+        which: impl Fn(&Talker, &Query) -> bool,
+        otherwise: &str,
+        now: Now,
+    ) {
+        let Some(talker) = self.talkers.get(device) else { return };
+        let ended: Vec<_> = talker.queries.iter().filter(|it| which(talker, it)).map(|it| it.id.clone()).collect();
+        ended.iter().for_each(|id| self.end_query(device, id, otherwise, now));
+    }
+
+    pub(super) fn query_deadlines(&self) -> impl Iterator<Item = Instant> {
+        self.talkers.values().flat_map(|talker| &talker.queries).map(|query| self.deadline(query))
+    }
+
+    pub(super) fn expire_queries(&mut self, now: Now) {
+        let all =
+            self.talkers.iter().flat_map(|(device, talker)| talker.queries.iter().map(move |query| (device, query)));
+        let overdue: Vec<_> = all
+            .filter(|(_, it)| self.deadline(it) <= now.instant)
+            .map(|(device, it)| (device.clone(), it.id.clone()))
+            .collect();
+        for (device, id) in overdue {
+            match self
+                .talker(&device)
+                .queries
+                .iter_mut()
+                .find(|query| query.id == id)
+                .and_then(|query| query.asker.take())
+            {
+                Some((line, turn)) => {
+                    self.remark(line, &turn, "Claude is still working. I will tell you when it is done.");
+                    self.rest(line, &device);
+                }
+                None => self.end_query(&device, &id, "Claude has not finished after two hours.", now),
+            }
+        }
+    }
+
+    fn deadline(&self, query: &Query) -> Instant {
+        let patience = query.asker.as_ref().and_then(|(line, _)| self.abilities(*line)?.patience);
+        query.since + patience.unwrap_or(LONGEST_TURN)
+    }
+
+    fn end_query(&mut self, device: &DeviceId, id: &str, otherwise: &str, now: Now) {
+        let Some(query) = self.talker(device).queries.extract_if(.., |query| query.id == id).next() else { return };
+        let text = (query.stage == Stage::Over).then(|| query.turn.reply(query.longest_reply));
+        let text = text.filter(|text| !text.is_empty()).unwrap_or_else(|| otherwise.into());
+        let Some((line, turn)) = query.asker else { return self.keep_reply(device, Some(query.session), text, now) };
+        let delivery = PendingDelivery::Answer { session: query.session, text: text.clone() };
+        self.send(line, delivery, |ticket| Say::Reply { ticket, turn, utterance: text.into() });
+        self.rest(line, device);
+    }
+
+    fn rest(&mut self, line: ChannelId, device: &DeviceId) {
+        if !self.talker(device).is_waiting_on(line) {
+            self.say(line, Say::Idle);
+        }
+    }
+}
+
+impl Query {
+    /// Takes in an entry of its session, and gives the news for its asker.
+    fn follow(&mut self, entry: &Entry) -> Option<Say> {
+        match (entry, self.stage) {
+            (Entry::Receipt { id, receipt, .. }, stage) if *id == self.id => {
+                self.is_confirmed = true;
+                let was_seen = receipt.status == Delivery::Unconfirmed && stage == Stage::Taken;
+                if receipt.status != Delivery::Delivered && !was_seen {
+                    (self.stage, self.turn.failure) = (Stage::Over, Some(receipt.message.clone()));
+                }
+                return self.progress();
+            }
+            (Entry::Text { message, text }, Stage::Taken) => {
+                let was_full = self.turn.latest.0 == *message && self.turn.latest.1.len() > 4 * self.longest_reply;
+                self.turn.add_text(*message, text);
+                return if was_full { None } else { self.progress() };
+            }
+            (Entry::Call { tool, summary, .. }, Stage::Taken) if self.is_confirmed => {
+                return Some(Say::Working { detail: Some(format!("{tool} {summary}")) });
+            }
+            (Entry::Failure { text, .. }, Stage::Taken) => {
+                (self.stage, self.turn.failure) = (Stage::Over, Some(text.clone()));
+            }
+            (Entry::TurnEnd { interrupted }, Stage::Taken) => {
+                (self.stage, self.turn.failure) = (Stage::Over, interrupted.then(|| "The turn was stopped.".into()));
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn progress(&self) -> Option<Say> {
+        let (_, turn) = self.asker.as_ref().filter(|_| self.is_confirmed && self.stage == Stage::Taken)?;
+        let text = self.turn.reply(self.longest_reply);
+        (!text.is_empty()).then(|| Say::Progress { turn: turn.clone(), text })
+    }
+}
+
+impl Turn {
+    fn add_text(&mut self, message: u64, text: &str) {
+        if self.latest.0 != message {
+            let (_, before) = std::mem::replace(&mut self.latest, (message, String::new()));
+            if !before.is_empty() && self.earlier.len() < LONGEST_KEPT {
+                self.earlier += &(before + "\n\n");
+            }
+        }
+        self.latest.1 += &text[..text.floor_char_boundary(LONGEST_KEPT.saturating_sub(self.latest.1.len()))];
+    }
+
+    /// All of it if that fits, and else its last message, which has the conclusion.
+    fn reply(&self, limit: usize) -> String {
+        let whole = format!("{}{}", self.earlier, self.latest.1);
+        let text = if whole.chars().count() <= limit { &whole } else { &self.latest.1 };
+        spoken::reply(self.failure.as_ref().unwrap_or(text), limit)
+    }
+}
+
+pub(super) fn state(session: &SessionView) -> String {
+    let state = match session.status.state {
+        State::Working => "is working",
+        State::Waiting => "waits for your answer",
+        State::NeedsTerminal => "needs the terminal",
+        State::Idle => "is idle",
+    };
+    format!("{} {state}.", session.description.title)
+}
+
+fn status(talker: &Talker, addressed: &SessionView) -> String {
+    let waits =
+        |it: &&SessionView| it.id != addressed.id && matches!(it.status.state, State::Waiting | State::NeedsTerminal);
+    [addressed].into_iter().chain(talker.sessions.iter().filter(waits)).map(state).collect::<Vec<_>>().join(" ")
+}
+
+fn list<'a>(sessions: impl Iterator<Item = &'a SessionView>) -> String {
+    sessions.zip(1..).map(|(session, number)| format!("{number}: {}", state(session))).collect::<Vec<_>>().join(" ")
+}
+
+/// `None` for a sentence that names no session, such as "switch to the main branch and pull".
+fn switch(talker: &mut Talker, name: &str) -> Option<String> {
+    match talker.sessions_named(name)[..] {
+        [] if name.split(' ').count() > 2 => None,
+        [] => Some(format!("No session is called {name}. {}", list(talker.sessions.iter()))),
+        [session] => {
+            let (id, reply) = (session.id.clone(), format!("Switched. {}", state(session)));
+            talker.chosen = Some(id);
+            Some(reply)
+        }
+        _ => Some(format!("Several match; switch by number. {}", list(talker.sessions.iter()))),
+    }
+}

@@ -1,0 +1,392 @@
+//! A real relay, scripted sessions and devices around the conversation. It checks the promises as they go.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::{Duration, Instant};
+
+use crate::conversation::outbox::{Item, ItemKind};
+use crate::conversation::*;
+use crate::present::spoken::{Medium, Room};
+use crate::present::{Action, Ask, Choice, Grant, Lasting, Question, ToolCall};
+use crate::relay::{self, Decision, Delivery, DeviceEvent, Dialog, Entry, LinkId, Prompt, Relay, SessionEvent, Update};
+
+pub const DEVICES: [&str; 2] = ["d0", "d1"];
+pub const SOCKET: Abilities =
+    Abilities { is_lasting: true, patience: Some(Duration::from_secs(170)), ..Abilities::BRIEF };
+
+pub struct Wire {
+    device: usize,
+    abilities: Abilities,
+    /// Not yet written.
+    queued: VecDeque<Say>,
+    /// Written, and not yet reported so.
+    unreported: Vec<Ticket>,
+    /// The turns that wait for their reply.
+    pub turns: BTreeSet<String>,
+}
+
+#[derive(Default)]
+struct Wearer {
+    /// What their device last put before them, and when. Screens are cut as a device would cut them.
+    last: Option<(String, Instant)>,
+    /// Stands for that, while it may yet be acknowledged.
+    ticket: Option<Ticket>,
+    /// When the device last said that it was there. The window closes a minute after this.
+    confirmed: Option<Instant>,
+    /// Each card's id and choice, with its text.
+    buttons: BTreeMap<(String, &'static str), String>,
+}
+
+pub struct World {
+    conversations: Conversations,
+    relay: Relay,
+    pub now: Now,
+    /// The other machine that asks from now on.
+    pub host: Option<&'static str>,
+    /// The subagent that asks from now on. Its dialog is hidden.
+    pub agent: Option<&'static str>,
+    pub wires: BTreeMap<ChannelId, Wire>,
+    wearers: [Wearer; 2],
+    links: BTreeMap<LinkId, relay::DeviceId>,
+    updates: VecDeque<(LinkId, Update)>,
+    /// Each one's command, which occurs nowhere else. A question has none.
+    pub open_prompts: BTreeMap<String, String>,
+    pub decisions: Vec<Decision>,
+    pub follow_ups: VecDeque<relay::FollowUp>,
+    pub disk: Vec<Item>,
+    /// Every text that was written to a device.
+    pub written: Vec<String>,
+    /// The same with all that is not text.
+    pub said: Vec<Say>,
+    /// The button that is being pressed.
+    pressed: Option<(String, &'static str)>,
+    made: u64,
+}
+
+impl World {
+    pub fn new() -> Self {
+        let (conversations, relay, wires, wearers, links, updates) = Default::default();
+        let (open_prompts, decisions, follow_ups, disk, written, said) = Default::default();
+        let now = Now { instant: Instant::now(), time: jiff::Timestamp::constant(1_800_000_000, 0) };
+        #[rustfmt::skip]
+        let mut world = Self {
+            conversations, relay, now, wires, wearers, links, updates, open_prompts, decisions, follow_ups, disk, written,
+            said, host: None, agent: None, pressed: None, made: 0,
+        };
+        world.feed(relay::Event::Paired(DEVICES.map(Into::into).into()));
+        world.start("app");
+        world
+    }
+
+    pub fn start(&mut self, name: &str) {
+        let description = relay::Description { title: name.into(), project: name.into(), ..Default::default() };
+        self.session(name, SessionEvent::Described(description));
+    }
+
+    pub fn session(&mut self, name: &str, event: SessionEvent) {
+        self.feed(relay::Event::Session(name.into(), event));
+        self.converse(Event::Tick);
+    }
+
+    /// Opens a prompt for a command of at least that length, and returns its id.
+    pub fn ask(&mut self, session: &str, length: usize) -> String {
+        let id = self.name("p");
+        let command = format!("{id}x{}x{id}", "y".repeat(length));
+        let action = Action::Run { command: command.clone(), unsandboxed: false, background: false };
+        let call = ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None, warning: None };
+        let always = vec![Grant::Rule(format!("rule-{id}."), Lasting::Project)];
+        self.open(&id, session, Ask::Permission { call, always }, command);
+        id
+    }
+
+    /// Opens a prompt with these questions, each of which takes one of its two options.
+    pub fn ask_questions(&mut self, questions: &[(&str, [&str; 2])]) {
+        let question = |&(text, labels): &(&str, [&str; 2])| {
+            let options =
+                labels.map(|label| Choice { label: label.into(), description: String::new(), preview: None }).into();
+            Question { text: text.into(), header: String::new(), multiple: false, options }
+        };
+        let id = self.name("p");
+        self.open(&id, "app", Ask::Questions(questions.iter().map(question).collect()), String::new());
+    }
+
+    fn open(&mut self, id: &str, session: &str, ask: Ask, command: String) {
+        self.open_prompts.insert(id.into(), command);
+        self.feed(relay::Event::Asked(Box::new(Prompt {
+            id: id.into(),
+            session: session.into(),
+            asker: relay::Asker { agent: self.agent.map(Into::into), call: None },
+            ask,
+            dialog: self.agent.map_or(Dialog::Shown, |_| Dialog::Hidden { watched: true }),
+            agent_name: None,
+            task: None,
+            time_limit: None,
+            host: self.host.map(Into::into),
+            tool: "Bash".into(),
+            input: Default::default(),
+            size: 0,
+        })));
+        self.converse(Event::Tick);
+    }
+
+    pub fn withdraw(&mut self, prompt: &str) {
+        self.feed(relay::Event::HookGone(prompt.into()));
+        self.converse(Event::Tick);
+    }
+
+    /// The session deals with the oldest follow-up. Returns its answer, if it gave one.
+    pub fn take_follow_up(&mut self, status: Delivery) -> Option<String> {
+        let relay::FollowUp { session, device, id, text } = self.follow_ups.pop_front()?;
+        let (answer, receipt) = (self.name("answer"), status.because("It failed."));
+        let turn = [Entry::User { message: 0, text }, Entry::Text { message: self.made, text: answer.clone() }];
+        let turn = turn.into_iter().chain([Entry::TurnEnd { interrupted: false }]);
+        for entry in
+            [Entry::Receipt { device, id, receipt }].into_iter().chain(turn.filter(|_| status == Delivery::Delivered))
+        {
+            self.session(&session, SessionEvent::Told(entry));
+        }
+        (status == Delivery::Delivered).then_some(answer)
+    }
+
+    /// As `clv notify` does.
+    pub fn notify(&mut self, delay: Duration) -> String {
+        let (id, due) = (self.name("note"), self.now.time + delay);
+        self.disk.push(Item {
+            id: id.clone(),
+            device: None,
+            origin: ItemKind::Reminder,
+            text: id.clone(),
+            due,
+            source: None,
+        });
+        self.converse(Event::Outbox(self.disk.clone()));
+        id
+    }
+
+    pub fn wait(&mut self, time: Duration) {
+        self.now = Now { instant: self.now.instant + time, time: self.now.time + time };
+        self.converse(Event::Tick);
+        assert!(self.next_deadline().is_none_or(|deadline| deadline > self.now.instant));
+    }
+
+    pub fn next_deadline(&self) -> Option<Instant> {
+        self.conversations.next_deadline()
+    }
+
+    pub fn connect(&mut self, device: usize, abilities: Abilities) -> ChannelId {
+        self.made += 1;
+        let (line, (queued, unreported, turns)) = (ChannelId(self.made), Default::default());
+        self.wires.insert(line, Wire { device, abilities, queued, unreported, turns });
+        self.converse(Event::Opened { line, device: DEVICES[device].into(), name: DEVICES[device].into() });
+        self.converse(Event::Heard(line, Heard::Ready(abilities)));
+        line
+    }
+
+    pub fn disconnect(&mut self, line: ChannelId) {
+        self.wires.remove(&line);
+        self.converse(Event::Closed(line));
+    }
+
+    pub fn say(&mut self, line: ChannelId, text: &str) {
+        self.speak(line, text, None);
+    }
+
+    /// `began` is for a recording.
+    pub fn speak(&mut self, line: ChannelId, text: &str, began: Option<Instant>) {
+        let turn = self.name("t");
+        self.wires.get_mut(&line).unwrap().turns.insert(turn.clone());
+        self.converse(Event::Heard(line, Heard::Query { turn, text: text.into(), photo: None, began }));
+    }
+
+    /// One call from an open microphone. Returns the response's texts, but for the echo of the wearer's own words.
+    pub fn overhear(&mut self, pieces: &[Piece]) -> Vec<String> {
+        let line =
+            self.connect(0, Abilities { medium: Some(Medium::screen(170)), takes_pushes: false, ..Abilities::BRIEF });
+        self.converse(Event::Heard(line, Heard::Overheard(pieces.into(), Listening::default())));
+        let wire = self.wires.get_mut(&line).unwrap();
+        wire.turns.insert(String::new());
+        wire.queued.retain(|say| !matches!(say, Say::Show { .. }));
+        let texts = self.listen(line);
+        self.disconnect(line);
+        texts
+    }
+
+    pub fn press(&mut self, line: ChannelId, prompt: &str, choice: &'static str) {
+        self.pressed = Some((prompt.into(), choice));
+        self.converse(Event::Heard(line, Heard::Button { prompt: prompt.into(), choice: choice.into() }));
+        self.pressed = None;
+    }
+
+    /// Writes the next thing that is queued, and says whether there was one. A request's response is reported at once.
+    pub fn write(&mut self, line: ChannelId) -> bool {
+        let Some(wire) = self.wires.get_mut(&line) else { return false };
+        let Some(say) = wire.queued.pop_front() else { return false };
+        let Some(say) = self.conversations.at_its_turn(line, say) else { return true };
+        self.said.push(say.clone());
+        let wearer = &mut self.wearers[wire.device];
+        let (text, ticket) = match &say {
+            Say::Reply { ticket, utterance, .. }
+            | Say::Push { ticket, utterance, .. }
+            | Say::Card { ticket, utterance, .. } => (&utterance.text, Some(*ticket)),
+            Say::Show { text, .. } | Say::Progress { text, .. } => (text, None),
+            _ => return true,
+        };
+        if let Some((_, command)) = text.split_once("wants to run: ") {
+            assert!(self.open_prompts.contains_key(command.split('x').next().unwrap()), "asked when closed: {text}");
+        }
+        let room = if let Some(Room::Characters(room)) = wire.abilities.medium.and_then(|it| it.screen) {
+            room
+        } else {
+            usize::MAX
+        };
+        let shown: String = text.chars().take(room).collect();
+        match &say {
+            Say::Reply { turn, .. } => assert!(wire.turns.remove(turn), "a second reply: {say:?}"),
+            Say::Card { id, choices, .. } => {
+                wearer.buttons.extend(choices.iter().map(|&choice| ((id.to_string(), choice), shown.clone())));
+            }
+            _ => {}
+        }
+        (wearer.last, wearer.ticket, wearer.confirmed) = (Some((shown, self.now.instant)), ticket, None);
+        self.written.push(text.clone());
+        wire.unreported.extend(ticket);
+        if !wire.abilities.is_lasting || !matches!(say, Say::Push { .. }) {
+            self.report(line, ticket.into_iter().collect());
+        }
+        true
+    }
+
+    pub fn next_ticket(&self, line: ChannelId) -> Option<Ticket> {
+        self.wires[&line].queued.iter().find_map(Say::ticket)
+    }
+
+    /// Writes the next push, as speech of that length.
+    pub fn play(&mut self, line: ChannelId, length: Duration) {
+        self.write(line);
+        let (wire, ends) = (self.wires.get_mut(&line).unwrap(), self.now.instant + length);
+        let ticket = wire.unreported.pop().unwrap();
+        self.wearers[wire.device].confirmed = Some(ends);
+        self.converse(Event::Heard(line, Heard::Playing { ticket, ends }));
+    }
+
+    /// Acknowledges the pushes that were written.
+    pub fn acknowledge(&mut self, line: ChannelId) {
+        self.report(line, self.wires.get(&line).map(|wire| wire.unreported.clone()).unwrap_or_default());
+    }
+
+    fn report(&mut self, line: ChannelId, tickets: Vec<Ticket>) {
+        for wearer in self.wearers.iter_mut().filter(|it| it.ticket.is_some_and(|last| tickets.contains(&last))) {
+            wearer.confirmed = Some(self.now.instant);
+        }
+        self.wires.entry(line).and_modify(|wire| wire.unreported.retain(|it| !tickets.contains(it)));
+        tickets.into_iter().for_each(|ticket| self.converse(Event::Heard(line, Heard::Delivered(ticket))));
+    }
+
+    /// Delivers all that is queued, and returns its texts.
+    pub fn listen(&mut self, line: ChannelId) -> Vec<String> {
+        let before = self.written.len();
+        while self.write(line) {
+            self.acknowledge(line);
+        }
+        self.written[before..].to_vec()
+    }
+
+    /// As the daemon does.
+    pub fn converse(&mut self, event: Event) {
+        self.take_updates();
+        self.step(event);
+        self.take_updates();
+        let effects = self.conversations.ask_what_is_open();
+        effects.into_iter().for_each(|effect| self.carry_out(effect));
+    }
+
+    fn take_updates(&mut self) {
+        while let Some((link, update)) = self.updates.pop_front() {
+            if let Some(device) = self.links.get(&link) {
+                self.step(Event::Update(device.clone(), update));
+            }
+        }
+    }
+
+    fn step(&mut self, event: Event) {
+        let effects = self.conversations.handle(event, self.now);
+        let has_stored = effects.iter().any(|effect| matches!(effect, Effect::Store(..)));
+        effects.into_iter().for_each(|effect| self.carry_out(effect));
+        if has_stored {
+            self.step(Event::Outbox(self.disk.clone()));
+        }
+    }
+
+    fn carry_out(&mut self, effect: Effect) {
+        match effect {
+            Effect::Say(line, Say::Replaced) => _ = self.wires.remove(&line),
+            Effect::Say(line, say) => {
+                self.wires.get_mut(&line).into_iter().zip([say]).for_each(|(it, say)| it.queued.push_back(say))
+            }
+            Effect::Join(device) => {
+                self.made += 1;
+                self.links.insert(LinkId(self.made), device.clone());
+                self.tell(&device.clone(), DeviceEvent::JoinedScrolling { device, resume_after: None });
+            }
+            Effect::Tell(device, event) => self.tell(&device, event),
+            Effect::Leave(device) => {
+                self.tell(&device, DeviceEvent::Left);
+                self.links.retain(|_, linked| *linked != device);
+            }
+            Effect::Store(item, _) => self.disk.push(item),
+            Effect::Discard(id) => {
+                let item = self.disk.extract_if(.., |item| item.id == id).next().unwrap();
+                let has_it = |text: &String| *text == item.text || text.split("\n\n").any(|part| part == item.text);
+                assert!(self.written.iter().any(has_it), "lost: {item:?}");
+            }
+            Effect::ActionDone { .. } => {}
+        }
+    }
+
+    fn tell(&mut self, device: &str, event: DeviceEvent) {
+        let (&link, _) = self.links.iter().find(|(_, linked)| ***linked == *device).unwrap();
+        self.feed(relay::Event::Device(link, event));
+    }
+
+    fn feed(&mut self, event: relay::Event) {
+        for effect in self.relay.handle(event, self.now.instant) {
+            match effect {
+                relay::Effect::Send(link, update) => self.updates.push_back((link, update)),
+                relay::Effect::FollowUp(follow_up) => self.follow_ups.push_back(follow_up),
+                relay::Effect::Pass(prompt) => _ = self.open_prompts.remove(&*prompt),
+                relay::Effect::Decide { prompt, decision, device } => self.judge(&prompt.id, decision, &device),
+                _ => {}
+            }
+        }
+    }
+
+    /// Allow only what was shown.
+    fn judge(&mut self, prompt: &str, decision: Decision, device: &str) {
+        let command = self.open_prompts.remove(prompt).unwrap();
+        if matches!(decision, Decision::Answers(_) | Decision::Deny { stop: true, .. }) {
+            return self.decisions.push(decision);
+        }
+        let wearer = &self.wearers[DEVICES.iter().position(|it| *it == device).unwrap()];
+        let shown = match &self.pressed {
+            Some(button) => wearer.buttons.get(button).expect("that button was never offered"),
+            None => {
+                let (text, at) = wearer.last.as_ref().unwrap();
+                let age = self.now.instant - *at;
+                assert!(
+                    text.contains(&format!("run: {prompt}x")) && age >= Duration::from_secs(1),
+                    "{text}, {age:?} ago"
+                );
+                let age = self.now.instant - wearer.confirmed.unwrap();
+                assert!(age <= Duration::from_secs(60) && decision != Decision::Always, "{decision:?}, {age:?} later");
+                text
+            }
+        };
+        assert!(decision.is_denial() || shown.contains(&command), "{prompt} was allowed on {shown}");
+        assert!(decision != Decision::Always || shown.contains(&format!("rule-{prompt}.")), "always, on {shown}");
+        self.decisions.push(decision);
+    }
+
+    fn name(&mut self, kind: &str) -> String {
+        self.made += 1;
+        format!("{kind}{}", self.made)
+    }
+}

@@ -1,0 +1,132 @@
+//! What devices do: join, answer, and send follow-ups.
+
+use std::rc::Rc;
+use std::time::Instant;
+
+use super::card_queue::Pressed;
+use super::journal::HISTORY;
+use super::{
+    Answer, Conditions, Delivery, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, PagedDevice, Relay, Update,
+    answer,
+};
+
+impl Relay {
+    pub(super) fn on_device(&mut self, link: LinkId, event: DeviceEvent, now: Instant) {
+        match event {
+            DeviceEvent::JoinedPaged { device, screen, has_past } if self.audience.is_paired(&device) => {
+                self.welcome_small(link, device, screen, has_past);
+            }
+            DeviceEvent::JoinedScrolling { device, resume_after } if self.audience.is_paired(&device) => {
+                self.welcome_full(link, device, resume_after);
+            }
+            DeviceEvent::JoinedPaged { .. } | DeviceEvent::JoinedScrolling { .. } => {}
+            DeviceEvent::Pressed { session, card, button } => {
+                self.finish_presses(now);
+                let Some((device, deck)) = self.audience.deck(link) else { return };
+                let pressed = deck.press(&session, &card, button, now);
+                self.on_pressed(device, pressed, now);
+            }
+            DeviceEvent::Answered { session, prompt, answer } => {
+                let Some(device) = self.audience.full_viewer(link) else { return };
+                let refusal = self.on_answer(device, &session, &prompt, answer, now).err();
+                self.effects.push(Effect::Send(link, Update::Answered { session, prompt, refusal }));
+            }
+            DeviceEvent::WorkingOn { prompt } if self.audience.full_viewer(link).is_some() => self.touch(&prompt, now),
+            DeviceEvent::WorkingOn { .. } => {}
+            DeviceEvent::FollowUp { session, id, text } => {
+                let Some(device) = self.audience.full_viewer(link) else { return };
+                self.presence.note_device_use();
+                if self.sessions.contains_key(&*session) {
+                    self.effects.push(Effect::FollowUp(FollowUp { session: session.into(), device, id, text }));
+                } else {
+                    let receipt = Delivery::Failed.because("That session has ended.");
+                    self.narrate(session.into(), Entry::Receipt { device, id, receipt });
+                }
+            }
+            DeviceEvent::DrawsForms => self.audience.note_draws_forms(link),
+            DeviceEvent::Present(is_present) => self.audience.set_present(link, is_present, now),
+            DeviceEvent::InView(is_in_view) => self.audience.note_view(link, is_in_view, now),
+            DeviceEvent::Push(request) => {
+                self.effects.extend(self.audience.full_viewer(link).map(|device| Effect::Push(link, device, request)));
+            }
+            DeviceEvent::Left => self.audience.leave(link, now),
+        }
+    }
+
+    pub(super) fn finish_presses(&mut self, now: Instant) {
+        for (device, pressed) in self.audience.finish_presses(now) {
+            self.on_pressed(device, pressed, now);
+        }
+    }
+
+    fn on_pressed(&mut self, device: DeviceId, pressed: Pressed, now: Instant) {
+        match pressed {
+            Pressed::Nothing => {}
+            Pressed::Turned(prompt) => self.touch(&prompt, now),
+            Pressed::Decided(prompt, decision) => self.decide(&prompt, decision, device, now),
+            Pressed::Passed(prompt) => self.release(|held| held.prompt.id == prompt, now),
+        }
+    }
+
+    fn on_answer(
+        &mut self,
+        device: DeviceId,
+        session: &str,
+        id: &str,
+        answer: Answer,
+        now: Instant,
+    ) -> Result<(), String> {
+        const CLOSED: &str = "That prompt is no longer open.";
+        let held =
+            self.held.iter().find(|held| *held.prompt.id == *id && *held.prompt.session == *session).ok_or(CLOSED)?;
+        let id = held.prompt.id.clone();
+        // After a yes at the desk, this would kill the running tool, so the faintest sign counts.
+        if matches!(answer, Answer::Deny { stop: true, .. }) && self.answered_at(held).is_some() {
+            self.withdraw(|held| held.prompt.id == id, now);
+            return Err(CLOSED.into());
+        }
+        match answer::decision(&held.prompt, answer)? {
+            Some(decision) => self.decide(&id, decision, device, now),
+            None => self.release(|held| held.prompt.id == id, now),
+        }
+        Ok(())
+    }
+
+    fn welcome_small(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice, has_past: bool) {
+        let deck = self.audience.join_deck(link, device.clone(), screen);
+        let (stale_cards, told_through) = (deck.rejoin(), deck.told_through.replace(self.last_seq));
+        // It may show text and cards from before a restart. Only an empty list clears them.
+        let wipe =
+            (has_past && told_through.is_none() && !self.sessions.is_empty()).then(|| Update::Sessions(Rc::new([])));
+        let history = self.story_after(told_through.unwrap_or(0), HISTORY, &device);
+        let updates = wipe.into_iter().chain([Update::Sessions(self.sessions())]).chain(history).chain(stale_cards);
+        self.effects.extend(updates.map(|update| Effect::Send(link, update)));
+    }
+
+    fn welcome_full(&mut self, link: LinkId, device: DeviceId, resume_after: Option<u64>) {
+        let is_kept = |&seq: &u64| {
+            (self.resumable_from..=self.last_seq).contains(&seq)
+                && self.sessions.values().all(|it| it.journal.has_all_after(seq))
+        };
+        let resume_after = resume_after.filter(is_kept);
+        let story = match resume_after {
+            Some(seq) => self.story_after(seq, usize::MAX, &device),
+            None => self.story_after(0, HISTORY, &device),
+        };
+        let prompts = self.held.iter().map(|held| held.prompt.id.clone()).collect();
+        let conditions =
+            (self.conditions != Conditions::default()).then_some(Update::Conditions(self.conditions.clone()));
+        let opening = [Update::Welcome { resumed: resume_after.is_some(), prompts }, Update::Sessions(self.sessions())];
+        let updates =
+            opening.into_iter().chain(conditions).chain(story).chain(self.held.iter().map(|held| held.update()));
+        self.effects.extend(updates.map(|update| Effect::Send(link, update)));
+        self.audience.join_full(link, device);
+    }
+
+    fn story_after(&self, seq: u64, messages: usize, reader: &DeviceId) -> Vec<Update> {
+        let entries = self.sessions.values().flat_map(|session| session.journal.after(seq, messages));
+        let mut entries: Vec<_> = entries.filter(|numbered| numbered.entry.is_for(reader)).cloned().collect();
+        entries.sort_by_key(|numbered| numbered.seq);
+        entries.into_iter().map(Update::Recalled).collect()
+    }
+}

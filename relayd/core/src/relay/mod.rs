@@ -1,0 +1,138 @@
+//! Sessions, prompts and the hold policy: a state machine with no I/O and no clock.
+//!
+//! Give [`Relay::handle`] each event with the time, carry out the effects in order, and send
+//! [`Event::Tick`] at [`Relay::next_deadline`].
+
+mod alerts;
+mod answer;
+mod audience;
+mod card_queue;
+mod card_steps;
+mod devices;
+mod hold;
+mod journal;
+pub mod keep_awake;
+mod messages;
+mod names;
+mod notification;
+mod presence;
+mod problems;
+mod prompts;
+mod session;
+mod sessions;
+mod source;
+mod story;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use alerts::Alerts;
+pub use alerts::{Pushing, Turn};
+pub use answer::Answer;
+use audience::Audience;
+use card_queue::Subject;
+pub use card_queue::WAITING_FOR_QUIET;
+use hold::Held;
+pub use journal::HISTORY;
+pub use messages::*;
+pub use names::Name;
+pub use notification::{Kind, Notification};
+use presence::Presence;
+pub use problems::{Problem, ProblemKind};
+use session::Session;
+pub use source::{Source, Start};
+pub use story::*;
+
+#[derive(Default)]
+pub struct Relay {
+    sessions: BTreeMap<SessionId, Session>,
+    /// The sessions in the order in which they appeared.
+    order: Vec<SessionId>,
+    /// Kept free for sessions that may come back.
+    earlier_names: BTreeMap<SessionId, Name>,
+    /// Oldest first.
+    held: Vec<Held>,
+    audience: Audience,
+    presence: Presence,
+    alerts: Alerts,
+    notices_made: u64,
+    last_seq: u64,
+    /// A device that has nothing later may hold the text of a session that was hidden since, and would get it twice.
+    resumable_from: u64,
+    conditions: Conditions,
+    machine_problems: Vec<Problem>,
+    effects: Vec<Effect>,
+}
+
+impl Relay {
+    pub fn handle(&mut self, event: Event, now: Instant) -> Vec<Effect> {
+        let is_sampled = matches!(event, Event::PresenceSampled);
+        match event {
+            // By far the most frequent event, and it changes no state.
+            Event::Session(id, SessionEvent::Told(entry)) => {
+                self.narrate(id, entry);
+                return std::mem::take(&mut self.effects);
+            }
+            Event::Session(id, event) => self.on_session(id, event, now),
+            Event::Asked(prompt) => self.on_asked(*prompt, now),
+            Event::HookGone(id) => self.withdraw(|held| held.prompt.id == id, now),
+            Event::Device(link, event) => self.on_device(link, event, now),
+            Event::Paired(devices) => self.audience.set_paired(devices, now),
+            Event::MachineInput(at) => self.presence.note_machine_input(at),
+            Event::Declared { away } => self.presence.declare(away, now),
+            Event::Paused(paused) => {
+                self.conditions.paused = paused;
+                self.publish_conditions();
+            }
+            Event::Problems(problems) => {
+                self.machine_problems = problems;
+                self.publish_problems();
+            }
+            Event::EarlierNames(names) => {
+                self.earlier_names = names.into_iter().filter(|(id, _)| !self.sessions.contains_key(id)).collect();
+            }
+            Event::Pushing(pushing) => self.set_pushing(pushing),
+            Event::Source(..) | Event::PresenceSampled | Event::Tick => {}
+        }
+        self.expire_prompts(now);
+        self.finish_presses(now);
+        self.expire_notices(now);
+        self.publish_states();
+        self.refresh_cards(now);
+        self.review_alerts(is_sampled, now);
+        std::mem::take(&mut self.effects)
+    }
+
+    pub fn next_deadline(&self, now: Instant) -> Option<Instant> {
+        let others = [self.audience.next_deadline(), self.alert_deadline()].into_iter().flatten();
+        self.prompt_deadlines(now).chain(self.notice_deadlines()).chain(others).min()
+    }
+
+    /// Each open prompt with the time at which it opened, oldest first.
+    pub fn prompts(&self) -> impl Iterator<Item = (&Prompt, Instant)> {
+        self.held.iter().map(|held| (&*held.prompt, held.opened))
+    }
+
+    pub fn has_session(&self, id: &SessionId) -> bool {
+        self.sessions.contains_key(id)
+    }
+
+    pub fn is_user_at_desk(&self, now: Instant) -> bool {
+        self.presence.is_at_desk(now)
+    }
+
+    /// They have said so, with `clv here`.
+    pub fn user_stays_at_desk(&self) -> bool {
+        self.presence.stays_at_desk()
+    }
+
+    fn refresh_cards(&mut self, now: Instant) {
+        let prompts = self.held.iter().map(|held| Subject::Prompt(&held.prompt));
+        let mut notices: Vec<_> = self.sessions.values().filter_map(|it| Some((&it.id, it.notices.first()?))).collect();
+        notices.sort_by_key(|(_, notice)| notice.since);
+        let notices = notices.iter().map(|(session, notice)| Subject::Notice(session, notice));
+        self.audience.refresh(prompts.chain(notices), now, &mut self.effects);
+    }
+}

@@ -1,0 +1,104 @@
+//! What an alert says. Every string here is safe to show.
+
+use jiff::SignedDuration;
+
+use super::alerts::Ending;
+use super::session::{Notice, Session};
+use super::{ProblemKind, Prompt};
+use crate::present::{Capabilities, Presentation, present};
+
+const MOST_LISTED: usize = 3;
+
+/// A notification replaces the last one of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Waiting,
+    Ended,
+    Message,
+    Problem,
+    Test,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Notification {
+    pub kind: Kind,
+    /// All that a third party may read. Being static, it can hold nothing of a session.
+    pub gist: &'static str,
+    pub title: String,
+    pub body: String,
+    pub session: Option<String>,
+    pub prompt: Option<String>,
+    /// `body` is all that its one prompt asks, so that it may be allowed from there.
+    pub is_whole: bool,
+}
+
+impl Notification {
+    pub fn test() -> Self {
+        const GIST: &str = "Clairvoyant can alert you here";
+        let (title, body) = (GIST.into(), "This is a test.".into());
+        Self { kind: Kind::Test, gist: GIST, title, body, session: None, prompt: None, is_whole: false }
+    }
+
+    /// For what waits in the outbox.
+    pub fn message(is_reminder: bool, text: Option<&str>) -> Self {
+        let (title, gist) =
+            if is_reminder { ("Reminder", "A reminder is due") } else { ("Message", "A message waits") };
+        Self { kind: Kind::Message, gist, title: title.into(), body: text.unwrap_or(gist).into(), ..Self::test() }
+    }
+
+    pub fn problem(kind: ProblemKind) -> Self {
+        let (gist, title) = (kind.gist(), "Clairvoyant needs a fix".into());
+        Self { kind: Kind::Problem, gist, title, body: gist.into(), ..Self::test() }
+    }
+
+    /// With nothing of a session in it.
+    pub fn gist_only(self) -> Self {
+        Self { kind: self.kind, gist: self.gist, title: self.gist.into(), body: String::new(), ..Self::test() }
+    }
+
+    fn waiting(session: &Session, wants: &str, body: String) -> Self {
+        Self {
+            kind: Kind::Waiting,
+            gist: "Claude Code needs you",
+            title: format!("{} {wants}", session.name),
+            body,
+            session: Some(session.id.to_string()),
+            prompt: None,
+            is_whole: false,
+        }
+    }
+}
+
+pub fn of_prompt(session: &Session, prompt: &Prompt) -> Notification {
+    let Presentation { pages, may_allow: is_whole, .. } =
+        present(prompt.request(prompt.subagent()), Capabilities::Notification);
+    let body = pages.concat();
+    Notification { prompt: Some(prompt.id.to_string()), is_whole, ..Notification::waiting(session, "needs you", body) }
+}
+
+pub fn of_notice(session: &Session, notice: &Notice) -> Notification {
+    Notification::waiting(session, "needs the terminal", notice.about.to_string())
+}
+
+/// A failure leads.
+pub fn of_endings(endings: &[(&Session, Ending)]) -> Option<Notification> {
+    let describe = |&(session, Ending { took, failed, .. }): &(&Session, Ending)| {
+        let (gist, verb) =
+            if failed { ("Claude Code has failed", "failed") } else { ("Claude Code is done", "is done") };
+        let minutes = SignedDuration::from_mins((took.as_secs() / 60) as i64);
+        let body = format!("{} after {minutes:#}", if failed { "Stopped by an error" } else { "Finished" });
+        Notification { kind: Kind::Ended, gist, ..Notification::waiting(session, verb, body) }
+    };
+    let (failed, done): (Vec<_>, Vec<_>) = endings.iter().partition(|(_, ending)| ending.failed);
+    merged(failed.into_iter().chain(done).map(describe).collect(), "turns have ended")
+}
+
+/// Several become one that counts them with `noun`, and leads to the first.
+pub fn merged(mut all: Vec<Notification>, noun: &str) -> Option<Notification> {
+    if all.len() <= 1 {
+        return all.pop();
+    }
+    let lines: Vec<_> = all.iter().take(MOST_LISTED).map(|it| format!("{} · {}", it.title, it.body)).collect();
+    let title = format!("{} {noun}", all.len());
+    Some(Notification { title, body: lines.join("\n"), is_whole: false, ..all.swap_remove(0) })
+}

@@ -1,0 +1,164 @@
+//! What a session's record and transcripts say.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::time::Instant;
+
+use jiff::Timestamp;
+
+use super::Session;
+use crate::agents::claude::files::{self, Record};
+use crate::agents::claude::todos;
+use crate::agents::claude::transcript::{CatchUp, Progress, Tail, TranscriptLine};
+use clv_core::relay::{Note, SessionEvent, Turn};
+
+/// Bounds what is read in one go, where it cannot wait for its turn.
+const MOST_SLICES_AT_ONCE: usize = 64;
+
+impl Session {
+    /// The files whose changes matter now.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let is_followed = self.story.is_followed();
+        let signs = self.asked.iter().filter_map(|asked| asked.signs.as_ref().map(Tail::path));
+        [self.record.as_deref(), self.story.path().filter(|_| is_followed), self.inbox.file()]
+            .into_iter()
+            .flatten()
+            .chain(signs)
+    }
+
+    pub fn follow(&mut self, catch_up: Option<CatchUp>) {
+        if catch_up.is_some() {
+            self.read_tasks();
+        }
+        self.story.follow(catch_up);
+    }
+
+    /// Reads some of what is new in `path`, and says whether there is more.
+    pub fn read(&mut self, path: &Path) -> bool {
+        // A receipt depends on what covers the screen.
+        if self.record.as_deref() == Some(path) || self.inbox.file() == Some(path) {
+            self.read_record_anew();
+        }
+        let more_signs = self.read_signs(|file| file == path);
+        let more_receipts = self.inbox.file() == Some(path) && self.inbox.read();
+        let more_story = self.story.path() == Some(path) && self.read_story();
+        more_signs || more_receipts || more_story
+    }
+
+    /// Looks for signs of an answer at the desk now, without waiting for file events.
+    pub fn recheck(&mut self) {
+        self.read_record_anew();
+        (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_signs(|_| true)).count();
+    }
+
+    pub(super) fn read_record_anew(&mut self) {
+        if let Some(record) = self.read_record() {
+            self.on_record(record);
+        }
+    }
+
+    pub fn read_record(&self) -> Option<Record> {
+        files::read(self.record.as_ref()?)
+    }
+
+    pub fn on_record(&mut self, record: Record) {
+        if record.parked_job_id.is_some() {
+            return self.await_move();
+        }
+        self.moving_until = None;
+        self.emit(SessionEvent::DialogOpen(record.is_asking()));
+        self.emit(SessionEvent::PanelOpen(record.shows_panel()));
+        self.inbox.note_screen(record.shows_panel(), record.is_asking());
+        if let Some(working) = record.is_working() {
+            self.emit(SessionEvent::Working(working));
+        }
+        if record.is_working() == Some(false) {
+            self.background.note_record(record.runs_command());
+            if std::mem::take(&mut self.awaits_agents) {
+                self.emit(SessionEvent::Turn(Turn::Done));
+            }
+        }
+        if let Some(prompted) = record.prompted_at.and_then(|at| Timestamp::from_millisecond(at).ok()) {
+            self.hook_check.note_prompted(prompted);
+        }
+        self.title.take_from(&record);
+        self.inbox.socket = self.inbox.socket.take().or(record.messaging_socket_path);
+    }
+
+    /// `note` says why the conversation is another, if it is.
+    pub fn use_transcript(&mut self, path: &Path, note: Option<Note>) {
+        if self.source.transcript.as_deref() != Some(path) {
+            (self.source.transcript, self.is_source_new) = (Some(path.to_owned()), true);
+        }
+        let Some(before) = self.story.path() else { return self.story.move_to(path.to_owned(), None, Instant::now()) };
+        if before == path {
+            return;
+        }
+        self.read_to_end();
+        self.inbox.move_to(path);
+        if std::mem::take(&mut self.is_copy_due) && note.is_none() {
+            return self.story.move_to_copy(path.to_owned());
+        }
+        self.story.move_to(path.to_owned(), note, Instant::now());
+        self.turn_to_conversation(note);
+    }
+
+    pub(super) fn turn_to_conversation(&mut self, note: Option<Note>) {
+        if matches!(note, Some(Note::Cleared | Note::Resumed)) {
+            self.title.start_over(self.read_record());
+            self.todos.clear();
+            self.read_tasks();
+        }
+    }
+
+    /// Tells all that is left of the present conversation.
+    pub(super) fn finish_story(&mut self) {
+        self.read_to_end();
+        self.story.release_all(Instant::now());
+    }
+
+    fn read_to_end(&mut self) {
+        (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_story()).count();
+    }
+
+    pub(super) fn read_tasks(&mut self) {
+        if let Some(config) = &self.config {
+            self.todos.read_tasks(config, &self.aliases);
+        }
+    }
+
+    fn read_signs(&mut self, is_wanted: impl Fn(&Path) -> bool) -> bool {
+        let (mut settled, mut has_more) = (Vec::new(), false);
+        for tail in self.asked.iter_mut().filter_map(|asked| asked.signs.as_mut()).filter(|tail| is_wanted(tail.path()))
+        {
+            let progress = tail.read_slice(|line| {
+                settled.extend(TranscriptLine::parse(line).iter().flat_map(TranscriptLine::settled_calls))
+            });
+            has_more |= progress == Progress::More;
+        }
+        for call in settled {
+            let closed = self.calls.note_started(&call);
+            self.close_prompts(closed);
+        }
+        has_more
+    }
+
+    fn read_story(&mut self) -> bool {
+        if !self.story.is_followed() {
+            return false;
+        }
+        let mut folders = BTreeSet::new();
+        let has_more = self.story.read(self.workplace.as_deref(), Instant::now(), |line| {
+            self.title.custom = line.custom_title.clone().or(self.title.custom.take());
+            self.title.generated = line.ai_title.clone().or(self.title.generated.take());
+            if let Some((call, input)) = line.call_to(todos::WRITING_TOOL) {
+                self.todos.read(call, &input);
+            }
+            // A hook may have been missed, or may never run.
+            folders.extend(line.cwd.clone());
+        });
+        folders.iter().for_each(|folder| self.note_folder(folder));
+        self.look_for_transcript();
+        has_more
+    }
+}

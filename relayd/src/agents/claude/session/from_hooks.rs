@@ -1,0 +1,284 @@
+//! What each hook event means for its session.
+
+use super::Session;
+use crate::agents::claude::background::Task;
+use crate::agents::claude::calls::{Finished, OpenCalls, Signature};
+use crate::agents::claude::hook_input::{Environment, HookEvent, HookPaths, Payload};
+use crate::agents::claude::origin::{Admitted, Machine};
+use crate::agents::claude::request::Asked;
+use crate::agents::claude::story::{Delta, Piece};
+use crate::agents::claude::typed::typed;
+use crate::agents::claude::{auto_mode, files, request, todos, tools};
+use clv_core::relay::{AgentId, Asker, CallId, CallOutcome, Event, Note, Prompt, PromptId, SessionEvent, Sign, Turn};
+
+impl Session {
+    /// `waiting` is the id for a prompt, if the hook waits for a reply.
+    pub fn on_hook(&mut self, run: Admitted, waiting: Option<&PromptId>) {
+        let Admitted { environment, payload, paths, reported, .. } = run;
+        reported.iter().for_each(|folder| self.note_folder(folder));
+        self.look_for_transcript();
+        self.last_heard = std::time::Instant::now();
+        self.hook_check.note_hook();
+        self.note_paths(paths, &payload);
+        let agent = payload.agent_id.as_deref().map(AgentId::from);
+        match payload.hook_event_name {
+            HookEvent::UserPromptSubmit => self.on_user_message(payload.prompt.unwrap_or_default()),
+            HookEvent::MessageDisplay => self.on_delta(payload).unwrap_or_default(),
+            HookEvent::PreToolUse => self.on_call(agent, &payload).unwrap_or_default(),
+            HookEvent::PermissionRequest => {
+                waiting.and_then(|id| self.on_request(id, agent, &environment, payload)).unwrap_or_default();
+            }
+            HookEvent::PermissionDenied => self.on_refusal(agent, &payload).unwrap_or_default(),
+            HookEvent::Elicitation => self.on_form(waiting, agent, &environment, payload),
+            HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {
+                self.on_call_end(agent, &payload).unwrap_or_default()
+            }
+            HookEvent::PostToolBatch => self.settle(agent, CallOutcome::Denied),
+            HookEvent::SubagentStop | HookEvent::Stop | HookEvent::StopFailure | HookEvent::Interrupt
+                if agent.is_some() =>
+            {
+                self.settle(agent, CallOutcome::Interrupted);
+            }
+            HookEvent::Stop | HookEvent::StopFailure | HookEvent::Interrupt => self.on_turn_end(payload),
+            HookEvent::Notification => self.on_notification(payload),
+            HookEvent::SessionStart if payload.source.as_deref() == Some("compact") => {
+                self.hear(Piece::Note(Note::Compacted))
+            }
+            HookEvent::SessionEnd => {
+                self.is_switching = true;
+                self.calls = OpenCalls::default();
+                self.emit(SessionEvent::MovedOn(Sign::Everyone));
+                self.emit(SessionEvent::Working(false));
+            }
+            HookEvent::SessionStart | HookEvent::SubagentStop | HookEvent::Other => {}
+        }
+    }
+
+    fn note_paths(&mut self, paths: HookPaths, payload: &Payload) {
+        self.cwd = paths.cwd;
+        // A subagent may have a worktree of its own. A turn may have changed the branch.
+        if payload.agent_id.is_none() && (self.cwd != self.main_cwd || ends_turn(payload)) {
+            self.main_cwd.clone_from(&self.cwd);
+            self.find_workplace();
+        }
+        if self.todos.list_id != paths.task_list {
+            self.todos.list_id = paths.task_list;
+            self.read_tasks();
+        }
+        if paths.inbox.is_some() {
+            (self.inbox.socket, self.inbox.token) = (paths.inbox, paths.inbox_token);
+        }
+        let is_present = self.aliases.last() == Some(&payload.session_id) && payload.agent_id.is_none();
+        let note = match payload.source.as_deref() {
+            Some("clear") => Some(Note::Cleared),
+            Some("resume") => Some(Note::Resumed),
+            Some("fork") => Some(Note::Forked),
+            _ => None,
+        };
+        let is_job_start = payload.hook_event_name == HookEvent::SessionStart && self.source.parent.is_some();
+        if is_job_start && self.is_copy_due {
+            return;
+        }
+        if note.is_some() && self.described.is_none() {
+            // The record may still have the name of the conversation before, which may be a private one.
+            self.title.start_over(self.read_record());
+        }
+        if let Some(path) = paths.transcript.filter(|_| is_present || self.story.path().is_none()) {
+            self.use_transcript(&path, note);
+        } else if let Some(note) = note.filter(|_| self.origin != Machine::Local && self.described.is_some()) {
+            self.hear(Piece::Note(note));
+            self.turn_to_conversation(Some(note));
+        }
+        if payload.session_title.is_some() {
+            self.title.custom.clone_from(&payload.session_title);
+        }
+    }
+
+    fn on_user_message(&mut self, text: String) {
+        self.inbox.note_taken(&text);
+        self.awaits_agents = false;
+        self.emit(SessionEvent::Working(true));
+        let is_notification = text.starts_with("<task-notification>");
+        if is_notification {
+            self.background.note_notification(&text);
+        }
+        let text = if is_notification { String::new() } else { typed(&text) };
+        let is_typed = !text.is_empty();
+        if is_typed {
+            self.emit(SessionEvent::Turn(Turn::Began));
+        }
+        self.hear(if is_typed { Piece::User { text, parent: None } } else { Piece::TurnStart });
+    }
+
+    fn on_delta(&mut self, payload: Payload) -> Option<()> {
+        let (message, index, text) = (payload.message_id?, payload.index?, payload.delta?);
+        self.hear(Piece::Delta(Delta {
+            message,
+            indexes: index..index.checked_add(1)?,
+            text,
+            is_last: payload.is_final,
+        }));
+        Some(())
+    }
+
+    fn on_call(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
+        let (id, tool, input) =
+            (payload.tool_use_id.as_deref()?, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?);
+        self.calls.announce(id.into(), Signature::new(&agent, tool, input));
+        if tool == todos::WRITING_TOOL && agent.is_none() {
+            self.todos.hear(id, input);
+        }
+        self.emit(SessionEvent::Working(true));
+        self.hear(tools::piece(id, tool, input, &self.origin, self.workplace.as_deref(), payload.agent_name()));
+        Some(())
+    }
+
+    fn on_request(
+        &mut self,
+        id: &PromptId,
+        agent: Option<AgentId>,
+        environment: &Environment,
+        payload: Payload,
+    ) -> Option<()> {
+        self.calls.note_request(id, signature(&agent, &payload)?);
+        let may_be_refusal = payload.permission_mode.as_deref() == Some("auto")
+            && !payload.tool_name.as_deref().is_some_and(tools::always_asks);
+        let warning = if may_be_refusal { self.refusals.warn(&agent) } else { None };
+        let context = request::Context { warning, ..self.context(environment) };
+        let opened = request::open(id, Asker { agent, call: Some(id.clone()) }, payload, context)?;
+        self.ask(opened);
+        Some(())
+    }
+
+    fn on_form(&mut self, id: Option<&PromptId>, agent: Option<AgentId>, environment: &Environment, payload: Payload) {
+        let Some(id) = id else { return };
+        let asker = Asker { agent: agent.or_else(|| self.calls.agent_in_mcp_call()), call: None };
+        match request::open_form(id, asker.clone(), payload, self.context(environment)) {
+            Ok(opened) => self.ask(opened),
+            Err(_) if environment.is_script() => {}
+            Err(question) => self.emit(SessionEvent::NeedsTerminal(asker, question)),
+        }
+    }
+
+    fn context<'a>(&'a self, environment: &'a Environment) -> request::Context<'a> {
+        request::Context {
+            session: &self.id,
+            environment,
+            origin: &self.origin,
+            config: self.config.as_deref(),
+            project: self.project.as_deref(),
+            workplace: self.workplace.as_deref(),
+            cwd: self.cwd.as_deref(),
+            process: self.process.as_ref(),
+            transcript: self.story.path(),
+            calls: &self.calls,
+            warning: None,
+        }
+    }
+
+    fn ask(&mut self, (prompt, asked): (Prompt, Asked)) {
+        self.asked.push(asked);
+        self.events.push(Event::Asked(prompt.into()));
+        self.emit(SessionEvent::Working(true));
+    }
+
+    fn on_refusal(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
+        let (id, reason) =
+            (CallId::from(payload.tool_use_id.as_deref()?), payload.reason.as_deref().unwrap_or("blocked"));
+        self.refusals.note_refusal(&agent, reason);
+        let closed = self.calls.note_started(&id);
+        self.close_prompts(closed);
+        let reason = Some(auto_mode::explain(reason));
+        self.hear(Piece::CallEnd { id, outcome: CallOutcome::Denied, reason, is_guess: false });
+        Some(())
+    }
+
+    fn on_call_end(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
+        let id = CallId::from(payload.tool_use_id.as_deref()?);
+        let Finished { closed, overruled } = self.calls.finish(&id, &signature(&agent, payload)?);
+        self.close_prompts(closed);
+        self.refusals.note_call_ran(&agent);
+        if let Some(prompt) = overruled.filter(|_| !payload.is_interrupt) {
+            self.emit(SessionEvent::Overruled(prompt));
+        }
+        let outcome = match payload.hook_event_name {
+            HookEvent::PostToolUse => CallOutcome::Done,
+            _ if payload.is_interrupt => CallOutcome::Interrupted,
+            _ => CallOutcome::Failed,
+        };
+        self.hear(Piece::CallEnd { id, outcome, reason: None, is_guess: false });
+        Some(())
+    }
+
+    /// To the relay, a prompt's call has the prompt's own id: which call it really is, we often cannot say.
+    pub(super) fn close_prompts(&mut self, prompts: Vec<PromptId>) {
+        for prompt in prompts {
+            self.emit(SessionEvent::MovedOn(Sign::Call(prompt)));
+        }
+    }
+
+    fn on_turn_end(&mut self, payload: Payload) {
+        let interrupted = payload.hook_event_name == HookEvent::Interrupt;
+        // A foreground subagent ends with the turn, and after Esc no event says so.
+        for agent in self.calls.agents() {
+            let transcript = self.story.path().map(|main| files::agent_transcript(main, &agent));
+            if transcript.is_some_and(|path| self.calls.is_in_foreground(&path)) {
+                self.settle(Some(agent), CallOutcome::Interrupted);
+            }
+        }
+        self.settle(None, if interrupted { CallOutcome::Interrupted } else { CallOutcome::Failed });
+        let has_agents = payload.background_tasks.iter().any(Task::is_working_agent);
+        self.emit(SessionEvent::Working(has_agents));
+        match payload.hook_event_name {
+            HookEvent::StopFailure => self.emit(SessionEvent::Turn(Turn::Failed)),
+            HookEvent::Stop if !has_agents => self.emit(SessionEvent::Turn(Turn::Done)),
+            _ => {}
+        }
+        if payload.hook_event_name == HookEvent::Stop {
+            self.awaits_agents = has_agents;
+            self.background.set(payload.background_tasks);
+        }
+        // A teammate counts as running even while it rests, and the record may have said so already.
+        if has_agents {
+            self.read_record_anew();
+        }
+        let mut last_text = payload.last_assistant_message.filter(|text| !text.trim().is_empty());
+        if payload.hook_event_name == HookEvent::StopFailure {
+            let kind = payload.error.0.unwrap_or_else(|| "unknown".into());
+            self.hear(Piece::Failure { text: last_text.take().unwrap_or_else(|| format!("API error: {kind}")), kind });
+        }
+        self.hear(Piece::TurnEnd { interrupted, last_text });
+    }
+
+    fn on_notification(&mut self, payload: Payload) {
+        match payload.notification_type.as_deref() {
+            Some("permission_prompt" | "elicitation_dialog" | "elicitation_url_dialog" | "agent_needs_input") => {
+                self.emit(SessionEvent::NeedsTerminal(Asker::default(), payload.message.unwrap_or_default()));
+            }
+            Some("idle_prompt") => self.settle(None, CallOutcome::Failed),
+            _ => {}
+        }
+    }
+
+    /// Nothing that this agent called or asked is open any more. `unseen_end` is the likely
+    /// end of a call whose own event never came.
+    fn settle(&mut self, agent: Option<AgentId>, unseen_end: CallOutcome) {
+        for (id, was_asked) in self.calls.finish_all(&agent) {
+            let outcome = if was_asked { CallOutcome::Denied } else { unseen_end };
+            self.hear(Piece::CallEnd { id, outcome, reason: None, is_guess: agent.is_none() });
+        }
+        self.emit(SessionEvent::MovedOn(Sign::Agent(agent)));
+    }
+
+    fn hear(&mut self, piece: Piece) {
+        self.story.hear(piece, self.last_heard);
+    }
+}
+
+fn ends_turn(payload: &Payload) -> bool {
+    matches!(payload.hook_event_name, HookEvent::Stop | HookEvent::StopFailure | HookEvent::Interrupt)
+}
+
+fn signature(agent: &Option<AgentId>, payload: &Payload) -> Option<Signature> {
+    Some(Signature::new(agent, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?))
+}

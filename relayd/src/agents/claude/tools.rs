@@ -1,0 +1,118 @@
+//! Claude Code's tools as [`ToolCall`]s.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::hook_input::Input;
+use super::origin::Machine;
+use super::story::Piece;
+use clv_core::present::{Action, Argument, FilePath, ToolCall, text, words};
+
+pub fn call(tool: &str, input: &Input, origin: &Machine, project: Option<&Path>) -> ToolCall {
+    // Input of an unexpected shape is shown as that of an unknown tool: all of it.
+    let (action, covered) = known_action(tool, input, origin, project).unwrap_or((Action::Other, &[]));
+    let argument = |(name, value): (&String, &Value)| {
+        let value = match value {
+            Value::String(text) if !text.is_empty() => text.clone(),
+            other => other.to_string(),
+        };
+        Argument { name: name.clone(), value }
+    };
+    let arguments = input.iter().filter(|(name, _)| !covered.contains(&name.as_str())).map(argument).collect();
+    let reason = match action {
+        Action::Run { .. } => input.get("description"),
+        Action::Fetch { .. } => input.get("prompt"),
+        _ => None,
+    };
+    ToolCall {
+        tool: tool.to_owned(),
+        action,
+        arguments,
+        reason: reason.and_then(Value::as_str).map(str::to_owned),
+        warning: None,
+    }
+}
+
+pub fn always_asks(tool: &str) -> bool {
+    matches!(tool, "AskUserQuestion" | "ExitPlanMode")
+}
+
+/// A call as one line of the session's story.
+pub fn piece(
+    id: &str,
+    tool: &str,
+    input: &Input,
+    origin: &Machine,
+    project: Option<&Path>,
+    agent: Option<String>,
+) -> Piece {
+    let gist = match tool {
+        "Agent" | "Task" => input.get("description"),
+        "AskUserQuestion" => input.get("questions").map(|questions| &questions[0]["question"]),
+        "ExitPlanMode" => input.get("plan"),
+        "Glob" | "Grep" => input.get("pattern"),
+        "WebSearch" | "ToolSearch" => input.get("query"),
+        "TaskCreate" => input.get("subject"),
+        _ => None,
+    };
+    let summary = match gist.and_then(Value::as_str) {
+        Some(gist) => text::clipped(gist.lines().next().unwrap_or_default(), words::LONGEST_SUMMARY),
+        None => words::summary(&call(tool, input, origin, project)),
+    };
+    Piece::Call { id: id.into(), tool: text::clipped(tool, words::LONGEST_SUMMARY), summary, agent }
+}
+
+/// The action, and the fields that it shows or that cannot change what is being allowed.
+fn known_action(
+    tool: &str,
+    input: &Input,
+    origin: &Machine,
+    project: Option<&Path>,
+) -> Option<(Action, &'static [&'static str])> {
+    let text = |name| Some(input.get(name)?.as_str()?.to_owned());
+    let flag = |name| input.get(name).is_some_and(|value| !matches!(value, Value::Bool(false) | Value::Null));
+    let file =
+        || text("file_path").map(|given| FilePath { in_project: locate(Path::new(&given), origin, project), given });
+    Some(match tool {
+        "Bash" => (
+            Action::Run {
+                command: text("command")?,
+                unsandboxed: flag("dangerouslyDisableSandbox"),
+                background: flag("run_in_background"),
+            },
+            &["command", "dangerouslyDisableSandbox", "run_in_background", "description", "timeout"],
+        ),
+        "Edit" => (
+            Action::Edit {
+                file: file()?,
+                old: text("old_string")?,
+                new: text("new_string")?,
+                everywhere: flag("replace_all"),
+            },
+            &["file_path", "old_string", "new_string", "replace_all"],
+        ),
+        "Write" => {
+            // We never open the file for a diff: it could be the Claude credential.
+            let replaces = origin.exists(Path::new(&text("file_path")?));
+            (Action::Write { file: file()?, content: text("content")?, replaces }, &["file_path", "content"])
+        }
+        "Read" => (Action::Read { file: file()? }, &["file_path", "offset", "limit", "pages"]),
+        "WebFetch" => (Action::Fetch { url: text("url")? }, &["url", "prompt"]),
+        _ => {
+            let (server, tool) = tool.strip_prefix("mcp__")?.split_once("__")?;
+            (Action::Mcp { server: server.to_owned(), tool: tool.to_owned() }, &[])
+        }
+    })
+}
+
+fn locate(file: &Path, origin: &Machine, project: Option<&Path>) -> Option<String> {
+    let (file, project) = (origin.resolve(file)?, origin.resolve(project?)?);
+    // With the root for a project, /etc would count as inside.
+    project.parent()?;
+    Some(file.strip_prefix(project).ok()?.to_str()?.to_owned()).filter(|inside| !inside.is_empty())
+}
+
+pub fn is_within(file: &Path, folder: &Path, origin: &Machine) -> bool {
+    origin.resolve(file).zip(origin.resolve(folder)).is_some_and(|(file, folder)| file.starts_with(folder))
+}

@@ -1,0 +1,92 @@
+//! Which address a device gets, and whether the one that it holds is still ours.
+
+use anyhow::{Result, ensure};
+
+use crate::config::Config;
+use crate::control::{Client, Request, Status};
+use crate::daemon::ways::PublicAddress;
+use crate::host::addresses;
+use crate::stable_name;
+use crate::store::Folders;
+use crate::store::devices::{App, Device};
+use crate::tailscale::Mode;
+
+/// `config` counts only while no daemon runs.
+pub fn ways(folders: &Folders, config: &Config, port: u16) -> Result<PublicAddress> {
+    match Client::connect(folders)? {
+        Some(mut daemon) => daemon.ask(&Request::PublicAddress),
+        None => Ok(PublicAddress::foresee(folders, config, port)),
+    }
+}
+
+/// Gives a new device the best of `ways`, unless the user chose its host. Says what there is to know of that.
+pub fn settle(device: &mut Device, ways: &PublicAddress, is_host_chosen: bool) -> Vec<String> {
+    let mut notes = Vec::from_iter(ways.problem.iter().map(|it| format!("The link does not use Tailscale: {it}.")));
+    let plain = device.host.clone();
+    match (device.app, ways.trusted(), &ways.stable_name) {
+        (App::Rokid, ..) => device.public.clone_from(&ways.public),
+        _ if is_host_chosen => {}
+        (_, Some(url), _) => device.move_to(url.clone()),
+        (App::Web, _, Some(name)) => device.host.clone_from(name),
+        _ => {}
+    }
+    device.was_direct = !device.dials_only_public() && !addresses::own_addresses(&plain).is_empty();
+
+    let is_tailnet_only = device.public.is_some() && ways.tailscale == Mode::Serve
+        || device.public.is_none() && device.host != plain && !device.host.ends_with(".local");
+    if is_tailnet_only && device.app == App::Rokid {
+        notes.push("Away from this network, the glasses reach us only if they are on your tailnet.".into());
+    } else if is_tailnet_only {
+        notes.push(format!("The device must be on your tailnet. If not, add --replace --host {plain}."));
+    } else if device.public.is_none() && device.host != plain {
+        notes.push(format!("If the device cannot find {}, add --replace --host {plain}.", device.host));
+    } else if device.public.is_some() && ways.tailscale == Mode::Funnel {
+        notes.push(super::route::FUNNEL_IS_PUBLIC.into());
+    }
+    if device.app == App::Rokid && device.public.as_ref().is_some_and(|url| url.path != "/") {
+        notes.push("This app ignores the path of advertise_url, so your proxy must pass /ws on, too.".into());
+    }
+    notes
+}
+
+/// Whether it is called from its maker's cloud, and holds no address that the internet can reach.
+pub fn is_hidden_from_cloud(device: &Device, ways: &PublicAddress) -> bool {
+    let is_nearby = |host: &str| {
+        addresses::is_loopback(host) || host.parse().is_ok_and(addresses::is_private) || host.ends_with(".local")
+    };
+    let is_public = ways.tailscale != Mode::Serve && device.public.as_ref().is_some_and(|url| !is_nearby(&url.host));
+    device.app == App::Omi && !is_public
+}
+
+pub fn ensure_reachable(device: &Device, ways: &PublicAddress) -> Result<()> {
+    ensure!(
+        !is_hidden_from_cloud(device, ways),
+        "Omi's cloud calls this machine, so it needs a public https address{}.\n\
+         Get one with `clv setup --funnel` (Tailscale), or give your own tunnel's to\n\
+         `clv setup --advertise-url https://…`. Then pair again, without --host.",
+        ways.problem.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default()
+    );
+    Ok(())
+}
+
+/// Whether its host was, or looks like, an address of ours that we do not have now.
+pub fn has_lost_host(device: &Device, advertised: &str) -> bool {
+    let looks_direct = device.host.parse().is_ok_and(addresses::is_private) && device.host != advertised;
+    let is_direct = device.proxy_port.is_none() && !device.dials_only_public() && (device.was_direct || looks_direct);
+    is_direct && stable_name::resolve_to_own(&device.host).is_empty()
+}
+
+pub fn has_lost_public_address(device: &Device, daemon: &Status) -> bool {
+    device.public.is_some() && device.public != daemon.ways.public
+}
+
+/// For `clv status`.
+pub fn lost_address(device: &Device, daemon: &Status) -> Option<String> {
+    let address = match &device.public {
+        _ if daemon.connected.contains(&device.name) => return None,
+        Some(url) if has_lost_public_address(device, daemon) => url.to_string(),
+        _ => has_lost_host(device, &daemon.host).then(|| device.host.clone())?,
+    };
+    let Device { name, app, .. } = device;
+    Some(format!("{name} dials {address}, which is no longer ours; run `clv pair {name:?} --app {app} --replace`"))
+}

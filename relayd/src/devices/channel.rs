@@ -1,0 +1,106 @@
+//! A device's connection to the conversation.
+
+use std::time::Instant;
+
+use smol::channel::Receiver;
+
+use super::{Hub, Identity};
+use crate::net::{Closed, MessageSocket};
+use clv_core::conversation::{Abilities, ChannelId, Heard, Say, Ticket};
+
+/// Closes when dropped. What was said on it and not reported received is not lost.
+pub struct Channel<H: Hub> {
+    pub hub: H,
+    id: ChannelId,
+    says: Receiver<Say>,
+}
+
+impl<H: Hub> Channel<H> {
+    pub fn open(hub: H, device: &Identity) -> Self {
+        let (id, says) = hub.open_line(device);
+        Self { hub, id, says }
+    }
+
+    pub fn tell(&self, heard: Heard) {
+        self.hub.hear(self.id, Some(heard));
+    }
+
+    /// `None` once the daemon stops, or the device has fallen too far behind. Never a prompt that has closed.
+    pub async fn next(&self) -> Option<Say> {
+        loop {
+            if let Some(say) = self.recheck(self.says.recv().await.ok()?) {
+                return Some(say);
+            }
+        }
+    }
+
+    /// Adds to `said` up to the first that `is_last`, and then whatever else is ready.
+    pub async fn collect_until(&self, said: &mut Vec<Say>, is_last: impl Fn(&Say) -> bool) {
+        while let Some(say) = self.next().await {
+            let is_done = is_last(&say);
+            said.extend(Some(say).filter(|say| !matches!(say, Say::Progress { .. } | Say::Working { .. })));
+            if is_done {
+                return said.extend(std::iter::from_fn(|| self.try_next()));
+            }
+        }
+    }
+
+    /// Reports that `say` is written to `socket`, and asks the device for a sign of life.
+    pub async fn written_to(&self, socket: &mut impl MessageSocket, say: &Say) -> Result<(), Closed> {
+        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Written(ticket)));
+        self.ping_after(socket, say).await
+    }
+
+    /// Give the pong to [`Self::take_pong`]. A prompt needs none, as it is put again while it is open.
+    pub async fn ping_after(&self, socket: &mut impl MessageSocket, say: &Say) -> Result<(), Closed> {
+        match say.ticket() {
+            Some(Ticket(mark)) if !say.is_prompt() => socket.ping(mark).await,
+            _ => Ok(()),
+        }
+    }
+
+    pub fn take_pong(&self, mark: u64) {
+        self.tell(Heard::Received(Ticket(mark)));
+    }
+
+    /// For a line that is done once it has written `said`. It stays open only for [`Self::all_received`].
+    pub fn written_last(&self, said: &[Say]) {
+        said.iter().filter_map(Say::ticket).for_each(|ticket| self.tell(Heard::Written(ticket)));
+        self.tell(Heard::Ready(Abilities { medium: None, takes_pushes: false, ..Abilities::BRIEF }));
+    }
+
+    pub fn all_received(&self) {
+        self.tell(Heard::Received(Ticket(u64::MAX)));
+    }
+
+    /// Reports that the device is known to have `say`.
+    pub fn delivered(&self, say: &Say) {
+        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Delivered(ticket)));
+    }
+
+    /// Reports that the device is playing `say` in our voice, or has done so.
+    pub fn playing(&self, say: &Say, ends: Instant) {
+        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Playing { ticket, ends }));
+    }
+
+    /// What is left of something that the adapter has kept waiting.
+    pub fn recheck(&self, say: Say) -> Option<Say> {
+        self.hub.at_its_turn(self.id, say)
+    }
+
+    /// False for a prompt that has closed since.
+    pub fn is_current(&self, say: &Say) -> bool {
+        !say.is_prompt() || self.recheck(say.clone()).is_some_and(|say| say.is_prompt())
+    }
+
+    /// What is ready now.
+    pub fn try_next(&self) -> Option<Say> {
+        std::iter::from_fn(|| self.says.try_recv().ok()).find_map(|say| self.recheck(say))
+    }
+}
+
+impl<H: Hub> Drop for Channel<H> {
+    fn drop(&mut self) {
+        self.hub.hear(self.id, None);
+    }
+}

@@ -1,0 +1,171 @@
+//! From the box's microphone to a query.
+
+use std::cell::Cell;
+use std::pin::pin;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+use smol::channel::{self, Receiver, Sender};
+use smol::{Timer, future};
+
+use super::socket::{End, Speakerbox};
+use crate::devices::Hub;
+use crate::voice::opus::Recognition;
+use crate::voice::{Fault, Voice};
+use clv_core::conversation::Heard;
+
+/// Over a minute of them, at any of their lengths.
+const MOST_PACKETS: usize = 4096;
+/// A box that we speak to just as its button goes down stops recording, and never says so.
+const LONGEST_STALL: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    /// While its button is held.
+    Held,
+    /// Until we speak. We find the end of the speech.
+    Auto,
+    /// Also while we speak.
+    Always,
+}
+
+/// One recording's packets. They wait here from its very start, as "do it" is the end of "don't do it".
+pub struct Take {
+    packets: Receiver<Vec<u8>>,
+    since: Instant,
+    is_held: bool,
+}
+
+#[derive(Default)]
+pub struct Microphone {
+    mode: Option<Mode>,
+    packets: Option<Sender<Vec<u8>>>,
+    waiting: Option<Take>,
+    /// While a held button is owed packets: when we give up on them.
+    stalls_at: Option<Instant>,
+}
+
+impl Microphone {
+    pub fn is_on(&self) -> bool {
+        self.mode.is_some()
+    }
+
+    /// Whether a press of the button has yet to be dealt with.
+    pub fn is_held(&self) -> bool {
+        self.waiting.as_ref().is_some_and(|take| take.is_held)
+    }
+
+    pub fn start(&mut self, mode: &str) {
+        self.mode = Some(match mode {
+            "manual" => Mode::Held,
+            "realtime" => Mode::Always,
+            _ => Mode::Auto,
+        });
+        self.stalls_at = (self.mode == Some(Mode::Held)).then(|| Instant::now() + LONGEST_STALL);
+        self.begin_take();
+    }
+
+    pub fn stop(&mut self) {
+        (self.mode, self.packets, self.stalls_at) = (None, None, None);
+    }
+
+    /// False if far more comes than anybody can say.
+    pub fn add(&mut self, packet: &[u8]) -> bool {
+        self.stalls_at = self.stalls_at.map(|_| Instant::now() + LONGEST_STALL);
+        !self.packets.as_ref().is_some_and(|it| it.try_send(packet.into()).is_err_and(|error| error.is_full()))
+    }
+
+    pub fn take_if(&mut self, is_due: impl FnOnce(bool) -> bool) -> Option<Take> {
+        self.waiting.take_if(|take| is_due(take.is_held))
+    }
+
+    /// What it picks up while we speak is our own voice.
+    pub fn mute(&mut self) {
+        if !self.is_held() {
+            (self.mode, self.packets, self.waiting) = (self.mode.filter(|mode| *mode == Mode::Always), None, None);
+        }
+    }
+
+    /// In the other modes, the box says when it listens again.
+    pub fn unmute(&mut self) {
+        self.mute();
+        self.go_on();
+    }
+
+    fn go_on(&mut self) {
+        if self.waiting.is_none() && matches!(self.mode, Some(Mode::Auto | Mode::Always)) {
+            self.begin_take();
+        }
+    }
+
+    fn begin_take(&mut self) {
+        let (sender, packets) = channel::bounded(MOST_PACKETS);
+        self.packets = Some(sender);
+        self.waiting = Some(Take { packets, since: Instant::now(), is_held: self.mode == Some(Mode::Held) });
+    }
+}
+
+impl<H: Hub> Speakerbox<H> {
+    pub async fn listen(&mut self, take: Take) -> Result<(), End> {
+        let (hub, was_held) = (self.line.hub.clone(), take.is_held);
+        let Some(recorded) = self.record(take, hub.voice()).await? else { return Ok(()) };
+        match &recorded {
+            Ok(_) => self.microphone.go_on(),
+            // Without ffmpeg, an open microphone would fail for ever.
+            Err(fault @ Fault::Failed(_)) => return Err(self.give_up(fault).await),
+            Err(_) => {}
+        }
+        let mut recognised = pin!(async { recorded?.await });
+        // Pressing again takes the words back.
+        while !self.microphone.is_held() {
+            match self.step(&mut recognised).await? {
+                None => continue,
+                Some(Ok(None)) if was_held && self.queue.is_empty() => {
+                    self.alert("Claude", "I heard no words.", "confused").await?;
+                }
+                Some(Ok(None)) => {}
+                Some(Ok(Some(speech))) => {
+                    let (text, began) = (speech.marked(), Some(speech.began));
+                    self.line.tell(Heard::Query { turn: String::new(), text, photo: None, began });
+                    self.is_waiting = true;
+                    self.send(json!({"type": "stt", "text": speech.text})).await?;
+                    self.send(json!({"type": "llm", "emotion": "thinking", "text": "🤔"})).await?;
+                    self.start_speaking().await?;
+                }
+                Some(Err(fault)) => self.complain(&fault).await?,
+            }
+            break;
+        }
+        Ok(())
+    }
+
+    /// `None` if the box starts over or stalls, or we have something to say before anybody has begun to speak.
+    async fn record<'a>(
+        &mut self,
+        take: Take,
+        voice: &'a Voice,
+    ) -> Result<Option<Result<Recognition<'a>, Fault>>, End> {
+        let has_speech = Cell::new(false);
+        let mut recorded = pin!(voice.record(take.packets, take.since, !take.is_held, &has_speech));
+        while self.microphone.waiting.is_none() && (take.is_held || has_speech.get() || self.queue.is_empty()) {
+            let stall = self.microphone.stalls_at.map_or_else(Timer::never, Timer::at);
+            let stalled = async {
+                stall.await;
+                None
+            };
+            match self.step(future::or(async { Some(recorded.as_mut().await) }, stalled)).await? {
+                Some(None) => {
+                    self.microphone.stop();
+                    break;
+                }
+                Some(recorded) => return Ok(recorded),
+                None => {}
+            }
+            if has_speech.get() {
+                self.last_stir = Instant::now();
+            }
+        }
+        self.microphone.go_on();
+        Ok(None)
+    }
+}

@@ -1,0 +1,206 @@
+//! Keeps the daemon running, through whichever service manager this user has. See `docs/install.md`.
+
+mod detached;
+pub mod environment;
+mod homebrew;
+pub mod instance;
+mod launchd;
+pub mod log;
+mod systemd;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fmt, fs, io, thread};
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use crate::host::executable;
+use crate::store::{Folders, atomic};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Manager {
+    Systemd,
+    Launchd,
+    Homebrew,
+    /// There is none, so the daemon runs in the background, and nothing restarts it.
+    #[default]
+    Detached,
+}
+
+impl fmt::Display for Manager {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Systemd => "systemd",
+            Self::Launchd => "launchd",
+            Self::Homebrew => "Homebrew",
+            Self::Detached => "no service manager",
+        })
+    }
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct ServiceState {
+    pub manager: Manager,
+    /// The manager knows the service. Without a manager: `clv setup` has run.
+    pub installed: bool,
+    /// It starts at login.
+    pub enabled: bool,
+    pub running: bool,
+    pub pid: Option<u32>,
+    /// Whether it outlives the user's last login. `None` where logind does not say.
+    pub lingering: Option<bool>,
+    /// The program that the service names.
+    pub executable: Option<PathBuf>,
+    /// Why the service, though it runs, has not started the daemon.
+    pub fault: Option<String>,
+}
+
+/// What differs between managers.
+trait Backend {
+    fn state(&self) -> ServiceState;
+    /// Whether [`Self::install`] has nothing to do.
+    fn is_current(&self, state: &ServiceState) -> bool {
+        state.enabled
+    }
+    /// Makes a stopped service start at login.
+    fn install(&self) -> Result<()> {
+        Ok(())
+    }
+    fn start(&self) -> Result<()>;
+    fn stop(&self) -> Result<()>;
+    /// Tells the manager that the service's files are gone.
+    fn forget(&self) -> Result<()> {
+        Ok(())
+    }
+}
+
+pub struct Service {
+    folders: Folders,
+    backend: Box<dyn Backend>,
+}
+
+/// Changes nothing.
+pub fn inspect(folders: &Folders) -> ServiceState {
+    Service::find(folders).map(|service| service.state()).unwrap_or_default()
+}
+
+impl Service {
+    pub fn find(folders: &Folders) -> Result<Self> {
+        let clv = executable::stable_path()?;
+        let backend: Box<dyn Backend> = if let Some(homebrew) = homebrew::Homebrew::find(&clv) {
+            Box::new(homebrew)
+        } else if let Some(launchd) = launchd::Launchd::find(folders, &clv) {
+            Box::new(launchd)
+        } else if let Some(systemd) = systemd::Systemd::find(folders, &clv) {
+            Box::new(systemd)
+        } else {
+            Box::new(detached::Detached { folders: folders.clone(), clv })
+        };
+        Ok(Self { folders: folders.clone(), backend })
+    }
+
+    pub fn state(&self) -> ServiceState {
+        let state = self.backend.state();
+        let fault = instance::find(&self.folders).and_then(|instance| instance.fault);
+        ServiceState { running: state.pid.is_some(), fault, ..state }
+    }
+
+    /// Whether it is installed for the running `clv`, and starts at login where it can.
+    pub fn is_current(&self, state: &ServiceState) -> bool {
+        self.backend.is_current(state)
+    }
+
+    /// Leaves it stopped.
+    pub fn install(&self) -> Result<()> {
+        self.stop()?;
+        self.backend.install()
+    }
+
+    pub fn restart(&self) -> Result<()> {
+        self.stop()?;
+        self.backend.start()
+    }
+
+    /// Also ends one that another manager started, or none.
+    pub fn stop(&self) -> Result<()> {
+        self.backend.stop()?;
+        instance::end(&self.folders)
+    }
+
+    /// Stops it for good, and says whether there was anything to do. Files go even where their manager is out of reach.
+    pub fn uninstall(&self) -> Result<bool> {
+        let state = self.state();
+        self.stop()?;
+        let removed =
+            systemd::remove(&self.folders)? | launchd::remove(&self.folders)? | detached::remove(&self.folders)?;
+        self.backend.forget()?;
+        Ok(removed || state.running || state.enabled)
+    }
+}
+
+/// For what the service must find before it knows the user's `XDG_*` folders.
+pub fn own_folder(folders: &Folders) -> PathBuf {
+    folders.home.join(".clairvoyant")
+}
+
+/// Removes all that the service and `clv setup` keep beside the sockets. The Node relay's files there stay.
+pub fn purge(folders: &Folders) -> Result<()> {
+    let files = log::files(folders).into_iter().chain([environment::file(folders), instance::file(folders)]);
+    for file in files.chain([folders.control_socket(), folders.sockets.join("hook.sock")]) {
+        remove_file(&file)?;
+    }
+    let _ = fs::remove_dir_all(folders.remotes());
+    for folder in [&folders.sockets, &own_folder(folders)] {
+        let _ = fs::remove_dir(folder);
+    }
+    Ok(())
+}
+
+/// For what sends no event when it happens. `None` if it takes too long.
+pub fn wait_for<T>(mut check: impl FnMut() -> Option<T>) -> Option<T> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match check() {
+            None if Instant::now() < deadline => thread::sleep(Duration::from_millis(25)),
+            found => return found,
+        }
+    }
+}
+
+/// What the program printed, or its complaint as the error.
+fn run(program: impl AsRef<Path>, args: &[&str]) -> Result<String> {
+    let line = format!("{} {}", program.as_ref().display(), args.join(" "));
+    let output = Command::new(program.as_ref()).args(args).stdin(Stdio::null()).output();
+    let output = output.with_context(|| format!("cannot run `{line}`"))?;
+    ensure!(output.status.success(), "`{line}` failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+/// The value in the first line of the form `{name}{value}`.
+fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    text.lines().find_map(|line| line.trim().strip_prefix(name))
+}
+
+fn as_text(path: &Path) -> Result<&str> {
+    let text = path.to_str().filter(|text| !text.contains(char::is_control));
+    text.with_context(|| format!("a service cannot name {path:?}; move clv to a folder with a plainer name"))
+}
+
+fn write_definition(path: &Path, text: &str) -> Result<()> {
+    let folder = path.with_file_name("");
+    fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
+    atomic::write(path, text.as_bytes(), 0o644)
+}
+
+/// Says whether it was there.
+fn remove_file(path: &Path) -> Result<bool> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        removed => removed.map(|()| true).with_context(|| format!("cannot remove {}", path.display())),
+    }
+}

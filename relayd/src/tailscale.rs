@@ -1,0 +1,234 @@
+//! Puts the device port behind `tailscale serve` or `tailscale funnel`. Everything here blocks.
+//!
+//! Funnel is a switch for a whole port, so we take a port that nothing else uses, and remember which.
+
+use std::collections::BTreeMap;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use smol::process::Command;
+
+use crate::host::addresses;
+use crate::host::base_url::BaseUrl;
+use crate::host::program;
+use crate::store::{Document, Folders};
+use clv_core::present::text;
+
+/// The only ones that Funnel takes.
+const PORTS: [u16; 3] = [443, 8443, 10000];
+const IN_MAC_APP: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
+const PATIENCE: Duration = Duration::from_secs(10);
+
+/// A change that began must end before it can be undone.
+static CHANGING: Mutex<()> = Mutex::new(());
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mode {
+    #[default]
+    Off,
+    /// For the tailnet only.
+    Serve,
+    /// For the whole internet.
+    Funnel,
+}
+
+impl Mode {
+    /// As in the config, and for the two that are on, Tailscale's command.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Off => "off",
+            Self::Serve => "serve",
+            Self::Funnel => "funnel",
+        }
+    }
+}
+
+/// This machine on its tailnet.
+pub struct Node {
+    pub name: String,
+    /// Without them, nothing can be served.
+    pub has_certificates: bool,
+}
+
+/// What we have asked of Tailscale.
+#[derive(Default, Serialize, Deserialize)]
+struct Ledger {
+    /// Stays after `target` has gone, as devices hold it.
+    port: Option<u16>,
+    target: Option<String>,
+}
+
+impl Document for Ledger {
+    const FILE: &str = "tailscale.json";
+    const VERSION: u32 = 1;
+}
+
+/// What `tailscale serve status --json` prints. The names of sites are `host:port`.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Served {
+    #[serde(rename = "TCP")]
+    tcp: BTreeMap<String, IgnoredAny>,
+    web: BTreeMap<String, Site>,
+    allow_funnel: BTreeMap<String, bool>,
+    foreground: BTreeMap<String, Served>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Site {
+    handlers: BTreeMap<String, Handler>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Handler {
+    proxy: Option<String>,
+}
+
+impl Served {
+    fn read() -> Result<Self> {
+        Ok(ask::<Option<Self>>(&["serve", "status", "--json"])?.unwrap_or_default())
+    }
+
+    fn is_taken(&self, port: u16) -> bool {
+        self.tcp.contains_key(&port.to_string()) || self.foreground.values().any(|it| it.is_taken(port))
+    }
+
+    fn target_of(&self, site: &str) -> Option<&str> {
+        self.web.get(site)?.handlers.get("/")?.proxy.as_deref()
+    }
+
+    /// Whether the root of `port` leads to `target`, also under a name that this machine no longer has.
+    fn leads(&self, port: u16, target: &str) -> bool {
+        self.web.keys().any(|site| site.ends_with(&format!(":{port}")) && self.target_of(site) == Some(target))
+    }
+}
+
+/// Fails with the remedy unless Tailscale is installed, running and logged in.
+pub fn node() -> Result<Node> {
+    let status: serde_json::Value = ask(&["status", "--json", "--peers=false"])?;
+    ensure!(status["BackendState"] == "Running", "Tailscale is not connected; run `tailscale up`");
+    let name = addresses::parse_host(status["Self"]["DNSName"].as_str().unwrap_or_default()).ok();
+    Ok(Node {
+        name: name.context("this machine has no name on its tailnet; turn MagicDNS on in Tailscale's admin console")?,
+        has_certificates: status["CertDomains"][0].is_string(),
+    })
+}
+
+struct Plan {
+    url: BaseUrl,
+    target: String,
+    is_in_place: bool,
+}
+
+fn plan(folders: &Folders, mode: Mode, local_port: u16) -> Result<Plan> {
+    let Node { name, has_certificates } = node()?;
+    ensure!(has_certificates, "your tailnet has no HTTPS certificates; turn them on in its admin console, under DNS");
+    let (served, ledger, target) = (Served::read()?, Ledger::load(folders)?, format!("http://127.0.0.1:{local_port}"));
+    let site = |port| format!("{name}:{port}");
+    let is_in_place = |port| {
+        let is_public = served.allow_funnel.get(&site(port)) == Some(&true);
+        served.target_of(&site(port)) == Some(&target) && is_public == (mode == Mode::Funnel)
+    };
+    let own = ledger.port.filter(|&port| ledger.target.as_ref().is_some_and(|target| served.leads(port, target)));
+    let mut ports = ledger.port.into_iter().chain(PORTS);
+    let port = own.or(ports.clone().find(|&port| is_in_place(port))).or(ports.find(|&port| !served.is_taken(port)));
+    let port = port.context("Tailscale already serves ports 443, 8443 and 10000; free one, or set advertise_url")?;
+    ensure!(
+        is_in_place(port) || served.web.get(&site(port)).is_none_or(|site| site.handlers.len() <= 1),
+        "Tailscale serves other paths on port {port}, and a change would affect them too; move them to another port"
+    );
+    Ok(Plan { url: BaseUrl::https(&name, port), is_in_place: is_in_place(port), target })
+}
+
+/// The address that [`publish`] would give. It changes nothing.
+pub fn foresee(folders: &Folders, mode: Mode, local_port: u16) -> Result<BaseUrl> {
+    Ok(plan(folders, mode, local_port)?.url)
+}
+
+/// Safe to repeat. `mode` is not [`Mode::Off`].
+pub fn publish(folders: &Folders, mode: Mode, local_port: u16) -> Result<BaseUrl> {
+    let _alone = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
+    let Plan { url, target, is_in_place } = plan(folders, mode, local_port)?;
+    if is_in_place {
+        return Ok(url);
+    }
+    let record = |ledger: Ledger| Ledger::update(folders, |stored| Ok(std::mem::replace(stored, ledger)));
+    // First, so that no crash leaves a setting that we do not know as ours.
+    let before = record(Ledger { port: Some(url.port), target: Some(target.clone()) })?;
+    let command = mode.name();
+    let ran = run(&[command, "--bg", "--yes", &format!("--https={}", url.port), &target]);
+    // Where the tailnet has yet to allow it, the command prints a link, and then waits or exits with 0.
+    if plan(folders, mode, local_port)?.is_in_place {
+        return Ok(url);
+    }
+    record(before)?;
+    let cause = ran.err().map(|error| format!(": {error}")).unwrap_or_default();
+    bail!(
+        "`tailscale {command}` had no effect{cause}; run `tailscale {command} {local_port}` once to see what it needs"
+    )
+}
+
+/// Undoes [`publish`], and says whether there was anything to undo. Calls Tailscale only if we ever changed it.
+pub fn withdraw(folders: &Folders) -> Result<bool> {
+    let _alone = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
+    let Ledger { port: Some(port), target: Some(target) } = Ledger::load(folders)? else { return Ok(false) };
+    let undo = || {
+        // With nothing to ask, nothing is served either.
+        let served = match Served::read() {
+            Err(error) if error.is::<NotInstalled>() => Served::default(),
+            read => read?,
+        };
+        let is_ours = served.leads(port, &target);
+        if is_ours {
+            run(&["serve", "--yes", &format!("--https={port}"), "--set-path=/", "off"])?;
+        }
+        Ledger::update(folders, |ledger| Ok(ledger.target.take()))?;
+        anyhow::Ok(is_ours)
+    };
+    undo().with_context(|| format!("Tailscale may still forward to us; `tailscale serve --https={port} off` ends that"))
+}
+
+#[derive(Debug)]
+struct NotInstalled;
+
+impl std::fmt::Display for NotInstalled {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("`tailscale` is not on PATH; install Tailscale, and run `clv setup` again")
+    }
+}
+
+fn ask<T: DeserializeOwned>(arguments: &[&str]) -> Result<T> {
+    serde_json::from_slice(&run(arguments)?)
+        .ok()
+        .context("cannot read what `tailscale` prints; it must be 1.52 or later")
+}
+
+fn run(arguments: &[&str]) -> Result<Vec<u8>> {
+    let program = if cfg!(target_os = "macos") && Path::new(IN_MAC_APP).exists() { IN_MAC_APP } else { "tailscale" };
+    // Without the variable, the Mac app opens its window where there is no terminal.
+    let output =
+        match program::run_within(PATIENCE, Command::new(program).args(arguments).env("TAILSCALE_BE_CLI", "1"), b"") {
+            Err(error) if error.kind() == ErrorKind::NotFound => bail!(NotInstalled),
+            Err(error) if error.kind() == ErrorKind::TimedOut => bail!("`tailscale {}` does not answer", arguments[0]),
+            ran => ran.context("cannot run `tailscale`")?,
+        };
+    let complaint = String::from_utf8_lossy(&output.stderr);
+    ensure!(
+        output.status.success() || !complaint.contains("Access denied"),
+        "Tailscale takes no orders from this user until you run `sudo tailscale set --operator=$USER`"
+    );
+    ensure!(
+        output.status.success(),
+        "tailscale says: {}",
+        text::clipped(complaint.lines().next().unwrap_or("no"), 200)
+    );
+    Ok(output.stdout)
+}
