@@ -2,7 +2,9 @@
 
 pub mod claude;
 
-use clv_core::agent::AgentNames;
+use std::sync::LazyLock;
+
+use clv_core::agent::{AgentNames, Agents};
 
 /// All that the rest of the program may know of one agent.
 pub struct AgentKind {
@@ -11,3 +13,8 @@ pub struct AgentKind {
 
 /// To add an agent, add its folder and a row here.
 pub static ALL: [AgentKind; 1] = [AgentKind { names: &claude::NAMES }];
+
+pub fn names() -> Agents {
+    static NAMES: LazyLock<Vec<&AgentNames>> = LazyLock::new(|| ALL.iter().map(|agent| agent.names).collect());
+    Agents(&NAMES)
+}

@@ -60,7 +60,11 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     }
     let item = post.add(Draft {
         text: &args.text.join(" "),
-        author: if guard::is_run_by_agent() { Author::Agent } else { Author::User },
+        author: if guard::is_run_by_agent() {
+            Author::Agent(crate::agents::names().unspecified())
+        } else {
+            Author::User
+        },
         device: args.device.as_deref(),
         after: args.after.as_deref(),
         at: args.at.as_deref(),

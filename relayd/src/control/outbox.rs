@@ -50,7 +50,7 @@ impl OutboxClient {
     }
 
     pub fn add(&self, Draft { text, author, device, after, at }: Draft) -> Result<Item> {
-        let source = (author == Author::Agent).then(|| self.admit_agent()).transpose()?;
+        let source = (author != Author::User).then(|| self.admit_agent()).transpose()?;
         let (text, now) = (message::compose(text, author).map_err(|why| anyhow!(why))?, Timestamp::now());
         let (origin, due) = match (after, at) {
             (Some(span), _) => (ItemKind::Reminder, when::after(span, now)?),

@@ -221,7 +221,7 @@ impl Daemon {
             wake_talk: Nudge::default(),
             wake_ringer: Nudge::default(),
             wake_sweeper: Nudge::default(),
-            talk: RefCell::default(),
+            talk: RefCell::new(talk::Talk::new()),
             test_cards: RefCell::default(),
             wake_upkeep: Nudge::default(),
             wake_saver: Nudge::default(),

@@ -46,6 +46,10 @@ pub struct Talk {
 }
 
 impl Talk {
+    pub fn new() -> Self {
+        Self { conversations: Conversations::new(crate::agents::names()), ..Self::default() }
+    }
+
     fn apply_unsaved(&self, items: &mut Vec<Item>) {
         for (id, new) in &self.unsaved {
             items.retain(|item| item.id != *id);
@@ -129,7 +133,7 @@ impl Daemon {
         let expired = outbox::prune(&mut self.talk.borrow_mut().outbox, Timestamp::now());
         expired.into_iter().for_each(|item| self.change_outbox(item.id, None));
         let mut items = self.talk.borrow().outbox.clone();
-        items.retain(|item| !item.is_from_session() || self.may_release(item));
+        items.retain(|item| !item.is_from_session(crate::agents::names()) || self.may_release(item));
         items
     }
 

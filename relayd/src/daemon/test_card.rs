@@ -29,8 +29,7 @@ impl TestCard {
         let session: SessionId = format!("test-{}", random_token()).into();
         daemon.test_cards.borrow_mut().insert(session.clone(), TestAnswer::Awaited);
         let card = Self { daemon, session: session.clone() };
-        let description =
-            Description { title: SESSION_NAME.into(), project: SESSION_NAME.into(), ..Default::default() };
+        let description = Description::new(crate::agents::ALL[0].names, SESSION_NAME, SESSION_NAME);
         daemon.feed(Event::Session(session.clone(), SessionEvent::Described(description)));
         daemon.feed(Event::Asked(Box::new(prompt(session.clone()))));
         let is_held = daemon.relay.borrow().prompts().any(|(prompt, _)| prompt.session == session);

@@ -2,6 +2,9 @@
 //!
 //! The capabilities are the adapters' own. What becomes of a text is written here, from each device's source.
 
+use std::fs;
+use std::path::Path;
+
 use fastrand::Rng;
 use serde_json::json;
 
@@ -129,5 +132,23 @@ fn what_can_be_allowed_has_fitted_what_the_device_really_shows_or_says() {
             }
         }
         assert!((SEEDS / 10..SEEDS * 19 / 20).contains(&allowed), "{device} could allow {allowed}");
+    }
+}
+
+#[test]
+fn neither_the_core_nor_an_adapter_names_an_agent() {
+    let mut paths = Vec::from(["core/src", "src/devices"].map(|it| Path::new(env!("CARGO_MANIFEST_DIR")).join(it)));
+    while let Some(path) = paths.pop() {
+        if path.file_stem().is_some_and(|name| name == "tests") {
+            continue;
+        }
+        if path.is_dir() {
+            paths.extend(fs::read_dir(&path).unwrap().map(|entry| entry.unwrap().path()));
+            continue;
+        }
+        let source = fs::read_to_string(&path).unwrap().to_lowercase();
+        for name in crate::agents::names().short_names() {
+            assert!(!source.contains(&name.to_lowercase()), "{} names {name}", path.display());
+        }
     }
 }

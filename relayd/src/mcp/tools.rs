@@ -9,10 +9,11 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::agents;
 use crate::control::outbox::{Draft, OutboxClient};
 use crate::store::{Folders, photos};
 use clv_core::conversation::DeviceAction;
-use clv_core::present::message::{self, Author, LONGEST_FROM_AGENT};
+use clv_core::present::message::{self, Author};
 
 pub const CAPTURE_PHOTO: &str = "capture_photo";
 const PATTERNS: [&str; 3] = ["tap", "double", "long"];
@@ -20,8 +21,12 @@ const SECONDS: RangeInclusive<u32> = 1..=600;
 
 type Content = Vec<Value>;
 
+fn author() -> Author {
+    Author::Agent(agents::names().unspecified())
+}
+
 pub fn describe() -> Value {
-    let words = json!({"type": "string", "minLength": 1, "maxLength": LONGEST_FROM_AGENT, "description": "Plain text, shown as one paragraph"});
+    let words = json!({"type": "string", "minLength": 1, "maxLength": author().longest_text(), "description": "Plain text, shown as one paragraph"});
     let tool = |name: &str, description: &str, properties: Value, required: &[&str]| {
         let schema =
             json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
@@ -95,7 +100,7 @@ fn show_text(arguments: &Value, post: &OutboxClient) -> Result<Content> {
         SECONDS.start(),
         SECONDS.end()
     );
-    let signed = message::compose(&words, Author::Agent).map_err(|why| anyhow!(why))?;
+    let signed = message::compose(&words, author()).map_err(|why| anyhow!(why))?;
     let (devices, _) = post.run_action(DeviceAction::Show { text: signed, seconds })?;
     Ok(vec![text(format!("Sent to {devices}."))])
 }
@@ -134,7 +139,7 @@ fn remind(arguments: &Value, post: &OutboxClient) -> Result<Content> {
     let Arguments { text: words, r#in: after, at } = parse(arguments)?;
     ensure!(after.is_none() || at.is_none(), "give `in` or `at`, not both");
     let (after, at) = (after.as_deref(), at.as_deref());
-    let item = post.add(Draft { text: &words, author: Author::Agent, device: None, after, at })?;
+    let item = post.add(Draft { text: &words, author: author(), device: None, after, at })?;
     Ok(vec![text(format!("{} `clv notify --cancel {}` takes it back.", post.outlook(&item), item.id))])
 }
 

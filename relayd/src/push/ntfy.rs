@@ -43,8 +43,8 @@ pub fn app_link(Ntfy { server, topic, .. }: &Ntfy) -> String {
 /// As JSON, so that no text of a session becomes a header.
 pub(super) fn publish(ntfy: &Ntfy, notification: &Notification, link: Option<String>) -> Result<Request<Vec<u8>>> {
     let (title, message) = match ntfy.details {
-        true => (&*notification.title, &*notification.body),
-        false => ("Clairvoyant", notification.gist),
+        true => (&*notification.title, notification.body.clone()),
+        false => ("Clairvoyant", notification.gist.to_string()),
     };
     let body = json!({
         "topic": ntfy.topic,

@@ -97,7 +97,8 @@ impl Conversations {
     ) -> bool {
         let was_overtaken = self.lines.get(&line).is_some_and(|line| line.told_at > Some(began));
         let timing = self.abilities(line).unwrap_or(Abilities::BRIEF).timing;
-        let (intent, talker) = (words::intent(text), self.talker(device));
+        let agents = self.agents;
+        let (intent, talker) = (words::intent(text, agents), self.talker(device));
         if intent == Intent::Repeat {
             talker.skipped.clear();
         }
@@ -114,11 +115,11 @@ impl Conversations {
             return is_late;
         };
         let step = asking.choices.len();
-        let is_murmur = words::may_be_misheard(text);
+        let is_murmur = words::may_be_misheard(text, agents);
         let is_in_time = |said: &Said| timing.is_answer(said.input(began, is_doubtful || is_murmur));
         let said = said.filter(|said| said.prompt == prompt.id && said.step == step && is_in_time(said));
         let questions = prompt.ask.questions();
-        let picked = questions.get(step).and_then(|question| words::choices(text, question));
+        let picked = questions.get(step).and_then(|question| words::choices(text, question, agents));
         // The prompt itself says who waits, unless the wearer was talking to another session.
         let other = talker.addressed().filter(|session| session.id != prompt.session);
         let status = other.map(|session| queries::state(session) + " ").unwrap_or_default();

@@ -249,7 +249,7 @@ impl Conversations {
     pub(super) fn on_written(&mut self, id: ChannelId, device: &DeviceId, ticket: Ticket, at: Instant) {
         let Some(line) = self.lines.get_mut(&id) else { return };
         let Some(delivery) = line.undelivered.remove(&ticket) else { return };
-        let talker = self.talkers.entry(device.clone()).or_default();
+        let Some(talker) = self.talkers.get_mut(device) else { return };
         talker.interject(ticket);
         match delivery {
             PendingDelivery::Remark | PendingDelivery::Withheld => {}

@@ -90,7 +90,7 @@ impl Conversations {
         let is_own = matches!(&purpose, Purpose::Query(device, _) if self.lines_of(device).contains(&camera));
         // Unless they have just asked for it themselves, the wearer must be told.
         if !is_own && self.lines[&camera].talks() {
-            self.push_unkept(camera, "Claude is taking a photo.");
+            self.push_unkept(camera, &format!("{} is taking a photo.", self.agents.unspecified()));
         }
         let request = format!("photo-{}", self.next_number());
         self.say(

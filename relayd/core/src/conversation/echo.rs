@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use super::words::{self, Intent, normalise};
+use super::words::{self, Intent, normalise, unaddressed};
 use super::{ChannelId, Conversations, Say};
+use crate::agent::Agents;
 use crate::present::spoken::{SPOKEN_ENDING, WRITTEN_ENDING};
 use crate::relay::DeviceId;
 
@@ -20,20 +21,28 @@ const LIKENESS: f64 = 0.8;
 
 #[derive(Default)]
 pub struct Echoes {
+    agents: Agents,
     /// The beginnings of the last things that we said to one device: as its voice would say each, and as ours would.
     said: VecDeque<[String; 2]>,
     /// All the words that it has played without a break, and when the last of them ends.
     sounding: (String, Option<Instant>),
 }
 
-fn beginning(text: &str) -> String {
-    normalise(&text[..text.floor_char_boundary(4 * LONGEST_COMPARED)]).chars().take(LONGEST_COMPARED).collect()
-}
-
 impl Echoes {
+    pub fn new(agents: Agents) -> Self {
+        Self { agents, ..Self::default() }
+    }
+
+    fn beginning(&self, text: &str) -> String {
+        let start = &text[..text.floor_char_boundary(4 * LONGEST_COMPARED)];
+        unaddressed(start, self.agents).chars().take(LONGEST_COMPARED).collect()
+    }
+
     pub fn expect(&mut self, say: &Say) {
         self.said.truncate(MOST_REMEMBERED - 1);
-        self.said.push_front(say.utterance().map(|it| [&it.text, it.aloud()].map(beginning)).unwrap_or_default());
+        self.said.push_front(
+            say.utterance().map(|it| [&it.text, it.aloud()].map(|text| self.beginning(text))).unwrap_or_default(),
+        );
     }
 
     pub fn note_sounding(&mut self, words: &str, until: Instant, now: Instant) {
@@ -41,12 +50,12 @@ impl Echoes {
         if end.replace(until) < Some(now) || all.len() > LONGEST_SOUNDING {
             all.clear();
         }
-        *all += &format!(" {} ", normalise(words));
+        *all += &format!(" {} ", unaddressed(words, self.agents));
     }
 
     /// A device with a screen may answer while we speak. Our own "yes" must not pass for that.
     fn were_sounding(&self, text: &str, began: Instant) -> bool {
-        let (heard, (sounding, until)) = (normalise(text), &self.sounding);
+        let (heard, (sounding, until)) = (unaddressed(text, self.agents), &self.sounding);
         let was_said = |words: &str| sounding.contains(&format!(" {words} "));
         // A piece from the middle of our speech, of which some words were misheard.
         let words: Vec<_> = heard.split(' ').collect();
@@ -55,20 +64,22 @@ impl Echoes {
     }
 
     fn include(&self, text: &str) -> bool {
-        let heard = beginning(text);
+        let heard = self.beginning(text);
         let is_like = |said: &String| strsim::normalized_levenshtein(said, &heard) >= LIKENESS;
-        let whole = format!(" {}", normalise(text));
+        let whole = format!(" {}", unaddressed(text, self.agents));
         // Alone, or run together with the answer to it.
         let is_ending = |ending: &&str| {
             let rest = whole.rsplit_once(&normalise(ending)).map(|(_, rest)| rest);
-            rest.is_some_and(|rest| rest.is_empty() || matches!(words::intent(rest), Intent::Yes | Intent::No))
+            rest.is_some_and(|rest| {
+                rest.is_empty() || matches!(words::intent(rest, self.agents), Intent::Yes | Intent::No)
+            })
         };
         // Such as "Allowed", or "your answer".
         let is_scrap = self.said.front().is_some_and(|last| last.contains(&heard))
             || format!(" {}", normalise(SPOKEN_ENDING)).ends_with(&whole);
         heard.split(' ').count() >= FEWEST_WORDS && self.said.iter().flatten().any(is_like)
             || [SPOKEN_ENDING, WRITTEN_ENDING].iter().any(is_ending)
-            || is_scrap && matches!(words::intent(text), Intent::Message { .. })
+            || is_scrap && matches!(words::intent(text, self.agents), Intent::Message { .. })
     }
 }
 

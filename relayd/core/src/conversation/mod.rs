@@ -29,10 +29,12 @@ use outbox::Item;
 pub use overhearing::{Listening, Piece};
 use talker::{Query, Talker};
 
+use crate::agent::Agents;
 use crate::relay::{DeviceEvent, DeviceId, Outcome, Update};
 
 #[derive(Default)]
 pub struct Conversations {
+    agents: Agents,
     lines: BTreeMap<ChannelId, ChannelState>,
     talkers: BTreeMap<DeviceId, Talker>,
     outbox: Vec<Item>,
@@ -44,10 +46,15 @@ pub struct Conversations {
 }
 
 impl Conversations {
+    /// The agents' short names are the wake words.
+    pub fn new(agents: Agents) -> Self {
+        Self { agents, ..Self::default() }
+    }
+
     pub fn handle(&mut self, event: Event, now: Now) -> Vec<Effect> {
         match event {
             Event::Opened { line, device, name } => {
-                self.talkers.entry(device.clone()).or_default().name = name;
+                self.talker(&device).name = name;
                 self.lines.insert(line, ChannelState::new(device));
             }
             Event::Heard(line, heard) => self.on_heard(line, heard, now),
@@ -177,7 +184,7 @@ impl Conversations {
     }
 
     fn talker(&mut self, device: &DeviceId) -> &mut Talker {
-        self.talkers.entry(device.clone()).or_default()
+        self.talkers.entry(device.clone()).or_insert_with(|| Talker::new(self.agents))
     }
 
     fn next_number(&mut self) -> u64 {

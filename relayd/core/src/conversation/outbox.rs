@@ -3,6 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use crate::agent::Agents;
 use crate::present::message;
 use crate::relay::Source;
 
@@ -36,9 +37,9 @@ pub struct Item {
 }
 
 impl Item {
-    /// And not the user's own, from `clv notify`.
-    pub fn is_from_session(&self) -> bool {
-        self.origin == ItemKind::Reply || message::is_from_agent(&self.text)
+    /// False for the user's own words, from `clv notify`. A stored item without a source is known by its signature.
+    pub fn is_from_session(&self, agents: Agents) -> bool {
+        self.origin == ItemKind::Reply || self.source.is_some() || message::is_signed(&self.text, agents)
     }
 
     pub fn is_for(&self, device: &str) -> bool {

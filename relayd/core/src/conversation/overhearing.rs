@@ -11,6 +11,7 @@ use super::channels::{ChannelState, PendingDelivery};
 use super::talker::Talker;
 use super::words::{self, Intent};
 use super::{Abilities, ChannelId, Conversations, Effect, Now, Say};
+use crate::agent::Agents;
 use crate::present::accident::Timing;
 use crate::present::{Ask, text};
 use crate::relay::DeviceId;
@@ -34,7 +35,7 @@ const TOO_LONG: &str = "That was too long, so I sent none of it.";
 /// The user's settings.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Listening {
-    /// It wakes us as "Claude" does.
+    /// A wake word besides the agents' names.
     pub name: Option<String>,
     /// With no more of the wearer's words for this long, the sentence is over.
     pub pause: Duration,
@@ -141,10 +142,12 @@ impl OpenMicrophone {
         true
     }
 
-    fn take(&mut self, piece: &Piece, listening: &Listening, now: Instant) -> News {
+    fn take(&mut self, piece: &Piece, listening: &Listening, agents: Agents, now: Instant) -> News {
         let follows = |end: Duration, gap: Duration| piece.end > end && piece.start.saturating_sub(end) <= gap;
         let is_greeted = piece.is_wearer && self.greeted.take().is_some_and(|end| follows(end, LONGEST_GAP));
-        let woken = words::after_wake_phrase(&piece.text, listening.name.as_deref(), is_greeted);
+        let names: Vec<_> =
+            listening.name.as_deref().into_iter().chain(agents.short_names().map(|name| name as &str)).collect();
+        let woken = words::after_wake_phrase(&piece.text, &names, is_greeted);
         let gap = if self.words().is_some() { LONGEST_GAP } else { ARMED };
         if !piece.is_wearer {
             if let Some(sentence) = &mut self.sentence {
@@ -192,12 +195,14 @@ impl Talker {
     fn keeps_to_itself(&self, sentence: &Sentence) -> bool {
         let asked = self.asked();
         let names_option = asked.is_some_and(|(asking, prompt)| match &prompt.ask {
-            Ask::Questions(questions) => words::choices(&sentence.words, &questions[asking.choices.len()]).is_some(),
+            Ask::Questions(questions) => {
+                words::choices(&sentence.words, &questions[asking.choices.len()], self.agents).is_some()
+            }
             _ => false,
         });
-        let is_unclear = sentence.is_early || words::may_be_misheard(&sentence.words);
+        let is_unclear = sentence.is_early || words::may_be_misheard(&sentence.words, self.agents);
         let said = self.last_said.as_ref().filter(|it| Timing::SPEECH.is_answer(it.input(sentence.began, is_unclear)));
-        match words::intent(&sentence.words) {
+        match words::intent(&sentence.words, self.agents) {
             _ if names_option => said.is_none(),
             Intent::Status | Intent::Sessions => true,
             Intent::Repeat => !self.prompts.is_empty(),
@@ -227,7 +232,7 @@ impl Conversations {
                 talker.ask_again();
             }
         }
-        let news = pieces.iter().map(|piece| talker.listener.take(piece, how, now.instant)).max();
+        let news = pieces.iter().map(|piece| talker.listener.take(piece, how, talker.agents, now.instant)).max();
         match (news, talker.listener.words()) {
             (_, Some(sentence)) if sentence.words.chars().count() > LONGEST_SENTENCE => {
                 talker.listener.sentence = None;

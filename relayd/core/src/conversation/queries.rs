@@ -15,7 +15,6 @@ const MOST_OPEN: usize = 16;
 const LONGEST_TURN: Duration = Duration::from_secs(2 * 3600);
 /// No reply is longer, so no more is kept.
 const LONGEST_KEPT: usize = 16 << 10;
-const NO_SESSION: &str = "No Claude Code session is running.";
 
 impl Conversations {
     pub(super) fn on_query(
@@ -28,9 +27,9 @@ impl Conversations {
         now: Now,
     ) {
         let (id, abilities) = (format!("q{}", self.next_number()), self.abilities(line).unwrap_or(Abilities::BRIEF));
-        let (intent, talker) = (words::intent(&text), self.talker(device));
+        let (intent, talker) = (words::intent(&text, self.agents), self.talker(device));
         let own_reply = match (&intent, talker.addressed()) {
-            (_, None) => Some(NO_SESSION.into()),
+            (_, None) => Some(format!("No {} session is running.", talker.agents.any_product())),
             (Intent::Status, Some(session)) => Some(status(talker, session)),
             (Intent::Sessions, _) => Some(list(talker.sessions.iter())),
             (Intent::SwitchTo(name), _) => switch(talker, name),
@@ -43,6 +42,7 @@ impl Conversations {
             id: id.clone(),
             asker: Some((line, turn)),
             session: session.id.clone(),
+            agent: session.description.agent,
             text,
             stage: Stage::AwaitingPhoto,
             since: now.instant,
@@ -119,9 +119,9 @@ impl Conversations {
             self.talkers.iter().flat_map(|(device, talker)| talker.queries.iter().map(move |query| (device, query)));
         let overdue: Vec<_> = all
             .filter(|(_, it)| self.deadline(it) <= now.instant)
-            .map(|(device, it)| (device.clone(), it.id.clone()))
+            .map(|(device, it)| (device.clone(), it.id.clone(), it.agent.short))
             .collect();
-        for (device, id) in overdue {
+        for (device, id, agent) in overdue {
             match self
                 .talker(&device)
                 .queries
@@ -130,10 +130,10 @@ impl Conversations {
                 .and_then(|query| query.asker.take())
             {
                 Some((line, turn)) => {
-                    self.remark(line, &turn, "Claude is still working. I will tell you when it is done.");
+                    self.remark(line, &turn, format!("{agent} is still working. I will tell you when it is done."));
                     self.rest(line, &device);
                 }
-                None => self.end_query(&device, &id, "Claude has not finished after two hours.", now),
+                None => self.end_query(&device, &id, &format!("{agent} has not finished after two hours."), now),
             }
         }
     }

@@ -6,11 +6,13 @@ use std::time::Instant;
 use super::echo::Echoes;
 use super::overhearing::OpenMicrophone;
 use super::{ChannelId, Ticket, words};
+use crate::agent::{AgentNames, Agents};
 use crate::present::accident::Input;
 use crate::relay::{Prompt, PromptId, SessionId, SessionView};
 
 #[derive(Default)]
 pub struct Talker {
+    pub agents: Agents,
     pub name: String,
     /// Whether it has a link to the relay, and whether the relay counts it as there.
     pub is_joined: bool,
@@ -79,6 +81,7 @@ pub struct Query {
     /// The line and turn that wait for the reply. Without them it becomes a push.
     pub asker: Option<(ChannelId, String)>,
     pub session: SessionId,
+    pub agent: &'static AgentNames,
     pub text: String,
     pub stage: Stage,
     pub since: Instant,
@@ -108,6 +111,10 @@ pub struct Turn {
 }
 
 impl Talker {
+    pub fn new(agents: Agents) -> Self {
+        Self { agents, echoes: Echoes::new(agents), ..Self::default() }
+    }
+
     pub fn session(&self, id: &SessionId) -> Option<&SessionView> {
         self.sessions.iter().find(|session| session.id == *id)
     }
@@ -120,8 +127,9 @@ impl Talker {
     /// By its place in the list, its title or its folder: the closest kind of match that there is.
     pub fn sessions_named(&self, name: &str) -> Vec<&SessionView> {
         type Matcher<'a> = &'a dyn Fn(usize, &SessionView) -> bool;
-        let names =
-            |it: &SessionView| [&it.description.title, &it.description.project].map(|name| words::normalise(name));
+        let names = |it: &SessionView| {
+            [&it.description.title, &it.description.project].map(|name| words::unaddressed(name, self.agents))
+        };
         let kinds: [Matcher; 4] = [
             &|_, it| names(it)[0] == name,
             &|index, _| words::number(name) == Some(index + 1),

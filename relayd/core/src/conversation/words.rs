@@ -1,5 +1,6 @@
 //! What a wearer's words mean. Only a whole utterance counts: "don't allow it" is no allow.
 
+use crate::agent::Agents;
 use crate::present::spoken::CLIPPED;
 use crate::present::{Choice, Question};
 
@@ -25,7 +26,8 @@ const MORE_THAN_ONCE: [&str; 8] = [
     "always allow",
     "allow always",
 ];
-const ADDRESSES: [&str; 4] = ["hey claude ", "claude ", "hey hermes ", "hermes "];
+/// Wearers of Hermes glasses are used to addressing them by this name.
+const DEVICE_NAME: &str = "hermes";
 /// They may come before a wake phrase.
 const FILLERS: [&str; 6] = ["hey", "ok", "okay", "oh", "so", "um"];
 const WANTS_PHOTO: [&str; 6] =
@@ -58,18 +60,25 @@ pub enum Intent {
     },
 }
 
-/// Lower case, without punctuation or a leading "hey Claude". Digits, symbols and other scripts stay.
+/// Lower case, without punctuation. Digits, symbols and other scripts stay.
 pub fn normalise(text: &str) -> String {
     let bare = text
         .to_lowercase()
         .replace(['\'', '’'], "")
         .replace(|c: char| c.is_ascii_punctuation() || "…—–“”。！".contains(c), " ");
-    let bare = bare.split_whitespace().collect::<Vec<_>>().join(" ");
-    ADDRESSES.iter().find_map(|address| bare.strip_prefix(address)).unwrap_or(&bare).to_owned()
+    bare.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-pub fn intent(text: &str) -> Intent {
-    match &*normalise(text) {
+/// As [`normalise`], and without a leading "hey NAME" or "NAME".
+pub fn unaddressed(text: &str, agents: Agents) -> String {
+    let words = normalise(text);
+    let from_name = words.strip_prefix("hey ").unwrap_or(&words);
+    let after = |name| from_name.strip_prefix(&normalise(name))?.strip_prefix(' ');
+    agents.short_names().chain([DEVICE_NAME]).find_map(after).unwrap_or(&words).to_owned()
+}
+
+pub fn intent(text: &str, agents: Agents) -> Intent {
+    match &*unaddressed(text, agents) {
         words if YES.contains(&words) => Intent::Yes,
         words if NO.contains(&words) => Intent::No,
         words if MORE_THAN_ONCE.contains(&words) => Intent::MoreThanOnce,
@@ -91,10 +100,10 @@ pub fn intent(text: &str) -> Intent {
 
 /// Whether it is a yes that a recogniser may report when nobody meant one. "Yes?" is a question, and a clipped
 /// "do it" is the end of "don't do it".
-pub fn may_be_misheard(text: &str) -> bool {
-    let words = normalise(text);
+pub fn may_be_misheard(text: &str, agents: Agents) -> bool {
+    let words = unaddressed(text, agents);
     let may_end_refusal = text.starts_with(CLIPPED) && !words.starts_with("yes");
-    intent(text) == Intent::Yes && (MURMURS.contains(&&*words) || text.contains(['?', '？']) || may_end_refusal)
+    intent(text, agents) == Intent::Yes && (MURMURS.contains(&&*words) || text.contains(['?', '？']) || may_end_refusal)
 }
 
 /// "2", "two" or "the second one".
@@ -105,8 +114,8 @@ pub fn number(words: &str) -> Option<usize> {
 }
 
 /// The one option that `text` names. A bare number is a label if any label is a number.
-fn option<'a>(text: &str, options: &'a [Choice]) -> Option<&'a Choice> {
-    let bare = |text: &str| normalise(text).trim_end_matches(" recommended").to_owned();
+fn option<'a>(text: &str, options: &'a [Choice], agents: Agents) -> Option<&'a Choice> {
+    let bare = |text: &str| unaddressed(text, agents).trim_end_matches(" recommended").to_owned();
     let words = Some(bare(text)).filter(|words| !words.is_empty())?;
     let is_numeric = options.iter().any(|option| bare(&option.label).parse::<usize>().is_ok());
     let count = NUMBERS.iter().find(|[_, count, _]| *count == words).map_or(&*words, |[digit, ..]| *digit);
@@ -122,8 +131,8 @@ fn option<'a>(text: &str, options: &'a [Choice]) -> Option<&'a Choice> {
 }
 
 /// The options that `text` names by label or number, or the free text after "answer".
-pub fn choices(text: &str, question: &Question) -> Option<Vec<String>> {
-    let pick = |words: &str| option(words, &question.options);
+pub fn choices(text: &str, question: &Question, agents: Agents) -> Option<Vec<String>> {
+    let pick = |words: &str| option(words, &question.options, agents);
     // Labels such as "C" and "C++" sound the same once their punctuation has gone.
     let exactly = question.options.iter().find(|option| option.label.eq_ignore_ascii_case(text.trim()));
     let several =
@@ -145,15 +154,15 @@ pub fn choices(text: &str, question: &Question) -> Option<Vec<String>> {
     named.map(labels).or(free)
 }
 
-/// A word as it is compared: "Claude," is "claude", and "Claude's" is not.
+/// A word as it is compared: "Name," is "name", and "Name's" is not.
 fn bare(word: &str) -> String {
     word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()
 }
 
-/// What follows the last "Hey Claude" that opens a sentence. `is_greeted`: the "hey" came just before `text`.
+/// What follows the last "Hey NAME" that opens a sentence. `is_greeted`: the "hey" came just before `text`.
 ///
-/// The name alone wakes nothing, as people also talk about Claude.
-pub fn after_wake_phrase<'a>(text: &'a str, name: Option<&str>, is_greeted: bool) -> Option<&'a str> {
+/// The name alone wakes nothing, as people also talk about their agent.
+pub fn after_wake_phrase<'a>(text: &'a str, names: &[&str], is_greeted: bool) -> Option<&'a str> {
     let words: Vec<_> = text.split_inclusive(|c: char| c.is_whitespace() || c == ',').collect();
     let after_name = |from: usize, name: &str| {
         let mut rest = words.iter().zip(1..).skip(from).filter(|(word, _)| !bare(word).is_empty());
@@ -162,7 +171,7 @@ pub fn after_wake_phrase<'a>(text: &'a str, name: Option<&str>, is_greeted: bool
     let (mut woken, mut is_opening, mut is_greeted) = (None, true, is_greeted);
     for (index, word) in words.iter().enumerate().filter(|(_, word)| !bare(word).is_empty()) {
         if is_greeted {
-            woken = name.into_iter().chain(["claude"]).find_map(|name| after_name(index, name)).or(woken);
+            woken = names.iter().find_map(|name| after_name(index, name)).or(woken);
         }
         is_greeted = is_opening && bare(word) == "hey";
         is_opening = is_opening && FILLERS.contains(&&*bare(word)) || word.trim_end().ends_with(['.', '?', '!']);
@@ -173,5 +182,5 @@ pub fn after_wake_phrase<'a>(text: &'a str, name: Option<&str>, is_greeted: bool
 
 /// Whether its last sentence is a lone "hey", whose name may come with the next piece.
 pub fn ends_in_greeting(text: &str) -> bool {
-    after_wake_phrase(&format!("{text} claude"), None, false) == Some("")
+    after_wake_phrase(&format!("{text} name"), &["name"], false) == Some("")
 }

@@ -120,6 +120,7 @@ impl FilePath {
 pub enum Grant {
     Rule(String, Lasting),
     Folder(String, Lasting),
+    /// A mode in which edits need no prompt. The agent words it as what the user would do, such as "edit freely".
     Mode(String, Lasting),
 }
 

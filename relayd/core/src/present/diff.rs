@@ -38,7 +38,7 @@ impl<'a> Change<'a> {
     pub fn flags(self) -> impl Iterator<Item = &'static str> {
         let joins = match self {
             Self::Part { old, new } if old.ends_with('\n') && lacks_final_break(new) => Some("joins the next line"),
-            // Claude Code then deletes a line break that follows the text, too.
+            // An agent may then delete a line break that follows the text, too.
             Self::Part { old, new: "" } if lacks_final_break(old) => Some("may join the next line"),
             _ => None,
         };

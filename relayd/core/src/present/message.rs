@@ -1,24 +1,36 @@
 //! Free text for the wearer, from a script or from the agent.
 
 use super::text;
+use crate::agent::Agents;
 
 /// Hermes Glasses clients display no more.
 pub const LONGEST: usize = 500;
-const SIGNATURE: &str = "Claude says: ";
-pub const LONGEST_FROM_AGENT: usize = LONGEST - SIGNATURE.len();
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     User,
-    Agent,
+    /// With the name that signs its words.
+    Agent(&'static str),
+}
+
+impl Author {
+    fn signature(self) -> String {
+        if let Self::Agent(name) = self { format!("{name} says: ") } else { String::new() }
+    }
+
+    /// In characters.
+    pub fn longest_text(self) -> usize {
+        LONGEST - self.signature().chars().count()
+    }
 }
 
 /// Safe to show. The agent's words are signed and on one line, so that no part can pass for a prompt or for ours.
 pub fn compose(words: &str, author: Author) -> Result<String, String> {
     let words = words.trim_start_matches('\u{feff}').trim();
-    let (signature, words, limit) = match author {
-        Author::User => ("", words.to_owned(), LONGEST),
-        Author::Agent => (SIGNATURE, words.split_whitespace().collect::<Vec<_>>().join(" "), LONGEST_FROM_AGENT),
+    let (signature, limit) = (author.signature(), author.longest_text());
+    let words = match author {
+        Author::User => words.to_owned(),
+        Author::Agent(_) => words.split_whitespace().collect::<Vec<_>>().join(" "),
     };
     let safe = text::prose(&words);
     match safe.chars().count() {
@@ -28,6 +40,6 @@ pub fn compose(words: &str, author: Author) -> Result<String, String> {
     }
 }
 
-pub fn is_from_agent(text: &str) -> bool {
-    text.starts_with(SIGNATURE)
+pub fn is_signed(text: &str, agents: Agents) -> bool {
+    agents.short_names().any(|name| text.starts_with(&Author::Agent(name).signature()))
 }

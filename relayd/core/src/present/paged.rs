@@ -79,13 +79,16 @@ fn too_long(request: Request, screen: Screen) -> Presentation {
         }
         _ => Always::NotOffered,
     };
-    let verdict = match always {
-        _ if matches!(request.ask, Ask::Form(_)) => "Fill in on the phone",
-        Always::NotOffered => "Prompt too long: answer in the terminal",
-        _ => "Edit too long: use the terminal, or hold to accept all edits",
+    let mode = request.ask.grants().iter().find(|grant| grant.is_mode());
+    let verdict = match (mode, &always) {
+        _ if matches!(request.ask, Ask::Form(_)) => "Fill in on the phone".into(),
+        (Some(Grant::Mode(words, _)), Always::OnOwnPages(_)) => {
+            format!("Edit too long: use the terminal, or hold to {words}")
+        }
+        _ => "Prompt too long: answer in the terminal".into(),
     };
     Presentation {
-        pages: vec![screen.glimpse(verdict, &format!("{tool} {summary}"))],
+        pages: vec![screen.glimpse(&verdict, &format!("{tool} {summary}"))],
         always,
         ..Presentation::default()
     }

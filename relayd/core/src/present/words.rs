@@ -138,10 +138,8 @@ pub fn question_of(form: &Form) -> String {
 /// What "always" would add. Not yet safe to show.
 pub fn grant(grant: &Grant) -> String {
     let (what, lasting) = match grant {
-        Grant::Rule(rule, lasting) => (rule.clone(), lasting),
+        Grant::Rule(words, lasting) | Grant::Mode(words, lasting) => (words.clone(), lasting),
         Grant::Folder(folder, lasting) => (format!("access to {folder}"), lasting),
-        Grant::Mode(mode, lasting) if mode == "acceptEdits" => ("accept all edits".into(), lasting),
-        Grant::Mode(mode, lasting) => (format!("{mode} mode"), lasting),
     };
     match lasting {
         Lasting::Session => what + " this session",

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Decision, Prompt};
+use crate::agent::AgentNames;
 use crate::present::{Always, Ask, Question, text};
 
 #[derive(Clone, Debug)]
@@ -28,7 +29,7 @@ impl Answer {
 }
 
 /// `Ok(None)` leaves it to the terminal. An error says why nothing was decided.
-pub fn decision(prompt: &Prompt, answer: Answer) -> Result<Option<Decision>, String> {
+pub fn decision(prompt: &Prompt, agent: &AgentNames, answer: Answer) -> Result<Option<Decision>, String> {
     let presented = prompt.when_scrolled();
     Ok(Some(match (answer, &prompt.ask) {
         (Answer::Pass, _) => return Ok(None),
@@ -37,7 +38,7 @@ pub fn decision(prompt: &Prompt, answer: Answer) -> Result<Option<Decision>, Str
         }
         _ if !presented.may_allow => return Err("It is too long to show, so allow it in the terminal.".into()),
         (Answer::Always, _) if presented.always == Always::BesideCall => Decision::Always,
-        (Answer::Always, _) => return Err("Claude Code does not offer \"always\" for this prompt.".into()),
+        (Answer::Always, _) => return Err(format!("{} does not offer \"always\" for this prompt.", agent.product)),
         (Answer::Allow { .. }, Ask::Permission { .. }) => Decision::Allow,
         (Answer::Allow { answers, .. }, Ask::Questions(questions)) => Decision::Answers(match_up(answers, questions)?),
         (Answer::Allow { values, .. }, Ask::Form(form)) => Decision::Values(form.check(values.into_iter().collect())?),

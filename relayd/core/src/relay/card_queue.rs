@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::card_steps::{self, Move, Step};
-use super::session::Notice;
+use super::session::{Notice, Session};
 use super::{Button, Card, Decision, PagedDevice, Prompt, PromptId, SessionId, Update};
 use crate::present::accident::Input;
 
@@ -18,7 +18,7 @@ pub const WAITING_FOR_QUIET: &str = "Sending… A tap now cancels.";
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     Prompt(&'a Prompt),
-    Notice(&'a SessionId, &'a Notice),
+    Notice(&'a Session, &'a Notice),
 }
 
 impl Subject<'_> {
@@ -237,7 +237,9 @@ impl CardQueue {
     fn open(&self, subject: Subject) -> Front {
         let (session, steps) = match subject {
             Subject::Prompt(prompt) => (&prompt.session, card_steps::for_prompt(prompt, self.device.screen)),
-            Subject::Notice(session, notice) => (session, card_steps::for_notice(&notice.about, self.device.screen)),
+            Subject::Notice(session, notice) => {
+                (&session.id, card_steps::for_notice(session.description.agent, &notice.about, self.device.screen))
+            }
         };
         let (subject, session) = (subject.id().clone(), session.clone());
         Front {

@@ -3,6 +3,7 @@
 //! The only way to a card that allows is through all the cards before it.
 
 use super::{Decision, Prompt};
+use crate::agent::AgentNames;
 use crate::present::pages::Screen;
 use crate::present::{Always, Ask, Capabilities, Grant, Presentation, Request, present};
 
@@ -49,8 +50,8 @@ pub fn for_prompt(prompt: &Prompt, screen: Screen) -> Vec<Step> {
     }
 }
 
-pub fn for_notice(about: &str, screen: Screen) -> Vec<Step> {
-    let text = screen.glimpse("Claude needs the terminal", about);
+pub fn for_notice(agent: &AgentNames, about: &str, screen: Screen) -> Vec<Step> {
+    let text = screen.glimpse(&format!("{} needs the terminal", agent.short), about);
     vec![Step::new(text, Move::Dismiss, Move::Dismiss)]
 }
 

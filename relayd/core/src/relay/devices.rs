@@ -85,7 +85,8 @@ impl Relay {
             self.withdraw(|held| held.prompt.id == id, now);
             return Err(CLOSED.into());
         }
-        match answer::decision(&held.prompt, answer)? {
+        let agent = self.sessions.get(session).ok_or(CLOSED)?.description.agent;
+        match answer::decision(&held.prompt, agent, answer)? {
             Some(decision) => self.decide(&id, decision, device, now),
             None => self.release(|held| held.prompt.id == id, now),
         }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Answer, Entry, Name, Notification, Numbered, Problem, Pushing, Source, Turn};
+use crate::agent::AgentNames;
 use crate::present::accident::Timing;
 use crate::present::pages::Screen;
 use crate::present::{Ask, Capabilities, Presentation, Request, present};
@@ -65,7 +66,7 @@ impl Prompt {
     pub fn asked_by(&self, sessions: &[SessionView]) -> String {
         let host = self.host.as_ref().map(|host| format!("{host}: ")).unwrap_or_default();
         let Some(session) = sessions.iter().find(|it| it.id == self.session).map(|it| &it.description) else {
-            return host + "Claude";
+            return host + "A session";
         };
         let title = session.title.strip_prefix(&host).unwrap_or(&session.title);
         let is_shared = sessions.iter().filter(|it| it.description.project == session.project).count() > 1;
@@ -153,14 +154,22 @@ pub enum SessionEvent {
     Hidden,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Description {
+    pub agent: &'static AgentNames,
     pub title: String,
     /// The name of its folder.
     pub project: String,
     /// The other machine that it runs on, safe to show.
     pub host: Option<Rc<str>>,
     pub takes_follow_ups: bool,
+}
+
+impl Description {
+    /// A session on this machine that takes no follow-ups.
+    pub fn new(agent: &'static AgentNames, title: &str, project: &str) -> Self {
+        Self { agent, title: title.into(), project: project.into(), host: None, takes_follow_ups: false }
+    }
 }
 
 /// Proof that something waits no more.

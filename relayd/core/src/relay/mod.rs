@@ -23,7 +23,7 @@ mod sessions;
 mod source;
 mod story;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -130,7 +130,7 @@ impl Relay {
 
     fn refresh_cards(&mut self, now: Instant) {
         let prompts = self.held.iter().map(|held| Subject::Prompt(&held.prompt));
-        let mut notices: Vec<_> = self.sessions.values().filter_map(|it| Some((&it.id, it.notices.first()?))).collect();
+        let mut notices: Vec<_> = self.sessions.values().filter_map(|it| Some((it, it.notices.first()?))).collect();
         notices.sort_by_key(|(_, notice)| notice.since);
         let notices = notices.iter().map(|(session, notice)| Subject::Notice(session, notice));
         self.audience.refresh(prompts.chain(notices), now, &mut self.effects);

@@ -1,10 +1,13 @@
 //! What an alert says. Every string here is safe to show.
 
+use std::fmt;
+
 use jiff::SignedDuration;
 
 use super::alerts::Ending;
 use super::session::{Notice, Session};
 use super::{ProblemKind, Prompt};
+use crate::agent::AgentNames;
 use crate::present::{Capabilities, Presentation, present};
 
 const MOST_LISTED: usize = 3;
@@ -19,11 +22,27 @@ pub enum Kind {
     Test,
 }
 
+/// All of a notification that a third party may read. Its parts are static, so it can hold nothing of a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Gist {
+    Plain(&'static str),
+    /// The words follow the name of the agent's product.
+    OfAgent(&'static AgentNames, &'static str),
+}
+
+impl fmt::Display for Gist {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Plain(words) => write!(formatter, "{words}"),
+            Self::OfAgent(agent, words) => write!(formatter, "{} {words}", agent.product),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notification {
     pub kind: Kind,
-    /// All that a third party may read. Being static, it can hold nothing of a session.
-    pub gist: &'static str,
+    pub gist: Gist,
     pub title: String,
     pub body: String,
     pub session: Option<String>,
@@ -36,30 +55,36 @@ impl Notification {
     pub fn test() -> Self {
         const GIST: &str = "Clairvoyant can alert you here";
         let (title, body) = (GIST.into(), "This is a test.".into());
-        Self { kind: Kind::Test, gist: GIST, title, body, session: None, prompt: None, is_whole: false }
+        Self { kind: Kind::Test, gist: Gist::Plain(GIST), title, body, session: None, prompt: None, is_whole: false }
     }
 
     /// For what waits in the outbox.
     pub fn message(is_reminder: bool, text: Option<&str>) -> Self {
         let (title, gist) =
             if is_reminder { ("Reminder", "A reminder is due") } else { ("Message", "A message waits") };
-        Self { kind: Kind::Message, gist, title: title.into(), body: text.unwrap_or(gist).into(), ..Self::test() }
+        Self {
+            kind: Kind::Message,
+            gist: Gist::Plain(gist),
+            title: title.into(),
+            body: text.unwrap_or(gist).into(),
+            ..Self::test()
+        }
     }
 
     pub fn problem(kind: ProblemKind) -> Self {
         let (gist, title) = (kind.gist(), "Clairvoyant needs a fix".into());
-        Self { kind: Kind::Problem, gist, title, body: gist.into(), ..Self::test() }
+        Self { kind: Kind::Problem, gist: Gist::Plain(gist), title, body: gist.into(), ..Self::test() }
     }
 
     /// With nothing of a session in it.
     pub fn gist_only(self) -> Self {
-        Self { kind: self.kind, gist: self.gist, title: self.gist.into(), body: String::new(), ..Self::test() }
+        Self { kind: self.kind, gist: self.gist, title: self.gist.to_string(), body: String::new(), ..Self::test() }
     }
 
     fn waiting(session: &Session, wants: &str, body: String) -> Self {
         Self {
             kind: Kind::Waiting,
-            gist: "Claude Code needs you",
+            gist: Gist::OfAgent(session.description.agent, "needs you"),
             title: format!("{} {wants}", session.name),
             body,
             session: Some(session.id.to_string()),
@@ -83,8 +108,8 @@ pub fn of_notice(session: &Session, notice: &Notice) -> Notification {
 /// A failure leads.
 pub fn of_endings(endings: &[(&Session, Ending)]) -> Option<Notification> {
     let describe = |&(session, Ending { took, failed, .. }): &(&Session, Ending)| {
-        let (gist, verb) =
-            if failed { ("Claude Code has failed", "failed") } else { ("Claude Code is done", "is done") };
+        let (words, verb) = if failed { ("has failed", "failed") } else { ("is done", "is done") };
+        let gist = Gist::OfAgent(session.description.agent, words);
         let minutes = SignedDuration::from_mins((took.as_secs() / 60) as i64);
         let body = format!("{} after {minutes:#}", if failed { "Stopped by an error" } else { "Finished" });
         Notification { kind: Kind::Ended, gist, ..Notification::waiting(session, verb, body) }

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::alerts::Ending;
 use super::journal::Journal;
 use super::{Asker, Description, Name, SessionId, Sign, State, Status};
+use crate::agent::AgentNames;
 
 /// How long a session may take to draw or remove a dialog after our hook ends.
 const REDRAW: Duration = Duration::from_millis(1500);
@@ -55,10 +56,10 @@ impl Asker {
 }
 
 impl Session {
-    pub fn new(id: SessionId, now: Instant) -> Self {
+    pub fn new(id: SessionId, agent: &'static AgentNames, now: Instant) -> Self {
         Self {
             id,
-            description: Description::default(),
+            description: Description::new(agent, "", ""),
             name: Name::default(),
             journal: Journal::default(),
             working: false,

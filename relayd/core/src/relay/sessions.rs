@@ -28,17 +28,19 @@ impl Relay {
     }
 
     pub(super) fn on_session(&mut self, id: SessionId, event: SessionEvent, now: Instant) {
-        if matches!(event, SessionEvent::Described(_)) && !self.sessions.contains_key(&id) {
-            self.sessions.insert(id.clone(), Session::new(id.clone(), now));
+        if let SessionEvent::Described(description) = &event
+            && !self.sessions.contains_key(&id)
+        {
+            self.sessions.insert(id.clone(), Session::new(id.clone(), description.agent, now));
             self.order.push(id.clone());
         }
         let Some(session) = self.sessions.get_mut(&id) else { return };
         match event {
-            SessionEvent::Described(Description { title, project, host, takes_follow_ups }) => {
-                let safe = |name: &str| text::clipped(if name.is_empty() { "Claude" } else { name }, LONGEST_TITLE);
+            SessionEvent::Described(Description { agent, title, project, host, takes_follow_ups }) => {
+                let safe = |name: &str| text::clipped(if name.is_empty() { agent.short } else { name }, LONGEST_TITLE);
                 // In the title too, for devices that show nothing else.
                 let title = host.as_ref().map_or_else(|| safe(&title), |host| format!("{host}: {}", safe(&title)));
-                let description = Description { title, project: safe(&project), host, takes_follow_ups };
+                let description = Description { agent, title, project: safe(&project), host, takes_follow_ups };
                 if description != session.description {
                     let new_title = Some(description.title.clone()).filter(|title| *title != session.name.title);
                     session.description = description;

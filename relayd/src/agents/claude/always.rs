@@ -77,7 +77,7 @@ pub fn offer(
                 return None;
             }
             Suggestion::SetMode { mode, destination } if mode == "acceptEdits" => {
-                offer.grants.push(Grant::Mode(mode, destination.into()));
+                offer.grants.push(Grant::Mode("accept all edits".into(), destination.into()));
             }
             Suggestion::SetMode { .. } => return None,
         }

@@ -9,6 +9,7 @@ use smol::channel::{self, Receiver, Sender};
 use smol::{Timer, future};
 
 use super::socket::{End, Speakerbox};
+use crate::agents;
 use crate::devices::Hub;
 use crate::voice::opus::Recognition;
 use crate::voice::{Fault, Voice};
@@ -121,7 +122,7 @@ impl<H: Hub> Speakerbox<H> {
             match self.step(&mut recognised).await? {
                 None => continue,
                 Some(Ok(None)) if was_held && self.queue.is_empty() => {
-                    self.alert("Claude", "I heard no words.", "confused").await?;
+                    self.alert(agents::names().unspecified(), "I heard no words.", "confused").await?;
                 }
                 Some(Ok(None)) => {}
                 Some(Ok(Some(speech))) => {

@@ -10,6 +10,7 @@ use smol::{Timer, future};
 use super::LARGEST_MESSAGE;
 use super::framing::Framing;
 use super::microphone::Microphone;
+use crate::agents;
 use crate::devices::channel::Channel;
 use crate::devices::{Hub, admit};
 use crate::host::clock::within;
@@ -184,7 +185,7 @@ impl<H: Hub> Speakerbox<H> {
                 self.queue.push_back(say);
             }
             Say::Idle => self.is_waiting = false,
-            Say::Show { text, .. } => self.alert("Claude", &text, "neutral").await?,
+            Say::Show { text, .. } => self.alert(agents::names().unspecified(), &text, "neutral").await?,
             _ => {}
         }
         Ok(())

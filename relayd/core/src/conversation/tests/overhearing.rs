@@ -82,7 +82,7 @@ fn the_wake_phrase_opens_a_sentence() {
         ("I just say hey Claude, yes", None),
         ("", None),
     ] {
-        assert_eq!(after_wake_phrase(text, Some("mr ünï"), false), expected, "{text}");
+        assert_eq!(after_wake_phrase(text, &["mr ünï", "Claude"], false), expected, "{text}");
     }
 }
 

@@ -1,5 +1,6 @@
 use crate::conversation::words::{Intent, choices, intent};
 use crate::present::{Choice, Question};
+use crate::relay::tests::samples::AGENTS;
 
 #[test]
 fn only_a_whole_utterance_is_a_verdict_or_a_command() {
@@ -30,7 +31,7 @@ fn only_a_whole_utterance_is_a_verdict_or_a_command() {
         ),
     ];
     for (expected, utterances) in table {
-        utterances.iter().for_each(|words| assert_eq!(intent(words), expected, "{words}"));
+        utterances.iter().for_each(|words| assert_eq!(intent(words, AGENTS), expected, "{words}"));
     }
 }
 
@@ -61,6 +62,6 @@ fn an_option_is_picked_by_name_or_number_and_never_by_a_guess() {
         let options =
             labels.map(|label| Choice { label: label.into(), description: String::new(), preview: None }).into();
         let question = Question { text: String::new(), header: String::new(), multiple, options };
-        assert_eq!(choices(words, &question).unwrap_or_default().join("|"), expected, "{words}");
+        assert_eq!(choices(words, &question, AGENTS).unwrap_or_default().join("|"), expected, "{words}");
     }
 }

@@ -7,6 +7,7 @@ use crate::conversation::outbox::{Item, ItemKind};
 use crate::conversation::*;
 use crate::present::spoken::{Medium, Room};
 use crate::present::{Action, Ask, Choice, Grant, Lasting, Question, ToolCall};
+use crate::relay::tests::samples::{AGENTS, description};
 use crate::relay::{self, Decision, Delivery, DeviceEvent, Dialog, Entry, LinkId, Prompt, Relay, SessionEvent, Update};
 
 pub const DEVICES: [&str; 2] = ["d0", "d1"];
@@ -64,7 +65,8 @@ pub struct World {
 
 impl World {
     pub fn new() -> Self {
-        let (conversations, relay, wires, wearers, links, updates) = Default::default();
+        let conversations = Conversations::new(AGENTS);
+        let (relay, wires, wearers, links, updates) = Default::default();
         let (open_prompts, decisions, follow_ups, disk, written, said) = Default::default();
         let now = Now { instant: Instant::now(), time: jiff::Timestamp::constant(1_800_000_000, 0) };
         #[rustfmt::skip]
@@ -78,7 +80,7 @@ impl World {
     }
 
     pub fn start(&mut self, name: &str) {
-        let description = relay::Description { title: name.into(), project: name.into(), ..Default::default() };
+        let description = description(name, name);
         self.session(name, SessionEvent::Described(description));
     }
 

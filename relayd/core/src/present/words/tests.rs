@@ -66,8 +66,8 @@ fn a_grant_says_how_far_it_reaches() {
     for (given, expected) in [
         (Grant::Rule("Bash(ls *)".into(), Lasting::Project), "Bash(ls *)"),
         (Grant::Folder("/etc".into(), Lasting::Everywhere), "access to /etc in every project"),
-        (Grant::Mode("acceptEdits".into(), Lasting::Session), "accept all edits this session"),
-        (Grant::Mode("bypassPermissions".into(), Lasting::Session), "bypassPermissions mode this session"),
+        (Grant::Mode("accept all edits".into(), Lasting::Session), "accept all edits this session"),
+        (Grant::Mode("edit freely".into(), Lasting::Everywhere), "edit freely in every project"),
     ] {
         assert_eq!(grant(&given), expected);
     }

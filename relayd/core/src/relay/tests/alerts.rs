@@ -159,14 +159,14 @@ fn only_a_long_turn_rings_and_a_failure_leads() {
     assert_stays_silent(&mut world);
     work(&mut world, "s", 130, Turn::Done);
     let rung = assert_rings_after(&mut world, seconds(5));
-    assert_eq!((rung.gist, &*rung.body), ("Claude Code is done", "Finished after 2m"));
+    assert_eq!((&*rung.gist.to_string(), &*rung.body), ("Claude Code is done", "Finished after 2m"));
 
     world.start("t");
     world.session("t", SessionEvent::Turn(Turn::Began));
     work(&mut world, "s", 60, Turn::Done);
     world.session("t", SessionEvent::Turn(Turn::Failed));
     let rung = assert_rings_after(&mut world, seconds(5));
-    assert_eq!((rung.gist, &*rung.title), ("Claude Code has failed", "2 turns have ended"));
+    assert_eq!((&*rung.gist.to_string(), &*rung.title), ("Claude Code has failed", "2 turns have ended"));
     assert_stays_silent(&mut world);
 }
 

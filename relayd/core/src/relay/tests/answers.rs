@@ -1,9 +1,12 @@
 //! What the answer of a device that shows prompts whole decides.
 
-use super::samples::{prompt, question, run, strings};
+use super::samples::{AGENTS, prompt, question, run, strings};
 use crate::present::{Ask, Grant, Lasting};
-use crate::relay::answer::decision;
-use crate::relay::{Answer, Decision, Prompt};
+use crate::relay::{Answer, Decision, Prompt, answer};
+
+fn decision(prompt: &Prompt, answer: Answer) -> Result<Option<Decision>, String> {
+    answer::decision(prompt, AGENTS.0[0], answer)
+}
 
 fn allow(mode: Option<&str>) -> Answer {
     Answer::Allow { answers: Vec::new(), mode: mode.map(Into::into), values: Vec::new() }

@@ -168,7 +168,7 @@ fn write(path: &str, content: &str) -> Prompt {
     let file = FilePath { given: path.into(), in_project: Some(path.into()) };
     let action = Action::Write { file, content: content.into(), replaces: Some(false) };
     let call = ToolCall { tool: "Write".into(), action, arguments: Vec::new(), reason: None, warning: None };
-    prompt(Ask::Permission { call, always: vec![Grant::Mode("acceptEdits".into(), Lasting::Session)] })
+    prompt(Ask::Permission { call, always: vec![Grant::Mode("accept all edits".into(), Lasting::Session)] })
 }
 
 #[test]

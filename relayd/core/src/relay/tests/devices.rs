@@ -73,7 +73,7 @@ fn after_a_break_a_prompt_starts_over() {
 fn a_prompt_names_its_project_and_where_that_is_shared_its_session() {
     let (mut relay, now) = (Relay::default(), Instant::now());
     let mut asked_by = |id: &str, project: &str| {
-        let description = Description { title: "Task".into(), project: project.into(), ..Default::default() };
+        let description = super::samples::description("Task", project);
         relay.handle(Event::Session(id.into(), SessionEvent::Described(description)), now);
         Prompt { session: id.into(), ..prompt(run("ls", Vec::new())) }.asked_by(&relay.sessions())
     };

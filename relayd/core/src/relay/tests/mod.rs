@@ -6,5 +6,5 @@ mod cards;
 mod devices;
 mod interleavings;
 mod policy;
-mod samples;
+pub mod samples;
 mod world;

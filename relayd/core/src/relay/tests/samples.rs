@@ -2,11 +2,13 @@
 
 use std::time::Duration;
 
+use crate::agent::{AgentNames, Agents};
 use crate::present::accident::Timing;
 use crate::present::pages::Screen;
 use crate::present::{Action, Ask, Grant, Question, ToolCall};
-use crate::relay::{Dialog, PagedDevice, Prompt};
+use crate::relay::{Description, Dialog, PagedDevice, Prompt};
 
+pub const AGENTS: Agents = Agents(&[&AgentNames { short: "Claude", product: "Claude Code" }]);
 /// How long a card must be up before a press counts, and how long an allow needs without another press.
 pub const READING_TIME: Duration = Duration::from_millis(600);
 pub const GLASSES: PagedDevice = PagedDevice { screen: Screen { columns: 32, lines: 3 }, timing: Timing::ROKID };
@@ -43,4 +45,8 @@ pub fn question(text: &str, multiple: bool, labels: &[&str]) -> Question {
 
 pub fn strings(texts: &[&str]) -> Vec<String> {
     texts.iter().map(|&text| text.into()).collect()
+}
+
+pub fn description(title: &str, project: &str) -> Description {
+    Description::new(AGENTS.0[0], title, project)
 }

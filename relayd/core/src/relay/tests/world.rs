@@ -167,7 +167,7 @@ impl World {
     }
 
     pub fn start(&mut self, session: &str) {
-        self.session(session, SessionEvent::Described(Description::default()));
+        self.session(session, SessionEvent::Described(super::samples::description("", "")));
     }
 
     pub fn ask(

@@ -144,7 +144,8 @@ impl Session {
 
         let (title, project) = (self.title.text(), self.title.folder.clone());
         let host = self.origin.host().cloned();
-        let description = Description { title, project, host, takes_follow_ups: self.inbox.socket.is_some() };
+        let description =
+            Description { agent: &super::NAMES, title, project, host, takes_follow_ups: self.inbox.socket.is_some() };
         let is_new = self.described.replace(description.clone()).as_ref() != Some(&description);
         let news = is_new
             .then_some(SessionEvent::Described(description))
