@@ -20,7 +20,7 @@ def reply(event, **output):
     return f"echo '{json.dumps({'hookSpecificOutput': {'hookEventName': event, **output}})}'"
 
 
-def ringing_phone(machine):
+def phone_with_push(machine):
     """A client that is subscribed, and what has been pushed to it since."""
     machine.clv.kill()
     configure(machine.home)
@@ -68,11 +68,11 @@ def test_a_denial_that_came_too_late_is_corrected(machine, home, model, clv, cli
     wait_for(lambda: [it["outcome"] for it in clv.report("history")] == ["overruled"], "the history to say so")
 
 
-def test_a_vanished_hook_rings_once(machine, home, clv):
-    client, pushed = ringing_phone(machine)
+def test_a_vanished_hook_sends_one_push(machine, home, clv):
+    client, pushed = phone_with_push(machine)
     (home.config / "settings.json").write_text("{}")
-    assert "clv install-hook" in wait_for(pushed, "a ring")[0]["body"]
-    wait_for((home.path / ".local/share/clairvoyant/problems.json").exists, "the ring to be written down")
+    assert "clv install-hook" in wait_for(pushed, "a push")[0]["body"]
+    wait_for((home.path / ".local/share/clairvoyant/problems.json").exists, "the push to be written down")
     clv.kill()
     clv.start(client.port)
     wait_for(lambda: clv.report("status")["problems"], "the daemon to notice again")
@@ -80,18 +80,18 @@ def test_a_vanished_hook_rings_once(machine, home, clv):
     assert [it["tag"] for it in pushed()] == ["clv-problem", "clv-test"]
 
 
-def test_a_session_that_no_hook_reports_is_listed_and_rings(machine, home):
-    client, pushed = ringing_phone(machine)
+def test_a_session_that_no_hook_reports_is_listed_and_sends_a_push(machine, home):
+    client, pushed = phone_with_push(machine)
     (home.project / ".claude").mkdir()
     merge_json(home.project / ".claude/settings.json", {"disableAllHooks": True})
     machine.terminal().ask([bash("touch file")])
     client.session(state="needs_terminal")
-    assert "clv doctor" in wait_for(pushed, "a ring")[0]["body"]
+    assert "clv doctor" in wait_for(pushed, "a push")[0]["body"]
     assert [it["kind"] for it in client.messages("daemon_state")[-1]["problems"]] == ["session_unreported"]
 
 
-def test_a_dialog_from_before_a_restart_rings(machine, clv):
-    client, pushed = ringing_phone(machine)
+def test_a_dialog_from_before_a_restart_sends_a_push(machine, clv):
+    client, pushed = phone_with_push(machine)
     client.close()
     clv.kill()
     terminal = machine.terminal()
@@ -99,5 +99,5 @@ def test_a_dialog_from_before_a_restart_rings(machine, clv):
     terminal.wait_for_dialog()
     clv.start(client.port)
     clv.run("away")
-    assert wait_for(pushed, "a ring")[0]["title"].endswith("needs the terminal")
+    assert wait_for(pushed, "a push")[0]["title"].endswith("needs the terminal")
     assert [it["state"] for it in clv.report("status")["sessions"]] == ["needs_terminal"]

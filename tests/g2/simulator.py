@@ -4,7 +4,6 @@ import io
 import json
 import os
 import signal
-import socket
 import subprocess
 import time
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from typing import TypeVar
 from urllib.request import ProxyHandler, Request, build_opener
 
 from harness.home import Home
+from harness.ports import free_port
 from harness.waiting import wait_for
 from PIL import Image
 
@@ -30,8 +30,7 @@ TOOLS = Path(os.environ["EVEN_TOOLS"])
 
 class Simulator:
     def __init__(self, home: Home, link: str) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self._port = free.getsockname()[1]
+        self._port = free_port()
         self._last_logged = 0
         self._log = home.root / "simulator.log"
         (program,) = TOOLS.glob("node_modules/@evenrealities/sim-*/bin/evenhub-simulator")

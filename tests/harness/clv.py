@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from .home import Home
+from .ports import free_port
 from .waiting import wait_for
 
 
@@ -14,6 +15,7 @@ class Clv:
     def __init__(self, home: Home, executable: Path) -> None:
         self.home = home
         self.executable = executable
+        self.port = free_port()
         self.log = home.root / "daemon.log"
         self.log.touch()
         self.daemon: subprocess.Popen[bytes] | None = None
@@ -28,8 +30,9 @@ class Clv:
         """The link in the QR code."""
         return self.report("pair", name, *options)["url"]
 
-    def start(self, port: int = 0, *options: str, host: str | None = "127.0.0.1") -> None:
-        """With no `host`, it listens on every address."""
+    def start(self, port: int | None = None, *options: str, host: str | None = "127.0.0.1") -> None:
+        """With no `port`, it takes the same one each time. With no `host`, it listens on every address."""
+        port = self.port if port is None else port
         command = [self.executable, "start", *(["--host", host] if host else []), "--port", str(port), *options]
         with self.log.open("a") as log:
             self.daemon = subprocess.Popen(command, env=self.home.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log)

@@ -28,6 +28,8 @@ class Home:
             "SHELL": "/bin/bash",
             "TERM": "xterm-256color",
             "TMPDIR": str(root / "tmp"),
+            # Or a plain `tmux` would join the user's own server, whose new panes have the real HOME.
+            "TMUX_TMPDIR": str(root / "tmp"),
             "XDG_RUNTIME_DIR": str(root / "run"),
         }
 

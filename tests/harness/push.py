@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import socket
 import subprocess
 import threading
 import time
@@ -22,15 +21,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from .home import Home
+from .ports import free_port
 from .waiting import PATIENCE, wait_for
 
 # Stands for a status that never comes.
 HANG = 0
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def configure(home: Home, *, ntfy_server: str | None = None, to_loopback: bool = True) -> None:

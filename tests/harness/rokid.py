@@ -1,4 +1,4 @@
-"""A simulation of the stock Rokid glasses app, written from its source, and of the person who wears it."""
+"""A simulation of the unmodified Rokid glasses app, written from its source, and of the person who wears it."""
 
 import json
 import re

@@ -68,6 +68,9 @@ class Terminal:
 
         wait_for(redraw, "the session's screen")
 
+    def open_pane(self, command: str) -> None:
+        self._tmux("split-window", "-d", command)
+
     def paste(self, text: str) -> None:
         self._tmux("set-buffer", text)
         self._tmux("paste-buffer", "-p")

@@ -34,7 +34,7 @@ def test_ntfy_gets_a_link_and_none_of_the_prompt_and_then_a_clear(machine, clv, 
     assert push_findings(clv) == ["ok: ntfy (ntfy) took the last notification"]
 
 
-def test_a_message_to_glasses_that_show_no_life_rings(machine, clv, ntfy):
+def test_a_message_to_glasses_that_show_no_life_sends_a_push(machine, clv, ntfy):
     clv.run("push", "add", f"{ntfy.url}/mine")
     glasses = machine.hermes()
     glasses.go_out_of_range()
@@ -44,7 +44,7 @@ def test_a_message_to_glasses_that_show_no_life_rings(machine, clv, ntfy):
     assert [it["text"] for it in glasses.received if it["type"] == "push"] == ["Tea"]
 
 
-def test_a_long_turn_rings_from_its_hooks_with_no_device_connected(clv, ntfy, session):
+def test_a_long_turn_sends_a_push_from_its_hooks_with_no_device_connected(clv, ntfy, session):
     clv.run("push", "add", f"{ntfy.url}/mine", "--details")
     session.event("UserPromptSubmit", prompt="Migrate")
     time.sleep(61)  # What makes it long.

@@ -22,7 +22,7 @@ class Setup:
     def __init__(self, clv, *options):
         self._clv, self._printed, self._read_up_to = clv, "", 0
         self._keyboard, terminal = pty.openpty()
-        command = [clv.executable, "setup", "--host", "127.0.0.1", "--port", "0", *options]
+        command = [clv.executable, "setup", "--host", "127.0.0.1", "--port", str(clv.port), *options]
         self._process = subprocess.Popen(command, env=clv.home.env, stdin=terminal, stdout=terminal, stderr=terminal)
         os.close(terminal)
         threading.Thread(target=self._listen, daemon=True).start()

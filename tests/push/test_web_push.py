@@ -44,7 +44,7 @@ def test_what_a_notification_cannot_show_whole_has_no_buttons(client, service, s
     assert len(delivery.body) <= 4096
 
 
-def test_it_rings_when_the_app_leaves_the_view(client, service, session):
+def test_a_push_is_sent_when_the_app_leaves_the_view(client, service, session):
     subscribe(client, service)
     client.show(visible=True)
     first = session.ask_to_run("first")
@@ -56,7 +56,7 @@ def test_it_rings_when_the_app_leaves_the_view(client, service, session):
     assert service.decrypt(service.delivery(1))["body"] == "Bash: second"
 
 
-def test_a_dialog_that_was_answered_unwatched_does_not_ring(machine, clv, service, session):
+def test_a_dialog_that_was_answered_unwatched_sends_no_push(machine, clv, service, session):
     clv.run("push", "add", f"{service.url}/topic", "--details")
     answered = machine.stand_in("answered")
     assert answered.ask_to_run("first").behavior() == "pass"

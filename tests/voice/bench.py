@@ -57,10 +57,10 @@ def measure(session, recogniser, request):
             device.hear()
             spoke_at = time.perf_counter()
             end_speech = speak()
-            lull = time.perf_counter() - spoke_at
+            idle_time = time.perf_counter() - spoke_at
             took = timed(lambda: (end_speech(), hook.wait_for_reply()))
             assert (hook.behavior(), device.hear()) == ("allow", "Allowed.")
-            time.sleep(lull)  # A program starts more slowly after one.
+            time.sleep(idle_time)  # A program starts more slowly on a machine that was idle.
             return took, timed(alone)
 
         pairs = [pair() for _ in range(6 if "whisper" in request.node.name else 12)]

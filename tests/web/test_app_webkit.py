@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import urllib.request
 from contextlib import suppress
@@ -12,13 +11,13 @@ from contextlib import suppress
 import app_scenes as scenes
 import pytest
 from app_driver import LONG_COMMAND
+from harness.ports import free_port
 from harness.waiting import PATIENCE, wait_for
 
 
 class WebKit:
     def __init__(self, home):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            port = free.getsockname()[1]
+        port = free_port()
         self._url = f"http://127.0.0.1:{port}"
         self._log = home.root / "webkit.log"
         self._opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))

@@ -11,6 +11,7 @@ import pytest
 import zxingcpp
 from harness.client import Client
 from harness.dashboard import Dashboard
+from harness.ports import free_port
 from harness.rokid import Rokid
 from harness.waiting import wait_for
 from PIL import Image
@@ -22,7 +23,7 @@ LAPTOP = {"width": 1280, "height": 800}
 
 @pytest.fixture
 def dashboard(machine):
-    return machine.adopt(Dashboard(machine.clv, "--no-open"))
+    return machine.adopt(Dashboard(machine.clv, "--no-open", "--port", str(free_port())))
 
 
 @pytest.fixture

@@ -42,7 +42,7 @@ impl Device {
         }
     }
 
-    /// As the stock Rokid app.
+    /// As the unmodified Rokid app.
     #[track_caller]
     pub fn glasses(pairing: &Pairing) -> Self {
         let mut device = Self::dial(pairing.port);

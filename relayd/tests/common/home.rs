@@ -1,5 +1,4 @@
 use std::io::{BufRead, BufReader};
-use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
@@ -9,16 +8,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{PATIENCE, eventually};
-
-/// Left in TIME_WAIT, so that the system gives it to no other test before the daemon listens there.
-pub fn free_port() -> u16 {
-    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = listener.local_addr().unwrap();
-    let _closed_last = TcpStream::connect(address).unwrap();
-    drop(listener.accept().unwrap());
-    address.port()
-}
+use super::{PATIENCE, eventually, free_port};
 
 /// Removed with its last clone.
 #[derive(Clone)]
@@ -97,7 +87,14 @@ impl Home {
 
     #[track_caller]
     pub fn pair(&self, name: &str, app: &str) -> Pairing {
-        let token = self.json(&["pair", name, "--app", app])["token"].as_str().unwrap().to_owned();
+        let mut command = self.clv(&["pair", name, "--app", app, "--json"]);
+        if self.port().is_none() {
+            // With no daemon running, the first device would get the usual port, as would other tests' devices.
+            command.env("CLV_PORT", free_port().to_string());
+        }
+        let output = command.output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let token = serde_json::from_slice::<Value>(&output.stdout).unwrap()["token"].as_str().unwrap().to_owned();
         Pairing { token, port: self.port().unwrap() }
     }
 

@@ -9,20 +9,24 @@ mod home;
 mod inbox;
 mod live;
 mod mcp;
+mod ports;
 mod scene;
 mod screen;
 mod terminal;
 mod web;
 
+use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use claude::{Claude, Hook, bash_event, payload};
 pub use device::{Device, READING_TIME, words};
 pub use hermes::{ANSWER_DELAY, Hermes, Http, Talk};
-pub use home::{Daemon, Home, Pairing, free_port};
+pub use home::{Daemon, Home, Pairing};
 pub use inbox::Inbox;
 pub use live::{Live, line, story_of};
 pub use mcp::Mcp;
+pub use ports::free_port;
 pub use scene::Scene;
 pub use screen::Screen;
 pub use terminal::Terminal;
@@ -42,6 +46,14 @@ pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
         assert!(Instant::now() < deadline, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(5));
     }
+}
+
+/// Writes an executable shell script. A child does the writing: a file that one of our threads has open while
+/// another forks is "busy", and cannot be run.
+pub fn write_script(path: &Path, body: &str) {
+    std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let write = r#"printf '#!/bin/sh\n%s\n' "$0" >"$1.new" && chmod 755 "$1.new" && mv -f "$1.new" "$1""#;
+    assert!(Command::new("/bin/sh").args(["-c", write, body]).arg(path).status().unwrap().success());
 }
 
 /// Checks the rows of a table side by side, as each one mostly waits.

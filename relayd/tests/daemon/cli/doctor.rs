@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
 use std::os::unix::net::UnixListener;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::SystemTime;
 
-use crate::common::{Daemon, Home, Scene, each, free_port};
+use crate::common::{Daemon, Home, Scene, each, eventually, free_port, write_script};
 use serde_json::{Value, json};
 
 const SETTINGS: &str = ".claude/settings.json";
@@ -54,14 +53,8 @@ fn write(home: &Home, name: &str, text: impl ToString) {
     fs::write(path, text.to_string()).unwrap();
 }
 
-fn script(path: &Path, body: &str) {
-    fs::create_dir_all(path.parent().unwrap()).unwrap();
-    fs::write(path, format!("#!/bin/sh\n{body}\n")).unwrap();
-    fs::set_permissions(path, fs::Permissions::from_mode(0o700)).unwrap();
-}
-
 fn claude_code(home: &Home, version: &str) {
-    script(&home.path().join(".local/bin/claude"), &format!("echo '{version} (Claude Code)'"));
+    write_script(&home.path().join(".local/bin/claude"), &format!("echo '{version} (Claude Code)'"));
 }
 
 fn edit(home: &Home, change: impl FnOnce(&mut Value)) {
@@ -105,6 +98,10 @@ fn the_probe_comes_back_in_both_forms_and_touches_nothing() {
         let mut open = scene.claude.ask_to_run("make");
         scene.glasses.card();
         scene.glasses.catch_up();
+        // The daemon saves these two in the background, and that must not count against the doctor.
+        for file in ["sessions.json", "last-seen.json"] {
+            eventually(file, || scene.home.data().join(file).exists().then_some(()));
+        }
         let before = snapshot(scene.home.path());
         let report = Report::of(&scene.home);
         report.has("ok hook", "its reply comes back").has("ok claude-code", version).has("ok port", "127.0.0.1");
@@ -135,7 +132,11 @@ fn each_break_in_the_chain_is_told_apart() {
             "matcher",
         ),
         (|home, _| fs::remove_file(home.data().join("clv-hook")).unwrap(), "failure hook:", "which is missing"),
-        (|home, _| script(&home.data().join("clv-hook"), "echo clv-hook 0.0.1"), "failure hook-version", "is 0.0.1"),
+        (
+            |home, _| write_script(&home.data().join("clv-hook"), "echo clv-hook 0.0.1"),
+            "failure hook-version",
+            "is 0.0.1",
+        ),
         (|home, _| edit_decider(home, "args", json!([])), "failure hook:", "lacks --wait"),
         (|home, _| edit_decider(home, "async", json!(true)), "failure hook:", "async"),
         (
@@ -197,8 +198,8 @@ fn the_service_is_missing_then_running_then_stopped_then_waiting() {
 fn a_firewall_that_blocks_the_port_names_the_command_that_opens_it() {
     let (home, port) = (Home::new(), free_port().to_string());
     home.run(&["pair", "glasses", "--host", "10.254.253.252", "--port", &port]);
-    script(&home.path().join("bin/systemctl"), r#"[ "$2" = firewalld ] && echo active"#);
-    script(&home.path().join("bin/firewall-cmd"), "echo no");
+    write_script(&home.path().join("bin/systemctl"), r#"[ "$2" = firewalld ] && echo active"#);
+    write_script(&home.path().join("bin/firewall-cmd"), "echo no");
     Report::from(home.clv(&[]).env("PATH", home.path().join("bin")))
         .has("failure firewall", &format!("--add-port={port}/tcp"));
 }
@@ -235,7 +236,7 @@ fn a_project_can_silence_the_hook_but_not_make_the_doctor_run_its_command() {
 
 #[test]
 fn a_taken_port_a_moved_port_and_a_moved_address_are_named() {
-    let (home, other_program) = (Home::new(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (home, other_program) = (Home::new(), TcpListener::bind(("127.0.0.1", free_port())).unwrap());
     let port = other_program.local_addr().unwrap().port().to_string();
     home.run(&["pair", "glasses", "--host", "10.254.253.252", "--port", &port]);
     Report::of(&home).has("failure port", "another program").has("failure address", "does not have now");

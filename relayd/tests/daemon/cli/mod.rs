@@ -7,5 +7,6 @@ mod pairing_and_status;
 mod scripts;
 mod start;
 mod test_card;
+mod test_script;
 mod try_and_send;
 mod try_auto;

@@ -4,7 +4,7 @@ use std::fs;
 use std::net::TcpListener;
 use std::process::Command;
 
-use crate::common::{Claude, Daemon, Device, Home, Screen, eventually};
+use crate::common::{Claude, Daemon, Device, Home, Screen, eventually, free_port};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -83,7 +83,7 @@ fn the_code_scans_on_light_and_dark_terminals() {
 #[test]
 fn a_device_paired_while_the_daemon_is_down_connects_later() {
     let home = Home::new();
-    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let port = free_port();
     let output = home
         .clv(&["pair", "glasses", "--app", "rokid", "--json"])
         .env("CLV_HOST", "127.0.0.1")
@@ -233,7 +233,7 @@ fn every_command_is_known_to_grant_access_or_not() {
 #[test]
 fn a_pairing_that_the_daemon_cannot_serve_is_undone() {
     let home = Home::new();
-    let other_program = TcpListener::bind("127.0.0.1:0").unwrap();
+    let other_program = TcpListener::bind(("127.0.0.1", free_port())).unwrap();
     let port = other_program.local_addr().unwrap().port().to_string();
     let _daemon = Daemon::start(home.clv(&["start", "--host", "127.0.0.1", "--port", &port]));
     assert_has(&failure(&mut home.clv(&["pair", "glasses"])), &["was not paired", "cannot listen"]);

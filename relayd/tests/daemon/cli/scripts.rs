@@ -3,10 +3,9 @@
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 
-use crate::common::{Device, Home, Pairing, Screen, Site, eventually};
+use crate::common::{Device, Home, Pairing, Screen, Site, eventually, free_port, write_script};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
@@ -104,7 +103,7 @@ fn install_by_an_agent_leaves_pairing_to_the_user() {
 #[test]
 fn install_shows_why_the_daemon_did_not_start() {
     let installation = Installation(Home::new());
-    let other_program = TcpListener::bind("127.0.0.1:0").unwrap();
+    let other_program = TcpListener::bind(("127.0.0.1", free_port())).unwrap();
     installation.0.run(&["pair", "glasses", "--port", &other_program.local_addr().unwrap().port().to_string()]);
     let output = installation.install().output().unwrap();
     assert!(
@@ -195,8 +194,7 @@ fn on_a_terminal_the_demo_opens_the_web_app() {
     let (home, desktop) = (Home::new(), Home::new());
     let opened = desktop.path().join("opened");
     for opener in ["open", "xdg-open"].map(|name| desktop.path().join(name)) {
-        fs::write(&opener, format!("#!/bin/sh\necho \"$1\" >{}\n", opened.display())).unwrap();
-        fs::set_permissions(opener, fs::Permissions::from_mode(0o755)).unwrap();
+        write_script(&opener, &format!(r#"echo "$1" >{}"#, opened.display()));
     }
     let mut command = script(&home, "demo");
     command.env("PATH", format!("{}:/usr/bin:/bin", desktop.path().display()));

@@ -98,7 +98,7 @@ fn every_example_is_true() {
     page.expect(client, "pong");
     page.compare("stream", Site::plain(pairing.port).events(&pairing.token).next().unwrap());
 
-    play_reach(&mut page, &mut Device::dial(pairing.port), &home);
+    play_notifications_and_tools(&mut page, &mut Device::dial(pairing.port), &home);
 
     page.values["TOKEN"] = json!(home.pair("glasses", "rokid").token);
     let glasses = &mut Device::dial(pairing.port);
@@ -161,7 +161,7 @@ fn play_prompts(page: &mut Page, client: &mut Device, claude: &Claude) {
     assert!(client.received.iter().all(|message| message["type"] != "error"));
 }
 
-fn play_reach(page: &mut Page, client: &mut Device, home: &Home) {
+fn play_notifications_and_tools(page: &mut Page, client: &mut Device, home: &Home) {
     page.send(client, "hello");
     home.run(&["notify", "The build has ended"]);
     page.expect(client, "notification");

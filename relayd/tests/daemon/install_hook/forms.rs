@@ -9,7 +9,8 @@ use std::process::{Command, Stdio};
 use clv::agents::claude::settings::{Form, inspect, refresh_hook_copy};
 use serde_json::json;
 
-use super::machine::{Machine, json_in, script, succeed, waiting_entry, write};
+use super::machine::{Machine, json_in, succeed, waiting_entry, write};
+use crate::common::write_script;
 
 const AWKWARD_NAME: &str = "it's a \"$(home)\" `x`; *";
 const PROJECT: &str = "app/.claude/settings.json";
@@ -27,7 +28,7 @@ fn run_in_shell(settings: &Path, home: &Path) -> String {
 }
 
 fn put_telltale_hook(path: &Path) {
-    script(path, r#"cat >/dev/null; printf '%s from %s' "$*" "$PPID""#);
+    write_script(path, r#"cat >/dev/null; printf '%s from %s' "$*" "$PPID""#);
 }
 
 fn telltale_output() -> String {
@@ -99,7 +100,7 @@ fn a_version_that_may_drop_args_gets_the_shell_form() {
 fn the_copy_is_replaced_only_when_it_differs() {
     let machine = Machine::new();
     let copy = machine.folders().hook_copy();
-    script(&copy, "an older hook");
+    write_script(&copy, "an older hook");
     machine.install();
     let original = Path::new(env!("CARGO_BIN_EXE_clv")).with_file_name("clv-hook");
     assert!(fs::read(&copy).unwrap() == fs::read(original).unwrap());

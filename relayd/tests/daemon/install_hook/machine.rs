@@ -9,6 +9,8 @@ use clv::store::Folders;
 use serde_json::Value;
 use tempfile::TempDir;
 
+use crate::common::write_script;
+
 pub const LIVED_IN: &str = include_str!("../../fixtures/settings/lived-in.json");
 
 pub struct Machine {
@@ -48,7 +50,7 @@ impl Machine {
 
     /// A stand-in for Claude Code on PATH.
     pub fn set_claude(&self, version: &str) {
-        script(&self.home.join("bin/claude"), &format!("echo '{version} (Claude Code)'"));
+        write_script(&self.home.join("bin/claude"), &format!("echo '{version} (Claude Code)'"));
     }
 
     pub fn clv(&self, arguments: &[&str]) -> Command {
@@ -90,14 +92,6 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) {
 
 pub fn set_mode(path: &Path, mode: u32) {
     fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
-}
-
-/// Written by a child, as a file that any thread of ours has open while another forks is "busy".
-pub fn script(path: &Path, body: &str) {
-    write(path, "");
-    succeed(Command::new("/bin/sh").args(["-c", r#"printf '#!/bin/sh\n%s\n' "$0" >"$1.new""#, body]).arg(path));
-    fs::rename(path.with_added_extension("new"), path).unwrap();
-    set_mode(path, 0o755);
 }
 
 pub fn succeed(command: &mut Command) -> String {

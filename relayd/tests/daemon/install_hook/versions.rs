@@ -4,7 +4,8 @@ use std::process;
 
 use serde_json::{Value, json};
 
-use super::machine::{LIVED_IN, Machine, fail, script, succeed, write};
+use super::machine::{LIVED_IN, Machine, fail, succeed, write};
+use crate::common::write_script;
 
 fn version_found(machine: &Machine) -> Value {
     let report: Value = serde_json::from_str(&succeed(&mut machine.clv(&["install-hook", "--json"]))).unwrap();
@@ -44,7 +45,7 @@ fn the_oldest_in_use_counts() {
     machine.set_claude("2.1.358");
     assert_eq!(version_found(&machine), "2.1.358");
 
-    script(&machine.home.join(".local/bin/claude"), "echo 'a warning'; echo '2.1.300 (Claude Code)'");
+    write_script(&machine.home.join(".local/bin/claude"), "echo 'a warning'; echo '2.1.300 (Claude Code)'");
     assert_eq!(version_found(&machine), "2.1.300");
 
     for version in ["2.1.99", "2.1.200"] {
@@ -64,7 +65,7 @@ fn the_oldest_in_use_counts() {
 fn one_that_hangs_makes_the_version_unknown() {
     let machine = Machine::new();
     machine.set_claude("2.1.358");
-    script(&machine.home.join(".claude/local/claude"), "exec /bin/sleep 600");
+    write_script(&machine.home.join(".claude/local/claude"), "exec /bin/sleep 600");
     assert_eq!(version_found(&machine), Value::Null);
 }
 

@@ -119,7 +119,7 @@ fn clv_try_shows_messages_and_buzzes() {
 }
 
 #[test]
-fn with_no_device_a_reminder_rings_once_and_ntfy_never_gets_its_text() {
+fn with_no_device_a_reminder_is_pushed_once_and_ntfy_never_gets_its_text() {
     let (home, ntfy) = (Home::new(), tiny_http::Server::http("127.0.0.1:0").unwrap());
     let published = || {
         let mut request = ntfy.recv_timeout(PATIENCE).unwrap().unwrap();

@@ -137,7 +137,7 @@ fn a_device_that_only_speaks_takes_no_yes_before_it_can_have_said_the_prompt() {
 }
 
 #[test]
-fn a_reply_that_the_stock_javascript_client_would_drop_comes_as_a_push_too() {
+fn a_reply_that_the_upstream_javascript_client_would_drop_comes_as_a_push_too() {
     let talk = Talk::new();
     let mut specs = Hermes::version_1(&talk.pairing, json!({}));
     specs.send(json!({"type": "query", "id": "q0", "text": "Publish it."}));

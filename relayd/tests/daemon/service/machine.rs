@@ -7,19 +7,20 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::common::{Daemon, Home, eventually};
+use crate::common::{Daemon, Home, eventually, free_port};
 
 pub const STAND_INS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/daemon/service/stand-ins");
 
 pub struct Machine {
     pub home: Home,
     pub clv: PathBuf,
+    pub port: u16,
 }
 
 impl Machine {
     /// It has no service manager, and no Claude Code.
     pub fn new() -> Self {
-        let machine = Self { home: Home::new(), clv: Home::program("clv") };
+        let machine = Self { home: Home::new(), clv: Home::program("clv"), port: free_port() };
         fs::create_dir(machine.path("bin")).unwrap();
         machine
     }
@@ -56,7 +57,8 @@ impl Machine {
         let path = format!("{}:{STAND_INS}/ssh-only-mac:/usr/bin:/bin", self.path("bin").display());
         let mut command = Command::new(&self.clv);
         command.args(args).env_clear().env("HOME", self.home.path()).env("PATH", path);
-        command.env("CLV_HOST", "127.0.0.1").env("CLV_PORT", "0").current_dir(self.home.path()).stdin(Stdio::null());
+        command.env("CLV_HOST", "127.0.0.1").env("CLV_PORT", self.port.to_string());
+        command.current_dir(self.home.path()).stdin(Stdio::null());
         command
     }
 

@@ -18,7 +18,7 @@ fn parsed(machine: &Machine, name: &str) -> Value {
 /// So that `--yes` has no pairing to wait for.
 fn paired_machine() -> Machine {
     let machine = Machine::new();
-    machine.run(&["pair", "laptop", "--app", "client", "--port", &crate::common::free_port().to_string()]);
+    machine.run(&["pair", "laptop", "--app", "client"]);
     machine
 }
 

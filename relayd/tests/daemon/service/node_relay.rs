@@ -7,12 +7,13 @@ use std::process::Command;
 use serde_json::json;
 
 use super::machine::{Machine, assert_says, succeed, write};
-use crate::common::{Device, Pairing, Screen, free_port};
+use crate::common::{Device, Pairing, Screen};
 
 fn with_node_relay() -> (Machine, Pairing) {
     let (machine, token) = (Machine::new(), "Qm9ndXMtdG9rZW4_from-the-relay".to_owned());
     write(&machine.path(".clairvoyant/channel-token"), &format!("\u{feff}{token}\r\n"));
-    (machine, Pairing { token, port: free_port() })
+    let port = machine.port;
+    (machine, Pairing { token, port })
 }
 
 fn setup(machine: &Machine, pairing: &Pairing, args: &[&str]) -> Command {

@@ -77,7 +77,8 @@ fn a_device_that_stays_away_gets_the_likely_causes() {
 
 #[test]
 fn the_address_goes_into_a_linked_config_and_its_comments_stay() {
-    let machine = Machine::new();
+    let mut machine = Machine::new();
+    machine.port = 0;
     write(&machine.path("dotfiles/clv.toml"), "# Mine\nHost = \"localhost\" # for now\nport = 0\n");
     fs::create_dir_all(machine.config_file().parent().unwrap()).unwrap();
     symlink(machine.path("dotfiles/clv.toml"), machine.config_file()).unwrap();

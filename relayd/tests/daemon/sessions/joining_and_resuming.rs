@@ -63,7 +63,7 @@ fn a_client_is_told_when_it_cannot_resume() {
 }
 
 #[test]
-fn the_stock_app_gets_only_new_text_on_a_reconnect_and_is_wiped_after_a_restart() {
+fn the_rokid_app_gets_only_new_text_on_a_reconnect_and_is_wiped_after_a_restart() {
     let mut scene = Scene::new();
     scene.claude.write_record(json!({}));
     scene.claude.append("");

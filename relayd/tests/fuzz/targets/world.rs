@@ -244,7 +244,7 @@ impl<'a> World<'a> {
         let Some(value) = message[field].as_str() else { return };
         match word {
             "SECRET" => self.secrets.push(value.into()),
-            // Only the stock app has cards whose ids are not the prompt's.
+            // Only the Rokid app has cards whose ids are not the prompt's.
             "CARD" if self.hooks.iter().all(|hook| hook.ids.first().is_none_or(|id| id != value)) => {
                 self.hooks.iter_mut().for_each(|hook| hook.ids.push(value.into()));
             }
