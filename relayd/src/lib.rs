@@ -7,6 +7,7 @@ pub mod control;
 pub mod daemon;
 pub mod dashboard;
 pub mod devices;
+pub mod finding;
 pub mod host;
 mod json;
 pub mod mcp;

@@ -1,12 +1,9 @@
 //! Whether a locked phone would ring for a prompt, as `clv status` says it.
 
-use std::env;
-use std::path::Path;
-
 use serde::Serialize;
 
 use super::push::NO_TARGET;
-use crate::agents::claude::settings::survey::{self, Content};
+use crate::agents;
 use crate::control::Status;
 use crate::store::Folders;
 use crate::store::push::{Health, Targets};
@@ -40,7 +37,8 @@ impl Alerts {
         if status.stays_at_desk {
             return Self::silent("here", "`clv here` has silenced it; run `clv away` when you leave");
         }
-        if status.remotes.is_empty() && !has_hook(folders) {
+        let has_hook = || agents::ALL.iter().any(|agent| agent.installer.status(folders).reports_prompts);
+        if status.remotes.is_empty() && !has_hook() {
             return Self::silent("no_hook", "no hook reports prompts; `clv doctor` names the fix");
         }
         let working: Vec<_> = targets.iter().filter(|it| it.health == Health::Working).map(|it| &*it.name).collect();
@@ -60,11 +58,4 @@ impl Alerts {
     fn silent(obstacle: &'static str, why: &str) -> Self {
         Self { would_ring: false, obstacle: Some(obstacle), text: format!("a locked phone would not ring: {why}") }
     }
-}
-
-/// In any settings file that we know of.
-fn has_hook(folders: &Folders) -> bool {
-    let files = survey::files(folders, env::current_dir().ok().as_deref(), Path::new(survey::MANAGED_FOLDER));
-    let reports = |content: &Content| content.decider().is_some() && content.disable_all_hooks != Some(true);
-    files.iter().any(|file| file.content.as_ref().is_ok_and(reports))
 }

@@ -10,7 +10,6 @@ mod devices;
 pub mod doctor;
 mod guard;
 mod history;
-mod install_hook;
 mod mcp;
 mod notify;
 mod output;
@@ -32,7 +31,6 @@ mod status;
 mod test_card;
 mod try_device;
 mod uninstall;
-mod uninstall_hook;
 mod variables;
 mod voice;
 mod waiting;
@@ -43,6 +41,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::agents::claude::installer::{install_hook, uninstall_hook};
 use crate::store::Folders;
 
 /// Answer Claude Code's prompts from your glasses, phone or watch

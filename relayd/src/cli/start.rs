@@ -9,7 +9,7 @@ use smol::{Timer, future};
 
 use super::route::{self, Route};
 use super::running;
-use crate::agents::claude::settings;
+use crate::agents;
 use crate::config::Config;
 use crate::daemon;
 use crate::daemon::upkeep::{Next, Upkeep};
@@ -53,8 +53,10 @@ fn run_daemon(args: &Args, folders: &Folders, file: Config, upkeep: Option<&Upke
     let config = args.route.over(file.clone(), args.host.clone(), args.port)?;
     route::refuse_widening_by_agent("start", &file, &config)?;
     daemon::run(folders.clone(), config, upkeep, |status| {
-        if let Err(error) = settings::refresh_hook_copy(folders) {
-            log::warn!("{error:#}");
+        for agent in &agents::ALL {
+            if let Err(error) = agent.installer.refresh(folders) {
+                log::warn!("{error:#}");
+            }
         }
         match &status.listening[..] {
             [] => log::info!("clv {} is ready; `clv pair NAME` pairs a first device", status.version),

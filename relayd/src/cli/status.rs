@@ -1,16 +1,15 @@
 //! `clv status`: daemon, hook, devices, sessions and open prompts.
 
 use std::mem::take;
-use std::path::PathBuf;
 
 use anyhow::Result;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::alerts::Alerts;
 use super::devices::{self, Listed};
 use super::output::{self, BOLD, CAUTION, say};
 use super::{certificate, device_addresses, running};
-use crate::agents::claude::settings;
+use crate::agents::{self, installer::InstallStatus};
 use crate::control::{Client, PromptStatus, Request, SessionStatus, Status};
 use crate::host::base_url::BaseUrl;
 use crate::store::devices::{Awaited, Devices};
@@ -34,7 +33,9 @@ pub struct Args {
 #[derive(Serialize)]
 struct Report {
     daemon: Option<Daemon>,
-    hook: Hook,
+    /// One for each agent. The JSON has room for the first only.
+    #[serde(rename = "hook", serialize_with = "first")]
+    hooks: Vec<InstallStatus>,
     pause: Option<Pause>,
     alerts: Alerts,
     devices: Vec<Listed>,
@@ -70,10 +71,8 @@ struct Uninformed {
     until: String,
 }
 
-#[derive(Serialize)]
-struct Hook {
-    settings: PathBuf,
-    installed: bool,
+fn first<S: Serializer>(hooks: &[InstallStatus], serializer: S) -> Result<S::Ok, S::Error> {
+    hooks.first().serialize(serializer)
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
@@ -99,8 +98,8 @@ fn ask_daemon(folders: &Folders) -> (Option<Status>, Result<()>) {
 }
 
 fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
-    let mut problems = Vec::new();
-    let hook = inspect_hook(folders, &mut problems);
+    let hooks: Vec<_> = agents::ALL.iter().map(|agent| agent.installer.status(folders)).collect();
+    let mut problems: Vec<_> = hooks.iter().flat_map(|hook| hook.problems.clone()).collect();
     let daemons_folders = running::folders_of(status.as_ref(), folders);
     if let Some(status) = &status {
         problems.extend(running::ensure_same_devices(status, folders).err().map(|error| error.to_string()));
@@ -145,31 +144,11 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
             tailscale: ways.tailscale,
             sleep,
         });
-    Report { daemon, hook, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems }
-}
-
-fn inspect_hook(folders: &Folders, problems: &mut Vec<String>) -> Hook {
-    let path = settings::default_path(folders);
-    let registration = settings::inspect(&path).unwrap_or_else(|error| {
-        problems.push(format!("{error:#}"));
-        Default::default()
-    });
-    let installed = registration.is_installed();
-    if registration.all_hooks_disabled {
-        problems.push(format!("no hook runs until you remove \"disableAllHooks\" from {}", path.display()));
-    }
-    if installed && !folders.hook_copy().exists() {
-        problems.push(format!("{} is missing; run `clv install-hook`", folders.hook_copy().display()));
-    }
-    Hook { settings: path, installed }
+    Report { daemon, hooks, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems }
 }
 
 fn show(report: &Report) -> Result<()> {
-    let Report { daemon, hook, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems } = report;
-    let hook = match hook.installed {
-        true => format!("registered in {}", hook.settings.display()),
-        false => format!("not registered in {}; run `clv install-hook`", hook.settings.display()),
-    };
+    let Report { daemon, hooks, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems } = report;
     let device = |it: &Listed| [it.name.clone(), it.app.to_string(), it.state()];
     let session = |it: &SessionStatus| [it.id.chars().take(8).collect(), it.title.clone(), it.state.replace('_', " ")];
     let prompt = |it: &PromptStatus| {
@@ -182,7 +161,7 @@ fn show(report: &Report) -> Result<()> {
         let [first, second] = certificate::halves(fingerprint);
         section("TLS", vec![format!("SHA-256 {first}"), format!("        {second}")], "")?;
     }
-    section("Hook", vec![hook], "")?;
+    section("Hook", hooks.iter().map(|hook| hook.summary.clone()).collect(), "")?;
     pause.iter().try_for_each(|&pause| section("Paused", vec![super::pause::describe(pause)], ""))?;
     let if_none = if *locked_out { "unknown" } else { devices::NONE_PAIRED };
     section("Devices", output::table(devices.iter().map(device)), if_none)?;

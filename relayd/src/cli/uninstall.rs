@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::output::{self, say};
 use super::service::mention_other_daemon;
 use super::{guard, running};
-use crate::agents::claude::settings;
+use crate::agents;
 use crate::config::Config;
 use crate::host::executable;
 use crate::service_manager::{self as service, Service, environment};
@@ -32,10 +32,10 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
     running::warn_of_unrecorded_revoke(folders);
     // First, or it could register the hook behind our back. Each part is tried, whatever became of the others.
     let mut is_whole = attempt(remove_service(folders));
-    is_whole &= attempt(remove_mcp(folders)) & remove_hooks(folders);
+    is_whole &= remove_from_agents(folders);
     // SAFETY: no thread has been started.
     let setups_folders = unsafe { environment::adopt(folders) }.unwrap_or_else(|_| folders.clone());
-    is_whole &= attempt(remove_mcp(&setups_folders)) & remove_hooks(&setups_folders);
+    is_whole &= remove_from_agents(&setups_folders);
     is_whole &= [folders, &setups_folders].into_iter().all(|folders| attempt(leave_tailscale(folders)));
     ensure!(is_whole, "not all could be undone, and nothing was deleted; mend that, and run this again");
 
@@ -84,25 +84,11 @@ fn leave_tailscale(folders: &Folders) -> Result<()> {
     if tailscale::withdraw(folders)? { say("Removed our entry from Tailscale's serve settings.") } else { Ok(()) }
 }
 
-/// Before the hook, as it came after: only so does a file go back to what it was.
-fn remove_mcp(folders: &Folders) -> Result<()> {
-    let changed = settings::mcp::uninstall(folders)?;
-    changed.iter().try_for_each(|file| say(format_args!("Removed the MCP server's entries from {}.", file.display())))
-}
-
 /// Says whether all went well.
-fn remove_hooks(folders: &Folders) -> bool {
-    let (mut files, mut is_whole) = (Vec::<PathBuf>::new(), true);
-    is_whole &= attempt(settings::registered_files(folders).map(|registered| files = registered));
-    let usual = settings::default_path(folders);
-    if !files.contains(&usual) && settings::inspect(&usual).is_ok_and(|found| !found.hooks.is_empty()) {
-        files.push(usual);
-    }
-    for file in files {
-        is_whole &= attempt(settings::uninstall(folders, &file).and_then(|done| match done.changed {
-            true => say(format_args!("Removed the hook from {}.", file.display())),
-            false => Ok(()),
-        }));
+fn remove_from_agents(folders: &Folders) -> bool {
+    let mut is_whole = true;
+    for step in agents::ALL.iter().flat_map(|agent| agent.installer.remove(folders)) {
+        is_whole &= attempt(step.and_then(say));
     }
     is_whole
 }

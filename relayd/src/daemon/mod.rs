@@ -165,7 +165,9 @@ pub fn run(
     };
     let outdated = async {
         let Some(upkeep) = upkeep else { return future::pending().await };
-        daemon.spawn(registration::keep_registered(daemon.folders.clone()));
+        for agent in &crate::agents::ALL {
+            daemon.spawn(registration::keep_registered(agent.installer, daemon.folders.clone()));
+        }
         Some(upkeep.watch(async || daemon.lull().await).await)
     };
     let cut_off = async {

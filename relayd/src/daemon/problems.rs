@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use smol::{Timer, future};
 
 use super::Daemon;
-use crate::agents::claude::settings::health;
+use crate::agents;
 use crate::host::thread;
 use crate::host::watcher::Watcher;
 use crate::push::Message;
@@ -35,9 +35,13 @@ impl Daemon {
         let mut announced = Announced::load(&self.folders).unwrap_or_default().kinds;
         let mut watcher = Watcher::of_few_files();
         loop {
-            watcher.watch_only(health::watched_files(&self.folders));
+            watcher.watch_only(
+                agents::ALL.iter().flat_map(|agent| agent.installer.registration_files(&self.folders)).collect(),
+            );
             let folders = self.folders.clone();
-            let mut problems = thread::run(move || health::problems(&folders)).await;
+            let mut problems: Vec<_> =
+                thread::run(move || agents::ALL.iter().flat_map(|agent| agent.installer.problems(&folders)).collect())
+                    .await;
             if self.gate.borrow().privacy.damage().is_some() {
                 let message =
                     "Only new conversations are shown, as the record of private ones is damaged. Run `clv doctor`.";

@@ -6,7 +6,7 @@ use std::time::Duration;
 use smol::{Timer, future};
 
 use super::upkeep::settled;
-use crate::agents::claude::settings::automatic;
+use crate::agents::installer::Installer;
 use crate::host::executable::{self, Stamp};
 use crate::host::thread;
 use crate::host::watcher::Watcher;
@@ -15,14 +15,15 @@ use crate::store::Folders;
 /// `claude --version` may be too slow at login, or half installed. These are the pauses before each new try.
 const RETRIES: [Duration; 3] = [Duration::from_secs(5), Duration::from_secs(60), Duration::from_secs(600)];
 
-pub async fn keep_registered(folders: Folders) {
+pub async fn keep_registered(installer: &'static dyn Installer, folders: Folders) {
     let mut retries = RETRIES.iter();
     loop {
-        let look = || automatic::signs(&folders).into_iter().map(|it| (Stamp::of(&it), it)).collect::<Vec<_>>();
+        let look =
+            || installer.installation_files(&folders).into_iter().map(|it| (Stamp::of(&it), it)).collect::<Vec<_>>();
         let before = look();
         let outcome = thread::run({
             let folders = folders.clone();
-            move || automatic::register(&folders)
+            move || installer.register_unasked(&folders)
         })
         .await;
         let retry = if outcome.is_unsure { retries.next() } else { None };

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use super::{Backend, Manager, ServiceState, instance, own_folder, remove_file};
+use super::{Backend, Manager, ServiceState, instance, remove_file};
 use crate::store::{Folders, atomic};
 
 /// What a manager would give it. The rest of a terminal's variables may hold secrets.
@@ -20,7 +20,7 @@ pub struct Detached {
 
 /// Stands in for a unit file: it says that the user wants the service.
 fn marker(folders: &Folders) -> PathBuf {
-    own_folder(folders).join("detached")
+    folders.fixed().join("detached")
 }
 
 /// Says whether it was installed.
@@ -43,7 +43,7 @@ impl Backend for Detached {
     }
 
     fn install(&self) -> Result<()> {
-        Folders::make_private(&own_folder(&self.folders))?;
+        Folders::make_private(&self.folders.fixed())?;
         atomic::write(&marker(&self.folders), b"", atomic::PRIVATE)
     }
 

@@ -9,31 +9,28 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clv_hook::place;
-use clv_hook::wire::variable;
 
-use super::own_folder;
+use crate::agents;
 use crate::store::{Folders, atomic};
 
-const FOLDERS: [&str; 6] = [
-    "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-    "XDG_STATE_HOME",
-    "XDG_CACHE_HOME",
-    variable::CONFIG,
-    place::OVERRIDE_VARIABLE,
-];
-/// launchd's PATH lacks the first three, where `claude` may be.
+const OWN_VARIABLES: [&str; 5] =
+    ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", place::OVERRIDE_VARIABLE];
+/// launchd's PATH lacks the first three, where an agent may be installed.
 const USUAL_PATH: &str = "/opt/homebrew/bin:/home/linuxbrew/.linuxbrew/bin:/usr/local/bin:/usr/bin:/bin";
 
 type Variables = BTreeMap<String, String>;
 
 pub(super) fn file(folders: &Folders) -> PathBuf {
-    own_folder(folders).join("environment.json")
+    folders.fixed().join("environment.json")
+}
+
+fn folder_variables() -> impl Iterator<Item = &'static str> {
+    OWN_VARIABLES.into_iter().chain(agents::ALL.iter().flat_map(|agent| agent.installer.variables()).copied())
 }
 
 fn of_this_terminal() -> Result<Variables> {
     let mut variables = Variables::new();
-    for name in FOLDERS.into_iter().chain(["PATH"]) {
+    for name in folder_variables().chain(["PATH"]) {
         let Some(value) = env::var_os(name).filter(|value| !value.is_empty()) else { continue };
         // The service has another working folder. A relative `XDG_*` counts as unset anywhere.
         let is_resolved = name != "PATH" && !name.starts_with("XDG_");
@@ -60,7 +57,7 @@ pub fn is_saved(folders: &Folders) -> Result<bool> {
 
 pub fn save(folders: &Folders) -> Result<()> {
     let text = serde_json::to_string_pretty(&of_this_terminal()?)? + "\n";
-    Folders::make_private(&own_folder(folders))?;
+    Folders::make_private(&folders.fixed())?;
     atomic::write(&file(folders), text.as_bytes(), atomic::PRIVATE)
 }
 
@@ -83,10 +80,12 @@ pub unsafe fn adopt(folders: &Folders) -> Result<Folders> {
     // SAFETY: the caller has the only thread.
     unsafe {
         env::set_var("PATH", path);
-        for (name, saved) in saved.iter().flat_map(|saved| FOLDERS.map(|name| (name, saved.get(name)))) {
-            match saved {
-                Some(value) => env::set_var(name, value),
-                None => env::remove_var(name),
+        if let Some(saved) = saved {
+            for name in folder_variables() {
+                match saved.get(name) {
+                    Some(value) => env::set_var(name, value),
+                    None => env::remove_var(name),
+                }
             }
         }
     }

@@ -11,7 +11,7 @@ use std::time::SystemTime;
 use anyhow::{Result, ensure};
 use log::{Level, LevelFilter, Metadata, Record};
 
-use super::{Manager, own_folder, systemd};
+use super::{Manager, systemd};
 use crate::host::warnings;
 use crate::store::{Folders, rolling};
 
@@ -27,7 +27,7 @@ enum Log {
 
 /// The older and the newer.
 pub(super) fn files(folders: &Folders) -> [PathBuf; 2] {
-    ["daemon.log.1", "daemon.log"].map(|name| own_folder(folders).join(name))
+    ["daemon.log.1", "daemon.log"].map(|name| folders.fixed().join(name))
 }
 
 pub fn to_stderr() {
@@ -39,7 +39,7 @@ pub fn for_service(folders: &Folders) -> Result<()> {
     if std::env::var("JOURNAL_STREAM").is_ok_and(|stream| stream == format!("{}:{}", stderr.dev(), stderr.ino())) {
         begin(Log::Journal);
     } else {
-        Folders::make_private(&own_folder(folders))?;
+        Folders::make_private(&folders.fixed())?;
         begin(Log::Files { files: files(folders), also_stderr: !stderr.is_file() });
     }
     Ok(())

@@ -143,11 +143,6 @@ impl Service {
     }
 }
 
-/// For what the service must find before it knows the user's `XDG_*` folders.
-pub fn own_folder(folders: &Folders) -> PathBuf {
-    folders.home.join(".clairvoyant")
-}
-
 /// Removes all that the service and `clv setup` keep beside the sockets. The Node relay's files there stay.
 pub fn purge(folders: &Folders) -> Result<()> {
     let files = log::files(folders).into_iter().chain([environment::file(folders), instance::file(folders)]);
@@ -155,7 +150,7 @@ pub fn purge(folders: &Folders) -> Result<()> {
         remove_file(&file)?;
     }
     let _ = fs::remove_dir_all(folders.remotes());
-    for folder in [&folders.sockets, &own_folder(folders)] {
+    for folder in [&folders.sockets, &folders.fixed()] {
         let _ = fs::remove_dir(folder);
     }
     Ok(())

@@ -31,6 +31,11 @@ impl Folders {
         })
     }
 
+    /// `~/.clairvoyant`, which no variable moves: for what the service must find before it knows the `XDG_*` ones.
+    pub fn fixed(&self) -> PathBuf {
+        self.home.join(".clairvoyant")
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
     }

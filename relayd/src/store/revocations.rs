@@ -15,7 +15,6 @@ use serde::{Deserialize, Serialize};
 use super::devices::{Device, TokenHash};
 use super::{Folders, atomic};
 use crate::host::clock::unix_time;
-use crate::service_manager::own_folder;
 
 const FOLDER: &str = "revoked";
 
@@ -65,7 +64,7 @@ impl FromIterator<Revocation> for Revocations {
 impl Revocations {
     /// The usual place, and a spare for when the data folder cannot be written.
     pub fn folders(folders: &Folders) -> [PathBuf; 2] {
-        [folders.data.join(FOLDER), own_folder(folders).join(FOLDER)]
+        [folders.data.join(FOLDER), folders.fixed().join(FOLDER)]
     }
 
     /// Makes the usual folder ahead of need, as a full disk would refuse it.

@@ -11,6 +11,7 @@ mod form;
 mod hook_check;
 mod hook_input;
 mod inbox;
+pub mod installer;
 mod links;
 mod modes;
 mod origin;

@@ -6,15 +6,12 @@ use std::path::PathBuf;
 use jiff::Timestamp;
 
 use super::facts::Facts;
-use super::finding::{Finding, count, failure, note, ok, unreadable, warning};
 use crate::cli::{output, pause, running};
 use crate::control::FROZEN;
+use crate::finding::{Finding, RESTART, VERSION, count, failure, note, ok, unreadable, warning};
 use crate::host::warnings::Warning;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
-
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
-pub const RESTART: &str = "run `clv service restart`";
 
 pub fn versions(facts: &Facts) -> Vec<Finding> {
     vec![match facts.status().filter(|status| status.version != VERSION) {

@@ -1,29 +1,23 @@
-//! `clv doctor`: gathers [`Facts`], and lets each check in [`CHECKS`] turn them into findings.
+//! `clv doctor`: gathers [`Facts`], and lets each check turn them into findings.
 
 mod daemon;
 mod facts;
-mod finding;
-mod hook;
 mod network;
 mod push;
 mod redact;
 mod service;
-mod settings;
 mod storage;
 mod voice;
-
-use std::env;
-use std::path::Path;
 
 use anstyle::AnsiColor;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
 use super::output::{self, BOLD, CAUTION, DIM, GOOD, say};
-use crate::agents::claude::settings::survey;
+use crate::agents;
+use crate::finding::{self, Check, Finding, Level, run_checks};
 use crate::store::Folders;
 use facts::Facts;
-pub use finding::{Finding, Level};
 use redact::Redactor;
 
 /// Test the whole chain from Claude Code to your devices, and say how to fix what is broken
@@ -37,10 +31,8 @@ pub struct Args {
     json: bool,
 }
 
-type Check = fn(&Facts) -> Vec<Finding>;
-
-/// In the order shown. A check with nothing to say gives no finding.
-const CHECKS: &[(&str, Check)] = &[
+/// These are shown first, then each agent's, then [`DEVICE_CHECKS`].
+const DAEMON_CHECKS: &[Check<Facts>] = &[
     ("versions", daemon::versions),
     ("config", daemon::config),
     ("service", service::state),
@@ -49,14 +41,9 @@ const CHECKS: &[(&str, Check)] = &[
     ("pause", daemon::pause),
     ("storage", storage::room),
     ("log", daemon::warnings),
-    ("claude-code", settings::claude_code),
-    ("registration", settings::registration),
-    ("events", settings::events),
-    ("hook", hook::round_trip),
-    ("hook-version", hook::version),
-    ("policy", settings::policy),
-    ("other-hooks", settings::other_hooks),
-    ("node-relay", settings::node_relay),
+];
+
+const DEVICE_CHECKS: &[Check<Facts>] = &[
     ("devices", network::devices),
     ("port", network::port),
     ("address", network::address),
@@ -71,16 +58,19 @@ const CHECKS: &[(&str, Check)] = &[
 /// Redacted, and safe to print. It blocks for up to some seconds, and asks the daemon, so the
 /// daemon's own thread must not call it.
 pub fn findings(folders: &Folders) -> Vec<Finding> {
-    let facts = Facts::gather(folders, env::current_dir().ok().as_deref(), Path::new(survey::MANAGED_FOLDER));
+    let facts = Facts::gather(folders);
+    let mut findings = run_checks(DAEMON_CHECKS, &facts);
+    for agent in &agents::ALL {
+        findings.extend(agent.installer.diagnose(folders, facts.status().map(|status| status.pid)));
+    }
+    findings.extend(run_checks(DEVICE_CHECKS, &facts));
+
     let redactor = Redactor::new(&folders.home);
-    let found = CHECKS.iter().flat_map(|&(name, check)| check(&facts).into_iter().map(move |finding| (name, finding)));
-    let finish = |(check, Finding { level, text, fix, .. })| Finding {
-        check,
-        level,
-        text: redactor.clean(&text),
-        fix: fix.map(|fix| redactor.clean(&fix)),
-    };
-    found.map(finish).collect()
+    for finding in &mut findings {
+        finding.text = redactor.clean(&finding.text);
+        finding.fix = finding.fix.as_deref().map(|fix| redactor.clean(fix));
+    }
+    findings
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
@@ -102,5 +92,8 @@ fn show(Finding { check, level, text, fix }: &Finding) -> Result<()> {
         Level::Failure => ("FAIL", AnsiColor::Red.on_default().bold()),
     };
     say(format_args!("{style}{mark:4}{style:#}  {BOLD}{check:12}{BOLD:#}  {text}"))?;
-    fix.iter().try_for_each(|fix| say(format_args!("{:20}fix: {fix}", "")))
+    if let Some(fix) = fix {
+        say(format_args!("{:20}fix: {fix}", ""))?;
+    }
+    Ok(())
 }

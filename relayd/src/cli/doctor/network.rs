@@ -6,12 +6,11 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::daemon::RESTART;
 use super::facts::Facts;
-use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
 use crate::cli::devices::LOCKED_OUT;
 use crate::cli::running::{RECORD_REVOKE, UNRECORDED_REVOKE};
 use crate::cli::{apps, device_addresses};
+use crate::finding::{Finding, RESTART, count, failure, failure_if, note, ok, unreadable, warning};
 use crate::host::addresses::{self, is_loopback};
 use crate::host::firewall::{self, Firewall, Verdict};
 use crate::net::tls::Tls;

@@ -1,8 +1,8 @@
 //! Whether a locked phone would ring. It sends nothing, and names no server.
 
 use super::facts::Facts;
-use super::finding::{Finding, ok, unreadable, warning};
 use crate::cli::push::{Listed, NO_TARGET};
+use crate::finding::{Finding, ok, unreadable, warning};
 use crate::store::push::{Health, Target, Targets};
 use clv_core::relay::Pushing;
 

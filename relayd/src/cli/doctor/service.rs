@@ -1,8 +1,7 @@
 //! Checks of what keeps the daemon running.
 
-use super::daemon::RESTART;
 use super::facts::Facts;
-use super::finding::{Finding, failure, failure_if, note, ok, warning};
+use crate::finding::{Finding, RESTART, failure, failure_if, note, ok, warning};
 use crate::service_manager::Manager;
 
 const SETUP: &str = "run `clv setup`";

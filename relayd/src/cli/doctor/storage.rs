@@ -4,7 +4,7 @@ use rustix::fs::{Access, access, statvfs};
 use rustix::io::Errno;
 
 use super::facts::Facts;
-use super::finding::{Finding, failure, warning};
+use crate::finding::{Finding, failure, warning};
 use crate::privacy::Privacy;
 
 pub fn room(facts: &Facts) -> Vec<Finding> {

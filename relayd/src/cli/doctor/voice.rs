@@ -1,7 +1,7 @@
 //! Whether voice has what it needs. It runs nothing, as a round trip takes seconds.
 
 use super::facts::Facts;
-use super::finding::{Finding, failure_if, ok};
+use crate::finding::{Finding, failure_if, ok};
 use crate::store::devices::App;
 
 const FIX: &str = "run `clv voice setup`";

@@ -1,7 +1,6 @@
 //! `clv setup`: a list of steps, each of which is safe to repeat.
 
 mod address;
-mod mcp;
 mod node_relay;
 mod pairing;
 mod push;
@@ -11,21 +10,20 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
 
+use super::guard;
 use super::output::say;
 use super::route::{self, Route};
 use super::waiting::wait_for;
-use super::{guard, install_hook};
-use crate::agents::claude::settings::{self, Installed};
+use crate::agents::{self, installer::SetupOptions};
 use crate::config::Config;
 use crate::host::addresses;
 use crate::store::Folders;
 
-const STEPS: [fn(&mut Setup) -> Result<()>; 10] = [
+const STEPS: [fn(&mut Setup) -> Result<()>; 9] = [
     address::save,
     node_relay::offer_import,
     push::offer_tailscale,
-    register_hook,
-    mcp::register,
+    register_with_agents,
     service::install,
     push::offer_ntfy,
     pairing::offer,
@@ -127,15 +125,10 @@ fn ask(question: &str, default: bool) -> Result<bool> {
     }
 }
 
-fn register_hook(setup: &mut Setup) -> Result<()> {
-    let path = settings::default_path(setup.folders);
-    if !setup.dry_run {
-        // The service adds the events that are left out, as soon as Claude Code knows them.
-        let installed = Installed { left_out: Vec::new(), ..settings::install(setup.folders, &path)? };
-        return Ok(install_hook::describe(&installed, &mut io::stdout())?);
+fn register_with_agents(setup: &mut Setup) -> Result<()> {
+    let options = SetupOptions { dry_run: setup.dry_run, mcp: setup.mcp, accepts: &|offer| setup.accepts(offer) };
+    for agent in &agents::ALL {
+        agent.installer.register(setup.folders, &options, &mut io::stdout())?;
     }
-    match settings::inspect(&path)?.is_installed() {
-        true => say(format_args!("Would keep the hook in {} up to date.", path.display())),
-        false => say(format_args!("Would register the hook in {}.", path.display())),
-    }
+    Ok(())
 }

@@ -13,7 +13,6 @@ use super::Setup;
 use crate::cli::guard;
 use crate::cli::output::say;
 use crate::host::addresses::{self, USUAL_PORT};
-use crate::service_manager::own_folder;
 use crate::store::devices::{App, Device, Devices, TokenHash};
 use crate::store::{Document, Folders};
 
@@ -74,7 +73,7 @@ pub fn offer_import(setup: &mut Setup) -> Result<()> {
 }
 
 fn token(folders: &Folders) -> Option<TokenHash> {
-    let text = fs::read_to_string(own_folder(folders).join("channel-token")).ok()?;
+    let text = fs::read_to_string(folders.fixed().join("channel-token")).ok()?;
     Some(text.trim_start_matches('\u{feff}').trim()).filter(|token| token.len() >= SHORTEST_TOKEN).map(TokenHash::of)
 }
 
@@ -97,7 +96,7 @@ fn import(setup: &Setup, token: TokenHash, port: u16) -> Result<()> {
 
 impl Running {
     fn find(folders: &Folders) -> Option<Self> {
-        let socket = Stream::from(UnixStream::connect(own_folder(folders).join("relay.sock")).ok()?);
+        let socket = Stream::from(UnixStream::connect(folders.fixed().join("relay.sock")).ok()?);
         Some(Self { pid: socket.peer_creds().ok().and_then(|peer| peer.pid()).filter(|&pid| pid > 0) })
     }
 

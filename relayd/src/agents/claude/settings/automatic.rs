@@ -6,24 +6,17 @@ use anyhow::Result;
 
 use super::file::ReadOnly;
 use super::{Asker, config_folder, default_path, inspect, oldest_reader, registered_files, removed_by_user, version};
+use crate::agents::installer::UnaskedOutcome;
 use crate::store::Folders;
 
-#[derive(Default)]
-pub struct Outcome {
-    /// Claude Code did not say its version, so another try may do better.
-    pub is_unsure: bool,
-    /// The old versions, such as running sessions, for whose sake events are left out.
-    pub held_back_by: Vec<PathBuf>,
-}
-
 /// The files whose coming, going or replacement calls for [`register`].
-pub fn signs(folders: &Folders) -> Vec<PathBuf> {
+pub fn installation_files(folders: &Folders) -> Vec<PathBuf> {
     let config = config_folder(folders);
-    if config.is_dir() { version::signs(&folders.home) } else { vec![config] }
+    if config.is_dir() { version::installation_files(&folders.home) } else { vec![config] }
 }
 
 /// Brings every registration up to date, and makes the first if the user has Claude Code. It can take seconds.
-pub fn register(folders: &Folders) -> Outcome {
+pub fn register(folders: &Folders) -> UnaskedOutcome {
     let mut files = registered_files(folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
     // A `claude` for all users is no sign that this one uses it.
     if config_folder(folders).is_dir() {
@@ -31,7 +24,7 @@ pub fn register(folders: &Folders) -> Outcome {
         let _ = std::fs::create_dir_all(&folders.config);
         files.extend(Some(default_path(folders)).filter(|path| !files.contains(path)));
     }
-    let mut outcome = Outcome::default();
+    let mut outcome = UnaskedOutcome::default();
     for path in files {
         match register_in(folders, &path, &mut outcome) {
             Ok(()) => {}
@@ -45,7 +38,7 @@ pub fn register(folders: &Folders) -> Outcome {
     outcome
 }
 
-fn register_in(folders: &Folders, path: &Path, outcome: &mut Outcome) -> Result<()> {
+fn register_in(folders: &Folders, path: &Path, outcome: &mut UnaskedOutcome) -> Result<()> {
     if removed_by_user(folders, path)? {
         return Ok(());
     }

@@ -1,6 +1,5 @@
 //! Whether the hook is still where we put it. Provider switchers and dotfile tools overwrite settings.json whole.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use super::ledger::Ledger;
@@ -11,7 +10,7 @@ use clv_core::present::text;
 use clv_core::relay::{Problem, ProblemKind};
 
 /// The files whose change calls for [`problems`].
-pub fn watched_files(folders: &Folders) -> BTreeSet<PathBuf> {
+pub fn watched_files(folders: &Folders) -> Vec<PathBuf> {
     let settings = registered_files(folders).unwrap_or_default().into_iter().chain([default_path(folders)]);
     settings.flat_map(|path| executable::trail(&path)).chain([Ledger::path(folders)]).collect()
 }

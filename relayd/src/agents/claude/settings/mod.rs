@@ -91,19 +91,11 @@ pub fn inspect(path: &Path) -> Result<Registration> {
 }
 
 /// Registers the hook, or brings its entries up to date. Runs `claude --version`, so it can take seconds.
-pub fn install(folders: &Folders, path: &Path) -> Result<Installed> {
-    install_for(Asker::User { shares: false }, folders, path)
-}
-
-/// For a file that other machines read, though nothing here shows it, as when a container mounts its folder.
-pub fn install_shared(folders: &Folders, path: &Path) -> Result<Installed> {
-    install_for(Asker::User { shares: true }, folders, path)
-}
-
-fn install_for(asker: Asker, folders: &Folders, path: &Path) -> Result<Installed> {
+/// `shares` says that other machines read the file though nothing here shows it, as when a container mounts it.
+pub fn install(folders: &Folders, path: &Path, shares: bool) -> Result<Installed> {
     let path = absolute(path)?;
     inspect(&path)?;
-    match register(folders, &path, oldest_reader(folders, &path)?, asker) {
+    match register(folders, &path, oldest_reader(folders, &path)?, Asker::User { shares }) {
         Err(error) if error.is::<file::ReadOnly>() => {
             bail!("{error:#}: `clv install-hook --print` gives the entries to paste")
         }

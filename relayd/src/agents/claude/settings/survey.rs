@@ -1,8 +1,8 @@
 //! Every settings file that bears on our hook, read as Claude Code reads it. Nothing is changed.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use anyhow::Result;
 use clv_hook::place::OVERRIDE_VARIABLE;
@@ -41,9 +41,9 @@ pub struct SettingsFile {
 
 #[derive(Default)]
 pub struct Content {
-    pub ours: Vec<Entry>,
+    pub ours: Vec<HookEntry>,
     /// How many other hooks may answer a prompt.
-    pub other_deciders: usize,
+    pub other_prompt_hooks: usize,
     pub node_relay_entries: usize,
     pub disable_all_hooks: Option<bool>,
     pub allow_managed_hooks_only: Option<bool>,
@@ -51,7 +51,7 @@ pub struct Content {
     pub socket: Option<String>,
 }
 
-pub struct Entry {
+pub struct HookEntry {
     pub event: String,
     pub form: Form,
     pub command: String,
@@ -61,7 +61,12 @@ pub struct Entry {
     /// A matcher limits it to some tools.
     pub is_narrowed: bool,
     /// Its command is one that we would write here.
-    pub is_stock: bool,
+    pub is_standard: bool,
+}
+
+/// [`files`], for a `claude` that is started in the current folder.
+pub fn files_here(folders: &Folders) -> Vec<SettingsFile> {
+    files(folders, env::current_dir().ok().as_deref(), Path::new(MANAGED_FOLDER))
 }
 
 /// Weakest first: of two files in force, the later one's switch counts.
@@ -112,21 +117,23 @@ fn read(folders: &Folders, path: &Path) -> Result<Content> {
         socket: root["env"][OVERRIDE_VARIABLE].as_str().map(str::to_owned),
         ..Content::default()
     };
-    let stock = stock_entries(folders);
+    let standard = standard_entries(folders);
     for (event, groups) in root["hooks"].as_object().into_iter().flatten() {
         for (group, hook) in items(groups).flat_map(|group| items(&group["hooks"]).map(move |hook| (group, hook))) {
             match Form::of(hook) {
-                Some(form) => content.ours.push(Entry {
+                Some(form) => content.ours.push(HookEntry {
                     event: event.clone(),
                     form,
                     command: hook["command"].as_str().unwrap_or_default().to_owned(),
                     args: items(&hook["args"]).filter_map(Value::as_str).map(str::to_owned).collect(),
                     is_async: hook["async"] == true,
                     is_narrowed: group["matcher"].as_str().is_some_and(|matcher| !["", "*", ".*"].contains(&matcher)),
-                    is_stock: stock.iter().any(|it| it["command"] == hook["command"] && it["args"] == hook["args"]),
+                    is_standard: standard
+                        .iter()
+                        .any(|it| it["command"] == hook["command"] && it["args"] == hook["args"]),
                 }),
                 None if entry::is_node_relay(hook) => content.node_relay_entries += 1,
-                None => content.other_deciders += usize::from(event == PERMISSION_REQUEST.name),
+                None => content.other_prompt_hooks += usize::from(event == PERMISSION_REQUEST.name),
             }
         }
     }
@@ -137,15 +144,15 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
     list.as_array().into_iter().flatten()
 }
 
-fn stock_entries(folders: &Folders) -> Vec<Value> {
+fn standard_entries(folders: &Folders) -> Vec<Value> {
     let build = |event| [Form::Exec, Form::Shell].map(|form| entry::build(folders, form, event).ok());
     events::split(None).0.into_iter().flat_map(build).flatten().collect()
 }
 
 impl Content {
     /// The entry that carries prompts.
-    pub fn decider(&self) -> Option<&Entry> {
-        self.ours.iter().find(|entry| entry.decides())
+    pub fn prompt_entry(&self) -> Option<&HookEntry> {
+        self.ours.iter().find(|entry| entry.carries_prompts())
     }
 
     /// Events that `version` knows and that lack our entry. `None` counts only the long-standing ones.
@@ -166,8 +173,8 @@ impl Content {
     }
 }
 
-impl Entry {
-    pub fn decides(&self) -> bool {
+impl HookEntry {
+    pub fn carries_prompts(&self) -> bool {
         self.event == PERMISSION_REQUEST.name
     }
 

@@ -62,7 +62,7 @@ pub fn oldest_in_use(home: &Path, config_folders: &[&Path]) -> Option<ClaudeCode
 }
 
 /// The files that an installation or an update of Claude Code replaces, in the folders that exist.
-pub fn signs(home: &Path) -> Vec<PathBuf> {
+pub fn installation_files(home: &Path) -> Vec<PathBuf> {
     let extension_lists = EDITOR_FOLDERS.map(|editor| home.join(editor).join("extensions/extensions.json"));
     places(home).into_iter().chain(extension_lists).filter(|file| file.parent().is_some_and(Path::is_dir)).collect()
 }

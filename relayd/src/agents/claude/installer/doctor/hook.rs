@@ -8,31 +8,35 @@ use std::path::PathBuf;
 use clv_hook::place::OVERRIDE_VARIABLE;
 use clv_hook::wire::WAIT_ARGUMENT;
 
-use super::daemon::{RESTART, VERSION};
-use super::facts::Facts;
-use super::finding::{Finding, failure, note, ok, warning};
-use crate::agents::claude::settings::survey::{Content, Entry, Scope, SettingsFile};
+use super::ClaudeFacts;
+use crate::agents::claude::settings::survey::{Content, HookEntry, Scope, SettingsFile};
 use crate::daemon::probe;
+use crate::finding::{Finding, RESTART, VERSION, failure, note, ok, warning};
 use crate::host::program;
 
 /// A project's settings come with a clone or a pull, and a look at them must not run a stranger's code.
-fn may_run(file: &SettingsFile, entry: &Entry) -> bool {
-    entry.is_stock || !matches!(file.scope, Scope::Project | Scope::Registered)
+fn may_run(file: &SettingsFile, entry: &HookEntry) -> bool {
+    entry.is_standard || !matches!(file.scope, Scope::Project | Scope::Registered)
 }
 
-pub fn round_trip(facts: &Facts) -> Vec<Finding> {
+pub fn round_trip(facts: &ClaudeFacts) -> Vec<Finding> {
     // The first fault stands for the file, as its entries share their causes.
     let test_file = |(file, content): (&SettingsFile, &Content)| {
         let mut seen = BTreeSet::new();
         let mut entries =
-            content.ours.iter().filter(|entry| seen.insert((entry.decides(), &entry.command, &entry.args)));
+            content.ours.iter().filter(|entry| seen.insert((entry.carries_prompts(), &entry.command, &entry.args)));
         entries.try_fold(None, |success, entry| Ok(success.or(test(facts, file, content, entry)?))).unwrap_or_else(Some)
     };
     facts.contents().filter_map(test_file).collect()
 }
 
 /// Only the entry that waits for a reply has a success to report.
-fn test(facts: &Facts, file: &SettingsFile, content: &Content, entry: &Entry) -> Result<Option<Finding>, Finding> {
+fn test(
+    facts: &ClaudeFacts,
+    file: &SettingsFile,
+    content: &Content,
+    entry: &HookEntry,
+) -> Result<Option<Finding>, Finding> {
     let (hook, reinstall) = (format!("the hook in {}", file.path.display()), facts.reinstall(file));
     if !may_run(file, entry) {
         return Err(warning(format!("{hook} is not as clv writes it here, so it was not run"), reinstall));
@@ -49,7 +53,7 @@ fn test(facts: &Facts, file: &SettingsFile, content: &Content, entry: &Entry) ->
         Err(error) if error.kind() == ErrorKind::TimedOut => "hangs".into(),
         Err(error) => format!("cannot be run: {error}"),
         Ok(output) if !output.status.success() => format!("fails with {}", output.status),
-        Ok(_) if !entry.decides() => return Ok(None),
+        Ok(_) if !entry.carries_prompts() => return Ok(None),
         Ok(_) if entry.is_async => "is \"async\", so Claude Code ignores its answers".into(),
         Ok(_) if !entry.command.contains(WAIT_ARGUMENT) && !entry.args.iter().any(|it| it == WAIT_ARGUMENT) => {
             format!("lacks {WAIT_ARGUMENT}, so it never waits for an answer")
@@ -62,11 +66,16 @@ fn test(facts: &Facts, file: &SettingsFile, content: &Content, entry: &Entry) ->
     Err(failure(format!("{hook} {fault}"), reinstall))
 }
 
-fn judge_reply(facts: &Facts, content: &Content, hook: &str, answered_by: Option<u32>) -> Result<Finding, Finding> {
+fn judge_reply(
+    facts: &ClaudeFacts,
+    content: &Content,
+    hook: &str,
+    answered_by: Option<u32>,
+) -> Result<Finding, Finding> {
     let is_moved = content.socket.is_some() || env::var_os(OVERRIDE_VARIABLE).is_some();
     let same_socket = format!("give Claude Code and the daemon the same {OVERRIDE_VARIABLE}, or unset it");
-    match (answered_by, facts.status()) {
-        (Some(pid), Some(status)) if pid == status.pid => {
+    match (answered_by, facts.daemon_pid) {
+        (Some(pid), Some(daemon)) if pid == daemon => {
             Ok(ok(format!("{hook} reaches the daemon, and its reply comes back")))
         }
         (Some(_), _) => Err(warning(format!("{hook} reaches another daemon than this user's"), same_socket)),
@@ -78,7 +87,7 @@ fn judge_reply(facts: &Facts, content: &Content, hook: &str, answered_by: Option
     }
 }
 
-pub fn version(facts: &Facts) -> Vec<Finding> {
+pub fn version(facts: &ClaudeFacts) -> Vec<Finding> {
     let entries = facts.contents().flat_map(|(file, content)| content.ours.iter().map(move |entry| (file, entry)));
     let mut seen = BTreeSet::new();
     let programs =

@@ -1,8 +1,14 @@
-//! What a check reports.
+//! What a check of `clv doctor` reports.
 
 use std::fmt::Display;
 
 use serde::Serialize;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+pub const RESTART: &str = "run `clv service restart`";
+
+/// A name, and what turns facts into findings. A check with nothing to say gives none.
+pub type Check<Facts> = (&'static str, fn(&Facts) -> Vec<Finding>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,12 +24,20 @@ pub enum Level {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Finding {
-    /// Filled in from the list of checks.
+    /// Filled in by [`run_checks`].
     pub check: &'static str,
     pub level: Level,
     pub text: String,
     /// Every warning and failure has one.
     pub fix: Option<String>,
+}
+
+pub fn run_checks<Facts>(checks: &[Check<Facts>], facts: &Facts) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for &(check, run) in checks {
+        findings.extend(run(facts).into_iter().map(|finding| Finding { check, ..finding }));
+    }
+    findings
 }
 
 pub fn ok(text: impl Display) -> Finding {

@@ -36,7 +36,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     if args.print {
         return print(&paste::entries(folders, &path)?);
     }
-    let installed = if args.shared { settings::install_shared } else { settings::install }(folders, &path)?;
+    let installed = settings::install(folders, &path, args.shared)?;
     let mut out = io::stdout();
     if args.json {
         writeln!(out, "{}", serde_json::to_string(&installed)?)?;
@@ -67,7 +67,7 @@ fn print(Entries { settings, claude_code, left_out }: &Entries) -> Result<()> {
     Ok(())
 }
 
-pub fn describe(installed: &Installed, out: &mut impl Write) -> io::Result<()> {
+pub fn describe(installed: &Installed, out: &mut dyn Write) -> io::Result<()> {
     let path = installed.path.display();
     if installed.changed {
         writeln!(out, "Registered the hook in {path}.")?;

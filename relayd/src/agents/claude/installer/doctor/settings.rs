@@ -2,21 +2,20 @@
 
 use std::os::unix::net::UnixStream;
 
-use super::facts::Facts;
-use super::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
+use super::ClaudeFacts;
 use crate::agents::claude::settings::survey::{Content, Scope, SettingsFile};
 use crate::agents::claude::settings::{self, ClaudeCode};
-use crate::service_manager as service;
+use crate::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
 
-pub fn claude_code(facts: &Facts) -> Vec<Finding> {
+pub fn claude_code(facts: &ClaudeFacts) -> Vec<Finding> {
     vec![match &facts.claude_code {
         Some(ClaudeCode { version, source }) => ok(format!("the oldest in use is {version} ({})", source.display())),
         None => warning("its version is unknown", "make `claude --version` work here, then run `clv setup`"),
     }]
 }
 
-pub fn registration(facts: &Facts) -> Vec<Finding> {
-    let works_here = facts.in_force().any(|(_, content)| content.decider().is_some());
+pub fn registration(facts: &ClaudeFacts) -> Vec<Finding> {
+    let works_here = facts.in_force().any(|(_, content)| content.prompt_entry().is_some());
     let judge = |file: &SettingsFile| {
         let path = file.path.display();
         let absent = format!("not registered in {path}");
@@ -36,7 +35,7 @@ pub fn registration(facts: &Facts) -> Vec<Finding> {
     facts.settings.iter().filter_map(judge).chain(ledger.as_ref().map(unreadable)).collect()
 }
 
-pub fn events(facts: &Facts) -> Vec<Finding> {
+pub fn events(facts: &ClaudeFacts) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (file, content) in facts.contents().filter(|(_, content)| !content.ours.is_empty()) {
         let (path, version) = (file.path.display(), facts.claude_code_version());
@@ -53,7 +52,7 @@ pub fn events(facts: &Facts) -> Vec<Finding> {
             let text = format!("{path} has what the oldest Claude Code in use does not know: {too_new}");
             findings.push(failure(text, format!("update Claude Code, or {}", facts.reinstall(file))));
         }
-        if content.decider().is_some_and(|entry| entry.is_narrowed) {
+        if content.prompt_entry().is_some_and(|entry| entry.is_narrowed) {
             let text = format!("a matcher in {path} keeps some prompts from the hook");
             findings.push(warning(text, "remove the \"matcher\" beside our PermissionRequest entry"));
         }
@@ -62,7 +61,7 @@ pub fn events(facts: &Facts) -> Vec<Finding> {
 }
 
 /// Switches that silence the hook, with no word from Claude Code.
-pub fn policy(facts: &Facts) -> Vec<Finding> {
+pub fn policy(facts: &ClaudeFacts) -> Vec<Finding> {
     let switched_on = |switch: fn(&SettingsFile, &Content) -> Option<bool>| {
         let (file, is_on) =
             facts.in_force().filter_map(|(file, content)| Some((file, switch(file, content)?))).last()?;
@@ -86,7 +85,7 @@ pub fn policy(facts: &Facts) -> Vec<Finding> {
     findings.extend(elsewhere.map(|(file, _)| disables(file, false)));
 
     let is_managed =
-        facts.in_force().any(|(file, content)| file.scope == Scope::Managed && content.decider().is_some());
+        facts.in_force().any(|(file, content)| file.scope == Scope::Managed && content.prompt_entry().is_some());
     let restricted =
         switched_on(|file, content| content.allow_managed_hooks_only.filter(|_| file.scope == Scope::Managed));
     if let Some(file) = restricted.filter(|_| !is_managed) {
@@ -99,21 +98,21 @@ pub fn policy(facts: &Facts) -> Vec<Finding> {
     findings
 }
 
-pub fn other_hooks(facts: &Facts) -> Vec<Finding> {
+pub fn other_hooks(facts: &ClaudeFacts) -> Vec<Finding> {
     let describe = |(file, content): (&SettingsFile, &Content)| {
-        let others = count(content.other_deciders, "other PermissionRequest hook");
+        let others = count(content.other_prompt_hooks, "other PermissionRequest hook");
         let text = format!("{} has {others}; the first answer wins", file.path.display());
         warning(text, "if cards vanish before you answer, look at them with `/hooks` in Claude Code")
     };
-    facts.contents().filter(|(_, content)| content.other_deciders > 0).map(describe).collect()
+    facts.contents().filter(|(_, content)| content.other_prompt_hooks > 0).map(describe).collect()
 }
 
-pub fn node_relay(facts: &Facts) -> Vec<Finding> {
+pub fn node_relay(facts: &ClaudeFacts) -> Vec<Finding> {
     let mut findings = Vec::new();
     for (file, _) in facts.contents().filter(|(_, content)| content.node_relay_entries > 0) {
         findings.push(warning(format!("{} still has its hook", file.path.display()), facts.reinstall(file)));
     }
-    let state = service::own_folder(&facts.folders);
+    let state = facts.folders.fixed();
     if UnixStream::connect(state.join("relay.sock")).is_ok() {
         findings.push(warning("it is still running", "stop clairvoyant-relay, and whatever starts it at login"));
     }
@@ -131,9 +130,9 @@ pub fn node_relay(facts: &Facts) -> Vec<Finding> {
 mod tests {
     use std::fs;
 
-    use super::super::Level;
     use super::*;
     use crate::agents::claude::settings::survey;
+    use crate::finding::Level;
     use crate::store::Folders;
 
     /// The files that `policy` blames, given those in the managed folder and the project.
@@ -148,9 +147,7 @@ mod tests {
         let folders = Folders { data: home.clone(), config: home.clone(), sockets: home.clone(), home };
         let mut settings = survey::files(&folders, Some(root), root);
         settings.retain(|file| file.path.starts_with(root));
-        let (config, devices, service) = (Ok(Default::default()), Ok(Default::default()), Default::default());
-        let findings =
-            policy(&Facts { folders, config, daemon: Ok(None), service, devices, settings, claude_code: None });
+        let findings = policy(&ClaudeFacts { folders, daemon_pid: None, settings, claude_code: None });
         let failures = findings.iter().filter(|finding| finding.level == Level::Failure);
         let name = |it: &Finding| files.iter().find(|(name, _)| it.text.contains(name)).unwrap().0.to_owned();
         failures.map(name).collect()
