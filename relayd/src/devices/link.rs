@@ -10,6 +10,7 @@ use super::{Hub, Identity};
 use crate::net::Refusal;
 use clv_core::relay::{DeviceEvent, LinkId, Update};
 
+/// On top of the history that the relay keeps: the first device to join gets all of that in one burst from the disk.
 const MOST_QUEUED_BYTES: usize = 4 << 20;
 
 /// Why the daemon ends a connection.
@@ -25,6 +26,7 @@ pub enum Cut {
 pub struct Outlet {
     updates: Sender<Update>,
     queued: Rc<Cell<usize>>,
+    journal_bytes: Cell<usize>,
     cut: Sender<Cut>,
 }
 
@@ -39,7 +41,7 @@ pub struct Updates {
 pub fn queue() -> (Outlet, Updates) {
     let (updates, cut, queued) = (channel::unbounded(), channel::bounded(1), Rc::default());
     (
-        Outlet { updates: updates.0, queued: Rc::clone(&queued), cut: cut.0 },
+        Outlet { updates: updates.0, queued: Rc::clone(&queued), journal_bytes: Cell::new(0), cut: cut.0 },
         Updates { updates: updates.1, queued, cut: cut.1 },
     )
 }
@@ -47,7 +49,10 @@ pub fn queue() -> (Outlet, Updates) {
 impl Outlet {
     pub fn send(&self, update: Update) {
         self.queued.update(|queued| queued + update.weight());
-        if self.queued.get() > MOST_QUEUED_BYTES {
+        if let Update::Entry(numbered) = &update {
+            self.journal_bytes.set(numbered.journal_bytes);
+        }
+        if self.queued.get() > MOST_QUEUED_BYTES + self.journal_bytes.get() {
             self.cut(Cut::TooSlow);
         }
         let _ = self.updates.try_send(update);

@@ -14,6 +14,20 @@ fn write(claude: &Claude, content: &str) -> Hook {
     claude.ask_for("Write", json!({"file_path": claude.project.join("big.csv"), "content": content}))
 }
 
+/// `None` if the prompt goes to the terminal.
+fn held_write(rig: &mut Rig, content: &str) -> Option<(Hook, Value)> {
+    let ask = |_| {
+        let mut hook = write(&rig.claude, content);
+        let prompt = eventually("a prompt, or a pass", || {
+            let prompt = rig.client.catch_up().into_iter().find(|it| it["type"] == "permission_request");
+            (prompt.is_some() || !hook.is_waiting()).then_some(prompt)
+        });
+        prompt.map(|prompt| (hook, prompt))
+    };
+    // On a busy machine, a debug build can keep a hook past its patience.
+    (0..sized(5, 1)).find_map(ask)
+}
+
 fn with_output(claude: &Claude, bytes: usize) -> Vec<u8> {
     let mut payload = bash_event("PostToolUse", None, "call", "cat big");
     payload["tool_response"] = json!({"stdout": "a line of the output\n".repeat(bytes / 22)});
@@ -25,16 +39,7 @@ fn with_output(claude: &Claude, bytes: usize) -> Vec<u8> {
 fn a_5_mb_write_is_shown_and_can_be_allowed() {
     let mut rig = Rig::new();
     let content = "1,2,3\n".repeat(5 * MB / 6);
-    let ask = |_| {
-        let mut hook = write(&rig.claude, &content);
-        let prompt = eventually("a prompt, or a pass", || {
-            let prompt = rig.client.catch_up().into_iter().find(|it| it["type"] == "permission_request");
-            (prompt.is_some() || !hook.is_waiting()).then_some(prompt)
-        });
-        prompt.map(|prompt| (hook, prompt))
-    };
-    // On a busy machine, a debug build can keep a hook past its patience.
-    let (hook, prompt) = (0..sized(5, 1)).find_map(ask).expect("it passed");
+    let (hook, prompt) = held_write(&mut rig, &content).expect("it passed");
     assert!(prompt["input"]["content"] == content.as_str() && prompt["truncated"].is_null());
     assert_eq!(prompt["diff"].as_str().unwrap().lines().count(), content.lines().count());
     let card = Device::glasses(&rig.home.pair("glasses", "rokid")).card();
@@ -105,4 +110,32 @@ fn memory_returns_after_a_burst_of_20_mb_payloads() {
     }
     rig.assert_works();
     rig.assert_memory_returns();
+}
+
+#[test]
+#[ignore = "endurance"]
+fn prompts_too_large_to_show_keep_only_what_a_denial_needs() {
+    let mut rig = Rig::new();
+    let content = "x".repeat(9 * MB);
+    let held: Vec<_> = (0..8).map(|_| held_write(&mut rig, &content).expect("it passed")).collect();
+    assert_stayed_small(&rig.daemon);
+    for (hook, prompt) in held {
+        assert_eq!((&prompt["description"], &prompt["truncated"]), (&json!("big.csv"), &json!(true)));
+        respond(&mut rig.client, &prompt, "deny", None);
+        assert_eq!(hook.behavior(), "deny");
+    }
+}
+
+#[test]
+#[ignore = "endurance"]
+fn large_prompts_past_their_total_go_to_the_terminal_and_small_ones_still_arrive() {
+    let mut rig = Rig::new();
+    let content = "x".repeat(6 * MB);
+    let mut held: Vec<_> = (0..3).map(|_| held_write(&mut rig, &content).expect("it passed")).collect();
+    assert!(held_write(&mut rig, &content).is_none());
+    assert!(held_write(&mut rig, "small").is_some());
+    let (hook, prompt) = held.remove(0);
+    respond(&mut rig.client, &prompt, "deny", None);
+    assert_eq!(hook.behavior(), "deny");
+    assert!(held_write(&mut rig, &content).is_some());
 }

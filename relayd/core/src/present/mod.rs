@@ -11,6 +11,7 @@ pub mod pages;
 mod presentation;
 #[doc(hidden)]
 pub mod samples;
+mod shorten;
 pub mod spoken;
 pub mod text;
 pub mod words;

@@ -6,7 +6,7 @@ use super::{Action, Ask, Presentation, Request, words};
 const WIDEST_WHOLE: usize = 72;
 
 pub fn present(request: Request) -> Presentation {
-    let whole = whole_command(request);
+    let whole = whole_command(request).filter(|_| !request.is_too_large());
     let may_allow = whole.is_some();
     let body = whole.unwrap_or_else(|| {
         let (tool, summary) = words::headline(request.ask);

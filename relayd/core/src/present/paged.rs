@@ -8,6 +8,7 @@ const LONGEST_HINT: usize = 100;
 pub fn present(request: Request, screen: Screen) -> Presentation {
     let asker = request.asker.map(Paragraph::prose);
     let whole = match request.ask {
+        _ if request.is_too_large() => None,
         Ask::Permission { call, always } => permission(call, always, asker, screen),
         Ask::Questions(questions) => question(&questions[request.question], request.asker, screen),
         Ask::Plan { text, .. } => plan(text, asker, screen),

@@ -32,6 +32,13 @@ pub struct Request<'a> {
     pub question: usize,
 }
 
+impl Request<'_> {
+    /// No device is shown all of such a prompt, and the relay keeps only its beginning.
+    pub fn is_too_large(self) -> bool {
+        self.size > LARGEST_SCROLLED
+    }
+}
+
 /// Every string here is safe to show.
 #[derive(Debug, Default)]
 pub struct Presentation {
@@ -60,7 +67,7 @@ pub enum Always {
 pub fn present(request: Request, capabilities: Capabilities) -> Presentation {
     match capabilities {
         Capabilities::Scrolling => {
-            let may_allow = request.size <= LARGEST_SCROLLED;
+            let may_allow = !request.is_too_large();
             let always =
                 if may_allow && !request.ask.grants().is_empty() { Always::BesideCall } else { Always::NotOffered };
             Presentation { may_allow, always, ..Presentation::default() }

@@ -174,7 +174,7 @@ pub fn stated(ask: &Ask) -> Stated {
 /// Buttons need no word on how to answer.
 pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Presentation {
     let asker = text::clipped(request.asker.unwrap_or_default(), LONGEST_ASKER);
-    if let Some(asked) = request.ask.questions().get(request.question) {
+    if let Some(asked) = request.ask.questions().get(request.question).filter(|_| !request.is_too_large()) {
         return question(asked, &asker, medium);
     }
     let Stated { verb, line, spelled } = stated(request.ask);
@@ -192,7 +192,8 @@ pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Pr
     let aside = if medium.voice.is_some() && has_symbols { format!("\nThat is: {spelled}") } else { String::new() };
 
     let is_sayable = medium.voice != Some(Voice::Ours) || spelled.len() <= LONGEST_SPELLED;
-    if line.chars().count() > LONGEST_STATEMENT || !is_sayable || !medium.shows(&format!("{shown}{ending}")) {
+    let is_long = request.is_too_large() || line.chars().count() > LONGEST_STATEMENT;
+    if is_long || !is_sayable || !medium.shows(&format!("{shown}{ending}")) {
         // The verdict first, as a screen cuts off the end.
         let start: String = line.chars().take(LONGEST_STATEMENT).collect();
         let text = medium.drawable(&format!("Too long to allow here; use the terminal, or deny. {}…", say(&start)));

@@ -8,6 +8,7 @@ use super::text::{self, BREAK_MARK, PART_MARK, TAB_MARK};
 use super::{Action, Argument, Ask, Grant, Lasting, ToolCall};
 
 pub const LONGEST_SUMMARY: usize = 120;
+pub const MOST_SUMMARISED_ARGUMENTS: usize = 8;
 const LONGEST_LABEL: usize = 16;
 /// In bytes, and far more than any small screen or voice takes: a text that was cut here never passes for whole.
 pub const LONGEST_STATED: usize = 16 << 10;
@@ -108,7 +109,7 @@ pub fn summary(call: &ToolCall) -> String {
             let brief = |Argument { name, value }: &Argument| {
                 format!("{name}: {}", &value[..value.floor_char_boundary(LONGEST_SUMMARY)])
             };
-            call.arguments.iter().take(8).map(brief).collect::<Vec<_>>().join(", ").into()
+            call.arguments.iter().take(MOST_SUMMARISED_ARGUMENTS).map(brief).collect::<Vec<_>>().join(", ").into()
         }
         _ => subject(call),
     };

@@ -43,6 +43,11 @@ impl Journal {
         }
     }
 
+    /// About how many bytes it holds.
+    pub fn weight(&self) -> usize {
+        self.weight
+    }
+
     pub fn has_all_after(&self, seq: u64) -> bool {
         self.dropped_through <= seq
     }

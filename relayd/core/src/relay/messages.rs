@@ -10,7 +10,8 @@ use super::{Answer, Entry, Name, Notification, Numbered, Problem, Pushing, Sourc
 use crate::agent::AgentNames;
 use crate::present::accident::Timing;
 use crate::present::pages::Screen;
-use crate::present::{Ask, Capabilities, Presentation, Request, present};
+use crate::present::words::LONGEST_STATED;
+use crate::present::{Ask, Capabilities, Presentation, Request, present, text};
 
 pub type SessionId = Rc<str>;
 /// Random, so that an answer from before a restart decides nothing.
@@ -39,7 +40,7 @@ pub struct Prompt {
     pub task: Option<String>,
     /// After this long the agent may deny it by itself.
     pub time_limit: Option<Duration>,
-    /// The agent's own name for the tool, and its whole input.
+    /// The agent's own name for the tool, and its whole input unless that is too large to show.
     pub tool: String,
     pub input: Map<String, Value>,
     /// The size of the request in bytes.
@@ -50,6 +51,20 @@ impl Prompt {
     /// `asker` is who asks, safe to show, for a device that does not show that by itself.
     pub fn request<'a>(&'a self, asker: Option<&'a str>) -> Request<'a> {
         Request { ask: &self.ask, size: self.size, asker, question: 0 }
+    }
+
+    /// A prompt that is too large to show cannot be allowed, so an answer needs no more than its summary.
+    pub(super) fn shorten_if_too_large(&mut self) {
+        if self.request(None).is_too_large() {
+            self.input = Map::new();
+            text::cut_short(&mut self.tool, LONGEST_STATED);
+            self.ask.shorten();
+        }
+    }
+
+    /// About how many bytes of the agent's request a held prompt keeps.
+    pub(super) fn weight(&self) -> usize {
+        if self.request(None).is_too_large() { Ask::LARGEST_SHORTENED } else { self.size }
     }
 
     /// The subagent that asks, in few words: many have one name, so its task says more.

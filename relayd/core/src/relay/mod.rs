@@ -48,8 +48,11 @@ pub use story::*;
 #[derive(Default)]
 pub struct Relay {
     sessions: BTreeMap<SessionId, Session>,
-    /// The sessions in the order in which they appeared.
-    order: Vec<SessionId>,
+    sessions_made: u64,
+    /// Devices have yet to be sent the present list of sessions.
+    has_list_changed: bool,
+    /// The weight of all sessions' journals.
+    journal_bytes: usize,
     /// Kept free for sessions that may come back.
     earlier_names: BTreeMap<SessionId, Name>,
     /// Oldest first.
@@ -68,13 +71,32 @@ pub struct Relay {
 
 impl Relay {
     pub fn handle(&mut self, event: Event, now: Instant) -> Vec<Effect> {
-        let is_sampled = matches!(event, Event::PresenceSampled);
+        self.handle_all([event], now)
+    }
+
+    /// Passes over all sessions, and sends their list, once for the whole batch and not once for each event.
+    pub fn handle_all(&mut self, events: impl IntoIterator<Item = Event>, now: Instant) -> Vec<Effect> {
+        let (mut has_changed, mut is_sampled) = (false, false);
+        for event in events {
+            // An entry is by far the most frequent event, and changes no state.
+            has_changed |= !matches!(event, Event::Session(_, SessionEvent::Told(_)));
+            is_sampled |= matches!(event, Event::PresenceSampled);
+            self.apply(event, now);
+        }
+        if has_changed {
+            self.publish_list_if_changed();
+            self.expire_prompts(now);
+            self.finish_presses(now);
+            self.expire_notices(now);
+            self.publish_states();
+            self.refresh_cards(now);
+            self.review_alerts(is_sampled, now);
+        }
+        std::mem::take(&mut self.effects)
+    }
+
+    fn apply(&mut self, event: Event, now: Instant) {
         match event {
-            // By far the most frequent event, and it changes no state.
-            Event::Session(id, SessionEvent::Told(entry)) => {
-                self.narrate(id, entry);
-                return std::mem::take(&mut self.effects);
-            }
             Event::Session(id, event) => self.on_session(id, event, now),
             Event::Asked(prompt) => self.on_asked(*prompt, now),
             Event::HookGone(id) => self.withdraw(|held| held.prompt.id == id, now),
@@ -96,13 +118,6 @@ impl Relay {
             Event::Pushing(pushing) => self.set_pushing(pushing),
             Event::Source(..) | Event::PresenceSampled | Event::Tick => {}
         }
-        self.expire_prompts(now);
-        self.finish_presses(now);
-        self.expire_notices(now);
-        self.publish_states();
-        self.refresh_cards(now);
-        self.review_alerts(is_sampled, now);
-        std::mem::take(&mut self.effects)
     }
 
     pub fn next_deadline(&self, now: Instant) -> Option<Instant> {

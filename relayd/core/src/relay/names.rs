@@ -28,16 +28,21 @@ impl Relay {
     pub(super) fn name_session(&mut self, id: &SessionId, title: String) {
         let earlier = self.earlier_names.remove(id).filter(|name| name.title == title);
         let listed = self.sessions.values().filter(|other| other.id != *id).map(|other| &other.name);
-        let rivals = listed
-            .chain(self.earlier_names.values())
-            .filter(|name| name.title.starts_with(&title) || title.starts_with(&name.title));
-        let taken: HashSet<String> = rivals.map(Name::to_string).collect();
+        // "app" with the number 2 reads the same as the title "app 2".
+        let (mut numbers, mut lookalikes) = (HashSet::new(), HashSet::new());
+        for other in listed.chain(self.earlier_names.values()) {
+            if other.title == title {
+                numbers.insert(other.number.max(1));
+            } else if other.title.starts_with(&title) || title.starts_with(&other.title) {
+                lookalikes.insert(other.to_string());
+            }
+        }
+        let is_taken = |name: &Name| numbers.contains(&name.number) || lookalikes.contains(&name.to_string());
 
-        let mut name = Name { title, number: 1 };
-        while taken.contains(&name.to_string()) {
+        let mut name = earlier.filter(|earlier| !is_taken(earlier)).unwrap_or(Name { title, number: 1 });
+        while is_taken(&name) {
             name.number += 1;
         }
-        let name = earlier.filter(|earlier| !taken.contains(&earlier.to_string())).unwrap_or(name);
         if let Some(session) = self.sessions.get_mut(id) {
             session.name = name.clone();
             self.effects.push(Effect::Named(id.clone(), name));

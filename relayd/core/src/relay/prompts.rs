@@ -9,11 +9,17 @@ use crate::present::words;
 
 /// For this long, "no dialog" may still be news of the prompt before.
 const DIALOG_LAG: Duration = Duration::from_millis(400);
+const MOST_HELD_BYTES: usize = 24 << 20;
 
 impl Relay {
-    pub(super) fn on_asked(&mut self, prompt: Prompt, now: Instant) {
-        let reach = self.reach(&prompt, now);
-        match self.sessions.get(&prompt.session).filter(|_| hold::may_hold(prompt.dialog, reach)) {
+    pub(super) fn on_asked(&mut self, mut prompt: Prompt, now: Instant) {
+        self.publish_list_if_changed();
+        prompt.shorten_if_too_large();
+        let held_bytes: usize = self.held.iter().map(|held| held.prompt.weight()).sum();
+        // A prompt must leave as much room as it takes, so that large prompts cannot crowd out small ones.
+        let has_room = held_bytes + 2 * prompt.weight() <= MOST_HELD_BYTES;
+        let may_hold = has_room && hold::may_hold(prompt.dialog, self.reach(&prompt, now));
+        match self.sessions.get(&prompt.session).filter(|_| may_hold) {
             Some(session) => {
                 let prompt = Rc::new(prompt);
                 let saw_dialog = session.dialog_open == Some(true);

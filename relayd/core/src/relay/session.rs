@@ -13,6 +13,8 @@ const REDRAW: Duration = Duration::from_millis(1500);
 
 pub struct Session {
     pub id: SessionId,
+    /// Sessions are listed in the order in which they appeared.
+    pub position: u64,
     pub description: Description,
     pub name: Name,
     pub journal: Journal,
@@ -56,9 +58,10 @@ impl Asker {
 }
 
 impl Session {
-    pub fn new(id: SessionId, agent: &'static AgentNames, now: Instant) -> Self {
+    pub fn new(id: SessionId, position: u64, agent: &'static AgentNames, now: Instant) -> Self {
         Self {
             id,
+            position,
             description: Description::new(agent, "", ""),
             name: Name::default(),
             journal: Journal::default(),

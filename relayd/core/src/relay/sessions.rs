@@ -24,15 +24,17 @@ impl Relay {
             let description = Description { title: session.name.to_string(), ..session.description.clone() };
             SessionView { id: session.id.clone(), description, status: session.status.clone(), active: session.active }
         };
-        self.order.iter().map(|id| &self.sessions[id]).map(view).collect()
+        let mut sessions: Vec<_> = self.sessions.values().collect();
+        sessions.sort_by_key(|session| session.position);
+        sessions.into_iter().map(view).collect()
     }
 
     pub(super) fn on_session(&mut self, id: SessionId, event: SessionEvent, now: Instant) {
         if let SessionEvent::Described(description) = &event
             && !self.sessions.contains_key(&id)
         {
-            self.sessions.insert(id.clone(), Session::new(id.clone(), description.agent, now));
-            self.order.push(id.clone());
+            self.sessions.insert(id.clone(), Session::new(id.clone(), self.sessions_made, description.agent, now));
+            self.sessions_made += 1;
         }
         let Some(session) = self.sessions.get_mut(&id) else { return };
         match event {
@@ -47,8 +49,7 @@ impl Relay {
                     if let Some(title) = new_title {
                         self.name_session(&id, title);
                     }
-                    self.publish_sessions();
-                    self.publish_problems();
+                    self.has_list_changed = true;
                 }
             }
             SessionEvent::Working(working) => {
@@ -107,20 +108,21 @@ impl Relay {
                 if matches!(event, SessionEvent::Hidden) {
                     self.resumable_from = self.last_seq + 1;
                 }
-                self.sessions.remove(&id);
-                self.order.retain(|listed| *listed != id);
-                self.publish_sessions();
-                self.publish_problems();
+                self.journal_bytes -= self.sessions.remove(&id).map_or(0, |session| session.journal.weight());
+                self.has_list_changed = true;
             }
         }
     }
 
     pub(super) fn narrate(&mut self, session: SessionId, entry: Entry) {
+        self.publish_list_if_changed();
         self.last_seq += 1;
-        let numbered = Rc::new(Numbered { seq: self.last_seq, session, entry });
+        let numbered = Rc::new(Numbered { seq: self.last_seq, session, entry, journal_bytes: self.journal_bytes });
         self.audience.narrate(&numbered, &mut self.effects);
         if let Some(session) = self.sessions.get_mut(&numbered.session) {
+            self.journal_bytes -= session.journal.weight();
             session.journal.push(numbered);
+            self.journal_bytes += session.journal.weight();
         }
     }
 
@@ -174,8 +176,12 @@ impl Relay {
         }
     }
 
-    fn publish_sessions(&mut self) {
-        self.audience.tell_all(&Update::Sessions(self.sessions()), &mut self.effects);
+    /// Call this before any news of a session, as a device drops news of a session that it does not know.
+    pub(super) fn publish_list_if_changed(&mut self) {
+        if std::mem::take(&mut self.has_list_changed) {
+            self.audience.tell_all(&Update::Sessions(self.sessions()), &mut self.effects);
+            self.publish_problems();
+        }
     }
 
     fn stuck_at(&self, session: &Session) -> Option<Instant> {

@@ -7,6 +7,8 @@ pub struct Numbered {
     pub seq: u64,
     pub session: SessionId,
     pub entry: Entry,
+    /// How much history the relay kept when this was numbered, over all sessions.
+    pub journal_bytes: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -103,7 +103,7 @@ impl V1 {
         messages
     }
 
-    fn entry(&mut self, Numbered { seq, session, entry }: &Numbered) -> Vec<Value> {
+    fn entry(&mut self, Numbered { seq, session, entry, .. }: &Numbered) -> Vec<Value> {
         let close_block = || json!({"type": "turn_done", "session": session});
         let delta = |text: &str| json!({"type": "assistant_delta", "session": session, "text": text});
         let call = |id: &str, name: &str, summary: &str| json!({"type": "tool_use", "session": session, "id": id, "name": name, "summary": summary});

@@ -164,7 +164,7 @@ fn listed(SessionView { id, description, status, .. }: &SessionView) -> Value {
     }))
 }
 
-fn event(Numbered { seq, session, entry }: &Numbered) -> Value {
+fn event(Numbered { seq, session, entry, .. }: &Numbered) -> Value {
     let (kind, fields) = match entry {
         Entry::User { message, text } => ("user_message", json!({"message": message, "text": text})),
         Entry::Text { message, text } => ("assistant_delta", json!({"message": message, "text": text})),

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::{Device, Live, Scene, line};
+use crate::common::{Claude, Device, Home, Live, Scene, line};
 
 #[test]
 fn a_late_device_gets_the_last_20_messages() {
@@ -97,4 +97,20 @@ fn protocol_2_needs_a_clients_token_and_has_to_be_asked_for() {
         assert_eq!(device.next(), None);
     }
     assert_eq!(Device::dial(glasses.port).hello(&live.pairing.token), json!({"type": "ready"}));
+}
+
+#[test]
+fn the_first_device_gets_the_history_of_a_hundred_sessions() {
+    let home = Home::new();
+    let (_daemon, pairing) = (home.start(), home.pair("laptop", "client"));
+    let history = "All work and no play. ".repeat(2500);
+    let sessions: Vec<_> = (0..100).map(|number| Claude::new(&home, &format!("app{number}"))).collect();
+    for claude in &sessions {
+        claude.append_line(line::text(&history));
+        claude.start("resume");
+    }
+    let mut client = Device::client(&pairing);
+    for _ in &sessions {
+        assert!(client.expect("assistant_delta")["text"] == history.as_str());
+    }
 }

@@ -79,3 +79,23 @@ fn a_prompt_names_its_project_and_where_that_is_shared_its_session() {
     };
     assert_eq!([asked_by("1", "app"), asked_by("2", "shop"), asked_by("3", "app")], ["app", "shop", "app, Task 3"]);
 }
+
+#[test]
+fn a_batch_of_changes_sends_the_list_once_and_before_news_of_a_new_session() {
+    let (mut relay, now) = (Relay::default(), Instant::now());
+    let joined = DeviceEvent::JoinedScrolling { device: "phone".into(), resume_after: None };
+    relay.handle_all([Event::Paired(vec!["phone".into()]), Event::Device(LinkId(1), joined)], now);
+    let mut sent = |events: Vec<(&str, SessionEvent)>| -> Vec<String> {
+        let effects = relay.handle_all(events.into_iter().map(|(id, event)| Event::Session(id.into(), event)), now);
+        let describe = |effect| match effect {
+            Effect::Send(_, Update::Sessions(list)) => Some(list.iter().map(|session| &*session.id).collect()),
+            Effect::Send(_, Update::Entry(_)) => Some("entry".into()),
+            _ => None,
+        };
+        effects.into_iter().filter_map(describe).collect()
+    };
+    let described = |id| (id, SessionEvent::Described(super::samples::description("app", "app")));
+    assert_eq!(sent(["c", "a", "b"].map(described).into()), ["cab"]);
+    assert_eq!(sent(vec![described("d"), ("d", SessionEvent::Told(Entry::Todos(Vec::new())))]), ["cabd", "entry"]);
+    assert_eq!(sent(["a", "b", "c"].map(|id| (id, SessionEvent::Hidden)).into()), ["d"]);
+}
