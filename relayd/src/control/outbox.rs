@@ -52,14 +52,14 @@ impl OutboxClient {
     pub fn add(&self, Draft { text, author, device, after, at }: Draft) -> Result<Item> {
         let source = (author != Author::User).then(|| self.admit_agent()).transpose()?;
         let (text, now) = (message::compose(text, author).map_err(|why| anyhow!(why))?, Timestamp::now());
-        let (origin, due) = match (after, at) {
+        let (kind, due) = match (after, at) {
             (Some(span), _) => (ItemKind::Reminder, when::after(span, now)?),
             (None, Some(time)) => (ItemKind::Reminder, when::at(time, now, &TimeZone::system())?),
             (None, None) => (ItemKind::Message, now),
         };
         ensure!(now.duration_until(due) <= FURTHEST, "that is more than a year away; name an earlier time");
         let item =
-            Item { id: random_token()[..ID_LENGTH].into(), device: self.addressee(device)?, origin, text, due, source };
+            Item { id: random_token()[..ID_LENGTH].into(), device: self.addressee(device)?, kind, text, due, source };
         self.change(|items| {
             ensure!(
                 due <= now || items.iter().filter(|item| item.due > now).count() < MOST_REMINDERS,
@@ -88,7 +88,7 @@ impl OutboxClient {
     pub fn outlook(&self, item: &Item) -> String {
         let id = &item.id;
         let plan = match &self.connected {
-            _ if item.origin == ItemKind::Reminder => {
+            _ if item.kind == ItemKind::Reminder => {
                 format!("Reminder {id} is set for {}.", when::local_time(item.due))
             }
             Some(names) if names.iter().any(|name| item.is_for(name)) => format!("Message {id} is on its way."),

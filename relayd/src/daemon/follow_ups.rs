@@ -28,7 +28,7 @@ struct Sent {
 
 impl Daemon {
     pub(super) async fn follow_up_for_device(&'static self, FollowUp { session, device, id, text }: FollowUp) {
-        let tell = |entry| self.feed(Event::Session(session.clone(), SessionEvent::Told(entry)));
+        let tell = |entry| self.feed(Event::Session(session.clone(), SessionEvent::Entry(entry)));
         let Sent { receipt, first_step: mut step, later_steps } = self.send_follow_up(&session, &text).await;
         let silence = if receipt.status == Delivery::Refused { REFUSED } else { NEVER_APPEARED };
         tell(Entry::Receipt { device: device.clone(), id: id.clone(), receipt });

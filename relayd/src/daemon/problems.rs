@@ -87,7 +87,7 @@ impl Daemon {
                 let item = Item {
                     id: item_id(kind, &device.name),
                     device: Some(device.name.clone()),
-                    origin: ItemKind::Message,
+                    kind: ItemKind::Message,
                     text: kind.gist().into(),
                     due: Timestamp::now(),
                     source: None,

@@ -41,7 +41,7 @@ impl Daemon {
     fn ring_what_is_due(&'static self, rung: &mut Rung) -> Option<Timestamp> {
         let (items, now) = (self.releasable_items(), Timestamp::now());
         let grace = if self.links.borrow().any_connected() { GRACE } else { SignedDuration::ZERO };
-        let unrung = items.iter().filter(|item| item.origin != ItemKind::Reply && !rung.ids.contains(&item.id));
+        let unrung = items.iter().filter(|item| item.kind != ItemKind::Reply && !rung.ids.contains(&item.id));
         let (due, later): (Vec<_>, Vec<_>) = unrung.partition(|item| now.duration_since(item.due) >= grace);
         if !due.is_empty() && !self.pushes.borrow().stored.targets.is_empty() {
             rung.ids.retain(|id| items.iter().any(|item| item.id == *id));
@@ -67,7 +67,7 @@ impl Daemon {
                 Route::Ntfy(_) if is_for_a_phone => None,
                 _ => continue,
             };
-            self.push_to(&target, Message::Show(Notification::message(item.origin == ItemKind::Reminder, text)));
+            self.push_to(&target, Message::Show(Notification::message(item.kind == ItemKind::Reminder, text)));
         }
     }
 }

@@ -75,7 +75,7 @@ impl Daemon {
             talk.lines.insert(ChannelId(talk.numbered), (device.id.clone(), sender));
             ChannelId(talk.numbered)
         };
-        self.converse(Event::Opened { line, device: device.id.clone(), name: device.name.clone() });
+        self.converse(Event::Opened { channel: line, device: device.id.clone(), name: device.name.clone() });
         (line, says)
     }
 

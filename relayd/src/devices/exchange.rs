@@ -26,6 +26,6 @@ pub fn compose(mut said: Vec<Say>, room: usize) -> Vec<Say> {
 }
 
 pub fn text(say: &Say) -> Option<String> {
-    let label = if matches!(say, Say::Push { origin: ItemKind::Reminder, .. }) { "Reminder: " } else { "" };
+    let label = if matches!(say, Say::Push { kind: ItemKind::Reminder, .. }) { "Reminder: " } else { "" };
     Some(format!("{label}{}", say.utterance()?.text))
 }

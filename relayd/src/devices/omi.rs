@@ -11,7 +11,7 @@ use super::{Hub, admit, exchange};
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request};
 use crate::store::devices::App;
-use clv_core::conversation::{Abilities, Heard, Piece, Say};
+use clv_core::conversation::{Abilities, Heard, Say, TranscriptPiece};
 use clv_core::present::spoken::Medium;
 
 const LARGEST_BODY: usize = 64 << 10;
@@ -39,7 +39,7 @@ struct Segment {
     end: f64,
 }
 
-impl From<Segment> for Piece {
+impl From<Segment> for TranscriptPiece {
     fn from(Segment { text, is_user, start, end }: Segment) -> Self {
         let [start, end] = [start, end].map(|seconds| Duration::try_from_secs_f64(seconds).unwrap_or_default());
         Self { text, is_wearer: is_user == Some(true), start, end }
@@ -55,7 +55,10 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Res
 
     let line = Channel::open(hub, &device);
     line.tell(Heard::Ready(MANNER));
-    line.tell(Heard::Overheard(segments.into_iter().map(Piece::from).collect(), line.hub.listening().clone()));
+    line.tell(Heard::Overheard(
+        segments.into_iter().map(TranscriptPiece::from).collect(),
+        line.hub.listening().clone(),
+    ));
     let mut said: Vec<_> = std::iter::from_fn(|| line.try_next()).collect();
     let receipt = said.iter().find_map(|say| if let Say::Show { text, .. } = say { Some(text.clone()) } else { None });
     said = exchange::compose(said, LONGEST_MESSAGE);

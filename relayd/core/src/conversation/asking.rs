@@ -3,8 +3,8 @@
 use std::time::Instant;
 
 use super::channels::{CLOSED, PendingDelivery};
+use super::device_state::{PendingAnswer, Said};
 use super::outbox::ItemKind;
-use super::talker::{PendingAnswer, Said};
 use super::words::{self, Intent};
 use super::{Abilities, ChannelId, Conversations, Effect, Say, queries};
 use crate::present::spoken::{self, Utterance};
@@ -19,28 +19,31 @@ const REFUSE: Answer = Answer::Deny { message: None, stop: false };
 
 impl Conversations {
     pub(super) fn offer_prompt(&mut self, id: ChannelId) {
-        let Some(line) = self.lines.get(&id).filter(|line| line.talks()) else { return };
-        let Some(talker) = self.talkers.get_mut(&line.device) else { return };
-        talker.pick_prompt();
-        let Some((asking, _)) = talker.asked().filter(|(asking, _)| !asking.is_announced && talker.answers.is_empty())
+        let Some(channel) = self.channels.get(&id).filter(|channel| channel.talks()) else { return };
+        let Some(state) = self.devices.get_mut(&channel.device) else { return };
+        state.pick_prompt();
+        let Some((asking, _)) = state.asked().filter(|(asking, _)| !asking.is_announced && state.answers.is_empty())
         else {
             return;
         };
-        let is_it = |delivery: &PendingDelivery| matches!(delivery, PendingDelivery::Prompt { prompt, step, .. } if *prompt == asking.prompt && *step == asking.choices.len());
-        if !line.undelivered.values().any(is_it) {
+        if !channel
+            .undelivered
+            .values()
+            .any(|delivery| delivery.question() == Some((&asking.prompt, asking.choices.len())))
+        {
             self.put_prompt(id, None);
         }
     }
 
     /// Says the prompt, as the reply to `turn` with a preface, or else unasked.
     pub(super) fn put_prompt(&mut self, id: ChannelId, as_reply: Option<(&str, &str)>) -> Option<()> {
-        let line = self.lines.get_mut(&id)?;
-        let (abilities, talker) = (line.abilities?, self.talkers.get(&line.device)?);
-        let (asking, prompt) = talker.asked()?;
+        let channel = self.channels.get_mut(&id)?;
+        let (abilities, state) = (channel.abilities?, self.devices.get(&channel.device)?);
+        let (asking, prompt) = state.asked()?;
         let (step, is_question) = (asking.choices.len(), matches!(prompt.ask, Ask::Questions(_)));
         let is_card = abilities.has_buttons && !is_question && as_reply.is_none();
         let (medium, capabilities) = (abilities.medium?, abilities.capabilities(is_card)?);
-        let asker = prompt.asked_by(&talker.sessions);
+        let asker = prompt.asked_by(&state.sessions);
         let request = Request { question: step, ..prompt.request(Some(&asker)) };
         let Presentation { pages, speech, may_allow: mut is_whole, always, .. } = present(request, capabilities);
         let mut utterance = Utterance { text: pages.concat(), speech, is_prompt: true };
@@ -71,46 +74,64 @@ impl Conversations {
             offered: choices.clone(),
         };
         if is_card {
-            line.card = Some(card.clone());
-            self.talkers.get_mut(&line.device)?.asking.as_mut()?.must_confirm = !shows_always;
+            channel.card = Some(card.clone());
+            self.devices.get_mut(&channel.device)?.asking.as_mut()?.must_confirm = !shows_always;
         }
         self.send(id, delivery, |ticket| match as_reply {
             Some((turn, _)) => Say::Reply { ticket, turn: turn.to_owned(), utterance },
             None if is_card => Say::Card { ticket, id: card, utterance, command: statement, description, choices },
             None => {
-                let origin = if is_question { ItemKind::Question } else { ItemKind::Approval };
-                Say::Push { ticket, id: format!("{card}-{}", ticket.0), origin, utterance }
+                let kind = if is_question { ItemKind::Question } else { ItemKind::Approval };
+                Say::Push { ticket, id: format!("{card}-{}", ticket.0), kind, utterance }
             }
         });
         Some(())
     }
 
+    /// Says whether the words were ours, and so have been dealt with.
+    pub(super) fn take_as_echo(
+        &mut self,
+        channel: ChannelId,
+        device: &DeviceId,
+        turn: &str,
+        text: &str,
+        began: Instant,
+    ) -> bool {
+        let is_echo = self.state_of(device).echoes.is_echo(text, began);
+        if is_echo && self.abilities(channel).is_some_and(|abilities| abilities.has_open_microphone) {
+            self.say(channel, Say::Idle);
+        } else if is_echo {
+            self.remark(channel, turn, "That may have been my own voice, so I ignored it.");
+        }
+        is_echo
+    }
+
     /// Says whether the words were about a prompt, and so have had their reply. Doubtful ones decide nothing.
     pub(super) fn take_as_answer(
         &mut self,
-        line: ChannelId,
+        channel: ChannelId,
         device: &DeviceId,
         turn: &str,
         text: &str,
         began: Instant,
         is_doubtful: bool,
     ) -> bool {
-        let was_overtaken = self.lines.get(&line).is_some_and(|line| line.told_at > Some(began));
-        let timing = self.abilities(line).unwrap_or(Abilities::BRIEF).timing;
+        let was_overtaken = self.channels.get(&channel).is_some_and(|channel| channel.last_sent_at > Some(began));
+        let timing = self.abilities(channel).unwrap_or(Abilities::BRIEF).timing;
         let agents = self.agents;
-        let (intent, talker) = (words::intent(text, agents), self.talker(device));
+        let (intent, state) = (words::intent(text, agents), self.state_of(device));
         if intent == Intent::Repeat {
-            talker.skipped.clear();
+            state.skipped.clear();
         }
-        talker.pick_prompt();
+        state.pick_prompt();
         let is_verdict = matches!(intent, Intent::Yes | Intent::No | Intent::MoreThanOnce);
-        let said = talker.last_said.clone();
-        let Some((asking, prompt)) = talker.asked().map(|(asking, prompt)| (asking, prompt.clone())) else {
+        let said = state.last_said.clone();
+        let Some((asking, prompt)) = state.asked().map(|(asking, prompt)| (asking, prompt.clone())) else {
             // Sent on, a late yes would answer whatever the session says next.
-            let is_skipped = !talker.prompts.is_empty();
+            let is_skipped = !state.prompts.is_empty();
             let is_late = is_verdict && (said.is_some() || is_skipped || was_overtaken);
             if is_late {
-                self.remark(line, turn, if is_skipped { "Say \"repeat\" to hear what waits." } else { CLOSED });
+                self.remark(channel, turn, if is_skipped { "Say \"repeat\" to hear what waits." } else { CLOSED });
             }
             return is_late;
         };
@@ -121,41 +142,41 @@ impl Conversations {
         let questions = prompt.ask.questions();
         let picked = questions.get(step).and_then(|question| words::choices(text, question, agents));
         // The prompt itself says who waits, unless the wearer was talking to another session.
-        let other = talker.addressed().filter(|session| session.id != prompt.session);
-        let status = other.map(|session| queries::state(session) + " ").unwrap_or_default();
+        let other = state.addressed().filter(|session| session.id != prompt.session);
+        let status = other.map(|session| queries::describe(session) + " ").unwrap_or_default();
 
-        let mut read = |preface: &str| self.put_prompt(line, Some((turn, preface))).unwrap_or_default();
+        let mut read = |preface: &str| self.put_prompt(channel, Some((turn, preface))).unwrap_or_default();
         match (said, picked, intent) {
             (_, None, Intent::Repeat) => read(""),
             (_, None, Intent::Status) => read(&status),
             (_, None, Intent::Skip) => {
-                let talker = self.talker(device);
-                talker.skipped.extend(talker.asking.take().map(|asking| asking.prompt));
+                let state = self.state_of(device);
+                state.skipped.extend(state.asking.take().map(|asking| asking.prompt));
                 self.take_card_down(device, &prompt.id, None, None);
-                self.remark(line, turn, "Skipped. Say \"repeat\" to come back to it.");
+                self.remark(channel, turn, "Skipped. Say \"repeat\" to come back to it.");
             }
             (_, None, _) if !is_verdict => return false,
             (None, None, Intent::Yes) if is_murmur => read("I need a clear yes. "),
             (None, ..) => read("Nothing was decided. "),
-            (Some(_), None, Intent::No) => self.answer(line, device, &prompt.id, Some(turn), REFUSE),
+            (Some(_), None, Intent::No) => self.answer(channel, device, &prompt.id, Some(turn), REFUSE),
             (Some(said), ..) if !said.is_whole => read(""),
-            (Some(_), Some(picked), _) => self.on_picked(line, device, turn, picked),
+            (Some(_), Some(picked), _) => self.on_picked(channel, device, turn, picked),
             (Some(_), None, _) if !questions.is_empty() => read("Name an option. "),
-            (Some(_), None, Intent::Yes) => self.answer(line, device, &prompt.id, Some(turn), ALLOW),
+            (Some(_), None, Intent::Yes) => self.answer(channel, device, &prompt.id, Some(turn), ALLOW),
             (Some(_), None, _) => read("Speech allows only once. "),
         }
         true
     }
 
-    fn on_picked(&mut self, line: ChannelId, device: &DeviceId, turn: &str, picked: Vec<String>) {
-        let talker = self.talker(device);
-        let Some(prompt) = talker.asked().map(|(_, prompt)| prompt.clone()) else { return };
-        let (Some(asking), Ask::Questions(questions)) = (&mut talker.asking, &prompt.ask) else { return };
+    fn on_picked(&mut self, channel: ChannelId, device: &DeviceId, turn: &str, picked: Vec<String>) {
+        let state = self.state_of(device);
+        let Some(prompt) = state.asked().map(|(_, prompt)| prompt.clone()) else { return };
+        let (Some(asking), Ask::Questions(questions)) = (&mut state.asking, &prompt.ask) else { return };
         asking.choices.push(picked);
         if asking.choices.len() < questions.len() {
             asking.is_announced = false;
             self.effects.push(Effect::Tell(device.clone(), DeviceEvent::WorkingOn { prompt: prompt.id.to_string() }));
-            self.put_prompt(line, Some((turn, "")));
+            self.put_prompt(channel, Some((turn, "")));
         } else {
             let answers = questions
                 .iter()
@@ -163,7 +184,7 @@ impl Conversations {
                 .zip(std::mem::take(&mut asking.choices))
                 .collect();
             self.answer(
-                line,
+                channel,
                 device,
                 &prompt.id,
                 Some(turn),
@@ -172,64 +193,66 @@ impl Conversations {
         }
     }
 
-    pub(super) fn on_button(&mut self, line: ChannelId, device: &DeviceId, id: String, choice: &str) {
-        let Some(asking) = self.talker(device).asked().map(|(asking, _)| asking).filter(|asking| *asking.card == *id)
+    pub(super) fn on_button(&mut self, channel: ChannelId, device: &DeviceId, id: String, choice: &str) {
+        let Some(asking) = self.state_of(device).asked().map(|(asking, _)| asking).filter(|asking| *asking.card == *id)
         else {
-            return self.say(line, Say::ButtonResult { id, result: Err(CLOSED.into()) });
+            return self.say(channel, Say::ButtonResult { id, result: Err(CLOSED.into()) });
         };
         let (prompt, must_confirm) = (asking.prompt.clone(), asking.must_confirm);
         let refusal = match (asking.offered.contains(&choice), choice) {
-            (true, ONCE) => return self.answer(line, device, &prompt, None, ALLOW),
+            (true, ONCE) => return self.answer(channel, device, &prompt, None, ALLOW),
             (true, ALWAYS) if must_confirm => {
-                // With an id of its own, so that a double press confirms nothing.
-                let asking = self.talker(device).asking.iter_mut();
-                asking.for_each(|it| {
-                    (it.card, it.offered, it.is_announced) = (format!("{prompt}.always").into(), Vec::new(), false)
-                });
+                // The confirming card has an id of its own, so that a double press confirms nothing.
+                if let Some(asking) = &mut self.state_of(device).asking {
+                    asking.card = format!("{prompt}.always").into();
+                    asking.offered.clear();
+                    asking.is_announced = false;
+                }
                 self.take_card_down(device, &prompt, None, None);
                 "Confirm the rule on the next card."
             }
-            (true, ALWAYS) => return self.answer(line, device, &prompt, None, Answer::Always),
-            (true, _) => return self.answer(line, device, &prompt, None, REFUSE),
+            (true, ALWAYS) => return self.answer(channel, device, &prompt, None, Answer::Always),
+            (true, _) => return self.answer(channel, device, &prompt, None, REFUSE),
             (false, _) => "That choice was not offered.",
         };
         // Some devices take their card down on any result.
-        if self.abilities(line).is_some_and(|abilities| abilities.is_lasting) {
-            self.talker(device).ask_again();
+        if self.abilities(channel).is_some_and(|abilities| abilities.is_lasting) {
+            self.state_of(device).ask_again();
         }
-        self.say(line, Say::ButtonResult { id, result: Err(refusal.into()) });
+        self.say(channel, Say::ButtonResult { id, result: Err(refusal.into()) });
     }
 
     /// No hook can stop a turn that is not waiting on one.
-    pub(super) fn on_interrupt(&mut self, line: ChannelId, device: &DeviceId, turn: String) {
-        let talker = self.talker(device);
-        let session =
-            talker.queries.last().map(|query| &query.session).or(talker.addressed().map(|session| &session.id));
-        let waiting = talker.prompts.iter().filter(|prompt| Some(&prompt.session) == session);
+    pub(super) fn on_interrupt(&mut self, channel: ChannelId, device: &DeviceId, turn: String) {
+        let state = self.state_of(device);
+        let session = state.queries.last().map(|query| &query.session).or(state.addressed().map(|session| &session.id));
+        let waiting = state.prompts.iter().filter(|prompt| Some(&prompt.session) == session);
         match waiting.min_by_key(|prompt| prompt.asker.agent.is_some()).map(|prompt| prompt.id.clone()) {
-            Some(prompt) => self.answer(line, device, &prompt, Some(&turn), Answer::Deny { message: None, stop: true }),
+            Some(prompt) => {
+                self.answer(channel, device, &prompt, Some(&turn), Answer::Deny { message: None, stop: true })
+            }
             None => self.remark(
-                line,
+                channel,
                 &turn,
                 "I cannot stop it from here unless it waits on a prompt. Press Escape in the terminal.",
             ),
         }
     }
 
-    fn answer(&mut self, line: ChannelId, device: &DeviceId, id: &PromptId, turn: Option<&str>, answer: Answer) {
+    fn answer(&mut self, channel: ChannelId, device: &DeviceId, id: &PromptId, turn: Option<&str>, answer: Answer) {
         let (choice, confirmation) = match &answer {
             Answer::Allow { answers, .. } => (ONCE, if answers.is_empty() { "Allowed." } else { "Answered." }),
             Answer::Always => (ALWAYS, "Always allowed."),
             Answer::Deny { stop: true, .. } => (DENY, "Stopped."),
             Answer::Deny { .. } | Answer::Pass => (DENY, "Denied."),
         };
-        let talker = self.talker(device);
-        let session = talker.prompt(id).map(|prompt| prompt.session.to_string()).unwrap_or_default();
-        let card = talker.asking.as_ref().map_or(id, |asking| &asking.card).clone();
-        talker.answers.push(PendingAnswer {
+        let state = self.state_of(device);
+        let session = state.prompt(id).map(|prompt| prompt.session.to_string()).unwrap_or_default();
+        let card = state.asking.as_ref().map_or(id, |asking| &asking.card).clone();
+        state.answers.push(PendingAnswer {
             card,
             prompt: id.clone(),
-            line,
+            channel,
             turn: turn.map(str::to_owned),
             choice,
             confirmation,
@@ -239,33 +262,33 @@ impl Conversations {
     }
 
     pub(super) fn on_answered(&mut self, device: &DeviceId, id: &str, refusal: Option<&str>) {
-        let Some(answer) = self.talker(device).answers.extract_if(.., |answer| *answer.prompt == *id).next() else {
+        let Some(answer) = self.state_of(device).answers.extract_if(.., |answer| *answer.prompt == *id).next() else {
             return;
         };
         match answer.turn {
-            Some(turn) => self.remark(answer.line, &turn, refusal.unwrap_or(answer.confirmation)),
+            Some(turn) => self.remark(answer.channel, &turn, refusal.unwrap_or(answer.confirmation)),
             None => {
                 let result = refusal.map_or(Ok(answer.choice), |why| Err(why.into()));
-                self.say(answer.line, Say::ButtonResult { id: answer.card.to_string(), result });
+                self.say(answer.channel, Say::ButtonResult { id: answer.card.to_string(), result });
             }
         }
     }
 
     pub(super) fn on_prompt_closed(&mut self, device: &DeviceId, id: &PromptId, outcome: &Outcome, at: Instant) {
-        let newest = self.talker(device).newest;
+        let newest = self.state_of(device).newest;
         let cut_short = self
-            .lines
+            .channels
             .values()
-            .filter_map(|line| line.undelivered.get(&newest?))
-            .any(|delivery| matches!(delivery, PendingDelivery::Prompt { prompt, .. } if prompt == id));
-        let talker = self.talker(device);
-        // Its beginning may have been heard, and a yes would be meant for it.
+            .filter_map(|channel| channel.undelivered.get(&newest?))
+            .any(|delivery| delivery.asks(id));
+        let state = self.state_of(device);
+        // The prompt's beginning may have been heard, and a yes would be meant for that prompt.
         if cut_short {
-            talker.last_said = Some(Said { prompt: id.clone(), step: 0, is_whole: false, at });
+            state.last_said = Some(Said { prompt: id.clone(), step: 0, is_whole: false, at });
         }
-        talker.prompts.retain(|prompt| prompt.id != *id);
+        state.prompts.retain(|prompt| prompt.id != *id);
         let pressed_on =
-            talker.answers.iter().find(|answer| answer.prompt == *id && answer.turn.is_none()).map(|it| it.line);
+            state.answers.iter().find(|answer| answer.prompt == *id && answer.turn.is_none()).map(|it| it.channel);
         let choice = match outcome {
             Outcome::Decided(Decision::Always, _) => Some(ALWAYS),
             Outcome::Decided(decision, _) => Some(if decision.is_denial() { DENY } else { ONCE }),
@@ -281,10 +304,10 @@ impl Conversations {
         choice: Option<&'static str>,
         pressed_on: Option<ChannelId>,
     ) {
-        for (&line_id, line) in self.lines.iter_mut().filter(|(_, line)| line.device == *device) {
-            let card = line.card.take_if(|card| card.split('.').next() == Some(id));
-            if let Some(id) = card.filter(|_| pressed_on != Some(line_id)) {
-                self.effects.push(Effect::Say(line_id, Say::CardClosed { id, choice }));
+        for (&channel_id, channel) in self.channels.iter_mut().filter(|(_, channel)| channel.device == *device) {
+            let card = channel.card.take_if(|card| card.split('.').next() == Some(id));
+            if let Some(id) = card.filter(|_| pressed_on != Some(channel_id)) {
+                self.effects.push(Effect::Say(channel_id, Say::CardClosed { id, choice }));
             }
         }
     }

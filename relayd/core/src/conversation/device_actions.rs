@@ -9,45 +9,52 @@ use crate::present::{message, text};
 use crate::relay::DeviceId;
 
 const TIME_FOR_PHOTO: Duration = Duration::from_secs(25);
-/// For a line that does not talk: there a person must see the request, and take the photo.
+/// For a channel that does not talk: there a person must see the request, and take the photo.
 pub const TIME_FOR_PHOTO_BY_HAND: Duration = Duration::from_secs(90);
 
 pub struct PhotoWait {
     request: String,
     camera: Camera,
     pub until: Instant,
-    purpose: Purpose,
+    purpose: PhotoPurpose,
 }
 
 #[derive(PartialEq)]
 enum Camera {
     Worn(ChannelId),
-    /// Not a line, which a phone may drop while its camera app is in front.
+    /// Not a channel, which a phone may drop while its camera app is in front.
     Handheld(DeviceId),
 }
 
-enum Purpose {
+enum PhotoPurpose {
     Query(DeviceId, String),
     DeviceAction { id: u64, device: String },
 }
 
 impl Conversations {
     pub(super) fn run_action(&mut self, id: u64, action: DeviceAction, now: Now) {
-        let (lines, say, lacking) = match action {
+        let (channels, say, lacking) = match action {
             DeviceAction::Show { text, seconds } => {
                 let text = text::prose(&text).chars().take(message::LONGEST).collect();
-                (self.able(|it| it.has_display), Say::Show { text, seconds }, "a display")
+                (self.channels_that(|it| it.has_display), Say::Show { text, seconds }, "a display")
             }
-            DeviceAction::Buzz { pattern } => (self.able(|it| it.has_haptics), Say::Buzz { pattern }, "haptics"),
+            DeviceAction::Buzz { pattern } => {
+                (self.channels_that(|it| it.has_haptics), Say::Buzz { pattern }, "haptics")
+            }
             DeviceAction::Photo => {
-                let is_busy = self.photo_waits.iter().any(|wait| matches!(wait.purpose, Purpose::DeviceAction { .. }));
-                let why = match self.able(|it| it.has_camera).into_iter().min_by_key(|it| !self.lines[it].talks()) {
+                let is_busy =
+                    self.photo_waits.iter().any(|wait| matches!(wait.purpose, PhotoPurpose::DeviceAction { .. }));
+                let why = match self
+                    .channels_that(|it| it.has_camera)
+                    .into_iter()
+                    .min_by_key(|it| !self.channels[it].talks())
+                {
                     _ if is_busy => "A photo has been asked for already; wait for that one.",
                     None => "No connected device has a camera.",
                     Some(camera) => {
                         return self.request_photo(
                             camera,
-                            Purpose::DeviceAction { id, device: self.name_on(camera) },
+                            PhotoPurpose::DeviceAction { id, device: self.name_on(camera) },
                             now,
                         );
                     }
@@ -55,13 +62,13 @@ impl Conversations {
                 return self.effects.push(Effect::ActionDone { id, result: Err(why.into()) });
             }
         };
-        let names = Vec::from_iter(lines.iter().map(|&line| self.name_on(line)).collect::<BTreeSet<_>>());
-        for line in lines {
-            // Or the agent could put a harmless question over a prompt, and take the yes for it.
+        let names = Vec::from_iter(channels.iter().map(|&channel| self.name_on(channel)).collect::<BTreeSet<_>>());
+        for channel in channels {
+            // Shown text ends the time to answer, or the agent could cover a prompt with a harmless question.
             if matches!(say, Say::Show { .. }) {
-                self.interject(line);
+                self.interject(channel);
             }
-            self.say(line, say.clone());
+            self.say(channel, say.clone());
         }
         let result = if names.is_empty() {
             Err(format!("No connected device has {lacking}."))
@@ -79,33 +86,32 @@ impl Conversations {
         query: &str,
         now: Now,
     ) -> bool {
-        let cameras = self.able(|it| it.has_camera && it.medium.is_some());
-        let camera = cameras.iter().find(|&&line| line == asker).or(cameras.first());
-        camera
-            .map(|&camera| self.request_photo(camera, Purpose::Query(device.clone(), query.to_owned()), now))
-            .is_some()
+        let cameras = self.channels_that(|it| it.has_camera && it.medium.is_some());
+        let Some(&camera) = cameras.iter().find(|&&channel| channel == asker).or(cameras.first()) else { return false };
+        self.request_photo(camera, PhotoPurpose::Query(device.clone(), query.to_owned()), now);
+        true
     }
 
-    fn request_photo(&mut self, camera: ChannelId, purpose: Purpose, now: Now) {
-        let is_own = matches!(&purpose, Purpose::Query(device, _) if self.lines_of(device).contains(&camera));
-        // Unless they have just asked for it themselves, the wearer must be told.
-        if !is_own && self.lines[&camera].talks() {
-            self.push_unkept(camera, &format!("{} is taking a photo.", self.agents.unspecified()));
+    fn request_photo(&mut self, camera: ChannelId, purpose: PhotoPurpose, now: Now) {
+        let is_own = matches!(&purpose, PhotoPurpose::Query(device, _) if self.channels_of(device).contains(&camera));
+        // Tell the wearer of a photo that they have not just asked for.
+        if !is_own && self.channels[&camera].talks() {
+            self.push_unstored(camera, &format!("{} is taking a photo.", self.agents.unspecified()));
         }
         let request = format!("photo-{}", self.next_number());
         self.say(
             camera,
-            Say::TakePhoto { request: request.clone(), by_tool: matches!(purpose, Purpose::DeviceAction { .. }) },
+            Say::TakePhoto { request: request.clone(), by_tool: matches!(purpose, PhotoPurpose::DeviceAction { .. }) },
         );
-        let (camera, time) = match &self.lines[&camera] {
-            line if line.talks() => (Camera::Worn(camera), TIME_FOR_PHOTO),
-            line => (Camera::Handheld(line.device.clone()), TIME_FOR_PHOTO_BY_HAND),
+        let (camera, time) = match &self.channels[&camera] {
+            channel if channel.talks() => (Camera::Worn(camera), TIME_FOR_PHOTO),
+            channel => (Camera::Handheld(channel.device.clone()), TIME_FOR_PHOTO_BY_HAND),
         };
         self.photo_waits.push(PhotoWait { request, camera, until: now.instant + time, purpose });
     }
 
-    pub(super) fn on_photo(&mut self, line: ChannelId, request: Option<String>, photo: Result<PathBuf, String>) {
-        let cameras = [Camera::Worn(line), Camera::Handheld(self.lines[&line].device.clone())];
+    pub(super) fn on_photo(&mut self, channel: ChannelId, request: Option<String>, photo: Result<PathBuf, String>) {
+        let cameras = [Camera::Worn(channel), Camera::Handheld(self.channels[&channel].device.clone())];
         let is_it = |wait: &mut PhotoWait| {
             cameras.contains(&wait.camera) && request.as_ref().is_none_or(|request| *request == wait.request)
         };
@@ -120,8 +126,8 @@ impl Conversations {
         self.fail_photos(|wait| wait.until <= now.instant, "The user took no photo in time.");
     }
 
-    pub(super) fn abandon_photos(&mut self, line: ChannelId) {
-        self.fail_photos(|wait| wait.camera == Camera::Worn(line), "The device disconnected.");
+    pub(super) fn abandon_photos(&mut self, channel: ChannelId) {
+        self.fail_photos(|wait| wait.camera == Camera::Worn(channel), "The device disconnected.");
     }
 
     fn fail_photos(&mut self, which: impl FnMut(&mut PhotoWait) -> bool, why: &str) {
@@ -132,24 +138,24 @@ impl Conversations {
 
     fn finish_photo(&mut self, wait: PhotoWait, photo: Result<PathBuf, String>) {
         match wait.purpose {
-            Purpose::Query(device, query) => self.send_query(&device, &query, Some(photo)),
-            Purpose::DeviceAction { id, device } => {
+            PhotoPurpose::Query(device, query) => self.send_query(&device, &query, Some(photo)),
+            PhotoPurpose::DeviceAction { id, device } => {
                 self.effects.push(Effect::ActionDone { id, result: photo.map(|photo| (device, Some(photo))) });
             }
         }
     }
 
     /// The newest first.
-    fn able(&self, can: impl Fn(&Abilities) -> bool) -> Vec<ChannelId> {
-        self.lines
+    fn channels_that(&self, can: impl Fn(&Abilities) -> bool) -> Vec<ChannelId> {
+        self.channels
             .iter()
             .rev()
-            .filter(|(_, line)| line.abilities.as_ref().is_some_and(&can))
+            .filter(|(_, channel)| channel.abilities.as_ref().is_some_and(&can))
             .map(|(&id, _)| id)
             .collect()
     }
 
-    fn name_on(&self, line: ChannelId) -> String {
-        self.talkers.get(&self.lines[&line].device).map(|talker| talker.name.clone()).unwrap_or_default()
+    fn name_on(&self, channel: ChannelId) -> String {
+        self.devices.get(&self.channels[&channel].device).map(|state| state.name.clone()).unwrap_or_default()
     }
 }

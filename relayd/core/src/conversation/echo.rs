@@ -3,20 +3,19 @@
 use std::collections::VecDeque;
 use std::time::Instant;
 
+use super::Say;
 use super::words::{self, Intent, normalise, unaddressed};
-use super::{ChannelId, Conversations, Say};
 use crate::agent::Agents;
 use crate::present::spoken::{SPOKEN_ENDING, WRITTEN_ENDING};
-use crate::relay::DeviceId;
 
 const MOST_REMEMBERED: usize = 3;
 /// In characters. The beginning is enough to know it by.
 const LONGEST_COMPARED: usize = 160;
 /// In bytes: over an hour of speech.
 const LONGEST_SOUNDING: usize = 64 << 10;
-/// Fewer may well be the wearer's own.
+/// A match of fewer words may well be the wearer's own.
 const FEWEST_WORDS: usize = 4;
-/// It allows for a few misheard words, and not for the wearer picking a phrase out of a question.
+/// This likeness allows for a few misheard words, and not for the wearer picking a phrase out of a question.
 const LIKENESS: f64 = 0.8;
 
 #[derive(Default)]
@@ -53,6 +52,10 @@ impl Echoes {
         *all += &format!(" {} ", unaddressed(words, self.agents));
     }
 
+    pub fn is_echo(&self, text: &str, began: Instant) -> bool {
+        self.include(text) || self.were_sounding(text, began)
+    }
+
     /// A device with a screen may answer while we speak. Our own "yes" must not pass for that.
     fn were_sounding(&self, text: &str, began: Instant) -> bool {
         let (heard, (sounding, until)) = (unaddressed(text, self.agents), &self.sounding);
@@ -80,26 +83,5 @@ impl Echoes {
         heard.split(' ').count() >= FEWEST_WORDS && self.said.iter().flatten().any(is_like)
             || [SPOKEN_ENDING, WRITTEN_ENDING].iter().any(is_ending)
             || is_scrap && matches!(words::intent(text, self.agents), Intent::Message { .. })
-    }
-}
-
-impl Conversations {
-    /// Says whether the words were ours, and so have been dealt with.
-    pub(super) fn take_as_echo(
-        &mut self,
-        line: ChannelId,
-        device: &DeviceId,
-        turn: &str,
-        text: &str,
-        began: Instant,
-    ) -> bool {
-        let echoes = &self.talker(device).echoes;
-        let is_echo = echoes.include(text) || echoes.were_sounding(text, began);
-        if is_echo && self.abilities(line).is_some_and(|abilities| abilities.has_open_microphone) {
-            self.say(line, Say::Idle);
-        } else if is_echo {
-            self.remark(line, turn, "That may have been my own voice, so I ignored it.");
-        }
-        is_echo
     }
 }

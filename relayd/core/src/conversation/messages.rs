@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::outbox::{Item, ItemKind};
-use super::{Listening, Piece};
 use crate::present::Capabilities;
 use crate::present::accident::Timing;
 use crate::present::spoken::{Medium, Room, Utterance};
@@ -25,20 +24,20 @@ pub struct Now {
     pub time: jiff::Timestamp,
 }
 
-/// What a line can do.
+/// What a channel can do.
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {
-    /// `None` for a line that gets its prompts from the relay itself, and asks nothing.
+    /// `None` for a channel that gets its prompts from the relay itself, and asks nothing.
     pub medium: Option<Medium>,
-    /// For a spoken answer. A button's is bound to its card.
+    /// The timing of a spoken answer. A button needs none, as a press names its card.
     pub timing: Timing,
-    /// It stays open, and replaces the device's last such line.
+    /// The channel stays open, and replaces the device's last such channel.
     pub is_lasting: bool,
     pub longest_reply: usize,
     /// After this long a query is answered "still working", and its reply becomes a push.
     pub patience: Option<Duration>,
     pub takes_pushes: bool,
-    /// It would take a push for the answer to its query.
+    /// The device would mistake a push for the answer to its query.
     pub confuses_pushes: bool,
     /// Each text stops the speech of the one before, so messages wait for that to end, and go together.
     pub interrupts_itself: bool,
@@ -50,7 +49,7 @@ pub struct Abilities {
     pub has_camera: bool,
     pub has_display: bool,
     pub has_haptics: bool,
-    /// It listens again after all that we say, so a word on its own echo would never end.
+    /// The device listens again after all that we say, so a word on its own echo would never end.
     pub has_open_microphone: bool,
 }
 
@@ -85,9 +84,33 @@ impl Abilities {
     }
 }
 
+/// The user's settings.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listening {
+    /// A wake word besides the agents' names.
+    pub name: Option<String>,
+    /// With no more of the wearer's words for this long, the sentence is over.
+    pub pause: Duration,
+}
+
+impl Default for Listening {
+    fn default() -> Self {
+        Self { name: None, pause: Duration::from_secs(3) }
+    }
+}
+
+/// A stretch of one voice. Its times are on the transcript's own clock.
+#[derive(Clone, Hash)]
+pub struct TranscriptPiece {
+    pub text: String,
+    pub is_wearer: bool,
+    pub start: Duration,
+    pub end: Duration,
+}
+
 pub enum Event {
     Opened {
-        line: ChannelId,
+        channel: ChannelId,
         device: DeviceId,
         name: String,
     },
@@ -101,7 +124,7 @@ pub enum Event {
     Revoked(DeviceId),
     /// The stored items that may leave the machine.
     Outbox(Vec<Item>),
-    /// That session's words may leave it no more.
+    /// That session's words may no longer leave the machine.
     Withheld(SessionId),
     /// Something that the agent wants done now or not at all. [`Effect::ActionDone`] follows.
     DeviceAction {
@@ -112,7 +135,7 @@ pub enum Event {
 }
 
 pub enum Heard {
-    /// Nothing is said on a line until this.
+    /// Nothing is said on a channel until this.
     Ready(Abilities),
     /// `began`: when the wearer began to speak, if the words were recorded.
     Query {
@@ -122,7 +145,7 @@ pub enum Heard {
         began: Option<Instant>,
     },
     /// All that an open microphone has picked up since the last time, from anybody.
-    Overheard(Vec<Piece>, Listening),
+    Overheard(Vec<TranscriptPiece>, Listening),
     Interrupt {
         turn: String,
     },
@@ -139,9 +162,9 @@ pub enum Heard {
         request: Option<String>,
         photo: Result<PathBuf, String>,
     },
-    /// The device has acknowledged it.
+    /// The device has acknowledged the text with that ticket.
     Delivered(Ticket),
-    /// It counts as said, but the device may be out of range: a message or a reply is kept until [`Heard::Received`].
+    /// The text counts as said, but the device may be out of range: a message or a reply is kept until [`Heard::Received`].
     Written(Ticket),
     /// The device has shown life since this was written, so it has all that was written up to it.
     Received(Ticket),
@@ -150,7 +173,7 @@ pub enum Heard {
         words: String,
         until: Instant,
     },
-    /// It is written, in our voice. No speech answers it that begins before that `ends`.
+    /// The text plays in our voice. Speech that begins before `ends` does not answer it.
     Playing {
         ticket: Ticket,
         ends: Instant,
@@ -184,7 +207,7 @@ pub enum Say {
     Push {
         ticket: Ticket,
         id: String,
-        origin: ItemKind,
+        kind: ItemKind,
         utterance: Utterance,
     },
     Card {
@@ -215,7 +238,7 @@ pub enum Say {
         request: String,
         by_tool: bool,
     },
-    /// Close the line.
+    /// Close the channel.
     Replaced,
     Revoked,
 }

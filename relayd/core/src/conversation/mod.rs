@@ -7,13 +7,15 @@
 mod asking;
 mod channels;
 mod device_actions;
+mod device_state;
 mod echo;
 mod messages;
 mod offering;
+mod open_microphone;
 pub mod outbox;
 mod overhearing;
 mod queries;
-mod talker;
+mod speaking_time;
 #[cfg(test)]
 mod tests;
 pub mod words;
@@ -24,10 +26,9 @@ use std::time::Instant;
 use channels::ChannelState;
 use device_actions::PhotoWait;
 pub use device_actions::TIME_FOR_PHOTO_BY_HAND;
+use device_state::{DeviceState, Query};
 pub use messages::*;
 use outbox::Item;
-pub use overhearing::{Listening, Piece};
-use talker::{Query, Talker};
 
 use crate::agent::Agents;
 use crate::relay::{DeviceEvent, DeviceId, Outcome, Update};
@@ -35,8 +36,8 @@ use crate::relay::{DeviceEvent, DeviceId, Outcome, Update};
 #[derive(Default)]
 pub struct Conversations {
     agents: Agents,
-    lines: BTreeMap<ChannelId, ChannelState>,
-    talkers: BTreeMap<DeviceId, Talker>,
+    channels: BTreeMap<ChannelId, ChannelState>,
+    devices: BTreeMap<DeviceId, DeviceState>,
     outbox: Vec<Item>,
     /// Items that are due later have not been looked at.
     offered_until: jiff::Timestamp,
@@ -53,21 +54,25 @@ impl Conversations {
 
     pub fn handle(&mut self, event: Event, now: Now) -> Vec<Effect> {
         match event {
-            Event::Opened { line, device, name } => {
-                self.talker(&device).name = name;
-                self.lines.insert(line, ChannelState::new(device));
+            Event::Opened { channel, device, name } => {
+                self.state_of(&device).name = name;
+                self.channels.insert(channel, ChannelState::new(device));
             }
-            Event::Heard(line, heard) => self.on_heard(line, heard, now),
-            Event::Closed(line) => self.close_line(line, None, now),
+            Event::Heard(channel, heard) => self.on_heard(channel, heard, now),
+            Event::Closed(channel) => self.close_channel(channel, None, now),
             Event::Update(device, update) => self.on_update(&device, update, now),
             Event::Unlinked(device) => {
-                self.talkers.entry(device.clone()).and_modify(|talker| talker.listener.give_up());
+                self.devices.entry(device.clone()).and_modify(|state| state.microphone.give_up());
                 self.end_queries(&device, |_, _| true, "I lost track of the session. Please ask again.", now);
-                self.lines_of(&device).into_iter().for_each(|line| self.close_line(line, None, now));
+                for channel in self.channels_of(&device) {
+                    self.close_channel(channel, None, now);
+                }
             }
             Event::Revoked(device) => {
-                self.talkers.remove(&device);
-                self.lines_of(&device).into_iter().for_each(|line| self.close_line(line, Some(Say::Revoked), now));
+                self.devices.remove(&device);
+                for channel in self.channels_of(&device) {
+                    self.close_channel(channel, Some(Say::Revoked), now);
+                }
                 self.effects.push(Effect::Leave(device));
             }
             Event::Outbox(items) => self.outbox = items,
@@ -86,76 +91,84 @@ impl Conversations {
 
     /// Call this once the relay's updates for the moment are all in, so that no closed prompt is asked.
     pub fn ask_what_is_open(&mut self) -> Vec<Effect> {
-        self.lines.keys().copied().collect::<Vec<_>>().into_iter().for_each(|line| self.offer_prompt(line));
+        for channel in self.channels.keys().copied().collect::<Vec<_>>() {
+            self.offer_prompt(channel);
+        }
         std::mem::take(&mut self.effects)
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        let pauses = self.talkers.values().filter_map(|talker| talker.listener.deadline());
-        let speeches = self.lines.values().filter_map(|line| line.speech.ends);
+        let pauses = self.devices.values().filter_map(|state| state.microphone.deadline());
+        let speeches = self.channels.values().filter_map(|channel| channel.speech.ends);
         let photos = self.photo_waits.iter().map(|wait| wait.until);
         self.query_deadlines().chain(photos).chain(pauses).chain(speeches).min()
     }
 
     /// When the next reminder is due, if anyone is there to get it.
     pub fn next_reminder(&self) -> Option<jiff::Timestamp> {
-        self.outbox.iter().map(|item| item.due).filter(|&due| due > self.offered_until && !self.lines.is_empty()).min()
+        self.outbox
+            .iter()
+            .map(|item| item.due)
+            .filter(|&due| due > self.offered_until && !self.channels.is_empty())
+            .min()
     }
 
-    fn on_heard(&mut self, line: ChannelId, heard: Heard, now: Now) {
-        let Some(device) = self.lines.get(&line).map(|line| line.device.clone()) else { return };
+    fn on_heard(&mut self, channel: ChannelId, heard: Heard, now: Now) {
+        let Some(device) = self.channels.get(&channel).map(|channel| channel.device.clone()) else { return };
         match heard {
-            Heard::Ready(abilities) => self.on_ready(line, &device, abilities, now),
+            Heard::Ready(abilities) => self.on_ready(channel, &device, abilities, now),
             Heard::Query { turn, text, photo, began } => {
                 let began = began.unwrap_or(now.instant);
-                if !self.take_as_echo(line, &device, &turn, &text, began)
-                    && !self.take_as_answer(line, &device, &turn, &text, began, false)
+                if !self.take_as_echo(channel, &device, &turn, &text, began)
+                    && !self.take_as_answer(channel, &device, &turn, &text, began, false)
                 {
-                    self.on_query(line, &device, turn, text, photo, now);
+                    self.on_query(channel, &device, turn, text, photo, now);
                 }
             }
-            Heard::Overheard(pieces, listening) => self.on_overheard(line, &device, &pieces, &listening, now),
-            Heard::Interrupt { turn } => self.on_interrupt(line, &device, turn),
-            Heard::Button { prompt, choice } => self.on_button(line, &device, prompt, &choice),
-            Heard::Sounding { words, until } => self.talker(&device).echoes.note_sounding(&words, until, now.instant),
-            Heard::Aside => self.interject(line),
-            Heard::Reset => self.talker(&device).chosen = None,
-            Heard::Photo { request, photo } => self.on_photo(line, request, photo),
+            Heard::Overheard(pieces, listening) => self.on_overheard(channel, &device, &pieces, &listening, now),
+            Heard::Interrupt { turn } => self.on_interrupt(channel, &device, turn),
+            Heard::Button { prompt, choice } => self.on_button(channel, &device, prompt, &choice),
+            Heard::Sounding { words, until } => self.state_of(&device).echoes.note_sounding(&words, until, now.instant),
+            Heard::Aside => self.interject(channel),
+            Heard::Reset => self.state_of(&device).chosen = None,
+            Heard::Photo { request, photo } => self.on_photo(channel, request, photo),
             Heard::Delivered(ticket) => {
-                self.on_written(line, &device, ticket, now.instant);
-                self.on_received(line, ticket..=ticket);
+                self.on_written(channel, &device, ticket, now.instant);
+                self.on_received(channel, ticket..=ticket);
             }
-            Heard::Written(ticket) => self.on_written(line, &device, ticket, now.instant),
-            Heard::Received(ticket) => self.on_received(line, ..=ticket),
+            Heard::Written(ticket) => self.on_written(channel, &device, ticket, now.instant),
+            Heard::Received(ticket) => self.on_received(channel, ..=ticket),
             // The wearer has had all that time to take it in, so they may answer the moment that it ends.
             Heard::Playing { ticket, ends } => {
-                let settle = self.abilities(line).unwrap_or(Abilities::BRIEF).timing.settle;
-                self.on_written(line, &device, ticket, ends - settle)
+                let settle = self.abilities(channel).unwrap_or(Abilities::BRIEF).timing.settle;
+                self.on_written(channel, &device, ticket, ends - settle)
             }
         }
     }
 
     fn on_update(&mut self, device: &DeviceId, update: Update, now: Now) {
-        let Some(talker) = self.talkers.get_mut(device).filter(|talker| talker.is_joined) else { return };
+        let Some(state) = self.devices.get_mut(device).filter(|state| state.is_joined) else { return };
         match update {
             Update::Sessions(sessions) => {
-                talker.sessions = sessions.to_vec();
-                let is_orphan = |talker: &Talker, query: &Query| talker.session(&query.session).is_none();
+                state.sessions = sessions.to_vec();
+                let is_orphan = |state: &DeviceState, query: &Query| state.session(&query.session).is_none();
                 self.end_queries(device, is_orphan, "The session ended, or was hidden, before it answered.", now);
             }
             Update::Status(id, status) => {
-                let Some(session) = talker.sessions.iter_mut().find(|session| session.id == id) else { return };
+                let Some(session) = state.sessions.iter_mut().find(|session| session.id == id) else { return };
                 let before = std::mem::replace(&mut session.status, status.clone());
                 session.active = now.instant;
                 if let Some(about) =
                     status.notice.filter(|_| !status.is_panel && (before.notice.is_none() || before.is_panel))
                 {
                     let text = format!("{} needs the terminal: {about}", session.description.project);
-                    self.lines_of(device).into_iter().for_each(|line| self.push_unkept(line, &text));
+                    for channel in self.channels_of(device) {
+                        self.push_unstored(channel, &text);
+                    }
                 }
             }
             Update::Entry(numbered) => self.on_entry(device, &numbered, now),
-            Update::Opened { prompt, .. } => talker.prompts.extend(prompt.upgrade()),
+            Update::Opened { prompt, .. } => state.prompts.extend(prompt.upgrade()),
             Update::Closed { outcome: Outcome::Overruled, .. } => {}
             Update::Closed { prompt, outcome, .. } => self.on_prompt_closed(device, &prompt, &outcome, now.instant),
             Update::Answered { prompt, refusal, .. } => self.on_answered(device, &prompt, refusal.as_deref()),
@@ -163,28 +176,28 @@ impl Conversations {
         }
     }
 
-    /// A device stays linked while a reply is owed to it, but counts as there only on an open line.
+    /// A device stays linked while a reply is owed to it, but counts as there only on an open channel.
     fn update_links(&mut self) {
-        for (device, talker) in &mut self.talkers {
-            let is_present = self.lines.values().any(|line| line.device == *device && line.talks());
-            let is_needed = is_present || !talker.queries.is_empty() || talker.listener.is_busy();
-            match (std::mem::replace(&mut talker.is_joined, is_needed), is_needed) {
+        for (device, state) in &mut self.devices {
+            let is_present = self.channels.values().any(|channel| channel.device == *device && channel.talks());
+            let is_needed = is_present || !state.queries.is_empty() || state.microphone.is_busy();
+            match (std::mem::replace(&mut state.is_joined, is_needed), is_needed) {
                 (false, true) => self.effects.push(Effect::Join(device.clone())),
                 (true, false) => {
-                    talker.prompts.clear();
+                    state.prompts.clear();
                     self.effects.push(Effect::Leave(device.clone()));
                 }
-                (true, true) if talker.is_present != is_present => {
+                (true, true) if state.is_present != is_present => {
                     self.effects.push(Effect::Tell(device.clone(), DeviceEvent::Present(is_present)));
                 }
                 _ => {}
             }
-            talker.is_present = is_present;
+            state.is_present = is_present;
         }
     }
 
-    fn talker(&mut self, device: &DeviceId) -> &mut Talker {
-        self.talkers.entry(device.clone()).or_insert_with(|| Talker::new(self.agents))
+    fn state_of(&mut self, device: &DeviceId) -> &mut DeviceState {
+        self.devices.entry(device.clone()).or_insert_with(|| DeviceState::new(self.agents))
     }
 
     fn next_number(&mut self) -> u64 {

@@ -1,85 +1,55 @@
-//! Offers the outbox's items to the lines that can take them, each item once on a line.
-
-use std::time::{Duration, Instant};
+//! Offers the outbox's items to the channels that can take them, each item once on a channel.
 
 use super::channels::{ChannelState, PendingDelivery};
 use super::outbox::{self, Item};
 use super::{Conversations, Effect, Now, Say};
-use crate::present::spoken::{Room, Utterance};
+use crate::present::spoken::Room;
 
-/// A phone's voice, at 150 words a minute.
-const TIME_PER_WORD: Duration = Duration::from_millis(400);
-/// A message straight after a prompt would come between it and its answer.
-const TIME_TO_ANSWER: Duration = Duration::from_secs(10);
-/// On a new line, an open prompt is put within this time, and would stop a message that went first.
-const TIME_FOR_A_PROMPT: Duration = Duration::from_millis(200);
 const BETWEEN_JOINED: &str = "\n\n";
-
-/// How long a device that interrupts itself is likely to go on speaking. It never says so itself.
-#[derive(Default)]
-pub struct Speech {
-    /// The length of what has just been sent, until the time is known.
-    undated: Option<Duration>,
-    pub ends: Option<Instant>,
-}
-
-impl Speech {
-    pub fn begin(&mut self, utterance: &Utterance) {
-        let speaking = TIME_PER_WORD * utterance.text.split_whitespace().count() as u32;
-        self.undated = Some(if utterance.is_prompt { speaking + TIME_TO_ANSWER } else { speaking });
-    }
-
-    pub fn leave_room_for_a_prompt(&mut self) {
-        self.undated = Some(TIME_FOR_A_PROMPT);
-    }
-
-    fn advance_to(&mut self, now: Instant) {
-        if let Some(length) = self.undated.take() {
-            self.ends = Some(now + length);
-        }
-        self.ends.take_if(|ends| *ends <= now);
-    }
-}
 
 impl Conversations {
     pub(super) fn offer_outbox(&mut self, now: Now) {
         self.effects.extend(outbox::prune(&mut self.outbox, now.time).into_iter().map(|item| Effect::Discard(item.id)));
         self.offered_until = now.time;
-        self.lines.values_mut().for_each(|line| line.speech.advance_to(now.instant));
+        for channel in self.channels.values_mut() {
+            channel.speech.advance_to(now.instant);
+        }
         if self.outbox.is_empty() {
             return;
         }
         let mut offers = Vec::new();
-        for (&id, line) in &self.lines {
-            let Some((abilities, talker)) = line.abilities.zip(self.talkers.get(&line.device)) else { continue };
-            let is_busy = line.speech.ends.is_some() || abilities.confuses_pushes && talker.is_waiting_on(id);
+        for (&id, channel) in &self.channels {
+            let Some((abilities, state)) = channel.abilities.zip(self.devices.get(&channel.device)) else { continue };
+            let is_busy = channel.speech.ends.is_some() || abilities.confuses_pushes && state.is_waiting_on(id);
             if !abilities.takes_pushes || is_busy {
                 continue;
             }
-            let is_sent = |item: &Item| line.undelivered.values().any(|delivery| delivery.carries(item));
+            let is_sent = |item: &Item| channel.undelivered.values().any(|delivery| delivery.carries(item));
             let due =
-                self.outbox.iter().filter(|item| item.due <= now.time && item.is_for(&talker.name) && !is_sent(item));
+                self.outbox.iter().filter(|item| item.due <= now.time && item.is_for(&state.name) && !is_sent(item));
             if abilities.interrupts_itself {
-                offers.extend(joined(due, room_on(line)).map(|(ids, item)| (id, ids, item)));
+                offers.extend(joined(due, room_on(channel)).map(|(ids, item)| (id, ids, item)));
             } else {
                 offers.extend(due.map(|item| (id, vec![item.id.clone()], item.clone())));
             }
         }
-        for (line, ids, Item { id, origin, text, .. }) in offers {
-            self.send(line, PendingDelivery::Items(ids), |ticket| Say::Push {
+        for (channel, ids, Item { id, kind, text, .. }) in offers {
+            self.send(channel, PendingDelivery::Items(ids), |ticket| Say::Push {
                 ticket,
                 id,
-                origin,
+                kind,
                 utterance: text.into(),
             });
-            self.lines.entry(line).and_modify(|line| line.speech.advance_to(now.instant));
+            if let Some(channel) = self.channels.get_mut(&channel) {
+                channel.speech.advance_to(now.instant);
+            }
         }
     }
 }
 
 /// In characters. A silenced device has only its screen, so nothing is joined past the end of that.
-fn room_on(line: &ChannelState) -> usize {
-    match line.abilities.and_then(|abilities| abilities.medium?.screen) {
+fn room_on(channel: &ChannelState) -> usize {
+    match channel.abilities.and_then(|abilities| abilities.medium?.screen) {
         Some(Room::Characters(room)) => room,
         _ => usize::MAX,
     }

@@ -27,7 +27,8 @@ pub struct Item {
     pub id: String,
     /// A device's name. Without one, any device will do.
     pub device: Option<String>,
-    pub origin: ItemKind,
+    #[serde(rename = "origin")]
+    pub kind: ItemKind,
     /// Safe to show.
     pub text: String,
     pub due: Timestamp,
@@ -39,7 +40,7 @@ pub struct Item {
 impl Item {
     /// False for the user's own words, from `clv notify`. A stored item without a source is known by its signature.
     pub fn is_from_session(&self, agents: Agents) -> bool {
-        self.origin == ItemKind::Reply || self.source.is_some() || message::is_signed(&self.text, agents)
+        self.kind == ItemKind::Reply || self.source.is_some() || message::is_signed(&self.text, agents)
     }
 
     pub fn is_for(&self, device: &str) -> bool {
@@ -51,7 +52,7 @@ impl Item {
 pub fn prune(items: &mut Vec<Item>, now: Timestamp) -> Vec<Item> {
     items.sort_by_key(|item| item.due);
     // Only a reminder waits for its time. The others were written before the clock went back.
-    for early in items.iter_mut().filter(|item| item.origin != ItemKind::Reminder && item.due > now) {
+    for early in items.iter_mut().filter(|item| item.kind != ItemKind::Reminder && item.due > now) {
         early.due = now - SignedDuration::from_mins(1);
     }
     items.sort_by_key(|item| item.due);

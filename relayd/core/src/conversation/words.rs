@@ -28,11 +28,11 @@ const MORE_THAN_ONCE: [&str; 8] = [
 ];
 /// Wearers of Hermes glasses are used to addressing them by this name.
 const DEVICE_NAME: &str = "hermes";
-/// They may come before a wake phrase.
+/// Words that may come before a wake phrase.
 const FILLERS: [&str; 6] = ["hey", "ok", "okay", "oh", "so", "um"];
 const WANTS_PHOTO: [&str; 6] =
     ["what am i looking at", "what do you see", "take a photo", "take a picture", "look at this", "read this"];
-/// These also open requests that have nothing to do with the camera, so nothing may follow them.
+/// From this position on, the phrases above also open requests that need no camera, so they count only alone.
 const PHOTO_ONLY_ALONE: usize = 4;
 const NUMBERS: [[&str; 3]; 6] = [
     ["1", "one", "first"],

@@ -23,7 +23,7 @@ pub struct Input {
     pub began: Instant,
     /// The device's input before this one, whether or not that counted.
     pub previous: Option<Instant>,
-    /// It may not be the user's whole and clear word: a murmur, or a sentence that was cut.
+    /// The input may not be the user's whole and clear word: a murmur, or a sentence that was cut.
     pub is_unclear: bool,
 }
 

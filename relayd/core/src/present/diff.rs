@@ -127,7 +127,7 @@ fn matched_lines<'a>(old: &'a str, new: &'a str) -> Vec<(char, &'a str)> {
         ChangeTag::Delete => '-',
         ChangeTag::Insert => '+',
     };
-    // By name, as `TextDiff` would link all of its algorithms.
+    // Myers is called by name, as `TextDiff` would link all of its algorithms.
     let mut diff = Compact::new(Replace::new(Capture::new()), &old, &new);
     let Ok(()) = myers::diff(&mut diff, &old, 0..old.len(), &new, 0..new.len());
     let operations = diff.into_inner().into_inner().into_ops();

@@ -23,7 +23,7 @@ pub const CLIPPED: char = '…';
 pub struct Medium {
     pub screen: Option<Room>,
     pub voice: Option<Voice>,
-    /// Its microphone may pick up its own voice.
+    /// The device's microphone may pick up its own voice.
     pub hears_itself: bool,
     /// Whether the screen's font has a glyph for a character.
     pub font: Font,
@@ -91,7 +91,7 @@ pub struct Utterance {
     pub text: String,
     /// What our own voice says, where that differs.
     pub speech: Option<String>,
-    /// It waits for an answer, so nothing should follow it.
+    /// The utterance waits for an answer, so nothing should follow it.
     pub is_prompt: bool,
 }
 
@@ -188,7 +188,7 @@ pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Pr
     let ending = if has_buttons { String::new() } else { format!("\n{question}") };
     let shown = medium.drawable(&say(&line));
     let has_symbols = spelled != line && !line.split(' ').all(is_plain_word);
-    // It comes last, as it is only for the ear: a screen may cut it off.
+    // The spelled-out form comes last, as it is only for the ear: a screen may cut it off.
     let aside = if medium.voice.is_some() && has_symbols { format!("\nThat is: {spelled}") } else { String::new() };
 
     let is_sayable = medium.voice != Some(Voice::Ours) || spelled.len() <= LONGEST_SPELLED;

@@ -28,7 +28,7 @@ pub enum Pushing {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turn {
-    /// At the user's word, and not the agent's own.
+    /// The user began the turn, and not the agent by itself.
     Began,
     Done,
     Failed,
@@ -36,14 +36,14 @@ pub enum Turn {
 
 /// The end of a long turn, which the user may not know of.
 #[derive(Clone, Copy)]
-pub struct Ending {
+pub struct TurnEnding {
     pub at: Instant,
     pub took: Duration,
     pub failed: bool,
 }
 
 #[derive(Default)]
-pub struct Alerts {
+pub struct AlertState {
     pushing: Pushing,
     /// The prompts and notices that have rung, and still wait.
     announced: Vec<Rc<str>>,
@@ -56,7 +56,7 @@ impl Session {
         if turn == Turn::Began {
             (self.turn_began, self.ending) = (Some(now), None);
         } else if let Some(took) = self.turn_began.take().map(|began| now - began).filter(|&took| took >= LONG_TURN) {
-            self.ending = Some(Ending { at: now, took, failed: turn == Turn::Failed });
+            self.ending = Some(TurnEnding { at: now, took, failed: turn == Turn::Failed });
         }
     }
 }

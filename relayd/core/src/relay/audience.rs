@@ -1,11 +1,11 @@
-//! The devices: which are paired, which are connected, and what each is told.
+//! The devices: which are paired, which are connected, and what each is sent.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::card_queue::{CardQueue, Pressed, Subject};
-use super::hold::Reach;
+use super::hold::Availability;
 use super::{DeviceId, Effect, LinkId, Numbered, PagedDevice, Update};
 use crate::present::Ask;
 
@@ -14,8 +14,8 @@ const LOOK: Duration = Duration::from_secs(30);
 
 struct Viewer {
     device: DeviceId,
-    /// It gets whole prompts, and not cards from a deck.
-    is_full: bool,
+    /// The device gets whole prompts, and not one card at a time.
+    is_scrolling: bool,
     is_present: bool,
     draws_forms: bool,
 }
@@ -24,26 +24,26 @@ struct Viewer {
 pub struct Audience {
     paired: Vec<DeviceId>,
     links: BTreeMap<LinkId, Viewer>,
-    decks: BTreeMap<DeviceId, CardQueue>,
+    queues: BTreeMap<DeviceId, CardQueue>,
     last_left: Option<Instant>,
     /// Until when each link counts as in view.
     looking: BTreeMap<LinkId, Instant>,
 }
 
 impl Audience {
-    pub fn reach(&self, ask: &Ask) -> Reach {
+    pub fn availability(&self, ask: &Ask) -> Availability {
         let can_answer = |viewer: &Viewer| viewer.is_present && (viewer.draws_forms || !matches!(ask, Ask::Form(_)));
         if self.paired.is_empty() {
-            Reach::Unpaired
+            Availability::Unpaired
         } else if !self.links.values().any(can_answer) {
-            Reach::Absent { since: self.last_left }
+            Availability::Absent { since: self.last_left }
         } else {
-            Reach::Connected
+            Availability::Connected
         }
     }
 
     pub fn set_paired(&mut self, paired: Vec<DeviceId>, now: Instant) {
-        self.decks.retain(|device, _| paired.contains(device));
+        self.queues.retain(|device, _| paired.contains(device));
         if self.links.extract_if(.., |_, viewer| !paired.contains(&viewer.device)).count() > 0 {
             self.last_left = Some(now);
         }
@@ -55,14 +55,14 @@ impl Audience {
         self.paired.contains(device)
     }
 
-    pub fn join_full(&mut self, link: LinkId, device: DeviceId) {
-        self.links.insert(link, Viewer { device, is_full: true, is_present: true, draws_forms: false });
+    pub fn join_scrolling(&mut self, link: LinkId, device: DeviceId) {
+        self.links.insert(link, Viewer { device, is_scrolling: true, is_present: true, draws_forms: false });
     }
 
-    pub fn join_deck(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice) -> &mut CardQueue {
+    pub fn join_paged(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice) -> &mut CardQueue {
         self.links
-            .insert(link, Viewer { device: device.clone(), is_full: false, is_present: true, draws_forms: false });
-        self.decks.entry(device).or_insert_with(|| CardQueue::new(screen))
+            .insert(link, Viewer { device: device.clone(), is_scrolling: false, is_present: true, draws_forms: false });
+        self.queues.entry(device).or_insert_with(|| CardQueue::new(screen))
     }
 
     pub fn note_draws_forms(&mut self, link: LinkId) {
@@ -73,7 +73,7 @@ impl Audience {
 
     pub fn note_view(&mut self, link: LinkId, is_in_view: bool, now: Instant) {
         self.looking.remove(&link);
-        if is_in_view && self.full_viewer(link).is_some() {
+        if is_in_view && self.scrolling_device(link).is_some() {
             self.looking.insert(link, now + LOOK);
         }
     }
@@ -82,7 +82,7 @@ impl Audience {
         self.looking.values().max().copied()
     }
 
-    /// Only by a page's word since then, as the one before may have been its last.
+    /// Only a report made since `then` counts, as a page may have been hidden right after an earlier one.
     pub fn was_looking_since(&self, then: Instant) -> bool {
         self.looking_until().is_some_and(|until| until >= then + LOOK)
     }
@@ -95,37 +95,37 @@ impl Audience {
 
     pub fn leave(&mut self, link: LinkId, now: Instant) {
         self.looking.remove(&link);
-        if let Some((_, deck)) = self.deck(link) {
-            deck.cancel_pending();
+        if let Some((_, queue)) = self.card_queue(link) {
+            queue.cancel_pending();
         }
         if self.links.remove(&link).is_some_and(|viewer| viewer.is_present) {
             self.last_left = Some(now);
         }
     }
 
-    pub fn deck(&mut self, link: LinkId) -> Option<(DeviceId, &mut CardQueue)> {
-        let Viewer { device, .. } = self.links.get(&link).filter(|viewer| !viewer.is_full)?;
-        Some((device.clone(), self.decks.get_mut(device)?))
+    pub fn card_queue(&mut self, link: LinkId) -> Option<(DeviceId, &mut CardQueue)> {
+        let Viewer { device, .. } = self.links.get(&link).filter(|viewer| !viewer.is_scrolling)?;
+        Some((device.clone(), self.queues.get_mut(device)?))
     }
 
     /// The device behind a link that has been sent every prompt whole.
-    pub fn full_viewer(&self, link: LinkId) -> Option<DeviceId> {
-        self.links.get(&link).filter(|viewer| viewer.is_full).map(|viewer| viewer.device.clone())
+    pub fn scrolling_device(&self, link: LinkId) -> Option<DeviceId> {
+        self.links.get(&link).filter(|viewer| viewer.is_scrolling).map(|viewer| viewer.device.clone())
     }
 
-    pub fn tell_all(&self, update: &Update, effects: &mut Vec<Effect>) {
+    pub fn send_to_all(&self, update: &Update, effects: &mut Vec<Effect>) {
         effects.extend(self.links.keys().map(|&link| Effect::Send(link, update.clone())));
     }
 
-    pub fn tell_full(&self, update: &Update, effects: &mut Vec<Effect>) {
-        let full = self.links.iter().filter(|(_, viewer)| viewer.is_full);
-        effects.extend(full.map(|(&link, _)| Effect::Send(link, update.clone())));
+    pub fn send_to_scrolling(&self, update: &Update, effects: &mut Vec<Effect>) {
+        let scrolling = self.links.iter().filter(|(_, viewer)| viewer.is_scrolling);
+        effects.extend(scrolling.map(|(&link, _)| Effect::Send(link, update.clone())));
     }
 
-    pub fn narrate(&mut self, numbered: &Rc<Numbered>, effects: &mut Vec<Effect>) {
+    pub fn publish_entry(&mut self, numbered: &Rc<Numbered>, effects: &mut Vec<Effect>) {
         for (&link, viewer) in self.links.iter().filter(|(_, viewer)| numbered.entry.is_for(&viewer.device)) {
-            if let Some(deck) = self.decks.get_mut(&viewer.device).filter(|_| !viewer.is_full) {
-                deck.told_through = Some(numbered.seq);
+            if let Some(queue) = self.queues.get_mut(&viewer.device).filter(|_| !viewer.is_scrolling) {
+                queue.sent_through = Some(numbered.seq);
             }
             effects.push(Effect::Send(link, Update::Entry(numbered.clone())));
         }
@@ -138,19 +138,19 @@ impl Audience {
         effects: &mut Vec<Effect>,
     ) {
         let mut updates = BTreeMap::new();
-        for (&link, Viewer { device, .. }) in self.links.iter().filter(|(_, viewer)| !viewer.is_full) {
-            let Some(deck) = self.decks.get_mut(device) else { continue };
-            let updates = updates.entry(device).or_insert_with(|| deck.refresh(waiting.clone(), now));
+        for (&link, Viewer { device, .. }) in self.links.iter().filter(|(_, viewer)| !viewer.is_scrolling) {
+            let Some(queue) = self.queues.get_mut(device) else { continue };
+            let updates = updates.entry(device).or_insert_with(|| queue.refresh(waiting.clone(), now));
             effects.extend(updates.iter().map(|update| Effect::Send(link, update.clone())));
         }
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.decks.values().filter_map(CardQueue::next_deadline).min()
+        self.queues.values().filter_map(CardQueue::next_deadline).min()
     }
 
     /// The presses that no other has followed for long enough.
     pub fn finish_presses(&mut self, now: Instant) -> Vec<(DeviceId, Pressed)> {
-        self.decks.iter_mut().map(|(device, deck)| (device.clone(), deck.finish_pending(now))).collect()
+        self.queues.iter_mut().map(|(device, queue)| (device.clone(), queue.finish_pending(now))).collect()
     }
 }

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, HashSet, VecDeque};
 use std::rc::Rc;
 use std::time::Instant;
 
-use super::card_steps::{self, Move, Step};
+use super::card_steps::{self, CardStep, Move};
 use super::session::{Notice, Session};
 use super::{Button, Card, Decision, PagedDevice, Prompt, PromptId, SessionId, Update};
 use crate::present::accident::Input;
 
 /// More than come and go in the minute that it takes to notice a dead connection.
 const MOST_UNCONFIRMED: usize = 64;
-/// The device sends a press only while it shows a card, so one must be up for us to see a burst.
+/// The device sends a press only while it shows a card, so a card must be up for us to see a burst.
 pub const WAITING_FOR_QUIET: &str = "Sending… A tap now cancels.";
 
-/// Something that wants the front of the deck.
+/// Something that wants the front of the queue.
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     Prompt(&'a Prompt),
@@ -44,15 +44,15 @@ pub struct CardQueue {
     /// Kept while the device is away, as the device keeps showing it.
     front: Option<Front>,
     dismissed: HashSet<Rc<str>>,
-    /// Cards taken down since the device last answered. It may have missed that on a dying connection.
+    /// Cards taken down since the device last answered. The device may have missed their removal on a dying connection.
     unconfirmed: VecDeque<Update>,
-    /// The last entry that it was sent. It keeps its text across reconnects.
-    pub told_through: Option<u64>,
+    /// The last entry that the device was sent. The device keeps its text across reconnects.
+    pub sent_through: Option<u64>,
 }
 
 /// A time without a card, so that a spoken word that the device repeats has nothing to press on.
 struct Blank {
-    /// `None` once it has begun.
+    /// `None` once the blank has begun.
     from: Option<Instant>,
     until: Instant,
 }
@@ -60,15 +60,15 @@ struct Blank {
 struct Front {
     subject: Rc<str>,
     session: SessionId,
-    steps: Vec<Step>,
+    steps: Vec<CardStep>,
     step: usize,
     /// The labels picked so far, by question.
     picked: BTreeMap<usize, Vec<String>>,
-    /// `None` until it has been sent.
+    /// `None` until the card has been sent.
     shown: Option<Instant>,
     /// The device has taken the card down, as it does for every press.
     is_owed: bool,
-    /// We have taken it down for a [`Blank`].
+    /// We have taken the card down for a [`Blank`].
     is_blanked: bool,
     /// A press that allows at that time, unless another comes first.
     pending: Option<(Button, Instant)>,
@@ -80,7 +80,7 @@ impl Front {
     }
 
     fn card(&self) -> Update {
-        let Step { text, always, .. } = &self.steps[self.step];
+        let CardStep { text, always, .. } = &self.steps[self.step];
         let (session, id) = (self.session.clone(), self.card_id());
         let text = if self.pending.is_some() { WAITING_FOR_QUIET } else { text }.to_owned();
         Update::Card(Card { session, id, text, offers_always: always.is_some() && self.pending.is_none() })
@@ -90,7 +90,7 @@ impl Front {
         let step = &self.steps[self.step];
         match button {
             Button::Allow => &step.allow,
-            // As on the glasses themselves, where it is not offered it is a plain allow.
+            // Where "always" is not offered, its button is a plain allow, as on the glasses themselves.
             Button::Always => step.always.as_ref().unwrap_or(&step.allow),
             Button::Deny => &step.deny,
         }
@@ -104,7 +104,7 @@ impl Front {
 impl CardQueue {
     pub fn new(device: PagedDevice) -> Self {
         let (dismissed, unconfirmed) = Default::default();
-        Self { device, last_press: None, blank: None, front: None, dismissed, unconfirmed, told_through: None }
+        Self { device, last_press: None, blank: None, front: None, dismissed, unconfirmed, sent_through: None }
     }
 
     /// Without a connection we cannot know that no other press followed.

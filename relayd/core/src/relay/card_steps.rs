@@ -7,7 +7,7 @@ use crate::agent::AgentNames;
 use crate::present::pages::Screen;
 use crate::present::{Always, Ask, Capabilities, Grant, Presentation, Request, present};
 
-pub struct Step {
+pub struct CardStep {
     pub text: String,
     pub allow: Move,
     pub always: Option<Move>,
@@ -27,17 +27,17 @@ pub enum Move {
         next: Option<usize>,
     },
     Terminal,
-    /// Take it off this device only.
+    /// Take the card off this device only.
     Dismiss,
 }
 
-impl Step {
+impl CardStep {
     fn new(text: String, allow: Move, deny: Move) -> Self {
         Self { text, allow, always: None, deny, choice: None }
     }
 }
 
-pub fn for_prompt(prompt: &Prompt, screen: Screen) -> Vec<Step> {
+pub fn for_prompt(prompt: &Prompt, screen: Screen) -> Vec<CardStep> {
     let host = prompt.host.iter().map(|host| format!("@{host}"));
     let asker = Vec::from_iter(host.chain(prompt.subagent().map(|name| format!("({name})")))).join(" ");
     let request = prompt.request(Some(&*asker).filter(|asker| !asker.is_empty()));
@@ -50,12 +50,12 @@ pub fn for_prompt(prompt: &Prompt, screen: Screen) -> Vec<Step> {
     }
 }
 
-pub fn for_notice(agent: &AgentNames, about: &str, screen: Screen) -> Vec<Step> {
+pub fn for_notice(agent: &AgentNames, about: &str, screen: Screen) -> Vec<CardStep> {
     let text = screen.glimpse(&format!("{} needs the terminal", agent.short), about);
-    vec![Step::new(text, Move::Dismiss, Move::Dismiss)]
+    vec![CardStep::new(text, Move::Dismiss, Move::Dismiss)]
 }
 
-fn pages_in_turn(ask: &Ask, Presentation { pages, may_allow, always, .. }: Presentation) -> Vec<Step> {
+fn pages_in_turn(ask: &Ask, Presentation { pages, may_allow, always, .. }: Presentation) -> Vec<CardStep> {
     let allow = match ask {
         _ if !may_allow => Move::Dismiss,
         Ask::Plan { .. } => Move::Decide(Decision::Approve { mode: None }),
@@ -84,7 +84,7 @@ fn pages_in_turn(ask: &Ask, Presentation { pages, may_allow, always, .. }: Prese
 }
 
 /// A card for each option: a tap picks it, and deny moves on.
-fn options_in_turn(ask: &Ask, presented: Vec<Presentation>) -> Vec<Step> {
+fn options_in_turn(ask: &Ask, presented: Vec<Presentation>) -> Vec<CardStep> {
     let (questions, mut steps) = (ask.questions(), Vec::new());
     for (position, (question, Presentation { pages, options, .. })) in questions.iter().zip(presented).enumerate() {
         let then = if options.is_empty() { Move::Terminal } else { Move::Show(steps.len() + pages.len()) };
@@ -94,18 +94,21 @@ fn options_in_turn(ask: &Ask, presented: Vec<Presentation>) -> Vec<Step> {
         for (text, option) in options.into_iter().zip(&question.options) {
             let onward = if steps.len() + 1 == end { finish.clone() } else { Move::Show(steps.len() + 1) };
             let allow = if question.multiple { onward.clone() } else { finish.clone() };
-            steps.push(Step { choice: Some((position, option.label.clone())), ..Step::new(text, allow, onward) });
+            steps.push(CardStep {
+                choice: Some((position, option.label.clone())),
+                ..CardStep::new(text, allow, onward)
+            });
         }
     }
     steps
 }
 
 /// Adds pages that a tap turns, until a tap on the last one does `then`.
-fn append(steps: &mut Vec<Step>, pages: Vec<String>, then: Move, deny: &Move) {
+fn append(steps: &mut Vec<CardStep>, pages: Vec<String>, then: Move, deny: &Move) {
     let end = steps.len() + pages.len();
     for text in pages {
         let next = steps.len() + 1;
         let allow = if next == end { then.clone() } else { Move::Show(next) };
-        steps.push(Step::new(text, allow, deny.clone()));
+        steps.push(CardStep::new(text, allow, deny.clone()));
     }
 }

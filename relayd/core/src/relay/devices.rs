@@ -14,40 +14,43 @@ impl Relay {
     pub(super) fn on_device(&mut self, link: LinkId, event: DeviceEvent, now: Instant) {
         match event {
             DeviceEvent::JoinedPaged { device, screen, has_past } if self.audience.is_paired(&device) => {
-                self.welcome_small(link, device, screen, has_past);
+                self.welcome_paged(link, device, screen, has_past);
             }
             DeviceEvent::JoinedScrolling { device, resume_after } if self.audience.is_paired(&device) => {
-                self.welcome_full(link, device, resume_after);
+                self.welcome_scrolling(link, device, resume_after);
             }
             DeviceEvent::JoinedPaged { .. } | DeviceEvent::JoinedScrolling { .. } => {}
             DeviceEvent::Pressed { session, card, button } => {
                 self.finish_presses(now);
-                let Some((device, deck)) = self.audience.deck(link) else { return };
-                let pressed = deck.press(&session, &card, button, now);
+                let Some((device, queue)) = self.audience.card_queue(link) else { return };
+                let pressed = queue.press(&session, &card, button, now);
                 self.on_pressed(device, pressed, now);
             }
             DeviceEvent::Answered { session, prompt, answer } => {
-                let Some(device) = self.audience.full_viewer(link) else { return };
+                let Some(device) = self.audience.scrolling_device(link) else { return };
                 let refusal = self.on_answer(device, &session, &prompt, answer, now).err();
                 self.effects.push(Effect::Send(link, Update::Answered { session, prompt, refusal }));
             }
-            DeviceEvent::WorkingOn { prompt } if self.audience.full_viewer(link).is_some() => self.touch(&prompt, now),
+            DeviceEvent::WorkingOn { prompt } if self.audience.scrolling_device(link).is_some() => {
+                self.touch(&prompt, now)
+            }
             DeviceEvent::WorkingOn { .. } => {}
             DeviceEvent::FollowUp { session, id, text } => {
-                let Some(device) = self.audience.full_viewer(link) else { return };
+                let Some(device) = self.audience.scrolling_device(link) else { return };
                 self.presence.note_device_use();
                 if self.sessions.contains_key(&*session) {
                     self.effects.push(Effect::FollowUp(FollowUp { session: session.into(), device, id, text }));
                 } else {
                     let receipt = Delivery::Failed.because("That session has ended.");
-                    self.narrate(session.into(), Entry::Receipt { device, id, receipt });
+                    self.publish_entry(session.into(), Entry::Receipt { device, id, receipt });
                 }
             }
             DeviceEvent::DrawsForms => self.audience.note_draws_forms(link),
             DeviceEvent::Present(is_present) => self.audience.set_present(link, is_present, now),
             DeviceEvent::InView(is_in_view) => self.audience.note_view(link, is_in_view, now),
             DeviceEvent::Push(request) => {
-                self.effects.extend(self.audience.full_viewer(link).map(|device| Effect::Push(link, device, request)));
+                self.effects
+                    .extend(self.audience.scrolling_device(link).map(|device| Effect::Push(link, device, request)));
             }
             DeviceEvent::Left => self.audience.leave(link, now),
         }
@@ -80,7 +83,7 @@ impl Relay {
         let held =
             self.held.iter().find(|held| *held.prompt.id == *id && *held.prompt.session == *session).ok_or(CLOSED)?;
         let id = held.prompt.id.clone();
-        // After a yes at the desk, this would kill the running tool, so the faintest sign counts.
+        // After a yes at the desk, a deny that stops the turn would kill the running tool, so the faintest sign counts.
         if matches!(answer, Answer::Deny { stop: true, .. }) && self.answered_at(held).is_some() {
             self.withdraw(|held| held.prompt.id == id, now);
             return Err(CLOSED.into());
@@ -93,18 +96,18 @@ impl Relay {
         Ok(())
     }
 
-    fn welcome_small(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice, has_past: bool) {
-        let deck = self.audience.join_deck(link, device.clone(), screen);
-        let (stale_cards, told_through) = (deck.rejoin(), deck.told_through.replace(self.last_seq));
-        // It may show text and cards from before a restart. Only an empty list clears them.
+    fn welcome_paged(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice, has_past: bool) {
+        let queue = self.audience.join_paged(link, device.clone(), screen);
+        let (stale_cards, sent_through) = (queue.rejoin(), queue.sent_through.replace(self.last_seq));
+        // The device may show text and cards from before a restart. Only an empty list clears them.
         let wipe =
-            (has_past && told_through.is_none() && !self.sessions.is_empty()).then(|| Update::Sessions(Rc::new([])));
-        let history = self.story_after(told_through.unwrap_or(0), HISTORY, &device);
+            (has_past && sent_through.is_none() && !self.sessions.is_empty()).then(|| Update::Sessions(Rc::new([])));
+        let history = self.story_after(sent_through.unwrap_or(0), HISTORY, &device);
         let updates = wipe.into_iter().chain([Update::Sessions(self.sessions())]).chain(history).chain(stale_cards);
         self.effects.extend(updates.map(|update| Effect::Send(link, update)));
     }
 
-    fn welcome_full(&mut self, link: LinkId, device: DeviceId, resume_after: Option<u64>) {
+    fn welcome_scrolling(&mut self, link: LinkId, device: DeviceId, resume_after: Option<u64>) {
         let is_kept = |&seq: &u64| {
             (self.resumable_from..=self.last_seq).contains(&seq)
                 && self.sessions.values().all(|it| it.journal.has_all_after(seq))
@@ -121,7 +124,7 @@ impl Relay {
         let updates =
             opening.into_iter().chain(conditions).chain(story).chain(self.held.iter().map(|held| held.update()));
         self.effects.extend(updates.map(|update| Effect::Send(link, update)));
-        self.audience.join_full(link, device);
+        self.audience.join_scrolling(link, device);
     }
 
     fn story_after(&self, seq: u64, messages: usize, reader: &DeviceId) -> Vec<Update> {

@@ -13,9 +13,9 @@ const RETURN_GRACE: Duration = Duration::from_secs(60);
 
 /// Whether a device could answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum Availability {
     Unpaired,
-    /// `None`: it has not been here at all.
+    /// `None`: no device has connected since the start.
     Absent {
         since: Option<Instant>,
     },
@@ -24,11 +24,11 @@ pub enum Reach {
     Connected,
 }
 
-pub fn may_hold(dialog: Dialog, reach: Reach) -> bool {
+pub fn may_hold(dialog: Dialog, availability: Availability) -> bool {
     match dialog {
-        _ if reach == Reach::Unpaired => false,
+        _ if availability == Availability::Unpaired => false,
         Dialog::Shown | Dialog::Absent => true,
-        Dialog::Hidden { .. } => matches!(reach, Reach::Connected | Reach::Pushable),
+        Dialog::Hidden { .. } => matches!(availability, Availability::Connected | Availability::Pushable),
     }
 }
 
@@ -50,12 +50,12 @@ impl Held {
         matches!(self.prompt.dialog, Dialog::Hidden { .. })
     }
 
-    /// When to hand it to the terminal, if nothing changes before then.
-    pub fn release_at(&self, reach: Reach, presence: &Presence) -> Option<Instant> {
-        let unreachable = match reach {
-            Reach::Unpaired => return Some(self.opened),
-            Reach::Absent { since } => Some(since.map_or(self.opened, |since| since + RETURN_GRACE)),
-            Reach::Connected | Reach::Pushable => None,
+    /// When to hand the prompt to the terminal, if nothing changes before then.
+    pub fn release_at(&self, availability: Availability, presence: &Presence) -> Option<Instant> {
+        let unreachable = match availability {
+            Availability::Unpaired => return Some(self.opened),
+            Availability::Absent { since } => Some(since.map_or(self.opened, |since| since + RETURN_GRACE)),
+            Availability::Connected | Availability::Pushable => None,
         };
         let Dialog::Hidden { watched } = self.prompt.dialog else { return None };
         let impatient = if watched {

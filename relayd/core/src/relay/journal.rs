@@ -19,7 +19,7 @@ pub struct Journal {
     weight: usize,
     messages: usize,
     last_text: Option<u64>,
-    /// The latest list matters however old it is.
+    /// The latest to-do list matters however old it is.
     todos: Option<Rc<Numbered>>,
     dropped_through: u64,
 }

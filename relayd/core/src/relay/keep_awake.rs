@@ -9,7 +9,7 @@ use super::{Relay, State};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
-    /// Zero turns it off.
+    /// Zero never keeps the machine awake.
     pub time: Duration,
     /// In percent.
     pub battery_floor: u8,
@@ -70,7 +70,7 @@ mod tests {
 
     #[test]
     fn the_limits_hold_and_a_return_starts_the_time_anew() {
-        let (mut vigil, start) = (KeepAwake::default(), Instant::now());
+        let (mut keep_awake, start) = (KeepAwake::default(), Instant::now());
         for (minute, is_needed, battery, expected) in [
             (0, false, None, Unneeded),
             (10, true, Some(20), KeptAwake),
@@ -81,8 +81,11 @@ mod tests {
             (132, true, None, KeptAwake),
         ] {
             let now = start + Duration::from_secs(60 * minute);
-            assert_eq!(vigil.decide(Limits::default(), is_needed, battery, now), expected, "minute {minute}");
+            assert_eq!(keep_awake.decide(Limits::default(), is_needed, battery, now), expected, "minute {minute}");
         }
-        assert_eq!(vigil.decide(Limits { time: Duration::ZERO, ..Limits::default() }, true, None, start), Unneeded);
+        assert_eq!(
+            keep_awake.decide(Limits { time: Duration::ZERO, ..Limits::default() }, true, None, start),
+            Unneeded
+        );
     }
 }

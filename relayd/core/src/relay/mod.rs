@@ -9,14 +9,16 @@ mod audience;
 mod card_queue;
 mod card_steps;
 mod devices;
+mod effects;
+mod events;
 mod hold;
 mod journal;
 pub mod keep_awake;
-mod messages;
 mod names;
 mod notification;
 mod presence;
 mod problems;
+mod prompt;
 mod prompts;
 mod session;
 mod sessions;
@@ -26,24 +28,39 @@ mod story;
 pub(crate) mod tests;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Instant;
 
-use alerts::Alerts;
+use alerts::AlertState;
 pub use alerts::{Pushing, Turn};
 pub use answer::Answer;
 use audience::Audience;
 use card_queue::Subject;
 pub use card_queue::WAITING_FOR_QUIET;
+pub use effects::*;
+pub use events::*;
 use hold::Held;
 pub use journal::HISTORY;
-pub use messages::*;
 pub use names::Name;
 pub use notification::{Kind, Notification};
 use presence::Presence;
 pub use problems::{Problem, ProblemKind};
+pub use prompt::*;
 use session::Session;
 pub use source::{Source, Start};
 pub use story::*;
+
+pub type SessionId = Rc<str>;
+/// Random, so that an answer from before a restart decides nothing.
+pub type PromptId = Rc<str>;
+pub type CallId = Rc<str>;
+pub type AgentId = Rc<str>;
+/// One pairing. It may have several connections.
+pub type DeviceId = Rc<str>;
+
+/// One connection of a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LinkId(pub u64);
 
 #[derive(Default)]
 pub struct Relay {
@@ -59,7 +76,7 @@ pub struct Relay {
     held: Vec<Held>,
     audience: Audience,
     presence: Presence,
-    alerts: Alerts,
+    alerts: AlertState,
     notices_made: u64,
     last_seq: u64,
     /// A device that has nothing later may hold the text of a session that was hidden since, and would get it twice.
@@ -79,7 +96,7 @@ impl Relay {
         let (mut has_changed, mut is_sampled) = (false, false);
         for event in events {
             // An entry is by far the most frequent event, and changes no state.
-            has_changed |= !matches!(event, Event::Session(_, SessionEvent::Told(_)));
+            has_changed |= !matches!(event, Event::Session(_, SessionEvent::Entry(_)));
             is_sampled |= matches!(event, Event::PresenceSampled);
             self.apply(event, now);
         }
@@ -138,7 +155,7 @@ impl Relay {
         self.presence.is_at_desk(now)
     }
 
-    /// They have said so, with `clv here`.
+    /// Whether the user has run `clv here`.
     pub fn user_stays_at_desk(&self) -> bool {
         self.presence.stays_at_desk()
     }

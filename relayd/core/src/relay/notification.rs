@@ -4,7 +4,7 @@ use std::fmt;
 
 use jiff::SignedDuration;
 
-use super::alerts::Ending;
+use super::alerts::TurnEnding;
 use super::session::{Notice, Session};
 use super::{ProblemKind, Prompt};
 use crate::agent::AgentNames;
@@ -106,8 +106,8 @@ pub fn of_notice(session: &Session, notice: &Notice) -> Notification {
 }
 
 /// A failure leads.
-pub fn of_endings(endings: &[(&Session, Ending)]) -> Option<Notification> {
-    let describe = |&(session, Ending { took, failed, .. }): &(&Session, Ending)| {
+pub fn of_endings(endings: &[(&Session, TurnEnding)]) -> Option<Notification> {
+    let describe = |&(session, TurnEnding { took, failed, .. }): &(&Session, TurnEnding)| {
         let (words, verb) = if failed { ("has failed", "failed") } else { ("is done", "is done") };
         let gist = Gist::OfAgent(session.description.agent, words);
         let minutes = SignedDuration::from_mins((took.as_secs() / 60) as i64);

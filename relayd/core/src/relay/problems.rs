@@ -56,6 +56,6 @@ impl Relay {
     }
 
     pub(super) fn publish_conditions(&mut self) {
-        self.audience.tell_full(&Update::Conditions(self.conditions.clone()), &mut self.effects);
+        self.audience.send_to_scrolling(&Update::Conditions(self.conditions.clone()), &mut self.effects);
     }
 }

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::hold::{self, Held, Reach};
+use super::hold::{self, Availability, Held};
 use super::{Decision, DeviceId, Dialog, Effect, Outcome, Prompt, PromptId, Relay, Update};
 use crate::present::words;
 
-/// For this long, "no dialog" may still be news of the prompt before.
+/// For this long, a report of "no dialog" may still be about the previous prompt.
 const DIALOG_LAG: Duration = Duration::from_millis(400);
 const MOST_HELD_BYTES: usize = 24 << 20;
 
@@ -18,14 +18,14 @@ impl Relay {
         let held_bytes: usize = self.held.iter().map(|held| held.prompt.weight()).sum();
         // A prompt must leave as much room as it takes, so that large prompts cannot crowd out small ones.
         let has_room = held_bytes + 2 * prompt.weight() <= MOST_HELD_BYTES;
-        let may_hold = has_room && hold::may_hold(prompt.dialog, self.reach(&prompt, now));
+        let may_hold = has_room && hold::may_hold(prompt.dialog, self.availability(&prompt, now));
         match self.sessions.get(&prompt.session).filter(|_| may_hold) {
             Some(session) => {
                 let prompt = Rc::new(prompt);
                 let saw_dialog = session.dialog_open == Some(true);
                 self.effects.push(Effect::Hold(prompt.clone()));
                 let held = Held { prompt, opened: now, touched: now, saw_dialog };
-                self.audience.tell_full(&held.update(), &mut self.effects);
+                self.audience.send_to_scrolling(&held.update(), &mut self.effects);
                 self.held.push(held);
             }
             None => self.leave_to_terminal(&prompt, now),
@@ -40,7 +40,7 @@ impl Relay {
             session.last_allowed = (!decision.is_denial()).then(|| (prompt.asker.clone(), about(prompt)));
         }
         let outcome = Outcome::Decided(decision.clone(), device.clone());
-        // First, so that the hook hears of it before any device does.
+        // The decision goes out first, so that the hook hears of it before any device does.
         self.effects.push(Effect::Decide { prompt: prompt.clone(), decision, device });
         self.take(|held| held.prompt.id == *id, &outcome, now);
     }
@@ -78,7 +78,7 @@ impl Relay {
             self.held.iter().filter(is_due).map(|held| held.prompt.id.clone()).collect()
         };
         let answered = due(&|held| self.answered_at(held));
-        let overdue = due(&|held| held.release_at(self.reach(&held.prompt, now), &self.presence));
+        let overdue = due(&|held| held.release_at(self.availability(&held.prompt, now), &self.presence));
         self.withdraw(|held| answered.contains(&held.prompt.id), now);
         self.release(|held| overdue.contains(&held.prompt.id), now);
     }
@@ -87,7 +87,7 @@ impl Relay {
         self.held
             .iter()
             .flat_map(move |held| {
-                [self.answered_at(held), held.release_at(self.reach(&held.prompt, now), &self.presence)]
+                [self.answered_at(held), held.release_at(self.availability(&held.prompt, now), &self.presence)]
             })
             .flatten()
     }
@@ -99,10 +99,12 @@ impl Relay {
             .then(|| held.opened + DIALOG_LAG)
     }
 
-    fn reach(&self, prompt: &Prompt, now: Instant) -> Reach {
-        match self.audience.reach(&prompt.ask) {
-            Reach::Absent { .. } if self.conditions.can_alert && !self.presence.is_at_desk(now) => Reach::Pushable,
-            reach => reach,
+    fn availability(&self, prompt: &Prompt, now: Instant) -> Availability {
+        match self.audience.availability(&prompt.ask) {
+            Availability::Absent { .. } if self.conditions.can_alert && !self.presence.is_at_desk(now) => {
+                Availability::Pushable
+            }
+            availability => availability,
         }
     }
 
@@ -117,7 +119,8 @@ impl Relay {
         let taken: Vec<_> = self.held.extract_if(.., |held| which(held)).collect();
         for held in &taken {
             let (session, prompt) = (held.prompt.session.clone(), held.prompt.id.clone());
-            self.audience.tell_full(&Update::Closed { session, prompt, outcome: outcome.clone() }, &mut self.effects);
+            self.audience
+                .send_to_scrolling(&Update::Closed { session, prompt, outcome: outcome.clone() }, &mut self.effects);
             if let Some(session) = self.sessions.get_mut(&held.prompt.session) {
                 session.changed = now;
                 let (project, waited) = (session.description.project.clone(), now - held.opened);

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::alerts::Ending;
+use super::alerts::TurnEnding;
 use super::journal::Journal;
 use super::{Asker, Description, Name, SessionId, Sign, State, Status};
 use crate::agent::AgentNames;
@@ -21,10 +21,10 @@ pub struct Session {
     pub working: bool,
     pub active: Instant,
     pub turn_began: Option<Instant>,
-    pub ending: Option<Ending>,
+    pub ending: Option<TurnEnding>,
     pub dialog_open: Option<bool>,
     pub notices: Vec<Notice>,
-    /// Apart from `notices`, as it gets no card: the user has most likely just opened it.
+    /// Apart from `notices`, as a panel gets no card: the user has most likely just opened it.
     pub panel: Option<Notice>,
     pub background: Rc<[String]>,
     pub is_unreported: bool,
@@ -32,7 +32,7 @@ pub struct Session {
     pub changed: Instant,
     /// What a device allowed last: the likely subject of a dialog that stays.
     pub last_allowed: Option<(Asker, String)>,
-    /// What devices were last told.
+    /// The status that devices were last sent.
     pub status: Status,
 }
 

@@ -40,7 +40,7 @@ impl Relay {
         match event {
             SessionEvent::Described(Description { agent, title, project, host, takes_follow_ups }) => {
                 let safe = |name: &str| text::clipped(if name.is_empty() { agent.short } else { name }, LONGEST_TITLE);
-                // In the title too, for devices that show nothing else.
+                // The host goes in the title too, for devices that show nothing else.
                 let title = host.as_ref().map_or_else(|| safe(&title), |host| format!("{host}: {}", safe(&title)));
                 let description = Description { agent, title, project: safe(&project), host, takes_follow_ups };
                 if description != session.description {
@@ -83,8 +83,8 @@ impl Relay {
             SessionEvent::Overruled(prompt) => {
                 self.effects.push(Effect::RecordOverruled(prompt.clone()));
                 let correction = Update::Closed { session: id.clone(), prompt, outcome: Outcome::Overruled };
-                self.audience.tell_full(&correction, &mut self.effects);
-                self.narrate(id, Entry::Note(Note::Overruled));
+                self.audience.send_to_scrolling(&correction, &mut self.effects);
+                self.publish_entry(id, Entry::Note(Note::Overruled));
             }
             SessionEvent::NeedsTerminal(asker, about) => {
                 // A reminder of a dialog that devices already know of is no news.
@@ -101,7 +101,7 @@ impl Relay {
                 self.presence.note_input(at);
                 self.release(|held| held.prompt.session == id && held.is_hidden() && held.opened <= at, now);
             }
-            SessionEvent::Told(entry) => self.narrate(id, entry),
+            SessionEvent::Entry(entry) => self.publish_entry(id, entry),
             SessionEvent::Ended | SessionEvent::Hidden => {
                 self.release(|held| matches!(event, SessionEvent::Hidden) && held.prompt.session == id, now);
                 self.withdraw(|held| held.prompt.session == id, now);
@@ -114,11 +114,11 @@ impl Relay {
         }
     }
 
-    pub(super) fn narrate(&mut self, session: SessionId, entry: Entry) {
+    pub(super) fn publish_entry(&mut self, session: SessionId, entry: Entry) {
         self.publish_list_if_changed();
         self.last_seq += 1;
         let numbered = Rc::new(Numbered { seq: self.last_seq, session, entry, journal_bytes: self.journal_bytes });
-        self.audience.narrate(&numbered, &mut self.effects);
+        self.audience.publish_entry(&numbered, &mut self.effects);
         if let Some(session) = self.sessions.get_mut(&numbered.session) {
             self.journal_bytes -= session.journal.weight();
             session.journal.push(numbered);
@@ -171,7 +171,7 @@ impl Relay {
             let status = session.true_status(asking.contains(&session.id));
             if status != session.status {
                 session.status = status.clone();
-                self.audience.tell_all(&Update::Status(session.id.clone(), status), &mut self.effects);
+                self.audience.send_to_all(&Update::Status(session.id.clone(), status), &mut self.effects);
             }
         }
     }
@@ -179,7 +179,7 @@ impl Relay {
     /// Call this before any news of a session, as a device drops news of a session that it does not know.
     pub(super) fn publish_list_if_changed(&mut self) {
         if std::mem::take(&mut self.has_list_changed) {
-            self.audience.tell_all(&Update::Sessions(self.sessions()), &mut self.effects);
+            self.audience.send_to_all(&Update::Sessions(self.sessions()), &mut self.effects);
             self.publish_problems();
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-/// It is stored beside words that we keep, as their folder may be made private later.
+/// A source is stored beside words that we keep, as their folder may be made private later.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Source {
@@ -13,12 +13,12 @@ pub struct Source {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     pub conversation: String,
-    /// Its subagents, its plan and its name outlast a conversation.
+    /// The agent's process, whose subagents, plan and name outlast a conversation.
     #[serde(skip)]
     pub process: Option<String>,
-    /// Those that the conversation has been seen in lately.
+    /// The folders that the conversation has been seen in lately.
     pub folders: BTreeSet<PathBuf>,
-    /// It names the earlier ones, and the conversations that this one was copied from.
+    /// The transcript names the earlier folders, and the conversations that this one was copied from.
     pub transcript: Option<PathBuf>,
     /// The conversation that it continues, before its transcript says so.
     #[serde(skip)]

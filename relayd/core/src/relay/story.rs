@@ -13,7 +13,7 @@ pub struct Numbered {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Entry {
-    /// It is numbered along with the assistant's messages.
+    /// The user's message, numbered along with the assistant's messages.
     User {
         message: u64,
         text: String,
@@ -152,7 +152,7 @@ pub struct Tracking {
 #[serde(rename_all = "snake_case")]
 pub enum FollowUpState {
     Queued,
-    /// It goes no further until someone acts at the terminal.
+    /// The follow-up goes no further until someone acts at the terminal.
     Held,
     Taken,
     Dropped,

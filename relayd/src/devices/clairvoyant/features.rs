@@ -76,14 +76,14 @@ impl<H: Hub> Features<H> {
 
     pub fn encode(&mut self, say: &Say) -> Option<Value> {
         Some(without_nulls(match say {
-            Say::Push { ticket, id, origin, utterance } => {
+            Say::Push { ticket, id, kind, utterance } => {
                 // Tickets only grow, and the outbox holds far fewer, so the oldest is for an item that has gone.
                 if self.unacknowledged.len() == MOST_UNACKNOWLEDGED {
                     let oldest = self.unacknowledged.values().min().copied();
                     self.unacknowledged.retain(|_, ticket| Some(*ticket) != oldest);
                 }
                 self.unacknowledged.insert(id.clone(), *ticket);
-                let origin = if *origin == ItemKind::Reminder { "reminder" } else { "message" };
+                let origin = if *kind == ItemKind::Reminder { "reminder" } else { "message" };
                 json!({"type": "notification", "id": id, "origin": origin, "text": utterance.text})
             }
             Say::Show { text, seconds } => json!({"type": "display", "text": text, "seconds": seconds}),

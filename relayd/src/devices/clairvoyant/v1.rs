@@ -84,7 +84,7 @@ impl V1 {
     /// A line on every page, as we cannot know which is in front. Never a card: a tap on that could be taken for an allow.
     pub fn show(&mut self, say: &Say) -> Vec<Value> {
         let (name, text) = match say {
-            Say::Push { origin: ItemKind::Reminder, utterance, .. } => ("Reminder", &utterance.text),
+            Say::Push { kind: ItemKind::Reminder, utterance, .. } => ("Reminder", &utterance.text),
             Say::Push { utterance, .. } => ("Message", &utterance.text),
             Say::Show { text, .. } => ("Message", text),
             _ => return Vec::new(),

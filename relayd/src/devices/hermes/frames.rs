@@ -42,8 +42,8 @@ pub fn version_1(say: &Say) -> Option<Value> {
             json!({"type": "status", "state": "working", "detail": text::clipped(detail, LONGEST_DETAIL)})
         }
         Say::Idle => json!({"type": "status", "state": "idle"}),
-        Say::Push { id, origin, utterance, .. } => {
-            let origin = match origin {
+        Say::Push { id, kind, utterance, .. } => {
+            let origin = match kind {
                 ItemKind::Message => "message",
                 ItemKind::Reminder => "cron",
                 ItemKind::Reply => "reply",

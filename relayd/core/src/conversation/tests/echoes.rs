@@ -11,11 +11,11 @@ const SECOND: Duration = Duration::from_secs(1);
 /// With a prompt that may be answered now.
 fn asked() -> (World, ChannelId) {
     let mut world = World::new();
-    let line = world.connect(0, SOCKET);
+    let channel = world.connect(0, SOCKET);
     world.ask("app", 0);
-    world.listen(line);
+    world.listen(channel);
     world.wait(SECOND);
-    (world, line)
+    (world, channel)
 }
 
 #[test]
@@ -29,13 +29,13 @@ fn a_yes_that_we_were_playing_is_not_the_wearers() {
         (&[("Yes", 2), ("it works", 1)], false),
         (&[("Yes", 3), ("it works", 1)], true),
     ] {
-        let (mut world, line) = asked();
+        let (mut world, channel) = asked();
         for &(words, wait) in played {
             let until = world.now.instant + 2 * SECOND;
-            world.converse(Event::Heard(line, Heard::Sounding { words: words.into(), until }));
+            world.converse(Event::Heard(channel, Heard::Sounding { words: words.into(), until }));
             world.wait(wait * SECOND);
         }
-        world.speak(line, "Yes.", Some(world.now.instant));
+        world.speak(channel, "Yes.", Some(world.now.instant));
         assert_eq!(world.decisions == [Decision::Allow], counts, "{played:?}");
     }
 }
@@ -44,10 +44,10 @@ fn a_yes_that_we_were_playing_is_not_the_wearers() {
 fn a_misheard_piece_from_the_middle_of_our_speech_is_no_follow_up() {
     for (words, is_sent) in [("then delete the gold branches and", false), ("keep the main branch please", true)] {
         let mut world = World::new();
-        let (line, until) = (world.connect(0, SOCKET), world.now.instant + SECOND);
+        let (channel, until) = (world.connect(0, SOCKET), world.now.instant + SECOND);
         let said = "All tests pass. I could then delete the old branches and tag the release.".into();
-        world.converse(Event::Heard(line, Heard::Sounding { words: said, until }));
-        world.speak(line, words, Some(world.now.instant));
+        world.converse(Event::Heard(channel, Heard::Sounding { words: said, until }));
+        world.speak(channel, words, Some(world.now.instant));
         assert_eq!(world.follow_ups.len(), usize::from(is_sent), "{words}");
     }
 }
@@ -61,8 +61,8 @@ fn a_scrap_of_our_words_or_of_a_refusal_does_nothing() {
         ("your answer", false),
         ("What is your answer? Yes", false),
     ] {
-        let (mut world, line) = asked();
-        world.speak(line, words, Some(world.now.instant));
+        let (mut world, channel) = asked();
+        world.speak(channel, words, Some(world.now.instant));
         assert_eq!(world.decisions == [Decision::Allow], counts, "{words}");
         assert!(world.follow_ups.is_empty(), "{words}");
     }
@@ -71,18 +71,18 @@ fn a_scrap_of_our_words_or_of_a_refusal_does_nothing() {
 #[test]
 fn a_yes_goes_to_the_session_only_if_it_cannot_have_been_for_a_prompt() {
     let mut world = World::new();
-    let line = world.connect(0, SOCKET);
+    let channel = world.connect(0, SOCKET);
     let unfinished = world.ask("app", 0);
-    world.write(line);
+    world.write(channel);
     world.withdraw(&unfinished);
-    world.say(line, "yes");
-    world.listen(line);
+    world.say(channel, "yes");
+    world.listen(channel);
 
     let began = world.now.instant;
     world.wait(SECOND);
     world.notify(Duration::ZERO);
-    world.speak(line, "Yes.", Some(began));
+    world.speak(channel, "Yes.", Some(began));
     assert!(world.follow_ups.is_empty());
-    world.speak(line, "Yes.", Some(world.now.instant));
+    world.speak(channel, "Yes.", Some(world.now.instant));
     assert_eq!(world.follow_ups.len(), 1);
 }

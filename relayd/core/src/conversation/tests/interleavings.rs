@@ -50,15 +50,15 @@ fn step(random: &mut Rng, world: &mut World, notes: &mut Vec<String>) {
     let prompt = world.open_prompts.keys().nth(random.usize(..2)).cloned().unwrap_or_default();
     match (random.u8(..100), random.choice(world.wires.keys().copied())) {
         (0..4, _) | (_, None) => _ = world.connect(random.usize(..DEVICES.len()), abilities(random)),
-        (4..7, Some(line)) => world.disconnect(line),
+        (4..7, Some(channel)) => world.disconnect(channel),
         (7..13, _) => _ = world.ask(session, random.choice([0, 0, 50, 65, 200, 400]).unwrap()),
         (13..15, _) => world.withdraw(&prompt),
-        (15..30, Some(line)) => _ = world.listen(line),
-        (30..38, Some(line)) => _ = world.write(line),
-        (38..42, Some(line)) => world.acknowledge(line),
-        (42..60, Some(line)) => world.say(line, random.choice(WORDS).unwrap()),
-        (60..68, Some(line)) => {
-            world.press(line, &prompt, random.choice(["once", "always", "deny", "session"]).unwrap())
+        (15..30, Some(channel)) => _ = world.listen(channel),
+        (30..38, Some(channel)) => _ = world.write(channel),
+        (38..42, Some(channel)) => world.acknowledge(channel),
+        (42..60, Some(channel)) => world.say(channel, random.choice(WORDS).unwrap()),
+        (60..68, Some(channel)) => {
+            world.press(channel, &prompt, random.choice(["once", "always", "deny", "session"]).unwrap())
         }
         (68..85, _) => world.wait(Duration::from_millis(random.choice([1, 999, 1000, 3000, 3000]).unwrap())),
         (85..87, _) => world.wait(Duration::from_secs(random.u64(50..200))),
@@ -78,13 +78,13 @@ fn step(random: &mut Rng, world: &mut World, notes: &mut Vec<String>) {
 /// Whatever came before, every query has its reply, and the outbox empties.
 fn drain(world: &mut World) {
     world.wait(Duration::from_secs(200));
-    for line in world.wires.keys().copied().collect::<Vec<_>>() {
-        world.listen(line);
-        assert!(world.wires[&line].turns.is_empty(), "no reply to {:?}", world.wires[&line].turns);
+    for channel in world.wires.keys().copied().collect::<Vec<_>>() {
+        world.listen(channel);
+        assert!(world.wires[&channel].turns.is_empty(), "no reply to {:?}", world.wires[&channel].turns);
     }
     for device in 0..DEVICES.len() {
-        let line = world.connect(device, SOCKET);
-        world.listen(line);
+        let channel = world.connect(device, SOCKET);
+        world.listen(channel);
     }
     assert_eq!(world.disk, []);
 }

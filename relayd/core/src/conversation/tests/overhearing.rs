@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::world::{DEVICES, World};
 use crate::conversation::words::after_wake_phrase;
-use crate::conversation::{Event, Piece};
+use crate::conversation::{Event, TranscriptPiece};
 use crate::relay::Decision;
 
 const SEEDS: usize = if option_env!("FEW_SEEDS").is_some() { 5 } else { 40 };
@@ -17,7 +17,7 @@ struct Room {
     world: World,
     /// The transcript's.
     clock: Duration,
-    last_call: Vec<Piece>,
+    last_call: Vec<TranscriptPiece>,
 }
 
 impl Room {
@@ -42,7 +42,7 @@ impl Room {
     fn speak(&mut self, text: &str, is_wearer: bool) -> Vec<String> {
         let start = self.clock;
         self.wait(0.5);
-        self.last_call = vec![Piece { text: text.into(), is_wearer, start, end: self.clock }];
+        self.last_call = vec![TranscriptPiece { text: text.into(), is_wearer, start, end: self.clock }];
         self.retry()
     }
 
@@ -90,7 +90,7 @@ fn the_wake_phrase_opens_a_sentence() {
 fn a_sentence_counts_whole_and_only_in_the_wearers_voice() {
     let (allow, deny) = (&[Decision::Allow][..], &[Decision::DENY][..]);
     // A piece is the wearer's unless it begins with `>`. A number is that many seconds of silence.
-    for (script, decisions, follow_ups) in [
+    for (steps, decisions, follow_ups) in [
         ("Hey Claude, yes.", allow, &[][..]),
         ("Hey|Claude,|yes", allow, &[]),
         ("Hey Claude|7|yes", allow, &[]),
@@ -121,14 +121,14 @@ fn a_sentence_counts_whole_and_only_in_the_wearers_voice() {
         ("61|Hey Claude, yes", &[], &[]),
     ] {
         let mut room = Room::asked(0);
-        for step in script.split('|') {
+        for step in steps.split('|') {
             match step.parse() {
                 Ok(seconds) => room.wait(seconds),
                 Err(_) => _ = room.speak(step.trim_start_matches('>'), !step.starts_with('>')),
             }
         }
         let outcome = room.outcome();
-        assert!(outcome.0 == decisions && outcome.1 == follow_ups, "{script}: {outcome:?}");
+        assert!(outcome.0 == decisions && outcome.1 == follow_ups, "{steps}: {outcome:?}");
     }
 }
 

@@ -31,7 +31,9 @@ fn only_a_whole_utterance_is_a_verdict_or_a_command() {
         ),
     ];
     for (expected, utterances) in table {
-        utterances.iter().for_each(|words| assert_eq!(intent(words, AGENTS), expected, "{words}"));
+        for words in utterances {
+            assert_eq!(intent(words, AGENTS), expected, "{words}");
+        }
     }
 }
 

@@ -144,7 +144,7 @@ impl World {
         for entry in
             [Entry::Receipt { device, id, receipt }].into_iter().chain(turn.filter(|_| status == Delivery::Delivered))
         {
-            self.session(&session, SessionEvent::Told(entry));
+            self.session(&session, SessionEvent::Entry(entry));
         }
         (status == Delivery::Delivered).then_some(answer)
     }
@@ -155,7 +155,7 @@ impl World {
         self.disk.push(Item {
             id: id.clone(),
             device: None,
-            origin: ItemKind::Reminder,
+            kind: ItemKind::Reminder,
             text: id.clone(),
             due,
             source: None,
@@ -176,53 +176,53 @@ impl World {
 
     pub fn connect(&mut self, device: usize, abilities: Abilities) -> ChannelId {
         self.made += 1;
-        let (line, (queued, unreported, turns)) = (ChannelId(self.made), Default::default());
-        self.wires.insert(line, Wire { device, abilities, queued, unreported, turns });
-        self.converse(Event::Opened { line, device: DEVICES[device].into(), name: DEVICES[device].into() });
-        self.converse(Event::Heard(line, Heard::Ready(abilities)));
-        line
+        let (channel, (queued, unreported, turns)) = (ChannelId(self.made), Default::default());
+        self.wires.insert(channel, Wire { device, abilities, queued, unreported, turns });
+        self.converse(Event::Opened { channel, device: DEVICES[device].into(), name: DEVICES[device].into() });
+        self.converse(Event::Heard(channel, Heard::Ready(abilities)));
+        channel
     }
 
-    pub fn disconnect(&mut self, line: ChannelId) {
-        self.wires.remove(&line);
-        self.converse(Event::Closed(line));
+    pub fn disconnect(&mut self, channel: ChannelId) {
+        self.wires.remove(&channel);
+        self.converse(Event::Closed(channel));
     }
 
-    pub fn say(&mut self, line: ChannelId, text: &str) {
-        self.speak(line, text, None);
+    pub fn say(&mut self, channel: ChannelId, text: &str) {
+        self.speak(channel, text, None);
     }
 
     /// `began` is for a recording.
-    pub fn speak(&mut self, line: ChannelId, text: &str, began: Option<Instant>) {
+    pub fn speak(&mut self, channel: ChannelId, text: &str, began: Option<Instant>) {
         let turn = self.name("t");
-        self.wires.get_mut(&line).unwrap().turns.insert(turn.clone());
-        self.converse(Event::Heard(line, Heard::Query { turn, text: text.into(), photo: None, began }));
+        self.wires.get_mut(&channel).unwrap().turns.insert(turn.clone());
+        self.converse(Event::Heard(channel, Heard::Query { turn, text: text.into(), photo: None, began }));
     }
 
     /// One call from an open microphone. Returns the response's texts, but for the echo of the wearer's own words.
-    pub fn overhear(&mut self, pieces: &[Piece]) -> Vec<String> {
-        let line =
+    pub fn overhear(&mut self, pieces: &[TranscriptPiece]) -> Vec<String> {
+        let channel =
             self.connect(0, Abilities { medium: Some(Medium::screen(170)), takes_pushes: false, ..Abilities::BRIEF });
-        self.converse(Event::Heard(line, Heard::Overheard(pieces.into(), Listening::default())));
-        let wire = self.wires.get_mut(&line).unwrap();
+        self.converse(Event::Heard(channel, Heard::Overheard(pieces.into(), Listening::default())));
+        let wire = self.wires.get_mut(&channel).unwrap();
         wire.turns.insert(String::new());
         wire.queued.retain(|say| !matches!(say, Say::Show { .. }));
-        let texts = self.listen(line);
-        self.disconnect(line);
+        let texts = self.listen(channel);
+        self.disconnect(channel);
         texts
     }
 
-    pub fn press(&mut self, line: ChannelId, prompt: &str, choice: &'static str) {
+    pub fn press(&mut self, channel: ChannelId, prompt: &str, choice: &'static str) {
         self.pressed = Some((prompt.into(), choice));
-        self.converse(Event::Heard(line, Heard::Button { prompt: prompt.into(), choice: choice.into() }));
+        self.converse(Event::Heard(channel, Heard::Button { prompt: prompt.into(), choice: choice.into() }));
         self.pressed = None;
     }
 
     /// Writes the next thing that is queued, and says whether there was one. A request's response is reported at once.
-    pub fn write(&mut self, line: ChannelId) -> bool {
-        let Some(wire) = self.wires.get_mut(&line) else { return false };
+    pub fn write(&mut self, channel: ChannelId) -> bool {
+        let Some(wire) = self.wires.get_mut(&channel) else { return false };
         let Some(say) = wire.queued.pop_front() else { return false };
-        let Some(say) = self.conversations.at_its_turn(line, say) else { return true };
+        let Some(say) = self.conversations.at_its_turn(channel, say) else { return true };
         self.said.push(say.clone());
         let wearer = &mut self.wearers[wire.device];
         let (text, ticket) = match &say {
@@ -252,42 +252,46 @@ impl World {
         self.written.push(text.clone());
         wire.unreported.extend(ticket);
         if !wire.abilities.is_lasting || !matches!(say, Say::Push { .. }) {
-            self.report(line, ticket.into_iter().collect());
+            self.report(channel, ticket.into_iter().collect());
         }
         true
     }
 
-    pub fn next_ticket(&self, line: ChannelId) -> Option<Ticket> {
-        self.wires[&line].queued.iter().find_map(Say::ticket)
+    pub fn next_ticket(&self, channel: ChannelId) -> Option<Ticket> {
+        self.wires[&channel].queued.iter().find_map(Say::ticket)
     }
 
     /// Writes the next push, as speech of that length.
-    pub fn play(&mut self, line: ChannelId, length: Duration) {
-        self.write(line);
-        let (wire, ends) = (self.wires.get_mut(&line).unwrap(), self.now.instant + length);
+    pub fn play(&mut self, channel: ChannelId, length: Duration) {
+        self.write(channel);
+        let (wire, ends) = (self.wires.get_mut(&channel).unwrap(), self.now.instant + length);
         let ticket = wire.unreported.pop().unwrap();
         self.wearers[wire.device].confirmed = Some(ends);
-        self.converse(Event::Heard(line, Heard::Playing { ticket, ends }));
+        self.converse(Event::Heard(channel, Heard::Playing { ticket, ends }));
     }
 
     /// Acknowledges the pushes that were written.
-    pub fn acknowledge(&mut self, line: ChannelId) {
-        self.report(line, self.wires.get(&line).map(|wire| wire.unreported.clone()).unwrap_or_default());
+    pub fn acknowledge(&mut self, channel: ChannelId) {
+        self.report(channel, self.wires.get(&channel).map(|wire| wire.unreported.clone()).unwrap_or_default());
     }
 
-    fn report(&mut self, line: ChannelId, tickets: Vec<Ticket>) {
+    fn report(&mut self, channel: ChannelId, tickets: Vec<Ticket>) {
         for wearer in self.wearers.iter_mut().filter(|it| it.ticket.is_some_and(|last| tickets.contains(&last))) {
             wearer.confirmed = Some(self.now.instant);
         }
-        self.wires.entry(line).and_modify(|wire| wire.unreported.retain(|it| !tickets.contains(it)));
-        tickets.into_iter().for_each(|ticket| self.converse(Event::Heard(line, Heard::Delivered(ticket))));
+        if let Some(wire) = self.wires.get_mut(&channel) {
+            wire.unreported.retain(|it| !tickets.contains(it));
+        }
+        for ticket in tickets {
+            self.converse(Event::Heard(channel, Heard::Delivered(ticket)));
+        }
     }
 
     /// Delivers all that is queued, and returns its texts.
-    pub fn listen(&mut self, line: ChannelId) -> Vec<String> {
+    pub fn listen(&mut self, channel: ChannelId) -> Vec<String> {
         let before = self.written.len();
-        while self.write(line) {
-            self.acknowledge(line);
+        while self.write(channel) {
+            self.acknowledge(channel);
         }
         self.written[before..].to_vec()
     }
@@ -298,7 +302,9 @@ impl World {
         self.step(event);
         self.take_updates();
         let effects = self.conversations.ask_what_is_open();
-        effects.into_iter().for_each(|effect| self.carry_out(effect));
+        for effect in effects {
+            self.carry_out(effect);
+        }
     }
 
     fn take_updates(&mut self) {
@@ -312,7 +318,9 @@ impl World {
     fn step(&mut self, event: Event) {
         let effects = self.conversations.handle(event, self.now);
         let has_stored = effects.iter().any(|effect| matches!(effect, Effect::Store(..)));
-        effects.into_iter().for_each(|effect| self.carry_out(effect));
+        for effect in effects {
+            self.carry_out(effect);
+        }
         if has_stored {
             self.step(Event::Outbox(self.disk.clone()));
         }
@@ -320,9 +328,11 @@ impl World {
 
     fn carry_out(&mut self, effect: Effect) {
         match effect {
-            Effect::Say(line, Say::Replaced) => _ = self.wires.remove(&line),
-            Effect::Say(line, say) => {
-                self.wires.get_mut(&line).into_iter().zip([say]).for_each(|(it, say)| it.queued.push_back(say))
+            Effect::Say(channel, Say::Replaced) => _ = self.wires.remove(&channel),
+            Effect::Say(channel, say) => {
+                if let Some(wire) = self.wires.get_mut(&channel) {
+                    wire.queued.push_back(say);
+                }
             }
             Effect::Join(device) => {
                 self.made += 1;

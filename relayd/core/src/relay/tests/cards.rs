@@ -15,22 +15,22 @@ enum End {
     Decided(Decision),
 }
 
-fn refresh(deck: &mut CardQueue, prompt: &Prompt, now: Instant) -> Option<Card> {
-    let updates = deck.refresh([Subject::Prompt(prompt)].into_iter(), now);
+fn refresh(queue: &mut CardQueue, prompt: &Prompt, now: Instant) -> Option<Card> {
+    let updates = queue.refresh([Subject::Prompt(prompt)].into_iter(), now);
     updates.into_iter().find_map(|update| if let Update::Card(card) = update { Some(card) } else { None })
 }
 
 /// The text of each card that a button was pressed on, and what came of the last.
 fn walk(prompt: &Prompt, buttons: &[Button]) -> (Vec<String>, End) {
-    let (mut deck, mut now, mut texts, mut end) = (CardQueue::new(GLASSES), Instant::now(), Vec::new(), End::Open);
+    let (mut queue, mut now, mut texts, mut end) = (CardQueue::new(GLASSES), Instant::now(), Vec::new(), End::Open);
     for &button in buttons {
         assert_eq!(end, End::Open, "it ended early, on {texts:?}");
-        let card = refresh(&mut deck, prompt, now).unwrap();
+        let card = refresh(&mut queue, prompt, now).unwrap();
         now += READING_TIME;
-        let mut pressed = deck.press(&card.session, &card.id, button, now);
-        if let Some(quiet_until) = deck.next_deadline() {
+        let mut pressed = queue.press(&card.session, &card.id, button, now);
+        if let Some(quiet_until) = queue.next_deadline() {
             now = quiet_until;
-            pressed = deck.finish_pending(now);
+            pressed = queue.finish_pending(now);
         }
         end = match pressed {
             Pressed::Nothing | Pressed::Turned(_) => End::Open,
@@ -105,19 +105,19 @@ fn always_needs_its_rule_on_the_card_or_on_cards_of_its_own() {
 
 /// Presses on the one card at these times after it came. Gives each card that was sent back, and whether it allowed.
 fn press_at(presses: &[(u64, Button)]) -> (Vec<String>, End) {
-    let (asked, mut deck, shown) = (prompt(run("ls", Vec::new())), CardQueue::new(GLASSES), Instant::now());
-    refresh(&mut deck, &asked, shown);
+    let (asked, mut queue, shown) = (prompt(run("ls", Vec::new())), CardQueue::new(GLASSES), Instant::now());
+    refresh(&mut queue, &asked, shown);
     let mut texts = Vec::new();
     for &(milliseconds, button) in presses {
         let now = shown + Duration::from_millis(milliseconds);
-        for pressed in [deck.finish_pending(now), deck.press("s", "p", button, now)] {
+        for pressed in [queue.finish_pending(now), queue.press("s", "p", button, now)] {
             if let Pressed::Decided(_, decision) = pressed {
                 return (texts, End::Decided(decision));
             }
         }
-        texts.push(refresh(&mut deck, &asked, now).unwrap().text);
+        texts.push(refresh(&mut queue, &asked, now).unwrap().text);
     }
-    match deck.finish_pending(deck.next_deadline().unwrap_or(shown)) {
+    match queue.finish_pending(queue.next_deadline().unwrap_or(shown)) {
         Pressed::Decided(_, decision) => (texts, End::Decided(decision)),
         _ => (texts, End::Open),
     }
@@ -143,25 +143,25 @@ fn an_allow_needs_quiet_before_and_after_it_and_a_deny_needs_none() {
 
 #[test]
 fn no_card_is_up_when_the_final_transcript_of_a_burst_or_of_an_allow_may_come() {
-    let (asked, mut deck, shown) = (prompt(run("ls", Vec::new())), CardQueue::new(GLASSES), Instant::now());
+    let (asked, mut queue, shown) = (prompt(run("ls", Vec::new())), CardQueue::new(GLASSES), Instant::now());
     let at = |milliseconds| shown + Duration::from_millis(milliseconds);
     let updates =
-        |deck: &mut CardQueue, prompt: &Prompt, time| deck.refresh([Subject::Prompt(prompt)].into_iter(), at(time));
-    updates(&mut deck, &asked, 0);
+        |queue: &mut CardQueue, prompt: &Prompt, time| queue.refresh([Subject::Prompt(prompt)].into_iter(), at(time));
+    updates(&mut queue, &asked, 0);
     for time in [1000, 1200] {
-        deck.press("s", "p", Allow, at(time));
-        assert!(matches!(updates(&mut deck, &asked, time)[..], [Update::Card(_)]));
+        queue.press("s", "p", Allow, at(time));
+        assert!(matches!(updates(&mut queue, &asked, time)[..], [Update::Card(_)]));
     }
-    assert!(matches!(updates(&mut deck, &asked, 1800)[..], [Update::CardGone { .. }]));
-    assert!(updates(&mut deck, &asked, 3699).is_empty());
-    assert!(matches!(updates(&mut deck, &asked, 3700)[..], [Update::Card(_)]));
+    assert!(matches!(updates(&mut queue, &asked, 1800)[..], [Update::CardGone { .. }]));
+    assert!(updates(&mut queue, &asked, 3699).is_empty());
+    assert!(matches!(updates(&mut queue, &asked, 3700)[..], [Update::Card(_)]));
 
-    deck.press("s", "p", Allow, at(5000));
-    assert!(matches!(deck.finish_pending(at(5900)), Pressed::Nothing), "a late tick decided");
-    assert!(matches!(deck.finish_pending(at(6500)), Pressed::Decided(..)));
+    queue.press("s", "p", Allow, at(5000));
+    assert!(matches!(queue.finish_pending(at(5900)), Pressed::Nothing), "a late tick decided");
+    assert!(matches!(queue.finish_pending(at(6500)), Pressed::Decided(..)));
     let next = Prompt { id: "next".into(), ..prompt(run("ls", Vec::new())) };
-    assert!(matches!(updates(&mut deck, &next, 6500)[..], [Update::CardGone { .. }]));
-    assert!(matches!(updates(&mut deck, &next, 8400)[..], [Update::Card(_)]));
+    assert!(matches!(updates(&mut queue, &next, 6500)[..], [Update::CardGone { .. }]));
+    assert!(matches!(updates(&mut queue, &next, 8400)[..], [Update::Card(_)]));
 }
 
 fn write(path: &str, content: &str) -> Prompt {

@@ -96,6 +96,6 @@ fn a_batch_of_changes_sends_the_list_once_and_before_news_of_a_new_session() {
     };
     let described = |id| (id, SessionEvent::Described(super::samples::description("app", "app")));
     assert_eq!(sent(["c", "a", "b"].map(described).into()), ["cab"]);
-    assert_eq!(sent(vec![described("d"), ("d", SessionEvent::Told(Entry::Todos(Vec::new())))]), ["cabd", "entry"]);
+    assert_eq!(sent(vec![described("d"), ("d", SessionEvent::Entry(Entry::Todos(Vec::new())))]), ["cabd", "entry"]);
     assert_eq!(sent(["a", "b", "c"].map(|id| (id, SessionEvent::Hidden)).into()), ["d"]);
 }

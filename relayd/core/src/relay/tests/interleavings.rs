@@ -52,7 +52,11 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
                 seen.push(card);
             }
         }
-        45..50 => random.choice(seen.iter()).into_iter().for_each(|card| world.press(device, card, button)),
+        45..50 => {
+            if let Some(card) = random.choice(seen.iter()) {
+                world.press(device, card, button);
+            }
+        }
         50..75 => world.wait(Duration::from_millis(random.choice([1, 300, 599, 600, 700, 700, 2000]).unwrap())),
         75..77 => world.wait(Duration::from_secs(random.u64(20..70))),
         77..83 => world.join(device),
@@ -73,7 +77,7 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
             let answers = [allow, Answer::Always, Answer::Deny { message: None, stop: random.bool() }, Answer::Pass];
             world.answer(&prompt, random.choice(answers).unwrap());
         }
-        109..114 => world.session(session, SessionEvent::Told(Entry::User { message: 1, text: "hello".into() })),
+        109..114 => world.session(session, SessionEvent::Entry(Entry::User { message: 1, text: "hello".into() })),
         114..116 => world.lose_signal(device),
         116..119 => {
             let states = [Pushing::Off, Pushing::Doubtful, Pushing::Working, Pushing::Working];

@@ -231,8 +231,9 @@ fn a_deny_that_stops_the_turn_is_not_sent_after_the_faintest_sign_of_an_answer()
 fn a_phone_resumes_where_it_was_or_else_starts_over_with_history() {
     let mut world = connected();
     let tell = |world: &mut World, count| {
-        (0..count)
-            .for_each(|_| world.session("other", SessionEvent::Told(Entry::User { message: 1, text: "hi".into() })))
+        for _ in 0..count {
+            world.session("other", SessionEvent::Entry(Entry::User { message: 1, text: "hi".into() }));
+        }
     };
     tell(&mut world, 30);
     world.toggle_phone();

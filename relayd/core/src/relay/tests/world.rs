@@ -26,7 +26,7 @@ pub struct Hook {
     rule: Option<String>,
 }
 
-/// As the stock app: a card for each session, kept across reconnects.
+/// As the Rokid app: a card for each session, kept across reconnects.
 #[derive(Default)]
 pub struct Glasses {
     pub link: Option<LinkId>,

@@ -150,7 +150,7 @@ impl Session {
         let news = is_new
             .then_some(SessionEvent::Described(description))
             .into_iter()
-            .chain(told.into_iter().map(SessionEvent::Told));
+            .chain(told.into_iter().map(SessionEvent::Entry));
         let id = self.id.clone();
         let source = std::mem::take(&mut self.is_source_new).then(|| Event::Source(id.clone(), self.source.clone()));
         source

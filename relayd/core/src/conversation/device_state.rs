@@ -4,36 +4,36 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use super::echo::Echoes;
-use super::overhearing::OpenMicrophone;
+use super::open_microphone::OpenMicrophone;
 use super::{ChannelId, Ticket, words};
 use crate::agent::{AgentNames, Agents};
 use crate::present::accident::Input;
 use crate::relay::{Prompt, PromptId, SessionId, SessionView};
 
 #[derive(Default)]
-pub struct Talker {
+pub struct DeviceState {
     pub agents: Agents,
     pub name: String,
-    /// Whether it has a link to the relay, and whether the relay counts it as there.
+    /// Whether the device has a link to the relay, and whether the relay counts it as there.
     pub is_joined: bool,
     pub is_present: bool,
     pub sessions: Vec<SessionView>,
-    /// The session that it last heard from, or switched to.
+    /// The session that the wearer last heard from, or switched to.
     pub chosen: Option<SessionId>,
     /// Oldest first. Empty while it has no link.
     pub prompts: Vec<Rc<Prompt>>,
     /// Put to the back at the wearer's wish.
     pub skipped: Vec<PromptId>,
-    /// The one prompt that we are asking it about.
+    /// The one prompt that we are asking the wearer about.
     pub asking: Option<Asking>,
     /// Set only while a prompt is the last thing that was said to it.
     pub last_said: Option<Said>,
-    /// The newest thing that it may have heard. An older prompt is not the last, however late its delivery is reported.
+    /// The newest thing that the wearer may have heard. An older prompt is not the last, however late its delivery is reported.
     pub newest: Option<Ticket>,
-    /// Its answers that the relay has yet to accept.
+    /// The wearer's answers that the relay has yet to accept.
     pub answers: Vec<PendingAnswer>,
     pub queries: Vec<Query>,
-    pub listener: OpenMicrophone,
+    pub microphone: OpenMicrophone,
     pub echoes: Echoes,
 }
 
@@ -67,7 +67,7 @@ impl Said {
 
 pub struct PendingAnswer {
     pub prompt: PromptId,
-    pub line: ChannelId,
+    pub channel: ChannelId,
     pub card: PromptId,
     /// `None` for a button.
     pub turn: Option<String>,
@@ -76,33 +76,33 @@ pub struct PendingAnswer {
 }
 
 pub struct Query {
-    /// Ours: a device's own ids repeat.
+    /// We make this id, as a device's own ids repeat.
     pub id: String,
-    /// The line and turn that wait for the reply. Without them it becomes a push.
+    /// The channel and turn that wait for the reply. Without them it becomes a push.
     pub asker: Option<(ChannelId, String)>,
     pub session: SessionId,
     pub agent: &'static AgentNames,
     pub text: String,
-    pub stage: Stage,
+    pub stage: QueryStage,
     pub since: Instant,
     pub longest_reply: usize,
     /// The session has the message. Until then, a turn with the same words may be an old one, told late.
     pub is_confirmed: bool,
-    pub turn: Turn,
+    pub turn: TurnText,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Stage {
+pub enum QueryStage {
     AwaitingPhoto,
     Sent,
-    /// Its words have appeared in the session, so what follows is its answer.
+    /// The query's words have appeared in the session, so what follows is its answer.
     Taken,
     Over,
 }
 
 /// The text of a turn.
 #[derive(Default)]
-pub struct Turn {
+pub struct TurnText {
     /// All before the latest message, and that message with its number.
     pub earlier: String,
     pub latest: (u64, String),
@@ -110,7 +110,7 @@ pub struct Turn {
     pub failure: Option<String>,
 }
 
-impl Talker {
+impl DeviceState {
     pub fn new(agents: Agents) -> Self {
         Self { agents, echoes: Echoes::new(agents), ..Self::default() }
     }
@@ -147,13 +147,15 @@ impl Talker {
         (self.last_said, self.newest) = (None, self.newest.max(Some(ticket)));
     }
 
-    pub fn is_waiting_on(&self, line: ChannelId) -> bool {
-        self.queries.iter().any(|query| query.asker.as_ref().is_some_and(|(asker, _)| *asker == line))
+    pub fn is_waiting_on(&self, channel: ChannelId) -> bool {
+        self.queries.iter().any(|query| query.asker.as_ref().is_some_and(|(asker, _)| *asker == channel))
     }
 
     /// Has the prompt put again.
     pub fn ask_again(&mut self) {
-        self.asking.iter_mut().for_each(|asking| asking.is_announced = false);
+        if let Some(asking) = &mut self.asking {
+            asking.is_announced = false;
+        }
     }
 
     pub fn prompt(&self, id: &str) -> Option<&Rc<Prompt>> {
