@@ -7,4 +7,5 @@
 pub mod agent;
 pub mod conversation;
 pub mod present;
+pub mod protocol;
 pub mod relay;

@@ -82,13 +82,20 @@ pub trait Hub: Clone + 'static {
 pub struct Router<H> {
     hub: H,
     streams: EventStreams,
+    requests: clairvoyant::RequestEncoder,
     refusals: Refusals,
     boots: xiaozhi::Boots,
 }
 
 impl<H> Router<H> {
     pub fn new(hub: H) -> Self {
-        Self { hub, streams: EventStreams::default(), refusals: Refusals::default(), boots: xiaozhi::Boots::default() }
+        Self {
+            hub,
+            streams: EventStreams::default(),
+            requests: Default::default(),
+            refusals: Refusals::default(),
+            boots: xiaozhi::Boots::default(),
+        }
     }
 }
 
@@ -96,8 +103,10 @@ impl<H: Hub> Routes for Router<H> {
     async fn route(&self, request: &mut Request, caller: &Rc<Caller>) -> Reply {
         caller.claim.take();
         let reply = match (request.method(), request.uri().path()) {
-            (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.hub.clone(), caller.clone())),
-            (&Method::POST, "/events") => clairvoyant::stream(request, &self.streams, self.hub.clone(), caller).await,
+            (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.requests.clone(), self.hub.clone(), caller.clone())),
+            (&Method::POST, "/events") => {
+                clairvoyant::stream(request, &self.streams, self.requests.clone(), self.hub.clone(), caller).await
+            }
             (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, &self.hub, caller).await,
             (&Method::POST, "/photo") => clairvoyant::features::photo(request, self.hub.clone(), caller).await,
             (&Method::POST | &Method::OPTIONS, "/transcribe" | "/speak") => {

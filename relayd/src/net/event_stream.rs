@@ -11,10 +11,10 @@ use hyper::StatusCode;
 use hyper::body::{Bytes, Frame};
 use hyper::header::HeaderValue;
 use smol::channel::{self, Receiver, Sender};
-use smol::stream::StreamExt;
+use smol::stream::{self, StreamExt};
 
 use super::http::{Response, respond_with};
-use super::{Closed, Incoming, MessageSocket, TIME_TO_CLOSE, Text};
+use super::{Closed, Incoming, MessageSocket, TIME_TO_CLOSE, Text, pieces};
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::store::devices::TokenHash;
@@ -28,7 +28,8 @@ pub struct EventStreams(Rc<RefCell<HashMap<TokenHash, Sender<Text>>>>);
 pub struct EventStream {
     pub secret: String,
     streams: EventStreams,
-    down: Sender<Bytes>,
+    /// Takes the parts of an event together, so that last words never follow half an event.
+    down: Sender<Vec<Bytes>>,
     up: Receiver<Text>,
 }
 
@@ -37,6 +38,7 @@ impl EventStreams {
         let ((down, body), (posts, up), secret) =
             (channel::bounded(1), channel::bounded(MOST_UNREAD_POSTS), random_token());
         self.0.borrow_mut().insert(TokenHash::of(&secret), posts);
+        let body = body.flat_map(|parts: Vec<Bytes>| stream::iter(parts.into_iter().flat_map(pieces)));
         let body = Box::pin(StreamBody::new(body.map(|bytes| Ok(Frame::data(bytes)))));
         let mut response = respond_with(StatusCode::OK, "text/event-stream", body);
         // Or nginx would hold events back until its buffer is full.
@@ -59,11 +61,14 @@ impl MessageSocket for EventStream {
         Ok(())
     }
 
-    async fn send(&mut self, mut text: String) -> Result<(), Closed> {
+    async fn send_after(&mut self, shared: Bytes, text: String) -> Result<(), Closed> {
         // Compact JSON has no line breaks, so it is one event.
-        text.insert_str(0, "data: ");
-        text.push_str("\n\n");
-        self.down.send(text.into()).await.map_err(|_| Closed)
+        let parts = if shared.is_empty() {
+            vec![format!("data: {text}\n\n").into()]
+        } else {
+            vec!["data: ".into(), shared, (text + "\n\n").into()]
+        };
+        self.down.send(parts).await.map_err(|_| Closed)
     }
 
     async fn close(mut self, last_words: impl IntoIterator<Item = String>, _: u16, _: &'static str) {

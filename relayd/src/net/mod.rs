@@ -22,6 +22,13 @@ const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
 /// For a peer that has been sent its answer to show that it is still there.
 const TIME_TO_HANG_UP: Duration = Duration::from_secs(5);
 
+/// Each layer below copies what it is given into a buffer that never shrinks, so long messages go in pieces.
+const LARGEST_PIECE: usize = 32 << 10;
+
+fn pieces(mut bytes: Bytes) -> impl Iterator<Item = Bytes> {
+    std::iter::from_fn(move || (!bytes.is_empty()).then(|| bytes.split_to(bytes.len().min(LARGEST_PIECE))))
+}
+
 /// The peer has gone.
 pub struct Closed;
 
@@ -48,7 +55,11 @@ pub trait MessageSocket {
     }
     /// Asks for an [`Incoming::Pong`]. Marks must not shrink, as a peer may answer only the last of several pings.
     fn ping(&mut self, mark: u64) -> impl Future<Output = Result<(), Closed>>;
-    fn send(&mut self, text: String) -> impl Future<Output = Result<(), Closed>>;
+    fn send(&mut self, text: String) -> impl Future<Output = Result<(), Closed>> {
+        self.send_after(Bytes::new(), text)
+    }
+    /// Sends `shared` and then `text` as one message. `shared` is UTF-8, and is copied only a piece at a time.
+    fn send_after(&mut self, shared: Bytes, text: String) -> impl Future<Output = Result<(), Closed>>;
     /// Sends `last_words` and closes in good order, if the peer still listens.
     fn close(
         self,

@@ -12,13 +12,11 @@ use smol::stream::StreamExt;
 
 use super::framewise::Framewise;
 use super::http::{Reply, Stream};
-use super::{Caller, Closed, Incoming, MessageSocket, TIME_TO_CLOSE, TIME_TO_HANG_UP};
+use super::{Caller, Closed, Incoming, LARGEST_PIECE, MessageSocket, TIME_TO_CLOSE, TIME_TO_HANG_UP, pieces};
 use crate::host::clock::within;
 use crate::host::memory;
 
 const READ_BUFFER: usize = 2 << 10;
-/// The write buffer never shrinks, so long messages go in pieces.
-const LARGEST_FRAGMENT: usize = 32 << 10;
 /// A device that takes longer has stopped reading.
 const TIME_TO_SEND: Duration = Duration::from_secs(20);
 
@@ -57,7 +55,7 @@ impl WebSocket {
             .read_buffer_size(READ_BUFFER)
             .write_buffer_size(0)
             // Pongs pile up here if a peer pings and never reads.
-            .max_write_buffer_size(4 * LARGEST_FRAGMENT)
+            .max_write_buffer_size(4 * LARGEST_PIECE)
             .max_message_size(Some(largest_message))
             .max_frame_size(Some(largest_message));
         let inner = WebSocketStream::from_raw_socket(Framewise::new(stream, unread), Role::Server, Some(config)).await;
@@ -124,7 +122,7 @@ impl MessageSocket for WebSocket {
                 self.shrink().await?;
             }
             let message = self.inner.next().await.ok_or(Closed)?.map_err(|_| Closed)?;
-            self.is_swollen = message.len() > LARGEST_FRAGMENT;
+            self.is_swollen = message.len() > LARGEST_PIECE;
             match message {
                 Message::Text(text) => return Ok(Incoming::Text(text)),
                 Message::Binary(bytes) => return Ok(Incoming::Binary(bytes)),
@@ -144,16 +142,19 @@ impl MessageSocket for WebSocket {
         self.send_small(Message::Ping(mark.to_be_bytes().to_vec().into())).await
     }
 
-    async fn send(&mut self, text: String) -> Result<(), Closed> {
-        let (mut rest, mut kind) = (Bytes::from(text), Data::Text);
+    async fn send_after(&mut self, shared: Bytes, text: String) -> Result<(), Closed> {
+        let (mut fragments, mut kind) = (pieces(shared).chain(pieces(text.into())).peekable(), Data::Text);
         loop {
-            let fragment = rest.split_to(rest.len().min(LARGEST_FRAGMENT));
-            let frame = Frame::message(fragment, OpCode::Data(kind), rest.is_empty());
+            let fragment = fragments.next().unwrap_or_default();
+            let is_last = fragments.peek().is_none();
+            let frame = Frame::message(fragment, OpCode::Data(kind), is_last);
             self.inner.send(Message::Frame(frame)).await.map_err(|_| Closed)?;
-            if rest.is_empty() {
+            if is_last {
                 return Ok(());
             }
             kind = Data::Continue;
+            // A peer that reads fast must not keep the thread for a whole long message.
+            smol::future::yield_now().await;
         }
     }
 

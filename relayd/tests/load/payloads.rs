@@ -6,9 +6,11 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Device, Hook, bash_event, eventually, line};
+use crate::common::{Claude, Device, Hook, Site, bash_event, eventually, line};
 use crate::frames::dense;
-use crate::rig::{MB, Rig, allow_one, assert_stayed_small, deliver, event, report, respond, sized};
+use crate::rig::{
+    MB, Rig, allow, allow_one, assert_peak_under, assert_stayed_small, deliver, event, report, respond, sized,
+};
 
 fn write(claude: &Claude, content: &str) -> Hook {
     claude.ask_for("Write", json!({"file_path": claude.project.join("big.csv"), "content": content}))
@@ -49,6 +51,50 @@ fn a_5_mb_write_is_shown_and_can_be_allowed() {
     rig.assert_works();
     rig.assert_memory_returns();
     assert_stayed_small(&rig.daemon);
+}
+
+#[test]
+#[ignore = "endurance"]
+fn a_6_mb_write_reaches_30_devices_in_under_64_mb() {
+    let mut rig = Rig::new();
+    let (content, other) = ("1,2,3\n".repeat(MB), Claude::new(&rig.home, "other"));
+    let mut glasses = Device::glasses(&rig.home.pair("glasses", "rokid"));
+    let (mut sockets, mut streams) = (Vec::new(), Vec::new());
+    for number in 0..15 {
+        let pairing = rig.home.pair(&format!("device-{number}"), "web");
+        sockets.push(Device::client(&pairing));
+        let site = if number % 2 == 0 { rig.home.site(pairing.port) } else { Site::plain(pairing.port) };
+        let mut stream = site.events(&pairing.token);
+        stream.expect("ready");
+        streams.push(stream);
+    }
+    let ask = |_| {
+        let mut hook = write(&rig.claude, &content);
+        let is_held = eventually("a card, or a pass", || {
+            let is_held = glasses.catch_up().iter().any(|it| it["type"] == "permission_request");
+            (is_held || !hook.is_waiting()).then_some(is_held)
+        });
+        is_held.then_some(hook)
+    };
+    // On a busy machine, a debug build can keep a hook past its patience.
+    let hook = (0..sized(5, 1)).find_map(ask).expect("it passed");
+    let (started, small) = (Instant::now(), other.ask_to_run("date"));
+    rig.home.wait_for_prompts(2);
+    report(format!("another session's prompt was held after {:.0?}", started.elapsed()));
+
+    // No device has read a byte yet, so the prompt is on its way to all of them at once.
+    let prompt = rig.client.card();
+    assert!(prompt["input"]["content"] == content.as_str());
+    let is_same =
+        |copy: Value| copy["input"] == prompt["input"] && copy["diff"] == prompt["diff"] && copy["waitedMs"].is_u64();
+    assert!(sockets.into_iter().all(|mut socket| is_same(socket.card())));
+    assert!(streams.iter_mut().all(|stream| is_same(stream.expect("permission_request"))));
+    respond(&mut rig.client, &prompt, "allow", None);
+    assert_eq!(hook.behavior(), "allow");
+    allow(&mut rig.client, small, "date");
+    assert_peak_under(&rig.daemon, 64 * MB);
+    drop(streams);
+    rig.assert_memory_returns();
 }
 
 #[test]

@@ -126,10 +126,15 @@ pub fn event(claude: &Claude, payload: Value) -> Vec<u8> {
 
 #[track_caller]
 pub fn assert_stayed_small(daemon: &Daemon) {
+    assert_peak_under(daemon, MOST_RESIDENT);
+}
+
+#[track_caller]
+pub fn assert_peak_under(daemon: &Daemon, most: usize) {
     let [peak, code] = ["VmHWM:", "RssFile:"].map(|name| daemon.figure("status", name) as usize * 1024);
     report(format!("{} MB resident at the peak, {} of them code", peak / MB, code / MB));
     // A debug build's code alone is half of what is allowed.
-    assert!(peak < MOST_RESIDENT + if cfg!(debug_assertions) { code } else { 0 }, "{peak} bytes were resident");
+    assert!(peak < most + if cfg!(debug_assertions) { code } else { 0 }, "{peak} bytes were resident");
 }
 
 #[track_caller]

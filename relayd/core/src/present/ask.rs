@@ -4,7 +4,7 @@
 
 use super::form::Form;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Ask {
     /// May this call run? `always` is what "don't ask again" would add, or empty if not offered.
     Permission {
@@ -32,7 +32,7 @@ impl Ask {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Question {
     pub text: String,
     pub header: String,
@@ -40,7 +40,7 @@ pub struct Question {
     pub options: Vec<Choice>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Choice {
     pub label: String,
     pub description: String,
@@ -48,7 +48,7 @@ pub struct Choice {
     pub preview: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ToolCall {
     pub tool: String,
     pub action: Action,
@@ -60,13 +60,13 @@ pub struct ToolCall {
     pub warning: Option<String>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Argument {
     pub name: String,
     pub value: String,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Action {
     Run {
         command: String,
@@ -98,7 +98,7 @@ pub enum Action {
     Other,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct FilePath {
     pub given: String,
     /// Where it really is, links followed, if that is inside the project.

@@ -7,6 +7,7 @@ use memchr::memmem;
 use similar::ChangeTag;
 use similar::algorithms::{Capture, Compact, Replace, myers};
 
+use super::Flag;
 use super::text::{self, NEWLINE_MARK, SPACE_MARK, TAB_MARK};
 
 /// Matching lines up costs their number squared at worst, and one thread serves every prompt.
@@ -35,14 +36,14 @@ enum Drawn {
 
 impl<'a> Change<'a> {
     /// What the lines do not show by themselves.
-    pub fn flags(self) -> impl Iterator<Item = &'static str> {
+    pub fn flags(self) -> impl Iterator<Item = Flag> {
         let joins = match self {
-            Self::Part { old, new } if old.ends_with('\n') && lacks_final_break(new) => Some("joins the next line"),
+            Self::Part { old, new } if old.ends_with('\n') && lacks_final_break(new) => Some(Flag::JoinsNextLine),
             // An agent may then delete a line break that follows the text, too.
-            Self::Part { old, new: "" } if lacks_final_break(old) => Some("may join the next line"),
+            Self::Part { old, new: "" } if lacks_final_break(old) => Some(Flag::MayJoinNextLine),
             _ => None,
         };
-        [joins, self.is_all_crlf().then_some("CRLF")].into_iter().flatten()
+        [joins, self.is_all_crlf().then_some(Flag::Crlf)].into_iter().flatten()
     }
 
     /// One line for each line of the change, behind its mark: a space, `-` or `+`.
@@ -50,6 +51,9 @@ impl<'a> Change<'a> {
         let (old, new) = self.sides();
         let is_crlf = self.is_all_crlf();
         let (old, new) = (visible(old, is_crlf), visible(new, is_crlf));
+        if let Self::WholeFile(_) = self {
+            return added_lines(&new);
+        }
         let lines = matched_lines(&old, &new);
         let respaced = if old.is_empty() { HashMap::new() } else { respaced_lines(&lines) };
 
@@ -63,13 +67,10 @@ impl<'a> Change<'a> {
                 ' ' => text += content,
                 _ => draw_blanks(content, respaced.get(content).copied().unwrap_or(Drawn::NoMore), &mut text),
             }
-            if matches!(self, Self::Part { .. }) && line.ends_with('\n') && last_lines.contains(&Some(index)) {
+            if line.ends_with('\n') && last_lines.contains(&Some(index)) {
                 text.push(NEWLINE_MARK);
             }
             text.push('\n');
-        }
-        if matches!(self, Self::WholeFile(content) if lacks_final_break(content)) {
-            text += NO_FINAL_BREAK;
         }
         text
     }
@@ -109,6 +110,20 @@ fn visible(side: &str, is_crlf: bool) -> Cow<'_, str> {
         Cow::Borrowed(_) => None,
     };
     spelled.map_or(side, Cow::Owned)
+}
+
+/// Keeps no list of the lines, which for a large file takes several times its size.
+fn added_lines(file: &str) -> String {
+    let mut text = String::with_capacity(file.len());
+    for line in file.split_terminator('\n') {
+        text.push('+');
+        draw_blanks(line, Drawn::NoMore, &mut text);
+        text.push('\n');
+    }
+    if lacks_final_break(file) {
+        text += NO_FINAL_BREAK;
+    }
+    text
 }
 
 /// Each line with its mark.

@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::text;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Form {
     /// Who asks, such as the name of an MCP server.
     pub author: String,
@@ -13,7 +13,7 @@ pub struct Form {
     pub fields: Vec<Field>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
     pub label: String,
@@ -23,7 +23,7 @@ pub struct Field {
     pub kind: FieldKind,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum FieldKind {
     Text { length: Bounds<usize>, format: Option<TextFormat> },
     Number { range: Bounds<f64>, is_integer: bool },
@@ -33,6 +33,7 @@ pub enum FieldKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum TextFormat {
     Email,
@@ -41,7 +42,7 @@ pub enum TextFormat {
     DateTime,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct FieldOption {
     pub value: String,
     pub label: String,

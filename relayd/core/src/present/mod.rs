@@ -3,6 +3,7 @@
 pub mod accident;
 mod ask;
 pub mod diff;
+mod flag;
 pub mod form;
 pub mod message;
 mod notification;
@@ -17,4 +18,5 @@ pub mod text;
 pub mod words;
 
 pub use ask::{Action, Argument, Ask, Choice, FilePath, Grant, Lasting, Question, ToolCall};
+pub use flag::Flag;
 pub use presentation::{Always, Capabilities, Presentation, Request, present};

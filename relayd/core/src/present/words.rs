@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::diff::Change;
 use super::form::Form;
 use super::text::{self, BREAK_MARK, PART_MARK, TAB_MARK};
-use super::{Action, Argument, Ask, Grant, Lasting, ToolCall};
+use super::{Action, Argument, Ask, Flag, Grant, Lasting, ToolCall};
 
 pub const LONGEST_SUMMARY: usize = 120;
 pub const MOST_SUMMARISED_ARGUMENTS: usize = 8;
@@ -39,12 +39,14 @@ pub fn subject(call: &ToolCall) -> Cow<'_, str> {
 }
 
 /// What makes a call do more than its subject says.
-pub fn flags(call: &ToolCall) -> Vec<&'static str> {
+pub fn flags(call: &ToolCall) -> Vec<Flag> {
     let flags = match call.action {
-        Action::Run { unsandboxed, background, .. } => vec![(unsandboxed, "NO SANDBOX"), (background, "background")],
-        Action::Edit { everywhere, .. } => vec![(everywhere, "every match")],
+        Action::Run { unsandboxed, background, .. } => {
+            vec![(unsandboxed, Flag::NoSandbox), (background, Flag::Background)]
+        }
+        Action::Edit { everywhere, .. } => vec![(everywhere, Flag::EveryMatch)],
         Action::Write { replaces, .. } => {
-            vec![(replaces == Some(true), "overwrites"), (replaces.is_none(), "may overwrite")]
+            vec![(replaces == Some(true), Flag::Overwrites), (replaces.is_none(), Flag::MayOverwrite)]
         }
         _ => Vec::new(),
     };

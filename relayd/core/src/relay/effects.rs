@@ -125,7 +125,9 @@ pub struct Status {
     pub background: Rc<[String]>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SessionState"))]
+#[serde(rename_all = "snake_case")]
 pub enum State {
     Working,
     Waiting,

@@ -154,6 +154,7 @@ pub enum PushRequest {
 
 /// As a browser gives it, and not yet checked.
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 pub struct Subscription {
     pub endpoint: String,
     pub keys: SubscriptionKeys,
@@ -162,6 +163,7 @@ pub struct Subscription {
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SubscriptionKeys {
     pub p256dh: String,
     pub auth: String,

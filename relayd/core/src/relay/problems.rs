@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Effect, Relay, Update};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Problem {
     pub kind: ProblemKind,
     /// With the fix. Safe to show.
@@ -12,6 +13,7 @@ pub struct Problem {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "snake_case")]
 pub enum ProblemKind {
     HookGone,

@@ -3,11 +3,10 @@
 use std::collections::HashMap;
 
 use hyper::StatusCode;
-use serde_json::{Value, json};
 use smol::future;
 
 use crate::devices::channel::Channel;
-use crate::devices::{Hub, Identity, admit, without_nulls};
+use crate::devices::{Hub, Identity, admit};
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Closed, MessageSocket};
 use crate::store::devices::App;
@@ -15,6 +14,7 @@ use crate::store::photos;
 use clv_core::conversation::outbox::ItemKind;
 use clv_core::conversation::{Abilities, Heard, Say, TIME_FOR_PHOTO_BY_HAND, Ticket};
 use clv_core::present::text;
+use clv_core::protocol::{Feature, NotificationOrigin, ServerMessage};
 
 const MOST_UNACKNOWLEDGED: usize = 256;
 const LONGEST_EXCUSE: usize = 200;
@@ -26,15 +26,14 @@ pub struct Features<H: Hub> {
 }
 
 /// What a client can do, by the `features` of its `hello`.
-pub fn abilities(features: &Value) -> Abilities {
-    let has = |name: &str| features.as_array().is_some_and(|features| features.iter().any(|it| it == name));
+pub fn abilities(features: &[Feature]) -> Abilities {
     Abilities {
         medium: None,
         is_lasting: true,
-        takes_pushes: has("notifications"),
-        has_display: has("display"),
-        has_haptics: has("haptics"),
-        has_camera: has("camera"),
+        takes_pushes: features.contains(&Feature::Notifications),
+        has_display: features.contains(&Feature::Display),
+        has_haptics: features.contains(&Feature::Haptics),
+        has_camera: features.contains(&Feature::Camera),
         ..Abilities::BRIEF
     }
 }
@@ -74,8 +73,8 @@ impl<H: Hub> Features<H> {
         self.line.iter().for_each(|line| line.take_pong(mark));
     }
 
-    pub fn encode(&mut self, say: &Say) -> Option<Value> {
-        Some(without_nulls(match say {
+    pub fn encode(&mut self, say: &Say) -> Option<ServerMessage> {
+        Some(match say {
             Say::Push { ticket, id, kind, utterance } => {
                 // Tickets only grow, and the outbox holds far fewer, so the oldest is for an item that has gone.
                 if self.unacknowledged.len() == MOST_UNACKNOWLEDGED {
@@ -83,16 +82,20 @@ impl<H: Hub> Features<H> {
                     self.unacknowledged.retain(|_, ticket| Some(*ticket) != oldest);
                 }
                 self.unacknowledged.insert(id.clone(), *ticket);
-                let origin = if *kind == ItemKind::Reminder { "reminder" } else { "message" };
-                json!({"type": "notification", "id": id, "origin": origin, "text": utterance.text})
+                let origin = if *kind == ItemKind::Reminder {
+                    NotificationOrigin::Reminder
+                } else {
+                    NotificationOrigin::Message
+                };
+                ServerMessage::Notification { id: id.clone(), origin, text: utterance.text.clone() }
             }
-            Say::Show { text, seconds } => json!({"type": "display", "text": text, "seconds": seconds}),
-            Say::Buzz { pattern } => json!({"type": "haptic", "pattern": pattern}),
+            Say::Show { text, seconds } => ServerMessage::Display { text: text.clone(), seconds: *seconds },
+            Say::Buzz { pattern } => ServerMessage::Haptic { pattern: pattern.clone() },
             Say::TakePhoto { request, .. } => {
-                json!({"type": "capture_photo", "request": request, "seconds": TIME_FOR_PHOTO_BY_HAND.as_secs()})
+                ServerMessage::CapturePhoto { request: request.clone(), seconds: TIME_FOR_PHOTO_BY_HAND.as_secs() }
             }
             _ => return None,
-        }))
+        })
     }
 }
 

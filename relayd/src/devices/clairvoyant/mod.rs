@@ -9,11 +9,10 @@ pub mod voice;
 
 use std::rc::Rc;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
 use smol::future;
 
 use self::features::Features;
+pub use self::request::RequestEncoder;
 use super::link::{Cut, Link};
 use super::{Hub, Identity, refusals};
 use crate::net::event_stream::EventStreams;
@@ -22,64 +21,16 @@ use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
 use crate::net::{Caller, Closed, Incoming, MessageSocket, Refusal, Text};
 use crate::store::devices::App;
 use clv_core::conversation::{Abilities, Say};
+use clv_core::protocol::{ClientMessage, ErrorCode, Hello, ServerMessage, to_json};
 use clv_core::relay::{DeviceEvent, Update};
 use hyper::StatusCode;
 
 const LARGEST_MESSAGE: usize = 128 << 10;
 const LARGEST_HELLO: usize = 4 << 10;
 
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Opening {
-    Hello(Hello),
-}
-
-/// Small whatever was sent, as a stranger's is kept while its refusal is delayed.
-#[derive(Deserialize)]
-#[serde(from = "RawHello")]
-struct Hello {
-    token: String,
-    /// `None` if it is no number.
-    protocol: Option<u64>,
-    /// A run of the daemon, and the last event from it.
-    resume: Option<(String, u64)>,
-    abilities: Option<Abilities>,
-}
-
-#[derive(Deserialize)]
-struct RawHello {
-    #[serde(default)]
-    token: String,
-    protocol: Option<Value>,
-    /// Of any shape: one that we cannot use only means that the client starts over.
-    #[serde(default)]
-    resume: Value,
-    features: Option<Value>,
-}
-
-impl From<RawHello> for Hello {
-    fn from(RawHello { token, protocol, resume, features }: RawHello) -> Self {
-        Self {
-            token,
-            protocol: protocol.map_or(Some(1), |version| version.as_u64()),
-            resume: resume["run"].as_str().map(str::to_owned).zip(resume["seq"].as_u64()),
-            abilities: features.as_ref().map(features::abilities),
-        }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Choice {
-    Allow,
-    AllowAlways,
-    Deny,
-    Pass,
-}
-
 enum Protocol {
     V1(v1::V1),
-    V2,
+    V2(RequestEncoder),
 }
 
 type Admitted = Result<(Identity, Protocol, DeviceEvent, Abilities), Dismissal>;
@@ -92,22 +43,23 @@ struct Dismissal {
 }
 
 impl Dismissal {
-    fn error(code: &str, message: &str) -> Self {
-        Self { last_words: vec![error(code, message)], code: POLICY_VIOLATION, reason: "" }
+    fn error(code: ErrorCode, message: &str) -> Self {
+        let error = ServerMessage::Error { code, message: message.into() };
+        Self { last_words: vec![to_json(&error)], code: POLICY_VIOLATION, reason: "" }
     }
 
     fn of(refusal: Refusal, is_v1: bool) -> Self {
         let mut dismissal = match refusal {
             Refusal::Unknown => {
-                Self::error("bad_token", "This device is not paired. Run `clv pair` and scan the new code.")
+                Self::error(ErrorCode::BadToken, "This device is not paired. Run `clv pair` and scan the new code.")
             }
-            Refusal::Revoked => Self::error("bad_token", "This device was revoked."),
+            Refusal::Revoked => Self::error(ErrorCode::BadToken, "This device was revoked."),
             // With no `error`, as clients give their token up on most of those.
             Refusal::LockedOut => Self { last_words: Vec::new(), code: LOCKED_OUT.0, reason: LOCKED_OUT.1 },
         };
         if is_v1 {
             // The app keeps its text and its card behind any error. Only an empty list takes them off its screen.
-            dismissal.last_words.insert(0, json!({"type": "session_list", "sessions": []}).to_string());
+            dismissal.last_words.insert(0, to_json(&ServerMessage::SessionList { sessions: Vec::new() }));
         }
         dismissal
     }
@@ -123,10 +75,10 @@ enum Happening {
     Said(Option<Say>),
 }
 
-pub fn accept(hub: impl Hub, caller: Rc<Caller>) -> Reply {
+pub fn accept(requests: RequestEncoder, hub: impl Hub, caller: Rc<Caller>) -> Reply {
     Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
         if let Ok(hello) = hello(&mut socket).await {
-            serve(socket, admit(hello, &hub, &caller).await, hub).await;
+            serve(socket, admit(hello, requests, &hub, &caller).await, hub).await;
         }
     })
 }
@@ -135,15 +87,16 @@ pub fn accept(hub: impl Hub, caller: Rc<Caller>) -> Reply {
 pub async fn stream(
     request: &mut Request,
     streams: &EventStreams,
+    requests: RequestEncoder,
     hub: impl Hub,
     caller: &Caller,
 ) -> Result<Reply, StatusCode> {
     let body = http::read_body(request, LARGEST_HELLO).await?;
-    let Opening::Hello(hello) = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
-    let admitted = admit(Hello { protocol: Some(2), ..hello }, &hub, caller).await;
+    let Ok(ClientMessage::Hello(hello)) = serde_json::from_slice(&body) else { return Err(StatusCode::BAD_REQUEST) };
+    let admitted = admit(Hello { protocol: Some(2), ..hello }, requests, &hub, caller).await;
     let (mut stream, response) = streams.open();
     let work = async move {
-        let opening = json!({"type": "stream", "secret": stream.secret}).to_string();
+        let opening = to_json(&ServerMessage::Stream { secret: stream.secret.clone() });
         if admitted.is_err() || stream.send(opening).await.is_ok() {
             serve(stream, admitted, hub).await;
         }
@@ -202,44 +155,44 @@ async fn serve(mut socket: impl MessageSocket, admitted: Admitted, hub: impl Hub
 async fn hello(socket: &mut impl MessageSocket) -> Result<Hello, Closed> {
     loop {
         let text = Some(socket.text().await?).filter(|text| text.len() <= LARGEST_HELLO).ok_or(Closed)?;
-        if let Ok(Opening::Hello(hello)) = serde_json::from_str(&text) {
+        if let Ok(ClientMessage::Hello(hello)) = serde_json::from_str(&text) {
             return Ok(hello);
         }
         future::yield_now().await;
     }
 }
 
-async fn admit(hello: Hello, hub: &impl Hub, caller: &Caller) -> Admitted {
-    let needs_tls = || Dismissal::error("tls_required", "Plain text is not accepted from this address.");
+async fn admit(hello: Hello, requests: RequestEncoder, hub: &impl Hub, caller: &Caller) -> Admitted {
+    let needs_tls = || Dismissal::error(ErrorCode::TlsRequired, "Plain text is not accepted from this address.");
     // First, so that an outsider cannot even test a token.
     if !caller.may_send_token(true) {
         return Err(needs_tls());
     }
     let identity = hub.identify(&hello.token, caller).await;
-    let identity = identity.map_err(|refusal| Dismissal::of(refusal, hello.protocol == Some(1)))?;
+    let identity = identity.map_err(|refusal| Dismissal::of(refusal, hello.version() == 1))?;
     if !caller.may_send_token(identity.app.lacks_tls()) {
         return Err(needs_tls());
     }
     let device = identity.id.clone();
-    let (protocol, joined) = match (hello.protocol, identity.app) {
-        (Some(1), App::Rokid | App::Client) => {
+    let (protocol, joined) = match (hello.version(), identity.app) {
+        (1, App::Rokid | App::Client) => {
             let joined = DeviceEvent::JoinedPaged { device, screen: v1::PAGED_DEVICE, has_past: identity.has_past };
             (Protocol::V1(v1::V1::default()), joined)
         }
-        (Some(2), App::Client | App::Web | App::G2) => {
-            let resume_after = hello.resume.filter(|(run, _)| run == hub.run_id()).map(|(_, seq)| seq);
-            (Protocol::V2, DeviceEvent::JoinedScrolling { device, resume_after })
+        (2, App::Client | App::Web | App::G2) => {
+            let resume_after = hello.resume.filter(|resume| resume.run == hub.run_id()).map(|resume| resume.seq);
+            (Protocol::V2(requests), DeviceEvent::JoinedScrolling { device, resume_after })
         }
         _ => {
             return Err(Dismissal::error(
-                "wrong_protocol",
+                ErrorCode::WrongProtocol,
                 "This token is for another app. Pair again with the right --app.",
             ));
         }
     };
     caller.admit();
-    let assumed = if matches!(protocol, Protocol::V1(_)) { json!(v1::FEATURES) } else { Value::Null };
-    Ok((identity, protocol, joined, hello.abilities.unwrap_or_else(|| features::abilities(&assumed))))
+    let assumed = if matches!(protocol, Protocol::V1(_)) { &v1::FEATURES[..] } else { &[] };
+    Ok((identity, protocol, joined, features::abilities(hello.features.as_deref().unwrap_or(assumed))))
 }
 
 async fn talk(
@@ -250,7 +203,7 @@ async fn talk(
     mut protocol: Protocol,
 ) -> Result<Cut, Closed> {
     if matches!(protocol, Protocol::V1(_)) {
-        socket.send(json!({"type": "ready"}).to_string()).await?;
+        socket.send(to_json(&clv_core::protocol::v1::ServerMessage::Ready)).await?;
     }
     loop {
         // Input first: an answer must not wait behind a stream of text.
@@ -272,21 +225,29 @@ async fn talk(
             Happening::Said(Some(say)) => match &mut protocol {
                 Protocol::V1(v1) => {
                     for message in v1.show(&say) {
-                        socket.send(message.to_string()).await?;
+                        socket.send(to_json(&message)).await?;
                     }
                     features.written_to(socket, &say).await?;
                 }
-                Protocol::V2 => {
+                Protocol::V2(_) => {
                     if let Some(message) = features.encode(&say) {
-                        socket.send(message.to_string()).await?;
+                        socket.send(to_json(&message)).await?;
                     }
                 }
             },
-            Happening::Update(update) => {
-                for message in protocol.encode(&update, &link.hub, device) {
-                    socket.send(message).await?;
+            Happening::Update(update) => match (&mut protocol, update) {
+                (Protocol::V1(v1), update) => {
+                    for message in v1.encode(&update) {
+                        socket.send(to_json(&message)).await?;
+                    }
                 }
-            }
+                (Protocol::V2(requests), Update::Opened { prompt, at }) => requests.send(socket, &prompt, at).await?,
+                (Protocol::V2(_), update) => {
+                    if let Some(message) = v2::encode(update, &link.hub, device) {
+                        socket.send(to_json(&message)).await?;
+                    }
+                }
+            },
         }
     }
 }
@@ -296,18 +257,7 @@ impl Protocol {
     fn decode(&self, text: &str, features: &mut Features<impl Hub>) -> Result<Option<DeviceEvent>, String> {
         match self {
             Self::V1(_) => Ok(v1::decode(text)),
-            Self::V2 => v2::decode(text, features),
+            Self::V2(_) => v2::decode(text, features),
         }
     }
-
-    fn encode(&mut self, update: &Update, hub: &impl Hub, device: &Identity) -> Vec<String> {
-        match self {
-            Self::V1(v1) => v1.encode(update).iter().map(Value::to_string).collect(),
-            Self::V2 => v2::encode(update, hub, device).into_iter().collect(),
-        }
-    }
-}
-
-fn error(code: &str, message: &str) -> String {
-    json!({"type": "error", "code": code, "message": message}).to_string()
 }

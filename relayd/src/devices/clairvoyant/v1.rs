@@ -2,15 +2,13 @@
 
 use std::collections::HashMap;
 
-use serde::Deserialize;
-use serde_json::{Value, json};
-
-use super::Choice;
 use clv_core::conversation::Say;
 use clv_core::conversation::outbox::ItemKind;
 use clv_core::present::accident::Timing;
 use clv_core::present::pages::Screen;
 use clv_core::present::text;
+use clv_core::protocol::v1::{ServerMessage, SessionInfo};
+use clv_core::protocol::{ClientMessage, Decision, Feature};
 use clv_core::relay::{
     Button, CallOutcome, DeviceEvent, Entry, Numbered, PagedDevice, SessionId, SessionView, State, Status, TodoState,
     Update,
@@ -19,23 +17,17 @@ use clv_core::relay::{
 pub const PAGED_DEVICE: PagedDevice = PagedDevice { screen: Screen { columns: 32, lines: 3 }, timing: Timing::ROKID };
 const LONGEST_LINE: usize = 200;
 /// What the app can do, though it never says so.
-pub const FEATURES: [&str; 2] = ["notifications", "display"];
+pub const FEATURES: [Feature; 2] = [Feature::Notifications, Feature::Display];
 /// No real session's id has a slash.
 const MESSAGES_PAGE: &str = "clv/messages";
 
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum Incoming {
-    PermissionResponse { session: String, id: String, decision: Choice },
-}
-
 pub fn decode(text: &str) -> Option<DeviceEvent> {
-    let Incoming::PermissionResponse { session, id, decision } = serde_json::from_str(text).ok()?;
-    let button = match decision {
-        Choice::Allow => Button::Allow,
-        Choice::AllowAlways => Button::Always,
-        Choice::Deny => Button::Deny,
-        Choice::Pass => return None,
+    let Ok(ClientMessage::PermissionResponse { session, id, answer }) = serde_json::from_str(text) else { return None };
+    let button = match answer.decision {
+        Decision::Allow => Button::Allow,
+        Decision::AllowAlways => Button::Always,
+        Decision::Deny => Button::Deny,
+        Decision::Pass => return None,
     };
     Some(DeviceEvent::Pressed { session, card: id, button })
 }
@@ -49,27 +41,33 @@ pub struct V1 {
 }
 
 impl V1 {
-    pub fn encode(&mut self, update: &Update) -> Vec<Value> {
+    pub fn encode(&mut self, update: &Update) -> Vec<ServerMessage> {
         vec![match update {
             Update::Sessions(sessions) => {
                 self.pages = sessions.iter().map(|session| session.id.clone()).collect();
                 self.open_blocks.retain(|id, _| sessions.iter().any(|session| session.id == *id));
-                let listed =
-                    |it: &SessionView| json!({"id": it.id, "title": it.description.title, "state": state(&it.status)});
-                json!({"type": "session_list", "sessions": sessions.iter().map(listed).collect::<Value>()})
+                let listed = |it: &SessionView| SessionInfo {
+                    id: it.id.to_string(),
+                    title: it.description.title.clone(),
+                    state: state(&it.status),
+                };
+                ServerMessage::SessionList { sessions: sessions.iter().map(listed).collect() }
             }
-            Update::Status(session, status) => json!({"type": "status", "session": session, "state": state(status)}),
+            Update::Status(session, status) => {
+                ServerMessage::Status { session: session.to_string(), state: state(status) }
+            }
             Update::Entry(numbered) | Update::Recalled(numbered) => return self.entry(numbered),
-            Update::Card(card) => json!({
-                "type": "permission_request",
-                "session": card.session,
-                "id": card.id,
+            Update::Card(card) => ServerMessage::PermissionRequest {
+                session: card.session.to_string(),
+                id: card.id.to_string(),
                 // The app puts `tool` in front of a description that does not begin with it.
-                "tool": card.text.split([' ', ':', '\n']).next(),
-                "description": card.text,
-                "canAlwaysAllow": card.offers_always,
-            }),
-            Update::CardGone { session, id } => json!({"type": "permission_cancel", "session": session, "id": id}),
+                tool: card.text.split([' ', ':', '\n']).next().unwrap_or_default().into(),
+                description: card.text.clone(),
+                can_always_allow: card.offers_always,
+            },
+            Update::CardGone { session, id } => {
+                ServerMessage::PermissionCancel { session: session.to_string(), id: id.to_string() }
+            }
             Update::Welcome { .. }
             | Update::Conditions(_)
             | Update::PushState { .. }
@@ -82,7 +80,7 @@ impl V1 {
     }
 
     /// A line on every page, as we cannot know which is in front. Never a card: a tap on that could be taken for an allow.
-    pub fn show(&mut self, say: &Say) -> Vec<Value> {
+    pub fn show(&mut self, say: &Say) -> Vec<ServerMessage> {
         let (name, text) = match say {
             Say::Push { kind: ItemKind::Reminder, utterance, .. } => ("Reminder", &utterance.text),
             Say::Push { utterance, .. } => ("Message", &utterance.text),
@@ -92,36 +90,34 @@ impl V1 {
         let mut messages = Vec::new();
         if self.pages.is_empty() {
             self.pages.push(MESSAGES_PAGE.into());
-            let page = json!({"id": MESSAGES_PAGE, "title": "Messages", "state": "idle"});
-            messages.push(json!({"type": "session_list", "sessions": [page]}));
+            let page = SessionInfo { id: MESSAGES_PAGE.into(), title: "Messages".into(), state: "idle".into() };
+            messages.push(ServerMessage::SessionList { sessions: vec![page] });
         }
         self.open_blocks.clear();
         let summary = text.replace('\n', " ");
-        let line =
-            |page| json!({"type": "tool_use", "session": page, "id": "message", "name": name, "summary": summary});
-        messages.extend(self.pages.iter().map(line));
+        messages.extend(self.pages.iter().map(|page| tool_line(page, "message", name, &summary)));
         messages
     }
 
-    fn entry(&mut self, Numbered { seq, session, entry, .. }: &Numbered) -> Vec<Value> {
-        let close_block = || json!({"type": "turn_done", "session": session});
-        let delta = |text: &str| json!({"type": "assistant_delta", "session": session, "text": text});
-        let call = |id: &str, name: &str, summary: &str| json!({"type": "tool_use", "session": session, "id": id, "name": name, "summary": summary});
+    fn entry(&mut self, Numbered { seq, session, entry, .. }: &Numbered) -> Vec<ServerMessage> {
+        let close_block = || ServerMessage::TurnDone { session: session.to_string() };
         // A tool line is the only thing besides text that the app can draw.
-        let line =
-            |name: &str, summary: &str| call(&format!("line-{seq}"), name, &text::clipped(summary, LONGEST_LINE));
+        let line = |name: &str, summary: &str| {
+            tool_line(session, &format!("line-{seq}"), name, &text::clipped(summary, LONGEST_LINE))
+        };
         let message = match entry {
             Entry::Text { message, text } => {
                 let is_another =
                     self.open_blocks.insert(session.clone(), *message).is_some_and(|open| open != *message);
-                return is_another.then(close_block).into_iter().chain([delta(text)]).collect();
+                let delta = ServerMessage::AssistantDelta { session: session.to_string(), text: text.clone() };
+                return if is_another { vec![close_block(), delta] } else { vec![delta] };
             }
             Entry::CallEnd { outcome: CallOutcome::Done, .. } | Entry::Receipt { .. } | Entry::Tracking { .. } => {
                 return Vec::new();
             }
             Entry::CallEnd { tool, reason: Some(reason), .. } => line("Denied", &format!("{tool}. {reason}")),
             Entry::CallEnd { tool, outcome, .. } => line(&format!("{outcome:?}"), tool),
-            Entry::Call { id, tool, summary, .. } => call(id, tool, summary),
+            Entry::Call { id, tool, summary, .. } => tool_line(session, id, tool, summary),
             Entry::User { text, .. } => line("You", &text.replace('\n', " ")),
             Entry::Todos(todos) if todos.is_empty() => return Vec::new(),
             Entry::Todos(todos) => {
@@ -139,6 +135,10 @@ impl V1 {
     }
 }
 
-fn state(status: &Status) -> &'static str {
-    if status.state == State::Idle { "idle" } else { "running" }
+fn tool_line(session: &str, id: &str, name: &str, summary: &str) -> ServerMessage {
+    ServerMessage::ToolUse { session: session.into(), id: id.into(), name: name.into(), summary: summary.into() }
+}
+
+fn state(status: &Status) -> String {
+    if status.state == State::Idle { "idle".into() } else { "running".into() }
 }

@@ -13,6 +13,7 @@ use crate::net::http::{self, Reply, Request, Response};
 use crate::store::devices::App;
 use crate::voice::{Fault, Input, LARGEST_RECORDING, Output, Voice};
 use clv_core::present::spoken;
+use clv_core::protocol::{VoiceFeature, non_empty};
 
 const MAY_TRANSCRIBE: &[App] = &[App::Web, App::Client, App::G2];
 const MAY_SPEAK: &[App] = &[App::Web, App::Client];
@@ -29,9 +30,9 @@ enum Reading {
 }
 
 /// For `ready`.
-pub fn features(voice: &Voice) -> Option<Vec<&'static str>> {
-    let all = [voice.can_listen().then_some("listen"), voice.can_speak().then_some("speak")];
-    Some(all.into_iter().flatten().collect::<Vec<_>>()).filter(|features| !features.is_empty())
+pub fn features(voice: &Voice) -> Option<Vec<VoiceFeature>> {
+    let all = [voice.can_listen().then_some(VoiceFeature::Listen), voice.can_speak().then_some(VoiceFeature::Speak)];
+    non_empty(all.into_iter().flatten().collect())
 }
 
 /// Open to any origin, as `/ws` is: the token is all that counts, and no browser adds it unasked.

@@ -92,6 +92,7 @@ fn its_process_and_paths_are_left_alone() {
     let _hook = claude.ask_for("Write", json!({"file_path": claude.project.join("link"), "content": "x"}));
     let card = client.card();
     assert_eq!((&card["flags"], &card["arguments"]), (&json!(["may overwrite"]), &json!([])));
+    assert_eq!(card["flagCodes"], json!(["may_overwrite"]));
     assert!(home.fail(&["send", "go on"]).contains("another machine"));
     assert_eq!(inbox.accept().unwrap_err().kind(), ErrorKind::WouldBlock);
     let lists = client.received.iter().filter_map(|message| message["sessions"].get(0));

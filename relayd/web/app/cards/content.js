@@ -6,7 +6,7 @@ import { rest } from "../later.js";
 import { exact } from "./exact.js";
 import { withoutWarning } from "./words.js";
 
-/** @import { Option, Request } from "../model/protocol.js" */
+/** @import { Flag, Option, Request } from "../model/protocol.js" */
 
 const MOST_CHARACTERS = 256 << 10;
 const MOST_LINES = 5000;
@@ -15,16 +15,19 @@ const LONGEST_TOOL_IN_TITLE = 16;
 /** The argument that says where a path really leads. */
 const LINK_ARGUMENT = "links to";
 
-/** Any other flag is shown in the daemon's words. @type {Record<string, string>} */
+/** @type {Record<Flag, string>} */
 const FLAGS = {
-  "NO SANDBOX": "No sandbox",
+  no_sandbox: "No sandbox",
   background: "In the background",
-  "every match": "Replaces every match",
+  every_match: "Replaces every match",
   overwrites: "Overwrites the file",
-  "may overwrite": "May overwrite the file",
-  "joins the next line": "Joins the next line",
+  may_overwrite: "May overwrite the file",
+  joins_next_line: "Joins the next line",
+  may_join_next_line: "May join the next line",
+  crlf: "CRLF",
 };
-const MILD_FLAGS = ["background", "CRLF"];
+/** @type {Flag[]} */
+const MILD_FLAGS = ["background", "crlf"];
 
 /** Whether it can only be denied here. @param {Request} request */
 export function isTooLong({ truncated, description, diff = "", questions = [], fields = [] }) {
@@ -48,7 +51,8 @@ export function content(request) {
   }
   if (request.kind === "plan")
     return h("div", { class: "content plan" }, rest?.wholeMarkdown(request.description) ?? request.description);
-  const { kind, tool, flags = [], arguments: fields = [], diff } = request;
+  const { kind, tool, flags = [], flagCodes = [], arguments: fields = [], diff } = request;
+  const badges = flags.map((text, at) => flag(flagCodes[at], text));
   const links = fields.filter(({ name }) => name === LINK_ARGUMENT);
   const others = fields.filter(({ name }) => name !== LINK_ARGUMENT);
   const needsName = kind === "other" && tool.length > LONGEST_TOOL_IN_TITLE && fields.length > 0;
@@ -56,7 +60,7 @@ export function content(request) {
     "div",
     { class: "content" },
     warning,
-    flags.length > 0 && h("p", { class: "flags" }, flags.map(flag)),
+    flags.length > 0 && h("p", { class: "flags" }, badges),
     subject(request),
     needsName && h("pre", { class: "code" }, h("b", {}, exact(tool))),
     links.length > 0 && h("dl", { class: "links" }, links.map(argument)),
@@ -81,10 +85,10 @@ export function preview({ label, preview: text }) {
   return h("div", { class: "preview", role: "group", "aria-label": `Preview of ${label}` }, element);
 }
 
-/** @param {string} name */
-function flag(name) {
-  const isMild = MILD_FLAGS.includes(name);
-  return h("span", { class: isMild ? "flag mild" : "flag" }, !isMild && icon("warning"), FLAGS[name] ?? name);
+/** A flag that is newer than this page is shown in the daemon's words. @param {Flag} code @param {string} text */
+function flag(code, text) {
+  const isMild = MILD_FLAGS.includes(code);
+  return h("span", { class: isMild ? "flag mild" : "flag" }, !isMild && icon("warning"), FLAGS[code] ?? text);
 }
 
 /** @param {{name: string, value: string}} field */

@@ -1,159 +1,127 @@
-// Protocol 2, as docs/protocol.md describes it.
+// Generated from relayd/core/src/protocol by `RENEW=1 cargo test -p clv-core typescript`.
 
-export type SessionState = "working" | "waiting" | "needs_terminal" | "idle";
-export type CallOutcome = "done" | "failed" | "denied" | "interrupted";
-export type Delivery = "delivered" | "held" | "refused" | "unconfirmed" | "failed";
-export type FollowUpState = "queued" | "held" | "taken" | "dropped";
+export type Message = ServerMessage;
+export type MessageOf<Type> = Extract<Message, { type: Type }>;
+export type Ready = MessageOf<"ready">;
+export type Status = MessageOf<"status">;
+export type DaemonState = MessageOf<"daemon_state">;
+export type Cancel = MessageOf<"permission_cancel">;
+export type PushState = MessageOf<"push_state">;
+export type Reach = MessageOf<"notification" | "display" | "capture_photo">;
 export type FieldValue = string | number | boolean | string[];
 
-export interface SessionInfo {
-  id: string;
-  title: string;
-  project: string;
-  state: SessionState;
-  notice?: string;
-  background?: string[];
-  canSend: boolean;
-}
+export type Answer = { decision: Decision, message?: string, stop?: boolean, answers?: { [key in string]: Picked }, mode?: string, values?: Record<string, FieldValue | undefined>, };
 
-export interface Status extends Pick<SessionInfo, "state" | "notice" | "background"> {
-  type: "status";
-  session: string;
-}
+export type Argument = { name: string, value: string, };
 
-export interface DaemonState {
-  type: "daemon_state";
-  paused: boolean;
-  canAlert: boolean;
-  problems?: { kind: string; message: string }[];
-}
+export type CallOutcome = "done" | "failed" | "denied" | "interrupted";
 
-export interface Todo {
-  text: string;
-  state: "pending" | "in_progress" | "completed";
-}
+export type ClientMessage = { "type": "hello" } & Hello
+  | { "type": "permission_response", session: string, id: string, decision: Decision, message?: string, stop?: boolean, answers?: { [key in string]: Picked }, mode?: string, values?: Record<string, FieldValue | undefined>, }
+  | { "type": "permission_activity", session?: string, id: string, }
+  | { "type": "send_prompt", session: string, id: string, text: string, }
+  | { "type": "visibility", visible: boolean, }
+  | { "type": "push_query" }
+  | { "type": "push_subscribe" } & Subscription
+  | { "type": "push_unsubscribe" }
+  | { "type": "ack", id: string, }
+  | { "type": "photo_error", request: string, message?: string, }
+  | { "type": "ping" };
 
-export interface Option {
-  label: string;
-  description: string;
-  preview?: string;
-}
+export type Decision = "allow" | "allow_always" | "deny" | "pass";
 
-export interface Question {
-  question: string;
-  header: string;
-  multiSelect: boolean;
-  options: Option[];
-}
+export type Delivery = "delivered" | "held" | "refused" | "unconfirmed" | "failed";
 
-export interface Field {
-  name: string;
-  label: string;
-  type: "text" | "number" | "switch" | "choice" | "choices";
-  required: boolean;
-  description?: string;
-  default?: unknown;
-  format?: "email" | "uri" | "date" | "date-time";
-  minLength?: number;
-  maxLength?: number;
-  minimum?: number;
-  maximum?: number;
-  integer?: boolean;
-  options?: { value: string; label: string }[];
-  minItems?: number;
-  maxItems?: number;
-}
+export type ErrorCode = "bad_token" | "wrong_protocol" | "tls_required" | "bad_message";
 
-export interface Request {
-  type: "permission_request";
-  session: string;
-  id: string;
-  kind: "command" | "edit" | "write" | "read" | "fetch" | "mcp" | "other" | "question" | "plan" | "form";
-  tool: string;
-  description: string;
-  warning?: string;
-  subject?: string;
-  flags?: string[];
-  arguments?: { name: string; value: string }[];
-  diff?: string;
-  reason?: string;
-  agent?: string;
-  task?: string;
-  canAlwaysAllow: boolean;
-  always?: string[];
-  questions?: Question[];
-  plan?: string;
-  modes?: string[];
-  fields?: Field[];
-  waitedMs: number;
-  expiresInMs?: number;
-  truncated?: boolean;
-}
+export type Feature = "notifications" | "display" | "haptics" | "camera";
 
-export interface Answer {
-  decision: "allow" | "allow_always" | "deny" | "pass";
-  message?: string;
-  stop?: boolean;
-  answers?: Record<string, string[]>;
-  values?: Record<string, FieldValue | undefined>;
-  mode?: string;
-}
+export type Field = { name: string, label: string, type: FieldType, required: boolean, description?: string, default?: unknown, format?: TextFormat, minLength?: number, maxLength?: number, integer?: boolean, minimum?: number, maximum?: number, options?: Array<FieldOption>, minItems?: number, maxItems?: number, };
 
-export interface Cancel {
-  type: "permission_cancel";
-  session: string;
-  id: string;
-  outcome: "allowed" | "denied" | "elsewhere" | "terminal" | "overruled";
-  by?: string;
-}
+export type FieldOption = { value: string, label: string, };
 
-export interface Ready {
-  type: "ready";
-  version: string;
-  device: string;
-  run: string;
-  resumed: boolean;
-  prompts: string[];
-  voice?: ("listen" | "speak")[];
-}
+export type FieldType = "text" | "number" | "switch" | "choice" | "choices";
 
-export interface PushState {
-  type: "push_state";
-  key?: string;
-  subscribed: boolean;
-  message?: string;
-}
+export type Flag = "no_sandbox" | "background" | "every_match" | "overwrites" | "may_overwrite" | "joins_next_line" | "may_join_next_line" | "crlf";
 
-export type SessionEvent = { seq: number; session: string } & (
-  | { type: "user_message"; message: number; text: string }
-  | { type: "assistant_delta"; message: number; text: string }
-  | { type: "tool_use"; id: string; name: string; summary: string; agent?: string }
-  | { type: "tool_result"; id: string; outcome: CallOutcome; reason?: string }
-  | { type: "todo_list"; items: Todo[] }
-  | { type: "api_error"; text: string }
-  | { type: "note"; kind: string; text: string; from?: number; until?: number }
-  | { type: "turn_done"; interrupted: boolean }
-  | { type: "send_result"; id: string; status: Delivery; message: string }
-  | { type: "send_status"; id: string; state: FollowUpState; message: string }
-);
+export type FollowUpState = "queued" | "held" | "taken" | "dropped";
 
-export type Reach =
-  | { type: "notification"; id: string; origin: "message" | "reminder"; text: string }
-  | { type: "display"; text: string; seconds?: number }
-  | { type: "capture_photo"; request: string; seconds: number };
+export type Hello = { token: string, protocol?: number, resume?: Resume, features?: Array<Feature>, };
 
-export type Message =
-  | Reach
-  | { type: "haptic"; pattern: string }
-  | Ready
-  | Request
-  | Cancel
-  | PushState
-  | SessionEvent
-  | { type: "stream"; secret: string }
-  | { type: "pong" }
-  | { type: "error"; code: string; message: string }
-  | { type: "session_list"; sessions: SessionInfo[] }
-  | Status
-  | DaemonState
-  | { type: "permission_result"; id: string; ok: boolean; message?: string };
+export type NotificationOrigin = "message" | "reminder";
+
+export type Option = { label: string, description: string, preview?: string, };
+
+export type Picked = string | Array<string>;
+
+export type Problem = { kind: ProblemKind,
+/**
+ * With the fix. Safe to show.
+ */
+message: string, };
+
+export type ProblemKind = "hook_gone" | "hooks_disabled" | "session_unreported" | "privacy_record_damaged";
+
+export type PromptOutcome = "allowed" | "denied" | "elsewhere" | "terminal" | "overruled";
+
+export type Question = { question: string, header: string, multiSelect: boolean, options: Array<Option>, };
+
+export type Request = { session: string, id: string, kind: RequestKind, tool: string, description: string, host?: string, agent?: string, task?: string, warning?: string, subject?: string, flags?: Array<string>, flagCodes?: Array<Flag>, arguments?: Array<Argument>, diff?: string, reason?: string, canAlwaysAllow: boolean, always?: Array<string>, questions?: Array<Question>, plan?: string, modes?: Array<string>, fields?: Array<Field>, input?: Record<string, unknown>, truncated?: boolean, waitedMs: number, expiresInMs?: number, };
+
+export type RequestKind = "command" | "edit" | "write" | "read" | "fetch" | "mcp" | "question" | "plan" | "form" | "other";
+
+export type Resume = { run: string, seq: number, };
+
+export type ServerMessage = { "type": "stream", secret: string, }
+  | { "type": "ready", protocol: number, version: string, device: string, run: string, resumed: boolean, prompts: Array<string>, voice?: Array<VoiceFeature>, }
+  | { "type": "error", code: ErrorCode, message: string, }
+  | { "type": "pong" }
+  | { "type": "session_list", sessions: Array<SessionInfo>, }
+  | { "type": "status", session: string, state: SessionState, notice?: string, background?: Array<string>, }
+  | { "type": "daemon_state", paused: boolean, canAlert: boolean, problems?: Array<Problem>, }
+  | { "type": "permission_request" } & Request
+  | { "type": "permission_cancel", session: string, id: string, outcome: PromptOutcome, by?: string, }
+  | { "type": "permission_result", session: string, id: string, ok: boolean, message?: string, }
+  | { "type": "push_state", key?: string, subscribed: boolean, message?: string, }
+  | { "type": "notification", id: string, origin: NotificationOrigin, text: string, }
+  | { "type": "display", text: string, seconds?: number, }
+  | { "type": "haptic", pattern: string, }
+  | { "type": "capture_photo", request: string, seconds: number, } | SessionEvent;
+
+export type SessionEvent = { seq: number, session: string, } & ({ "type": "user_message", message: number, text: string, }
+  | { "type": "assistant_delta", message: number, text: string, }
+  | { "type": "tool_use", id: string, name: string, summary: string, agent?: string, }
+  | { "type": "tool_result", id: string, outcome: CallOutcome, reason?: string, }
+  | { "type": "todo_list", items: Array<Todo>, }
+  | { "type": "api_error", kind: string, text: string, }
+  | { "type": "turn_done", interrupted: boolean, }
+  | { "type": "note", text: string, } & ({ "kind": "cleared" }
+  | { "kind": "resumed" }
+  | { "kind": "forked" }
+  | { "kind": "compacted" }
+  | { "kind": "gap" }
+  | { "kind": "rewound", from: number, until: number, }
+  | { "kind": "taken_back", from: number, }
+  | { "kind": "overruled" })
+  | { "type": "send_result", id: string, ok: boolean, status: Delivery, message: string, }
+  | { "type": "send_status", id: string, state: FollowUpState, message: string, });
+
+export type SessionInfo = { id: string, title: string, project: string, host?: string, canSend: boolean, state: SessionState, notice?: string, background?: Array<string>, };
+
+export type SessionState = "working" | "waiting" | "needs_terminal" | "idle";
+
+export type Subscription = { endpoint: string, keys: SubscriptionKeys,
+/**
+ * The origin of the page. Push services want an address for the sender, and we have no other.
+ */
+origin?: string, };
+
+export type SubscriptionKeys = { p256dh: string, auth: string, };
+
+export type TextFormat = "email" | "uri" | "date" | "date-time";
+
+export type Todo = { text: string, state: TodoState, };
+
+export type TodoState = "in_progress" | "completed" | "pending";
+
+export type VoiceFeature = "listen" | "speak";

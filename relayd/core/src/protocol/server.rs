@@ -1,0 +1,263 @@
+//! What the daemon sends in protocol 2.
+
+use serde::{Deserialize, Serialize};
+
+use super::Request;
+use crate::relay::{
+    CallOutcome, Delivery, Entry, FollowUpState, Note, Numbered, Problem, SessionView, State, Status, Todo,
+};
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum ServerMessage {
+    Stream {
+        secret: String,
+    },
+    Ready {
+        protocol: u8,
+        version: String,
+        device: String,
+        run: String,
+        resumed: bool,
+        prompts: Vec<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        voice: Option<Vec<VoiceFeature>>,
+    },
+    Error {
+        code: ErrorCode,
+        message: String,
+    },
+    Pong,
+    SessionList {
+        sessions: Vec<SessionInfo>,
+    },
+    Status {
+        session: String,
+        #[serde(flatten)]
+        status: SessionStatus,
+    },
+    DaemonState {
+        paused: bool,
+        can_alert: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        problems: Option<Vec<Problem>>,
+    },
+    PermissionRequest(Box<Request>),
+    PermissionCancel {
+        session: String,
+        id: String,
+        outcome: PromptOutcome,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        by: Option<String>,
+    },
+    PermissionResult {
+        session: String,
+        id: String,
+        ok: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message: Option<String>,
+    },
+    PushState {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        key: Option<String>,
+        subscribed: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message: Option<String>,
+    },
+    Notification {
+        id: String,
+        origin: NotificationOrigin,
+        text: String,
+    },
+    Display {
+        text: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        seconds: Option<u32>,
+    },
+    Haptic {
+        pattern: String,
+    },
+    CapturePhoto {
+        request: String,
+        seconds: u64,
+    },
+    #[serde(untagged)]
+    Event(SessionEvent),
+    /// From a later version. Never sent.
+    #[serde(untagged)]
+    #[cfg_attr(test, ts(skip))]
+    Unknown {},
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum VoiceFeature {
+    Listen,
+    Speak,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorCode {
+    BadToken,
+    WrongProtocol,
+    TlsRequired,
+    BadMessage,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum PromptOutcome {
+    Allowed,
+    Denied,
+    Elsewhere,
+    Terminal,
+    Overruled,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum NotificationOrigin {
+    Message,
+    Reminder,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
+pub struct SessionInfo {
+    pub id: String,
+    pub title: String,
+    pub project: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host: Option<String>,
+    #[serde(flatten)]
+    pub status: SessionStatus,
+    pub can_send: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct SessionStatus {
+    pub state: State,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub background: Option<Vec<String>>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub struct SessionEvent {
+    #[serde(flatten)]
+    pub event: Event,
+    pub seq: u64,
+    pub session: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Event {
+    UserMessage {
+        message: u64,
+        text: String,
+    },
+    AssistantDelta {
+        message: u64,
+        text: String,
+    },
+    ToolUse {
+        id: String,
+        name: String,
+        summary: String,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        agent: Option<String>,
+    },
+    ToolResult {
+        id: String,
+        outcome: CallOutcome,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        reason: Option<String>,
+    },
+    TodoList {
+        items: Vec<Todo>,
+    },
+    ApiError {
+        kind: String,
+        text: String,
+    },
+    TurnDone {
+        interrupted: bool,
+    },
+    Note {
+        #[serde(flatten)]
+        note: Note,
+        text: String,
+    },
+    SendResult {
+        id: String,
+        ok: bool,
+        status: Delivery,
+        message: String,
+    },
+    SendStatus {
+        id: String,
+        state: FollowUpState,
+        message: String,
+    },
+}
+
+/// For a list that is left out when it is empty.
+pub fn non_empty<T>(list: Vec<T>) -> Option<Vec<T>> {
+    if list.is_empty() { None } else { Some(list) }
+}
+
+impl From<&SessionView> for SessionInfo {
+    fn from(SessionView { id, description, status, .. }: &SessionView) -> Self {
+        Self {
+            id: id.to_string(),
+            title: description.title.clone(),
+            project: description.project.clone(),
+            host: description.host.as_deref().map(Into::into),
+            status: status.into(),
+            can_send: description.takes_follow_ups,
+        }
+    }
+}
+
+impl From<&Status> for SessionStatus {
+    fn from(Status { state, notice, background, .. }: &Status) -> Self {
+        Self { state: *state, notice: notice.as_deref().map(Into::into), background: non_empty(background.to_vec()) }
+    }
+}
+
+impl From<&Numbered> for SessionEvent {
+    fn from(Numbered { seq, session, entry, .. }: &Numbered) -> Self {
+        let event = match entry.clone() {
+            Entry::User { message, text } => Event::UserMessage { message, text },
+            Entry::Text { message, text } => Event::AssistantDelta { message, text },
+            Entry::Call { id, tool, summary, agent } => {
+                Event::ToolUse { id: id.to_string(), name: tool, summary, agent }
+            }
+            Entry::CallEnd { id, outcome, reason, .. } => Event::ToolResult { id: id.to_string(), outcome, reason },
+            Entry::Todos(items) => Event::TodoList { items },
+            Entry::Failure { kind, text } => Event::ApiError { kind, text },
+            Entry::TurnEnd { interrupted } => Event::TurnDone { interrupted },
+            Entry::Note(note) => Event::Note { note, text: note.text().into() },
+            Entry::Receipt { id, receipt, .. } => {
+                let ok = receipt.status == Delivery::Delivered;
+                Event::SendResult { id, ok, status: receipt.status, message: receipt.message }
+            }
+            Entry::Tracking { id, tracking, .. } => {
+                Event::SendStatus { id, state: tracking.state, message: tracking.message.into() }
+            }
+        };
+        Self { event, seq: *seq, session: session.to_string() }
+    }
+}
