@@ -32,26 +32,33 @@ fn succeed(command: &mut Command) -> String {
 }
 
 /// A HOME whose detached daemon ends with the test.
-struct Installation(Home);
+struct Installation {
+    home: Home,
+    port: u16,
+}
 
 impl Installation {
+    fn new() -> Self {
+        Self { home: Home::new(), port: free_port() }
+    }
+
     fn install(&self) -> Command {
-        let mut command = script(&self.0, "install");
-        command.env("CLV_HOST", "127.0.0.1").env("CLV_PORT", "0");
+        let mut command = script(&self.home, "install");
+        command.env("CLV_HOST", "127.0.0.1").env("CLV_PORT", self.port.to_string());
         command
     }
 }
 
 impl Drop for Installation {
     fn drop(&mut self) {
-        let _ = self.0.clv(&["service", "stop"]).env("PATH", "/nowhere").output();
+        let _ = self.home.clv(&["service", "stop"]).env("PATH", "/nowhere").output();
     }
 }
 
 #[test]
 fn install_prints_no_token_into_a_log_and_a_second_run_upgrades_the_daemon_as_it_was() {
-    let installation = Installation(Home::new());
-    let home = &installation.0;
+    let installation = Installation::new();
+    let home = &installation.home;
     let printed = succeed(&mut installation.install());
     assert!(printed.contains("clv pair phone") && printed.contains("not on your PATH"), "{printed}");
     assert!(!printed.contains('█') && !printed.contains("token="), "{printed}");
@@ -81,30 +88,30 @@ fn install_prints_no_token_into_a_log_and_a_second_run_upgrades_the_daemon_as_it
 
 #[test]
 fn install_in_a_terminal_shows_the_code() {
-    let installation = Installation(Home::new());
+    let installation = Installation::new();
     let mut screen = Screen::run(installation.install());
     screen.wait_for("[y/N]");
     screen.press("n\n");
     screen.wait_for("[Y/n]");
     screen.press("y\n");
     screen.wait_for("Scan this");
-    assert_eq!(installation.0.json(&["status"])["devices"][0]["name"], "phone");
+    assert_eq!(installation.home.json(&["status"])["devices"][0]["name"], "phone");
 }
 
 #[test]
 fn install_by_an_agent_leaves_pairing_to_the_user() {
-    let installation = Installation(Home::new());
+    let installation = Installation::new();
     let printed = succeed(installation.install().env("CLAUDECODE", "1"));
     assert!(printed.contains("clv pair phone") && !printed.contains("token="), "{printed}");
-    let status = installation.0.json(&["status"]);
+    let status = installation.home.json(&["status"]);
     assert_eq!((&status["hook"]["installed"], &status["devices"]), (&json!(true), &json!([])));
 }
 
 #[test]
 fn install_shows_why_the_daemon_did_not_start() {
-    let installation = Installation(Home::new());
-    let other_program = TcpListener::bind(("127.0.0.1", free_port())).unwrap();
-    installation.0.run(&["pair", "glasses", "--port", &other_program.local_addr().unwrap().port().to_string()]);
+    let installation = Installation::new();
+    let _other_program = TcpListener::bind(("127.0.0.1", installation.port)).unwrap();
+    installation.home.run(&["pair", "glasses", "--port", &installation.port.to_string()]);
     let output = installation.install().output().unwrap();
     assert!(
         !output.status.success() && String::from_utf8_lossy(&output.stderr).contains("cannot listen"),
