@@ -1,8 +1,7 @@
 //! Embeds the pages under `web/`, each plain and compressed. `src/net/assets.rs` serves them.
 
-mod modules;
+mod bundle;
 
-use std::fmt::Write as _;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -11,25 +10,43 @@ use std::{env, fs};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
-const TYPES: [(&str, &str); 6] = [
-    ("html", "text/html; charset=utf-8"),
-    ("js", "text/javascript; charset=utf-8"),
-    ("css", "text/css; charset=utf-8"),
-    ("svg", "image/svg+xml"),
-    ("png", "image/png"),
-    ("webmanifest", "application/manifest+json"),
+/// What is served of `web/`. Its lint tools and `node_modules` must be neither embedded nor watched.
+const SERVED: [&str; 10] = [
+    "app",
+    "dashboard",
+    "g2",
+    "icons",
+    "styles",
+    "vendor",
+    "index.html",
+    "worker.js",
+    "app.webmanifest",
+    "ios.webmanifest",
 ];
 
-fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=web");
-    let (web, out) = (fs::canonicalize("web")?, PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()));
-    let (mut table, mut joined) = (String::new(), modules::join(&web)?);
-    for (number, file) in files_under(&web)?.iter().enumerate() {
-        let Some((_, content_type)) = TYPES.iter().find(|(ending, _)| file.extension().is_some_and(|it| it == *ending))
-        else {
-            continue;
+fn main() {
+    if let Err(error) = embed() {
+        println!("cargo::error={error}");
+    }
+}
+
+fn embed() -> io::Result<()> {
+    let web = fs::canonicalize("web")?;
+    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
+    let mut files = Vec::new();
+    for name in SERVED {
+        println!("cargo::rerun-if-changed=web/{name}");
+        list_files(web.join(name), &mut files)?;
+    }
+    files.sort();
+    let mut bundled = bundle::build(&web)?;
+    let mut table = String::new();
+    for (number, file) in files.iter().enumerate() {
+        let Some(content_type) = content_type(file) else { continue };
+        let bytes = match bundled.remove(file) {
+            Some(text) => text.into_bytes(),
+            None => fs::read(file)?,
         };
-        let bytes = joined.remove(file).map_or_else(|| fs::read(file), |text| Ok(text.into()))?;
         let (plain, packed) = (out.join(number.to_string()), out.join(format!("{number}.gz")));
         fs::write(&plain, &bytes)?;
         let mut encoder = GzEncoder::new(fs::File::create(&packed)?, Compression::best());
@@ -37,23 +54,35 @@ fn main() -> io::Result<()> {
         encoder.finish()?;
         let mut hasher = DefaultHasher::new();
         bytes.hash(&mut hasher);
-        let (path, tag) =
-            (Path::new("/").join(file.strip_prefix(&web).unwrap_or(file)), format!("W/\"{:x}\"", hasher.finish()));
-        let _ = writeln!(
-            table,
+        let tag = format!("W/\"{:x}\"", hasher.finish());
+        let path = Path::new("/").join(file.strip_prefix(&web).unwrap_or(file));
+        table += &format!(
             "Asset {{ path: {path:?}, content_type: {content_type:?}, tag: {tag:?}, \
-             plain: include_bytes!({plain:?}), gzip: include_bytes!({packed:?}) }},"
+             plain: include_bytes!({plain:?}), gzip: include_bytes!({packed:?}) }},\n"
         );
     }
     fs::write(out.join("assets.rs"), format!("&[{table}]"))
 }
 
-fn files_under(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for entry in fs::read_dir(folder)? {
-        let path = entry?.path();
-        files.extend(if path.is_dir() { files_under(&path)? } else { vec![path] });
+fn content_type(file: &Path) -> Option<&'static str> {
+    match file.extension()?.to_str()? {
+        "html" => Some("text/html; charset=utf-8"),
+        "js" => Some("text/javascript; charset=utf-8"),
+        "css" => Some("text/css; charset=utf-8"),
+        "svg" => Some("image/svg+xml"),
+        "png" => Some("image/png"),
+        "webmanifest" => Some("application/manifest+json"),
+        _ => None,
     }
-    files.sort();
-    Ok(files)
+}
+
+fn list_files(path: PathBuf, files: &mut Vec<PathBuf>) -> io::Result<()> {
+    if path.is_dir() {
+        for entry in fs::read_dir(path)? {
+            list_files(entry?.path(), files)?;
+        }
+    } else {
+        files.push(path);
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ import pytest
 from harness.waiting import PATIENCE
 from playwright.sync_api import expect, sync_playwright
 
-AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+AXE = Path(__file__).parents[2] / "relayd/web/node_modules/axe-core/axe.min.js"
 PHONE = {"viewport": {"width": 360, "height": 740}, "device_scale_factor": 2, "is_mobile": True, "has_touch": True}
 OFF_THE_NETWORK = [
     "--disable-background-networking",

@@ -31,8 +31,9 @@ pub const SECURITY_HEADERS: [(&str, &str); 6] = [
     ("cross-origin-resource-policy", "same-origin"),
 ];
 
-/// The one script that may ask another address anything. It runs as a worker, and so has no token.
-const SCOUT: (&str, &str) = ("/app/link/scout.js", "default-src 'none'; connect-src https:");
+/// The only script that may connect to another address. It runs as a worker, and so has no token.
+const PROOF_WORKER: &str = "/app/link/scout.js";
+const PROOF_WORKER_POLICY: &str = "default-src 'none'; connect-src https:";
 
 impl Asset {
     /// For the device port, which has nothing of the dashboard.
@@ -60,17 +61,20 @@ impl Asset {
             request.headers().get(name).and_then(|it| it.to_str().ok()).is_some_and(|it| it.contains(value))
         };
         let takes_gzip = has(header::ACCEPT_ENCODING, "gzip");
-        let mut response = match has(header::IF_NONE_MATCH, self.tag) {
-            true => respond(StatusCode::NOT_MODIFIED, self.content_type, ""),
-            false => respond(StatusCode::OK, self.content_type, if takes_gzip { self.gzip } else { self.plain }),
+        let mut response = if has(header::IF_NONE_MATCH, self.tag) {
+            respond(StatusCode::NOT_MODIFIED, self.content_type, "")
+        } else {
+            respond(StatusCode::OK, self.content_type, if takes_gzip { self.gzip } else { self.plain })
         };
-        let headers =
-            [(header::ETAG, self.tag), (header::CACHE_CONTROL, "no-cache"), (header::VARY, "accept-encoding")];
-        for (name, value) in headers.into_iter().chain(takes_gzip.then_some((header::CONTENT_ENCODING, "gzip"))) {
-            response.headers_mut().insert(name, HeaderValue::from_static(value));
+        let headers = response.headers_mut();
+        headers.insert(header::ETAG, HeaderValue::from_static(self.tag));
+        headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-cache"));
+        headers.insert(header::VARY, HeaderValue::from_static("accept-encoding"));
+        if takes_gzip {
+            headers.insert(header::CONTENT_ENCODING, HeaderValue::from_static("gzip"));
         }
-        if self.path == SCOUT.0 {
-            response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(SCOUT.1));
+        if self.path == PROOF_WORKER {
+            headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(PROOF_WORKER_POLICY));
         }
         response
     }

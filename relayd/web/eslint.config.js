@@ -1,3 +1,5 @@
+// `npm run lint` runs ESLint from the top of the repository, so that it checks the tests' JavaScript too.
+
 import js from "@eslint/js";
 import globals from "globals";
 
