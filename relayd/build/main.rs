@@ -11,18 +11,8 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 
 /// What is served of `web/`. Its lint tools and `node_modules` must be neither embedded nor watched.
-const SERVED: [&str; 10] = [
-    "app",
-    "dashboard",
-    "g2",
-    "icons",
-    "styles",
-    "vendor",
-    "index.html",
-    "worker.js",
-    "app.webmanifest",
-    "ios.webmanifest",
-];
+const FOLDERS: [&str; 6] = ["app", "dashboard", "g2", "icons", "styles", "vendor"];
+const FILES: [&str; 4] = ["index.html", "worker.js", "app.webmanifest", "ios.webmanifest"];
 
 fn main() {
     if let Err(error) = embed() {
@@ -34,7 +24,7 @@ fn embed() -> io::Result<()> {
     let web = fs::canonicalize("web")?;
     let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     let mut files = Vec::new();
-    for name in SERVED {
+    for name in FOLDERS.iter().chain(&FILES) {
         println!("cargo::rerun-if-changed=web/{name}");
         list_files(web.join(name), &mut files)?;
     }

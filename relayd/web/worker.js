@@ -1,7 +1,7 @@
 // The service worker: shows a pushed notification, and acts on a tap. It caches no page.
 
-import { Stream } from "./app/link/stream.js";
 import { sharedToken, wipeAlerts } from "./app/link/shared-token.js";
+import { Stream } from "./app/link/stream.js";
 
 /**
  * @typedef {object} Pushed

@@ -1,4 +1,4 @@
-// Building and updating elements. Strings only ever become text nodes.
+// Building and updating elements, on every page. Strings only ever become text nodes.
 
 /** @typedef {Node | string | false | null | undefined} Child */
 /** @typedef {Record<string, string | boolean | undefined>} Attributes */
@@ -16,6 +16,18 @@ export function h(tag, attributes = {}, ...children) {
   return element;
 }
 
+/** A drawing of one path. @param {Attributes} attributes @param {string} path */
+export function svg(attributes, path) {
+  const namespace = "http://www.w3.org/2000/svg";
+  const element = document.createElementNS(namespace, "svg");
+  for (const [name, value] of Object.entries(attributes)) setAttribute(element, name, value);
+  element.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", path);
+  return element;
+}
+
+export const byId = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
+export const inputById = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (byId(id));
+
 /**
  * A button that is `aria-disabled` keeps its focus, but does nothing.
  * @param {Attributes} attributes
@@ -24,7 +36,9 @@ export function h(tag, attributes = {}, ...children) {
  */
 export function button(attributes, action, ...children) {
   const element = h("button", { type: "button", ...attributes }, ...children);
-  element.addEventListener("click", () => element.getAttribute("aria-disabled") === "true" || action());
+  element.addEventListener("click", () => {
+    if (element.getAttribute("aria-disabled") !== "true") action();
+  });
   return element;
 }
 

@@ -1,5 +1,7 @@
 // Line icons on a grid of 24.
 
+import { svg } from "./dom.js";
+
 const RING = "M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18";
 const SHEET = "M14 3H7a2 2 0 0 0-2 2v14a2 2 0 0 0 2 2h10a2 2 0 0 0 2-2V8zM14 3v5h5";
 const PATHS = {
@@ -36,11 +38,5 @@ export function icon(name) {
 
 /** @param {string} name @param {string} path */
 export function lineIcon(name, path) {
-  const namespace = "http://www.w3.org/2000/svg";
-  const svg = document.createElementNS(namespace, "svg");
-  svg.setAttribute("viewBox", "0 0 24 24");
-  svg.setAttribute("class", `icon icon-${name}`);
-  svg.setAttribute("aria-hidden", "true");
-  svg.appendChild(document.createElementNS(namespace, "path")).setAttribute("d", path);
-  return svg;
+  return svg({ viewBox: "0 0 24 24", class: `icon icon-${name}`, "aria-hidden": "true" }, path);
 }

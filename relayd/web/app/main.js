@@ -1,7 +1,7 @@
 // Connects, and draws whichever surface applies: the gate, the HUD or the page.
 
 import { offerInstall } from "./device/install.js";
-import { applyTheme, applyWakeLock, prefersDark } from "./device/screen.js";
+import { applyTheme, applyWakeLock } from "./device/screen.js";
 import { h, setChildren } from "./dom.js";
 import { hasRestFailed, loadRest, loadVoice, rest, withRest } from "./later.js";
 import { stayConnected } from "./link/connection.js";
@@ -59,7 +59,6 @@ for (const change of ["scroll", "resize", "popstate", "hashchange", "toggle"])
 // A turned phone, or a keyboard that closes, has moved everything before any redraw could see it.
 addEventListener("resize", () => unlocked().unsettle());
 for (const change of ["scroll", "resize"]) window.visualViewport?.addEventListener(change, redrawSoon);
-prefersDark.addEventListener("change", redrawSoon);
 document.addEventListener("visibilitychange", () => {
   applyWakeLock();
   unlocked().unsettle();

@@ -18,9 +18,6 @@
  *   revoke: { name: string, notes: string[] } }} Results
  */
 
-/** The command has ended, or does not know this tab. */
-export class Closed extends Error {}
-
 /** Trades the link's secret for a session. Its storage, unlike a cookie, belongs to this port and this tab alone. */
 export async function enter() {
   const secret = new URLSearchParams(location.hash.slice(1)).get("secret");
@@ -57,9 +54,9 @@ async function post(path, token, body) {
     // Under the page's no-referrer policy, some browsers would send a null Origin.
     referrerPolicy: "same-origin",
   }).catch(() => {
-    throw new Closed("the dashboard has stopped");
+    throw new Error("the dashboard has stopped");
   });
   const result = await response.json();
   if (response.ok) return result;
-  throw response.status === 401 ? new Closed(result.error) : new Error(result.error);
+  throw new Error(result.error);
 }

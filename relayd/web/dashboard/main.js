@@ -1,11 +1,13 @@
 // Lets the tab in, then keeps the panels fresh for as long as the command runs.
 
+import { applyTheme } from "../app/device/screen.js";
+import { byId } from "../app/dom.js";
 import { call, enter } from "./api.js";
 import { showDevices } from "./devices.js";
-import { byId, explain } from "./dom.js";
 import { followPairing, setUpPairing } from "./pairing.js";
 import { loadFindings, loadHistory, showDaemon, showSessions } from "./reports.js";
 import { onStatus, refresh } from "./status.js";
+import { explain } from "./widgets.js";
 import { setUpWifi } from "./wifi.js";
 
 /** @import { Status } from "./api.js" */
@@ -53,6 +55,7 @@ async function run() {
 // A new link to the same port differs only in its fragment, which loads nothing by itself.
 addEventListener("hashchange", () => location.reload());
 
+applyTheme();
 run().catch((error) => {
   for (const id of ["panels", "daemon", "confirm"]) byId(id).remove();
   byId("closed-reason").textContent = explain(error);

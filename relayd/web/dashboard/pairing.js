@@ -1,9 +1,10 @@
 // The pairing panel: a form, then the code, then "connected".
 
+import { button, byId, h, inputById } from "../app/dom.js";
 import { call } from "./api.js";
-import { attempt, byId, capitalized, element, inputById, prose, quiet } from "./dom.js";
 import { qrCode } from "./qr.js";
 import { refresh } from "./status.js";
+import { attempt, capitalized, prose, quiet } from "./widgets.js";
 
 /** @import { App, Device, Pairing, Status, Wish } from "./api.js" */
 
@@ -14,9 +15,9 @@ let awaited = null;
 
 /** @param {App[]} apps */
 export function setUpPairing(apps) {
-  const choices = apps.map(({ id }, at) => element("input", { type: "radio", name: "app", value: id, checked: !at }));
+  const choices = apps.map(({ id }, at) => h("input", { type: "radio", name: "app", value: id, checked: !at }));
   const label = (/** @type {App} */ { id, description }, /** @type {number} */ at) =>
-    element("label", { className: "choice" }, choices[at], element("b", {}, capitalized(id)), quiet(description));
+    h("label", { class: "choice" }, choices[at], h("b", {}, capitalized(id)), quiet(description));
   byId("apps").replaceChildren(...apps.map(label));
 
   byId("pair-form").onsubmit = async (event) => {
@@ -76,21 +77,16 @@ function showForm() {
 function instructions({ name, url, token, fingerprint, scan, paste, notes, cautions, warnings }) {
   const cancel = () => attempt("pair-error", () => call("revoke", { name }).then(refresh));
   return [
-    element("h3", { className: "waiting", tabIndex: -1 }, `Waiting for ${name}`),
-    ...(scan ? [qrCode(url, "Pairing QR code"), element("p", { className: "lead" }, scan)] : []),
-    ...warnings.map((text) => element("p", { className: "notice" }, ...prose(capitalized(text)))),
-    ...(paste ? [element("p", { className: "lead" }, paste.place)] : []),
+    h("h3", { class: "waiting", tabindex: "-1" }, `Waiting for ${name}`),
+    ...(scan ? [qrCode(url, "Pairing QR code"), h("p", { class: "lead" }, scan)] : []),
+    ...warnings.map((text) => h("p", { class: "notice" }, ...prose(capitalized(text)))),
+    ...(paste ? [h("p", { class: "lead" }, paste.place)] : []),
     paste ? copyable("Text", paste.text) : copyable("Link", url),
     ...(url.includes(token) ? [] : [copyable("Token", token)]),
     ...paragraphs(notes),
-    ...(fingerprint ? [quiet("SHA-256 fingerprint: ", element("code", {}, fingerprint))] : []),
+    ...(fingerprint ? [quiet("SHA-256 fingerprint: ", h("code", {}, fingerprint))] : []),
     ...cautions.map((text) => quiet(...prose(text))),
-    element(
-      "div",
-      { className: "actions" },
-      element("button", { className: "danger", onclick: cancel }, "Cancel and revoke"),
-      element("button", { onclick: showForm }, "Hide"),
-    ),
+    h("div", { class: "actions" }, button({ class: "danger" }, cancel, "Cancel and revoke"), button({}, showForm, "Hide")),
   ];
 }
 
@@ -99,7 +95,7 @@ function instructions({ name, url, token, fingerprint, scan, paste, notes, cauti
  * @param {string} notes
  */
 function paragraphs(notes) {
-  const link = (/** @type {string} */ href) => element("a", { href, target: "_blank" }, href);
+  const link = (/** @type {string} */ href) => h("a", { href, target: "_blank" }, href);
   return notes
     .split(/(?<=\.|https:\S+)\n/)
     .map((text) => quiet(...text.split(/(https:\S*\w)/).flatMap((part, at) => (at % 2 ? link(part) : prose(part)))));
@@ -108,13 +104,13 @@ function paragraphs(notes) {
 /** @param {string} name */
 function success(name) {
   return [
-    element(
+    h(
       "div",
-      { className: "connected", role: "alert" },
-      element("h3", { tabIndex: -1 }, `${name} is connected`),
-      element("p", {}, "Claude Code's prompts will appear there."),
+      { class: "connected", role: "alert" },
+      h("h3", { tabindex: "-1" }, `${name} is connected`),
+      h("p", {}, "Claude Code's prompts will appear there."),
     ),
-    element("button", { onclick: showForm }, "Pair another device"),
+    button({}, showForm, "Pair another device"),
   ];
 }
 
@@ -123,12 +119,12 @@ function success(name) {
  * @param {string} value
  */
 function copyable(what, value) {
-  const field = element("input", { value, readOnly: true, onfocus: () => field.select() });
-  const button = element("button", {}, `Copy ${what.toLowerCase()}`);
-  button.onclick = () =>
-    attempt("pair-error", async () => {
-      await navigator.clipboard.writeText(value);
-      button.textContent = "Copied";
-    });
-  return element("div", { className: "copyable" }, element("label", {}, what, field), button);
+  const field = h("input", { value, readonly: true });
+  field.onfocus = () => field.select();
+  const copy = async () => {
+    await navigator.clipboard.writeText(value);
+    copyButton.textContent = "Copied";
+  };
+  const copyButton = button({}, () => attempt("pair-error", copy), `Copy ${what.toLowerCase()}`);
+  return h("div", { class: "copyable" }, h("label", {}, what, field), copyButton);
 }

@@ -1,8 +1,9 @@
 // The panels that only tell: the daemon, sessions, history and doctor's findings.
 
+import { byId, h } from "../app/dom.js";
 import { call } from "./api.js";
-import { badge, byId, capitalized, element, explain, prose, quiet, row, showRows, update } from "./dom.js";
 import { ago, span } from "./time.js";
+import { badge, capitalized, explain, notice, prose, quiet, row, showRows, update } from "./widgets.js";
 
 /** @import { Answered, Finding, Prompt, Session, Status } from "./api.js" */
 
@@ -26,8 +27,7 @@ export function showDaemon({ daemon, pause, problems }) {
   const [state, tone] = !daemon ? ["Daemon not running", "bad"] : pause ? ["Paused", "caution"] : ["Running", "good"];
   update(byId("daemon"), [badge(state, tone)]);
   const notices = pause ? ["Prompts stay in the terminal until the pause ends, or you run `clv resume`."] : [];
-  const notice = (/** @type {string} */ text) => element("li", { className: "notice" }, ...prose(capitalized(text)));
-  update(byId("problems"), [...problems, ...notices].map(notice));
+  update(byId("problems"), [...problems, ...notices].map(capitalized).map(notice));
 }
 
 /** @param {Status} status */
@@ -43,13 +43,13 @@ export function showSessions({ daemon, sessions, prompts }) {
 function sessionRow({ title, folder, state }, prompts) {
   const words = capitalized(state.replace("_", " the "));
   const waited = prompts.length ? ` ${span(Math.max(...prompts.map((it) => it.waited_seconds)))}` : "";
-  const lines = [element("b", {}, title), folder && quiet(folder), ...prompts.map(toolCall)];
+  const lines = [h("b", {}, title), folder && quiet(folder), ...prompts.map(toolCall)];
   return row(lines, badge(words + waited, TONES[state]));
 }
 
 /** @param {Prompt | Answered} prompt */
 function toolCall({ tool, summary }) {
-  return element("p", { className: "call" }, element("b", {}, tool), ` ${summary}`);
+  return h("p", { class: "call" }, h("b", {}, tool), ` ${summary}`);
 }
 
 export async function loadHistory() {
@@ -63,7 +63,7 @@ export async function loadHistory() {
 /** @param {Answered} record */
 function historyRow(record) {
   const { time, project, outcome, answer, waited_ms } = record;
-  const when = element("time", { dateTime: time, title: new Date(time).toLocaleString() }, ago(time));
+  const when = h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
   const details = quiet(`${project} · `, when, ` · waited ${span(waited_ms / 1000)}`);
   return row([toolCall(record), details], badge(capitalized(answer), TONES[outcome]));
 }
@@ -90,7 +90,7 @@ export async function loadFindings() {
 /** @param {Finding} finding */
 function findingRow({ check, level, text, fix }) {
   return row(
-    [element("b", {}, check), element("p", {}, ...prose(text)), fix && quiet("Fix: ", ...prose(fix))],
+    [h("b", {}, check), h("p", {}, ...prose(text)), fix && quiet("Fix: ", ...prose(fix))],
     badge(level === "ok" ? "OK" : capitalized(level), TONES[level]),
   );
 }

@@ -1,6 +1,6 @@
 // The Wi-Fi panel. It makes no call and stores nothing.
 
-import { byId, inputById } from "./dom.js";
+import { byId, inputById } from "../app/dom.js";
 import { qrCode } from "./qr.js";
 
 export function setUpWifi() {

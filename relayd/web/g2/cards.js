@@ -1,10 +1,20 @@
 // The cards that decide nothing: the list of sessions, a live session, and a message.
 
-import { STATES, backgroundOf, problemsInWords, titleOf, whereOf } from "../app/cards/words.js";
+import {
+  STATES,
+  UNREACHABLE,
+  backgroundOf,
+  problemsInWords,
+  shortened,
+  titleOf,
+  whereOf,
+  withoutMarkdown,
+} from "../app/cards/words.js";
+import { dismiss, titleOfNotice } from "../app/model/notices.js";
 import { isLockedOut, openPrompts, state } from "../app/model/state.js";
 import { dictationCard } from "./dictation.js";
 import { linkStatus } from "./link.js";
-import { daemon, dismissNotice, sendFollowUp } from "./model.js";
+import { sendFollowUp } from "./model.js";
 import { promptCard } from "./prompts.js";
 import { LINES_PER_PAGE, clipped, inPages, proseLines } from "./text.js";
 
@@ -21,7 +31,7 @@ export function situation() {
   if (state.link === "unpaired")
     return "Not paired. Run clv pair glasses --app g2, and give its link to this app on your phone.";
   if (isLockedOut()) return state.refusal.replaceAll("`", "");
-  if (state.link === "unreachable") return "Cannot reach your computer. Is it awake, and on this network?";
+  if (state.link === "unreachable") return UNREACHABLE;
   if (state.link !== "live") return linkStatus();
   if (state.paused) return "Paused. Prompts stay in the terminal until you run clv resume.";
   if (problemsInWords()) return `! ${problemsInWords()}`;
@@ -57,7 +67,7 @@ export function sessionCard(id) {
   const isOver = () => !isListed() && state.absent.get(id) !== session;
   const standing = () => (isListed() ? STATES[session.info.state] : state.paused ? "Paused" : "Away");
   const back = () => `Double tap: ${openPrompts().length > 0 ? `${openPrompts().length} waiting` : "sessions"}`;
-  const canTalk = () => daemon.canListen && isListed() && session.info.canSend && state.link === "live";
+  const canTalk = () => state.voice.includes("listen") && isListed() && session.info.canSend && state.link === "live";
   return {
     layout: "story",
     isOver,
@@ -73,10 +83,10 @@ export function noticeCard(notice) {
   const pages = inPages(proseLines(notice.text));
   return {
     notice,
-    title: () => (notice.kind === "reminder" ? "Reminder" : "Message"),
+    title: () => titleOfNotice(notice),
     pages: () => pages,
     isOver: () => !state.notices.includes(notice),
-    onTap: () => ({ label: "Tap: dismiss", choose: () => dismissNotice(notice) }),
+    onTap: () => ({ label: "Tap: dismiss", choose: () => dismiss(notice) }),
   };
 }
 
@@ -102,8 +112,8 @@ function entryLines({ kind, text, tool, outcome = "unknown", reason, undone }) {
     const call = clipped(`${mark}› ${tool} ${text}`, /failed|denied|interrupted/.test(outcome) ? ` (${outcome})` : "");
     return reason ? [call, ...proseLines(reason)] : [call];
   }
-  const start = text.length > LONGEST_ENTRY ? `${text.slice(0, LONGEST_ENTRY)}…` : text;
-  const plain = kind === "text" ? start.replace(/^ *```.*$|^#+ |\*\*(?=\w)|(?<=\S)\*\*(?![\w/])/gm, "") : start;
+  const start = shortened(text, LONGEST_ENTRY);
+  const plain = kind === "text" ? withoutMarkdown(start) : start;
   const lead = { user: "You: ", text: "", error: "! ", note: "· " }[kind];
   return proseLines(mark + lead + plain).filter((line) => line.trim());
 }

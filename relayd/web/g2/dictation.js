@@ -1,9 +1,9 @@
 // Tap to talk. The daemon only writes the words down. Sending them takes a swipe as well as a tap, or stray taps alone
 // could send whatever was said nearby.
 
+import { client } from "../app/model/client.js";
 import { bridge } from "./lens.js";
 import { currentPairing, linkStatus } from "./link.js";
-import { changed } from "./model.js";
 import { inPages, proseLines } from "./text.js";
 
 /** @import { Card } from "./reader.js" */
@@ -30,7 +30,7 @@ export function dictationCard(note, use, isMoot) {
   const fail = (error) => {
     const back = { label: "Tap: back", choose: close };
     outcome = { ...common, pages: () => inPages(proseLines(error)), onTap: () => back };
-    changed();
+    client.redraw();
   };
   /** @param {string} text */
   const offer = (text) => {
@@ -41,12 +41,12 @@ export function dictationCard(note, use, isMoot) {
     const pages = inPages(proseLines(note ? `${text}\n\n${note}` : text));
     const title = () => "Send this?";
     outcome = { ...common, title, pages: () => pages, choices: () => choices, status: linkStatus };
-    changed();
+    client.redraw();
   };
   const finish = async () => {
     isRecording = false;
     const written = transcribe(stopRecording());
-    changed();
+    client.redraw();
     const { text, error } = await written;
     if (text) offer(text);
     else fail(error ?? "No speech was heard.");

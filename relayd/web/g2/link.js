@@ -3,9 +3,11 @@
 
 import { LINKS } from "../app/cards/words.js";
 import { Contact } from "../app/link/contact.js";
+import { client } from "../app/model/client.js";
 import { state } from "../app/model/state.js";
+import { clearState, resume } from "../app/model/updates.js";
 import { bridge } from "./lens.js";
-import { absorb, changed, daemon, forgetDaemon } from "./model.js";
+import { handleMessage } from "./model.js";
 
 /** @import { Message } from "../app/model/protocol.js" */
 /** @typedef {{link: string, base: URL, token: string}} Pairing */
@@ -22,10 +24,10 @@ let socket;
 let [attempts, watchdog] = [0, 0];
 let storedLink = "";
 const contact = new Contact(() => {
-  forgetDaemon();
+  clearState();
   // A socket that seems open would go on from what we no longer have.
   dialDaemon();
-  changed();
+  client.redraw();
 });
 
 export function currentPairing() {
@@ -49,7 +51,7 @@ export function pairWith(text) {
   const pairing = parseLink(text.replace(/\s/g, ""));
   if (!pairing) return false;
   [pairings, attempts] = [[pairing], 0];
-  forgetDaemon();
+  clearState();
   dialDaemon();
   return true;
 }
@@ -87,7 +89,7 @@ function dialDaemon() {
   const pairing = currentPairing();
   if (!pairing) {
     contact.forget();
-    forgetDaemon();
+    clearState();
     return becomes(state.refusal ? "refused" : "unpaired");
   }
   if (attempts === 0) becomes("connecting");
@@ -99,7 +101,7 @@ function dialDaemon() {
     return redial();
   }
   const hello = { type: "hello", protocol: 2, token: pairing.token, features: ["notifications", "display"] };
-  socket.onopen = () => socket?.send(JSON.stringify({ ...hello, resume: daemon.resume }));
+  socket.onopen = () => socket?.send(JSON.stringify({ ...hello, resume }));
   socket.onmessage = ({ data }) => contact.note() && hear(JSON.parse(data), pairing);
   socket.onclose = ({ reason }) => redial(reason === "locked out");
 }
@@ -116,22 +118,22 @@ function hear(message, pairing) {
     [state.refusal, attempts] = [message.message, 0];
     if (message.code === "bad_token" && pairing.link === storedLink) storeLink("");
     pairings.shift();
-    forgetDaemon();
+    clearState();
     return dialDaemon();
   }
   if (message.type === "ready") {
     [state.link, state.refusal, state.outage, attempts] = ["live", "", "", 0];
     if (pairing.link !== location.href) storeLink(pairing.link);
   }
-  absorb(message);
-  changed();
+  handleMessage(message);
+  client.redraw();
 }
 
 function redial(isOutage = false) {
   dropSocket();
   state.outage = isOutage ? "Locked out. Run clv doctor on your computer." : "";
   // These may be the glasses that the user is trying to revoke.
-  if (isOutage) forgetDaemon();
+  if (isOutage) clearState();
   becomes(attempts < 2 || isOutage ? "reconnecting" : "unreachable");
   watchdog = setTimeout(dialDaemon, BACKOFF_MS[attempts++] ?? BACKOFF_MS.at(-1));
 }
@@ -145,5 +147,5 @@ function dropSocket() {
 /** @param {import("../app/model/state.js").Link} link */
 function becomes(link) {
   state.link = link;
-  changed();
+  client.redraw();
 }

@@ -1,33 +1,31 @@
 // The page on the phone: how things stand, and a field for the pairing link.
 
 import { NEEDS_FIXING, counted, problemsInWords } from "../app/cards/words.js";
-import { setText, show } from "../app/dom.js";
+import { byId, inputById, setText, show } from "../app/dom.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { situation } from "./cards.js";
 import { currentPairing, forgetPairing, pairWith } from "./link.js";
 
-const part = (/** @type {string} */ id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
-
 export function openPhonePage() {
-  part("pair").onsubmit = (event) => {
+  byId("pair").onsubmit = (event) => {
     event.preventDefault();
-    const isLink = pairWith(part("link").value);
+    const isLink = pairWith(inputById("link").value);
     setText(
-      part("mistake"),
+      byId("mistake"),
       isLink ? "" : "That is no G2 link. Paste the whole line, from http to the end of its token.",
     );
-    if (isLink) part("link").value = "";
+    if (isLink) inputById("link").value = "";
   };
-  part("forget").onclick = forgetPairing;
+  byId("forget").onclick = forgetPairing;
 }
 
 export function refreshPhonePage() {
   const pairing = currentPairing();
   const counts = `${counted(state.sessions.size, "session")}, ${counted(openPrompts().length, "open prompt")}.`;
   const connected = problemsInWords() ? NEEDS_FIXING : `Connected as ${state.device}`;
-  setText(part("headline"), state.link === "live" ? connected : "Not connected");
-  setText(part("situation"), situation() || counts);
-  setText(part("address"), pairing?.base.host ?? "");
-  show(part("pair"), state.link !== "live");
-  show(part("forget"), Boolean(pairing) && pairing?.link !== location.href);
+  setText(byId("headline"), state.link === "live" ? connected : "Not connected");
+  setText(byId("situation"), situation() || counts);
+  setText(byId("address"), pairing?.base.host ?? "");
+  show(byId("pair"), state.link !== "live");
+  show(byId("forget"), Boolean(pairing) && pairing?.link !== location.href);
 }

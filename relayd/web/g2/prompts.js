@@ -4,21 +4,21 @@ import {
   FORM_ELSEWHERE,
   MODES,
   endingOf,
+  shortened,
   subagentOf,
   timeLeft,
   titleOf,
   whereOf,
   withoutWarning,
 } from "../app/cards/words.js";
-import { questionStep } from "../app/model/questions.js";
+import { answerChoice, formChoices, moreChoices, questionStep } from "../app/model/choices.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { dictationCard } from "./dictation.js";
 import { linkStatus } from "./link.js";
-import { daemon, giveAnswer } from "./model.js";
 import { choiceLines } from "./reader.js";
 import { LINES_PER_PAGE, clipped, diffLines, exactLines, inPages, mostCharacters, proseLines } from "./text.js";
 
-/** @import { Answer, Option, Question, Request } from "../app/model/protocol.js" */
+/** @import { Option, Question, Request } from "../app/model/protocol.js" */
 /** @import { Prompt } from "../app/model/state.js" */
 /** @import { Card, Choice } from "./reader.js" */
 
@@ -35,12 +35,12 @@ export function promptCard(prompt) {
   const rules = exactLines((request.always ?? []).join("\n"));
   const offersAlways = request.canAlwaysAllow && Boolean(rules[0]) && rules.length <= LINES_PER_PAGE;
   const modes = (request.modes ?? []).map((mode) =>
-    answering(prompt, `Approve: ${MODES[mode] ?? mode}`, { decision: "allow", mode }),
+    answerChoice(prompt, `Approve: ${MODES[mode] ?? mode}`, { decision: "allow", mode }),
   );
   const reason = request.reason && lines.length % LINES_PER_PAGE > 0 ? [clipped(`“${request.reason}`, "”")] : [];
   return cardOf(prompt, titleOf(request), [...lines, ...reason], () => [
-    answering(prompt, isPlan ? "Approve" : "Allow", { decision: "allow" }),
-    answering(prompt, isPlan ? "Keep planning" : "Deny", { decision: "deny" }),
+    answerChoice(prompt, isPlan ? "Approve" : "Allow", { decision: "allow" }),
+    answerChoice(prompt, isPlan ? "Keep planning" : "Deny", { decision: "deny" }),
     ...(offersAlways ? [{ label: "Always…", choose: () => alwaysCard(prompt, rules) }] : []),
     more(prompt, modes),
   ]);
@@ -65,13 +65,9 @@ function warningLines({ warning }) {
 
 /** @param {Prompt} prompt */
 function formCard(prompt) {
-  const { description } = prompt.request;
-  const most = mostCharacters(1);
-  const question = description.length > most ? `${description.slice(0, most)}…` : description;
-  return cardOf(prompt, titleOf(prompt.request), proseLines(`${question}\n\n${FORM_ELSEWHERE}`), () => [
-    answering(prompt, "Decline", { decision: "deny" }),
-    answering(prompt, "Leave to the terminal", { decision: "pass" }),
-  ]);
+  const question = shortened(prompt.request.description, mostCharacters(1));
+  const lines = proseLines(`${question}\n\n${FORM_ELSEWHERE}`);
+  return cardOf(prompt, titleOf(prompt.request), lines, () => formChoices(prompt));
 }
 
 /** @param {Prompt} prompt */
@@ -80,7 +76,7 @@ function tooLongCard(prompt) {
   const lines = ["Too long to show here. Answer it in the terminal.", "", ...start, "…"];
   lines.unshift(...warningLines(prompt.request));
   return cardOf(prompt, titleOf(prompt.request), lines, () => [
-    answering(prompt, "Deny", { decision: "deny" }),
+    answerChoice(prompt, "Deny", { decision: "deny" }),
     more(prompt, []),
   ]);
 }
@@ -88,17 +84,13 @@ function tooLongCard(prompt) {
 /** @param {Prompt} prompt @param {string[]} rules They fit one page, so they are in view with the choice. */
 function alwaysCard(prompt, rules) {
   return cardOf(prompt, "Allow, and add", rules, () => [
-    answering(prompt, "Always allow", { decision: "allow_always" }),
+    answerChoice(prompt, "Always allow", { decision: "allow_always" }),
   ]);
 }
 
 /** @param {Prompt} prompt @param {Choice[]} first @returns {Choice} */
 function more(prompt, first) {
-  const choices = () => [
-    ...first,
-    answering(prompt, "Leave to the terminal", { decision: "pass" }),
-    answering(prompt, "Deny and stop the turn", { decision: "deny", stop: true }),
-  ];
+  const choices = () => [...first, ...moreChoices(prompt)];
   return {
     label: "More…",
     choose: () => ({ ...cardOf(prompt, titleOf(prompt.request), [], choices), layout: "list" }),
@@ -131,13 +123,9 @@ function hasRoom({ options }) {
 
 /** @param {Prompt} prompt @param {number} index @param {Record<string, string[]>} earlier @returns {Card} */
 function questionCard(prompt, index, earlier) {
-  const { question, title, multiSelect, options, ticked, settle, pick, done } = questionStep(
-    prompt.request,
-    index,
-    earlier,
-    (answers) => questionCard(prompt, index + 1, answers),
-    (answers) => giveAnswer(prompt, { decision: "allow", answers }),
-  );
+  const askNext = (/** @type {typeof earlier} */ answers) => questionCard(prompt, index + 1, answers);
+  const step = questionStep(prompt, index, earlier, askNext);
+  const { question, title, multiSelect, options, ticked, settle, pick, done } = step;
   /** @param {Option} option @param {number} at @returns {Choice} */
   const offer = (option, at) => ({
     id: String(at),
@@ -151,8 +139,8 @@ function questionCard(prompt, index, earlier) {
     ...options.map(offer),
     ...(options.some((it) => it.preview) ? [previews] : []),
     ...(multiSelect ? [{ label: "Done", choose: done }] : []),
-    ...(daemon.canListen ? [{ label: "Say an answer…", choose: speak }] : []),
-    answering(prompt, "Decline", { decision: "deny" }),
+    ...(state.voice.includes("listen") ? [{ label: "Say an answer…", choose: speak }] : []),
+    answerChoice(prompt, "Decline", { decision: "deny" }),
     more(prompt, []),
   ]);
   return { ...card, layout: "list" };
@@ -174,9 +162,4 @@ function cardOf(prompt, title, lines, choices) {
     status: () => endingOf(prompt) || linkStatus() || (prompt.sent ? "Sending…" : ""),
     isOver: () => !state.prompts.has(request.id),
   };
-}
-
-/** @param {Prompt} prompt @param {string} label @param {Answer} given @returns {Choice} */
-function answering(prompt, label, given) {
-  return { label, choose: () => giveAnswer(prompt, given) };
 }

@@ -4,10 +4,10 @@
 // page, cannot be reached past a page that was never drawn.
 
 import { Presses, SELECTION_MS } from "../app/model/presses.js";
+import { noteActivity } from "../app/model/prompts.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { homeCard, noticeCard, sessionCard } from "./cards.js";
 import { bridge, onGesture, paint } from "./lens.js";
-import { noteActivity } from "./model.js";
 import { promptCard } from "./prompts.js";
 import { Reader } from "./reader.js";
 

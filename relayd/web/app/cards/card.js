@@ -3,10 +3,9 @@
 import { announce } from "../device/attention.js";
 import { button, h, setAttribute, setText, show, spoken, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
-import { answer, noteActivity } from "../model/actions.js";
+import { noteActivity, refuse, sendAnswer } from "../model/prompts.js";
 import { canAnswer, state } from "../model/state.js";
-import { refuse } from "../model/updates.js";
-import { redrawSoon } from "../redraw.js";
+import { redraw, redrawSoon } from "../redraw.js";
 import { openSession } from "../route.js";
 import { content, isTooLong } from "./content.js";
 import { Controls } from "./controls.js";
@@ -15,7 +14,7 @@ import { questionForm } from "./questions.js";
 import { Reader } from "./reader.js";
 import { Steadiness } from "./steadiness.js";
 import { watchTextBoxes } from "./unsent.js";
-import { endingOf, subagentOf, timeLeft, titleOf, waitedFor, whereOf } from "./words.js";
+import { progressOf, subagentOf, timeLeft, titleOf, waitedFor, whereOf } from "./words.js";
 
 /** @import { Prompt } from "../model/state.js" */
 
@@ -70,8 +69,7 @@ export class Card {
       this.#problem,
       h("footer", {}, this.controls.element, this.#progress),
     );
-    this.steadiness = new Steadiness(this.element);
-    this.element.addEventListener("click", (click) => this.#guard(click), true);
+    this.steadiness = new Steadiness(this.element, (target) => target.closest(HARMLESS) !== null);
     this.element.addEventListener("input", redrawSoon);
     // A list opens over the buttons, and changes what they grant.
     this.element.addEventListener("change", ({ target }) => {
@@ -97,13 +95,7 @@ export class Card {
     if (this.#shownPanel !== this.controls.panel) this.steadiness.unsettle();
     this.#shownPanel = this.controls.panel;
 
-    const progress = ending
-      ? endingOf(this.#prompt)
-      : !sent
-        ? ""
-        : state.link === "live"
-          ? "Sending…"
-          : "Not confirmed yet";
+    const progress = progressOf(this.#prompt);
     if (progress === this.#progress.textContent && this.#progress.hidden === !progress) return;
     if (progress && this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     if (ending) announce(progress);
@@ -126,16 +118,10 @@ export class Card {
   /** @param {string | undefined} mode */
   #allow(mode) {
     const fault = this.#form?.fault();
-    if (fault) return refuse(this.#prompt.request.id, fault);
-    answer(this.#prompt, { decision: "allow", answers: this.#questions?.answers(), values: this.#form?.values(), mode });
-  }
-
-  /** @param {MouseEvent} click */
-  #guard(click) {
-    const isHarmless = click.target instanceof Element && click.target.closest(HARMLESS);
-    if (isHarmless || this.steadiness.takes(click)) return;
-    click.preventDefault();
-    click.stopPropagation();
+    const given = { answers: this.#questions?.answers(), values: this.#form?.values(), mode };
+    if (fault) refuse(this.#prompt.request.id, fault);
+    else sendAnswer(this.#prompt, { decision: "allow", ...given });
+    redraw();
   }
 }
 

@@ -2,7 +2,7 @@
 
 import { button, dictatable, enable, h, setChildren, setText } from "../dom.js";
 import { icon } from "../icons.js";
-import { answer } from "../model/actions.js";
+import { sendAnswer } from "../model/prompts.js";
 import { redraw } from "../redraw.js";
 import { drafted } from "../storage.js";
 import { CHORDS, shortcutLabel, withoutBareKeys } from "./chords.js";
@@ -131,7 +131,11 @@ export class Controls {
 
   /** @param {string} look @param {string} key @param {string} label @param {() => Answer} given */
   #answering(look, key, label, given) {
-    return withoutBareKeys(keyed(`${look} answer`, key, label, () => answer(this.#prompt, given())));
+    const answer = () => {
+      sendAnswer(this.#prompt, given());
+      redraw();
+    };
+    return withoutBareKeys(keyed(`${look} answer`, key, label, answer));
   }
 
   /** @param {string} look @param {string} key @param {string | Node} label @param {PanelName} name */

@@ -33,9 +33,15 @@ export class Steadiness {
   #place = new DOMRect();
   #steadyFrom = Infinity;
 
-  /** @param {Element} element */
-  constructor(element) {
+  /** @param {HTMLElement} element @param {(target: Element) => boolean} isExempt Whether a click may come early. */
+  constructor(element, isExempt) {
     this.#element = element;
+    const blockIfEarly = (/** @type {MouseEvent} */ click) => {
+      if (isExempt(/** @type {Element} */ (click.target)) || this.takes(click)) return;
+      click.preventDefault();
+      click.stopPropagation();
+    };
+    element.addEventListener("click", blockIfEarly, true);
   }
 
   get isSteady() {

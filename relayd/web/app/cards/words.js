@@ -18,6 +18,7 @@ const TITLES = {
   form: "Fill in a form",
 };
 
+export const UNREACHABLE = "Cannot reach your computer. Is it awake, and on this network?";
 export const FORM_ELSEWHERE = "Fill it in on the phone or in the terminal.";
 
 /** @type {Record<SessionState, string>} */
@@ -125,14 +126,32 @@ export function endingOf({ ending, sent, request }) {
   }
 }
 
+/** What has become of a prompt and of our answer. Empty while it waits for the user. @param {Prompt} prompt */
+export function progressOf(prompt) {
+  if (prompt.ending) return endingOf(prompt);
+  if (!prompt.sent) return "";
+  return state.link === "live" ? "Sending…" : "Not confirmed yet";
+}
+
 /** One line on what a session is doing. @param {Session} session */
 export function gistOf({ info, story, todos }) {
   const task = info.state === "working" && todos.find((todo) => todo.state === "in_progress");
-  if (info.notice || task) return info.notice || (task ? task.text : "");
+  if (info.notice) return info.notice;
+  if (task) return task.text;
   const last = story.at(-1);
   if (last?.kind === "call") return `${last.tool} ${last.text}`;
   const line = last?.text.split("\n").find((it) => /\p{L}/u.test(it) && !it.startsWith("```")) ?? "";
-  return line.slice(0, 200).replace(/^[#>\s-]+|\*\*|`/g, "");
+  return withoutMarkdown(line.slice(0, 200).replaceAll("`", "")).replace(/^[>\s-]+/, "");
+}
+
+/** Drops the marks of fences, headings and bold text. The stars that begin a glob stay. @param {string} text */
+export function withoutMarkdown(text) {
+  return text.replace(/^ *```.*$|^#+ |\*\*(?=[^\s/.])|(?<=\S)\*\*(?![\w/])/gm, "");
+}
+
+/** @param {string} text @param {number} most In characters. */
+export function shortened(text, most) {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
 }
 
 /** @param {number} count @param {string} noun */

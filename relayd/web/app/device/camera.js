@@ -1,6 +1,10 @@
 // Photos come from the phone's own camera app, so the page never has the camera itself.
 
-import { currentToken } from "../link/pairing.js";
+import { postWithToken } from "../link/pairing.js";
+import { client } from "../model/client.js";
+import { addNotice, removeNotice } from "../model/notices.js";
+import { state } from "../model/state.js";
+import { redraw } from "../redraw.js";
 import { settings } from "../storage.js";
 
 /** The model sees no more detail than this. */
@@ -15,19 +19,27 @@ export function canTakePhotos() {
   return isHandheld() && !settings.hud;
 }
 
-/** Whether the daemon took it. @param {string} request @param {File} file */
-export async function upload(request, file) {
-  try {
-    const response = await fetch(`photo?${new URLSearchParams({ request })}`, {
-      method: "POST",
-      body: await shrink(file),
-      headers: { authorization: `Bearer ${currentToken()}` },
-      signal: AbortSignal.timeout(TIME_TO_UPLOAD_MS),
-    });
-    return response.ok;
-  } catch {
-    return false;
-  }
+/** @param {{request: string, seconds: number}} message */
+export function receivePhotoRequest({ request, seconds }) {
+  if (canTakePhotos()) addNotice({ kind: "photo", id: request, text: "Only a photo that you take now is sent." }, seconds);
+  else client.send({ type: "photo_error", request, message: "This device cannot take photos now." });
+}
+
+/** @param {import("../model/state.js").Notice} notice @param {File} file */
+export async function sendPhoto(notice, file) {
+  if (!state.notices.includes(notice))
+    return addNotice({ kind: "display", id: notice.id, text: "That photo came too late, and was not sent." });
+  notice.text = "Sending…";
+  redraw();
+  if (await upload(notice.id, file).catch(() => false)) removeNotice(notice);
+  else notice.text = "The photo could not be sent. Try again.";
+  redraw();
+}
+
+/** Whether the daemon took the photo. @param {string} request @param {File} file */
+async function upload(request, file) {
+  const path = `photo?${new URLSearchParams({ request })}`;
+  return (await postWithToken(path, await shrink(file), AbortSignal.timeout(TIME_TO_UPLOAD_MS))).ok;
 }
 
 /** Drawing it anew also leaves behind where and when it was taken. @param {File} file */

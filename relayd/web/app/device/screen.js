@@ -3,7 +3,8 @@
 import { setAttribute } from "../dom.js";
 import { settings } from "../storage.js";
 
-export const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+prefersDark.addEventListener("change", applyTheme);
 
 /** @type {Promise<WakeLockSentinel | undefined> | undefined} */
 let wakeLock;

@@ -9,17 +9,17 @@ import {
   NEEDS_FIXING,
   STATES,
   backgroundOf,
-  endingOf,
   problemsInWords,
+  progressOf,
   terminalNoticeOf,
   timeLeft,
   waitedFor,
   whereOf,
 } from "../cards/words.js";
 import { button, enable, h, isOnScreen, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
-import { noteActivity } from "../model/actions.js";
 import { dismiss } from "../model/notices.js";
 import { Presses, SELECTION_MS } from "../model/presses.js";
+import { noteActivity } from "../model/prompts.js";
 import { canAnswer, openPrompts, state } from "../model/state.js";
 import { redraw, redrawSoon } from "../redraw.js";
 import { editFragment, fragmentValue } from "../route.js";
@@ -58,7 +58,7 @@ export class Hud {
     this.#verdict,
     h("footer", {}, this.#hint, this.#standing),
   );
-  #steadiness = new Steadiness(this.element);
+  #steadiness = new Steadiness(this.element, () => !this.#screen.prompt);
   /** From the home screen to the one in view. */
   #screens = [homeScreen()];
   /** @type {Screen | undefined} */
@@ -71,12 +71,6 @@ export class Hud {
   #presses = new Presses(QUIET_MS, redrawSoon);
   /** Those that the user left with Escape do not come up again by themselves. @type {WeakSet<Prompt>} */
   #setAside = new WeakSet();
-
-  constructor() {
-    const guard = (/** @type {MouseEvent} */ click) =>
-      this.#screen.prompt && !this.#steadiness.takes(click) && click.stopPropagation();
-    this.element.addEventListener("click", guard, true);
-  }
 
   get #screen() {
     return this.#screens[this.#screens.length - 1];
@@ -116,15 +110,7 @@ export class Hud {
     const { prompt, body } = screen;
     const session = state.sessions.get(screen.session ?? "");
     const isNew = screen !== this.#drawn;
-    const verdict = !prompt
-      ? ""
-      : prompt.ending
-        ? endingOf(prompt)
-        : !prompt.sent
-          ? ""
-          : state.link === "live"
-            ? "Sending…"
-            : "Not confirmed yet";
+    const verdict = prompt ? progressOf(prompt) : "";
     if (isNew) [this.#drawn, this.#selected, this.#buttons] = [screen, "", new Map()];
     if (isNew && prompt) this.unsettle();
     this.#dropStaleSelection();

@@ -1,11 +1,10 @@
 // What the HUD can show. Each screen is something to read, with choices below it.
 
 import { content, grants, isTooLong, preview } from "../cards/content.js";
-import { FORM_ELSEWHERE, MODES, STATES, subagentOf, titleOf, whereOf } from "../cards/words.js";
+import { FORM_ELSEWHERE, MODES, STATES, shortened, subagentOf, titleOf, whereOf } from "../cards/words.js";
 import { h } from "../dom.js";
-import { answer } from "../model/actions.js";
+import { answerChoice, formChoices, moreChoices, questionStep } from "../model/choices.js";
 import { dismiss, titleOfNotice } from "../model/notices.js";
-import { questionStep } from "../model/questions.js";
 import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
 import { changeSettings } from "../storage.js";
@@ -87,7 +86,7 @@ export function promptScreen(prompt) {
   );
   const isPlan = request.kind === "plan";
   const allow = allowing(prompt, isPlan ? "Approve" : "Allow", { decision: "allow" });
-  const deny = answering(prompt, isPlan ? "Keep planning" : "Deny", { decision: "deny" });
+  const deny = answerChoice(prompt, isPlan ? "Keep planning" : "Deny", { decision: "deny" });
   const more = choice("More…", () => moreScreen(prompt));
   const further = isPlan
     ? Boolean(request.modes?.length) && choice("Approve in a mode…", () => modeScreen(prompt))
@@ -102,12 +101,8 @@ export function promptScreen(prompt) {
 function formScreen(prompt) {
   const { request } = prompt;
   const question = isTooLong(request) ? content(request) : h("p", { class: "asked" }, request.description);
-  const choices = [
-    answering(prompt, "Decline", { decision: "deny" }),
-    answering(prompt, "Leave to the terminal", { decision: "pass" }),
-  ];
   const body = h("div", {}, question, h("p", { class: "reason" }, FORM_ELSEWHERE));
-  return { prompt, title: () => titleOf(request), body, choices: () => choices };
+  return { prompt, title: () => titleOf(request), body, choices: () => formChoices(prompt) };
 }
 
 /** @param {Prompt} prompt @returns {Screen} */
@@ -126,22 +121,13 @@ function modeScreen(prompt) {
 
 /** @param {Prompt} prompt @returns {Screen} */
 function moreScreen(prompt) {
-  const choices = [
-    answering(prompt, "Leave to the terminal", { decision: "pass" }),
-    answering(prompt, "Deny and stop the turn", { decision: "deny", stop: true }),
-  ];
-  return { prompt, title: () => titleOf(prompt.request), choices: () => choices };
+  return { prompt, title: () => titleOf(prompt.request), choices: () => moreChoices(prompt) };
 }
 
 /** @param {Prompt} prompt @param {number} index @param {Record<string, string[]>} earlier @returns {Screen} */
 function questionScreen(prompt, index, earlier) {
-  const { question, title, multiSelect, options, ticked, pick, done } = questionStep(
-    prompt.request,
-    index,
-    earlier,
-    (answers) => questionScreen(prompt, index + 1, answers),
-    (answers) => answer(prompt, { decision: "allow", answers }),
-  );
+  const askNext = (/** @type {typeof earlier} */ answers) => questionScreen(prompt, index + 1, answers);
+  const { question, title, multiSelect, options, ticked, pick, done } = questionStep(prompt, index, earlier, askNext);
   return {
     prompt,
     title: () => title,
@@ -149,7 +135,7 @@ function questionScreen(prompt, index, earlier) {
     choices: () => [
       ...options.map((option, position) => ({
         id: String(position),
-        label: option.label.length > LONGEST_CHOICE ? `${option.label.slice(0, LONGEST_CHOICE)}…` : option.label,
+        label: shortened(option.label, LONGEST_CHOICE),
         detail: needsPaging(option) ? "As shown above" : option.description,
         needsReading: true,
         allows: !multiSelect,
@@ -158,7 +144,7 @@ function questionScreen(prompt, index, earlier) {
       })),
       // There from the start: were it to appear with the first tick, it would take the place of the option just tapped.
       ...(multiSelect ? [{ ...choice("Done", done), allows: true }] : []),
-      answering(prompt, "Decline", { decision: "deny" }),
+      answerChoice(prompt, "Decline", { decision: "deny" }),
       choice("More…", () => moreScreen(prompt)),
     ],
   };
@@ -182,11 +168,6 @@ function choice(label, choose) {
 }
 
 /** @param {Prompt} prompt @param {string} label @param {Answer} given */
-function answering(prompt, label, given) {
-  return choice(label, () => answer(prompt, given));
-}
-
-/** @param {Prompt} prompt @param {string} label @param {Answer} given */
 function allowing(prompt, label, given) {
-  return { ...answering(prompt, label, given), needsReading: true, allows: true };
+  return { ...answerChoice(prompt, label, given), needsReading: true, allows: true };
 }

@@ -2,8 +2,9 @@
 
 import { canTakePhotos, isHandheld } from "../device/camera.js";
 import { withRest } from "../later.js";
+import { forgetAll, handleMessage } from "../messages.js";
 import { isLockedOut, state } from "../model/state.js";
-import { apply, forgetAll, resume } from "../model/updates.js";
+import { resume } from "../model/updates.js";
 import { redraw, redrawSoon } from "../redraw.js";
 import { dropOldDrafts, settings } from "../storage.js";
 import { Contact } from "./contact.js";
@@ -91,7 +92,7 @@ function receive(message, token) {
     setLink("live");
     withRest((it) => it.lookForBetterAddress());
   }
-  if (message.type !== "error") return apply(message);
+  if (message.type !== "error") return handleMessage(message);
   if (message.code === "bad_message") return stream?.close();
   if (message.code === "tls_required") return lockOut("refused", message.message);
   if (discard(token)) {

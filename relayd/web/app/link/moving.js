@@ -2,7 +2,7 @@
 
 import { redrawSoon } from "../redraw.js";
 import { load, save } from "../storage.js";
-import { currentToken } from "./pairing.js";
+import { currentToken, postWithToken } from "./pairing.js";
 
 /** @typedef {{url: string, challenge: string, proof: string}} Offer */
 
@@ -38,8 +38,7 @@ export async function acceptMove() {
 /** @returns {Promise<Offer | null>} */
 async function ask() {
   const body = JSON.stringify({ current: new URL(".", location.href) });
-  const asked = fetch("address", { method: "POST", body, headers: { authorization: `Bearer ${currentToken()}` } });
-  return asked.then((response) => response.json()).catch(() => null);
+  return postWithToken("address", body).then((response) => response.json()).catch(() => null);
 }
 
 /** @param {string} url @returns {Promise<string | null>} */

@@ -13,6 +13,11 @@ export function currentToken() {
   return offered || String(load("token") ?? accepted);
 }
 
+/** @param {string} path @param {BodyInit} body @param {AbortSignal} [signal] */
+export function postWithToken(path, body, signal) {
+  return fetch(path, { method: "POST", body, signal, headers: { authorization: `Bearer ${currentToken()}` } });
+}
+
 /** Whether the address holds a token that is new to us. */
 export function offerFromAddress() {
   const token = fragmentValue("token");

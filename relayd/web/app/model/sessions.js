@@ -1,6 +1,7 @@
 // The list of sessions, and the daemon's own condition. A session keeps its id through a pause and a restart, so one
 // that leaves the list may come back.
 
+import { client } from "./client.js";
 import { state } from "./state.js";
 
 /** @import { DaemonState, SessionInfo, Status } from "./protocol.js" */
@@ -19,14 +20,14 @@ export function absenceInWords() {
   return returnTimer !== 0 || !state.isCaughtUp ? "Looking for this session…" : "This session has ended";
 }
 
-/** Call it on connecting, and when a pause ends. @param {() => void} onOver */
-export function awaitSessions(onOver) {
+/** Call it on connecting, and when a pause ends. */
+export function awaitSessions() {
   isFirstList = true;
   clearTimeout(returnTimer);
   returnTimer = setTimeout(() => {
     [returnTimer, isFirstList] = [0, false];
     if (!state.paused) state.absent.clear();
-    onOver();
+    client.redraw();
   }, TIME_TO_RETURN_MS);
 }
 
@@ -51,9 +52,9 @@ export function noteStatus({ session, state: activity, notice, background }) {
   Object.assign(state.sessions.get(session)?.info ?? {}, { state: activity, notice, background });
 }
 
-/** @param {DaemonState} message @param {() => void} onWaitOver */
-export function noteDaemonState({ paused, canAlert, problems = [] }, onWaitOver) {
-  if (state.paused && !paused) awaitSessions(onWaitOver);
+/** @param {DaemonState} message */
+export function noteDaemonState({ paused, canAlert, problems = [] }) {
+  if (state.paused && !paused) awaitSessions();
   if (paused) doubtReceipts();
   Object.assign(state, { paused, canAlert, problems: problems.map((it) => it.message) });
 }

@@ -60,10 +60,9 @@ export const state = {
   notices: [],
 };
 
-/** For a request that has just arrived. @param {Request} request @returns {Prompt} */
-export function newPrompt(request) {
-  const { waitedMs, expiresInMs } = request;
-  return { request, openedAt: Date.now() - waitedMs, expiresAt: expiresInMs && Date.now() + expiresInMs };
+/** Ended prompts too. @param {string | null} session Null for all sessions. */
+export function promptsOf(session) {
+  return [...state.prompts.values()].filter(({ request }) => !session || request.session === session);
 }
 
 export function openPrompts() {

@@ -43,7 +43,7 @@ export function tell(session, event) {
       });
       break;
     case "tool_result":
-      Object.assign(lastWith(story, event.id) ?? {}, { outcome: event.outcome, reason: event.reason });
+      Object.assign(story.findLast(({ id }) => id === event.id) ?? {}, { outcome: event.outcome, reason: event.reason });
       break;
     case "todo_list":
       session.todos = event.items;
@@ -52,7 +52,8 @@ export function tell(session, event) {
       story.push({ kind: "error", text: event.text });
       break;
     case "note":
-      if (event.kind === "taken_back") Object.assign(lastWith(story, event.from ?? "") ?? {}, { undone: "Taken back" });
+      if (event.kind === "taken_back")
+        Object.assign(story.findLast(({ id }) => id === (event.from ?? "")) ?? {}, { undone: "Taken back" });
       if (event.kind === "rewound") markRewound(story, event);
       else story.push({ kind: event.kind === "overruled" ? "error" : "note", text: event.text });
       break;
@@ -87,15 +88,9 @@ function markRewound(story, { text, from = Infinity, until }) {
   }
 }
 
-/** @param {Entry[]} story @param {string | number} id */
-function lastWith(story, id) {
-  for (let index = story.length - 1; index >= 0; index--) if (story[index].id === id) return story[index];
-  return undefined;
-}
-
 /** @param {Entry[]} story @param {number} id @param {string} text */
 function append(story, id, text) {
-  const entry = lastWith(story, id) ?? { kind: "text", id, text: "" };
+  const entry = story.findLast((it) => it.id === id) ?? { kind: "text", id, text: "" };
   if (!story.includes(entry)) story.push(entry);
   const [first, ...rest] = inParts(entry.text + text);
   Object.assign(entry, { text: first, whole: (entry.whole ?? "") + text });

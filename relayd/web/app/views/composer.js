@@ -2,8 +2,8 @@
 
 import { isComposing } from "../cards/chords.js";
 import { button, dictatable, enable, h, setAttribute, setText, show } from "../dom.js";
+import { followUp } from "../follow-ups.js";
 import { icon } from "../icons.js";
-import { followUp } from "../model/actions.js";
 import { state } from "../model/state.js";
 import { redrawSoon } from "../redraw.js";
 import { drafted, saveDraft } from "../storage.js";

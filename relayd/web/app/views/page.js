@@ -1,25 +1,26 @@
 // The app outside HUD mode: a bar, the inbox, the sessions, and one session's page.
 
 import { cardOf } from "../cards/card.js";
-import { LINKS, NEEDS_FIXING, problemsInWords } from "../cards/words.js";
+import { unsentWords } from "../cards/unsent.js";
+import { LINKS, NEEDS_FIXING, UNREACHABLE, problemsInWords } from "../cards/words.js";
 import { button, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
 import { hasRestFailed, rest, voice, withRest } from "../later.js";
 import { connect } from "../link/connection.js";
-import { openPrompts, state } from "../model/state.js";
+import { openPrompts, promptsOf, state } from "../model/state.js";
 import { resume } from "../model/updates.js";
 import { redraw } from "../redraw.js";
 import { editFragment, fragmentValue, goHome } from "../route.js";
 import { inbox } from "./inbox.js";
 import { sessionList } from "./sessions.js";
-import { tray } from "./tray.js";
+import { noticeStrip } from "./tray.js";
 
 /** @import { Card } from "../cards/card.js" */
 
 /** @type {Partial<Record<import("../model/state.js").Link, [words: string, remedy: string]>>} */
 const BANNERS = {
   reconnecting: ["Reconnecting. What you see may be out of date.", "Retry"],
-  unreachable: ["Cannot reach your computer. Is it awake, and on this network?", "Retry"],
+  unreachable: [UNREACHABLE, "Retry"],
   other_tab: ["Clairvoyant is live in another tab.", "Use here"],
 };
 const OUT_OF_TOUCH = "Cannot reach your computer. Your sessions are hidden until it is back.";
@@ -27,7 +28,9 @@ const OUT_OF_TOUCH = "Cannot reach your computer. Your sessions are hidden until
 export class Page {
   #inbox = inbox();
   #sessions = sessionList();
-  #tray = tray();
+  #firstNotice = noticeStrip();
+  #unsent = unsentWords();
+  #strips = h("div", {}, this.#firstNotice.element, this.#unsent.element);
   /** @type {import("./session.js").SessionPage | undefined} */
   #session;
   /** Parts that look after themselves. @type {{update(): void}[]} */
@@ -59,7 +62,7 @@ export class Page {
     ),
     this.#banner,
     this.#problems,
-    this.#tray.element,
+    this.#strips,
     this.#main,
   );
   /** @type {Card[]} */
@@ -98,8 +101,7 @@ export class Page {
     const focused = this.#cards.find((card) => card.element.contains(document.activeElement));
     const openId = fragmentValue("prompt") || !this.#session ? null : fragmentValue("session");
     const hasNavigated = openId !== this.#openId;
-    const prompts = [...state.prompts.values()].filter(({ request }) => !openId || request.session === openId);
-    [this.#cards, this.#openId] = [prompts.map(cardOf), openId];
+    [this.#cards, this.#openId] = [promptsOf(openId).map(cardOf), openId];
 
     for (const card of this.#cards) card.steadiness.beforeRedraw();
     if (openId) this.#session?.story.notePlace();
@@ -127,9 +129,10 @@ export class Page {
     setText(this.#count, String(openPrompts().length || ""));
     setAttribute(this.#home, "aria-current", !openId && "page");
 
-    this.#tray.update();
-    // It holds half-typed words, which are for a device that the daemon has let in.
-    show(this.#tray.element, resume !== undefined);
+    this.#firstNotice.update();
+    this.#unsent.update();
+    // The strips hold half-typed words, so only a device that the daemon has let in shows them.
+    show(this.#strips, resume !== undefined);
     this.#sessions.update(openId);
     for (const extra of this.#extras) extra.update();
     show(this.#inbox.element, !openId);

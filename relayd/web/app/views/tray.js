@@ -1,20 +1,15 @@
-// The strips above the cards: the first notice, and unsent words. They never cover a card, and look like none.
+// The first notice, in a strip above the cards. It never covers a card, and does not look like one.
 
 import { Steadiness } from "../cards/steadiness.js";
-import { unsentWords } from "../cards/unsent.js";
+import { sendPhoto } from "../device/camera.js";
 import { button, h, setText, show } from "../dom.js";
-import { dismiss, sendPhoto, titleOfNotice } from "../model/notices.js";
+import { dismiss, titleOfNotice } from "../model/notices.js";
 import { state } from "../model/state.js";
+import { redraw } from "../redraw.js";
 
 /** @import { Notice } from "../model/state.js" */
 
-export function tray() {
-  const strips = [firstNotice(), unsentWords()];
-  const elements = strips.map((strip) => strip.element);
-  return { element: h("div", {}, elements), update: () => strips.forEach((strip) => strip.update()) };
-}
-
-function firstNotice() {
+export function noticeStrip() {
   /** @type {Notice | undefined} */
   let shown;
   /** The request that the camera was opened for. @type {Notice | undefined} */
@@ -26,13 +21,13 @@ function firstNotice() {
     camera.click();
   };
   const take = button({ class: "quiet" }, openCamera, "Take photo");
-  const close = button({ class: "quiet" }, () => shown && dismiss(shown));
+  const close = button({ class: "quiet" }, () => {
+    if (shown) dismiss(shown);
+    redraw();
+  });
   const element = h("aside", { class: "tray", "aria-label": "Messages" }, title, take, close, words, camera);
-  const steadiness = new Steadiness(element);
+  const steadiness = new Steadiness(element, (target) => target === camera);
 
-  const guard = (/** @type {MouseEvent} */ click) =>
-    click.target !== camera && !steadiness.takes(click) && click.stopPropagation();
-  element.addEventListener("click", guard, true);
   camera.addEventListener("change", () => {
     const file = camera.files?.[0];
     if (posing && file) void sendPhoto(posing, file);

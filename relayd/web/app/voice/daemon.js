@@ -1,6 +1,6 @@
 // The daemon does all listening and speaking. A browser's own recognition and voices may be a cloud's.
 
-import { currentToken } from "../link/pairing.js";
+import { postWithToken } from "../link/pairing.js";
 
 const PATIENCE_MS = 120_000;
 const UNREACHABLE = "Cannot reach your computer.";
@@ -17,12 +17,8 @@ export async function synthesise(what, signal) {
 
 /** Fails with words for the user. @param {string} path @param {Blob | string} body @param {AbortSignal} signal */
 async function post(path, body, signal) {
-  const response = await fetch(path, {
-    method: "POST",
-    body,
-    headers: { authorization: `Bearer ${currentToken()}` },
-    signal: AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]),
-  }).catch(() => null);
+  const limit = AbortSignal.any([signal, AbortSignal.timeout(PATIENCE_MS)]);
+  const response = await postWithToken(path, body, limit).catch(() => null);
   const reply = await response?.blob().catch(() => null);
   if (!response || !reply) throw new Error(UNREACHABLE);
   if (response.ok) return reply;

@@ -3,7 +3,7 @@
 import { cardOf } from "../cards/card.js";
 import { button, h, setAttribute, setText, show, viewsOf } from "../dom.js";
 import { icon, lineIcon } from "../icons.js";
-import { noteActivity } from "../model/actions.js";
+import { noteActivity } from "../model/prompts.js";
 import { state } from "../model/state.js";
 import { redrawSoon } from "../redraw.js";
 import { Dictation, LONGEST_MS } from "./dictation.js";

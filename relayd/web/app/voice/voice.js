@@ -1,6 +1,6 @@
 // Talking and reading aloud. Import it through `later.js` alone, so that only those who have a voice download it.
 
-import { state } from "../model/state.js";
+import { promptsOf, state } from "../model/state.js";
 import { layOutHearing } from "./hearing.js";
 import { hush } from "./speaker.js";
 import { dropDictations, layOutTalking } from "./talking.js";
@@ -10,7 +10,7 @@ export { hush } from "./speaker.js";
 
 /** @param {HTMLElement} page @param {string | null} openId */
 export function layOut(page, openId) {
-  const prompts = [...state.prompts.values()].filter(({ request }) => !openId || request.session === openId);
+  const prompts = promptsOf(openId);
   layOutTalking(page, prompts);
   layOutHearing(page, prompts, state.sessions.get(openId ?? ""));
 }

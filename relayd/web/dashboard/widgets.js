@@ -1,25 +1,8 @@
-// Building the page. Strings always become text, never markup.
+// The rows, badges, messages and dialog that the dashboard's panels share.
 
-/** @typedef {Node | string | false | null | undefined} Child */
+import { byId, h, setChildren } from "../app/dom.js";
 
-/**
- * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag
- * @param {NoInfer<Partial<HTMLElementTagNameMap[Tag]>>} properties
- * @param {Child[]} children
- * @returns {HTMLElementTagNameMap[Tag]}
- */
-export function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children.flatMap((child) => child || []));
-  return node;
-}
-
-/** @param {string} id */
-export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @param {string} id */
-export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
+/** @import { Child } from "../app/dom.js" */
 
 /**
  * Touches only the children that differ, so that a refresh keeps focus and selection, and announces nothing twice.
@@ -27,12 +10,9 @@ export const inputById = (id) => /** @type {HTMLInputElement} */ (byId(id));
  * @param {HTMLElement[]} children
  */
 export function update(parent, children) {
-  children.forEach((child, index) => {
-    const old = parent.children[index];
-    if (!old) parent.append(child);
-    else if (!old.isEqualNode(child)) old.replaceWith(child);
-  });
-  while (parent.children.length > children.length) parent.lastElementChild?.remove();
+  const old = parent.children;
+  const kept = children.map((child, index) => (old[index]?.isEqualNode(child) ? old[index] : child));
+  setChildren(parent, kept);
 }
 
 /**
@@ -41,23 +21,26 @@ export function update(parent, children) {
  * @param {string} ifEmpty
  */
 export function showRows(id, rows, ifEmpty) {
-  update(byId(id), rows.length ? rows : [element("li", { className: "quiet" }, ...prose(ifEmpty))]);
+  update(byId(id), rows.length ? rows : [h("li", { class: "quiet" }, ...prose(ifEmpty))]);
 }
 
 /**
  * @param {Child[]} words
  * @param {Child[]} beside
  */
-export const row = (words, ...beside) => element("li", {}, element("div", {}, ...words), ...beside);
+export const row = (words, ...beside) => h("li", {}, h("div", {}, ...words), ...beside);
 
 /**
  * @param {string} text
  * @param {string} [tone] `good`, `busy`, `caution` or `bad`
  */
-export const badge = (text, tone = "") => element("span", { className: `badge ${tone}` }, text);
+export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
+
+/** @param {string} text */
+export const notice = (text) => h("li", { class: "notice" }, prose(text));
 
 /** @param {Child[]} children */
-export const quiet = (...children) => element("p", { className: "quiet" }, ...children);
+export const quiet = (...children) => h("p", { class: "quiet" }, ...children);
 
 /** @param {string} text */
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -66,7 +49,7 @@ export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1
  * Words written for the terminal, where backticks mark a command.
  * @param {string} text
  */
-export const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? element("code", {}, part) : part));
+export const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
 
 /** @param {unknown} error */
 export const explain = (error) => capitalized(error instanceof Error ? error.message : String(error));

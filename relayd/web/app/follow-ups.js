@@ -1,19 +1,33 @@
-// Keeps the text of each follow-up until the model has it, and hands it back to the user if it never will.
+// Sends a follow-up, keeps its text until the agent has it, and hands the text back to the user if it is lost.
 
-import { keepWords } from "../cards/unsent.js";
-import { draft, saveDraft } from "../storage.js";
-import { state } from "./state.js";
+import { keepWords } from "./cards/unsent.js";
+import { send } from "./link/connection.js";
+import { TOO_LONG, isTooLongToSend } from "./model/prompts.js";
+import { doubtReceipt } from "./model/sessions.js";
+import { state } from "./model/state.js";
+import { redraw } from "./redraw.js";
+import { draft, saveDraft } from "./storage.js";
 
-/** @import { SessionEvent } from "./protocol.js" */
+/** @import { SessionEvent } from "./model/protocol.js" */
 
 /** Sent from this page, and still followed. By id. @type {Map<string, {session: string, text: string}>} */
 const onTheirWay = new Map();
 
-/** @param {string} session @param {string} id @param {string} text */
-export function keepSentText(session, id, text) {
-  onTheirWay.set(id, { session, text });
+/** @param {import("./model/state.js").Session} session @param {string} text */
+export async function followUp(session, text) {
+  const id = crypto.randomUUID();
+  if (isTooLongToSend({ text })) {
+    session.followUp = { id, text, status: "failed", message: TOO_LONG };
+    return redraw();
+  }
+  session.followUp = { id, text, status: "sending", message: "Sending…" };
+  onTheirWay.set(id, { session: session.info.id, text });
   // A phone may discard the page long before a held message is declined.
   saveDraft(`sent:${id}`, text);
+  redraw();
+  const isSent = await send({ type: "send_prompt", session: session.info.id, id, text });
+  if (!isSent && session.followUp?.status === "sending") doubtReceipt(session);
+  redraw();
 }
 
 /** @param {SessionEvent} event */
