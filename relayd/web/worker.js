@@ -46,7 +46,7 @@ async function act(pushed, action) {
   const problem = await answer(pushed.answers, action);
   if (problem === REVOKED) await wipeAlerts(worker.registration);
   const about = problem === REVOKED ? { body: "", opens: "" } : pushed;
-  // Under a tag of its own, so as not to replace a newer prompt's.
+  // The problem gets a tag of its own, so that it does not replace a newer prompt's notification.
   if (problem) await show({ ...about, tag: "clv-problem", title: problem, answers: null });
 }
 

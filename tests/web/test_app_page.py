@@ -92,16 +92,22 @@ def test_the_first_card_needs_one_script(new_page, pair, session, console):
     console.allow("net::ERR_")
     page, scripts, held = new_page(), [], []
     page.on("request", lambda it: it.resource_type == "script" and scripts.append(urlsplit(it.url).path[1:]))
-    page.route("**/rest.js", lambda route: held.append(route))
+    page.route("**/deferred.js", lambda route: held.append(route))
     link = pair()
     hook = session.ask_to_run("ls")
     page.goto(link, wait_until="commit")
     button(card(page), "Allow").click()
     assert hook.behavior() == "allow"
-    assert scripts == ["app/main.js", "app/rest.js"]
+    assert scripts == ["app/main.js", "app/deferred.js"]
 
     held[0].abort()
     expect(button(page, "Reload")).to_be_visible()
+
+
+def test_the_lint_tools_are_not_served(phone):
+    for path in ("package.json", "eslint.config.js", "tsconfig.json", "node_modules/axe-core/axe.min.js"):
+        assert phone.request.get(phone.url + path).status == 404
+    assert phone.request.get(phone.url + "worker.js").status == 200
 
 
 def test_the_app_is_small_and_can_be_installed(phone):

@@ -72,7 +72,7 @@ def new_talker(transcriber, new_phone):
     def make(**options):
         page = new_phone(permissions=["microphone"], **options)
         page.evaluate(f"() => {{ {WATCH_THE_HARDWARE} }}")
-        expect(page.locator(".bar .hear")).to_be_attached()
+        expect(page.locator(".bar .read-aloud")).to_be_attached()
         return page
 
     return make

@@ -32,7 +32,7 @@ pub const SECURITY_HEADERS: [(&str, &str); 6] = [
 ];
 
 /// The only script that may connect to another address. It runs as a worker, and so has no token.
-const PROOF_WORKER: &str = "/app/link/scout.js";
+const PROOF_WORKER: &str = "/app/link/proof-worker.js";
 const PROOF_WORKER_POLICY: &str = "default-src 'none'; connect-src https:";
 
 impl Asset {

@@ -113,6 +113,6 @@ export function dictatable(field) {
 }
 
 /** Text for screen readers alone. @param {string} text */
-export function spoken(text) {
-  return h("span", { class: "spoken" }, text);
+export function screenReaderText(text) {
+  return h("span", { class: "screen-reader-text" }, text);
 }

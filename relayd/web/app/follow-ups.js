@@ -3,14 +3,14 @@
 import { keepWords } from "./cards/unsent.js";
 import { send } from "./link/connection.js";
 import { TOO_LONG, isTooLongToSend } from "./model/prompts.js";
-import { doubtReceipt } from "./model/sessions.js";
+import { markReceiptUnknown } from "./model/sessions.js";
 import { state } from "./model/state.js";
 import { redraw } from "./redraw.js";
 import { draft, saveDraft } from "./storage.js";
 
 /** @import { SessionEvent } from "./model/protocol.js" */
 
-/** Sent from this page, and still followed. By id. @type {Map<string, {session: string, text: string}>} */
+/** Follow-ups from this page that await a receipt, by id. @type {Map<string, {session: string, text: string}>} */
 const onTheirWay = new Map();
 
 /** @param {import("./model/state.js").Session} session @param {string} text */
@@ -26,7 +26,7 @@ export async function followUp(session, text) {
   saveDraft(`sent:${id}`, text);
   redraw();
   const isSent = await send({ type: "send_prompt", session: session.info.id, id, text });
-  if (!isSent && session.followUp?.status === "sending") doubtReceipt(session);
+  if (!isSent && session.followUp?.status === "sending") markReceiptUnknown(session);
   redraw();
 }
 
@@ -43,7 +43,7 @@ export function handBackFromEndedSessions() {
   for (const [id, { session }] of onTheirWay) if (!state.sessions.has(session)) handBack(session, id);
 }
 
-/** For when nothing more will be heard of them. */
+/** Call it when no more receipts will come for the follow-ups that were sent. */
 export function stopFollowingSentTexts() {
   onTheirWay.clear();
 }

@@ -1,9 +1,9 @@
-// Connects, and draws whichever surface applies: the gate, the HUD or the page.
+// Connects, and draws whichever surface applies: the pairing page, the HUD or the main page.
 
 import { offerInstall } from "./device/install.js";
 import { applyTheme, applyWakeLock } from "./device/screen.js";
 import { h, setChildren } from "./dom.js";
-import { hasRestFailed, loadRest, loadVoice, rest, withRest } from "./later.js";
+import { deferred, hasLoadFailed, loadDeferred, loadVoice, withDeferred } from "./lazy-load.js";
 import { stayConnected } from "./link/connection.js";
 import { isLockedOut, openPrompts, state } from "./model/state.js";
 import { drawWith, redraw, redrawSoon } from "./redraw.js";
@@ -15,16 +15,19 @@ stayConnected();
 
 const root = document.body.appendChild(h("div", { class: "root" }));
 const page = new Page();
-/** @type {ReturnType<import("./later.js").Rest["gate"]> | undefined} */
-let gate;
+/** @type {ReturnType<import("./lazy-load.js").Deferred["pairingPage"]> | undefined} */
+let pairing;
 /** @type {import("./hud/hud.js").Hud | undefined} */
 let hud;
 let clock = 0;
 
-const unlocked = () => (settings.hud && hud) || page;
-withRest((it) => ([gate, hud] = [it.gate(), new it.Hud()]));
+const pairedView = () => (settings.hud && hud ? hud : page);
+withDeferred((it) => {
+  pairing = it.pairingPage();
+  hud = new it.Hud();
+});
 
-function needsRest() {
+function needsDeferred() {
   const hasPlan = openPrompts().some(({ request }) => request.kind === "plan");
   return isLockedOut() || settings.hud || hasPlan || fragmentValue("session") !== null;
 }
@@ -35,33 +38,35 @@ function drawSurface() {
     editFragment({ hud: null });
   }
   applyTheme();
-  if (needsRest() && !rest && !hasRestFailed) return loadRest();
-  if (state.isCaughtUp || !["connecting", "live"].includes(state.link)) loadRest();
-  if (rest && state.isCaughtUp && state.voice.length > 0) loadVoice();
+  if (needsDeferred() && !deferred && !hasLoadFailed) return loadDeferred();
+  if (state.isCaughtUp || !["connecting", "live"].includes(state.link)) loadDeferred();
+  if (deferred && state.isCaughtUp && state.voice.length > 0) loadVoice();
 
-  const surface = (isLockedOut() && gate) || unlocked();
+  const surface = isLockedOut() && pairing ? pairing : pairedView();
   if (isLockedOut()) document.querySelector("dialog")?.close();
-  // So that no part of the app keeps what a revoked device has shown.
-  if (surface === gate && !gate.element.isConnected) for (const left of [page, hud]) left?.update();
+  // Empty the page and the HUD as they are hidden, so that neither keeps what a revoked device has shown.
+  if (surface === pairing && !pairing.element.isConnected) for (const left of [page, hud]) left?.update();
   // A second tap on "Leave HUD mode" must not land on a card that was read before.
-  if (!surface.element.isConnected) unlocked().unsettle();
+  if (!surface.element.isConnected) pairedView().restartGuards();
   setChildren(root, [surface.element]);
   surface.update();
   clearTimeout(clock);
-  // For the time that each prompt has waited, and has left.
+  // Redraw each second, to update how long each prompt has waited and has left.
   if (state.prompts.size > 0) clock = setTimeout(redrawSoon, 1000);
 }
 
 drawWith(drawSurface);
-addEventListener("keydown", (event) => isLockedOut() || unlocked().handleKey(event));
+addEventListener("keydown", (event) => {
+  if (!isLockedOut()) pairedView().handleKey(event);
+});
 for (const change of ["scroll", "resize", "popstate", "hashchange", "toggle"])
   addEventListener(change, redrawSoon, true);
 // A turned phone, or a keyboard that closes, has moved everything before any redraw could see it.
-addEventListener("resize", () => unlocked().unsettle());
+addEventListener("resize", () => pairedView().restartGuards());
 for (const change of ["scroll", "resize"]) window.visualViewport?.addEventListener(change, redrawSoon);
 document.addEventListener("visibilitychange", () => {
   applyWakeLock();
-  unlocked().unsettle();
+  pairedView().restartGuards();
   redraw();
 });
 applyWakeLock();

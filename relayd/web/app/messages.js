@@ -1,9 +1,9 @@
 // What the web app does on each of the daemon's messages, beyond the model that it shares with the G2 app.
 
-import { alertUser, announce, buzz, ring, showCount } from "./device/attention.js";
+import { alertUser, announce, buzz, chimeAndBuzz, showCount } from "./device/attention.js";
 import { receivePhotoRequest } from "./device/camera.js";
 import { followSentText, handBackFromEndedSessions, stopFollowingSentTexts } from "./follow-ups.js";
-import { voice, withRest } from "./later.js";
+import { voice, withDeferred } from "./lazy-load.js";
 import { send } from "./link/connection.js";
 import { client } from "./model/client.js";
 import { titleOfNotice } from "./model/notices.js";
@@ -33,7 +33,7 @@ client.onPromptEnded = ({ request }) => {
 };
 client.onNotice = (notice) => {
   announce(`${titleOfNotice(notice)}: ${notice.text}`);
-  ring();
+  chimeAndBuzz();
   redrawSoon();
 };
 
@@ -47,8 +47,8 @@ export function handleMessage(message) {
       connections += 1;
       announced = new Set(message.prompts);
       if (!message.resumed) stopFollowingSentTexts();
-      withRest((it) => it.askAboutPush());
-      withRest((it) => it.reportView());
+      withDeferred((it) => it.askAboutPush());
+      withDeferred((it) => it.reportView());
       break;
     case "session_list":
       handBackFromEndedSessions();
@@ -58,7 +58,7 @@ export function handleMessage(message) {
       if (message.paused) stopFollowingSentTexts();
       break;
     case "push_state":
-      withRest((it) => it.notePushState(message));
+      withDeferred((it) => it.notePushState(message));
       break;
     case "permission_request": {
       const wasWaitingAtLaunch = announced.delete(message.id) && connections === 1;
@@ -68,7 +68,7 @@ export function handleMessage(message) {
     }
     case "permission_cancel":
       announced.delete(message.id);
-      withRest((it) => it.closeNotifications(message.id));
+      withDeferred((it) => it.closeNotifications(message.id));
       break;
     case "capture_photo":
       receivePhotoRequest(message);

@@ -1,6 +1,6 @@
 // What this browser keeps: the token, settings and half-typed text.
 
-// A reverse proxy may serve several daemons under one origin.
+// Keys hold the path, as a reverse proxy may serve several daemons under one origin.
 export const SCOPE = `clv:${new URL(".", location.href).pathname}:`;
 const DRAFT_LIFE_MS = 24 * 3600_000;
 
@@ -39,14 +39,14 @@ export function changeSettings(changes) {
   save("settings", Object.assign(settings, changes));
 }
 
-/** @returns {Record<string, {text: string, at: number}>} */
+/** The drafts that have not expired. @returns {Record<string, {text: string, at: number}>} */
 function drafts() {
   return Object.fromEntries(
     Object.entries(load("drafts") ?? {}).filter(([, { at }]) => Date.now() - at < DRAFT_LIFE_MS),
   );
 }
 
-/** A draft that is only left unread would stay in storage for good. */
+/** Deletes expired drafts, which would otherwise stay in storage for good. */
 export function dropOldDrafts() {
   const recent = drafts();
   save("drafts", Object.keys(recent).length > 0 ? recent : null);

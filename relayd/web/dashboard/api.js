@@ -11,15 +11,15 @@
  * @typedef {{ time: string, project: string, tool: string, summary: string, outcome: string, answer: string,
  *   waited_ms: number }} Answered
  * @typedef {{ check: string, level: "ok" | "note" | "warning" | "failure", text: string, fix: string | null }} Finding
- * @typedef {{ name: string, app: string, host: string | null, replace: boolean }} Wish
+ * @typedef {{ name: string, app: string, host: string | null, replace: boolean }} PairRequest
  * @typedef {{ name: string, url: string, token: string, fingerprint?: string, scan: string | null, notes: string,
  *   paste?: { place: string, text: string }, cautions: string[], warnings: string[] }} Pairing
  * @typedef {{ apps: App[], status: Status, history: Answered[], doctor: Finding[], pair: Pairing,
  *   revoke: { name: string, notes: string[] } }} Results
  */
 
-/** Trades the link's secret for a session. Its storage, unlike a cookie, belongs to this port and this tab alone. */
-export async function enter() {
+/** Trades the link's secret for a session. `sessionStorage`, unlike a cookie, belongs to this port and this tab alone. */
+export async function logIn() {
   const secret = new URLSearchParams(location.hash.slice(1)).get("secret");
   if (secret === null) return;
   history.replaceState(null, "", "/");

@@ -19,10 +19,11 @@ function deviceRow(device) {
   const { name, app, host, connected, locked_out, last_seen } = device;
   const action = (/** @type {string} */ verb, /** @type {typeof revoke} */ act, look = "") =>
     button({ "aria-label": `${verb} ${name}`, class: look }, () => attempt("devices-error", () => act(device)), verb);
-  const state = connected ? "Connected" : last_seen ? `Last seen ${ago(last_seen)}` : "Never connected";
-  const standing = locked_out ? badge("Locked out", "bad") : badge(state, connected ? "good" : "");
+  let status = badge(last_seen ? `Last seen ${ago(last_seen)}` : "Never connected");
+  if (connected) status = badge("Connected", "good");
+  if (locked_out) status = badge("Locked out", "bad");
   return row(
-    [h("b", {}, name), " ", standing, quiet(`${app} · dials ${host}`)],
+    [h("b", {}, name), " ", status, quiet(`${app} · dials ${host}`)],
     h("div", { class: "actions" }, action("Regenerate", regenerate), action("Revoke", revoke, "danger")),
   );
 }

@@ -2,7 +2,7 @@
 
 import { applyTheme } from "../app/device/screen.js";
 import { byId } from "../app/dom.js";
-import { call, enter } from "./api.js";
+import { call, logIn } from "./api.js";
 import { showDevices } from "./devices.js";
 import { followPairing, setUpPairing } from "./pairing.js";
 import { loadFindings, loadHistory, showDaemon, showSessions } from "./reports.js";
@@ -31,7 +31,7 @@ function whenChanged(summarize, load) {
 }
 
 async function run() {
-  await enter();
+  await logIn();
   setUpPairing(await call("apps"));
   setUpWifi();
   byId("doctor-again").onclick = loadFindings;

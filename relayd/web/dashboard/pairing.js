@@ -6,7 +6,7 @@ import { qrCode } from "./qr.js";
 import { refresh } from "./status.js";
 import { attempt, capitalized, prose, quiet } from "./widgets.js";
 
-/** @import { App, Device, Pairing, Status, Wish } from "./api.js" */
+/** @import { App, Device, Pairing, Status, PairRequest } from "./api.js" */
 
 /** @type {Device[]} */
 let devices = [];
@@ -36,11 +36,11 @@ export function setUpPairing(apps) {
   };
 }
 
-/** @param {Wish} wish */
-export async function pair(wish) {
-  // The old token's connection must not pass for the new one's.
-  if (awaited === wish.name) showForm();
-  const pairing = await call("pair", wish);
+/** @param {PairRequest} request */
+export async function pair(request) {
+  // Stop waiting for this name, or the old token's connection would pass for the new token's.
+  if (awaited === request.name) showForm();
+  const pairing = await call("pair", request);
   await refresh();
   show(pairing.name, instructions(pairing));
 }
@@ -76,6 +76,7 @@ function showForm() {
 /** @param {Pairing} pairing */
 function instructions({ name, url, token, fingerprint, scan, paste, notes, cautions, warnings }) {
   const cancel = () => attempt("pair-error", () => call("revoke", { name }).then(refresh));
+  const cancelButton = button({ class: "danger" }, cancel, "Cancel and revoke");
   return [
     h("h3", { class: "waiting", tabindex: "-1" }, `Waiting for ${name}`),
     ...(scan ? [qrCode(url, "Pairing QR code"), h("p", { class: "lead" }, scan)] : []),
@@ -86,7 +87,7 @@ function instructions({ name, url, token, fingerprint, scan, paste, notes, cauti
     ...paragraphs(notes),
     ...(fingerprint ? [quiet("SHA-256 fingerprint: ", h("code", {}, fingerprint))] : []),
     ...cautions.map((text) => quiet(...prose(text))),
-    h("div", { class: "actions" }, button({ class: "danger" }, cancel, "Cancel and revoke"), button({}, showForm, "Hide")),
+    h("div", { class: "actions" }, cancelButton, button({}, showForm, "Hide")),
   ];
 }
 

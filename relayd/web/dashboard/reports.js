@@ -1,4 +1,4 @@
-// The panels that only tell: the daemon, sessions, history and doctor's findings.
+// The panels that only report: the daemon, sessions, history and doctor's findings.
 
 import { byId, h } from "../app/dom.js";
 import { call } from "./api.js";
@@ -24,8 +24,8 @@ const TONES = {
 
 /** @param {Status} status */
 export function showDaemon({ daemon, pause, problems }) {
-  const [state, tone] = !daemon ? ["Daemon not running", "bad"] : pause ? ["Paused", "caution"] : ["Running", "good"];
-  update(byId("daemon"), [badge(state, tone)]);
+  if (!daemon) update(byId("daemon"), [badge("Daemon not running", "bad")]);
+  else update(byId("daemon"), [pause ? badge("Paused", "caution") : badge("Running", "good")]);
   const notices = pause ? ["Prompts stay in the terminal until the pause ends, or you run `clv resume`."] : [];
   update(byId("problems"), [...problems, ...notices].map(capitalized).map(notice));
 }

@@ -2,19 +2,17 @@
 
 import { call } from "./api.js";
 
-/** @typedef {(status: import("./api.js").Status) => void} Listener */
-
-/** @type {Listener[]} */
+/** @type {((status: import("./api.js").Status) => void)[]} */
 const listeners = [];
 let asked = 0;
 let shown = 0;
 
-/** @param {Listener[]} added */
+/** @param {typeof listeners} added */
 export function onStatus(...added) {
   listeners.push(...added);
 }
 
-/** A report that a later one has overtaken is dropped. */
+/** A report is dropped if a newer report has already been shown. */
 export async function refresh() {
   const number = ++asked;
   const status = await call("status");

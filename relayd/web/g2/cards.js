@@ -9,7 +9,7 @@ import {
   titleOf,
   whereOf,
   withoutMarkdown,
-} from "../app/cards/words.js";
+} from "../app/labels.js";
 import { dismiss, titleOfNotice } from "../app/model/notices.js";
 import { isLockedOut, openPrompts, state } from "../app/model/state.js";
 import { dictationCard } from "./dictation.js";
@@ -20,13 +20,13 @@ import { LINES_PER_PAGE, clipped, inPages, proseLines } from "./text.js";
 
 /** @import { Notice, Session } from "../app/model/state.js" */
 /** @import { Entry } from "../app/model/story.js" */
-/** @import { Card } from "./reader.js" */
+/** @import { Card } from "./cursor.js" */
 
 const STORY_LINES = 10 * LINES_PER_PAGE;
 const LONGEST_ENTRY = 4000;
 const FOLLOW_UP_NOTE = "(Arrives as from another session. It answers no prompt.)";
 
-/** Why there is nothing to list, or the list may lack something, if so. */
+/** Why the list is empty or may lack something. Empty if all is well. */
 export function situation() {
   if (state.link === "unpaired")
     return "Not paired. Run clv pair glasses --app g2, and give its link to this app on your phone.";
@@ -65,20 +65,20 @@ export function sessionCard(id) {
   const talk = () => dictationCard(FOLLOW_UP_NOTE, (text) => sendFollowUp(session, text), isOver);
   const isListed = () => state.sessions.get(id) === session;
   const isOver = () => !isListed() && state.absent.get(id) !== session;
-  const standing = () => (isListed() ? STATES[session.info.state] : state.paused ? "Paused" : "Away");
+  const activity = () => (isListed() ? STATES[session.info.state] : state.paused ? "Paused" : "Away");
   const back = () => `Double tap: ${openPrompts().length > 0 ? `${openPrompts().length} waiting` : "sessions"}`;
   const canTalk = () => state.voice.includes("listen") && isListed() && session.info.canSend && state.link === "live";
   return {
     layout: "story",
     isOver,
-    title: () => `${standing()} · ${session.info.title}`,
+    title: () => `${activity()} · ${session.info.title}`,
     pages: () => (isListed() ? storyPages(session) : [proseLines(state.paused ? situation() : "Looking for it…")]),
     status: linkStatus,
     onTap: () => (canTalk() ? { label: `Tap: talk  ·  ${back()}`, choose: talk } : { label: back(), choose() {} }),
   };
 }
 
-/** Only a tap on its last page dismisses it. @param {Notice} notice @returns {Card} */
+/** Only a tap on its last page dismisses the notice. @param {Notice} notice @returns {Card} */
 export function noticeCard(notice) {
   const pages = inPages(proseLines(notice.text));
   return {
@@ -90,7 +90,7 @@ export function noticeCard(notice) {
   };
 }
 
-/** The newest page first, and full. @param {Session} session */
+/** The newest page comes first, and is always full. @param {Session} session */
 function storyPages({ story, info, followUp }) {
   const lines = backgroundOf(info) ? [clipped(`· ${backgroundOf(info)}`)] : [];
   for (const remark of [info.notice, followUp && receiptOf(followUp), problemsInWords()])

@@ -6,9 +6,9 @@ import { bridge } from "./lens.js";
 import { currentPairing, linkStatus } from "./link.js";
 import { inPages, proseLines } from "./text.js";
 
-/** @import { Card } from "./reader.js" */
+/** @import { Card } from "./cursor.js" */
 
-/** The daemon takes 60 s. */
+/** The daemon accepts 60 s of sound at most. */
 const LONGEST_SECONDS = 58;
 const BYTES_PER_SECOND = 16_000 * 2;
 const TIME_TO_WRITE_MS = 90_000;
@@ -17,15 +17,17 @@ const TIME_TO_WRITE_MS = 90_000;
  * Records from now on.
  * @param {string} note Shown under the words.
  * @param {(text: string) => Card | void} use
- * @param {() => boolean} isMoot
+ * @param {() => boolean} isObsolete
  * @returns {Card}
  */
-export function dictationCard(note, use, isMoot) {
+export function dictationCard(note, use, isObsolete) {
   let [isRecording, isClosed] = [true, false];
   /** @type {Card | undefined} */
   let outcome;
-  const close = () => void (isClosed = true);
-  const common = { title: () => "Talk", isOver: () => isClosed || isMoot() };
+  const close = () => {
+    isClosed = true;
+  };
+  const common = { title: () => "Talk", isOver: () => isClosed || isObsolete() };
   /** @param {string} error */
   const fail = (error) => {
     const back = { label: "Tap: back", choose: close };
@@ -34,8 +36,12 @@ export function dictationCard(note, use, isMoot) {
   };
   /** @param {string} text */
   const offer = (text) => {
+    const send = () => {
+      close();
+      return use(text);
+    };
     const choices = [
-      { label: "Send", choose: () => close() ?? use(text) },
+      { label: "Send", choose: send },
       { label: "Discard", choose: close },
     ];
     const pages = inPages(proseLines(note ? `${text}\n\n${note}` : text));
@@ -58,7 +64,9 @@ export function dictationCard(note, use, isMoot) {
     pages: () => [[isRecording ? "Listening…" : "Writing it down…"]],
     onTap: () => (isRecording ? { label: "Tap: done  ·  Double tap: cancel", choose: () => void finish() } : undefined),
     successor: () => outcome,
-    onClose: () => isRecording && stopRecording(),
+    onClose() {
+      if (isRecording) stopRecording();
+    },
   };
 }
 

@@ -10,7 +10,7 @@ import { LINES_PER_PAGE } from "./text.js";
  * `covered`: the glasses' own menu came or went. `other`: a touch that does nothing, but may be part of a burst.
  */
 
-// Imported when it runs, so that it is not joined with our modules.
+// The SDK is imported dynamically, so that the build leaves it out of our bundle.
 const sdk = await import("../vendor/even_hub_sdk/index.js");
 
 const LINE_HEIGHT = 27;
@@ -42,7 +42,7 @@ let hasPage = false;
 /** What the lens holds, if we know. @type {Frame | undefined} */
 let onLens;
 
-/** Whether the glasses confirmed it. Wait for one before the next. @param {Frame} frame */
+/** Whether the glasses confirmed the frame. Wait for the result before painting the next. @param {Frame} frame */
 export async function paint(frame) {
   const changed = CONTAINERS.filter((_, at) => frame[at] !== onLens?.[at]);
   if (changed.length === 0) return true;
@@ -66,14 +66,14 @@ export function onGesture(handle) {
   });
 }
 
-/** A tap comes with no type. So does a type that the SDK does not know, but that is in the raw data, by some name. */
+/** The SDK gives no type for a tap, nor for an event that it does not know. Only the raw data tells them apart. */
 function gestureOf(/** @type {EvenHubEvent} */ { textEvent, sysEvent, jsonData }) {
   const event = textEvent ?? sysEvent;
   const rawType = sdk.pickLoose(jsonData ?? {}, "eventType");
   return event && GESTURES[event.eventType ?? rawType ?? sdk.OsEventTypeList.CLICK_EVENT];
 }
 
-/** Unlike a rebuild, it does not flicker. @param {typeof CONTAINERS[0]} container @param {Frame} frame */
+/** Unlike a rebuild, an upgrade does not flicker. @param {typeof CONTAINERS[0]} container @param {Frame} frame */
 function upgrade({ containerID, containerName }, frame) {
   const content = frame[containerID - 1] || " ";
   return bridge.textContainerUpgrade(new sdk.TextContainerUpgrade({ containerID, containerName, content }));

@@ -1,8 +1,8 @@
 // Pairing, and a WebSocket that stays open while we are paired. A packed app is on another origin, so it cannot use
 // the web app's stream of events.
 
-import { LINKS } from "../app/cards/words.js";
-import { Contact } from "../app/link/contact.js";
+import { LINKS } from "../app/labels.js";
+import { ContactTimeout } from "../app/link/contact-timeout.js";
 import { client } from "../app/model/client.js";
 import { state } from "../app/model/state.js";
 import { clearState, resume } from "../app/model/updates.js";
@@ -17,16 +17,16 @@ const BACKOFF_MS = [200, 500, 1000, 2000, 4000, 8000];
 const PING_AFTER_MS = 15_000;
 const REPLY_WITHIN_MS = 8000;
 
-/** The first is in use. One that the daemon refuses gives way to the next. @type {Pairing[]} */
+/** The first pairing is in use. If the daemon refuses it, the next is tried. @type {Pairing[]} */
 let pairings = [];
 /** @type {WebSocket | undefined} */
 let socket;
 let [attempts, watchdog] = [0, 0];
 let storedLink = "";
-const contact = new Contact(() => {
+const contact = new ContactTimeout(() => {
   clearState();
-  // A socket that seems open would go on from what we no longer have.
-  dialDaemon();
+  // Reconnect even if the socket seems open, so that the daemon sends the sessions again.
+  openSocket();
   client.redraw();
 });
 
@@ -39,20 +39,20 @@ export function linkStatus() {
   return state.link === "live" ? "" : state.outage || `${LINKS[state.link] ?? "Not paired"}…`;
 }
 
-/** A sideloaded app has the link as its own address. A packed one has stored it. */
+/** A sideloaded app has the link as its own address. A packed app has stored the link. */
 export async function startLink() {
   storedLink = await bridge.getLocalStorage(STORAGE_KEY);
   pairings = [location.href, storedLink].flatMap((link) => parseLink(link) ?? []);
-  dialDaemon();
+  openSocket();
 }
 
-/** Whether it is a pairing link. @param {string} text */
+/** Whether the text is a pairing link. @param {string} text */
 export function pairWith(text) {
   const pairing = parseLink(text.replace(/\s/g, ""));
   if (!pairing) return false;
   [pairings, attempts] = [[pairing], 0];
   clearState();
-  dialDaemon();
+  openSocket();
   return true;
 }
 
@@ -60,7 +60,7 @@ export function forgetPairing() {
   pairings = [];
   storeLink("");
   state.refusal = "";
-  dialDaemon();
+  openSocket();
 }
 
 /** @param {object} message */
@@ -84,42 +84,44 @@ function parseLink(link) {
   }
 }
 
-function dialDaemon() {
+function openSocket() {
   dropSocket();
   const pairing = currentPairing();
   if (!pairing) {
     contact.forget();
     clearState();
-    return becomes(state.refusal ? "refused" : "unpaired");
+    return setLink(state.refusal ? "refused" : "unpaired");
   }
-  if (attempts === 0) becomes("connecting");
-  watchdog = setTimeout(redial, REPLY_WITHIN_MS);
+  if (attempts === 0) setLink("connecting");
+  watchdog = setTimeout(retrySoon, REPLY_WITHIN_MS);
   try {
     socket = new WebSocket(new URL("ws", pairing.base).href.replace("http", "ws"));
   } catch {
-    // Such as plain text from a page that came over TLS.
-    return redial();
+    // The browser refuses some addresses outright, such as plain text from a page that came over TLS.
+    return retrySoon();
   }
   const hello = { type: "hello", protocol: 2, token: pairing.token, features: ["notifications", "display"] };
   socket.onopen = () => socket?.send(JSON.stringify({ ...hello, resume }));
-  socket.onmessage = ({ data }) => contact.note() && hear(JSON.parse(data), pairing);
-  socket.onclose = ({ reason }) => redial(reason === "locked out");
+  socket.onmessage = ({ data }) => {
+    if (contact.note()) receive(JSON.parse(data), pairing);
+  };
+  socket.onclose = ({ reason }) => retrySoon(reason === "locked out");
 }
 
 /** @param {Message} message @param {Pairing} pairing */
-function hear(message, pairing) {
+function receive(message, pairing) {
   clearTimeout(watchdog);
   // A dead connection looks just like a quiet one, until it is asked for a reply.
   watchdog = setTimeout(() => {
     transmit({ type: "ping" });
-    watchdog = setTimeout(redial, REPLY_WITHIN_MS);
+    watchdog = setTimeout(retrySoon, REPLY_WITHIN_MS);
   }, PING_AFTER_MS);
   if (message.type === "error" && message.code !== "bad_message") {
     [state.refusal, attempts] = [message.message, 0];
     if (message.code === "bad_token" && pairing.link === storedLink) storeLink("");
     pairings.shift();
     clearState();
-    return dialDaemon();
+    return openSocket();
   }
   if (message.type === "ready") {
     [state.link, state.refusal, state.outage, attempts] = ["live", "", "", 0];
@@ -129,13 +131,13 @@ function hear(message, pairing) {
   client.redraw();
 }
 
-function redial(isOutage = false) {
+function retrySoon(isOutage = false) {
   dropSocket();
   state.outage = isOutage ? "Locked out. Run clv doctor on your computer." : "";
-  // These may be the glasses that the user is trying to revoke.
+  // Hide the sessions in a lock-out, as these may be the glasses that the user is trying to revoke.
   if (isOutage) clearState();
-  becomes(attempts < 2 || isOutage ? "reconnecting" : "unreachable");
-  watchdog = setTimeout(dialDaemon, BACKOFF_MS[attempts++] ?? BACKOFF_MS.at(-1));
+  setLink(attempts < 2 || isOutage ? "reconnecting" : "unreachable");
+  watchdog = setTimeout(openSocket, BACKOFF_MS[attempts++] ?? BACKOFF_MS.at(-1));
 }
 
 function dropSocket() {
@@ -145,7 +147,7 @@ function dropSocket() {
 }
 
 /** @param {import("../app/model/state.js").Link} link */
-function becomes(link) {
+function setLink(link) {
   state.link = link;
   client.redraw();
 }

@@ -2,13 +2,13 @@
 
 import { client } from "../app/model/client.js";
 import { startLink } from "./link.js";
+import { refreshLens, startNavigation } from "./navigation.js";
 import { openPhonePage, refreshPhonePage } from "./phone.js";
-import { openStage, refreshLens } from "./stage.js";
 
 client.redraw = () => {
   refreshLens();
   refreshPhonePage();
 };
-openStage();
+startNavigation();
 openPhonePage();
 await startLink();

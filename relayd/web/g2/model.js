@@ -1,8 +1,8 @@
 // What the G2 app adds to the model that it shares with the web app.
 
-import { timeLeft } from "../app/cards/words.js";
+import { timeLeft } from "../app/labels.js";
 import { client } from "../app/model/client.js";
-import { doubtReceipt, isAwaitingReceipt } from "../app/model/sessions.js";
+import { isAwaitingReceipt, markReceiptUnknown } from "../app/model/sessions.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { applyMessage } from "../app/model/updates.js";
 import { transmit } from "./link.js";
@@ -24,8 +24,8 @@ export function handleMessage(message) {
   }
   applyMessage(message);
   if (message.type === "permission_request") countDown();
-  if (message.type === "ready")
-    for (const session of state.sessions.values()) if (session.followUp?.status === "sending") doubtReceipt(session);
+  if (message.type !== "ready") return;
+  for (const it of state.sessions.values()) if (it.followUp?.status === "sending") markReceiptUnknown(it);
 }
 
 /** @param {import("../app/model/state.js").Session} session @param {string} text */

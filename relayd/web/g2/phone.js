@@ -1,7 +1,7 @@
 // The page on the phone: how things stand, and a field for the pairing link.
 
-import { NEEDS_FIXING, counted, problemsInWords } from "../app/cards/words.js";
 import { byId, inputById, setText, show } from "../app/dom.js";
+import { NEEDS_FIXING, counted, problemsInWords } from "../app/labels.js";
 import { openPrompts, state } from "../app/model/state.js";
 import { situation } from "./cards.js";
 import { currentPairing, forgetPairing, pairWith } from "./link.js";

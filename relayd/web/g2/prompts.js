@@ -10,17 +10,17 @@ import {
   titleOf,
   whereOf,
   withoutWarning,
-} from "../app/cards/words.js";
+} from "../app/labels.js";
 import { answerChoice, formChoices, moreChoices, questionStep } from "../app/model/choices.js";
 import { openPrompts, state } from "../app/model/state.js";
+import { choiceLines } from "./cursor.js";
 import { dictationCard } from "./dictation.js";
 import { linkStatus } from "./link.js";
-import { choiceLines } from "./reader.js";
 import { LINES_PER_PAGE, clipped, diffLines, exactLines, inPages, mostCharacters, proseLines } from "./text.js";
 
 /** @import { Option, Question, Request } from "../app/model/protocol.js" */
 /** @import { Prompt } from "../app/model/state.js" */
-/** @import { Card, Choice } from "./reader.js" */
+/** @import { Card, Choice } from "./cursor.js" */
 
 const MOST_PAGES = 6;
 
@@ -81,7 +81,7 @@ function tooLongCard(prompt) {
   ]);
 }
 
-/** @param {Prompt} prompt @param {string[]} rules They fit one page, so they are in view with the choice. */
+/** @param {Prompt} prompt @param {string[]} rules The rules fit one page, so they are in view with the choice. */
 function alwaysCard(prompt, rules) {
   return cardOf(prompt, "Allow, and add", rules, () => [
     answerChoice(prompt, "Always allow", { decision: "allow_always" }),
@@ -102,7 +102,7 @@ function optionText({ label, description, preview }, box) {
   return box + label + (preview ? " (has a preview)" : "") + (description ? `: ${description}` : "");
 }
 
-/** Each begins a page. @param {Prompt} prompt @param {Option[]} options @returns {Card} */
+/** Each preview begins a page. @param {Prompt} prompt @param {Option[]} options @returns {Card} */
 function previewsCard(prompt, options) {
   const most = MOST_PAGES * LINES_PER_PAGE;
   const pages = options.flatMap(({ label, preview }) => {
@@ -125,15 +125,15 @@ function hasRoom({ options }) {
 function questionCard(prompt, index, earlier) {
   const askNext = (/** @type {typeof earlier} */ answers) => questionCard(prompt, index + 1, answers);
   const step = questionStep(prompt, index, earlier, askNext);
-  const { question, title, multiSelect, options, ticked, settle, pick, done } = step;
+  const { question, title, multiSelect, options, ticked, submit, pick, done } = step;
   /** @param {Option} option @param {number} at @returns {Choice} */
   const offer = (option, at) => ({
     id: String(at),
     label: optionText(option, multiSelect ? (ticked.has(option.label) ? "■ " : "□ ") : ""),
     choose: () => pick(option.label),
   });
-  const isMoot = () => Boolean(prompt.ending) || !state.prompts.has(prompt.request.id);
-  const speak = () => dictationCard("", (text) => settle([...ticked, text]), isMoot);
+  const isObsolete = () => Boolean(prompt.ending) || !state.prompts.has(prompt.request.id);
+  const speak = () => dictationCard("", (text) => submit([...ticked, text]), isObsolete);
   const previews = { label: "Show the previews…", choose: () => previewsCard(prompt, options) };
   const card = cardOf(prompt, title, proseLines(question), () => [
     ...options.map(offer),

@@ -1,9 +1,9 @@
-// Text as lines that the lens draws whole. It leaves a blank for a character that its font lacks.
+// Text as lines that the lens draws whole. The lens leaves a blank for a character that its font lacks.
 
 import { GLYPHS } from "./font.js";
 
 export const LINES_PER_PAGE = 8;
-/** Of 576, so that a font that differs a little from the published one still fits. */
+/** Less than the lens's 576, so that a font that differs a little from the published one still fits. */
 const LINE_PIXELS = 560;
 /** A container takes 999 bytes, line breaks included. */
 const LINE_BYTES = Math.floor(999 / LINES_PER_PAGE) - 1;
@@ -27,7 +27,7 @@ const STAND_INS = {
 const WIDTHS = new Map(GLYPHS.flatMap(([width, glyphs]) => Array.from(glyphs, (glyph) => [glyph, width])));
 const utf8 = new TextEncoder();
 
-/** For what will run. A line break in a command starts another, so it must stand out. @param {string} text */
+/** For text that will run. A line break starts another command, so it must stand out. @param {string} text */
 export function exactLines(text) {
   const lines = text.split("\n").map((line) => exactLine(line, {}));
   return lines.flatMap((line, at) => wrap(at < lines.length - 1 ? line + MARKS.newline : line, MARKS.wrap));
@@ -106,7 +106,7 @@ function fitting(glyphs, beside) {
     bytes += utf8.encode(glyph).length;
     return pixels > LINE_PIXELS || bytes > LINE_BYTES;
   };
-  [...beside].forEach(overflows);
+  for (const glyph of beside) overflows(glyph);
   const first = glyphs.findIndex(overflows);
   return first < 0 ? glyphs.length : first;
 }

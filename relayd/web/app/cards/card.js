@@ -1,8 +1,9 @@
 // One prompt as a card: who asks, what and why, and the answers.
 
 import { announce } from "../device/attention.js";
-import { button, h, setAttribute, setText, show, spoken, viewsOf } from "../dom.js";
+import { button, h, screenReaderText, setAttribute, setText, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
+import { progressOf, subagentOf, timeLeft, titleOf, waitedFor, whereOf } from "../labels.js";
 import { noteActivity, refuse, sendAnswer } from "../model/prompts.js";
 import { canAnswer, state } from "../model/state.js";
 import { redraw, redrawSoon } from "../redraw.js";
@@ -10,11 +11,10 @@ import { openSession } from "../route.js";
 import { content, isTooLong } from "./content.js";
 import { Controls } from "./controls.js";
 import { serverForm } from "./form.js";
+import { InputGuard } from "./input-guard.js";
 import { questionForm } from "./questions.js";
-import { Reader } from "./reader.js";
-import { Steadiness } from "./steadiness.js";
+import { ScrollBox } from "./scroll-box.js";
 import { watchTextBoxes } from "./unsent.js";
-import { progressOf, subagentOf, timeLeft, titleOf, waitedFor, whereOf } from "./words.js";
 
 /** @import { Prompt } from "../model/state.js" */
 
@@ -30,7 +30,7 @@ export class Card {
   #deadline = h("p", { class: "deadline", role: "timer" });
   #questions;
   #form;
-  #reader;
+  #scrollBox;
   /** @type {Controls["panel"] | undefined} */
   #shownPanel;
 
@@ -41,16 +41,16 @@ export class Card {
     this.#questions = isShown && request.kind === "question" ? questionForm(request) : undefined;
     this.#form = isShown && request.kind === "form" ? serverForm(request) : undefined;
     const inputs = this.#questions ?? this.#form;
-    this.#reader = inputs ? undefined : new Reader(content(request), "What is asked");
+    this.#scrollBox = inputs ? undefined : new ScrollBox(content(request), "What is asked");
     this.controls = new Controls(prompt, (mode) => this.#allow(mode));
     this.#where = button(
       { class: "where", "aria-keyshortcuts": "o" },
       () => openSession(request.session),
       whereOf(request),
     );
-    const asked = inputs?.element ?? this.#reader?.element;
+    const asked = inputs?.element ?? this.#scrollBox?.element;
     const reason =
-      request.reason && h("p", { class: "reason" }, spoken("Claude's reason: "), h("q", {}, request.reason));
+      request.reason && h("p", { class: "reason" }, screenReaderText("Claude's reason: "), h("q", {}, request.reason));
     this.element = h(
       "article",
       { class: "card", tabindex: "-1", "aria-label": `${title}, ${whereOf(request)}` },
@@ -59,7 +59,7 @@ export class Card {
         {},
         h("span", { class: "badge" }, icon(request.kind)),
         h("h3", {}, title),
-        h("span", { class: "waited" }, spoken("Waiting: "), this.#waited),
+        h("span", { class: "waited" }, screenReaderText("Waiting: "), this.#waited),
         this.#where,
       ),
       request.agent && h("p", { class: "agent" }, "Asked by the subagent ", h("b", {}, subagentOf(request))),
@@ -69,19 +69,19 @@ export class Card {
       this.#problem,
       h("footer", {}, this.controls.element, this.#progress),
     );
-    this.steadiness = new Steadiness(this.element, (target) => target.closest(HARMLESS) !== null);
+    this.inputGuard = new InputGuard(this.element, (target) => target.closest(HARMLESS) !== null);
     this.element.addEventListener("input", redrawSoon);
-    // A list opens over the buttons, and changes what they grant.
+    // A drop-down list opens over the buttons and changes what they grant, so a pick restarts the guard.
     this.element.addEventListener("change", ({ target }) => {
-      if (target instanceof HTMLSelectElement) this.steadiness.unsettle();
+      if (target instanceof HTMLSelectElement) this.inputGuard.restart();
     });
     watchTextBoxes(prompt, [...(inputs?.textBoxes ?? []), this.controls.reason]);
-    for (const sign of ["pointerdown", "keydown", "input", "scroll", "focus"]) {
-      this.element.addEventListener(sign, () => noteActivity(prompt), { capture: true, passive: true });
+    for (const type of ["pointerdown", "keydown", "input", "scroll", "focus"]) {
+      this.element.addEventListener(type, () => noteActivity(prompt), { capture: true, passive: true });
     }
   }
 
-  /** Makes every change that could alter its size. */
+  /** Makes every change that could alter the card's size. */
   layOut() {
     const { request, sent, problem, ending } = this.#prompt;
     if (state.sessions.has(request.session)) setText(this.#where, whereOf(request));
@@ -89,30 +89,31 @@ export class Card {
     const left = timeLeft(this.#prompt);
     setText(this.#deadline, left && `Claude Code may deny it in ${left}`);
     setText(this.#problem, problem ?? "");
-    this.#reader?.layOut();
+    this.#scrollBox?.layOut();
     this.controls.layOut();
-    // Or a double tap could open a panel and answer in it.
-    if (this.#shownPanel !== this.controls.panel) this.steadiness.unsettle();
+    // Restart the guard when the panel changes, or a double tap could open a panel and answer in it.
+    if (this.#shownPanel !== this.controls.panel) this.inputGuard.restart();
     this.#shownPanel = this.controls.panel;
 
     const progress = progressOf(this.#prompt);
     if (progress === this.#progress.textContent && this.#progress.hidden === !progress) return;
     if (progress && this.element.contains(document.activeElement)) this.element.focus({ preventScroll: true });
     if (ending) announce(progress);
-    const mark = ending?.outcome === "allowed" ? [icon("check")] : ending?.outcome === "denied" ? [icon("close")] : [];
-    this.#progress.replaceChildren(...mark, progress);
+    setText(this.#progress, progress);
+    if (ending?.outcome === "allowed") this.#progress.prepend(icon("check"));
+    if (ending?.outcome === "denied") this.#progress.prepend(icon("close"));
     show(this.#progress, progress !== "");
     setAttribute(this.element, "data-progress", ending?.outcome ?? (sent && "sending"));
   }
 
-  /** Once everything is in its place. */
+  /** Call it after the whole page is laid out, as it measures the card. */
   refresh() {
-    this.steadiness.afterRedraw();
-    this.#reader?.look();
-    this.#form?.reading.look();
+    this.inputGuard.afterRedraw();
+    this.#scrollBox?.measure();
+    this.#form?.seen.measure();
     const answered = Object.keys(this.#questions?.answers() ?? {}).length;
-    const mayAllow = (this.#reader ?? this.#form)?.reading.isComplete ?? answered > 0;
-    this.controls.refresh(canAnswer(this.#prompt) && this.steadiness.isSteady, mayAllow, answered);
+    const mayAllow = (this.#scrollBox ?? this.#form)?.seen.isComplete ?? answered > 0;
+    this.controls.refresh(canAnswer(this.#prompt) && this.inputGuard.isReady, mayAllow, answered);
   }
 
   /** @param {string | undefined} mode */

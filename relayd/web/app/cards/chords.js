@@ -10,7 +10,7 @@ export const CHORDS = {
 
 const LIST_KEYS = /^(Enter|Arrow.*|Home|End|Page.*)$/;
 
-/** For the eye. @param {string} shortcut */
+/** A shortcut as the user reads it. @param {string} shortcut */
 export function shortcutLabel(shortcut) {
   return shortcut.replace("Control", "Ctrl");
 }
@@ -20,7 +20,7 @@ export function isComposing(/** @type {KeyboardEvent} */ event) {
   return event.isComposing || event.keyCode === 229;
 }
 
-/** Whether a text box would take it as a character. Windows reports AltGr as Ctrl and Alt. */
+/** Whether a text box would take the key as a character. Windows reports AltGr as Ctrl and Alt. */
 export function isCharacter(/** @type {KeyboardEvent} */ { key, ctrlKey, altKey, metaKey }) {
   return [...key].length === 1 && !metaKey && (!ctrlKey || altKey);
 }
@@ -41,7 +41,7 @@ export function withoutBareKeys(control) {
     if (wouldAct) event.preventDefault();
   };
   control.addEventListener("keydown", block);
-  // Space clicks as it comes up.
+  // Space presses a button on keyup, so block that too.
   control.addEventListener("keyup", block);
   return control;
 }

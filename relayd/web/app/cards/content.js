@@ -1,10 +1,10 @@
 // All that a person must see before they may allow a prompt. Cards and the HUD show the same.
 
-import { h, spoken } from "../dom.js";
+import { h, screenReaderText } from "../dom.js";
 import { icon } from "../icons.js";
-import { rest } from "../later.js";
-import { exact } from "./exact.js";
-import { withoutWarning } from "./words.js";
+import { withoutWarning } from "../labels.js";
+import { deferred } from "../lazy-load.js";
+import { exact } from "./exact-text.js";
 
 /** @import { Flag, Option, Request } from "../model/protocol.js" */
 
@@ -29,7 +29,7 @@ const FLAGS = {
 /** @type {Flag[]} */
 const MILD_FLAGS = ["background", "crlf"];
 
-/** Whether it can only be denied here. @param {Request} request */
+/** Whether the request is too long to show, and so can only be denied here. @param {Request} request */
 export function isTooLong({ truncated, description, diff = "", questions = [], fields = [] }) {
   const options = questions.flatMap((it) => it.options).map((it) => it.label + it.description + (it.preview ?? ""));
   const text = description + diff + options.join("\n") + JSON.stringify(fields);
@@ -38,7 +38,8 @@ export function isTooLong({ truncated, description, diff = "", questions = [], f
 
 /** @param {Request} request */
 export function content(request) {
-  const warning = request.warning && h("p", { class: "warning" }, icon("warning"), spoken("Warning: "), request.warning);
+  const warning =
+    request.warning && h("p", { class: "warning" }, icon("warning"), screenReaderText("Warning: "), request.warning);
   if (isTooLong(request)) {
     const tooLong = h("p", { class: "flag" }, icon("warning"), "Too long to show. Only the terminal can allow it.");
     return h(
@@ -50,7 +51,7 @@ export function content(request) {
     );
   }
   if (request.kind === "plan")
-    return h("div", { class: "content plan" }, rest?.wholeMarkdown(request.description) ?? request.description);
+    return h("div", { class: "content plan" }, deferred?.wholeMarkdown(request.description) ?? request.description);
   const { kind, tool, flags = [], flagCodes = [], arguments: fields = [], diff } = request;
   const badges = flags.map((text, at) => flag(flagCodes[at], text));
   const links = fields.filter(({ name }) => name === LINK_ARGUMENT);

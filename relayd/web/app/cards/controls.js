@@ -1,14 +1,14 @@
-// The foot of a card: the two main answers, and panels for a reason, "always" and the rest.
+// The foot of a card: the two main answers, and panels for a reason, "always" and more answers.
 
 import { button, dictatable, enable, h, setChildren, setText } from "../dom.js";
 import { icon } from "../icons.js";
+import { MODES } from "../labels.js";
 import { sendAnswer } from "../model/prompts.js";
 import { redraw } from "../redraw.js";
 import { drafted } from "../storage.js";
 import { CHORDS, shortcutLabel, withoutBareKeys } from "./chords.js";
 import { grants, isTooLong } from "./content.js";
-import { Reader } from "./reader.js";
-import { MODES } from "./words.js";
+import { ScrollBox } from "./scroll-box.js";
 
 /** @import { Answer } from "../model/protocol.js" */
 /** @import { Prompt } from "../model/state.js" */
@@ -43,7 +43,7 @@ export class Controls {
       this.#answering(look, CHORDS.numbered(2), label, () => ({ decision: "pass" }));
 
     this.reason = reason;
-    this.#rules = new Reader(grants(request), "What always would add");
+    this.#rules = new ScrollBox(grants(request), "What always would add");
     this.#allow = withoutBareKeys(
       keyed("primary answer", CHORDS.allow, isPlan ? "Approve" : "Allow", () => allow(mode.value || undefined)),
     );
@@ -55,7 +55,7 @@ export class Controls {
         }));
     const more = this.#opening("quiet square", "m", icon("more"), "more");
     more.setAttribute("aria-label", "More answers");
-    // A server hears no reason, and its form cannot stop the turn.
+    // An MCP server gets no reason for a refusal, and its form cannot stop the turn.
     const extras = isForm
       ? [isShown && pass("Leave to the terminal", "quiet")]
       : [
@@ -98,7 +98,7 @@ export class Controls {
   /** @param {PanelName} name */
   open(name) {
     this.panel = name;
-    // The button that had the focus is about to go.
+    // Move the focus to the card, as the button that has it is about to be removed.
     this.element.closest("article")?.focus({ preventScroll: true });
     redraw();
     if (name === "reason") this.reason.focus({ preventScroll: true });
@@ -118,10 +118,10 @@ export class Controls {
 
   /** @param {boolean} mayAnswer @param {boolean} mayAllow @param {number} answered How many questions have an answer. */
   refresh(mayAnswer, mayAllow, answered) {
-    this.#rules.look();
+    this.#rules.measure();
     for (const it of this.element.querySelectorAll("button:not(.read-on, .voice)")) {
       const isReady =
-        it === this.#allow ? mayAllow : it !== this.#always || (mayAllow && this.#rules.reading.isComplete);
+        it === this.#allow ? mayAllow : it !== this.#always || (mayAllow && this.#rules.seen.isComplete);
       enable(it, mayAnswer && isReady);
     }
     if (this.#prompt.request.kind === "form") setText(this.#allow, mayAllow ? "Send" : "See all to send");

@@ -1,8 +1,8 @@
-// An MCP server's form. Its limits are shown here, and checked by the daemon.
+// An MCP server's form. The limits of its fields are shown here, and checked by the daemon.
 
 import { h } from "../dom.js";
 import { draft, saveDraft } from "../storage.js";
-import { Reading } from "./reading.js";
+import { SeenTracker } from "./seen-tracker.js";
 
 /** @import { Field, FieldValue, Request } from "../model/protocol.js" */
 
@@ -29,7 +29,7 @@ export function serverForm({ id, description, fields = [] }) {
   return {
     element,
     /** Defaults are sent too, so every field must have been on screen. */
-    reading: new Reading(element),
+    seen: new SeenTracker(element),
     textBoxes: inputs.flatMap((it) => it.box ?? []),
     /** A browser gives half a date or number as empty, so the daemon would never learn of it. */
     fault() {
@@ -53,25 +53,26 @@ function typedInput(field, key) {
   const preset = presetText(field);
   const attributes = { required, autocomplete: "off" };
   const range = { min: minimum?.toString(), max: maximum?.toString(), step: integer ? "1" : "any" };
-  const box =
-    type === "number"
-      ? h("input", { ...attributes, type, ...range })
-      : !format?.startsWith("date") && (preset.length > LONGEST_DEFAULT_IN_LINE || preset.includes("\n"))
-        ? h("textarea", { ...attributes, rows: String(Math.ceil(preset.length / LONGEST_DEFAULT_IN_LINE)) })
-        : h("input", { ...attributes, type: format ? INPUT_TYPES[format] : "text" });
+  const rows = Math.ceil(preset.length / LONGEST_DEFAULT_IN_LINE);
+  const needsRows = !format?.startsWith("date") && (rows > 1 || preset.includes("\n"));
+  /** @type {HTMLInputElement | HTMLTextAreaElement} */
+  let box;
+  if (type === "number") box = h("input", { ...attributes, type, ...range });
+  else if (needsRows) box = h("textarea", { ...attributes, rows: String(rows) });
+  else box = h("input", { ...attributes, type: format ? INPUT_TYPES[format] : "text" });
   box.defaultValue = preset;
   const typed = keptEdit(key, "own", box, () => box.value);
   if (typed !== undefined) box.value = typed;
   const value = () => {
     if (box.value === "") return undefined;
     if (type === "number") return Number(box.value);
-    // The box has the phone's time with no zone. If that is no date to the browser, the daemon says so.
+    // The box holds local time with no zone. Text that is no date is sent as it is, for the daemon to refuse.
     return format === "date-time" ? (new Date(box.value).toJSON()?.replace(".000", "") ?? box.value) : box.value;
   };
   return { element: h("label", {}, caption(field), box), value, box };
 }
 
-/** Its default, as its box takes it. @param {Field} field */
+/** The field's default, in the form that its input takes. @param {Field} field */
 function presetText({ format, default: preset }) {
   if (typeof preset !== "string" && typeof preset !== "number") return "";
   if (format !== "date-time") return String(preset);
@@ -112,9 +113,9 @@ function choicesInput(field, key) {
   const rows = options.map(({ label }, index) => h("div", { class: "option" }, h("label", {}, boxes[index], label)));
   const element = h("fieldset", {}, h("legend", {}, caption(field)), rows);
   const edit = keptEdit(key, "picked", element, () => boxes.map((box) => Number(box.checked)).join(""));
-  boxes.forEach((box, index) => {
+  for (const [index, box] of boxes.entries()) {
     box.checked = edit ? edit[index] === "1" : Array.isArray(preset) && preset.includes(options[index].value);
-  });
+  }
   const value = () => {
     const picked = options.filter((_, index) => boxes[index].checked).map((it) => it.value);
     // Left out, a list that the user has emptied would get its default back from the server.

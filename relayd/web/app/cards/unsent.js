@@ -1,5 +1,5 @@
 // Keeps what was typed on a card whose prompt has closed without it, and a follow-up that was dropped.
-// If the user is still typing, the rest lands here too.
+// If the user is still typing, the focus moves here, so that the end of the sentence is kept too.
 
 import { button, h, show } from "../dom.js";
 import { currentToken } from "../link/pairing.js";
@@ -38,7 +38,7 @@ export function unsentWords() {
   };
   const element = h(
     "aside",
-    { class: "tray unsent", "aria-label": "Kept words" },
+    { class: "strip unsent", "aria-label": "Kept words" },
     h("b", {}, "These words did not get through. They are kept here, and go nowhere."),
     button({ class: "quiet" }, discard, "Discard"),
     box,
@@ -50,7 +50,7 @@ export function unsentWords() {
   /** @param {TextBox} inUse */
   const carryOnFrom = (inUse) => {
     show(element, true);
-    // First, as it ends a composition.
+    // Move the focus before reading the old box, as that commits an unfinished IME composition.
     box.focus();
     keepWords(typedIn(inUse));
     box.setSelectionRange(box.value.length, box.value.length);
@@ -80,7 +80,7 @@ export function unsentWords() {
   };
 
   const update = () => {
-    // The drafts go with the pairing.
+    // Drafts are deleted with their pairing, so read the draft again when the token changes.
     if (token !== currentToken()) [token, box.value] = [currentToken(), draft(UNSENT_DRAFT)];
     for (const [prompt, boxes] of textBoxes) {
       if (prompt.ending) takeFrom(prompt, boxes);
@@ -94,7 +94,7 @@ export function unsentWords() {
   return { element, update };
 }
 
-/** A form's default is not the user's. @param {TextBox} box */
+/** What the user typed, which excludes a form's default. @param {TextBox} box */
 function typedIn({ value, defaultValue }) {
   return value === defaultValue ? "" : value;
 }

@@ -1,7 +1,7 @@
 // Getting the user's attention: a chime, a buzz, a count in the title, and a word to screen readers.
 
-import { titleOf, whereOf } from "../cards/words.js";
 import { h } from "../dom.js";
+import { titleOf, whereOf } from "../labels.js";
 import { settings } from "../storage.js";
 
 const NAME = document.title;
@@ -10,26 +10,25 @@ const CHIME_HZ = [659, 988];
 const BUZZ_MS = { tap: [90], double: [90, 70, 90], long: [600] };
 const BURST_MS = 1500;
 
-const announcer = document.body.appendChild(h("div", { class: "spoken", "aria-live": "polite" }));
+const announcer = document.body.appendChild(h("div", { class: "screen-reader-text", "aria-live": "polite" }));
 /** @type {AudioContext | undefined} */
 let audio;
 let lastAlert = 0;
 
 // Browsers allow sound and vibration only after a gesture. Opening the audio device is slow, so the tap is answered first.
-for (const gesture of ["click", "keyup"])
-  addEventListener(gesture, () => settings.sound && setTimeout(prepareAudio, 100));
+for (const gesture of ["click", "keyup"]) addEventListener(gesture, () => setTimeout(prepareAudio, 100));
 
 function prepareAudio() {
-  if (audio) return;
+  if (audio || !settings.sound) return;
   audio = new AudioContext();
-  // It has to run once within the gesture, or iOS will not let it run later.
+  // iOS lets an audio context run only if it has once run within a gesture.
   void audio.resume().then(() => audio?.suspend());
 }
 
 export function chime() {
   const context = (audio ??= new AudioContext());
   void context.resume();
-  CHIME_HZ.forEach((frequency, index) => {
+  for (const [index, frequency] of CHIME_HZ.entries()) {
     const start = context.currentTime + 0.05 + index * 0.12;
     const [tone, volume] = [new OscillatorNode(context, { frequency }), new GainNode(context, { gain: 0 })];
     volume.gain.setTargetAtTime(0.2, start, 0.005).setTargetAtTime(0, start + 0.04, 0.09);
@@ -38,7 +37,7 @@ export function chime() {
     tone.stop(start + 0.6);
     // A running context keeps the phone's audio hardware awake.
     if (index === CHIME_HZ.length - 1) tone.onended = () => context.suspend();
-  });
+  }
 }
 
 export function buzz(pattern = "double") {
@@ -54,10 +53,10 @@ export function announce(words) {
 /** @param {import("../model/protocol.js").Request} request */
 export function alertUser(request) {
   announce(`${whereOf(request)} needs you: ${titleOf(request)}`);
-  ring();
+  chimeAndBuzz();
 }
 
-export function ring() {
+export function chimeAndBuzz() {
   if (Date.now() - lastAlert < BURST_MS) return;
   lastAlert = Date.now();
   if (settings.sound && audio) chime();

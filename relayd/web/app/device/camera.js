@@ -21,7 +21,8 @@ export function canTakePhotos() {
 
 /** @param {{request: string, seconds: number}} message */
 export function receivePhotoRequest({ request, seconds }) {
-  if (canTakePhotos()) addNotice({ kind: "photo", id: request, text: "Only a photo that you take now is sent." }, seconds);
+  const text = "Only a photo that you take now is sent.";
+  if (canTakePhotos()) addNotice({ kind: "photo", id: request, text }, seconds);
   else client.send({ type: "photo_error", request, message: "This device cannot take photos now." });
 }
 
@@ -42,7 +43,7 @@ async function upload(request, file) {
   return (await postWithToken(path, await shrink(file), AbortSignal.timeout(TIME_TO_UPLOAD_MS))).ok;
 }
 
-/** Drawing it anew also leaves behind where and when it was taken. @param {File} file */
+/** Redrawing the photo also strips where and when it was taken. @param {File} file */
 async function shrink(file) {
   const photo = await createImageBitmap(file);
   const scale = Math.min(1, LONGEST_SIDE_PX / Math.max(photo.width, photo.height));

@@ -7,7 +7,7 @@ import { editFragment } from "../route.js";
 /** An app added from a browser tab on iOS gets empty storage, and starts from the tab's address. */
 export const isIosTab = "standalone" in navigator && navigator.standalone === false;
 
-/** Whether the token is in the address. Only on request, since Share and bookmarks pass the address on. */
+/** Whether the token is in the address. The user must ask for that, as Share and bookmarks pass it on. */
 export let startsFromAddress = false;
 
 /** @param {string | null} token */

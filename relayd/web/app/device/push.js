@@ -11,7 +11,7 @@ export const hasPush = "PushManager" in window && "serviceWorker" in navigator;
 const BLOCKED = "Notifications are blocked for this site. Allow them in the browser's settings.";
 const UNTRUSTED = "This browser does not trust the page's certificate. Run clv setup --tailscale, or clv push add.";
 
-/** The daemon's key, once this connection has told it. */
+/** The daemon's public key for Web Push. Empty until this connection has received it. */
 let key = "";
 
 if (hasPush) {
@@ -32,19 +32,19 @@ export async function notePushState(news) {
   state.push = { subscribed: news.subscribed, problem: news.message ?? (isFirst ? "" : (state.push?.problem ?? "")) };
   if (!hasPush || !key) return;
   if (!news.subscribed) return unshareToken().catch(() => {});
-  // A browser may have replaced its subscription since.
+  // Report the subscription once for each connection, as the browser may have replaced it.
   const subscription = isFirst && (await (await registration())?.pushManager.getSubscription());
   if (subscription) await report(subscription);
 }
 
-/** Call it from a tap, as browsers ask for leave only then. */
+/** Call it from a tap, as browsers ask for permission only then. */
 export async function turnPushOn() {
   try {
     noteProblem("");
     if ((await Notification.requestPermission()) !== "granted") return noteProblem(BLOCKED);
     await navigator.serviceWorker.register("worker.js", { type: "module" });
     const { pushManager } = await navigator.serviceWorker.ready;
-    // The daemon has dropped an earlier one, so it is dead or has another key.
+    // Drop an earlier subscription: the daemon no longer has it, so it has expired or uses another key.
     await (await pushManager.getSubscription())?.unsubscribe();
     await report(await pushManager.subscribe({ userVisibleOnly: true, applicationServerKey: key }));
   } catch (error) {
@@ -53,7 +53,7 @@ export async function turnPushOn() {
   }
 }
 
-/** The daemon learns of it from us, or else from the push service. */
+/** If our message is lost, the daemon learns from the push service that the subscription has ended. */
 export async function turnPushOff() {
   if (!hasPush) return;
   void send({ type: "push_unsubscribe" });

@@ -2,8 +2,9 @@
 // have a touchpad with one axis.
 
 import { isCharacter, withoutBareKeys } from "../cards/chords.js";
-import { PAGE_OVERLAP_PX, Reading } from "../cards/reading.js";
-import { Steadiness } from "../cards/steadiness.js";
+import { InputGuard } from "../cards/input-guard.js";
+import { PAGE_OVERLAP_PX, SeenTracker } from "../cards/seen-tracker.js";
+import { button, enable, h, isOnScreen, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import {
   LINKS,
   NEEDS_FIXING,
@@ -15,10 +16,9 @@ import {
   timeLeft,
   waitedFor,
   whereOf,
-} from "../cards/words.js";
-import { button, enable, h, isOnScreen, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
+} from "../labels.js";
+import { BurstFilter, SELECTION_MS } from "../model/burst-filter.js";
 import { dismiss } from "../model/notices.js";
-import { Presses, SELECTION_MS } from "../model/presses.js";
 import { noteActivity } from "../model/prompts.js";
 import { canAnswer, openPrompts, state } from "../model/state.js";
 import { redraw, redrawSoon } from "../redraw.js";
@@ -32,10 +32,10 @@ import { homeScreen, noticeScreen, promptScreen } from "./screens.js";
 
 /** @type {Record<string, number>} */
 const ARROWS = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 };
-/** On both sides of an Enter that allows. */
+/** An Enter allows only with this long without input before and after it. */
 const QUIET_MS = 600;
 
-const readingOf = viewsOf((/** @type {HTMLElement} */ body) => new Reading(body));
+const seenOf = viewsOf((/** @type {HTMLElement} */ body) => new SeenTracker(body));
 
 export class Hud {
   #title = h("h1");
@@ -46,19 +46,19 @@ export class Hud {
   #story = new Story(this.#scroller);
   #problems = h("p", { class: "problems", role: "alert" });
   #underStory = h("p", { class: "background" });
-  #verdict = h("p", { class: "verdict", role: "status" });
+  #progress = h("p", { class: "verdict", role: "status" });
   #hint = h("span");
-  #standing = h("span", { role: "status" });
+  #status = h("span", { role: "status" });
   element = h(
     "main",
     { class: "hud" },
     h("header", {}, this.#title, this.#waited, this.#context),
     this.#problems,
     this.#scroller,
-    this.#verdict,
-    h("footer", {}, this.#hint, this.#standing),
+    this.#progress,
+    h("footer", {}, this.#hint, this.#status),
   );
-  #steadiness = new Steadiness(this.element, () => !this.#screen.prompt);
+  #inputGuard = new InputGuard(this.element, () => !this.#screen.prompt);
   /** From the home screen to the one in view. */
   #screens = [homeScreen()];
   /** @type {Screen | undefined} */
@@ -68,17 +68,17 @@ export class Hud {
   /** A screen opens with nothing selected, so that a stray Enter decides nothing. */
   #selected = "";
   #selectedAt = 0;
-  #presses = new Presses(QUIET_MS, redrawSoon);
-  /** Those that the user left with Escape do not come up again by themselves. @type {WeakSet<Prompt>} */
+  #burstFilter = new BurstFilter(QUIET_MS, redrawSoon);
+  /** Prompts that the user left with Escape do not come up again by themselves. @type {WeakSet<Prompt>} */
   #setAside = new WeakSet();
 
   get #screen() {
     return this.#screens[this.#screens.length - 1];
   }
 
-  unsettle() {
+  restartGuards() {
     if (this.#screen.prompt) this.#selected = "";
-    this.#steadiness.unsettle();
+    this.#inputGuard.restart();
   }
 
   /** @param {KeyboardEvent} event */
@@ -90,10 +90,10 @@ export class Hud {
     if (isOurs) event.preventDefault();
     if (prompt) noteActivity(prompt);
     const isTyped = dropStrayKey(event) || !isOurs || event.ctrlKey || event.metaKey || event.altKey || event.shiftKey;
-    const counts = !isTyped && (!prompt || this.#steadiness.isInTime(event));
+    const counts = !isTyped && (!prompt || this.#inputGuard.isInTime(event));
 
     if (counts && key === "Enter" && !repeat) this.#enter();
-    else this.#presses.note();
+    else this.#burstFilter.note();
     if (counts && key in ARROWS) this.#move(ARROWS[key], repeat);
     if (key === "Escape" && !repeat) this.#goBack();
     if (isTyped) {
@@ -110,27 +110,26 @@ export class Hud {
     const { prompt, body } = screen;
     const session = state.sessions.get(screen.session ?? "");
     const isNew = screen !== this.#drawn;
-    const verdict = prompt ? progressOf(prompt) : "";
+    const progress = prompt ? progressOf(prompt) : "";
     if (isNew) [this.#drawn, this.#selected, this.#buttons] = [screen, "", new Map()];
-    if (isNew && prompt) this.unsettle();
+    if (isNew && prompt) this.restartGuards();
     this.#dropStaleSelection();
 
     if (session) this.#story.notePlace();
     setText(this.#title, screen.title());
-    setText(
-      this.#context,
-      prompt ? (prompt.problem ?? whereOf(prompt.request)) : session ? STATES[session.info.state] : "",
-    );
+    if (prompt) setText(this.#context, prompt.problem ?? whereOf(prompt.request));
+    else setText(this.#context, session ? STATES[session.info.state] : "");
     const left = prompt && timeLeft(prompt);
-    setText(this.#waited, left ? `${left} left` : prompt ? waitedFor(prompt) : "");
+    if (left) setText(this.#waited, `${left} left`);
+    else setText(this.#waited, prompt ? waitedFor(prompt) : "");
     // A prompt needs all the room, so there only the footer tells of a problem.
     setText(this.#problems, prompt ? "" : problemsInWords());
     const remarks = session ? [backgroundOf(session.info), terminalNoticeOf(session.info)] : [];
     setText(this.#underStory, remarks.filter(Boolean).join("\n"));
-    setText(this.#verdict, verdict);
-    show(this.#scroller, !verdict);
-    const page = session ? [this.#story.element, this.#underStory] : body ? [body, this.#list] : [this.#list];
-    setChildren(this.#scroller, page);
+    setText(this.#progress, progress);
+    show(this.#scroller, !progress);
+    if (session) setChildren(this.#scroller, [this.#story.element, this.#underStory]);
+    else setChildren(this.#scroller, body ? [body, this.#list] : [this.#list]);
     if (session) this.#story.update(session.story);
     const choices = screen.choices();
     setChildren(
@@ -140,12 +139,12 @@ export class Hud {
     if (isNew) this.#scroller.scrollTop = session ? this.#scroller.scrollHeight : 0;
     if (session) this.#story.keepPlace();
 
-    if (body) readingOf(body).look();
+    if (body) seenOf(body).measure();
     for (const choice of choices)
       enable(/** @type {HTMLElement} */ (this.#buttons.get(choice.id)), this.#mayChoose(choice));
     if (!choices.some(({ id }) => id === this.#selected)) this.#selected = "";
     (this.#buttons.get(this.#selected) ?? this.#scroller).focus({ preventScroll: true });
-    this.#drawFooter(choices, verdict);
+    this.#drawFooter(choices, progress);
   }
 
   /** Drops the screens of a prompt that has gone, and brings up the one that is next. */
@@ -177,34 +176,34 @@ export class Hud {
     return element;
   }
 
-  /** @param {Choice[]} choices @param {string} verdict */
-  #drawFooter(choices, verdict) {
+  /** @param {Choice[]} choices @param {string} progress */
+  #drawFooter(choices, progress) {
     const [isLive, isHome] = [state.link === "live", this.#screens.length === 1];
     const others = isHome ? 0 : openPrompts().filter((it) => it !== this.#screen.prompt).length;
-    setText(this.#hint, verdict ? "" : this.#nextStep(choices) + (isHome ? "" : " · Esc back"));
+    setText(this.#hint, progress ? "" : this.#nextStep(choices) + (isHome ? "" : " · Esc back"));
     const alarm = isLive ? problemsInWords() && NEEDS_FIXING : (LINKS[state.link] ?? "");
-    setText(this.#standing, alarm || (others > 0 ? `${others} more` : ""));
-    setAttribute(this.#standing, "data-alarm", alarm !== "");
+    setText(this.#status, alarm || (others > 0 ? `${others} more` : ""));
+    setAttribute(this.#status, "data-alarm", alarm !== "");
   }
 
   /** @param {Choice[]} choices */
   #nextStep(choices) {
-    const reading = this.#screen.body && readingOf(this.#screen.body);
+    const seen = this.#screen.body && seenOf(this.#screen.body);
     const selected = choices.find(({ id }) => id === this.#selected);
-    if (reading && !reading.isComplete && (!selected || selected.needsReading)) {
-      const arrow = reading.firstUnseen < this.#scroller.scrollTop ? "↑" : "↓";
-      return `${arrow} Read on · ${Math.floor(reading.share * 100)}%`;
+    if (seen && !seen.isComplete && (!selected || selected.needsReading)) {
+      const arrow = seen.firstUnseen < this.#scroller.scrollTop ? "↑" : "↓";
+      return `${arrow} Read on · ${Math.floor(seen.share * 100)}%`;
     }
-    if (selected) return selected.allows && !this.#presses.isQuiet ? "One moment" : "Enter to pick";
+    if (selected) return selected.allows && !this.#burstFilter.isQuiet ? "One moment" : "Enter to pick";
     return choices.length > 0 ? "↓ Choose" : "↑↓ Scroll";
   }
 
   /** @param {Choice} choice */
   #mayChoose({ id, needsReading, allows }) {
-    if (allows && id === this.#selected && !this.#presses.isQuiet) return false;
+    if (allows && id === this.#selected && !this.#burstFilter.isQuiet) return false;
     const { prompt, body } = this.#screen;
-    const isRead = !needsReading || !body || readingOf(body).isComplete;
-    return !prompt || (canAnswer(prompt) && this.#steadiness.isSteady && isRead);
+    const isRead = !needsReading || !body || seenOf(body).isComplete;
+    return !prompt || (canAnswer(prompt) && this.#inputGuard.isReady && isRead);
   }
 
   /** @param {number} direction @param {boolean} isHeld */
@@ -220,7 +219,7 @@ export class Hud {
       scroller.scrollTop += direction * (view.height - PAGE_OVERLAP_PX);
       return;
     }
-    // Something may be resting on the touchpad.
+    // A held arrow selects no answer, as something may be resting on the touchpad.
     if (isHeld && this.#screen.prompt) return;
     // Up from the top goes round to the last choice, so that a long prompt can be denied unread.
     this.#selected =
@@ -240,13 +239,15 @@ export class Hud {
     const element = this.#buttons.get(id);
     const choice = screen.choices().find((it) => it.id === id);
     if (!element || !choice?.allows) {
-      this.#presses.note();
+      this.#burstFilter.note();
       this.#choose(id);
     } else if (isOnScreen(element)) {
       const mayAllow = this.#mayChoose(choice);
-      this.#presses.note(() => mayAllow && screen === this.#screen && id === this.#selected && this.#choose(id));
+      this.#burstFilter.note(() => {
+        if (mayAllow && screen === this.#screen && id === this.#selected) this.#choose(id);
+      });
     } else {
-      this.#presses.note();
+      this.#burstFilter.note();
       element.scrollIntoView({ block: "nearest" });
     }
   }
@@ -254,7 +255,8 @@ export class Hud {
   /** @param {string} id */
   #choose(id) {
     const choice = this.#screen.choices().find((it) => it.id === id);
-    const next = choice && this.#mayChoose(choice) && choice.choose();
+    if (!choice || !this.#mayChoose(choice)) return;
+    const next = choice.choose();
     if (next) this.#screens.push(next);
   }
 

@@ -1,14 +1,14 @@
 // What the HUD can show. Each screen is something to read, with choices below it.
 
 import { content, grants, isTooLong, preview } from "../cards/content.js";
-import { FORM_ELSEWHERE, MODES, STATES, shortened, subagentOf, titleOf, whereOf } from "../cards/words.js";
 import { h } from "../dom.js";
+import { FORM_ELSEWHERE, MODES, STATES, shortened, subagentOf, titleOf, whereOf } from "../labels.js";
 import { answerChoice, formChoices, moreChoices, questionStep } from "../model/choices.js";
 import { dismiss, titleOfNotice } from "../model/notices.js";
 import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
 import { changeSettings } from "../storage.js";
-import { lull } from "../views/inbox.js";
+import { emptyInboxText } from "../views/inbox.js";
 
 /** @import { Answer, Option } from "../model/protocol.js" */
 /** @import { Notice, Prompt } from "../model/state.js" */
@@ -38,7 +38,7 @@ const LONGEST_CHOICE = 120;
 /** @returns {Screen} */
 export function homeScreen() {
   return {
-    title: () => (openPrompts().length > 0 ? "Needs you" : lull()[0]),
+    title: () => (openPrompts().length > 0 ? "Needs you" : emptyInboxText()[0]),
     choices: () => [
       ...openPrompts().map((prompt) => ({
         id: prompt.request.id,
@@ -142,7 +142,7 @@ function questionScreen(prompt, index, earlier) {
         isTicked: multiSelect ? ticked.has(option.label) : undefined,
         choose: () => pick(option.label),
       })),
-      // There from the start: were it to appear with the first tick, it would take the place of the option just tapped.
+      // "Done" shows from the start: appearing with the first tick, it would take the place of the option just tapped.
       ...(multiSelect ? [{ ...choice("Done", done), allows: true }] : []),
       answerChoice(prompt, "Decline", { decision: "deny" }),
       choice("More…", () => moreScreen(prompt)),

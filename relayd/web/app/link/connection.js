@@ -1,16 +1,16 @@
-// Keeps a stream open for as long as this device is paired, and `state.link` true.
+// Keeps a stream open for as long as this device is paired, and keeps `state.link` up to date.
 
 import { canTakePhotos, isHandheld } from "../device/camera.js";
-import { withRest } from "../later.js";
+import { withDeferred } from "../lazy-load.js";
 import { forgetAll, handleMessage } from "../messages.js";
 import { isLockedOut, state } from "../model/state.js";
 import { resume } from "../model/updates.js";
 import { redraw, redrawSoon } from "../redraw.js";
 import { dropOldDrafts, settings } from "../storage.js";
-import { Contact } from "./contact.js";
+import { ContactTimeout } from "./contact-timeout.js";
 import { currentToken, discard, followOtherTabs, keep, offerFromAddress } from "./pairing.js";
 import { Stream } from "./stream.js";
-import { takeTurn } from "./tabs.js";
+import { claimStream } from "./tabs.js";
 
 /** @import { Message } from "../model/protocol.js" */
 
@@ -21,14 +21,16 @@ const RETRY_OUT_OF_SIGHT_MS = 15_000;
 let stream;
 let failures = 0;
 let retry = 0;
-const contact = new Contact(loseTouch);
+const contact = new ContactTimeout(onContactLost);
 
 export function stayConnected() {
   dropOldDrafts();
   offerFromAddress();
   followOtherTabs(() => lockOut("unpaired", ""));
-  addEventListener("hashchange", () => offerFromAddress() && connect());
-  for (const sign of ["online", "offline", "focus", "pageshow"]) addEventListener(sign, check);
+  addEventListener("hashchange", () => {
+    if (offerFromAddress()) connect();
+  });
+  for (const type of ["online", "offline", "focus", "pageshow"]) addEventListener(type, check);
   document.addEventListener("visibilitychange", check);
   connect();
 }
@@ -36,19 +38,19 @@ export function stayConnected() {
 export function connect() {
   if (!isSecureContext)
     return lockOut("refused", "This page must be opened over https, or its token would travel in plain text.");
-  takeTurn(dial, () => {
-    hangUp();
+  claimStream(openStream, () => {
+    closeStream();
     if (!isLockedOut()) setLink("other_tab");
   });
 }
 
 export function unpair() {
-  withRest((it) => it.turnPushOff());
+  withDeferred((it) => it.turnPushOff());
   discard(currentToken());
   lockOut("unpaired", "");
 }
 
-/** Whether the daemon took it. @param {object} message */
+/** Whether the daemon took the message. @param {object} message */
 export async function send(message) {
   if (!stream || state.link !== "live") return false;
   stream.probe();
@@ -62,20 +64,22 @@ function check() {
   else connect();
 }
 
-async function dial() {
-  hangUp();
+async function openStream() {
+  closeStream();
   const token = currentToken();
   if (!token) return lockOut(state.link === "revoked" ? "revoked" : "unpaired", state.refusal);
   if (!["reconnecting", "unreachable"].includes(state.link)) setLink("connecting");
   const mine = (stream = new Stream());
   const hello = { type: "hello", protocol: 2, token, resume, features: features() };
-  const outage = await mine.run(hello, (message) => contact.note() && receive(message, token));
+  const outage = await mine.run(hello, (message) => {
+    if (contact.note()) receive(message, token);
+  });
   if (stream !== mine) return;
   state.outage = outage ?? "";
-  // This may be the device that the user is trying to revoke.
+  // Hide the sessions in a lock-out, as this may be the device that the user is trying to revoke.
   if (outage && resume) hideAll();
   setLink(failures < 2 ? "reconnecting" : "unreachable");
-  retry = setTimeout(dial, RETRY_MS[failures++] ?? (document.hidden ? RETRY_OUT_OF_SIGHT_MS : RETRY_MS.at(-1)));
+  retry = setTimeout(openStream, RETRY_MS[failures++] ?? (document.hidden ? RETRY_OUT_OF_SIGHT_MS : RETRY_MS.at(-1)));
 }
 
 function features() {
@@ -87,53 +91,49 @@ function features() {
 function receive(message, token) {
   if (message.type === "ready") {
     failures = 0;
-    Object.assign(state, { outage: "", isOutOfTouch: false });
+    Object.assign(state, { outage: "", isContactLost: false });
     keep(token);
     setLink("live");
-    withRest((it) => it.lookForBetterAddress());
+    withDeferred((it) => it.lookForBetterAddress());
   }
   if (message.type !== "error") return handleMessage(message);
   if (message.code === "bad_message") return stream?.close();
   if (message.code === "tls_required") return lockOut("refused", message.message);
   if (discard(token)) {
     hideAll();
-    // Only then, as the daemon may close its port on this.
-    withRest(() => fetch("wiped", { method: "POST", headers: { authorization: `Bearer ${token}` } }).catch(() => {}));
+    // Report the wipe only once the whole app has loaded, as the daemon may then close its port.
+    withDeferred(() => fetch("wiped", { method: "POST", headers: { authorization: `Bearer ${token}` } }).catch(() => {}));
   }
-  if (currentToken()) void dial();
-  else
-    lockOut(
-      message.code === "bad_token" ? "revoked" : "refused",
-      "That link is for another app. Pair with `--app web`.",
-    );
+  if (currentToken()) return void openStream();
+  lockOut(message.code === "bad_token" ? "revoked" : "refused", "That link is for another app. Pair with `--app web`.");
 }
 
 /** @param {"unpaired" | "revoked" | "refused"} link @param {string} refusal */
 function lockOut(link, refusal) {
-  hangUp();
-  Object.assign(state, { link, refusal, device: "", outage: "", isOutOfTouch: false });
+  closeStream();
+  Object.assign(state, { link, refusal, device: "", outage: "", isContactLost: false });
   hideAll();
 }
 
-/** Drafts stay in storage, and all else comes back with the connection. */
-function loseTouch() {
-  state.isOutOfTouch = true;
+/** Hides the sessions until the connection is back. Drafts stay in storage. */
+function onContactLost() {
+  state.isContactLost = true;
   dropOldDrafts();
   hideAll();
-  // A stream that seems open would go on from what we no longer have.
-  if (state.link !== "other_tab") void dial();
+  // Reconnect even if the stream seems open, so that the daemon sends the sessions again.
+  if (state.link !== "other_tab") void openStream();
 }
 
 function hideAll() {
-  // Or the words in the box that has the focus would be kept on screen, as those of a session that has ended.
+  // Take the focus from a text box, or its words would stay on screen as the unsent words of an ended session.
   if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
   contact.forget();
   forgetAll();
-  // At once: a page that is out of sight gets no frame, but the phone's list of apps shows it.
+  // Redraw at once: a hidden page gets no animation frame, but the phone's list of apps still shows it.
   redraw();
 }
 
-function hangUp() {
+function closeStream() {
   clearTimeout(retry);
   stream?.close();
   stream = undefined;

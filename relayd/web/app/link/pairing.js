@@ -27,7 +27,7 @@ export function offerFromAddress() {
   return isNew;
 }
 
-/** Whether it holds a token. @param {string} text A pairing link, or just its token. */
+/** Whether the text holds a token. @param {string} text A pairing link, or just its token. */
 export function offerPasted(text) {
   offered = /(?:[#&]token=|^)([\w-]{16,})(?:&|$)/.exec(text.trim())?.[1] ?? "";
   return Boolean(offered);
@@ -40,7 +40,7 @@ export function keep(token) {
   editFragment({ token: startsFromAddress ? token : null });
 }
 
-/** Whether it was this browser's own, and not just a link's. @param {string} token */
+/** Whether the token was this browser's own, and not just a link's. @param {string} token */
 export function discard(token) {
   const [wasAccepted, wasStored] = [token === accepted, token === load("token")];
   offered = "";

@@ -22,7 +22,9 @@ export async function unshareToken() {
  * @param {ServiceWorkerRegistration | undefined} registration
  */
 export async function wipeAlerts(registration) {
-  const closeAll = async () => (await registration?.getNotifications())?.forEach((shown) => shown.close());
+  const closeAll = async () => {
+    for (const shown of (await registration?.getNotifications()) ?? []) shown.close();
+  };
   const unsubscribe = async () => (await registration?.pushManager.getSubscription())?.unsubscribe();
   await Promise.allSettled([closeAll(), unsubscribe(), unshareToken()]);
 }

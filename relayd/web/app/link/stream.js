@@ -1,4 +1,4 @@
-// One stream of server-sent events, and the POSTs that speak on it.
+// One stream of server-sent events, and the POSTs that send messages on it.
 
 /** @import { Message } from "../model/protocol.js" */
 
@@ -49,12 +49,12 @@ export class Stream {
     }
   }
 
-  /** Whether the daemon took it. If not, the stream ends. @param {object} message */
+  /** Whether the daemon took the message. If not, the stream ends. @param {object} message */
   async send(message) {
     const response = await this.#post("send", message, { authorization: `Bearer ${this.#secret}` }).catch(() => null);
-    // Read to its end, so that its connection is free for the next.
+    // Read the response to its end, so that its connection is free for the next request.
     await response?.text().catch(() => null);
-    // The daemon has ended the stream, whose last words may say why.
+    // A 401 means that the daemon has ended the stream. Wait for the stream's last message, which may say why.
     if (response?.status === 401) this.#expectReply(TIME_TO_REPLY_MS);
     else if (!response?.ok) this.close();
     return Boolean(response?.ok);

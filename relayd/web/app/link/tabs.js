@@ -9,7 +9,7 @@ let waiting = new AbortController();
  * @param {() => void} onGained
  * @param {() => void} onLost
  */
-export function takeTurn(onGained, onLost) {
+export function claimStream(onGained, onLost) {
   waiting.abort();
   const { signal } = (waiting = new AbortController());
   /** @param {LockOptions} options */

@@ -39,7 +39,7 @@ export function questionStep(prompt, index, earlier, askNext) {
   /** @type {Set<string>} */
   const ticked = new Set();
   /** @param {string[]} labels */
-  const settle = (labels) => {
+  const submit = (labels) => {
     const answers = { ...earlier, [asked.question]: labels };
     return index + 1 < questions.length ? askNext(answers) : sendAnswer(prompt, { decision: "allow", answers });
   };
@@ -47,11 +47,11 @@ export function questionStep(prompt, index, earlier, askNext) {
     ...asked,
     title: (asked.header || "Question") + (questions.length > 1 ? ` ${index + 1}/${questions.length}` : ""),
     ticked,
-    settle,
+    submit,
     pick(/** @type {string} */ label) {
-      if (!asked.multiSelect) return settle([label]);
+      if (!asked.multiSelect) return submit([label]);
       if (!ticked.delete(label)) ticked.add(label);
     },
-    done: () => (ticked.size > 0 ? settle([...ticked]) : undefined),
+    done: () => (ticked.size > 0 ? submit([...ticked]) : undefined),
   };
 }

@@ -7,11 +7,11 @@ import { state } from "./state.js";
 /** @import { DaemonState, SessionInfo, Status } from "./protocol.js" */
 /** @import { Session } from "./state.js" */
 
-/** For the daemon to find its sessions again. It does not say when it has found them all. */
+/** How long the daemon gets to find its sessions again. It does not say when it has found them all. */
 const TIME_TO_RETURN_MS = 5000;
 
 let returnTimer = 0;
-/** What is missing from the next list may only not have been found yet. */
+/** The next list is the first after a restart or pause, so a session that it lacks may yet be found. */
 let isFirstList = false;
 
 /** Why a session is not on the list. */
@@ -49,28 +49,29 @@ export function listSessions(list) {
 
 /** @param {Status} status */
 export function noteStatus({ session, state: activity, notice, background }) {
-  Object.assign(state.sessions.get(session)?.info ?? {}, { state: activity, notice, background });
+  const info = state.sessions.get(session)?.info;
+  if (info) Object.assign(info, { state: activity, notice, background });
 }
 
 /** @param {DaemonState} message */
 export function noteDaemonState({ paused, canAlert, problems = [] }) {
   if (state.paused && !paused) awaitSessions();
-  if (paused) doubtReceipts();
+  if (paused) markReceiptsUnknown();
   Object.assign(state, { paused, canAlert, problems: problems.map((it) => it.message) });
 }
 
-/** Whether more is to be heard of its last follow-up. @param {Session} session */
+/** Whether the session's last follow-up may get another receipt. @param {Session} session */
 export function isAwaitingReceipt({ followUp }) {
   return followUp !== undefined && !["taken", "dropped", "failed"].includes(followUp.status);
 }
 
-/** For when the daemon no longer follows the messages that are on their way. */
-export function doubtReceipts() {
-  for (const session of state.sessions.values()) if (isAwaitingReceipt(session)) doubtReceipt(session);
+/** Call it when the daemon no longer tracks the follow-ups that are on their way. */
+export function markReceiptsUnknown() {
+  for (const session of state.sessions.values()) if (isAwaitingReceipt(session)) markReceiptUnknown(session);
 }
 
 /** @param {Session} session */
-export function doubtReceipt(session) {
+export function markReceiptUnknown(session) {
   const message = "It is not known whether your last message arrived.";
   if (session.followUp) session.followUp = { ...session.followUp, status: "unknown", message };
 }

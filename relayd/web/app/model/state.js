@@ -31,12 +31,12 @@
 export const state = {
   /** @type {Link} */
   link: "connecting",
-  /** The daemon's words for why it will not have us. */
+  /** Why the daemon has refused this device, in its own words. */
   refusal: "",
   /** Why the daemon admits no device just now. We keep our token, and try again. */
   outage: "",
   /** The sessions were hidden, as the daemon has not been heard for long. */
-  isOutOfTouch: false,
+  isContactLost: false,
   device: "",
   version: "",
   /** @type {("listen" | "speak")[]} */
@@ -46,13 +46,13 @@ export const state = {
   problems: [],
   /** Some push target works, on whichever device. */
   canAlert: false,
-  /** This device's own, once the daemon has told us. @type {{subscribed: boolean, problem: string} | undefined} */
+  /** This device's subscription, once known. @type {{subscribed: boolean, problem: string} | undefined} */
   push: undefined,
   /** The sessions, and each prompt that the daemon has announced, have arrived. */
   isCaughtUp: false,
   /** @type {Map<string, Session>} */
   sessions: new Map(),
-  /** Those that have left the list and may come back, without their stories. @type {Map<string, Session>} */
+  /** Sessions that have left the list and may come back, without their stories. @type {Map<string, Session>} */
   absent: new Map(),
   /** Oldest first. @type {Map<string, Prompt>} */
   prompts: new Map(),

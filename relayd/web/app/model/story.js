@@ -21,7 +21,7 @@ const USUAL_PART = 1200;
 const LONGEST_PART = 3000;
 
 /** @param {Session} session @param {SessionEvent} event */
-export function tell(session, event) {
+export function addToStory(session, event) {
   const { story } = session;
   switch (event.type) {
     case "user_message":
@@ -42,21 +42,24 @@ export function tell(session, event) {
         outcome: "running",
       });
       break;
-    case "tool_result":
-      Object.assign(story.findLast(({ id }) => id === event.id) ?? {}, { outcome: event.outcome, reason: event.reason });
+    case "tool_result": {
+      const call = story.findLast(({ id }) => id === event.id);
+      if (call) Object.assign(call, { outcome: event.outcome, reason: event.reason });
       break;
+    }
     case "todo_list":
       session.todos = event.items;
       break;
     case "api_error":
       story.push({ kind: "error", text: event.text });
       break;
-    case "note":
-      if (event.kind === "taken_back")
-        Object.assign(story.findLast(({ id }) => id === (event.from ?? "")) ?? {}, { undone: "Taken back" });
+    case "note": {
+      const takenBack = event.kind === "taken_back" && story.findLast(({ id }) => id === (event.from ?? ""));
+      if (takenBack) takenBack.undone = "Taken back";
       if (event.kind === "rewound") markRewound(story, event);
       else story.push({ kind: event.kind === "overruled" ? "error" : "note", text: event.text });
       break;
+    }
     case "turn_done":
       // A background agent's calls outlive the turn.
       for (const entry of story) if (entry.outcome === "running" && !entry.agent) entry.outcome = "unknown";

@@ -1,12 +1,12 @@
 // The daemon's messages, applied to the state.
 
-import { overruledIn } from "../cards/words.js";
+import { overruledIn } from "../labels.js";
 import { client } from "./client.js";
 import { addNotice, displayText } from "./notices.js";
 import { endPrompt, refuse } from "./prompts.js";
-import { awaitSessions, doubtReceipts, listSessions, noteDaemonState, noteStatus } from "./sessions.js";
+import { awaitSessions, listSessions, markReceiptsUnknown, noteDaemonState, noteStatus } from "./sessions.js";
 import { openPrompts, state } from "./state.js";
-import { tell } from "./story.js";
+import { addToStory } from "./story.js";
 
 /** @import { Cancel, Message, Ready, Request } from "./protocol.js" */
 
@@ -39,7 +39,7 @@ export function applyMessage(message) {
   if (!("seq" in message) || !resume) return;
   resume.seq = Math.max(resume.seq, message.seq);
   const session = state.sessions.get(message.session);
-  if (session) tell(session, message);
+  if (session) addToStory(session, message);
 }
 
 /** Drops all that the daemon has told us. */
@@ -61,7 +61,7 @@ function applyReady({ device, version, run, resumed, prompts, voice = [] }) {
   if (resumed) return;
   resume = { run, seq: 0 };
   for (const session of state.sessions.values()) Object.assign(session, { story: [], todos: [] });
-  doubtReceipts();
+  markReceiptsUnknown();
 }
 
 /** @param {Request} request */

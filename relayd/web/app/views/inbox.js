@@ -1,12 +1,12 @@
 // What needs the user, across all sessions.
 
-import { counted } from "../cards/words.js";
 import { h, setAttribute, setChildren, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
+import { counted } from "../labels.js";
 import { openPrompts, state } from "../model/state.js";
 
 /** What to say when no prompt is open: a headline, a line more, and whether all is well. @returns {[string, string, boolean]} */
-export function lull() {
+export function emptyInboxText() {
   const count = (/** @type {string} */ wanted) =>
     [...state.sessions.values()].filter(({ info }) => info.state === wanted).length;
   const [working, stuck] = [count("working"), count("needs_terminal")];
@@ -37,7 +37,7 @@ export function inbox() {
   const [headline, detail] = [h("h2", { tabindex: "-1" }), h("p")];
   const empty = h(
     "div",
-    { class: "lull" },
+    { class: "empty-inbox" },
     h("span", { class: "emblem" }, icon("check"), icon("eye")),
     headline,
     detail,
@@ -46,7 +46,7 @@ export function inbox() {
 
   /** @param {HTMLElement[]} cards */
   const update = (cards) => {
-    const [first, second, isWell] = lull();
+    const [first, second, isWell] = emptyInboxText();
     const isStarting = !state.isCaughtUp && ["connecting", "live"].includes(state.link);
     setText(count, String(openPrompts().length || ""));
     setChildren(list, cards);

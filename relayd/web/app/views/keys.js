@@ -30,14 +30,12 @@ export const KEYS = [
   ["Esc", "Back"],
 ].map(([keys, meaning]) => [shortcutLabel(keys), meaning]);
 
-/** The others have a meaning of their own there. */
+/** Any other shortcut has a meaning of its own in a text box. */
 const KEYS_IN_TEXT_BOXES = ["Escape", CHORDS.sendWords, CHORDS.allow];
 
 /** @param {string} selector @param {ParentNode} [within] */
 function visible(selector, within = document) {
-  return [...within.querySelectorAll(selector)].flatMap((it) =>
-    it instanceof HTMLElement && it.offsetParent ? [it] : [],
-  );
+  return /** @type {HTMLElement[]} */ ([...within.querySelectorAll(selector)]).filter((it) => it.offsetParent);
 }
 
 /** @param {KeyboardEvent} event @param {() => void} openSettings */
@@ -45,7 +43,7 @@ export function handleKey(event, openSettings) {
   const { target } = event;
   if (!(target instanceof HTMLElement) || target.closest("dialog") || dropStrayKey(event)) return;
   const key = shortcutOf(event);
-  // Linux would delete the line of a reason that was to go with that deny.
+  // On Linux the deny chord deletes a line of text, which would erase the reason being typed.
   if (key === CHORDS.deny && target.closest("article")) event.preventDefault();
   if (!key || (isTextBox(target) && !KEYS_IN_TEXT_BOXES.includes(key))) return noteTyping(event);
 
@@ -74,10 +72,13 @@ function actionOnCard(card, key, target, event) {
   const buttons = visible("[aria-keyshortcuts]", card.element).filter((it) => it.ariaKeyShortcuts === key);
   const button = buttons.find((it) => it.ariaDisabled !== "true") ?? buttons.at(0);
   if (button?.matches(".answer")) return () => pressAnswer(card, button, target, event);
-  // Even on a card that has not settled, or the reason that follows would have no box to land in.
+  // A panel opens even on a card that has just moved, or the reason typed next would have no box to land in.
   if (button) return card.controls.openerOf(button) ?? (() => button.click());
   const number = Number(/^Control\+Shift\+([1-9])$/.exec(key)?.[1]);
-  return number ? () => card.steadiness.takes(event) && pick(card.element, number, target) : undefined;
+  if (!number) return undefined;
+  return () => {
+    if (card.inputGuard.accepts(event)) pick(card.element, number, target);
+  };
 }
 
 /** @param {Card} card @param {HTMLElement} button @param {HTMLElement} target @param {KeyboardEvent} event */
@@ -86,8 +87,8 @@ function pressAnswer(card, button, target, event) {
   if (target.matches(".answer") && target !== button) return;
   if (!isOnScreen(button)) {
     card.controls.element.scrollIntoView({ block: "nearest" });
-    card.steadiness.unsettle();
-  } else if (card.steadiness.takes(event)) button.click();
+    card.inputGuard.restart();
+  } else if (card.inputGuard.accepts(event)) button.click();
 }
 
 /** @param {string} key @param {HTMLElement} target @param {() => void} openSettings */
@@ -98,8 +99,8 @@ function actionOnPage(key, target, openSettings) {
     k: () => step(target, -1),
     f: () => visible(".composer textarea")[0]?.focus(),
     v: () => visible(".composer .talk")[0]?.click(),
-    l: () => visible(".session > header .hear")[0]?.click(),
-    // A chord, as single keys answer there.
+    l: () => visible(".session > header .read-aloud")[0]?.click(),
+    // HUD mode takes a chord to enter, as single keys give answers in it.
     [HUD_CHORD]: () => changeSettings({ hud: true }),
     "?": openSettings,
     Escape: isTextBox(target) ? () => leaveTextBox(target) : goHome,
@@ -123,7 +124,7 @@ function step(from, direction) {
 }
 
 /**
- * Picks a plan's mode, or in the question that has the focus, and moves on from one that takes a single answer.
+ * Picks a plan's mode, or an option of the question that has the focus. After a single choice, the focus moves on.
  * @param {HTMLElement} card @param {number} number @param {HTMLElement} target
  */
 function pick(card, number, target) {

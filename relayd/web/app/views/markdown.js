@@ -1,7 +1,7 @@
 // Markdown as elements, built from marked's tokens. HTML in it stays text, and images are never loaded.
 
 import { Lexer } from "../../vendor/marked/marked.esm.js";
-import { h, spoken } from "../dom.js";
+import { h, screenReaderText } from "../dom.js";
 import { icon } from "../icons.js";
 
 /** @import { MarkedToken, Token, Tokens } from "../../vendor/marked/marked.esm.js" */
@@ -9,7 +9,7 @@ import { icon } from "../icons.js";
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const LONGEST_PARSED = 64 << 10;
-/** Indents and columns cannot shrink, so five of the one or seven of the other may push words past a narrow edge. */
+/** Indents and columns cannot shrink, so five indents or seven columns may push words past a narrow edge. */
 const TOO_WIDE = `${":is(ul, ol, blockquote) ".repeat(5)}, th:nth-child(7)`;
 
 /** @param {string} text */
@@ -81,7 +81,7 @@ function parsed(text, showsTargets) {
       case "list_item":
         return h("li", { class: token.task && "task" }, all(token.tokens));
       case "checkbox":
-        return [icon(token.checked ? "check" : "ring"), spoken(token.raw)];
+        return [icon(token.checked ? "check" : "ring"), screenReaderText(token.raw)];
       case "code":
         return h("pre", {}, token.lang && h("small", {}, token.lang), h("code", {}, token.text));
       case "codespan":
@@ -116,7 +116,7 @@ function parsed(text, showsTargets) {
   try {
     return h("div", { class: "prose" }, all(Lexer.lex(text, { gfm: true, breaks: true })));
   } catch {
-    // Nested deeper than the stack.
+    // The Markdown is nested so deeply that the stack overflowed.
     return null;
   }
 }

@@ -2,18 +2,18 @@
 
 import { cardOf } from "../cards/card.js";
 import { unsentWords } from "../cards/unsent.js";
-import { LINKS, NEEDS_FIXING, UNREACHABLE, problemsInWords } from "../cards/words.js";
 import { button, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
-import { hasRestFailed, rest, voice, withRest } from "../later.js";
+import { LINKS, NEEDS_FIXING, UNREACHABLE, problemsInWords } from "../labels.js";
+import { deferred, hasLoadFailed, voice, withDeferred } from "../lazy-load.js";
 import { connect } from "../link/connection.js";
 import { openPrompts, promptsOf, state } from "../model/state.js";
 import { resume } from "../model/updates.js";
 import { redraw } from "../redraw.js";
 import { editFragment, fragmentValue, goHome } from "../route.js";
 import { inbox } from "./inbox.js";
+import { noticeStrip } from "./notice-strip.js";
 import { sessionList } from "./sessions.js";
-import { noticeStrip } from "./tray.js";
 
 /** @import { Card } from "../cards/card.js" */
 
@@ -23,7 +23,7 @@ const BANNERS = {
   unreachable: [UNREACHABLE, "Retry"],
   other_tab: ["Clairvoyant is live in another tab.", "Use here"],
 };
-const OUT_OF_TOUCH = "Cannot reach your computer. Your sessions are hidden until it is back.";
+const CONTACT_LOST = "Cannot reach your computer. Your sessions are hidden until it is back.";
 
 export class Page {
   #inbox = inbox();
@@ -33,7 +33,7 @@ export class Page {
   #strips = h("div", {}, this.#firstNotice.element, this.#unsent.element);
   /** @type {import("./session.js").SessionPage | undefined} */
   #session;
-  /** Parts that look after themselves. @type {{update(): void}[]} */
+  /** Parts that need only to be told of each redraw. @type {{update(): void}[]} */
   #extras = [];
   #openSettings = () => {};
   #link = h("span", { class: "link", role: "status" });
@@ -56,7 +56,7 @@ export class Page {
       this.#link,
       button(
         { class: "quiet square", "aria-label": "Settings" },
-        () => withRest(() => this.#openSettings()),
+        () => withDeferred(() => this.#openSettings()),
         icon("settings"),
       ),
     ),
@@ -72,7 +72,7 @@ export class Page {
   #isLinkStale = false;
 
   constructor() {
-    withRest(({ alerts, moveOffer, SessionPage, settingsSheet }) => {
+    withDeferred(({ alerts, moveOffer, SessionPage, settingsSheet }) => {
       const [notices, settings] = [[moveOffer(), alerts(true)], settingsSheet()];
       this.#session = new SessionPage();
       this.#extras = [...notices, settings];
@@ -81,7 +81,7 @@ export class Page {
       this.#main.append(this.#session.element);
       this.element.append(settings.element);
       settings.element.addEventListener("close", () => {
-        this.unsettle();
+        this.restartGuards();
         redraw();
       });
     });
@@ -89,12 +89,12 @@ export class Page {
 
   /** @param {KeyboardEvent} event */
   handleKey(event) {
-    rest?.handleKey(event, this.#openSettings);
+    deferred?.handleKey(event, this.#openSettings);
   }
 
-  /** For when the user's eyes come back to the page. */
-  unsettle() {
-    for (const card of this.#cards) card.steadiness.unsettle();
+  /** Call it when the user's eyes come back to the page. */
+  restartGuards() {
+    for (const card of this.#cards) card.inputGuard.restart();
   }
 
   update() {
@@ -103,7 +103,7 @@ export class Page {
     const hasNavigated = openId !== this.#openId;
     [this.#cards, this.#openId] = [promptsOf(openId).map(cardOf), openId];
 
-    for (const card of this.#cards) card.steadiness.beforeRedraw();
+    for (const card of this.#cards) card.inputGuard.beforeRedraw();
     if (openId) this.#session?.story.notePlace();
     this.#layOut();
     if (openId) this.#session?.story.keepPlace();
@@ -139,7 +139,7 @@ export class Page {
     if (this.#session) show(this.#session.element, Boolean(openId));
     if (openId) this.#session?.update(state.sessions.get(openId) ?? state.absent.get(openId), cards);
     else this.#inbox.update(cards);
-    // The view that is out of sight keeps nothing either.
+    // After a lock-out, empty the hidden view too.
     if (!resume && openId) this.#inbox.update([]);
     if (!resume && !openId) this.#session?.update(undefined, []);
     for (const card of this.#cards) card.layOut();
@@ -165,10 +165,10 @@ export class Page {
     const banner = BANNERS[state.link];
     if (banner && state.link !== "other_tab") {
       if (state.outage) return [state.outage, "Retry", connect];
-      if (state.isOutOfTouch) return [OUT_OF_TOUCH, "Retry", connect];
+      if (state.isContactLost) return [CONTACT_LOST, "Retry", connect];
     }
     if (banner) return [...banner, connect];
-    if (hasRestFailed) return ["Part of the app did not load.", "Reload", () => location.reload()];
+    if (hasLoadFailed) return ["Part of the app did not load.", "Reload", () => location.reload()];
     if (this.#isLinkStale) return ["That prompt is no longer open.", "OK", () => (this.#isLinkStale = false)];
     return ["", ""];
   }

@@ -1,8 +1,8 @@
 // One session's page: its to-do list, its story, its prompts, and the box for a follow-up.
 
-import { STATES, backgroundOf, terminalNoticeOf } from "../cards/words.js";
-import { button, h, setAttribute, setChildren, setText, show, spoken, viewsOf } from "../dom.js";
+import { button, h, screenReaderText, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
+import { STATES, backgroundOf, terminalNoticeOf } from "../labels.js";
 import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
 import { goHome } from "../route.js";
@@ -25,12 +25,12 @@ function todoList(todos) {
       "li",
       { class: progress },
       icon(progress === "completed" ? "check" : "ring"),
-      spoken(`${progress.replace("_", " ")}: `),
+      screenReaderText(`${progress.replace("_", " ")}: `),
       h("span", {}, text),
     );
   return {
     summary: [
-      h("b", {}, spoken("To-do list: "), `${done} of ${todos.length}`),
+      h("b", {}, screenReaderText("To-do list: "), `${done} of ${todos.length}`),
       h("span", {}, next?.text ?? "All done"),
       icon("forward"),
     ],
@@ -58,7 +58,7 @@ export class SessionPage {
     h(
       "header",
       {},
-      button({ class: "quiet back" }, goHome, icon("back"), spoken("Back"), this.#others),
+      button({ class: "quiet back" }, goHome, icon("back"), screenReaderText("Back"), this.#others),
       h("div", {}, this.#title, this.#status),
       this.#latest,
     ),

@@ -1,7 +1,7 @@
 // The list of sessions, in the daemon's order, so that no row moves as states change.
 
-import { STATES, backgroundOf, gistOf } from "../cards/words.js";
 import { button, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
+import { STATES, backgroundOf, summaryOf } from "../labels.js";
 import { state } from "../model/state.js";
 import { openSession } from "../route.js";
 
@@ -16,7 +16,7 @@ const rowOf = viewsOf((/** @type {Session} */ session) => {
     const { info } = session;
     setText(title, info.title);
     setText(status, STATES[info.state]);
-    const parts = [!info.title.startsWith(info.project) && info.project, gistOf(session)];
+    const parts = [!info.title.startsWith(info.project) && info.project, summaryOf(session)];
     setText(gist, parts.filter(Boolean).join(" · ") || "Nothing said yet");
     setText(background, backgroundOf(info));
     setAttribute(status, "data-state", info.state);

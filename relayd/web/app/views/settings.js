@@ -5,7 +5,7 @@ import { install, isIosTab, putInAddress } from "../device/install.js";
 import { applyWakeLock } from "../device/screen.js";
 import { button, h, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
-import { voice } from "../later.js";
+import { voice } from "../lazy-load.js";
 import { unpair } from "../link/connection.js";
 import { currentToken } from "../link/pairing.js";
 import { state } from "../model/state.js";
@@ -17,7 +17,7 @@ import { KEYS } from "./keys.js";
 export function settingsSheet() {
   const element = h("dialog", { class: "sheet", "aria-label": "Settings" });
   const close = () => element.close();
-  const pushing = alerts(false);
+  const alertSettings = alerts(false);
 
   /** @param {"sound" | "vibration" | "awake" | "aloud" | "hud"} name @param {string} label @param {string} detail @param {(isOn: boolean) => unknown} after */
   const toggle = (name, label, detail, after) => {
@@ -44,7 +44,7 @@ export function settingsSheet() {
     return setting("Appearance", "", select);
   };
 
-  const forgetting = () => {
+  const forgetControls = () => {
     const warning = h(
       "p",
       { hidden: true, role: "alert" },
@@ -67,7 +67,7 @@ export function settingsSheet() {
     return [forget, warning];
   };
 
-  const addingOnIos = () => {
+  const iosInstallControls = () => {
     const how = h("p", { role: "status" });
     const prepare = () => {
       putInAddress(currentToken());
@@ -103,11 +103,11 @@ export function settingsSheet() {
         { class: "group" },
         toggle("sound", "Sound", "", (isOn) => isOn && chime()),
         state.voice.includes("speak") &&
-          toggle("aloud", "Read aloud", "New prompts and finished replies", () => voice?.hush()),
+          toggle("aloud", "Read aloud", "New prompts and finished replies", () => voice?.stopReading()),
         "vibrate" in navigator && toggle("vibration", "Vibration", "", (isOn) => isOn && buzz()),
         "wakeLock" in navigator && toggle("awake", "Keep the screen awake", "", applyWakeLock),
       ),
-      pushing.element,
+      alertSettings.element,
       h(
         "div",
         { class: "group" },
@@ -115,18 +115,20 @@ export function settingsSheet() {
         toggle("hud", "HUD mode", "For glasses: bright on black, by arrow keys", close),
       ),
       install && button({ class: "secondary" }, () => install?.(), "Install as an app"),
-      isIosTab && addingOnIos(),
+      isIosTab && iosInstallControls(),
       h("section", { class: "keys" }, h("h3", {}, "Keys"), h("dl", {}, keys)),
-      forgetting(),
+      forgetControls(),
       state.device && h("p", { class: "about" }, `Paired as ${state.device} · clv ${state.version}`),
     );
     element.replaceChildren(body);
     element.showModal();
   };
 
-  element.addEventListener("click", (event) => event.target === element && close());
+  element.addEventListener("click", (event) => {
+    if (event.target === element) close();
+  });
   if (isIosTab) element.addEventListener("close", () => putInAddress(null));
-  return { element, open, update: pushing.update };
+  return { element, open, update: alertSettings.update };
 }
 
 /** @param {string} label @param {string} detail @param {HTMLElement} control */

@@ -1,15 +1,15 @@
 // What a session has said and done. Only the end of a long story is on the page, until the user asks for more.
 
-import { button, h, setChildren, show, spoken, viewsOf } from "../dom.js";
+import { button, h, screenReaderText, setChildren, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
 import { redraw } from "../redraw.js";
 import { markdown } from "./markdown.js";
 
 /** @import { Entry } from "../model/story.js" */
 
-/** In characters, where an entry counts as at least a line. */
-const SCREENFULS = 2400;
-const LINE = 80;
+/** How many characters of a story are drawn at a time. An entry counts as at least a line. */
+const BATCH_CHARACTERS = 2400;
+const LINE_CHARACTERS = 80;
 
 /** @type {Record<NonNullable<Entry["outcome"]>, import("../icons.js").IconName>} */
 const OUTCOMES = {
@@ -33,7 +33,7 @@ function draw(entry) {
   const { text, outcome, reason, undone } = entry;
   if (shown.text !== text || shown.outcome !== outcome || shown.reason !== reason || shown.undone !== undone) {
     view.element.replaceChildren(inside(entry));
-    if (undone) view.element.prepend(spoken(`${undone}: `));
+    if (undone) view.element.prepend(screenReaderText(`${undone}: `));
     if (reason) view.element.append(h("small", {}, reason));
     view.element.classList.toggle("undone", Boolean(undone));
   }
@@ -44,10 +44,11 @@ function draw(entry) {
 /** @param {Entry} entry */
 function inside({ kind, text, tool, agent, outcome = "unknown" }) {
   if (kind === "text") return markdown(text);
-  if (kind !== "call") return h("p", {}, kind === "user" && spoken("You: "), kind === "error" && icon("warning"), text);
+  if (kind !== "call")
+    return h("p", {}, kind === "user" && screenReaderText("You: "), kind === "error" && icon("warning"), text);
   const ended = ["failed", "denied", "interrupted"].includes(outcome)
     ? h("em", {}, outcome)
-    : outcome !== "unknown" && spoken(outcome);
+    : outcome !== "unknown" && screenReaderText(outcome);
   const name = tool?.replace(/^mcp__/, "").replace("__", " ");
   return h(
     "p",
@@ -62,7 +63,7 @@ function inside({ kind, text, tool, agent, outcome = "unknown" }) {
 /** Where to start, to show `budget` characters before `end`. @param {Entry[]} story @param {number} end @param {number} budget */
 function startBefore(story, end, budget) {
   let start = end;
-  for (let left = budget; start > 0 && left > 0;) left -= Math.max(LINE, story[--start].text.length);
+  for (let left = budget; start > 0 && left > 0;) left -= Math.max(LINE_CHARACTERS, story[--start].text.length);
   return start;
 }
 
@@ -97,8 +98,8 @@ export class Story {
   update(story) {
     if (story !== this.#story) [this.#story, this.#first, this.#wasAtEnd] = [story, undefined, true];
     let start = this.#first ? story.indexOf(this.#first) : -1;
-    const hasOutgrown = this.#wasAtEnd && start < startBefore(story, story.length, 5 * SCREENFULS);
-    if (start < 0 || hasOutgrown) start = startBefore(story, story.length, SCREENFULS);
+    const hasOutgrown = this.#wasAtEnd && start < startBefore(story, story.length, 5 * BATCH_CHARACTERS);
+    if (start < 0 || hasOutgrown) start = startBefore(story, story.length, BATCH_CHARACTERS);
     this.#first = story[start];
     show(this.#earlier, start > 0);
     setChildren(this.#entries, story.slice(start).map(draw));
@@ -113,7 +114,7 @@ export class Story {
   showEarlier() {
     const fromEnd = this.#scroller.scrollHeight - this.#scroller.scrollTop;
     const start = this.#first ? this.#story.indexOf(this.#first) : 0;
-    [this.#first, this.#wasAtEnd] = [this.#story[startBefore(this.#story, start, SCREENFULS)], false];
+    [this.#first, this.#wasAtEnd] = [this.#story[startBefore(this.#story, start, BATCH_CHARACTERS)], false];
     this.update(this.#story);
     this.#scroller.scrollTop = this.#scroller.scrollHeight - fromEnd;
     redraw();

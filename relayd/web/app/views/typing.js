@@ -1,10 +1,10 @@
-// Tells a sentence from shortcuts. One lands on the page if its text box has gone, or if it was meant for another window.
+// Tells typing from shortcuts. Typing lands on the page if its text box has gone, or it was meant for another window.
 
 import { isCharacter, isComposing } from "../cards/chords.js";
 
 /** A longer pause than this ends a sentence. */
 const PAUSE_MS = 1500;
-/** Typing picks from a form's list too. */
+/** A form's drop-down list counts as a text box, as typing picks from it. */
 const TEXT_BOXES = "textarea, input[type=text], .form :is(select, input:not([type=checkbox]))";
 
 let typedAt = -Infinity;

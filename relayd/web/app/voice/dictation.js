@@ -2,11 +2,11 @@
 
 import { announce } from "../device/attention.js";
 import { redraw } from "../redraw.js";
-import { transcribe } from "./daemon.js";
+import { transcribe } from "./api.js";
 import { record } from "./microphone.js";
-import { giveWay } from "./speaker.js";
+import { pauseWhileRecording } from "./speaker.js";
 
-/** The daemon takes a minute, and a timer can be late. */
+/** The daemon accepts a minute of sound at most, and a timer can be late. */
 export const LONGEST_MS = 59_000;
 /** A shorter recording holds no word, and may be a header alone. */
 const SHORTEST_MS = 300;
@@ -21,15 +21,15 @@ export class Dictation {
   /** What the user should know, once it is over. */
   remark = "";
   hasFailed = false;
-  /** Kept only after a failure, for another try. @type {Blob | undefined} */
-  unheard;
+  /** The recording, kept only after a failure, for another try. @type {Blob | undefined} */
+  failedRecording;
   #startedAt = 0;
   #finished = new AbortController();
   #cancelled = new AbortController();
 
   /** @param {() => void} watch Runs often while the microphone is open. */
   constructor(watch) {
-    giveWay(this.#finished.signal);
+    pauseWhileRecording(this.#finished.signal);
     void this.#listen(watch);
   }
 
@@ -52,13 +52,13 @@ export class Dictation {
   cancel(remark = "") {
     this.#finished.abort();
     this.#cancelled.abort();
-    [this.words, this.unheard] = ["", undefined];
+    [this.words, this.failedRecording] = ["", undefined];
     if (!remark) announce("Recording cancelled");
     this.#end(remark);
   }
 
   retry() {
-    if (this.unheard) void this.#write(this.unheard);
+    if (this.failedRecording) void this.#write(this.failedRecording);
   }
 
   /** @param {() => void} watch */
@@ -81,7 +81,7 @@ export class Dictation {
 
   /** @param {Blob} recording */
   async #write(recording, wasCut = false) {
-    Object.assign(this, { unheard: undefined, remark: "", hasFailed: false });
+    Object.assign(this, { failedRecording: undefined, remark: "", hasFailed: false });
     this.#enter("writing");
     try {
       const words = recording.size > 0 ? await transcribe(recording, this.#cancelled.signal) : "";
@@ -94,11 +94,11 @@ export class Dictation {
     }
   }
 
-  /** @param {Error} error @param {Blob} [unheard] */
-  #fail(error, unheard) {
+  /** @param {Error} error @param {Blob} [failedRecording] */
+  #fail(error, failedRecording) {
     if (this.phase === "over") return;
     this.#finished.abort();
-    Object.assign(this, { unheard, hasFailed: true });
+    Object.assign(this, { failedRecording, hasFailed: true });
     this.#end(error.message);
   }
 
@@ -112,7 +112,7 @@ export class Dictation {
   /** @param {Dictation["phase"]} phase */
   #enter(phase) {
     this.phase = phase;
-    // Not at once, as a redraw may be what ended it; nor with the next frame, which a hidden page never has.
+    // Redraw in a microtask: this may run inside a redraw, and a hidden page gets no animation frame.
     queueMicrotask(redraw);
   }
 }

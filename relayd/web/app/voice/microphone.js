@@ -15,12 +15,14 @@ const FAILURES = {
 export async function record(until) {
   /** @type {MediaStream | undefined} */
   let stream;
-  const release = () => stream?.getTracks().forEach((track) => track.stop());
+  const release = () => {
+    for (const track of stream?.getTracks() ?? []) track.stop();
+  };
   try {
     stream = await navigator.mediaDevices.getUserMedia({ audio: { channelCount: 1 } });
     if (until.aborted) return void release();
     const recorder = new MediaRecorder(stream, { audioBitsPerSecond: 48_000 });
-    // It also comes if the recorder fails, or the microphone is unplugged.
+    // `dataavailable` also fires if the recorder fails, or the microphone is unplugged.
     const recording = new Promise((done) => (recorder.ondataavailable = ({ data }) => done(data)));
     recorder.start();
     until.addEventListener("abort", () => {

@@ -2,11 +2,11 @@
 
 import { redrawSoon } from "../redraw.js";
 import { settings } from "../storage.js";
-import { synthesise } from "./daemon.js";
+import { synthesise } from "./api.js";
 
 /**
- * @typedef {object} Reading
- * @property {object} subject A prompt or a session, each of which has one reading at most.
+ * @typedef {object} Speech
+ * @property {object} subject A prompt or a session, each of which has one speech at most.
  * @property {{text: string} | {prompt: string}} what
  * @property {() => boolean} isWanted
  */
@@ -14,15 +14,15 @@ import { synthesise } from "./daemon.js";
 const TIME_TO_START_MS = 1000;
 
 export const speaker = {
-  /** @type {Reading | undefined} */
-  reading: undefined,
+  /** @type {Speech | undefined} */
+  speech: undefined,
   /** The browser plays nothing until the page is touched. */
   isBlocked: false,
   problem: "",
 };
-/** @type {Reading[]} */
+/** @type {Speech[]} */
 let waiting = [];
-/** What `problem` is about. @type {Reading | undefined} */
+/** What `problem` is about. @type {Speech | undefined} */
 let failed;
 let playback = new AbortController();
 let isUserTalking = false;
@@ -30,31 +30,31 @@ let isUserTalking = false;
 let output;
 let hasRun = false;
 
-/** In its turn. @param {Reading} reading */
-export function readLater(reading) {
-  waiting = [...waiting.filter(({ subject }) => subject !== reading.subject), reading];
+/** Queues the speech behind any other. @param {Speech} speech */
+export function queueReading(speech) {
+  waiting = [...waiting.filter(({ subject }) => subject !== speech.subject), speech];
   void readOn();
 }
 
-/** @param {Reading} reading */
-export function readNow(reading) {
-  hush();
-  readLater(reading);
+/** @param {Speech} speech */
+export function readNow(speech) {
+  stopReading();
+  queueReading(speech);
 }
 
-export function hush() {
+export function stopReading() {
   waiting = [];
   playback.abort();
 }
 
 export function dropUnwanted() {
-  if (speaker.reading?.isWanted() === false) playback.abort();
+  if (speaker.speech?.isWanted() === false) playback.abort();
   if (failed?.isWanted() === false) [failed, speaker.problem] = [undefined, ""];
 }
 
 /** Stays silent while the microphone is open. @param {AbortSignal} until */
-export function giveWay(until) {
-  hush();
+export function pauseWhileRecording(until) {
+  stopReading();
   isUserTalking = true;
   until.addEventListener("abort", () => {
     isUserTalking = false;
@@ -63,31 +63,31 @@ export function giveWay(until) {
 }
 
 async function readOn() {
-  if (speaker.reading || isUserTalking) return;
+  if (speaker.speech || isUserTalking) return;
   waiting = waiting.filter((it) => it.isWanted());
-  const reading = waiting.shift();
+  const speech = waiting.shift();
   // A running context keeps the phone's audio hardware awake.
-  if (!reading) return void output?.suspend();
+  if (!speech) return void output?.suspend();
   const { signal } = (playback = new AbortController());
-  Object.assign(speaker, { reading, problem: "" });
+  Object.assign(speaker, { speech, problem: "" });
   failed = undefined;
   setAudioSession("playback");
   signal.addEventListener("abort", () => {
-    Object.assign(speaker, { reading: undefined, isBlocked: false });
+    Object.assign(speaker, { speech: undefined, isBlocked: false });
     setAudioSession("auto");
     queueMicrotask(readOn);
     redrawSoon();
   });
   redrawSoon();
   try {
-    await play(reading, signal);
+    await play(speech, signal);
   } catch (error) {
-    if (!signal.aborted) [failed, speaker.problem] = [reading, /** @type {Error} */ (error).message];
+    if (!signal.aborted) [failed, speaker.problem] = [speech, /** @type {Error} */ (error).message];
   }
   if (!signal.aborted) playback.abort();
 }
 
-/** @param {Reading} reading @param {AbortSignal} signal */
+/** @param {Speech} speech @param {AbortSignal} signal */
 async function play({ what }, signal) {
   const context = wake();
   const buffer = await context.decodeAudioData(await synthesise(what, signal));
@@ -101,7 +101,7 @@ async function play({ what }, signal) {
       redrawSoon();
     }, TIME_TO_START_MS);
   checkSoon();
-  // A phone call interrupts it, too.
+  // Check again on each change of state, as a phone call interrupts playback.
   context.addEventListener("statechange", checkSoon, { signal });
   await new Promise((done) => {
     source.onended = done;
@@ -114,20 +114,22 @@ function wake() {
   output ??= new AudioContext();
   void output.resume().then(() => {
     hasRun = true;
-    if (!speaker.reading) void output?.suspend();
+    if (!speaker.speech) void output?.suspend();
   });
   return output;
 }
 
-/** Otherwise an iPhone's silent switch mutes speech that was asked for. @param {"playback" | "auto"} type */
+/** Keeps an iPhone's silent switch from muting speech that was asked for. @param {"playback" | "auto"} type */
 function setAudioSession(type) {
   if ("audioSession" in navigator) Object.assign(/** @type {object} */ (navigator.audioSession), { type });
 }
 
-// Safari lets a context run only once it has been started within a gesture. `change` is that of turning the setting on.
+// Safari lets a context run only once it has been started within a gesture. `change` is the settings switch.
 for (const gesture of ["click", "keyup", "change"]) {
   addEventListener(gesture, () => {
-    if (speaker.reading || (settings.aloud && !hasRun)) wake();
+    if (speaker.speech || (settings.aloud && !hasRun)) wake();
   });
 }
-addEventListener("keydown", (event) => event.key === "Escape" && hush());
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape") stopReading();
+});

@@ -1,18 +1,18 @@
-// Talking and reading aloud. Import it through `later.js` alone, so that only those who have a voice download it.
+// Talking and reading aloud. Import it through `lazy-load.js` alone, so that only those who have a voice download it.
 
 import { promptsOf, state } from "../model/state.js";
-import { layOutHearing } from "./hearing.js";
-import { hush } from "./speaker.js";
-import { dropDictations, layOutTalking } from "./talking.js";
+import { dropDictations, layOutDictation } from "./dictation-field.js";
+import { layOutReadAloud } from "./read-aloud-buttons.js";
+import { stopReading } from "./speaker.js";
 
 export { follow } from "./narration.js";
-export { hush } from "./speaker.js";
+export { stopReading } from "./speaker.js";
 
 /** @param {HTMLElement} page @param {string | null} openId */
 export function layOut(page, openId) {
   const prompts = promptsOf(openId);
-  layOutTalking(page, prompts);
-  layOutHearing(page, prompts, state.sessions.get(openId ?? ""));
+  layOutDictation(page, prompts);
+  layOutReadAloud(page, prompts, state.sessions.get(openId ?? ""));
 }
 
 export function keys() {
@@ -20,6 +20,6 @@ export function keys() {
 }
 
 export function stop() {
-  hush();
+  stopReading();
   dropDictations();
 }

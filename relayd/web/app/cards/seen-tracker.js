@@ -5,7 +5,7 @@ const SLACK_PX = 2;
 /** A page turn keeps this much of the last page, so that a line that was cut in half is seen whole. */
 export const PAGE_OVERLAP_PX = 48;
 
-export class Reading {
+export class SeenTracker {
   isComplete = false;
   #content;
   #height = 0;
@@ -18,7 +18,7 @@ export class Reading {
   }
 
   /** Call it whenever the content may have moved. */
-  look() {
+  measure() {
     if (this.isComplete || document.hidden || document.querySelector("dialog[open]")) return;
     const box = this.#content.getBoundingClientRect();
     if (box.height === 0 || isCutOffSideways(box)) return;

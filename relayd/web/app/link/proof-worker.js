@@ -1,4 +1,4 @@
-// A worker that reads one URL. It alone may ask another address, and it is never given the token.
+// A worker that fetches a new address's proof. Only this script may connect elsewhere, and it never gets the token.
 
 addEventListener("message", async ({ data: url }) => {
   const options = { credentials: "omit", redirect: "error", signal: AbortSignal.timeout(20_000) };

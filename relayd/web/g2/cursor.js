@@ -33,7 +33,7 @@ export function choiceLines(label) {
   return proseLines(label, UNSELECTED);
 }
 
-export class Reader {
+export class Cursor {
   page = 0;
   /** The id of the selected choice. */
   selected = "";

@@ -1,6 +1,6 @@
 // The first notice, in a strip above the cards. It never covers a card, and does not look like one.
 
-import { Steadiness } from "../cards/steadiness.js";
+import { InputGuard } from "../cards/input-guard.js";
 import { sendPhoto } from "../device/camera.js";
 import { button, h, setText, show } from "../dom.js";
 import { dismiss, titleOfNotice } from "../model/notices.js";
@@ -13,11 +13,11 @@ export function noticeStrip() {
   /** @type {Notice | undefined} */
   let shown;
   /** The request that the camera was opened for. @type {Notice | undefined} */
-  let posing;
+  let photoRequest;
   const [title, words] = [h("b"), h("p", { tabindex: "0", dir: "auto" })];
   const camera = h("input", { type: "file", accept: "image/*", capture: "environment", hidden: true });
   const openCamera = () => {
-    posing = shown;
+    photoRequest = shown;
     camera.click();
   };
   const take = button({ class: "quiet" }, openCamera, "Take photo");
@@ -25,18 +25,18 @@ export function noticeStrip() {
     if (shown) dismiss(shown);
     redraw();
   });
-  const element = h("aside", { class: "tray", "aria-label": "Messages" }, title, take, close, words, camera);
-  const steadiness = new Steadiness(element, (target) => target === camera);
+  const element = h("aside", { class: "strip", "aria-label": "Messages" }, title, take, close, words, camera);
+  const inputGuard = new InputGuard(element, (target) => target === camera);
 
   camera.addEventListener("change", () => {
     const file = camera.files?.[0];
-    if (posing && file) void sendPhoto(posing, file);
+    if (photoRequest && file) void sendPhoto(photoRequest, file);
     camera.value = "";
   });
 
   const update = () => {
     const [first, count] = [state.notices.at(0), state.notices.length];
-    if (first !== shown) steadiness.unsettle();
+    if (first !== shown) inputGuard.restart();
     shown = first;
     show(element, Boolean(first));
     if (!first) return;

@@ -1,12 +1,12 @@
 // The rule against accidents for glasses, where one press on a touchpad gives the selected answer.
 
-/** An answer does not stay selected for a hand that later adjusts the glasses. */
+/** A selection expires after this, so that a hand that adjusts the glasses cannot give the answer. */
 export const SELECTION_MS = 15_000;
 /** A timer that is later than this has slept, as on a locked phone, and the moment of its press is over. */
 const MOST_LATENESS_MS = 3000;
 
-/** A press counts only with quiet before and after it. Every input breaks the quiet, even one that is ignored. */
-export class Presses {
+/** A press counts only with quiet before and after it. Even an ignored input breaks the quiet. */
+export class BurstFilter {
   #quietMs;
   #onQuiet;
   #timer = 0;

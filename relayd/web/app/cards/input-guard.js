@@ -1,4 +1,4 @@
-// What has just appeared or moved takes no tap and no key: those were meant for whatever was there before.
+// Ignores taps and keys on an element that has just appeared or moved, as they were meant for what was there before.
 
 import { redrawSoon } from "../redraw.js";
 
@@ -28,39 +28,39 @@ function beginningOf(event) {
   return event.ctrlKey || event.metaKey ? (chordBeganAt ?? event.timeStamp) : event.timeStamp;
 }
 
-export class Steadiness {
+export class InputGuard {
   #element;
   #place = new DOMRect();
-  #steadyFrom = Infinity;
+  #readyFrom = Infinity;
 
   /** @param {HTMLElement} element @param {(target: Element) => boolean} isExempt Whether a click may come early. */
   constructor(element, isExempt) {
     this.#element = element;
     const blockIfEarly = (/** @type {MouseEvent} */ click) => {
-      if (isExempt(/** @type {Element} */ (click.target)) || this.takes(click)) return;
+      if (isExempt(/** @type {Element} */ (click.target)) || this.accepts(click)) return;
       click.preventDefault();
       click.stopPropagation();
     };
     element.addEventListener("click", blockIfEarly, true);
   }
 
-  get isSteady() {
-    return performance.now() >= this.#steadyFrom;
+  get isReady() {
+    return performance.now() >= this.#readyFrom;
   }
 
   /** A click or a chord that began too early counts as early, however late it ends. @param {MouseEvent | KeyboardEvent} event */
   isInTime(event) {
-    return beginningOf(event) >= this.#steadyFrom;
+    return beginningOf(event) >= this.#readyFrom;
   }
 
-  /** An early one starts the wait again, so that a burst cannot outlast it. @param {MouseEvent | KeyboardEvent} event */
-  takes(event) {
+  /** An early input restarts the wait, so that a burst cannot outlast it. @param {MouseEvent | KeyboardEvent} event */
+  accepts(event) {
     const isInTime = this.isInTime(event);
-    if (!isInTime) this.unsettle();
+    if (!isInTime) this.restart();
     return isInTime;
   }
 
-  /** Scrolling happens between redraws, so the user's own does not count as a move. */
+  /** Scrolling happens between redraws, so the user's scrolling does not count as a move. */
   beforeRedraw() {
     this.#place = this.#element.getBoundingClientRect();
   }
@@ -72,11 +72,11 @@ export class Steadiness {
       Math.abs(now.bottom - before.bottom),
       Math.abs(now.left - before.left),
     );
-    if (shift > DRIFT_PX || this.#steadyFrom === Infinity) this.unsettle();
+    if (shift > DRIFT_PX || this.#readyFrom === Infinity) this.restart();
   }
 
-  unsettle() {
-    this.#steadyFrom = performance.now() + TIME_TO_SETTLE_MS;
+  restart() {
+    this.#readyFrom = performance.now() + TIME_TO_SETTLE_MS;
     redrawSoon();
     setTimeout(redrawSoon, TIME_TO_SETTLE_MS + 5);
   }

@@ -6,7 +6,7 @@ const SLACK_PX = 32;
 const TIME_FOR_CLICK_MS = 500;
 const HOLDING_KEYS = [" ", "Enter"];
 
-export class Hold {
+export class HoldButton {
   /** @type {"pointer" | "key" | undefined} */
   by;
   hasSlidOff = false;
@@ -56,11 +56,12 @@ export class Hold {
   #holdByKey(down) {
     const signal = this.#begin("key", down);
     const release = (/** @type {KeyboardEvent} */ up) => {
-      // Or the space bar would also click.
+      if (up.key !== down.key) return;
+      // Releasing the space bar would otherwise click the button.
       up.preventDefault();
       this.#end(up, false);
     };
-    addEventListener("keyup", (up) => up.key === down.key && release(up), { signal });
+    addEventListener("keyup", release, { signal });
     this.#actions.press(false);
   }
 
@@ -68,7 +69,7 @@ export class Hold {
   #begin(by, down) {
     [this.by, this.#pressedAt, this.#listeners] = [by, down.timeStamp, new AbortController()];
     const { signal } = this.#listeners;
-    // Another window, or the browser's question about the microphone, would get the release.
+    // End the hold on blur, as another window or the browser's permission dialog would get the release.
     addEventListener("blur", (blur) => this.#end(blur, true), { signal });
     return signal;
   }

@@ -6,7 +6,7 @@ import { connect } from "../link/connection.js";
 import { offerPasted } from "../link/pairing.js";
 import { state } from "../model/state.js";
 
-export function gate() {
+export function pairingPage() {
   const [headline, detail, problem] = [h("h1"), h("p"), h("p", { class: "problem", role: "alert" })];
   const field = h("input", {
     type: "text",
@@ -25,7 +25,7 @@ export function gate() {
   );
   const element = h(
     "main",
-    { class: "gate" },
+    { class: "pairing-page" },
     h("span", { class: "emblem" }, icon("eye")),
     h("div", { role: "alert" }, headline, detail),
     h("p", {}, "Run this on your computer, and scan the code:"),
@@ -43,14 +43,12 @@ export function gate() {
   });
 
   const update = () => {
-    const [first, second] =
-      state.link === "revoked"
-        ? ["This device was revoked", "Its link no longer works, so it cannot see or answer anything."]
-        : state.link === "refused"
-          ? ["This link cannot be used", state.refusal]
-          : ["Pair this device", "Answer Claude Code from wherever you are."];
-    setText(headline, first);
-    setText(detail, second);
+    let words = ["Pair this device", "Answer Claude Code from wherever you are."];
+    if (state.link === "refused") words = ["This link cannot be used", state.refusal];
+    if (state.link === "revoked")
+      words = ["This device was revoked", "Its link no longer works, so it cannot see or answer anything."];
+    setText(headline, words[0]);
+    setText(detail, words[1]);
   };
   return { element, update };
 }

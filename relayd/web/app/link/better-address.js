@@ -1,4 +1,4 @@
-// The move to a better address. The token goes there only once that has proved to lead to this daemon.
+// The move to a better address. The token goes there only once the address has proved to lead to this daemon.
 
 import { redrawSoon } from "../redraw.js";
 import { load, save } from "../storage.js";
@@ -10,12 +10,12 @@ export const move = {
   /** Empty while there is nowhere better. */
   url: "",
   /** @type {"offered" | "checking" | "unreachable" | "unproven"} */
-  stage: "offered",
+  status: "offered",
 };
 
 export async function lookForBetterAddress() {
   const url = (await ask())?.url ?? "";
-  if (url !== move.url) Object.assign(move, { url: url === load("declined") ? "" : url, stage: "offered" });
+  if (url !== move.url) Object.assign(move, { url: url === load("declined") ? "" : url, status: "offered" });
   redrawSoon();
 }
 
@@ -26,12 +26,12 @@ export function declineMove() {
 }
 
 export async function acceptMove() {
-  move.stage = "checking";
+  move.status = "checking";
   redrawSoon();
   const offer = await ask();
-  const answer = offer?.url === move.url ? await scout(`${offer.url}proof/${offer.challenge}`) : null;
+  const answer = offer?.url === move.url ? await fetchProof(`${offer.url}proof/${offer.challenge}`) : null;
   if (offer && answer === offer.proof) return location.replace(`${offer.url}#token=${currentToken()}`);
-  move.stage = answer === null ? "unreachable" : "unproven";
+  move.status = answer === null ? "unreachable" : "unproven";
   redrawSoon();
 }
 
@@ -42,8 +42,8 @@ async function ask() {
 }
 
 /** @param {string} url @returns {Promise<string | null>} */
-function scout(url) {
-  const worker = new Worker(new URL("scout.js", import.meta.url));
+function fetchProof(url) {
+  const worker = new Worker(new URL("proof-worker.js", import.meta.url));
   return new Promise((resolve) => {
     worker.addEventListener("message", ({ data }) => resolve(data));
     worker.addEventListener("error", () => resolve(null));

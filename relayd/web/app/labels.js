@@ -1,9 +1,9 @@
 // What the app calls things, on every surface.
 
-import { state } from "../model/state.js";
+import { state } from "./model/state.js";
 
-/** @import { Request, SessionInfo, SessionState } from "../model/protocol.js" */
-/** @import { Link, Prompt, Session } from "../model/state.js" */
+/** @import { Request, SessionInfo, SessionState } from "./model/protocol.js" */
+/** @import { Link, Prompt, Session } from "./model/state.js" */
 
 const TITLES = {
   command: "Run a command",
@@ -134,7 +134,7 @@ export function progressOf(prompt) {
 }
 
 /** One line on what a session is doing. @param {Session} session */
-export function gistOf({ info, story, todos }) {
+export function summaryOf({ info, story, todos }) {
   const task = info.state === "working" && todos.find((todo) => todo.state === "in_progress");
   if (info.notice) return info.notice;
   if (task) return task.text;

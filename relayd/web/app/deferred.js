@@ -1,13 +1,13 @@
-// All that the first card does not need. Import it through `later.js` alone, or it will delay that card.
+// All that the first card does not need. Import it through `lazy-load.js` alone, or it will delay that card.
 
 export { askAboutPush, closeNotifications, notePushState, turnPushOff } from "./device/push.js";
-export { reportView } from "./device/view.js";
+export { reportView } from "./device/visibility.js";
 export { Hud } from "./hud/hud.js";
-export { lookForBetterAddress } from "./link/moving.js";
+export { lookForBetterAddress } from "./link/better-address.js";
 export { alerts } from "./views/alerts.js";
-export { gate } from "./views/gate.js";
 export { handleKey } from "./views/keys.js";
 export { wholeMarkdown } from "./views/markdown.js";
-export { moveOffer } from "./views/move.js";
+export { moveOffer } from "./views/move-offer.js";
+export { pairingPage } from "./views/pairing-page.js";
 export { SessionPage } from "./views/session.js";
 export { settingsSheet } from "./views/settings.js";

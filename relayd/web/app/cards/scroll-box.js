@@ -2,9 +2,9 @@
 
 import { button, enable, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
-import { PAGE_OVERLAP_PX, Reading } from "./reading.js";
+import { PAGE_OVERLAP_PX, SeenTracker } from "./seen-tracker.js";
 
-export class Reader {
+export class ScrollBox {
   #words = h("span");
   #bar = button(
     { class: "read-on", "aria-keyshortcuts": "n", "data-key": "n" },
@@ -17,7 +17,7 @@ export class Reader {
 
   /** @param {HTMLElement} content @param {string} label */
   constructor(content, label) {
-    this.reading = new Reading(content);
+    this.seen = new SeenTracker(content);
     this.#box = h("div", { class: "reader-box", role: "group", "aria-label": label }, content);
     this.element = h("div", { class: "reader" }, this.#box, this.#bar);
   }
@@ -28,9 +28,9 @@ export class Reader {
     show(this.#bar, isLong);
   }
 
-  look() {
-    this.reading.look();
-    const { isComplete, share } = this.reading;
+  measure() {
+    this.seen.measure();
+    const { isComplete, share } = this.seen;
     setText(this.#words, isComplete ? "You have seen all of it" : "Read on to allow");
     enable(this.#bar, !isComplete);
     this.#bar.style.setProperty("--share", share.toFixed(3));
@@ -38,6 +38,6 @@ export class Reader {
 
   #turnPage() {
     this.element.scrollIntoView({ block: "nearest" });
-    this.#box.scrollTop = this.reading.firstUnseen - PAGE_OVERLAP_PX;
+    this.#box.scrollTop = this.seen.firstUnseen - PAGE_OVERLAP_PX;
   }
 }

@@ -1,4 +1,4 @@
-// Tells the daemon while the user has this page before their eyes, so that nothing rings meanwhile.
+// Tells the daemon while the user is looking at this page, so that it pushes no alert meanwhile.
 
 import { send } from "../link/connection.js";
 import { settings } from "../storage.js";
@@ -22,10 +22,10 @@ export function reportView() {
   repeat = setTimeout(reportView, REPEAT_MS);
 }
 
-for (const sign of ["pointerdown", "keydown", "wheel", "visibilitychange"]) {
+for (const type of ["pointerdown", "keydown", "wheel", "visibilitychange"]) {
   const note = () => {
     lastTouch = Date.now();
     if (wasInView === document.hidden) reportView();
   };
-  document.addEventListener(sign, note, { capture: true, passive: true });
+  document.addEventListener(type, note, { capture: true, passive: true });
 }

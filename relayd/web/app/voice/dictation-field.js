@@ -7,7 +7,7 @@ import { noteActivity } from "../model/prompts.js";
 import { state } from "../model/state.js";
 import { redrawSoon } from "../redraw.js";
 import { Dictation, LONGEST_MS } from "./dictation.js";
-import { Hold } from "./hold.js";
+import { HoldButton } from "./hold-button.js";
 
 /** @import { Prompt } from "../model/state.js" */
 
@@ -15,14 +15,14 @@ const MICROPHONE = "M9 6a3 3 0 0 1 6 0v5a3 3 0 0 1-6 0zM5.5 11a6.5 6.5 0 0 0 13 
 const HOW = "Hold to talk, or press to start and again to finish";
 const COUNTDOWN_MS = 10_000;
 
-/** Those with a dictation under way, whose field may have left the page since. @type {Set<Talker>} */
+/** Fields with a dictation under way, even if they have left the page since. @type {Set<DictationField>} */
 const busy = new Set();
 
 function recording() {
   return [...busy].find((it) => it.dictation?.hasMicrophone)?.dictation;
 }
 
-class Talker {
+class DictationField {
   /** @type {Prompt | undefined} */
   prompt;
   /** @type {Dictation | undefined} */
@@ -35,7 +35,7 @@ class Talker {
     { type: "button", class: "voice talk secondary round", "aria-label": "Talk", title: HOW, "aria-keyshortcuts": "v" },
     lineIcon("microphone", MICROPHONE),
   );
-  #hold = new Hold(this.#button, {
+  #hold = new HoldButton(this.#button, {
     press: (isMouse) => this.#press(isMouse),
     release: () => this.dictation?.finish(),
     cancel: () => recording()?.cancel(),
@@ -83,7 +83,7 @@ class Talker {
     show(this.#note, Boolean(dictation?.remark));
     setAttribute(this.#note, "data-failed", dictation?.hasFailed);
     setText(this.#remark, dictation?.remark ?? "");
-    show(this.#retry, Boolean(dictation?.unheard));
+    show(this.#retry, Boolean(dictation?.failedRecording));
     setText(this.#whole, this.#hasDictated && field.scrollWidth > field.clientWidth ? field.value : "");
   }
 
@@ -107,7 +107,7 @@ class Talker {
     if (isMouse) this.#field.focus({ preventScroll: true });
     this.dictation = new Dictation(() => {
       if (this.prompt) noteActivity(this.prompt);
-      // Never an open microphone that the user cannot see.
+      // Stop recording if the button is hidden: the user must see an open microphone.
       if (!this.#button.offsetParent) this.dictation?.finish();
     });
     busy.add(this);
@@ -125,7 +125,7 @@ class Talker {
     return this.dictation;
   }
 
-  /** At the caret, or else at the end. Nothing that was typed is replaced. @param {Dictation} dictation */
+  /** Inserts the words at the caret, or else at the end, and replaces nothing. @param {Dictation} dictation */
   #insert(dictation) {
     const field = this.#field;
     const at = (field === document.activeElement ? field.selectionEnd : null) ?? field.value.length;
@@ -136,24 +136,24 @@ class Talker {
     [dictation.words, this.#hasDictated] = ["", true];
     field.dispatchEvent(new Event("input", { bubbles: true }));
     // A tap that was on its way must not send words that have only just appeared.
-    if (this.prompt) cardOf(this.prompt).steadiness.unsettle();
+    if (this.prompt) cardOf(this.prompt).inputGuard.restart();
   }
 }
 
-const talkerOf = viewsOf((/** @type {Element} */ box) => new Talker(box));
+const dictationFieldOf = viewsOf((/** @type {Element} */ box) => new DictationField(box));
 
-/** @param {HTMLElement} page @param {Prompt[]} prompts Those on the page. */
-export function layOutTalking(page, prompts) {
+/** @param {HTMLElement} page @param {Prompt[]} prompts The prompts on the page. */
+export function layOutDictation(page, prompts) {
   for (const prompt of prompts)
-    for (const box of cardOf(prompt).element.querySelectorAll(".field")) talkerOf(box).prompt = prompt;
-  for (const talker of new Set([...busy, ...[...page.querySelectorAll(".field")].map(talkerOf)])) talker.layOut();
+    for (const box of cardOf(prompt).element.querySelectorAll(".field")) dictationFieldOf(box).prompt = prompt;
+  for (const field of new Set([...busy, ...[...page.querySelectorAll(".field")].map(dictationFieldOf)])) field.layOut();
 }
 
 export function dropDictations() {
   for (const { dictation } of busy) dictation?.cancel();
 }
 
-// Before the page's own keys, where Escape goes back.
+// Escape cancels a recording. Listen in the capture phase, or the page would take Escape to mean back.
 addEventListener(
   "keydown",
   (event) => {
@@ -163,4 +163,6 @@ addEventListener(
   },
   true,
 );
-document.addEventListener("visibilitychange", () => document.hidden && recording()?.finish());
+document.addEventListener("visibilitychange", () => {
+  if (document.hidden) recording()?.finish();
+});
