@@ -1,6 +1,6 @@
 """A session's page, the alerts, and what the app costs to load."""
 
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import app_scenes as scenes
 from app_driver import button, card, next_frame, open_session, wait_until_connected, wait_until_loaded
@@ -106,8 +106,8 @@ def test_the_first_card_needs_one_script(new_page, pair, session, console):
 
 def test_the_lint_tools_are_not_served(phone):
     for path in ("package.json", "eslint.config.js", "tsconfig.json", "node_modules/axe-core/axe.min.js"):
-        assert phone.request.get(phone.url + path).status == 404
-    assert phone.request.get(phone.url + "worker.js").status == 200
+        assert phone.request.get(urljoin(phone.url, path)).status == 404
+    assert phone.request.get(urljoin(phone.url, "worker.js")).status == 200
 
 
 def test_the_app_is_small_and_can_be_installed(phone):

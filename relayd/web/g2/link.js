@@ -4,7 +4,7 @@
 import { LINKS } from "../app/labels.js";
 import { ContactTimeout } from "../app/link/contact-timeout.js";
 import { client } from "../app/model/client.js";
-import { state } from "../app/model/state.js";
+import { setLink, state } from "../app/model/state.js";
 import { clearState, resume } from "../app/model/updates.js";
 import { bridge } from "./lens.js";
 import { handleMessage } from "./model.js";
@@ -144,10 +144,4 @@ function dropSocket() {
   clearTimeout(watchdog);
   if (socket) Object.assign(socket, { onopen: null, onmessage: null, onclose: null }).close();
   socket = undefined;
-}
-
-/** @param {import("../app/model/state.js").Link} link */
-function setLink(link) {
-  state.link = link;
-  client.redraw();
 }

@@ -3,9 +3,9 @@
 import { canTakePhotos, isHandheld } from "../device/camera.js";
 import { withDeferred } from "../lazy-load.js";
 import { forgetAll, handleMessage } from "../messages.js";
-import { isLockedOut, state } from "../model/state.js";
+import { isLockedOut, setLink, state } from "../model/state.js";
 import { resume } from "../model/updates.js";
-import { redraw, redrawSoon } from "../redraw.js";
+import { redraw } from "../redraw.js";
 import { dropOldDrafts, settings } from "../storage.js";
 import { ContactTimeout } from "./contact-timeout.js";
 import { currentToken, discard, followOtherTabs, keep, offerFromAddress } from "./pairing.js";
@@ -137,10 +137,4 @@ function closeStream() {
   clearTimeout(retry);
   stream?.close();
   stream = undefined;
-}
-
-/** @param {import("../model/state.js").Link} link */
-function setLink(link) {
-  state.link = link;
-  redrawSoon();
 }

@@ -5,7 +5,7 @@
 /**
  * @typedef {object} Client
  * @property {(message: object) => void} send
- * @property {() => void} redraw For a change that a timer has made.
+ * @property {() => void} redraw For a change that no message or input has made.
  * @property {string} answerLostText
  * @property {(prompt: Prompt) => number} lingerMs How long an ended prompt stays to say how it ended.
  * @property {(prompt: Prompt) => void} [onPromptEnded]

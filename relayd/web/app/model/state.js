@@ -1,5 +1,7 @@
 // All that the app knows. Views read it; the daemon's messages and the user's actions change it.
 
+import { client } from "./client.js";
+
 /** @import { Answer, Cancel, Delivery, FollowUpState, Request, SessionInfo, Todo } from "./protocol.js" */
 /** @import { Entry } from "./story.js" */
 
@@ -67,6 +69,12 @@ export function promptsOf(session) {
 
 export function openPrompts() {
   return [...state.prompts.values()].filter((prompt) => !prompt.ending);
+}
+
+/** @param {Link} link */
+export function setLink(link) {
+  state.link = link;
+  client.redraw();
 }
 
 export function isLockedOut() {
