@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from harness.home import Home
+from harness.ports import free_port
 from harness.stand_in import Hook, Payload, recorded
 from harness.waiting import PATIENCE, wait_for
 
@@ -69,11 +70,12 @@ class Server:
         self._stack, self._laptop = stack, laptop
         self.user = User(stack, folder / "home")
         stack.callback(self._clear_tmp)
+        port = free_port()
         for key in ("host", "user"):
             laptop.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key)
         (folder / "known_hosts").write_text(f"* {(folder / 'host.pub').read_text()}")
         (folder / "sshd_config").write_text(
-            f"ListenAddress 127.0.0.1:{self.user.uid - 20000}\nHostKey {folder}/host\nPidFile {folder}/pid\n"
+            f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nPidFile {folder}/pid\n"
             f"AuthorizedKeysFile {folder}/user.pub\nStrictModes no\nSubsystem sftp internal-sftp\n"
             "SetEnv PATH=/usr/bin:/bin\n"
         )
@@ -82,7 +84,7 @@ class Server:
 
         self.ssh_config = folder / "ssh_config"
         self.ssh_config.write_text(
-            f"Host build\nHostName 127.0.0.1\nPort {self.user.uid - 20000}\nUser {self.user.name}\nBatchMode yes\n"
+            f"Host build\nHostName 127.0.0.1\nPort {port}\nUser {self.user.name}\nBatchMode yes\n"
             f"IdentityFile {folder}/user\nUserKnownHostsFile {folder}/known_hosts\nKexAlgorithms curve25519-sha256\n"
         )
         for program in ("ssh", "scp"):
