@@ -45,8 +45,10 @@ class User:
         settings = json.loads((self.home / ".claude/settings.json").read_text())
         [entry] = settings["hooks"]["PermissionRequest"][0]["hooks"]
         command = [entry["command"], *entry["args"]] if "args" in entry else ["sh", "-c", entry["command"]]
+        # Without Claude Code's own variables, the daemon takes the caller for another tool.
+        env = self.env | {"CLAUDE_CODE_SESSION_ATTENDED": "1", "CLAUDE_CODE_ENTRYPOINT": "cli"}
         process = subprocess.Popen(
-            [*self.prefix, *command], env=self.env, cwd="/", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+            [*self.prefix, *command], env=env, cwd="/", stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
         )
         payload: Payload = recorded("PermissionRequest.edit") | fields
         with process.stdin:
