@@ -43,7 +43,10 @@ fn the_pages_have_the_current_types() {
     declarations.visit::<Answer>();
     let mut expected = format!("// Generated from relayd/core/src/protocol by `{RENEW}`.\n\n{ALIASES}");
     for declaration in declarations.0.values() {
-        expected += &format!("\nexport {}\n", declaration.replace(" | {", "\n  | {").replace(" \n", "\n"));
+        // Without Rust's comments, so that rewording one leaves the file current.
+        let code: String =
+            declaration.lines().filter(|line| !line.starts_with("/**") && !line.starts_with(" *")).collect();
+        expected += &format!("\nexport {}\n", code.replace(" | {", "\n  | {"));
     }
     if std::env::var_os("RENEW").is_some() {
         std::fs::write(FILE, &expected).unwrap();

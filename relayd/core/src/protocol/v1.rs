@@ -8,14 +8,44 @@ use super::ErrorCode;
 #[serde(tag = "type", rename_all = "snake_case", rename_all_fields = "camelCase")]
 pub enum ServerMessage {
     Ready,
-    Error { code: ErrorCode, message: String },
-    SessionList { sessions: Vec<SessionInfo> },
-    Status { session: String, state: String },
-    AssistantDelta { session: String, text: String },
-    ToolUse { session: String, id: String, name: String, summary: String },
-    TurnDone { session: String },
-    PermissionRequest { session: String, id: String, tool: String, description: String, can_always_allow: bool },
-    PermissionCancel { session: String, id: String },
+    Error {
+        code: ErrorCode,
+        message: String,
+    },
+    SessionList {
+        sessions: Vec<SessionInfo>,
+    },
+    Status {
+        session: String,
+        state: String,
+    },
+    AssistantDelta {
+        session: String,
+        text: String,
+    },
+    ToolUse {
+        session: String,
+        id: String,
+        name: String,
+        summary: String,
+    },
+    TurnDone {
+        session: String,
+    },
+    PermissionRequest {
+        session: String,
+        id: String,
+        tool: String,
+        description: String,
+        can_always_allow: bool,
+    },
+    PermissionCancel {
+        session: String,
+        id: String,
+    },
+    /// From a later version. Never sent.
+    #[serde(other)]
+    Unknown,
 }
 
 #[derive(Serialize, Deserialize)]

@@ -36,3 +36,5 @@ pub use sessions::Sessions;
 pub use trace::{caller, named, trace};
 
 pub const NAMES: AgentNames = AgentNames { short: "Claude", product: "Claude Code" };
+pub const PLAN_MODES: [(&str, &str); 3] =
+    [("default", "ask before each edit"), ("acceptEdits", "accept all edits"), ("auto", "auto mode")];

@@ -1,26 +1,20 @@
-//! What `--auto` does on either app: whose prompts it answers, what it says, and when it ends.
+//! `clv try --auto`: gives every prompt the same answer, and no question any.
+
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
 
+use super::connection::Connection;
+use super::device::{Device, Need, News};
 use crate::cli::choose;
 use crate::cli::output::{note, say};
+use clv_core::present::text;
+use clv_core::protocol::Decision;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Answer {
-    Allow,
-    Deny,
-}
-
-/// A prompt that went after we answered it.
-pub struct Settled {
-    /// `false` if it was only left to the terminal.
-    pub is_decided: bool,
-    /// Safe to print, on one line.
-    pub report: String,
-}
+pub const TOO_LONG: &str = "the prompt is too long to allow here; answer it in the terminal";
 
 pub struct Orders {
-    pub answer: Answer,
+    pub decision: Decision,
     once: bool,
     scope: Scope,
 }
@@ -33,8 +27,8 @@ enum Scope {
 }
 
 impl Orders {
-    pub fn new(answer: Answer, once: bool, session: Option<String>) -> Self {
-        Self { answer, once, scope: session.map_or(Scope::All, Scope::Awaited) }
+    pub fn new(decision: Decision, once: bool, session: Option<String>) -> Self {
+        Self { decision, once, scope: session.map_or(Scope::All, Scope::Awaited) }
     }
 
     pub fn covers(&self, session: &str) -> bool {
@@ -44,48 +38,56 @@ impl Orders {
             Scope::Only(id) => id == session,
         }
     }
+}
 
-    pub fn greet(&self) {
-        match &self.scope {
-            Scope::Awaited(wanted) => note(format_args!("Connected. Waiting for prompts of {wanted:?}.")),
-            _ => note("Connected. Waiting for a prompt."),
-        }
-    }
-
-    /// Takes stock after a message from the daemon. `sessions` gives ids and titles.
-    pub fn are_carried_out<'a>(
-        &mut self,
-        settled: Option<Settled>,
-        mut sessions: impl Iterator<Item = (&'a str, &'a str)>,
-    ) -> Result<bool> {
-        if let Some(settled) = settled {
-            say(&settled.report)?;
-            if self.once {
-                ensure!(settled.is_decided, "the prompt is too long to allow here; answer it in the terminal");
-                return Ok(true);
-            }
-        }
-        match &self.scope {
-            Scope::Awaited(wanted) => {
-                if let Some(id) = choose::session(wanted, sessions)? {
-                    self.scope = Scope::Only(id.into());
+pub async fn run<D: Device>(mut connection: Connection, mut orders: Orders) -> Result<()> {
+    let mut device = D::default();
+    loop {
+        let deadline = device.follow(&orders, Instant::now());
+        connection.send_all(device.take_outgoing()).await?;
+        let Some(message) = connection.receive_before(deadline).await? else { continue };
+        let (news, sessions) = (device.receive(message)?, device.sessions());
+        let title_of = |session: &str| sessions.iter().find(|(id, _)| *id == session).map(|(_, title)| *title);
+        match news {
+            Some(News::Connected) => match &orders.scope {
+                Scope::Awaited(wanted) => note(format_args!("Connected. Waiting for prompts of {wanted:?}.")),
+                _ => note("Connected. Waiting for a prompt."),
+            },
+            Some(News::Waiting(session, need)) if D::SHOWS_ONE_CARD || orders.covers(&session) => {
+                let title = text::line(title_of(&session).unwrap_or(&session));
+                match need {
+                    Need::Terminal => note(format_args!("[{title}] needs the terminal.")),
+                    Need::AnswerToQuestion => {
+                        note(format_args!("[{title}] asks a question, which --auto never answers."))
+                    }
+                    Need::Decision if orders.covers(&session) => {}
+                    Need::Decision => note(format_args!(
+                        "A prompt of another session, [{title}], is in front until it is answered elsewhere."
+                    )),
                 }
             }
-            Scope::Only(ours) if sessions.all(|(id, _)| id != ours) => {
-                ensure!(!self.once, "the session ended before a prompt was answered");
+            Some(News::Settled { is_decided, report }) => {
+                say(report)?;
+                if orders.once {
+                    ensure!(is_decided, TOO_LONG);
+                    return Ok(());
+                }
+            }
+            Some(News::Refused(why)) => note(why),
+            _ => {}
+        }
+        match &orders.scope {
+            Scope::Awaited(wanted) => {
+                if let Some(id) = choose::session(wanted, sessions.into_iter())? {
+                    orders.scope = Scope::Only(id.into());
+                }
+            }
+            Scope::Only(ours) if title_of(ours).is_none() => {
+                ensure!(!orders.once, "the session ended before a prompt was answered");
                 note("The session has ended.");
-                return Ok(true);
+                return Ok(());
             }
             _ => {}
         }
-        Ok(false)
     }
-}
-
-pub fn note_question(title: &str) {
-    note(format_args!("[{title}] asks a question, which --auto never answers."));
-}
-
-pub fn note_terminal(title: &str) {
-    note(format_args!("[{title}] needs the terminal."));
 }

@@ -1,91 +1,49 @@
-//! `clv try` with a person at the keys, on either app.
+//! `clv try` with a person at the keys.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::Result;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-use smol::Timer;
-use smol::future::FutureExt;
+use futures_util::future::Either;
+use smol::future;
 
-use super::auto::Settled;
 use super::connection::Connection;
+use super::device::{Device, News};
 use super::terminal::{Input, Terminal};
 use crate::cli::output::say;
 
-/// A card ignores keys for this long, as the daemon does for the glasses.
-pub const READING_TIME: Duration = Duration::from_millis(600);
-pub const TOO_QUICK: &str = "Too quick: read it, then press again.";
-
-/// An app, without its I/O.
-pub trait Device: Default {
-    type Incoming: DeserializeOwned;
-    type Outgoing: Serialize;
-
-    fn frame(&mut self, size: (usize, usize)) -> Vec<String>;
-    fn hear(&mut self, message: Self::Incoming) -> Result<Option<Settled>>;
-    /// What it sends by itself, once it has heard something.
-    fn replies(&mut self) -> Vec<Self::Outgoing> {
-        Vec::new()
-    }
-    /// `None` when the deadline has come.
-    fn press(&mut self, input: Option<Input>) -> Reaction<Self::Outgoing>;
-    fn deadline(&self) -> Option<Instant> {
-        None
-    }
-}
-
-pub enum Reaction<Outgoing> {
-    Send(Vec<Outgoing>),
-    Quit,
-}
-
-enum Happening<Incoming> {
-    Heard(Result<Incoming>),
-    Input(Option<Input>),
-}
-
-pub async fn run<D: Device>(mut connection: Connection, once: bool) -> Result<()> {
+pub async fn run<D: Device>(connection: Connection, once: bool) -> Result<()> {
     let mut reports = Vec::new();
-    let ended = work(D::default(), &mut connection, once, &mut reports).await;
-    // The screen is gone by now, so this is what stays in the scrollback.
+    let ended = work(D::default(), connection, once, &mut reports).await;
+    // The screen is gone by now, so the reports stay in the scrollback.
     reports.iter().try_for_each(say).and(ended)
 }
 
 async fn work(
     mut device: impl Device,
-    connection: &mut Connection,
+    mut connection: Connection,
     once: bool,
     reports: &mut Vec<String>,
 ) -> Result<()> {
     let mut terminal = Terminal::take()?;
-    loop {
-        terminal.draw(&device.frame(terminal.size()))?;
-        let input = async { Happening::Input(Some(terminal.input().await)) };
-        let deadline = async {
-            device.deadline().map_or_else(Timer::never, Timer::at).await;
-            Happening::Input(None)
-        };
-        match input.or(deadline).or(async { Happening::Heard(connection.receive().await) }).await {
-            Happening::Input(Some(Input::Quit)) => return Ok(()),
-            Happening::Input(Some(Input::Redraw)) => {}
-            Happening::Input(input) => {
-                let Reaction::Send(messages) = device.press(input) else { return Ok(()) };
-                for message in messages {
-                    connection.send(&message).await?;
-                }
-            }
-            Happening::Heard(message) => {
-                if let Some(settled) = device.hear(message?)? {
-                    reports.push(settled.report);
-                    if once && settled.is_decided {
-                        return Ok(());
+    while !device.has_quit() {
+        connection.send_all(device.take_outgoing()).await?;
+        terminal.draw(&device.frame(terminal.size(), Instant::now()))?;
+        let input = async { Either::Left(terminal.input().await) };
+        match future::or(input, async { Either::Right(connection.receive_before(device.wake_at()).await) }).await {
+            Either::Left(Input::Quit) => break,
+            Either::Left(Input::Redraw) => {}
+            Either::Left(input) => device.press(input, Instant::now()),
+            Either::Right(Ok(None)) => device.wake(),
+            Either::Right(Ok(Some(message))) => {
+                if let Some(News::Settled { is_decided, report }) = device.receive(message)? {
+                    reports.push(report);
+                    if once && is_decided {
+                        break;
                     }
                 }
-                for message in device.replies() {
-                    connection.send(&message).await?;
-                }
             }
+            Either::Right(Err(error)) => return Err(error),
         }
     }
+    Ok(())
 }

@@ -1,8 +1,7 @@
 //! Glasses that speak the Hermes protocol. A typed line stands for speech, and all that they get is printed.
 
-use std::io::{self, BufRead};
 use std::path::Path;
-use std::{fs, thread};
+use std::{fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -10,13 +9,15 @@ use futures_util::future::Either;
 use serde_json::{Value, json};
 use smol::{channel, future};
 
-use super::auto::Answer;
 use super::connection::Connection;
+use super::{Answer, Args, auto};
 use crate::cli::output::{BAD, BOLD, CAUTION, DIM, note, say};
-use crate::store::photos;
+use crate::store::devices::App;
+use crate::store::{Folders, photos};
 use clv_core::present::text;
 
-pub struct Glasses {
+#[derive(Default)]
+struct Glasses {
     /// What the camera sees. Without it there is no camera.
     photo: Option<Vec<u8>>,
     auto: Option<Answer>,
@@ -26,44 +27,34 @@ pub struct Glasses {
     is_done: bool,
 }
 
+/// Until the input has ended and each query has its reply, or `--once` is met.
+pub async fn run(Args { auto, once, session, photo, .. }: Args, folders: &Folders) -> Result<()> {
+    ensure!(session.is_none(), "the Hermes protocol names no sessions; leave --session out, or use --app client");
+    let photo = photo.as_deref().map(read_photo).transpose()?;
+    let capabilities =
+        json!({"buttons": true, "ack": true, "display": true, "haptics": true, "camera": photo.is_some()});
+    let hello = json!({"type": "hello", "protocol": 1, "device": {"name": "clv try", "capabilities": capabilities}});
+    let (mut connection, _) = Connection::open(App::Hermes, folders).await?;
+    connection.send_all([hello]).await?;
+
+    let mut glasses = Glasses { photo, auto, once, ..Glasses::default() };
+    let (speaker, speech) = channel::bounded(1);
+    let mut is_listening = auto.is_none();
+    if is_listening {
+        thread::spawn(move || io::stdin().lines().map_while(Result::ok).try_for_each(|it| speaker.send_blocking(it)));
+    }
+    while !glasses.is_done && (is_listening || auto.is_some() || glasses.answered < glasses.asked) {
+        let spoken = async { Either::Right(if is_listening { speech.recv().await } else { future::pending().await }) };
+        match future::or(async { Either::Left(connection.receive().await) }, spoken).await {
+            Either::Left(frame) => connection.send_all(glasses.hear(&frame?)?).await?,
+            Either::Right(Ok(words)) => connection.send_all(glasses.speak(words.trim())).await?,
+            Either::Right(Err(_)) => is_listening = false,
+        }
+    }
+    Ok(())
+}
+
 impl Glasses {
-    pub fn new(photo: Option<&Path>, auto: Option<Answer>, once: bool) -> Result<Self> {
-        Ok(Self { photo: photo.map(read_photo).transpose()?, auto, once, asked: 0, answered: 0, is_done: false })
-    }
-
-    pub fn hello(&self) -> Value {
-        let capabilities =
-            json!({"buttons": true, "ack": true, "display": true, "haptics": true, "camera": self.photo.is_some()});
-        json!({"type": "hello", "protocol": 1, "device": {"name": "clv try", "capabilities": capabilities}})
-    }
-
-    /// Until the input has ended and each query has its reply, or `--once` is met.
-    pub async fn run(mut self, mut connection: Connection) -> Result<()> {
-        let (speaker, speech) = channel::bounded(1);
-        let mut is_listening = self.auto.is_none();
-        if is_listening {
-            thread::spawn(move || {
-                io::stdin().lock().lines().map_while(Result::ok).try_for_each(|it| speaker.send_blocking(it))
-            });
-        }
-        while !self.is_done && (is_listening || self.auto.is_some() || self.answered < self.asked) {
-            let spoken =
-                async { Either::Right(if is_listening { speech.recv().await } else { future::pending().await }) };
-            let reply = match future::or(async { Either::Left(connection.receive().await) }, spoken).await {
-                Either::Left(frame) => self.hear(&frame?)?,
-                Either::Right(Ok(words)) => self.speak(words.trim()),
-                Either::Right(Err(_)) => {
-                    is_listening = false;
-                    None
-                }
-            };
-            if let Some(reply) = reply {
-                connection.send(&reply).await?;
-            }
-        }
-        Ok(())
-    }
-
     fn speak(&mut self, words: &str) -> Option<Value> {
         let (kind, text) = match words {
             "" => return None,
@@ -111,7 +102,7 @@ impl Glasses {
                 let Some(answer) = self.auto else { return Ok(None) };
                 let choice = if answer == Answer::Allow { "once" } else { "deny" };
                 let is_offered = frame["choices"].as_array().is_some_and(|all| all.contains(&choice.into()));
-                ensure!(is_offered, "the prompt is too long to allow here; answer it in the terminal");
+                ensure!(is_offered, auto::TOO_LONG);
                 return Ok(Some(json!({"type": "approval_response", "id": frame["id"], "choice": choice})));
             }
             "approval_result" | "approval_closed" => {

@@ -6,6 +6,7 @@ mod auto;
 mod by_hand;
 mod client;
 mod connection;
+mod device;
 mod hermes;
 mod layout;
 mod rokid;
@@ -18,11 +19,12 @@ use anyhow::{Result, ensure};
 use clap::ArgGroup;
 use clap::builder::NonEmptyStringValueParser;
 
-use serde_json::json;
-
 use super::guard;
 use crate::store::Folders;
+use crate::store::devices;
+use clv_core::protocol::{ClientMessage, Decision, Feature, Hello};
 use connection::Connection;
+use device::Device;
 
 /// Watch sessions and answer their prompts in this terminal, as a device would
 ///
@@ -40,7 +42,7 @@ pub struct Args {
     app: App,
     /// Give this answer to all but questions, and print each; needs --once or --session
     #[arg(long, value_name = "ANSWER", requires = "limit")]
-    auto: Option<auto::Answer>,
+    auto: Option<Answer>,
     /// Exit after one prompt has been answered
     #[arg(long)]
     once: bool,
@@ -62,39 +64,41 @@ enum App {
     Hermes,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Answer {
+    Allow,
+    Deny,
+}
+
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
     guard::refuse_agent("try")?;
-    if matches!(args.app, App::Hermes) {
-        ensure!(
-            args.session.is_none(),
-            "the Hermes protocol names no sessions; leave --session out, or use --app client"
-        );
-        let glasses = hermes::Glasses::new(args.photo.as_deref(), args.auto, args.once)?;
-        return smol::block_on(async {
-            let connection = Connection::open(App::Hermes, glasses.hello(), folders).await?;
-            glasses.run(connection).await
-        });
+    match args.app {
+        App::Client => {
+            let features = vec![Feature::Notifications, Feature::Display, Feature::Haptics];
+            let hello = Hello { protocol: Some(2), features: Some(features), ..Hello::default() };
+            smol::block_on(show::<client::Controls>(devices::App::Client, hello, args, folders))
+        }
+        App::Rokid => smol::block_on(show::<rokid::Glasses>(devices::App::Rokid, Hello::default(), args, folders)),
+        App::Hermes => smol::block_on(hermes::run(args, folders)),
     }
+}
+
+async fn show<D: Device>(app: devices::App, mut hello: Hello, args: Args, folders: &Folders) -> Result<()> {
     ensure!(args.photo.is_none(), "this app has no camera; add --app hermes");
     ensure!(
         args.auto.is_some() || (io::stdin().is_terminal() && io::stdout().is_terminal()),
         "`clv try` needs a terminal; in a script, use `clv try --auto allow --once`"
     );
-    let is_rokid = matches!(args.app, App::Rokid);
-    // A script shows nobody a message, and so must not take one from the outbox.
-    let features = match (args.auto, is_rokid) {
-        (Some(_), _) => json!([]),
-        (None, true) => json!(null),
-        (None, false) => json!(["notifications", "display", "haptics"]),
+    if args.auto.is_some() {
+        // A script shows nobody a message, and so must not take one from the outbox.
+        hello.features = Some(Vec::new());
+    }
+    let (mut connection, token) = Connection::open(app, folders).await?;
+    connection.send_all([ClientMessage::Hello(Hello { token, ..hello })]).await?;
+    let decision = match args.auto {
+        Some(Answer::Allow) => Decision::Allow,
+        Some(Answer::Deny) => Decision::Deny,
+        None => return by_hand::run::<D>(connection, args.once).await,
     };
-    let hello = json!({"type": "hello", "protocol": if is_rokid { 1 } else { 2 }, "features": features});
-    smol::block_on(async {
-        let connection = Connection::open(args.app, hello, folders).await?;
-        match (is_rokid, args.auto.map(|answer| auto::Orders::new(answer, args.once, args.session))) {
-            (false, Some(orders)) => client::auto::run(connection, orders).await,
-            (true, Some(orders)) => rokid::auto::run(connection, orders).await,
-            (false, None) => by_hand::run::<client::by_hand::Controls>(connection, args.once).await,
-            (true, None) => by_hand::run::<rokid::by_hand::Worn>(connection, args.once).await,
-        }
-    })
+    auto::run::<D>(connection, auto::Orders::new(decision, args.once, args.session)).await
 }

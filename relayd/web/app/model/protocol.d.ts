@@ -54,11 +54,7 @@ export type Option = { label: string, description: string, preview?: string, };
 
 export type Picked = string | Array<string>;
 
-export type Problem = { kind: ProblemKind,
-/**
- * With the fix. Safe to show.
- */
-message: string, };
+export type Problem = { kind: ProblemKind, message: string, };
 
 export type ProblemKind = "hook_gone" | "hooks_disabled" | "session_unreported" | "privacy_record_damaged";
 
@@ -110,11 +106,7 @@ export type SessionInfo = { id: string, title: string, project: string, host?: s
 
 export type SessionState = "working" | "waiting" | "needs_terminal" | "idle";
 
-export type Subscription = { endpoint: string, keys: SubscriptionKeys,
-/**
- * The origin of the page. Push services want an address for the sender, and we have no other.
- */
-origin?: string, };
+export type Subscription = { endpoint: string, keys: SubscriptionKeys, origin?: string, };
 
 export type SubscriptionKeys = { p256dh: string, auth: string, };
 

@@ -1,19 +1,20 @@
 //! An open prompt: its rows, how many of them the user has seen, and what they have chosen so far.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anstyle::Style;
 
-use super::wire::{Decision, Kind, Prompt, Question};
+use crate::agents;
 use crate::cli::output::{BAD, BOLD, CAUTION, DIM, GOOD};
 use crate::cli::try_device::layout::{paragraph, quoted};
+use clv_core::protocol::{Answer, Decision, Picked, Question, Request, RequestKind};
 
 const READ_FIRST: &str = "Scroll to the end first, with ↓.";
 const FORM_ELSEWHERE: &str = "Fill it in on the phone or in the terminal.";
 
 pub struct Card {
-    pub prompt: Prompt,
+    pub prompt: Request,
     /// The position of the question in view.
     pub step: usize,
     /// For each question, or for a plan's modes.
@@ -33,17 +34,40 @@ struct Picks {
 }
 
 impl Card {
-    pub fn new(prompt: Prompt) -> Self {
-        let picks = (0..prompt.questions.len().max(1)).map(|_| Picks::default()).collect();
+    pub fn new(prompt: Request) -> Self {
+        let picks = (0..prompt.questions.as_ref().map_or(0, Vec::len).max(1)).map(|_| Picks::default()).collect();
         Self { prompt, step: 0, picks, rows: Vec::new(), width: 0, window: 0..0, seen: 0 }
     }
 
+    /// The tool, unless its name would mean nothing to a person.
+    pub fn label(&self) -> &str {
+        match self.prompt.kind {
+            RequestKind::Question => "Question",
+            RequestKind::Plan => "Plan",
+            RequestKind::Form => "Form",
+            _ => &self.prompt.tool,
+        }
+    }
+
+    pub fn is_truncated(&self) -> bool {
+        self.prompt.truncated == Some(true)
+    }
+
+    /// What "always" would add.
+    pub fn rules(&self) -> &[String] {
+        self.prompt.always.as_deref().unwrap_or_default()
+    }
+
+    pub fn questions(&self) -> &[Question] {
+        self.prompt.questions.as_deref().unwrap_or_default()
+    }
+
     pub fn question(&self) -> Option<&Question> {
-        self.prompt.questions.get(self.step)
+        self.questions().get(self.step)
     }
 
     pub fn is_at_last_question(&self) -> bool {
-        self.step + 1 == self.prompt.questions.len()
+        self.step + 1 == self.questions().len()
     }
 
     /// How many rows it has at this width.
@@ -92,7 +116,7 @@ impl Card {
     }
 
     pub fn mode_count(&self) -> usize {
-        if self.prompt.modes.is_empty() { 0 } else { self.prompt.modes.len() + 1 }
+        self.prompt.modes.as_ref().map_or(0, |modes| modes.len() + 1)
     }
 
     pub fn own_words(&self) -> &str {
@@ -115,7 +139,7 @@ impl Card {
     }
 
     /// Goes on to the next question, or after the last, gives the answers.
-    pub fn confirm(&mut self) -> Result<Option<Decision>, &'static str> {
+    pub fn confirm(&mut self) -> Result<Option<Answer>, &'static str> {
         let picks = &self.picks[self.step];
         if !self.is_read() {
             return Err(READ_FIRST);
@@ -126,40 +150,47 @@ impl Card {
             self.start_over();
             return Ok(None);
         }
-        let answer = |(question, picks): (&Question, &Picks)| {
-            let labels = picks.options.iter().map(|&option| question.options[option].label.clone());
-            let own_words = Some(picks.own_words.clone()).filter(|words| !words.is_empty());
-            (question.question.clone(), labels.chain(own_words).collect())
-        };
-        let answers = self.prompt.questions.iter().zip(&self.picks).map(answer).collect();
-        Ok(Some(Decision::Allow { answers, mode: None }))
+        let answers = self.answers().map(|(question, picks)| (question.into(), Picked::Several(picks))).collect();
+        Ok(Some(Answer { answers: Some(answers), ..Decision::Allow.into() }))
     }
 
-    pub fn allow(&self) -> Result<Decision, &'static str> {
-        if self.prompt.truncated {
+    /// Each question, with what is chosen for it.
+    pub fn answers(&self) -> impl Iterator<Item = (&str, Vec<String>)> {
+        self.questions().iter().zip(&self.picks).map(|(question, picks)| {
+            let mut chosen: Vec<_> = picks.options.iter().map(|&at| question.options[at].label.clone()).collect();
+            if !picks.own_words.is_empty() {
+                chosen.push(picks.own_words.clone());
+            }
+            (&*question.question, chosen)
+        })
+    }
+
+    pub fn allow(&self) -> Result<Answer, &'static str> {
+        if self.is_truncated() {
             Err("Too long to show, so not to allow.")
-        } else if self.prompt.kind == Kind::Form {
+        } else if self.prompt.kind == RequestKind::Form {
             Err(FORM_ELSEWHERE)
-        } else if self.prompt.kind == Kind::Question {
+        } else if self.prompt.kind == RequestKind::Question {
             Err("Choose a number, then press Enter.")
         } else if !self.is_read() {
             Err(READ_FIRST)
         } else {
-            Ok(Decision::Allow { answers: BTreeMap::new(), mode: self.mode().map(Into::into) })
+            Ok(Answer { mode: self.mode().cloned(), ..Decision::Allow.into() })
         }
     }
 
-    pub fn allow_always(&self) -> Result<Decision, &'static str> {
-        if self.prompt.always.is_empty() {
+    pub fn allow_always(&self) -> Result<Answer, &'static str> {
+        if self.rules().is_empty() {
             return Err("This prompt has no \"always\".");
         }
+        self.allow()?;
         // The rules are the last rows.
-        self.allow().and(if self.window.end == self.rows.len() { Ok(Decision::AllowAlways) } else { Err(READ_FIRST) })
+        if self.window.end == self.rows.len() { Ok(Decision::AllowAlways.into()) } else { Err(READ_FIRST) }
     }
 
     /// `None` returns to the mode from before planning.
-    fn mode(&self) -> Option<&str> {
-        Some(self.prompt.modes.get(self.picks[0].options.first()?.checked_sub(1)?)?)
+    fn mode(&self) -> Option<&String> {
+        self.prompt.modes.as_ref()?.get(self.picks[0].options.first()?.checked_sub(1)?)
     }
 
     fn start_over(&mut self) {
@@ -171,7 +202,7 @@ impl Card {
         let was_read = self.is_read();
         self.rows = match (self.question(), self.prompt.kind) {
             (Some(question), _) => self.question_rows(question),
-            (None, Kind::Plan) if !self.prompt.truncated => self.plan_rows(),
+            (None, RequestKind::Plan) if !self.is_truncated() => self.plan_rows(),
             _ => self.call_rows(),
         };
         if was_read {
@@ -181,18 +212,19 @@ impl Card {
 
     fn call_rows(&self) -> Vec<String> {
         let (prompt, width) = (&self.prompt, self.width);
-        let style = if prompt.flags.is_empty() && prompt.warning.is_none() { BOLD } else { CAUTION };
+        let style =
+            if prompt.flags.as_ref().is_none_or(Vec::is_empty) && prompt.warning.is_none() { BOLD } else { CAUTION };
         let mut rows = quoted(&prompt.description, width, |_| style);
-        rows.extend(quoted(&prompt.diff, width, |line| match line.chars().next() {
+        rows.extend(quoted(prompt.diff.as_deref().unwrap_or_default(), width, |line| match line.chars().next() {
             Some('+') => GOOD,
             Some('-') => BAD,
             _ => Style::new(),
         }));
         rows.extend(prompt.reason.iter().flat_map(|reason| paragraph(DIM, "Why: ", reason, width)));
-        rows.extend(prompt.always.iter().flat_map(|rule| paragraph(Style::new(), "Always: ", rule, width)));
-        if prompt.truncated {
+        rows.extend(self.rules().iter().flat_map(|rule| paragraph(Style::new(), "Always: ", rule, width)));
+        if self.is_truncated() {
             rows.extend(paragraph(CAUTION, "", "Too long to show. Only the terminal can allow it.", width));
-        } else if prompt.kind == Kind::Form {
+        } else if prompt.kind == RequestKind::Form {
             rows.extend(paragraph(CAUTION, "", FORM_ELSEWHERE, width));
         }
         rows
@@ -201,9 +233,9 @@ impl Card {
     fn plan_rows(&self) -> Vec<String> {
         let mut rows = paragraph(Style::new(), "  ", self.prompt.description.trim(), self.width);
         rows.extend(paragraph(DIM, "", "Once approved:", self.width));
-        let modes = [None].into_iter().chain(self.prompt.modes.iter().map(|mode| Some(&**mode)));
-        for (position, mode) in modes.enumerate() {
-            rows.extend(self.option_rows(position + 1, mode == self.mode(), mode_in_words(mode)));
+        rows.extend(self.option_rows(1, self.mode().is_none(), "the mode from before planning"));
+        for (mode, key) in self.prompt.modes.iter().flatten().zip(2..) {
+            rows.extend(self.option_rows(key, self.mode() == Some(mode), agents::mode_in_words(mode)));
         }
         rows
     }
@@ -231,15 +263,5 @@ impl Card {
             (false, false) => "( )",
         };
         paragraph(if is_picked { GOOD } else { Style::new() }, &format!("{key} {mark} "), words, self.width)
-    }
-}
-
-fn mode_in_words(mode: Option<&str>) -> &str {
-    match mode {
-        None => "the mode from before planning",
-        Some("default") => "ask before each edit",
-        Some("acceptEdits") => "accept all edits",
-        Some("auto") => "auto mode",
-        Some(other) => other,
     }
 }

@@ -10,11 +10,12 @@ use crossterm::event::KeyCode;
 
 use super::card::Card;
 use super::editor::{Editor, Purpose};
-use super::view::{News, View};
-use super::wire::{Decision, Incoming, Outgoing};
-use crate::cli::try_device::auto::Settled;
-use crate::cli::try_device::by_hand::{READING_TIME, TOO_QUICK};
+use super::screen;
+use super::view::View;
+use crate::cli::try_device::auto::Orders;
+use crate::cli::try_device::device::{Device, News, READING_TIME, TOO_QUICK};
 use crate::cli::try_device::terminal::Input;
+use clv_core::protocol::{Answer, ClientMessage, Decision, ServerMessage};
 
 /// How long no other key may follow a letter for it to count as a command.
 pub const ALONE: Duration = Duration::from_millis(350);
@@ -42,8 +43,7 @@ pub struct Controls {
     pub scrolled: usize,
     pub story_rows: usize,
     pub remark: String,
-    pub outbox: Vec<Outgoing>,
-    pub has_quit: bool,
+    has_quit: bool,
     /// The card on the screen, and since when it has been just there.
     placed: Option<(Place, Instant)>,
     /// A letter that may yet turn out to begin a word, and when it was pressed.
@@ -53,49 +53,64 @@ pub struct Controls {
     last_activity: Option<(String, Instant)>,
 }
 
-impl Controls {
-    pub fn receive(&mut self, message: Incoming) -> Result<Option<Settled>> {
-        self.has_news |= matches!(message, Incoming::PermissionRequest(_));
+impl Device for Controls {
+    type Incoming = ServerMessage;
+    const SHOWS_ONE_CARD: bool = false;
+
+    fn receive(&mut self, message: ServerMessage) -> Result<Option<News>> {
+        self.has_news |= matches!(message, ServerMessage::PermissionRequest(_));
         let news = self.view.receive(message)?;
         self.refocus();
-        match news {
-            Some(News::Settled(settled)) => {
-                // Under another card, it would seem to speak of that one.
-                self.remark = if self.prompt.is_none() { settled.report.clone() } else { String::new() };
-                return Ok(Some(settled));
+        match &news {
+            // Under another card, the report would seem to speak of that card.
+            Some(News::Settled { .. }) if self.prompt.is_some() => self.remark.clear(),
+            Some(News::Settled { report: remark, .. } | News::Refused(remark) | News::Overtaken(remark)) => {
+                self.remark = remark.clone();
             }
-            Some(News::Refused(remark) | News::Overtaken(remark)) => self.remark = remark,
-            None => {}
+            _ => {}
         }
-        Ok(None)
+        Ok(news)
     }
 
-    /// The screen says where it has drawn the card, if it has.
-    pub fn place(&mut self, place: Option<Place>, now: Instant) {
-        if self.placed.as_ref().map(|(old, _)| old) != place.as_ref() {
-            self.placed = place.map(|place| (place, now));
-        }
+    fn take_outgoing(&mut self) -> Vec<ClientMessage> {
+        std::mem::take(&mut self.view.outgoing)
     }
 
-    pub fn card(&mut self) -> Option<&mut Card> {
-        self.view.card_mut(self.prompt.as_ref()?)
+    fn sessions(&self) -> Vec<(&str, &str)> {
+        self.view.sessions.iter().map(|it| (&*it.id, &*it.title)).collect()
     }
 
-    /// When to call [`Self::wake`].
-    pub fn wake_at(&self) -> Option<Instant> {
+    fn follow(&mut self, orders: &Orders, _: Instant) -> Option<Instant> {
+        self.view.follow(orders);
+        None
+    }
+
+    fn frame(&mut self, size: (usize, usize), now: Instant) -> Vec<String> {
+        screen::frame(self, size, now)
+    }
+
+    fn has_quit(&self) -> bool {
+        self.has_quit
+    }
+
+    fn wake_at(&self) -> Option<Instant> {
         self.pending.map(|(_, pressed)| pressed + ALONE)
     }
 
-    pub fn wake(&mut self) {
+    fn wake(&mut self) {
         if let Some((letter, pressed)) = self.pending.take() {
             let outcome = self.command(letter, pressed);
             self.conclude(outcome);
         }
     }
 
-    pub fn take_input(&mut self, input: Input, now: Instant) {
+    fn press(&mut self, input: Input, now: Instant) {
         let outcome = match (self.pending.take(), &input) {
-            _ if self.editor.is_some() => self.type_in(&input),
+            (_, Input::Key(KeyCode::Enter)) if self.editor.is_some() => self.submit(),
+            _ if self.editor.is_some() => {
+                self.editor = self.editor.take().and_then(|editor| editor.edited(&input));
+                Ok(())
+            }
             (Some((letter, pressed)), Input::Key(KeyCode::Enter)) => self.command(letter, pressed),
             (Some((first, _)), Input::Key(KeyCode::Char(_)) | Input::Paste(_)) => {
                 self.begin_message(&first.to_string(), &input)
@@ -106,6 +121,19 @@ impl Controls {
         };
         self.note_activity(now);
         self.conclude(outcome);
+    }
+}
+
+impl Controls {
+    /// The screen says where it has drawn the card, if it has.
+    pub fn place(&mut self, place: Option<Place>, now: Instant) {
+        if self.placed.as_ref().map(|(old, _)| old) != place.as_ref() {
+            self.placed = place.map(|place| (place, now));
+        }
+    }
+
+    pub fn card(&mut self) -> Option<&mut Card> {
+        self.view.card_mut(self.prompt.as_ref()?)
     }
 
     fn conclude(&mut self, outcome: Result<(), &str>) {
@@ -124,10 +152,15 @@ impl Controls {
                 self.card_as_of(now)?.pick(*digit as usize - '1' as usize);
             }
             Input::Key(KeyCode::Enter) if has_question => {
-                let decision = self.card_as_of(now)?.confirm()?;
-                decision.into_iter().for_each(|decision| self.answer(decision));
+                if let Some(answer) = self.card_as_of(now)?.confirm()? {
+                    self.answer(answer);
+                }
             }
-            Input::Key(KeyCode::Left) if has_question => self.card().into_iter().for_each(Card::go_back),
+            Input::Key(KeyCode::Left) => {
+                if let Some(card) = self.card() {
+                    card.go_back();
+                }
+            }
             Input::Key(KeyCode::Up) => self.scroll(|_| -1),
             Input::Key(KeyCode::Down) => self.scroll(|_| 1),
             Input::Key(KeyCode::PageUp) => self.scroll(|page| -page),
@@ -150,12 +183,12 @@ impl Controls {
             return self.begin_message("", &Input::Key(KeyCode::Char(letter)));
         }
         let card = self.card_as_of(pressed)?;
-        let decision = match letter.to_ascii_lowercase() {
+        let answer = match letter.to_ascii_lowercase() {
             'y' => card.allow()?,
             'a' => card.allow_always()?,
-            'n' => Decision::DENY,
-            's' => Decision::Deny { message: None, stop: true },
-            't' => Decision::Pass,
+            'n' => Decision::Deny.into(),
+            's' => Answer { stop: Some(true), ..Decision::Deny.into() },
+            't' => Decision::Pass.into(),
             'r' => {
                 self.editor = Some(Editor::new(Purpose::Reason, ""));
                 return Ok(());
@@ -166,7 +199,7 @@ impl Controls {
             }
             _ => return self.begin_message("", &Input::Key(KeyCode::Char(letter))),
         };
-        self.answer(decision);
+        self.answer(answer);
         Ok(())
     }
 
@@ -177,22 +210,15 @@ impl Controls {
         place.and_then(|place| self.view.card_mut(&place.prompt)).ok_or(TOO_QUICK)
     }
 
-    fn answer(&mut self, decision: Decision) {
-        self.outbox.extend(self.prompt.as_ref().and_then(|id| self.view.answer(id, decision)));
+    fn answer(&mut self, answer: Answer) {
+        if let Some(id) = self.prompt.clone() {
+            self.view.answer(id, answer);
+        }
     }
 
     fn begin_message(&mut self, start: &str, input: &Input) -> Result<(), &'static str> {
         self.view.session(&self.session).ok_or("There is no session to write to.")?;
-        self.editor.insert(Editor::new(Purpose::FollowUp, start)).edit(input);
-        Ok(())
-    }
-
-    fn type_in(&mut self, input: &Input) -> Result<(), &'static str> {
-        match input {
-            Input::Key(KeyCode::Esc) => self.editor = None,
-            Input::Key(KeyCode::Enter) => self.submit()?,
-            _ => self.editor.iter_mut().for_each(|editor| editor.edit(input)),
-        }
+        self.editor = Editor::new(Purpose::FollowUp, start).edited(input);
         Ok(())
     }
 
@@ -206,11 +232,11 @@ impl Controls {
             _ if text.is_empty() => {}
             Purpose::Reason => {
                 self.card().ok_or(GONE)?;
-                self.answer(Decision::Deny { message: Some(text), stop: false });
+                self.answer(Answer { message: Some(text), ..Decision::Deny.into() });
             }
             Purpose::FollowUp => {
                 self.view.session(&self.session).ok_or("The session has ended. Esc closes this.")?;
-                self.outbox.push(self.view.follow_up(&self.session, &text));
+                self.view.follow_up(&self.session, text);
                 self.scrolled = 0;
             }
         }
@@ -269,7 +295,7 @@ impl Controls {
         let Some(id) = self.card().map(|card| card.prompt.id.clone()) else { return };
         if self.last_activity.as_ref().is_none_or(|(last, at)| *last != id || now >= *at + ACTIVITY_INTERVAL) {
             self.last_activity = Some((id.clone(), now));
-            self.outbox.push(Outgoing::PermissionActivity { session: self.session.clone(), id });
+            self.view.outgoing.push(ClientMessage::PermissionActivity { session: Some(self.session.clone()), id });
         }
     }
 }

@@ -36,13 +36,15 @@ impl Editor {
         if fits { Ok(text) } else { Err("Longer than 100 KiB: shorten it.") }
     }
 
-    pub fn edit(&mut self, input: &Input) {
+    /// `None` if the input closes the editor.
+    pub fn edited(mut self, input: &Input) -> Option<Self> {
         let request = match input {
+            Input::Key(KeyCode::Esc) => return None,
             Input::Paste(pasted) => {
                 let (pasted, (before, after)) = (pasted.replace("\r\n", "\n").replace('\r', "\n"), self.halves());
                 let cursor = self.line.cursor() + pasted.chars().count();
                 self.line = Line::new([before, &pasted, after].concat()).with_cursor(cursor);
-                return;
+                return Some(self);
             }
             Input::Key(KeyCode::Char(letter)) => InputRequest::InsertChar(*letter),
             Input::Key(KeyCode::Backspace) | Input::Control('h') => InputRequest::DeletePrevChar,
@@ -54,9 +56,10 @@ impl Editor {
             Input::Control('w') => InputRequest::DeletePrevWord,
             Input::Control('u') => InputRequest::DeleteLine,
             Input::Control('k') => InputRequest::DeleteTillEnd,
-            _ => return,
+            _ => return Some(self),
         };
         self.line.handle(request);
+        Some(self)
     }
 
     /// Exactly `count` rows, among them the cursor's.

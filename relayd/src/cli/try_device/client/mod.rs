@@ -1,10 +1,5 @@
-//! A client of protocol 2.
-//!
-//! `view` is what the daemon has told us. A script (`auto`) answers from that alone. For a person
-//! (`by_hand`), `controls` turns keys into messages and `screen` draws; neither does any I/O.
+//! A client of protocol 2: `view` is what the daemon has told us, `controls` turns keys into messages, and `screen` draws.
 
-pub mod auto;
-pub mod by_hand;
 mod card;
 mod controls;
 mod editor;
@@ -13,4 +8,5 @@ mod story;
 #[cfg(test)]
 mod tests;
 mod view;
-mod wire;
+
+pub use controls::Controls;

@@ -8,10 +8,11 @@ use unicode_width::UnicodeWidthStr;
 use super::card::Card;
 use super::controls::{Controls, Place};
 use super::editor::Purpose;
-use super::wire::{Kind, State};
 use crate::cli::output::{BOLD, CAUTION, DIM, GOOD};
 use crate::cli::send::HOW_IT_ARRIVES;
 use crate::cli::try_device::layout::{self, clip, paint, paragraph};
+use clv_core::protocol::RequestKind;
+use clv_core::relay::State;
 
 const FEWEST_COLUMNS: usize = 38;
 const FEWEST_ROWS: usize = 10;
@@ -47,7 +48,7 @@ fn tabs(Controls { view, session, .. }: &Controls, width: usize) -> String {
         State::NeedsTerminal => "needs the terminal",
         State::Idle => "idle",
     };
-    let tabs: Vec<_> = view.sessions.iter().map(|it| (&*it.title, in_words(it.state))).collect();
+    let tabs: Vec<_> = view.sessions.iter().map(|it| (&*it.title, in_words(it.status.state))).collect();
     match view.sessions.iter().position(|it| it.id == *session) {
         Some(front) => layout::tabs(&tabs, front, width),
         None if !session.is_empty() => "This session has ended.".into(),
@@ -60,7 +61,7 @@ fn story_rows(controls: &mut Controls, room: usize, width: usize) -> Vec<String>
     let (view, session) = (&controls.view, &controls.session);
     let story = view.stories.get(session);
     let mut pinned = story.map(|story| story.todo_rows(room / 3, width)).unwrap_or_default();
-    if let Some(notice) = view.session(session).and_then(|session| session.notice.as_ref()) {
+    if let Some(notice) = view.session(session).and_then(|session| session.status.notice.as_ref()) {
         pinned.push(paint(CAUTION, &clip(&format!("Needs the terminal: {notice}"), width)));
     }
     let messages: Vec<_> = view.messages.iter().flat_map(|message| paragraph(GOOD, "» ", message, width)).collect();
@@ -102,8 +103,8 @@ fn card_rows(controls: &mut Controls, room: usize, width: usize) -> Vec<String> 
 }
 
 fn heading(card: &Card, project: &str) -> String {
-    let label = match card.prompt.questions.len() {
-        0 | 1 => card.prompt.label().into(),
+    let label = match card.questions().len() {
+        0 | 1 => card.label().into(),
         count => format!("Question {}/{count}", card.step + 1),
     };
     let agent = card.prompt.agent.as_ref().map(|agent| format!("agent {agent}")).unwrap_or_default();
@@ -121,7 +122,7 @@ fn rule(style: Style, left: &str, right: &str, width: usize) -> String {
 }
 
 fn editor_rows(controls: &mut Controls, purpose: Purpose, typed: Vec<String>, width: usize) -> Vec<String> {
-    let is_plan = controls.card().is_some_and(|card| card.prompt.kind == Kind::Plan);
+    let is_plan = controls.card().is_some_and(|card| card.prompt.kind == RequestKind::Plan);
     let (title, enter) = match purpose {
         Purpose::FollowUp => (format!("Message to {}", controls.view.title(&controls.session)), "send"),
         Purpose::Reason if is_plan => ("What should change?".into(), "send back"),
@@ -135,27 +136,28 @@ fn editor_rows(controls: &mut Controls, purpose: Purpose, typed: Vec<String>, wi
 
 fn keys(controls: &mut Controls) -> Vec<(&'static str, &'static str)> {
     let (sessions, prompts) = (controls.view.sessions.len(), controls.view.cards.len());
-    let Some(card) = controls.card() else {
-        let tab = if prompts > 0 { Some(("Tab", "next")) } else { (sessions > 1).then_some(("Tab", "next session")) };
-        let own = [("Enter", "write a message"), ("↑↓", "scroll")].into_iter().filter(|_| sessions > 0);
-        return own.chain(tab).chain([("q", "quit")]).collect();
-    };
-    let mut keys = match card.prompt.kind {
-        _ if card.prompt.truncated => vec![("r", "reason")],
-        Kind::Question => {
-            let enter = ("Enter", if card.is_at_last_question() { "send" } else { "next" });
-            [("1-9", "choose"), enter].into_iter().chain((card.step > 0).then_some(("←", "back"))).collect()
-        }
-        Kind::Plan => vec![("y", "approve"), ("1-4", "mode"), ("r", "feedback")],
-        Kind::Form => Vec::new(),
-        Kind::Call => {
-            let always = (!card.prompt.always.is_empty()).then_some(("a", "always"));
-            [("y", "allow")].into_iter().chain(always).chain([("r", "deny with reason")]).collect()
-        }
-    };
-    keys.extend([("n", "deny"), ("s", "deny and stop"), ("t", "terminal"), ("Esc", "later")]);
-    keys.extend(card.question().is_none().then_some(("Enter", "message")));
-    keys.extend((sessions > 1 || prompts > 1).then_some(("Tab", "next")));
+    let mut keys = Vec::new();
+    if let Some(card) = controls.card() {
+        keys = match card.prompt.kind {
+            _ if card.is_truncated() => vec![("r", "reason")],
+            RequestKind::Question => {
+                vec![("1-9", "choose"), ("Enter", if card.is_at_last_question() { "send" } else { "next" })]
+            }
+            RequestKind::Plan => vec![("y", "approve"), ("1-4", "mode"), ("r", "feedback")],
+            RequestKind::Form => Vec::new(),
+            _ if card.rules().is_empty() => vec![("y", "allow"), ("r", "deny with reason")],
+            _ => vec![("y", "allow"), ("a", "always"), ("r", "deny with reason")],
+        };
+        keys.extend((card.step > 0).then_some(("←", "back")));
+        keys.extend([("n", "deny"), ("s", "deny and stop"), ("t", "terminal"), ("Esc", "later")]);
+        keys.extend(card.question().is_none().then_some(("Enter", "message")));
+        keys.extend((sessions > 1 || prompts > 1).then_some(("Tab", "next")));
+    } else if sessions > 0 {
+        keys.extend([("Enter", "write a message"), ("↑↓", "scroll")]);
+        keys.extend(
+            (sessions > 1 || prompts > 0).then_some(("Tab", if prompts > 0 { "next" } else { "next session" })),
+        );
+    }
     keys.push(("q", "quit"));
     keys
 }

@@ -5,10 +5,10 @@ use std::collections::VecDeque;
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::wire::{Event, Todo};
 use crate::cli::output::{BAD, BOLD, CAUTION, DIM, GOOD};
 use crate::cli::try_device::layout::{clip, paint, paragraph};
-use clv_core::relay::TodoState;
+use clv_core::protocol::{Event, to_json};
+use clv_core::relay::{CallOutcome, FollowUpState, Todo, TodoState};
 
 const KEPT_ENTRIES: usize = 500;
 const LONGEST_QUOTE: usize = 30;
@@ -19,46 +19,77 @@ pub struct Story {
     todos: Vec<Todo>,
 }
 
-enum Entry {
-    User(String),
-    Assistant { message: u64, text: String },
-    Call { id: String, words: String, outcome: Option<String> },
-    FollowUp { id: String, text: String, receipt: Option<Result<(), String>> },
-    Error(String),
-    Note(String),
+struct Entry {
+    kind: Kind,
+    style: Style,
+    text: String,
+    /// How a call or a follow-up stands.
+    status: String,
+}
+
+/// With the number or id by which later events name the entry.
+#[derive(PartialEq)]
+enum Kind {
+    /// Behind this mark.
+    Line(&'static str),
+    Assistant(u64),
+    Call(String),
+    FollowUp(String),
 }
 
 impl Story {
     pub fn hear(&mut self, event: Event) {
-        if self.entries.iter_mut().rev().any(|entry| entry.absorb(&event)) {
-            return;
-        }
         match event {
-            Event::UserMessage { text } => self.push(Entry::User(text)),
-            Event::AssistantDelta { message, text } => self.push(Entry::Assistant { message, text }),
+            Event::UserMessage { text, .. } => self.push(Kind::Line("> "), BOLD, text, ""),
+            Event::ApiError { text, .. } => self.push(Kind::Line("! "), BAD, text, ""),
+            Event::Note { text, .. } => self.push(Kind::Line("— "), DIM, text, ""),
+            Event::TurnDone { interrupted: true } => self.push(Kind::Line("— "), DIM, "Interrupted".into(), ""),
+            Event::TurnDone { .. } => self.push(Kind::Line("— "), DIM, "Turn ended".into(), ""),
+            Event::AssistantDelta { message, text } => match self.find(Kind::Assistant(message)) {
+                Some(entry) => entry.text += &text,
+                None => self.push(Kind::Assistant(message), Style::new(), text, ""),
+            },
             Event::ToolUse { id, name, summary, agent } => {
                 let agent = agent.map(|agent| format!("({agent}) ")).unwrap_or_default();
-                self.push(Entry::Call { id, words: format!("{agent}{name} {summary}"), outcome: None });
+                self.push(Kind::Call(id), DIM, format!("{agent}{name} {summary}"), "…");
+            }
+            Event::ToolResult { id, outcome: CallOutcome::Done, .. } => {
+                self.update(Kind::Call(id), GOOD, "✓ done".into())
+            }
+            Event::ToolResult { id, outcome, .. } => self.update(Kind::Call(id), BAD, format!("✗ {}", name(outcome))),
+            Event::SendResult { id, ok: true, .. }
+            | Event::SendStatus { id, state: FollowUpState::Queued | FollowUpState::Taken, .. } => {
+                self.update(Kind::FollowUp(id), GOOD, "delivered".into());
+            }
+            Event::SendResult { id, status, message, .. } => {
+                self.update(Kind::FollowUp(id), CAUTION, format!("{}. {message}", name(status)))
+            }
+            Event::SendStatus { id, state, message } => {
+                self.update(Kind::FollowUp(id), CAUTION, format!("{}. {message}", name(state)))
             }
             Event::TodoList { items } => self.todos = items,
-            Event::ApiError { text } => self.push(Entry::Error(text)),
-            Event::TurnDone { interrupted } => {
-                self.push(Entry::Note(if interrupted { "Interrupted" } else { "Turn ended" }.into()));
-            }
-            Event::Note { text } => self.push(Entry::Note(text)),
-            Event::ToolResult { .. } | Event::SendResult { .. } | Event::SendStatus { .. } | Event::Unknown => {}
         }
     }
 
     pub fn note_follow_up(&mut self, id: &str, text: &str) {
-        self.push(Entry::FollowUp { id: id.into(), text: text.into(), receipt: None });
+        self.push(Kind::FollowUp(id.into()), DIM, text.into(), "sending…");
     }
 
-    fn push(&mut self, entry: Entry) {
+    fn push(&mut self, kind: Kind, style: Style, text: String, status: &str) {
         if self.entries.len() == KEPT_ENTRIES {
             self.entries.pop_front();
         }
-        self.entries.push_back(entry);
+        self.entries.push_back(Entry { kind, style, text, status: status.into() });
+    }
+
+    fn find(&mut self, kind: Kind) -> Option<&mut Entry> {
+        self.entries.iter_mut().rfind(|entry| entry.kind == kind)
+    }
+
+    fn update(&mut self, kind: Kind, style: Style, status: String) {
+        if let Some(entry) = self.find(kind) {
+            (entry.style, entry.status) = (style, status);
+        }
     }
 
     /// The last `count` rows, or all if there are fewer.
@@ -95,50 +126,24 @@ impl Story {
 }
 
 impl Entry {
-    /// Says whether `event` was a continuation of this entry.
-    fn absorb(&mut self, event: &Event) -> bool {
-        match (self, event) {
-            (Self::Assistant { message, text }, Event::AssistantDelta { message: of, text: more }) if message == of => {
-                text.push_str(more);
-            }
-            (Self::Call { id, outcome, .. }, Event::ToolResult { id: of, outcome: how }) if id == of => {
-                *outcome = Some(how.clone());
-            }
-            (Self::FollowUp { id, receipt, .. }, Event::SendResult { id: of, ok, status, message }) if id == of => {
-                *receipt = Some(if *ok { Ok(()) } else { Err(format!("{status}. {message}")) });
-            }
-            (Self::FollowUp { id, receipt, .. }, Event::SendStatus { id: of, state, message }) if id == of => {
-                let is_delivered = matches!(&**state, "queued" | "taken");
-                *receipt = Some(if is_delivered { Ok(()) } else { Err(format!("{state}. {message}")) });
-            }
-            _ => return false,
-        }
-        true
-    }
-
     fn rows(&self, width: usize) -> Vec<String> {
-        let sent = |text| format!("Message \"{}\"", clip(text, LONGEST_QUOTE));
-        match self {
-            Self::User(text) => paragraph(BOLD, "> ", text.trim(), width),
-            Self::Assistant { text, .. } => paragraph(Style::new(), "● ", text.trim(), width),
-            Self::Call { words, outcome, .. } => {
-                let (style, end) = match outcome.as_deref() {
-                    None => (DIM, "…".into()),
-                    Some("done") => (GOOD, "✓ done".into()),
-                    Some(other) => (BAD, clip(&format!("✗ {other}"), width / 2)),
-                };
-                vec![format!("  {} {}", paint(DIM, &clip(words, width - end.width() - 3)), paint(style, &end))]
+        let Self { kind, style, text, status } = self;
+        match kind {
+            Kind::Line(mark) => paragraph(*style, mark, text.trim(), width),
+            Kind::Assistant(_) => paragraph(*style, "● ", text.trim(), width),
+            Kind::Call(_) => {
+                vec![format!("  {} {}", paint(DIM, &clip(text, width - status.width() - 3)), paint(*style, status))]
             }
-            Self::FollowUp { text, receipt: None, .. } => paragraph(DIM, "→ ", &(sent(text) + ": sending…"), width),
-            Self::FollowUp { text, receipt: Some(Ok(())), .. } => {
-                paragraph(GOOD, "→ ", &(sent(text) + ": delivered"), width)
+            Kind::FollowUp(_) => {
+                // A message that has not arrived is shown in full, as this may be its only copy.
+                let quote = if *style == CAUTION { text.clone() } else { clip(text, LONGEST_QUOTE) };
+                paragraph(*style, "→ ", &format!("Message \"{quote}\": {status}"), width)
             }
-            // In full, as this may be the only copy.
-            Self::FollowUp { text, receipt: Some(Err(why)), .. } => {
-                paragraph(CAUTION, "→ ", &format!("Message \"{text}\": {why}"), width)
-            }
-            Self::Error(text) => paragraph(BAD, "! ", text.trim(), width),
-            Self::Note(text) => paragraph(DIM, "— ", text, width),
         }
     }
+}
+
+/// As the protocol spells it.
+fn name(variant: impl serde::Serialize) -> String {
+    to_json(&variant).replace('"', "")
 }

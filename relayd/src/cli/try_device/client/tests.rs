@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use unicode_width::UnicodeWidthStr;
 
 use super::controls::{ALONE, Controls};
-use super::screen;
 use crate::cli::output::{BAD, BOLD, CAUTION, DIM, GOOD};
-use crate::cli::try_device::by_hand::READING_TIME;
+use crate::cli::try_device::device::{Device, READING_TIME};
 use crate::cli::try_device::terminal::Input;
 use clv_core::present::text;
+use clv_core::protocol::ServerMessage;
 
 struct Desk {
     controls: Controls,
@@ -22,7 +22,8 @@ struct Desk {
 impl Desk {
     fn new() -> Self {
         let mut desk = Self { controls: Controls::default(), size: (80, 24), now: Instant::now() };
-        let sessions = ["a", "b"].map(|id| json!({"id": id, "title": id, "state": "idle"}));
+        let sessions =
+            ["a", "b"].map(|id| json!({"id": id, "title": id, "project": "", "state": "idle", "canSend": true}));
         desk.hear(json!({"type": "session_list", "sessions": sessions}));
         desk
     }
@@ -30,12 +31,14 @@ impl Desk {
     /// The screen, without our own styles.
     fn look(&mut self) -> String {
         let styles = [CAUTION, BOLD, DIM, GOOD, BAD].map(|style| [format!("{style}"), format!("{style:#}")]);
-        let frame = screen::frame(&mut self.controls, self.size, self.now).join("\n");
+        let frame = self.controls.frame(self.size, self.now).join("\n");
         styles.iter().flatten().fold(frame, |frame, style| frame.replace(style, ""))
     }
 
     fn hear(&mut self, message: Value) {
-        self.controls.receive(serde_json::from_value(message).unwrap()).unwrap();
+        let parsed = serde_json::from_value(message.clone()).unwrap();
+        assert_eq!(matches!(parsed, ServerMessage::Unknown {}), message["type"] == "new", "{message}");
+        self.controls.receive(parsed).unwrap();
         self.look();
     }
 
@@ -45,7 +48,7 @@ impl Desk {
     }
 
     fn close(&mut self, id: &str) {
-        self.hear(json!({"type": "permission_cancel", "id": id, "outcome": "elsewhere"}));
+        self.hear(json!({"type": "permission_cancel", "session": "a", "id": id, "outcome": "elsewhere"}));
     }
 
     fn wait(&mut self, time: Duration) {
@@ -57,7 +60,7 @@ impl Desk {
     }
 
     fn press(&mut self, key: KeyCode) {
-        self.controls.take_input(Input::Key(key), self.now);
+        self.controls.press(Input::Key(key), self.now);
         self.wait(ALONE / 2);
     }
 
@@ -73,7 +76,7 @@ impl Desk {
 
     /// What was sent since the last call, but for signs of activity.
     fn sent(&mut self) -> Vec<String> {
-        let messages = self.controls.outbox.drain(..).map(|message| serde_json::to_value(message).unwrap());
+        let messages = self.controls.take_outgoing().into_iter().map(|message| serde_json::to_value(message).unwrap());
         let gist =
             |it: Value| Some(format!("{} {}", it["id"].as_str()?, it["decision"].as_str().or(it["text"].as_str())?));
         messages.filter_map(gist).collect()
@@ -144,7 +147,7 @@ fn words_typed_at_a_card_become_a_message() {
         let mut desk = Desk::new();
         desk.open("prompt", "ls");
         desk.read_and_press(words);
-        assert!(desk.look().contains("another session") && !desk.controls.has_quit);
+        assert!(desk.look().contains("another session") && !desk.controls.has_quit());
         desk.press(KeyCode::Enter);
         assert_eq!(desk.sent(), [format!("1 {words}")]);
     }
@@ -170,16 +173,16 @@ fn working_on_a_card_is_reported_but_not_for_every_key() {
     desk.open("prompt", "ls");
     (0..40).for_each(|_| desk.press(KeyCode::Down));
     let activity = json!({"type": "permission_activity", "session": "a", "id": "prompt"});
-    assert_eq!(serde_json::to_value(&desk.controls.outbox).unwrap(), json!([activity, activity]));
+    assert_eq!(serde_json::to_value(desk.controls.take_outgoing()).unwrap(), json!([activity, activity]));
 }
 
 #[test]
 fn no_text_from_a_daemon_escapes_its_place_at_any_size() {
     let bad = "\u{1b}]0;x\u{7}\r\u{202e}\u{9b}界界界\t\n ".repeat(9);
-    let sessions = ["a", "b"].map(|id| json!({"id": id, "title": bad, "project": bad, "state": "idle", "notice": bad}));
+    let sessions = ["a", "b"]
+        .map(|id| json!({"id": id, "title": bad, "project": bad, "state": "idle", "canSend": true, "notice": bad}));
     let questions =
         [json!({"question": bad, "header": bad, "multiSelect": true, "options": [{"label": bad, "description": bad}]})];
-    let prompt = json!({"description": bad, "tool": bad, "agent": bad, "diff": bad, "reason": bad, "always": [bad]});
     for size @ (columns, rows) in [(38, 10), (39, 13), (38, 20), (80, 24), (200, 160)] {
         let mut desk = Desk::new();
         desk.size = size;
@@ -189,26 +192,19 @@ fn no_text_from_a_daemon_escapes_its_place_at_any_size() {
         {
             let items = [json!({"text": bad, "state": "pending"})];
             desk.hear(json!({"type": kind, "session": "a", "id": "1", "message": 1, "text": bad, "name": bad,
-                "summary": bad, "outcome": bad, "items": items}));
+                "summary": bad, "outcome": "failed", "seq": 1, "kind": "gap", "items": items}));
         }
         for (kind, field, value) in
             [("edit", "flags", json!([])), ("question", "questions", json!(questions)), ("plan", "modes", json!([bad]))]
         {
-            let mut request = prompt.clone();
-            for (name, value) in [
-                ("type", json!("permission_request")),
-                ("session", json!("a")),
-                ("id", json!(kind)),
-                ("kind", json!(kind)),
-                (field, value),
-            ] {
-                request[name] = value;
-            }
+            let mut request = json!({"type": "permission_request", "session": "a", "id": kind, "kind": kind,
+                "description": bad, "tool": bad, "agent": bad, "diff": bad, "reason": bad, "always": [bad]});
+            request[field] = value;
             desk.hear(request);
         }
         let keys = || [KeyCode::PageDown, KeyCode::Tab, KeyCode::Tab, KeyCode::Esc, KeyCode::Tab].map(Input::Key);
         for input in keys().into_iter().chain([Input::Paste(bad.clone())]) {
-            desk.controls.take_input(input, desk.now);
+            desk.controls.press(input, desk.now);
             let frame = desk.look();
             assert!(frame.split('\n').count() == rows && text::exact(&frame) == frame, "{frame}");
             assert!(frame.lines().all(|line| line.width() < columns && !line.contains('\t')), "{frame}");

@@ -6,74 +6,82 @@ use anyhow::{Result, bail};
 
 use super::card::Card;
 use super::story::Story;
-use super::wire::{Decision, Incoming, Kind, Outgoing, Prompt, Session};
-use crate::cli::try_device::auto::Settled;
+use crate::cli::try_device::auto::Orders;
+use crate::cli::try_device::device::{Need, News};
 use clv_core::conversation::outbox::MOST_ITEMS;
 use clv_core::present::text;
+use clv_core::protocol::{
+    Answer, ClientMessage, Decision, NotificationOrigin, PromptOutcome, RequestKind, ServerMessage, SessionInfo,
+};
+use clv_core::relay::State;
 
 const LONGEST_REPORTED_PLAN: usize = 120;
 
 #[derive(Default)]
 pub struct View {
     pub is_ready: bool,
-    pub sessions: Vec<Session>,
+    pub sessions: Vec<SessionInfo>,
     pub stories: HashMap<String, Story>,
     /// The open prompts, oldest first.
     pub cards: Vec<Card>,
     /// From scripts and the agent, oldest first, each with its label.
     pub messages: Vec<String>,
-    pub acknowledgements: Vec<Outgoing>,
+    pub outgoing: Vec<ClientMessage>,
     /// What to report of each answer, once the daemon has taken it.
-    sent: HashMap<String, Settled>,
+    sent: HashMap<String, News>,
     follow_ups: u64,
 }
 
-pub enum News {
-    Settled(Settled),
-    /// Safe to print, here and below.
-    Refused(String),
-    /// A prompt ended without our answer.
-    Overtaken(String),
-}
-
 impl View {
-    pub fn receive(&mut self, message: Incoming) -> Result<Option<News>> {
+    pub fn receive(&mut self, message: ServerMessage) -> Result<Option<News>> {
         match message {
-            Incoming::Ready => self.is_ready = true,
-            Incoming::SessionList { sessions } => {
+            ServerMessage::Ready { .. } => {
+                self.is_ready = true;
+                return Ok(Some(News::Connected));
+            }
+            ServerMessage::SessionList { sessions } => {
                 let is_listed = |id: &str| sessions.iter().any(|session| session.id == id);
                 self.stories.retain(|id, _| is_listed(id));
                 self.cards.retain(|card| is_listed(&card.prompt.session));
                 self.sessions = sessions;
             }
-            Incoming::Status { session, state, notice } => {
-                if let Some(session) = self.sessions.iter_mut().find(|it| it.id == session) {
-                    (session.state, session.notice) = (state, notice);
+            ServerMessage::Status { session, status } => {
+                let needs_terminal = status.state == State::NeedsTerminal;
+                if let Some(listed) = self.sessions.iter_mut().find(|it| it.id == session) {
+                    listed.status = status;
                 }
+                return Ok(needs_terminal.then_some(News::Waiting(session, Need::Terminal)));
             }
-            Incoming::PermissionRequest(prompt) => self.cards.push(Card::new(*prompt)),
-            Incoming::PermissionCancel { id, outcome, by } => {
+            ServerMessage::PermissionRequest(prompt) => {
+                let need = if prompt.kind == RequestKind::Question { Need::AnswerToQuestion } else { Need::Decision };
+                let news = News::Waiting(prompt.session.clone(), need);
+                self.cards.push(Card::new(*prompt));
+                return Ok(Some(news));
+            }
+            ServerMessage::PermissionCancel { id, outcome, by, .. } => {
                 let card = self.cards.extract_if(.., |card| card.prompt.id == id).next();
-                let how = match (&*outcome, by) {
-                    (_, Some(device)) => format!("was {outcome} by {device}"),
-                    ("terminal", None) => "now waits in the terminal".into(),
+                let Some(card) = card.filter(|_| !self.sent.contains_key(&id)) else { return Ok(None) };
+                let how = match (outcome, by) {
+                    (PromptOutcome::Denied, Some(device)) => format!("was denied by {device}"),
+                    (_, Some(device)) => format!("was allowed by {device}"),
+                    (PromptOutcome::Terminal, None) => "now waits in the terminal".into(),
                     _ => "was answered elsewhere, or withdrawn".into(),
                 };
-                let remark = |card: Card| News::Overtaken(text::line(&format!("{} {how}.", card.prompt.label())));
-                return Ok(card.filter(|_| !self.is_answered(&id)).map(remark));
+                return Ok(Some(News::Overtaken(text::line(&format!("{} {how}.", card.label())))));
             }
-            Incoming::PermissionResult { id, ok, message } => {
-                let news = |settled| if ok { News::Settled(settled) } else { News::Refused(text::line(&message)) };
-                return Ok(self.sent.remove(&id).map(news));
+            ServerMessage::PermissionResult { id, ok, message, .. } => {
+                let refused = News::Refused(text::line(&message.unwrap_or_default()));
+                return Ok(self.sent.remove(&id).map(|settled| if ok { settled } else { refused }));
             }
-            Incoming::Notification { id, origin, text } => {
-                self.note(if origin == "reminder" { "Reminder" } else { "Message" }, &text);
-                self.acknowledgements.push(Outgoing::Ack { id });
+            ServerMessage::Notification { id, origin, text } => {
+                self.note(if origin == NotificationOrigin::Reminder { "Reminder" } else { "Message" }, &text);
+                self.outgoing.push(ClientMessage::Ack { id });
             }
-            Incoming::Display { text } => self.note("Message", &text),
-            Incoming::Haptic { pattern } => self.note("Buzz", &pattern),
-            Incoming::Error { message } => bail!("the daemon refused us: {}", text::line(&message)),
-            Incoming::Other { session, event } => self.stories.entry(session).or_default().hear(event),
+            ServerMessage::Display { text, .. } => self.note("Message", &text),
+            ServerMessage::Haptic { pattern } => self.note("Buzz", &pattern),
+            ServerMessage::Error { message, .. } => bail!("the daemon refused us: {}", text::line(&message)),
+            ServerMessage::Event(told) => self.stories.entry(told.session).or_default().hear(told.event),
+            _ => {}
         }
         Ok(None)
     }
@@ -83,7 +91,7 @@ impl View {
         self.messages.drain(..self.messages.len().saturating_sub(MOST_ITEMS));
     }
 
-    pub fn session(&self, id: &str) -> Option<&Session> {
+    pub fn session(&self, id: &str) -> Option<&SessionInfo> {
         self.sessions.iter().find(|session| session.id == id)
     }
 
@@ -96,49 +104,57 @@ impl View {
         self.cards.iter_mut().find(|card| card.prompt.id == id)
     }
 
-    pub fn awaits_result(&self) -> bool {
-        !self.sent.is_empty()
+    /// Answers one prompt at a time, so that `--once` is once.
+    pub fn follow(&mut self, orders: &Orders) {
+        let is_ours = |card: &&Card| card.prompt.kind != RequestKind::Question && orders.covers(&card.prompt.session);
+        if self.sent.is_empty()
+            && let Some(card) = self.cards.iter().find(is_ours)
+        {
+            let cannot_allow = card.is_truncated() || card.prompt.kind == RequestKind::Form;
+            let decision =
+                if cannot_allow && orders.decision == Decision::Allow { Decision::Pass } else { orders.decision };
+            self.answer(card.prompt.id.clone(), decision.into());
+        }
     }
 
-    fn is_answered(&self, id: &str) -> bool {
-        self.sent.contains_key(id)
+    /// Does nothing if that prompt has ended, or has our answer already.
+    pub fn answer(&mut self, id: String, answer: Answer) {
+        if !self.sent.contains_key(&id)
+            && let Some(card) = self.cards.iter().find(|card| card.prompt.id == id)
+        {
+            let session = card.prompt.session.clone();
+            let report = report(card, &answer, &self.title(&session));
+            self.sent.insert(id.clone(), News::Settled { is_decided: answer.decision != Decision::Pass, report });
+            self.outgoing.push(ClientMessage::PermissionResponse { session, id, answer });
+        }
     }
 
-    /// `None` if that prompt has ended, or has our answer already.
-    pub fn answer(&mut self, id: &str, decision: Decision) -> Option<Outgoing> {
-        let prompt = &self.cards.iter().find(|card| card.prompt.id == id && !self.is_answered(id))?.prompt;
-        let report = report(prompt, &decision, &self.title(&prompt.session));
-        self.sent.insert(id.into(), Settled { is_decided: !matches!(decision, Decision::Pass), report });
-        Some(Outgoing::PermissionResponse { session: prompt.session.clone(), id: id.into(), decision })
-    }
-
-    pub fn follow_up(&mut self, session: &str, text: &str) -> Outgoing {
+    pub fn follow_up(&mut self, session: &str, text: String) {
         self.follow_ups += 1;
         let id = self.follow_ups.to_string();
-        self.stories.entry(session.into()).or_default().note_follow_up(&id, text);
-        Outgoing::SendPrompt { session: session.into(), id, text: text.into() }
+        self.stories.entry(session.into()).or_default().note_follow_up(&id, &text);
+        self.outgoing.push(ClientMessage::SendPrompt { session: session.into(), id, text });
     }
 }
 
-fn report(prompt: &Prompt, decision: &Decision, title: &str) -> String {
-    let mut about = match prompt.kind {
-        Kind::Plan => text::clipped(&prompt.description.replace('\n', " "), LONGEST_REPORTED_PLAN),
-        _ => prompt.description.clone(),
-    };
-    let (word, detail) = match decision {
-        Decision::Allow { answers, .. } if prompt.kind == Kind::Question => {
-            let answered = prompt.questions.iter().filter_map(|it| answers.get_key_value(&it.question));
-            let pairs: Vec<_> = answered.map(|(question, picks)| format!("{question} {}", picks.join(", "))).collect();
-            about = pairs.join("; ");
+fn report(card: &Card, answer: &Answer, title: &str) -> String {
+    let mut about = card.prompt.description.clone();
+    if card.prompt.kind == RequestKind::Plan {
+        about = text::clipped(&about.replace('\n', " "), LONGEST_REPORTED_PLAN);
+    }
+    let (word, detail) = match (answer.decision, card.prompt.kind) {
+        (Decision::Allow, RequestKind::Question) => {
+            let pairs = card.answers().map(|(question, picks)| format!("{question} {}", picks.join(", ")));
+            about = pairs.collect::<Vec<_>>().join("; ");
             ("answered", None)
         }
-        Decision::Allow { mode, .. } if prompt.kind == Kind::Plan => ("approved", mode.clone()),
-        Decision::Allow { .. } => ("allowed", None),
-        Decision::AllowAlways => ("always allowed", Some(prompt.always.join(", "))),
-        Decision::Deny { stop: true, .. } => ("denied and stopped", None),
-        Decision::Deny { message, .. } => ("denied", message.clone()),
-        Decision::Pass => ("left to the terminal", None),
+        (Decision::Allow, RequestKind::Plan) => ("approved", answer.mode.clone()),
+        (Decision::Allow, _) => ("allowed", None),
+        (Decision::AllowAlways, _) => ("always allowed", Some(card.rules().join(", "))),
+        (Decision::Deny, _) if answer.stop == Some(true) => ("denied and stopped", None),
+        (Decision::Deny, _) => ("denied", answer.message.clone()),
+        (Decision::Pass, _) => ("left to the terminal", None),
     };
     let detail = detail.map(|detail| format!(" ({detail})")).unwrap_or_default();
-    text::line(&format!("{word} [{title}] {}: {about}{detail}", prompt.label()))
+    text::line(&format!("{word} [{title}] {}: {about}{detail}", card.label()))
 }

@@ -1,7 +1,7 @@
-//! The stock Rokid app. `glasses` is what it would show, and either a person (`by_hand`, looking at
-//! `screen`) or a script (`auto`) works it.
+//! The stock Rokid app: `glasses` is what it would show and send, and `screen` draws that.
 
-pub mod auto;
-pub mod by_hand;
+mod card;
 mod glasses;
 mod screen;
+
+pub use glasses::Glasses;

@@ -4,7 +4,8 @@ use std::iter::repeat_n;
 
 use anstyle::Style;
 
-use super::glasses::{Card, Entry, Glasses, Kind};
+use super::card::{Card, Kind};
+use super::glasses::Glasses;
 use crate::cli::output::{BOLD, CAUTION, DIM, GOOD, pad};
 use crate::cli::try_device::layout::{self, clip, paint};
 
@@ -13,12 +14,12 @@ const CARD_COLUMNS: usize = 32;
 const CARD_LINES: usize = 3;
 
 /// The heading, the tabs, the card in its box, its keys, a remark and the last line.
-const FIXED_ROWS: usize = CARD_LINES + 7;
-const FEWEST_COLUMNS: usize = CARD_COLUMNS + 6;
-const MOST_ENTRIES: usize = 10;
+pub const FIXED_ROWS: usize = CARD_LINES + 7;
+pub const FEWEST_COLUMNS: usize = CARD_COLUMNS + 6;
+pub const MOST_ENTRIES: usize = 10;
 
 /// `None` if the card would not be whole in a terminal of this size.
-pub fn frame(glasses: &Glasses, remark: &str, (columns, rows): (usize, usize)) -> Option<Vec<String>> {
+pub fn frame(glasses: &Glasses, (columns, rows): (usize, usize)) -> Option<Vec<String>> {
     let room = rows.checked_sub(FIXED_ROWS).filter(|_| columns >= FEWEST_COLUMNS)?.min(MOST_ENTRIES + 2);
     let width = columns - 1;
     let line = |style: Style, words: &str| paint(style, &clip(words, width));
@@ -29,28 +30,21 @@ pub fn frame(glasses: &Glasses, remark: &str, (columns, rows): (usize, usize)) -
         vec![format!("{BOLD}Clairvoyant{BOLD:#} {DIM}· {state}{DIM:#}"), layout::tabs(&tabs, glasses.front(), width)];
     // Between two blank lines, and of a constant height, so that the card never moves.
     let mut history = vec![String::new(); room];
-    if let Some(session) = glasses.sessions.get(glasses.front()) {
-        let latest = session.entries.iter().skip(session.entries.len().saturating_sub(room.saturating_sub(2)));
-        for (row, entry) in history.iter_mut().skip(1).zip(latest) {
-            *row = match entry {
-                Entry::Tool { name, summary } => line(Style::new(), &format!("• {name} · {summary}")),
-                Entry::Answer(word) => line(DIM, &format!("  └ {word}")),
-            };
+    if let Some(entries) = glasses.sessions.get(glasses.front()).and_then(|it| glasses.histories.get(&it.id)) {
+        let latest = entries.iter().skip(entries.len().saturating_sub(room.saturating_sub(2)));
+        for (row, (style, words)) in history.iter_mut().skip(1).zip(latest) {
+            *row = line(*style, words);
         }
     }
     lines.extend(history);
     match &glasses.card {
-        Some(card) => lines.extend(boxed(&card.description, GOOD).chain([keys(card)])),
+        Some(card) => lines.extend(boxed(&card.text, GOOD).chain([keys(card)])),
         None => lines.extend(boxed("\n       No prompt is open", DIM).chain([String::new()])),
     }
-    lines.push(line(CAUTION, remark));
+    lines.push(line(CAUTION, glasses.remark));
     let can_switch = glasses.sessions.len() > 1 && glasses.card.is_none();
     lines.push(line(DIM, if can_switch { "Tab next session   q quit" } else { "q quit" }));
     Some(lines)
-}
-
-pub fn too_small() -> Vec<String> {
-    layout::too_small(FEWEST_COLUMNS, FIXED_ROWS)
 }
 
 fn boxed(words: &str, style: Style) -> impl Iterator<Item = String> {
@@ -62,7 +56,7 @@ fn boxed(words: &str, style: Style) -> impl Iterator<Item = String> {
 }
 
 fn keys(card: &Card) -> String {
-    let go_on = |last| if has_next_page(&card.description) { "next page" } else { last };
+    let go_on = |last| if has_next_page(&card.text) { "next page" } else { last };
     let keys = match card.kind() {
         Kind::Prompt => {
             [Some(('y', go_on("allow"))), card.offers_always.then_some(('a', "always")), Some(('n', "deny"))]
@@ -89,6 +83,7 @@ mod tests {
     use unicode_width::UnicodeWidthStr;
 
     use super::*;
+    use crate::cli::try_device::device::Device;
     use clv_core::present::text;
 
     #[test]
@@ -98,13 +93,13 @@ mod tests {
         let mut glasses = Glasses::default();
         for message in [
             json!({"type": "session_list", "sessions": sessions}),
-            json!({"type": "tool_use", "session": "b", "name": "a\nb", "summary": hostile}),
-            json!({"type": "permission_request", "session": "b", "id": "1", "description": hostile}),
+            json!({"type": "tool_use", "session": "b", "id": "1", "name": "a\nb", "summary": hostile}),
+            json!({"type": "permission_request", "session": "b", "id": "1", "tool": "", "description": hostile, "canAlwaysAllow": false}),
         ] {
             glasses.receive(serde_json::from_value(message).unwrap()).unwrap();
         }
         for (columns, rows) in [(38, 10), (39, 13), (80, 24), (200, 60)] {
-            let lines = frame(&glasses, "", (columns, rows)).unwrap();
+            let lines = frame(&glasses, (columns, rows)).unwrap();
             assert!(lines.len() <= rows);
             for line in lines {
                 let styles = [CAUTION, BOLD, DIM, GOOD].map(|style| [format!("{style}"), format!("{style:#}")]);
@@ -112,6 +107,6 @@ mod tests {
                 assert!(plain.width() < columns && text::exact(&plain) == plain, "{plain:?}");
             }
         }
-        assert!(frame(&glasses, "", (37, 24)).is_none() && frame(&glasses, "", (80, 9)).is_none());
+        assert!(frame(&glasses, (37, 24)).is_none() && frame(&glasses, (80, 9)).is_none());
     }
 }
