@@ -14,7 +14,6 @@ use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
 const ONCE: &str = "once";
 const ALWAYS: &str = "always";
 const DENY: &str = "deny";
-const ALLOW: Answer = Answer::ALLOW;
 const REFUSE: Answer = Answer::Deny { message: None, stop: false };
 
 impl Conversations {
@@ -162,7 +161,7 @@ impl Conversations {
             (Some(said), ..) if !said.is_whole => read(""),
             (Some(_), Some(picked), _) => self.on_picked(channel, device, turn, picked),
             (Some(_), None, _) if !questions.is_empty() => read("Name an option. "),
-            (Some(_), None, Intent::Yes) => self.answer(channel, device, &prompt.id, Some(turn), ALLOW),
+            (Some(_), None, Intent::Yes) => self.answer(channel, device, &prompt.id, Some(turn), Answer::ALLOW),
             (Some(_), None, _) => read("Speech allows only once. "),
         }
         true
@@ -178,18 +177,10 @@ impl Conversations {
             self.effects.push(Effect::Tell(device.clone(), DeviceEvent::WorkingOn { prompt: prompt.id.to_string() }));
             self.put_prompt(channel, Some((turn, "")));
         } else {
-            let answers = questions
-                .iter()
-                .map(|it| text::prose(&it.text).into_owned())
-                .zip(std::mem::take(&mut asking.choices))
-                .collect();
-            self.answer(
-                channel,
-                device,
-                &prompt.id,
-                Some(turn),
-                Answer::Allow { answers, mode: None, values: Vec::new() },
-            );
+            let shown = questions.iter().map(|question| text::prose(&question.text).into_owned());
+            let answers = shown.zip(std::mem::take(&mut asking.choices)).collect();
+            let answer = Answer::Allow { answers, mode: None, values: Vec::new() };
+            self.answer(channel, device, &prompt.id, Some(turn), answer);
         }
     }
 
@@ -200,7 +191,7 @@ impl Conversations {
         };
         let (prompt, must_confirm) = (asking.prompt.clone(), asking.must_confirm);
         let refusal = match (asking.offered.contains(&choice), choice) {
-            (true, ONCE) => return self.answer(channel, device, &prompt, None, ALLOW),
+            (true, ONCE) => return self.answer(channel, device, &prompt, None, Answer::ALLOW),
             (true, ALWAYS) if must_confirm => {
                 // The confirming card has an id of its own, so that a double press confirms nothing.
                 if let Some(asking) = &mut self.state_of(device).asking {

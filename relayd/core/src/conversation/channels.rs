@@ -16,6 +16,7 @@ const HIDDEN: &str = "That session is now paused or private.";
 /// A device that acknowledges nothing must not make us remember without end.
 const MOST_UNDELIVERED: usize = 256;
 
+#[derive(Default)]
 pub struct ChannelState {
     pub device: DeviceId,
     pub abilities: Option<Abilities>,
@@ -68,18 +69,6 @@ impl PendingDelivery {
 }
 
 impl ChannelState {
-    pub fn new(device: DeviceId) -> Self {
-        Self {
-            device,
-            abilities: None,
-            undelivered: BTreeMap::new(),
-            written: BTreeSet::new(),
-            speech: SpeakingTime::default(),
-            card: None,
-            last_sent_at: None,
-        }
-    }
-
     /// Spares an item that is still in the outbox, which would otherwise be repeated on this channel.
     fn forget_oldest(&mut self, outbox: &[Item]) {
         let oldest = self.undelivered.iter().find(|(_, delivery)| !outbox.iter().any(|item| delivery.carries(item)));

@@ -7,7 +7,7 @@ use super::echo::Echoes;
 use super::open_microphone::OpenMicrophone;
 use super::{ChannelId, Ticket, words};
 use crate::agent::{AgentNames, Agents};
-use crate::present::accident::Input;
+use crate::present::accident::UserInput;
 use crate::relay::{Prompt, PromptId, SessionId, SessionView};
 
 #[derive(Default)]
@@ -60,8 +60,8 @@ pub struct Said {
 
 impl Said {
     /// Speech that began at that time, as an answer to this.
-    pub fn input(&self, began: Instant, is_unclear: bool) -> Input {
-        Input { presented: self.at, began, previous: None, is_unclear }
+    pub fn input(&self, began: Instant, is_unclear: bool) -> UserInput {
+        UserInput { presented: self.at, began, previous: None, is_unclear }
     }
 }
 

@@ -73,6 +73,9 @@ impl Abilities {
         has_open_microphone: false,
     };
 
+    /// Takes neither prompts nor pushes.
+    pub const SILENT: Self = Self { medium: None, takes_pushes: false, ..Self::BRIEF };
+
     /// For a prompt that comes as a card with buttons, or as words.
     pub fn capabilities(self, is_card: bool) -> Option<Capabilities> {
         let mut medium = self.medium?;

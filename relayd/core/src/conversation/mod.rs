@@ -56,7 +56,7 @@ impl Conversations {
         match event {
             Event::Opened { channel, device, name } => {
                 self.state_of(&device).name = name;
-                self.channels.insert(channel, ChannelState::new(device));
+                self.channels.insert(channel, ChannelState { device, ..ChannelState::default() });
             }
             Event::Heard(channel, heard) => self.on_heard(channel, heard, now),
             Event::Closed(channel) => self.close_channel(channel, None, now),

@@ -5,7 +5,7 @@
 
 use std::time::Instant;
 
-use super::channels::{ChannelState, PendingDelivery};
+use super::channels::ChannelState;
 use super::device_state::DeviceState;
 use super::open_microphone::{PieceOutcome, Sentence};
 use super::words::{self, Intent};
@@ -93,8 +93,7 @@ impl Conversations {
             && !state.awaits_answer(now.instant)
             && state.asked().is_none_or(|(asking, _)| asking.is_announced);
         if let Some(ChannelState { abilities: Some(abilities), undelivered, .. }) = self.channels.get_mut(&channel) {
-            abilities.takes_pushes =
-                is_free && !undelivered.values().any(|it| matches!(it, PendingDelivery::Prompt { .. }));
+            abilities.takes_pushes = is_free && !undelivered.values().any(|it| it.question().is_some());
         }
     }
 
@@ -120,8 +119,9 @@ impl Conversations {
                 let quoted = text::clipped(&sentence.words, 40);
                 // The adapters' channels count up from 1.
                 let channel = ChannelId(u64::MAX - self.next_number());
-                let abilities = Some(Abilities { medium: None, takes_pushes: false, ..Abilities::BRIEF });
-                self.channels.insert(channel, ChannelState { abilities, ..ChannelState::new(device.clone()) });
+                let abilities = Some(Abilities::SILENT);
+                self.channels
+                    .insert(channel, ChannelState { device: device.clone(), abilities, ..ChannelState::default() });
                 self.state_of(&device).microphone.stand_in = Some((channel, quoted));
                 self.end_sentence(channel, &device, now);
                 if self.state_of(&device).answers.is_empty() {

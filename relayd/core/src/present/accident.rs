@@ -17,7 +17,7 @@ pub struct Timing {
 }
 
 #[derive(Clone, Copy)]
-pub struct Input {
+pub struct UserInput {
     /// When the prompt was put before the user.
     pub presented: Instant,
     pub began: Instant,
@@ -47,14 +47,14 @@ impl Timing {
     };
 
     /// Whether the input is an answer to that prompt. This is all that a deny needs.
-    pub fn is_answer(self, input: Input) -> bool {
+    pub fn is_answer(self, input: UserInput) -> bool {
         !input.is_unclear
             && input.began >= input.presented + self.settle
             && !self.has_expired(input.presented, input.began)
     }
 
     /// When the input allows, unless another comes first. `None` if it never does.
-    pub fn allows_at(self, input: Input) -> Option<Instant> {
+    pub fn allows_at(self, input: UserInput) -> Option<Instant> {
         let was_quiet = input.previous.is_none_or(|previous| input.began >= previous + self.quiet);
         (self.is_answer(input) && was_quiet).then(|| input.began + self.quiet)
     }

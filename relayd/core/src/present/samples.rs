@@ -6,11 +6,13 @@ pub fn request(ask: &Ask) -> Request<'_> {
     Request { ask, size: 0, asker: Some("app"), question: 0 }
 }
 
+pub fn call(tool: &str, action: Action) -> ToolCall {
+    ToolCall { tool: tool.into(), action, arguments: Vec::new(), reason: Some("Harmless".into()), warning: None }
+}
+
 pub fn run(command: &str, rule: &str) -> Ask {
     let action = Action::Run { command: command.into(), unsandboxed: false, background: false };
-    let call =
-        ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: Some("Harmless".into()), warning: None };
-    Ask::Permission { call, always: vec![Grant::Rule(rule.into(), Lasting::Project)] }
+    Ask::Permission { call: call("Bash", action), always: vec![Grant::Rule(rule.into(), Lasting::Project)] }
 }
 
 pub fn plan(text: &str) -> Ask {

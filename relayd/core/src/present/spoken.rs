@@ -22,7 +22,7 @@ pub const CLIPPED: char = '…';
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Medium {
     pub screen: Option<Room>,
-    pub voice: Option<Voice>,
+    pub voice: Option<SpokenBy>,
     /// The device's microphone may pick up its own voice.
     pub hears_itself: bool,
     /// Whether the screen's font has a glyph for a character.
@@ -39,11 +39,11 @@ pub enum Room {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Voice {
+pub enum SpokenBy {
     /// The device reads our text aloud, and may skip its symbols.
-    Its,
+    Device,
     /// The device plays our speech.
-    Ours,
+    Daemon,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,8 +55,8 @@ pub enum Font {
 
 impl Medium {
     pub const ITS_VOICE: Self =
-        Self { screen: None, voice: Some(Voice::Its), hears_itself: false, font: Font::Unicode, markup: None };
-    pub const OUR_VOICE: Self = Self { voice: Some(Voice::Ours), ..Self::ITS_VOICE };
+        Self { screen: None, voice: Some(SpokenBy::Device), hears_itself: false, font: Font::Unicode, markup: None };
+    pub const OUR_VOICE: Self = Self { voice: Some(SpokenBy::Daemon), ..Self::ITS_VOICE };
 
     pub const fn screen(characters: usize) -> Self {
         Self { screen: Some(Room::Characters(characters)), voice: None, ..Self::ITS_VOICE }
@@ -191,7 +191,7 @@ pub(super) fn present(request: Request, medium: Medium, has_buttons: bool) -> Pr
     // The spelled-out form comes last, as it is only for the ear: a screen may cut it off.
     let aside = if medium.voice.is_some() && has_symbols { format!("\nThat is: {spelled}") } else { String::new() };
 
-    let is_sayable = medium.voice != Some(Voice::Ours) || spelled.len() <= LONGEST_SPELLED;
+    let is_sayable = medium.voice != Some(SpokenBy::Daemon) || spelled.len() <= LONGEST_SPELLED;
     let is_long = request.is_too_large() || line.chars().count() > LONGEST_STATEMENT;
     if is_long || !is_sayable || !medium.shows(&format!("{shown}{ending}")) {
         // The verdict first, as a screen cuts off the end.

@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::card_steps::{self, CardStep, Move};
 use super::session::{Notice, Session};
 use super::{Button, Card, Decision, PagedDevice, Prompt, PromptId, SessionId, Update};
-use crate::present::accident::Input;
+use crate::present::accident::UserInput;
 
 /// More than come and go in the minute that it takes to notice a dead connection.
 const MOST_UNCONFIRMED: usize = 64;
@@ -57,6 +57,7 @@ struct Blank {
     until: Instant,
 }
 
+#[derive(Default)]
 struct Front {
     subject: Rc<str>,
     session: SessionId,
@@ -144,7 +145,7 @@ impl CardQueue {
         self.unconfirmed.clear();
         front.is_owed = true;
         let Some(presented) = front.shown else { return Pressed::Nothing };
-        let (timing, input) = (self.device.timing, Input { presented, began: now, previous, is_unclear: false });
+        let (timing, input) = (self.device.timing, UserInput { presented, began: now, previous, is_unclear: false });
         if button == Button::Deny {
             return if timing.is_answer(input) { self.carry_out(button) } else { Pressed::Nothing };
         }
@@ -241,17 +242,6 @@ impl CardQueue {
                 (&session.id, card_steps::for_notice(session.description.agent, &notice.about, self.device.screen))
             }
         };
-        let (subject, session) = (subject.id().clone(), session.clone());
-        Front {
-            subject,
-            session,
-            steps,
-            step: 0,
-            picked: BTreeMap::new(),
-            shown: None,
-            is_owed: false,
-            is_blanked: false,
-            pending: None,
-        }
+        Front { subject: subject.id().clone(), session: session.clone(), steps, ..Front::default() }
     }
 }

@@ -18,7 +18,7 @@ use crate::net::http::{self, Request};
 use crate::store::devices::App;
 use clv_core::conversation::{Abilities, Heard};
 use clv_core::present::accident::Timing;
-use clv_core::present::spoken::{Medium, Voice};
+use clv_core::present::spoken::{Medium, SpokenBy};
 
 const LARGEST_MESSAGE: usize = 8 << 20;
 /// The stock Python client gives up on a query after 180 s.
@@ -45,12 +45,13 @@ pub fn abilities(capabilities: &Value, is_lasting: bool, playback: Option<Playba
     let medium = playback.and_then(Playback::medium).unwrap_or(match screen {
         Some(chars) => Medium::screen(chars),
         None if has("display") => Medium::screen(Abilities::BRIEF.longest_reply),
-        None if has("buttons") => {
-            Medium { voice: has("speaker").then_some(Voice::Its), ..Medium::screen(Abilities::BRIEF.longest_reply) }
-        }
+        None if has("buttons") => Medium {
+            voice: has("speaker").then_some(SpokenBy::Device),
+            ..Medium::screen(Abilities::BRIEF.longest_reply)
+        },
         None => Medium { hears_itself: has("speaker") && has("mic"), ..Medium::ITS_VOICE },
     });
-    let is_only_heard = medium.voice == Some(Voice::Its) && has("speaker");
+    let is_only_heard = medium.voice == Some(SpokenBy::Device) && has("speaker");
     Abilities {
         medium: Some(medium),
         timing: Timing { per_word: if is_only_heard { FAST_WORD } else { Duration::ZERO }, ..Timing::SPEECH },

@@ -17,7 +17,7 @@ use crate::net::http::{Reply, Request};
 use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
 use crate::net::{Caller, Closed, Incoming, MessageSocket};
 use clv_core::conversation::{Abilities, Heard, Say, Ticket};
-use clv_core::present::spoken::{Medium, Voice};
+use clv_core::present::spoken::{Medium, SpokenBy};
 use clv_core::present::text;
 
 /// A client of version 0 never says hello.
@@ -33,7 +33,7 @@ const FEATURES: [&str; 4] = ["approval_buttons", "ack", "display", "haptic"];
 const LENS_CHARS: usize = 300;
 
 pub const VERSION_0: Abilities = Abilities {
-    medium: Some(Medium { voice: Some(Voice::Its), ..Medium::screen(LENS_CHARS) }),
+    medium: Some(Medium { voice: Some(SpokenBy::Device), ..Medium::screen(LENS_CHARS) }),
     is_lasting: true,
     // Its pushes are held meanwhile, which the protocol allows for 120 s.
     patience: Some(Duration::from_secs(115)),

@@ -1,6 +1,5 @@
 use crate::conversation::words::{Intent, choices, intent};
-use crate::present::{Choice, Question};
-use crate::relay::tests::samples::AGENTS;
+use crate::relay::tests::samples::{AGENTS, question};
 
 #[test]
 fn only_a_whole_utterance_is_a_verdict_or_a_command() {
@@ -61,9 +60,7 @@ fn an_option_is_picked_by_name_or_number_and_never_by_a_guess() {
         (counts, false, "three", ""),
         (counts, false, "option two", "4"),
     ] {
-        let options =
-            labels.map(|label| Choice { label: label.into(), description: String::new(), preview: None }).into();
-        let question = Question { text: String::new(), header: String::new(), multiple, options };
+        let question = question("", multiple, &labels);
         assert_eq!(choices(words, &question, AGENTS).unwrap_or_default().join("|"), expected, "{words}");
     }
 }

@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use crate::conversation::outbox::{Item, ItemKind};
 use crate::conversation::*;
 use crate::present::spoken::{Medium, Room};
-use crate::present::{Action, Ask, Choice, Grant, Lasting, Question, ToolCall};
-use crate::relay::tests::samples::{AGENTS, description};
+use crate::present::{Ask, Grant, Lasting};
+use crate::relay::tests::samples::{AGENTS, description, prompt, question, run};
 use crate::relay::{self, Decision, Delivery, DeviceEvent, Dialog, Entry, LinkId, Prompt, Relay, SessionEvent, Update};
 
 pub const DEVICES: [&str; 2] = ["d0", "d1"];
@@ -93,22 +93,16 @@ impl World {
     pub fn ask(&mut self, session: &str, length: usize) -> String {
         let id = self.name("p");
         let command = format!("{id}x{}x{id}", "y".repeat(length));
-        let action = Action::Run { command: command.clone(), unsandboxed: false, background: false };
-        let call = ToolCall { tool: "Bash".into(), action, arguments: Vec::new(), reason: None, warning: None };
         let always = vec![Grant::Rule(format!("rule-{id}."), Lasting::Project)];
-        self.open(&id, session, Ask::Permission { call, always }, command);
+        self.open(&id, session, run(&command, always), command);
         id
     }
 
     /// Opens a prompt with these questions, each of which takes one of its two options.
     pub fn ask_questions(&mut self, questions: &[(&str, [&str; 2])]) {
-        let question = |&(text, labels): &(&str, [&str; 2])| {
-            let options =
-                labels.map(|label| Choice { label: label.into(), description: String::new(), preview: None }).into();
-            Question { text: text.into(), header: String::new(), multiple: false, options }
-        };
+        let questions = questions.iter().map(|(text, labels)| question(text, false, labels)).collect();
         let id = self.name("p");
-        self.open(&id, "app", Ask::Questions(questions.iter().map(question).collect()), String::new());
+        self.open(&id, "app", Ask::Questions(questions), String::new());
     }
 
     fn open(&mut self, id: &str, session: &str, ask: Ask, command: String) {
@@ -117,15 +111,9 @@ impl World {
             id: id.into(),
             session: session.into(),
             asker: relay::Asker { agent: self.agent.map(Into::into), call: None },
-            ask,
             dialog: self.agent.map_or(Dialog::Shown, |_| Dialog::Hidden { watched: true }),
-            agent_name: None,
-            task: None,
-            time_limit: None,
             host: self.host.map(Into::into),
-            tool: "Bash".into(),
-            input: Default::default(),
-            size: 0,
+            ..prompt(ask)
         })));
         self.converse(Event::Tick);
     }

@@ -1,9 +1,7 @@
 use super::*;
 use crate::present::FilePath;
 
-fn call(tool: &str, action: Action) -> ToolCall {
-    ToolCall { tool: tool.into(), action, arguments: Vec::new(), reason: Some("Harmless".into()), warning: None }
-}
+use crate::present::samples::call;
 
 /// Inside the project, unless it is absolute.
 fn file(path: &str) -> FilePath {
