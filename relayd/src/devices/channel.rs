@@ -1,5 +1,6 @@
 //! A device's connection to the conversation.
 
+use std::collections::HashMap;
 use std::time::Instant;
 
 use smol::channel::Receiver;
@@ -8,17 +9,21 @@ use super::{Hub, Identity};
 use crate::net::{Closed, MessageSocket};
 use clv_core::conversation::{Abilities, ChannelId, Heard, Say, Ticket};
 
+const MOST_UNACKNOWLEDGED: usize = 256;
+
 /// Closes when dropped. What was said on it and not reported received is not lost.
 pub struct Channel<H: Hub> {
     pub hub: H,
     id: ChannelId,
     says: Receiver<Say>,
+    /// By the id of each push.
+    unacknowledged: HashMap<String, Ticket>,
 }
 
 impl<H: Hub> Channel<H> {
     pub fn open(hub: H, device: &Identity) -> Self {
         let (id, says) = hub.open_line(device);
-        Self { hub, id, says }
+        Self { hub, id, says, unacknowledged: HashMap::new() }
     }
 
     pub fn tell(&self, heard: Heard) {
@@ -38,16 +43,20 @@ impl<H: Hub> Channel<H> {
     pub async fn collect_until(&self, said: &mut Vec<Say>, is_last: impl Fn(&Say) -> bool) {
         while let Some(say) = self.next().await {
             let is_done = is_last(&say);
-            said.extend(Some(say).filter(|say| !matches!(say, Say::Progress { .. } | Say::Working { .. })));
+            if !matches!(say, Say::Progress { .. } | Say::Working { .. }) {
+                said.push(say);
+            }
             if is_done {
-                return said.extend(std::iter::from_fn(|| self.try_next()));
+                return said.extend(self.ready());
             }
         }
     }
 
     /// Reports that `say` is written to `socket`, and asks the device for a sign of life.
     pub async fn written_to(&self, socket: &mut impl MessageSocket, say: &Say) -> Result<(), Closed> {
-        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Written(ticket)));
+        if let Some(ticket) = say.ticket() {
+            self.tell(Heard::Written(ticket));
+        }
         self.ping_after(socket, say).await
     }
 
@@ -63,24 +72,46 @@ impl<H: Hub> Channel<H> {
         self.tell(Heard::Received(Ticket(mark)));
     }
 
-    /// For a line that is done once it has written `said`. It stays open only for [`Self::all_received`].
+    /// For a channel that is done once it has written `said`. It stays open only for [`Self::all_received`].
     pub fn written_last(&self, said: &[Say]) {
-        said.iter().filter_map(Say::ticket).for_each(|ticket| self.tell(Heard::Written(ticket)));
-        self.tell(Heard::Ready(Abilities { medium: None, takes_pushes: false, ..Abilities::BRIEF }));
+        for ticket in said.iter().filter_map(Say::ticket) {
+            self.tell(Heard::Written(ticket));
+        }
+        self.tell(Heard::Ready(Abilities::SILENT));
     }
 
     pub fn all_received(&self) {
         self.tell(Heard::Received(Ticket(u64::MAX)));
     }
 
+    /// For a device that acknowledges each push by its id.
+    pub fn expect_acknowledgement(&mut self, id: &str, ticket: Ticket) {
+        // Tickets only grow, and the outbox holds far fewer items, so the oldest is for an item that has gone.
+        if self.unacknowledged.len() == MOST_UNACKNOWLEDGED {
+            let oldest = self.unacknowledged.values().min().copied();
+            self.unacknowledged.retain(|_, ticket| Some(*ticket) != oldest);
+        }
+        self.unacknowledged.insert(id.to_owned(), ticket);
+    }
+
+    pub fn acknowledge(&mut self, id: &str) {
+        if let Some(ticket) = self.unacknowledged.remove(id) {
+            self.tell(Heard::Delivered(ticket));
+        }
+    }
+
     /// Reports that the device is known to have `say`.
     pub fn delivered(&self, say: &Say) {
-        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Delivered(ticket)));
+        if let Some(ticket) = say.ticket() {
+            self.tell(Heard::Delivered(ticket));
+        }
     }
 
     /// Reports that the device is playing `say` in our voice, or has done so.
     pub fn playing(&self, say: &Say, ends: Instant) {
-        say.ticket().into_iter().for_each(|ticket| self.tell(Heard::Playing { ticket, ends }));
+        if let Some(ticket) = say.ticket() {
+            self.tell(Heard::Playing { ticket, ends });
+        }
     }
 
     /// What is left of something that the adapter has kept waiting.
@@ -93,9 +124,13 @@ impl<H: Hub> Channel<H> {
         !say.is_prompt() || self.recheck(say.clone()).is_some_and(|say| say.is_prompt())
     }
 
-    /// What is ready now.
+    /// All that is ready now.
+    pub fn ready(&self) -> impl Iterator<Item = Say> {
+        std::iter::from_fn(|| self.says.try_recv().ok()).filter_map(|say| self.recheck(say))
+    }
+
     pub fn try_next(&self) -> Option<Say> {
-        std::iter::from_fn(|| self.says.try_recv().ok()).find_map(|say| self.recheck(say))
+        self.ready().next()
     }
 }
 

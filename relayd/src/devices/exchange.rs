@@ -1,21 +1,28 @@
 //! For a device that gets one piece of text each time it calls.
 
-use clv_core::conversation::Say;
+use super::Hub;
+use super::channel::Channel;
 use clv_core::conversation::outbox::ItemKind;
+use clv_core::conversation::{Abilities, Heard, Say};
 
-/// The one thing to put to the wearer: the reply, or else the newest prompt.
-pub fn take_lead(said: &mut Vec<Say>) -> Option<Say> {
-    let reply = said.iter().position(|say| matches!(say, Say::Reply { .. }));
-    Some(said.remove(reply.or_else(|| said.iter().rposition(Say::is_prompt))?))
+/// A reply or a prompt: what a caller waits for, and what comes first in the response.
+pub fn is_lead(say: &Say) -> bool {
+    matches!(say, Say::Reply { .. }) || say.is_prompt()
 }
 
-/// The reply, or else the prompt, and then the messages that fit in `room` characters. The rest waits.
+/// The reply, or else the newest prompt, and then the messages that fit in `room` characters. The rest waits.
 ///
-/// A prompt goes alone: beside other text it could go unread.
-pub fn compose(mut said: Vec<Say>, room: usize) -> Vec<Say> {
-    let lead = take_lead(&mut said);
-    let is_alone = lead.as_ref().is_some_and(Say::is_prompt);
-    said.retain(|say| matches!(say, Say::Push { .. }) && !say.is_prompt() && !is_alone);
+/// A prompt goes alone: other text could hide it, or come between it and the yes that answers it. So a channel takes
+/// no pushes while it waits for `said`, and only here gets its whole `abilities`.
+pub fn compose(channel: &Channel<impl Hub>, abilities: Abilities, mut said: Vec<Say>, room: usize) -> Vec<Say> {
+    let reply = said.iter().position(|say| matches!(say, Say::Reply { .. }));
+    let lead = reply.or_else(|| said.iter().rposition(Say::is_prompt)).map(|position| said.remove(position));
+    if lead.as_ref().is_some_and(Say::is_prompt) {
+        return Vec::from_iter(lead);
+    }
+    channel.tell(Heard::Ready(abilities));
+    said.extend(channel.ready());
+    said.retain(|say| matches!(say, Say::Push { .. }) && !say.is_prompt());
     let mut used = 0;
     let fits = |say: &Say| {
         let is_first = used == 0;

@@ -1,5 +1,6 @@
 //! One adapter per wire protocol. An adapter translates, and decides nothing.
 
+mod admission;
 pub mod channel;
 mod clairvoyant;
 mod exchange;
@@ -28,10 +29,11 @@ use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
 use crate::net::{Caller, Refusal};
 use crate::store::devices::App;
 use crate::voice::Voice;
+use admission::{NotAdmitted, admit, admit_bearer};
 use clv_core::conversation::{ChannelId, Heard, Listening, Say};
 use clv_core::relay::{DeviceEvent, DeviceId, LinkId};
 use link::Updates;
-use refusals::Refusals;
+use refusals::RefusalReplies;
 pub use xiaozhi::ota_url as xiaozhi_ota_url;
 
 /// A device whose token was good.
@@ -67,10 +69,10 @@ pub trait Hub: Clone + 'static {
     fn tell(&self, link: LinkId, event: DeviceEvent);
     fn listening(&self) -> &Listening;
     fn open_line(&self, device: &Identity) -> (ChannelId, Receiver<Say>);
-    /// `None` closes the line.
-    fn hear(&self, line: ChannelId, heard: Option<Heard>);
-    /// What is left of something that was queued for a line.
-    fn at_its_turn(&self, line: ChannelId, say: Say) -> Option<Say>;
+    /// `None` closes the channel.
+    fn hear(&self, channel: ChannelId, heard: Option<Heard>);
+    /// What is left of something that was queued for a channel.
+    fn at_its_turn(&self, channel: ChannelId, say: Say) -> Option<Say>;
     /// The error is for the wearer.
     fn save_photo(&self, bytes: Vec<u8>) -> impl Future<Output = Result<PathBuf, String>>;
     fn voice(&self) -> &Voice;
@@ -83,7 +85,7 @@ pub struct Router<H> {
     hub: H,
     streams: EventStreams,
     requests: clairvoyant::RequestEncoder,
-    refusals: Refusals,
+    refusals: RefusalReplies,
     boots: xiaozhi::Boots,
 }
 
@@ -93,7 +95,7 @@ impl<H> Router<H> {
             hub,
             streams: EventStreams::default(),
             requests: Default::default(),
-            refusals: Refusals::default(),
+            refusals: RefusalReplies::default(),
             boots: xiaozhi::Boots::default(),
         }
     }
@@ -135,30 +137,14 @@ impl<H: Hub> Routes for Router<H> {
     }
 }
 
+/// A status, and a message for the caller.
+type HttpFailure = (StatusCode, String);
+
 /// An app's files. Sent in plain text, they could be changed on the way to give its token away.
 fn page(request: &Request, caller: &Caller) -> Result<Reply, StatusCode> {
     let asset = Asset::find(request.uri().path()).ok_or(StatusCode::NOT_FOUND)?;
     let may_load = caller.may_send_token(asset.is_for_g2());
     Ok(Reply::Http(if may_load { asset.respond_to(request) } else { redirect_to_tls(request) }))
-}
-
-/// The device whose token this is, if it was paired for one of `apps` and may send it from where it is.
-///
-/// Answer `None` as a bad token. In a lock-out, [`Refusals::review`] replaces that answer.
-async fn admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -> Option<Identity> {
-    try_to_admit(token, apps, hub, caller).await.ok()
-}
-
-async fn try_to_admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -> Result<Identity, Refusal> {
-    if !caller.may_send_token(apps.iter().any(|app| app.lacks_tls())) {
-        return Err(Refusal::Unknown);
-    }
-    let device = hub.identify(token, caller).await?;
-    if !apps.contains(&device.app) || !caller.may_send_token(device.app.lacks_tls()) {
-        return Err(Refusal::Unknown);
-    }
-    caller.admit();
-    Ok(device)
 }
 
 /// Of a path such as `/omi/TOKEN/transcript`, for an app that can send its token in no other way. Never log the path.
@@ -178,6 +164,8 @@ fn from_base64(text: &str) -> Option<Vec<u8>> {
 
 /// An absent field is left out, as some JSON libraries read `null` as text.
 fn without_nulls(mut message: Value) -> Value {
-    message.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    if let Value::Object(fields) = &mut message {
+        fields.retain(|_, value| !value.is_null());
+    }
     message
 }

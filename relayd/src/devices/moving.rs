@@ -11,7 +11,7 @@ use ring::hmac;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Hub, admit};
+use super::{Hub, admit_bearer};
 use crate::host::base_url::BaseUrl;
 use crate::host::random::random_token;
 use crate::net::Caller;
@@ -33,8 +33,7 @@ fn proof_of(challenge: &str) -> String {
 
 /// `POST /address`
 pub async fn offer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
-    let token = http::bearer(request).ok_or(StatusCode::UNAUTHORIZED)?;
-    let device = admit(token, &[App::Web], hub, caller).await.ok_or(StatusCode::UNAUTHORIZED)?;
+    let device = admit_bearer(request, &[App::Web], hub, caller).await?;
     let body = http::read_body(request, LARGEST_BODY).await?;
     let CurrentAddress { current } = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
     let offer = hub.better_address(&device, current).await.map_or(json!({}), |url| {

@@ -20,13 +20,13 @@ const IN_VIEW: usize = 170;
 const LONGEST_MESSAGE: usize = 1000;
 /// Omi drops a message that is shorter.
 const SHORTEST_MESSAGE: usize = 6;
-pub const MANNER: Abilities =
+pub const ABILITIES: Abilities =
     Abilities { medium: Some(Medium::screen(IN_VIEW)), takes_pushes: false, ..Abilities::BRIEF };
 
 /// Omi's documentation has the first, and its servers send the second.
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum Body {
+enum Transcript {
     Bare(Vec<Segment>),
     Wrapped { segments: Vec<Segment> },
 }
@@ -48,24 +48,24 @@ impl From<Segment> for TranscriptPiece {
 
 pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
     let (token, "transcript") = super::token_and_route(request)? else { return Err(StatusCode::NOT_FOUND) };
-    let device = admit(token, &[App::Omi], &hub, caller).await.ok_or(StatusCode::UNAUTHORIZED)?;
+    let device = admit(token, &[App::Omi], &hub, caller).await?;
     // The parser's error would quote what was said.
-    let (Body::Bare(segments) | Body::Wrapped { segments }) =
+    let (Transcript::Bare(segments) | Transcript::Wrapped { segments }) =
         serde_json::from_slice(&http::read_body(request, LARGEST_BODY).await?).map_err(|_| StatusCode::BAD_REQUEST)?;
 
-    let line = Channel::open(hub, &device);
-    line.tell(Heard::Ready(MANNER));
-    line.tell(Heard::Overheard(
+    let channel = Channel::open(hub, &device);
+    channel.tell(Heard::Ready(ABILITIES));
+    channel.tell(Heard::Overheard(
         segments.into_iter().map(TranscriptPiece::from).collect(),
-        line.hub.listening().clone(),
+        channel.hub.listening().clone(),
     ));
-    let mut said: Vec<_> = std::iter::from_fn(|| line.try_next()).collect();
+    let mut said: Vec<_> = channel.ready().collect();
     let receipt = said.iter().find_map(|say| if let Say::Show { text, .. } = say { Some(text.clone()) } else { None });
-    said = exchange::compose(said, LONGEST_MESSAGE);
+    said = exchange::compose(&channel, ABILITIES, said, LONGEST_MESSAGE);
     let message = said.iter().filter_map(exchange::text).reduce(|all, next| format!("{all}\n\n{next}")).or(receipt);
     let body = message.map_or(json!({}), |message| json!({"message": format!("{message:SHORTEST_MESSAGE$}")}));
     Ok(Reply::then(http::json(StatusCode::OK, &body), move |progress| match progress {
-        Progress::Written => line.written_last(&said),
-        Progress::Received => line.all_received(),
+        Progress::Written => channel.written_last(&said),
+        Progress::Received => channel.all_received(),
     }))
 }

@@ -13,14 +13,14 @@ use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{Goodbye, WebSocket};
 use crate::net::{Caller, Closed, MessageSocket};
 use crate::store::devices::App;
-use clv_core::conversation::{Abilities, Heard, Say};
+use clv_core::conversation::{Abilities, Heard};
 use clv_core::present::spoken::{Font, Medium, Room};
 
 /// The watch sends nothing but the outcome of actions, and we ask for none.
 const LARGEST_MESSAGE: usize = 1024;
 /// Each frame must fit the watch's inbox of 1024 bytes, and several may be on their way.
 const LARGEST_FRAME: usize = 300;
-/// As Bobby's own service leaves.
+/// The gap that Bobby's own service leaves.
 const BETWEEN_FRAMES: Duration = Duration::from_millis(40);
 const TIME_TO_SEND: Duration = Duration::from_secs(20);
 /// The watch scrolls, but has little memory.
@@ -31,7 +31,7 @@ const WIDGET: &str = "<<!!WIDGET";
 const NORMAL: Goodbye = (1000, "");
 const REFUSED: Goodbye = (1008, "");
 const UNPAIRED: &str = "wThis watch is not paired. Run clv pair with --app pebble.";
-pub const MANNER: Abilities = Abilities {
+pub const ABILITIES: Abilities = Abilities {
     // The phone drops a frame that fails to reach the watch, and tells nobody. So a prompt is one frame.
     medium: Some(Medium {
         screen: Some(Room::Bytes(LARGEST_FRAME)),
@@ -51,17 +51,17 @@ pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<
     if route == "quota" {
         // Without a subscription, the app would ask the wearer to buy one.
         let quota = json!({"used": 0, "remaining": 1_000_000, "hasSubscription": true});
-        return device.map(|_| Reply::Http(http::json(StatusCode::OK, &quota))).ok_or(StatusCode::UNAUTHORIZED);
+        return Ok(device.map(|_| Reply::Http(http::json(StatusCode::OK, &quota)))?);
     }
     let words = http::parameter(request, "prompt").unwrap_or_default().trim().to_owned();
     Ok(Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
         let (warning, goodbye) = match device {
-            None => (UNPAIRED, REFUSED),
-            Some(_) if words.is_empty() => ("wI heard nothing.", NORMAL),
-            Some(device) => {
-                let line = Channel::open(hub, &device);
-                if answer(&mut socket, &line, words).await.is_ok() && socket.part_and_confirm(NORMAL).await {
-                    line.all_received();
+            Err(_) => (UNPAIRED, REFUSED),
+            Ok(_) if words.is_empty() => ("wI heard nothing.", NORMAL),
+            Ok(device) => {
+                let channel = Channel::open(hub, &device);
+                if answer(&mut socket, &channel, words).await.is_ok() && socket.part_and_confirm(NORMAL).await {
+                    channel.all_received();
                 }
                 return;
             }
@@ -72,13 +72,13 @@ pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<
     }))
 }
 
-async fn answer(socket: &mut WebSocket, line: &Channel<impl Hub>, text: String) -> Result<(), Closed> {
+async fn answer(socket: &mut WebSocket, channel: &Channel<impl Hub>, text: String) -> Result<(), Closed> {
     socket.send("fThinking…".into()).await?;
-    line.tell(Heard::Ready(Abilities { takes_pushes: false, ..MANNER }));
-    line.tell(Heard::Query { turn: String::new(), text, photo: None, began: None });
+    channel.tell(Heard::Ready(Abilities { takes_pushes: false, ..ABILITIES }));
+    channel.tell(Heard::Query { turn: String::new(), text, photo: None, began: None });
     let mut said = Vec::new();
     let answered = async {
-        line.collect_until(&mut said, |say| matches!(say, Say::Reply { .. }) || say.is_prompt()).await;
+        channel.collect_until(&mut said, exchange::is_lead).await;
         Ok(())
     };
     let hung_up = async {
@@ -89,15 +89,13 @@ async fn answer(socket: &mut WebSocket, line: &Channel<impl Hub>, text: String) 
     };
     future::or(answered, hung_up).await?;
 
-    line.tell(Heard::Ready(MANNER));
-    said.extend(std::iter::from_fn(|| line.try_next()));
-    let said = exchange::compose(said, LONGEST_ANSWER);
+    let said = exchange::compose(channel, ABILITIES, said, LONGEST_ANSWER);
     let texts: Vec<_> = said.iter().filter_map(exchange::text).collect();
     if texts.is_empty() {
         return finish(socket, ["wClairvoyant has stopped, or this watch was revoked.".into()]).await;
     }
     finish(socket, frames(&texts.join("\n\n"))).await?;
-    line.written_last(&said);
+    channel.written_last(&said);
     Ok(())
 }
 

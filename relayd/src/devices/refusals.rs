@@ -8,25 +8,25 @@ use hyper::StatusCode;
 use hyper::header::{self, HeaderValue};
 use serde_json::{Value, json};
 
-use super::{Hub, try_to_admit, xiaozhi};
+use super::{Hub, admit, xiaozhi};
 use crate::net::http::{self, Progress, Reply, Request, Response};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, UNAUTHORIZED};
 use crate::net::{Caller, Claim, MessageSocket, Refusal};
 use crate::store::devices::App;
 
 pub const WIPED: &str = "/wiped";
-/// It names no path, as the caller may be anyone.
+/// The message names no path, as the caller may be anyone.
 const WHY_LOCKED_OUT: &str = "Clairvoyant cannot read its list of devices. Run clv doctor on your computer.";
 const LARGEST_IGNORED: usize = 64 << 10;
 /// Omi calls whenever anybody speaks, and each message rings the phone.
 const BETWEEN_OMI_NOTICES: Duration = Duration::from_secs(3600);
 
 #[derive(Clone, Default)]
-pub struct Refusals {
+pub struct RefusalReplies {
     last_omi_notice: Rc<Cell<Option<Instant>>>,
 }
 
-impl Refusals {
+impl RefusalReplies {
     /// `reply`, unless the caller is locked out, or has lost its access while it was being served.
     pub async fn review(&self, reply: Reply, request: &mut Request, hub: &impl Hub, caller: &Rc<Caller>) -> Reply {
         let claim = caller.claim.borrow().clone();
@@ -83,7 +83,7 @@ pub fn unavailable() -> Reply {
     Reply::Http(open_to_all(StatusCode::SERVICE_UNAVAILABLE, &json!({"error": WHY_LOCKED_OUT, "code": "locked_out"})))
 }
 
-/// A packed G2 app calls from another origin, and could not read it otherwise.
+/// A packed G2 app calls from another origin, and could not read the response without this header.
 fn open_to_all(status: StatusCode, body: &Value) -> Response {
     let mut response = http::json(status, body);
     response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
@@ -95,7 +95,7 @@ fn open_to_all(status: StatusCode, body: &Value) -> Response {
 /// A stream of events cannot confirm its end as a WebSocket does, and a page needs the port until it has loaded.
 pub async fn wiped(request: &Request, hub: &impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
     let token = http::bearer(request).ok_or(StatusCode::UNAUTHORIZED)?;
-    match try_to_admit(token, &[App::Web, App::Client], hub, caller).await {
+    match admit(token, &[App::Web, App::Client], hub, caller).await {
         Ok(_) => Err(StatusCode::CONFLICT),
         Err(_) => Ok(Reply::Http(http::respond(StatusCode::NO_CONTENT, "text/plain", ""))),
     }

@@ -22,11 +22,11 @@ const FILLERS: [&str; 7] = ["\n", "\t", "   ", "界界", "\u{202e}", "<<!!WIDGET
 type Perception = fn(&Presentation) -> (Option<String>, Option<String>);
 
 fn devices() -> Vec<(&'static str, Capabilities, Perception)> {
-    let talker = |abilities: Abilities| abilities.capabilities(abilities.has_buttons).unwrap();
-    let declared = |capabilities| talker(hermes::abilities(&capabilities, true, None));
+    let presented_as = |abilities: Abilities| abilities.capabilities(abilities.has_buttons).unwrap();
+    let declared = |capabilities| presented_as(hermes::abilities(&capabilities, true, None));
     vec![
         ("Rokid", Capabilities::Paged(clairvoyant::v1::PAGED_DEVICE.screen), |it| (Some(rokid_pages(it)), None)),
-        ("Ray-Ban", talker(hermes::socket::VERSION_0), |it| (Some(cut(it, 300)), Some(aloud(&it.pages[0])))),
+        ("Ray-Ban", presented_as(hermes::socket::VERSION_0), |it| (Some(cut(it, 300)), Some(aloud(&it.pages[0])))),
         ("Siri", declared(json!({})), |it| (None, Some(aloud(&it.pages[0])))),
         ("a speaker with buttons", declared(json!({"buttons": true, "speaker": true})), |it| {
             (None, Some(aloud(&it.pages[0])))
@@ -35,9 +35,9 @@ fn devices() -> Vec<(&'static str, Capabilities, Perception)> {
         ("Hermes on the G2", declared(json!({"display_chars": 400, "buttons": true, "mic": true})), |it| {
             (Some(cut(it, 160)), None)
         }),
-        ("Omi", talker(omi::MANNER), |it| (Some(cut(it, 170)), None)),
-        ("Pebble", talker(pebble::MANNER), |it| (Some(pebble_frame(it)), None)),
-        ("xiaozhi", talker(xiaozhi::socket::MANNER), |it| (None, Some(aloud(it.speech.as_ref().unwrap())))),
+        ("Omi", presented_as(omi::ABILITIES), |it| (Some(cut(it, 170)), None)),
+        ("Pebble", presented_as(pebble::ABILITIES), |it| (Some(pebble_frame(it)), None)),
+        ("xiaozhi", presented_as(xiaozhi::socket::ABILITIES), |it| (None, Some(aloud(it.speech.as_ref().unwrap())))),
         ("a notification", Capabilities::Notification, |it| (Some(cut(it, 72)), None)),
     ]
 }

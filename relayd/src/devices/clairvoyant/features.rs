@@ -1,28 +1,24 @@
 //! Messages, buzzes and photos: the conversation's part in this protocol. Prompts come from the relay instead.
 
-use std::collections::HashMap;
-
 use hyper::StatusCode;
 use smol::future;
 
 use crate::devices::channel::Channel;
-use crate::devices::{Hub, Identity, admit};
+use crate::devices::{Hub, Identity, admit_bearer};
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Closed, MessageSocket};
 use crate::store::devices::App;
 use crate::store::photos;
 use clv_core::conversation::outbox::ItemKind;
-use clv_core::conversation::{Abilities, Heard, Say, TIME_FOR_PHOTO_BY_HAND, Ticket};
+use clv_core::conversation::{Abilities, Heard, Say, TIME_FOR_PHOTO_BY_HAND};
 use clv_core::present::text;
 use clv_core::protocol::{Feature, NotificationOrigin, ServerMessage};
 
-const MOST_UNACKNOWLEDGED: usize = 256;
 const LONGEST_EXCUSE: usize = 200;
 
 pub struct Features<H: Hub> {
     /// `None` for a client that declared no feature.
-    line: Option<Channel<H>>,
-    unacknowledged: HashMap<String, Ticket>,
+    channel: Option<Channel<H>>,
 }
 
 /// What a client can do, by the `features` of its `hello`.
@@ -42,46 +38,47 @@ impl<H: Hub> Features<H> {
     pub fn open(hub: H, device: &Identity, abilities: Abilities) -> Self {
         let is_of_use =
             abilities.takes_pushes || abilities.has_display || abilities.has_haptics || abilities.has_camera;
-        let line = is_of_use.then(|| Channel::open(hub, device)).inspect(|line| line.tell(Heard::Ready(abilities)));
-        Self { line, unacknowledged: HashMap::new() }
+        let channel = is_of_use.then(|| Channel::open(hub, device));
+        if let Some(channel) = &channel {
+            channel.tell(Heard::Ready(abilities));
+        }
+        Self { channel }
     }
 
     /// `None` once the daemon stops, or the device has fallen too far behind.
     pub async fn next(&self) -> Option<Say> {
-        if let Some(line) = &self.line { line.next().await } else { future::pending().await }
+        if let Some(channel) = &self.channel { channel.next().await } else { future::pending().await }
     }
 
     pub fn acknowledge(&mut self, id: &str) {
-        let ticket = self.unacknowledged.remove(id);
-        self.line.iter().zip(ticket).for_each(|(line, ticket)| line.tell(Heard::Delivered(ticket)));
+        if let Some(channel) = &mut self.channel {
+            channel.acknowledge(id);
+        }
     }
 
     pub fn refuse_photo(&self, request: String, message: Option<&str>) {
         let why = text::clipped(message.unwrap_or("The user declined."), LONGEST_EXCUSE);
-        if let Some(line) = &self.line {
-            line.tell(Heard::Photo { request: Some(request), photo: Err(why) });
+        if let Some(channel) = &self.channel {
+            channel.tell(Heard::Photo { request: Some(request), photo: Err(why) });
         }
     }
 
-    /// For the stock app, which acknowledges nothing, but answers pings.
+    /// For the Rokid app, which acknowledges nothing, but answers pings.
     pub async fn written_to(&self, socket: &mut impl MessageSocket, say: &Say) -> Result<(), Closed> {
-        let Some(line) = &self.line else { return Ok(()) };
-        line.written_to(socket, say).await
+        let Some(channel) = &self.channel else { return Ok(()) };
+        channel.written_to(socket, say).await
     }
 
     pub fn take_pong(&self, mark: u64) {
-        self.line.iter().for_each(|line| line.take_pong(mark));
+        if let Some(channel) = &self.channel {
+            channel.take_pong(mark);
+        }
     }
 
     pub fn encode(&mut self, say: &Say) -> Option<ServerMessage> {
         Some(match say {
             Say::Push { ticket, id, kind, utterance } => {
-                // Tickets only grow, and the outbox holds far fewer, so the oldest is for an item that has gone.
-                if self.unacknowledged.len() == MOST_UNACKNOWLEDGED {
-                    let oldest = self.unacknowledged.values().min().copied();
-                    self.unacknowledged.retain(|_, ticket| Some(*ticket) != oldest);
-                }
-                self.unacknowledged.insert(id.clone(), *ticket);
+                self.channel.as_mut()?.expect_acknowledgement(id, *ticket);
                 let origin = if *kind == ItemKind::Reminder {
                     NotificationOrigin::Reminder
                 } else {
@@ -101,8 +98,7 @@ impl<H: Hub> Features<H> {
 
 /// `POST /photo?request=ID`. It needs no open stream, which a phone may drop while its camera is in front.
 pub async fn photo(request: &mut Request, hub: impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
-    let token = http::bearer(request).ok_or(StatusCode::UNAUTHORIZED)?;
-    let device = admit(token, &[App::Web, App::Client], &hub, caller).await.ok_or(StatusCode::UNAUTHORIZED)?;
+    let device = admit_bearer(request, &[App::Web, App::Client], &hub, caller).await?;
     let id = http::parameter(request, "request").ok_or(StatusCode::BAD_REQUEST)?;
     let bytes = http::read_body(request, photos::LARGEST).await?;
     photos::kind(&bytes).ok_or(StatusCode::UNSUPPORTED_MEDIA_TYPE)?;

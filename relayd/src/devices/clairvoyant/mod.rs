@@ -1,4 +1,4 @@
-//! The Clairvoyant protocol: version 1 for the stock Rokid app, and its superset, version 2. Both run over
+//! The Clairvoyant protocol: version 1 for the unmodified Rokid app, and its superset, version 2. Both run over
 //! `/ws`, and version 2 also over `/events` and `/send`. `docs/protocol.md` describes them.
 
 pub mod features;
@@ -14,7 +14,7 @@ use smol::future;
 use self::features::Features;
 pub use self::request::RequestEncoder;
 use super::link::{Cut, Link};
-use super::{Hub, Identity, refusals};
+use super::{Hub, Identity, NotAdmitted, admit, refusals};
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
@@ -33,7 +33,7 @@ enum Protocol {
     V2(RequestEncoder),
 }
 
-type Admitted = Result<(Identity, Protocol, DeviceEvent, Abilities), Dismissal>;
+type Greeted = Result<(Identity, Protocol, DeviceEvent, Abilities), Dismissal>;
 
 /// How a connection is refused or ended.
 struct Dismissal {
@@ -48,7 +48,17 @@ impl Dismissal {
         Self { last_words: vec![to_json(&error)], code: POLICY_VIOLATION, reason: "" }
     }
 
-    fn of(refusal: Refusal, is_v1: bool) -> Self {
+    fn of(why: NotAdmitted, is_v1: bool) -> Self {
+        let refusal = match why {
+            NotAdmitted::NeedsTls => {
+                return Self::error(ErrorCode::TlsRequired, "Plain text is not accepted from this address.");
+            }
+            NotAdmitted::WrongApp => {
+                let message = "This token is for another app. Pair again with the right --app.";
+                return Self::error(ErrorCode::WrongProtocol, message);
+            }
+            NotAdmitted::Refused(refusal) => refusal,
+        };
         let mut dismissal = match refusal {
             Refusal::Unknown => {
                 Self::error(ErrorCode::BadToken, "This device is not paired. Run `clv pair` and scan the new code.")
@@ -69,7 +79,7 @@ impl Dismissal {
     }
 }
 
-enum Happening {
+enum ConnectionEvent {
     Heard(Result<Incoming, Closed>),
     Update(Update),
     Said(Option<Say>),
@@ -78,7 +88,7 @@ enum Happening {
 pub fn accept(requests: RequestEncoder, hub: impl Hub, caller: Rc<Caller>) -> Reply {
     Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
         if let Ok(hello) = hello(&mut socket).await {
-            serve(socket, admit(hello, requests, &hub, &caller).await, hub).await;
+            serve(socket, greet(hello, requests, &hub, &caller).await, hub).await;
         }
     })
 }
@@ -93,7 +103,7 @@ pub async fn stream(
 ) -> Result<Reply, StatusCode> {
     let body = http::read_body(request, LARGEST_HELLO).await?;
     let Ok(ClientMessage::Hello(hello)) = serde_json::from_slice(&body) else { return Err(StatusCode::BAD_REQUEST) };
-    let admitted = admit(Hello { protocol: Some(2), ..hello }, requests, &hub, caller).await;
+    let admitted = greet(Hello { protocol: Some(2), ..hello }, requests, &hub, caller).await;
     let (mut stream, response) = streams.open();
     let work = async move {
         let opening = to_json(&ServerMessage::Stream { secret: stream.secret.clone() });
@@ -127,7 +137,7 @@ pub async fn post(
     Ok(Reply::status(StatusCode::ACCEPTED))
 }
 
-async fn serve(mut socket: impl MessageSocket, admitted: Admitted, hub: impl Hub) {
+async fn serve(mut socket: impl MessageSocket, admitted: Greeted, hub: impl Hub) {
     let (device, protocol, joined, abilities) = match admitted {
         Ok(admitted) => admitted,
         Err(dismissal) => return dismissal.send(socket).await,
@@ -145,7 +155,7 @@ async fn serve(mut socket: impl MessageSocket, admitted: Admitted, hub: impl Hub
     let cut = future::or(async { Some(link.cut().await) }, talking).await;
     drop(link);
     match cut {
-        Some(Cut::Refused(refusal)) => Dismissal::of(refusal, is_v1).send(socket).await,
+        Some(Cut::Refused(refusal)) => Dismissal::of(NotAdmitted::Refused(refusal), is_v1).send(socket).await,
         Some(Cut::TooSlow | Cut::Replaced) => socket.close(None, TRY_AGAIN_LATER, "").await,
         None => {}
     }
@@ -162,36 +172,23 @@ async fn hello(socket: &mut impl MessageSocket) -> Result<Hello, Closed> {
     }
 }
 
-async fn admit(hello: Hello, requests: RequestEncoder, hub: &impl Hub, caller: &Caller) -> Admitted {
-    let needs_tls = || Dismissal::error(ErrorCode::TlsRequired, "Plain text is not accepted from this address.");
-    // First, so that an outsider cannot even test a token.
-    if !caller.may_send_token(true) {
-        return Err(needs_tls());
-    }
-    let identity = hub.identify(&hello.token, caller).await;
-    let identity = identity.map_err(|refusal| Dismissal::of(refusal, hello.version() == 1))?;
-    if !caller.may_send_token(identity.app.lacks_tls()) {
-        return Err(needs_tls());
-    }
-    let device = identity.id.clone();
-    let (protocol, joined) = match (hello.version(), identity.app) {
-        (1, App::Rokid | App::Client) => {
-            let joined = DeviceEvent::JoinedPaged { device, screen: v1::PAGED_DEVICE, has_past: identity.has_past };
-            (Protocol::V1(v1::V1::default()), joined)
-        }
-        (2, App::Client | App::Web | App::G2) => {
-            let resume_after = hello.resume.filter(|resume| resume.run == hub.run_id()).map(|resume| resume.seq);
-            (Protocol::V2(requests), DeviceEvent::JoinedScrolling { device, resume_after })
-        }
-        _ => {
-            return Err(Dismissal::error(
-                ErrorCode::WrongProtocol,
-                "This token is for another app. Pair again with the right --app.",
-            ));
-        }
+async fn greet(hello: Hello, requests: RequestEncoder, hub: &impl Hub, caller: &Caller) -> Greeted {
+    let is_v1 = hello.version() == 1;
+    let apps: &[App] = match hello.version() {
+        1 => &[App::Rokid, App::Client],
+        2 => &[App::Client, App::Web, App::G2],
+        _ => &[],
     };
-    caller.admit();
-    let assumed = if matches!(protocol, Protocol::V1(_)) { &v1::FEATURES[..] } else { &[] };
+    let identity = admit(&hello.token, apps, hub, caller).await.map_err(|why| Dismissal::of(why, is_v1))?;
+    let device = identity.id.clone();
+    let (protocol, joined) = if is_v1 {
+        let joined = DeviceEvent::JoinedPaged { device, screen: v1::PAGED_DEVICE, has_past: identity.has_past };
+        (Protocol::V1(v1::V1::default()), joined)
+    } else {
+        let resume_after = hello.resume.filter(|resume| resume.run == hub.run_id()).map(|resume| resume.seq);
+        (Protocol::V2(requests), DeviceEvent::JoinedScrolling { device, resume_after })
+    };
+    let assumed = if is_v1 { &v1::FEATURES[..] } else { &[] };
     Ok((identity, protocol, joined, features::abilities(hello.features.as_deref().unwrap_or(assumed))))
 }
 
@@ -207,13 +204,14 @@ async fn talk(
     }
     loop {
         // Input first: an answer must not wait behind a stream of text.
-        let heard = async { Happening::Heard(socket.next().await) };
-        let update = async { Happening::Update(link.next_update().await) };
-        match future::or(heard, future::or(update, async { Happening::Said(features.next().await) })).await {
-            Happening::Heard(incoming) => {
+        let heard = async { ConnectionEvent::Heard(socket.next().await) };
+        let update = async { ConnectionEvent::Update(link.next_update().await) };
+        match future::or(heard, future::or(update, async { ConnectionEvent::Said(features.next().await) })).await {
+            ConnectionEvent::Heard(incoming) => {
                 match incoming? {
                     Incoming::Text(text) => match protocol.decode(&text, &mut features) {
-                        Ok(event) => event.into_iter().for_each(|event| link.tell(event)),
+                        Ok(Some(event)) => link.tell(event),
+                        Ok(None) => {}
                         Err(reply) => socket.send(reply).await?,
                     },
                     Incoming::Pong(mark) => features.take_pong(mark),
@@ -221,8 +219,8 @@ async fn talk(
                 }
                 future::yield_now().await;
             }
-            Happening::Said(None) => return Ok(Cut::TooSlow),
-            Happening::Said(Some(say)) => match &mut protocol {
+            ConnectionEvent::Said(None) => return Ok(Cut::TooSlow),
+            ConnectionEvent::Said(Some(say)) => match &mut protocol {
                 Protocol::V1(v1) => {
                     for message in v1.show(&say) {
                         socket.send(to_json(&message)).await?;
@@ -235,7 +233,7 @@ async fn talk(
                     }
                 }
             },
-            Happening::Update(update) => match (&mut protocol, update) {
+            ConnectionEvent::Update(update) => match (&mut protocol, update) {
                 (Protocol::V1(v1), update) => {
                     for message in v1.encode(&update) {
                         socket.send(to_json(&message)).await?;

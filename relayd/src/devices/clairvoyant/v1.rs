@@ -1,4 +1,4 @@
-//! Protocol 1: the messages that the stock Rokid app knows.
+//! Protocol 1: the messages that the unmodified Rokid app knows.
 
 use std::collections::HashMap;
 

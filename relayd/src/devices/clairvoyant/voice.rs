@@ -7,7 +7,7 @@ use hyper::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::devices::{Hub, admit};
+use crate::devices::{HttpFailure, Hub, admit_bearer};
 use crate::net::Caller;
 use crate::net::http::{self, Reply, Request, Response};
 use crate::store::devices::App;
@@ -20,11 +20,9 @@ const MAY_SPEAK: &[App] = &[App::Web, App::Client];
 /// In characters: about two minutes.
 const LONGEST_READING: usize = 2000;
 
-type Failure = (StatusCode, String);
-
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Reading {
+enum SpeakRequest {
     Text(String),
     Prompt(String),
 }
@@ -49,15 +47,15 @@ pub async fn serve(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Re
     Reply::Http(response)
 }
 
-async fn answer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Response, Failure> {
-    let unpaired = || (StatusCode::UNAUTHORIZED, "This device is not paired.".to_owned());
+async fn answer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Response, HttpFailure> {
     let is_to_speak = request.uri().path() == "/speak";
     let apps = if is_to_speak { MAY_SPEAK } else { MAY_TRANSCRIBE };
-    admit(http::bearer(request).ok_or_else(unpaired)?, apps, hub, caller).await.ok_or_else(unpaired)?;
+    let admitted = admit_bearer(request, apps, hub, caller).await;
+    admitted.map_err(|why| (why.into(), "This device is not paired.".to_owned()))?;
     if is_to_speak { speak(request, hub).await } else { transcribe(request, hub.voice()).await }
 }
 
-async fn transcribe(request: &mut Request, voice: &Voice) -> Result<Response, Failure> {
+async fn transcribe(request: &mut Request, voice: &Voice) -> Result<Response, HttpFailure> {
     let mime = request.headers().get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok());
     let kind = Input::of(mime.unwrap_or_default(), None).map_err(failure)?;
     let audio = http::read_body(request, LARGEST_RECORDING).await.map_err(|status| match status {
@@ -68,11 +66,11 @@ async fn transcribe(request: &mut Request, voice: &Voice) -> Result<Response, Fa
     Ok(http::json(StatusCode::OK, &json!({"text": speech.map(|speech| speech.text).unwrap_or_default()})))
 }
 
-async fn speak(request: &mut Request, hub: &impl Hub) -> Result<Response, Failure> {
+async fn speak(request: &mut Request, hub: &impl Hub) -> Result<Response, HttpFailure> {
     let body = http::read_body(request, super::LARGEST_MESSAGE).await.map_err(|it| (it, it.to_string()))?;
     let words = match serde_json::from_slice(&body) {
-        Ok(Reading::Text(markdown)) => spoken::reply(&markdown, LONGEST_READING),
-        Ok(Reading::Prompt(id)) => {
+        Ok(SpeakRequest::Text(markdown)) => spoken::reply(&markdown, LONGEST_READING),
+        Ok(SpeakRequest::Prompt(id)) => {
             hub.prompt_aloud(&id).ok_or((StatusCode::NOT_FOUND, "That is no longer open.".into()))?
         }
         Err(_) => return Err((StatusCode::BAD_REQUEST, "Give either text or prompt.".into())),
@@ -84,7 +82,7 @@ async fn speak(request: &mut Request, hub: &impl Hub) -> Result<Response, Failur
     Ok(http::respond(StatusCode::OK, Output::Mp3.mime(), clip.bytes))
 }
 
-fn failure(fault: Fault) -> Failure {
+fn failure(fault: Fault) -> HttpFailure {
     let status = match fault {
         Fault::NotSetUp => StatusCode::NOT_IMPLEMENTED,
         Fault::TooLong => StatusCode::PAYLOAD_TOO_LARGE,

@@ -24,7 +24,7 @@ pub async fn listen(audio: &Value, arrived: Instant, voice: &Voice) -> Result<Sp
 #[derive(Clone, Copy)]
 pub struct Playback {
     format: Output,
-    /// It has no screen, so a prompt reaches the wearer through our voice or not at all.
+    /// The client has no screen, so a prompt reaches the wearer through our voice or not at all.
     is_only_way: bool,
 }
 
@@ -52,10 +52,10 @@ impl Playback {
     }
 
     /// Reports that the client has the audio of `say`, and will have played it by `ends`.
-    pub fn report(self, say: &Say, ends: Instant, line: &Channel<impl Hub>) {
-        line.tell(Heard::Sounding { words: say.utterance().map_or("", |it| it.aloud()).into(), until: ends });
+    pub fn report(self, say: &Say, ends: Instant, channel: &Channel<impl Hub>) {
+        channel.tell(Heard::Sounding { words: say.utterance().map_or("", |it| it.aloud()).into(), until: ends });
         if self.carries(say) {
-            line.playing(say, ends);
+            channel.playing(say, ends);
         }
     }
 

@@ -21,7 +21,7 @@ use clv_core::present::accident::Timing;
 use clv_core::present::spoken::{Medium, SpokenBy};
 
 const LARGEST_MESSAGE: usize = 8 << 20;
-/// The stock Python client gives up on a query after 180 s.
+/// The protocol's own Python client gives up on a query after 180 s.
 const PATIENCE: Duration = Duration::from_secs(170);
 /// The Even G2's app cuts a card off here, whatever size it declares.
 const CARD_CHARS: usize = 160;
@@ -32,7 +32,7 @@ const FAST_WORD: Duration = Duration::from_millis(250);
 
 async fn identify(request: &Request, hub: &impl Hub, caller: &Caller) -> Option<Identity> {
     let token = http::bearer(request).map(str::to_owned).or_else(|| http::parameter(request, "token"))?;
-    super::admit(&token, &[App::Hermes], hub, caller).await
+    super::admit(&token, &[App::Hermes], hub, caller).await.ok()
 }
 
 fn screen(capabilities: &Value) -> Option<usize> {
@@ -101,7 +101,7 @@ fn transcript(heard: &Heard) -> Option<String> {
     if let Heard::Query { text, began: Some(_), .. } = heard { Some(text.clone()) } else { None }
 }
 
-/// The Ray-Ban bridge puts the time and the wearer's whereabouts before their words.
+/// The Ray-Ban bridge puts the time and the wearer's location before their words.
 fn without_context(text: &str) -> &str {
     text.strip_prefix("[Context:").and_then(|rest| rest.split_once("]\n\n")).map_or(text, |(_, words)| words)
 }

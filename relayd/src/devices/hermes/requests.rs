@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::audio::Playback;
 use super::{LARGEST_MESSAGE, frames};
 use crate::devices::channel::Channel;
-use crate::devices::{Hub, exchange, without_nulls};
+use crate::devices::{HttpFailure, Hub, exchange, without_nulls};
 use crate::host::clock::within;
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request, Response};
@@ -19,8 +19,6 @@ const TIME_FOR_TURN: Duration = Duration::from_secs(50);
 const USUAL_WAIT: f64 = 25.0;
 const LONGEST_WAIT: f64 = 55.0;
 const PLAIN_TEXT: &str = "text/plain; charset=utf-8";
-
-type Failure = (StatusCode, String);
 
 /// What a response carries.
 #[derive(Default)]
@@ -40,25 +38,27 @@ pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Rep
     let Some(device) = super::identify(request, &hub, caller).await else {
         return Reply::Http(http::json(StatusCode::UNAUTHORIZED, &json!({"error": "unauthorized"})));
     };
-    let line = Channel::open(hub, &device);
+    let channel = Channel::open(hub, &device);
     let served = match request.uri().path() {
-        "/turn" => turn(request, &line).await,
-        "/pending" => pending(request, &line).await,
-        _ => approval(request, &line).await,
+        "/turn" => turn(request, &channel).await,
+        "/pending" => pending(request, &channel).await,
+        _ => approval(request, &channel).await,
     };
     match served {
         Ok((response, Carried { said, played })) => Reply::then(response, move |progress| match progress {
             Progress::Written => {
-                line.written_last(&said);
-                played.iter().for_each(|(playback, say, length)| playback.report(say, Instant::now() + *length, &line));
+                channel.written_last(&said);
+                if let Some((playback, say, length)) = &played {
+                    playback.report(say, Instant::now() + *length, &channel);
+                }
             }
-            Progress::Received => line.all_received(),
+            Progress::Received => channel.all_received(),
         }),
         Err((status, error)) => Reply::Http(http::json(status, &json!({"error": error}))),
     }
 }
 
-async fn object(request: &mut Request) -> Result<Value, Failure> {
+async fn object(request: &mut Request) -> Result<Value, HttpFailure> {
     let body = http::read_body(request, LARGEST_MESSAGE).await.map_err(|status| (status, status.to_string()))?;
     crate::json::parse(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body))
         .filter(Value::is_object)
@@ -80,19 +80,19 @@ fn as_frames<'a>(says: impl Iterator<Item = &'a Say>) -> Value {
     says.filter_map(frames::version_1).collect()
 }
 
-async fn turn(request: &mut Request, line: &Channel<impl Hub>) -> Result<(Response, Carried), Failure> {
+async fn turn(request: &mut Request, channel: &Channel<impl Hub>) -> Result<(Response, Carried), HttpFailure> {
     let (arrived, is_plain) = (Instant::now(), wants_plain_text(request));
     let body = object(request).await?;
     if body["text"].as_str().is_none_or(|text| text.trim().is_empty()) && !body["audio"].is_object() {
         return Err((StatusCode::BAD_REQUEST, "give text or audio".into()));
     }
     let (id, capabilities) = (super::turn_of(&body), &body["capabilities"]);
-    let playback = Playback::wanted(capabilities, line.hub.voice()).filter(|_| !is_plain && body["speak"] != false);
+    let playback = Playback::wanted(capabilities, channel.hub.voice()).filter(|_| !is_plain && body["speak"] != false);
     let abilities = super::abilities(capabilities, false, playback);
-    let heard = match super::heard(&body, &id, arrived, &line.hub).await {
+    let heard = match super::heard(&body, &id, arrived, &channel.hub).await {
         Ok(heard) => heard,
         Err(refusal) => {
-            line.tell(Heard::Aside);
+            channel.tell(Heard::Aside);
             let answer =
                 http::json(StatusCode::OK, &json!({"id": id, "status": "done", "text": refusal, "pushes": []}));
             let response = if is_plain { http::respond(StatusCode::OK, PLAIN_TEXT, refusal) } else { answer };
@@ -100,12 +100,13 @@ async fn turn(request: &mut Request, line: &Channel<impl Hub>) -> Result<(Respon
         }
     };
     let transcript = super::transcript(&heard);
-    line.tell(Heard::Ready(Abilities { takes_pushes: false, ..abilities }));
-    line.tell(heard);
+    channel.tell(Heard::Ready(Abilities { takes_pushes: false, ..abilities }));
+    channel.tell(heard);
 
-    let (mut said, is_due) = (Vec::new(), |say: &Say| matches!(say, Say::Reply { .. }) || say.is_prompt());
-    within(TIME_FOR_TURN.saturating_sub(arrived.elapsed()), line.collect_until(&mut said, is_due)).await;
-    let lead = exchange::take_lead(&mut said);
+    let mut said = Vec::new();
+    within(TIME_FOR_TURN.saturating_sub(arrived.elapsed()), channel.collect_until(&mut said, exchange::is_lead)).await;
+    let mut pushes = exchange::compose(channel, Abilities { takes_pushes: !is_plain, ..abilities }, said, usize::MAX);
+    let lead = pushes.first().is_some_and(exchange::is_lead).then(|| pushes.remove(0));
     let (status, mut answer) = match &lead {
         Some(Say::Reply { utterance: Utterance { text, .. }, .. }) => {
             (StatusCode::OK, json!({"id": id, "status": "done", "text": text}))
@@ -116,37 +117,32 @@ async fn turn(request: &mut Request, line: &Channel<impl Hub>) -> Result<(Respon
     if is_plain {
         return Ok((plain_text(status, lead.as_slice()), Vec::from_iter(lead).into()));
     }
-    let mut carried = Carried::default();
-    // No push may come between a prompt and the yes that answers it.
-    if !lead.as_ref().is_some_and(Say::is_prompt) {
-        line.tell(Heard::Ready(abilities));
-        let is_message = |say: &Say| matches!(say, Say::Push { .. }) && !say.is_prompt();
-        carried.said.extend(std::iter::from_fn(|| line.try_next()).filter(is_message));
-    }
+    let mut carried = Carried::from(pushes);
     (answer["transcript"], answer["pushes"]) = (transcript.into(), as_frames(carried.said.iter()));
     match (lead, playback) {
         (Some(lead), Some(playback)) => {
-            let (fields, length) = playback.speak(&lead, &line.hub).await.map(|it| (it.fields, it.length)).unzip();
+            let (fields, length) = playback.speak(&lead, &channel.hub).await.map(|it| (it.fields, it.length)).unzip();
             answer["audio"] = fields.into();
             carried.played = length.map(|length| (playback, lead.clone(), length));
             if !playback.carries(&lead) {
                 carried.said.insert(0, lead);
             }
         }
-        (lead, _) => drop(carried.said.splice(..0, lead)),
+        (Some(lead), None) => carried.said.insert(0, lead),
+        (None, _) => {}
     }
     Ok((http::json(status, &without_nulls(answer)), carried))
 }
 
-async fn pending(request: &Request, line: &Channel<impl Hub>) -> Result<(Response, Carried), Failure> {
+async fn pending(request: &Request, channel: &Channel<impl Hub>) -> Result<(Response, Carried), HttpFailure> {
     let seconds = http::parameter(request, "wait")
         .map_or(Some(USUAL_WAIT), |wait| wait.parse().ok().filter(|it: &f64| !it.is_nan()));
     let seconds = seconds.ok_or((StatusCode::BAD_REQUEST, "wait is not a number".into()))?;
-    line.tell(Heard::Ready(Abilities::BRIEF));
+    channel.tell(Heard::Ready(Abilities::BRIEF));
     let mut said = Vec::new();
     within(
         Duration::from_secs_f64(seconds.clamp(0.0, LONGEST_WAIT)),
-        line.collect_until(&mut said, |say| say.utterance().is_some()),
+        channel.collect_until(&mut said, |say| say.utterance().is_some()),
     )
     .await;
     said.retain(|say| say.utterance().is_some());
@@ -154,11 +150,11 @@ async fn pending(request: &Request, line: &Channel<impl Hub>) -> Result<(Respons
     Ok((if wants_plain_text(request) { plain_text(StatusCode::OK, &said) } else { items() }, said.into()))
 }
 
-async fn approval(request: &mut Request, line: &Channel<impl Hub>) -> Result<(Response, Carried), Failure> {
+async fn approval(request: &mut Request, channel: &Channel<impl Hub>) -> Result<(Response, Carried), HttpFailure> {
     let body = object(request).await?;
-    line.tell(Heard::Ready(Abilities { takes_pushes: false, ..Abilities::BRIEF }));
-    line.tell(super::button(&body));
-    let result = std::iter::from_fn(|| line.try_next()).find(|say| matches!(say, Say::ButtonResult { .. }));
+    channel.tell(Heard::Ready(Abilities { takes_pushes: false, ..Abilities::BRIEF }));
+    channel.tell(super::button(&body));
+    let result = channel.ready().find(|say| matches!(say, Say::ButtonResult { .. }));
     let frame = result.as_ref().and_then(frames::version_1).ok_or((StatusCode::UNAUTHORIZED, "unauthorized".into()))?;
     Ok((http::json(StatusCode::OK, &frame), Carried::default()))
 }

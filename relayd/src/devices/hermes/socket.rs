@@ -1,6 +1,6 @@
 //! `GET /voice`
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use futures_util::future::LocalBoxFuture;
@@ -16,7 +16,7 @@ use crate::devices::{Hub, Identity, photo};
 use crate::net::http::{Reply, Request};
 use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
 use crate::net::{Caller, Closed, Incoming, MessageSocket};
-use clv_core::conversation::{Abilities, Heard, Say, Ticket};
+use clv_core::conversation::{Abilities, Heard, Say};
 use clv_core::present::spoken::{Medium, SpokenBy};
 use clv_core::present::text;
 
@@ -24,8 +24,7 @@ use clv_core::present::text;
 const TIME_FOR_HELLO: Duration = Duration::from_secs(2);
 /// Proxies and phones drop a socket that stays silent.
 const PING_INTERVAL: Duration = Duration::from_secs(30);
-const MOST_UNACKNOWLEDGED: usize = 256;
-/// More than the outbox holds. Past it, a text goes without its audio.
+/// More than the outbox holds. Past this many, a text goes without its audio.
 const MOST_UNSPOKEN: usize = 64;
 const FEATURES: [&str; 4] = ["approval_buttons", "ack", "display", "haptic"];
 
@@ -35,7 +34,7 @@ const LENS_CHARS: usize = 300;
 pub const VERSION_0: Abilities = Abilities {
     medium: Some(Medium { voice: Some(SpokenBy::Device), ..Medium::screen(LENS_CHARS) }),
     is_lasting: true,
-    // Its pushes are held meanwhile, which the protocol allows for 120 s.
+    // The device's pushes are held meanwhile, which the protocol allows for 120 s.
     patience: Some(Duration::from_secs(115)),
     confuses_pushes: true,
     interrupts_itself: true,
@@ -48,32 +47,31 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
         return websocket::refuse();
     };
     Reply::websocket(LARGEST_MESSAGE, async move |socket| {
-        let line = Channel::open(hub, &device);
-        let mut client = Client {
+        let channel = Channel::open(hub, &device);
+        let mut client = HermesSocket {
             socket,
-            line,
+            channel,
             device,
             version: None,
-            unacknowledged: None,
+            acknowledges: false,
             photos_owed: 0,
             turns: Turns::default(),
             audio: Audio::default(),
         };
         let ending = client.talk().await;
-        drop((client.line, client.audio));
+        drop((client.channel, client.audio));
         if let Ok(goodbye) = ending {
             client.socket.part(goodbye).await;
         }
     })
 }
 
-struct Client<H: Hub> {
+struct HermesSocket<H: Hub> {
     socket: WebSocket,
-    line: Channel<H>,
+    channel: Channel<H>,
     device: Identity,
     version: Option<u8>,
-    /// By the id of each push. `None` unless the client acknowledges them.
-    unacknowledged: Option<HashMap<String, Ticket>>,
+    acknowledges: bool,
     photos_owed: usize,
     turns: Turns,
     audio: Audio,
@@ -88,11 +86,11 @@ struct Audio {
     /// When the client will have played all that it was sent.
     played_by: Option<Instant>,
     /// At most one.
-    recognising: FuturesOrdered<LocalBoxFuture<'static, Happening>>,
-    synthesising: FuturesOrdered<LocalBoxFuture<'static, Happening>>,
+    recognising: FuturesOrdered<LocalBoxFuture<'static, HermesEvent>>,
+    synthesising: FuturesOrdered<LocalBoxFuture<'static, HermesEvent>>,
 }
 
-enum Happening {
+enum HermesEvent {
     Said(Option<Say>),
     Heard(Result<Incoming, Closed>),
     Recognised(String, Result<Heard, String>),
@@ -100,42 +98,42 @@ enum Happening {
     Silence,
 }
 
-async fn next(jobs: &mut FuturesOrdered<LocalBoxFuture<'static, Happening>>) -> Happening {
+async fn next(jobs: &mut FuturesOrdered<LocalBoxFuture<'static, HermesEvent>>) -> HermesEvent {
     if let Some(done) = jobs.next().await { done } else { future::pending().await }
 }
 
-impl<H: Hub> Client<H> {
+impl<H: Hub> HermesSocket<H> {
     async fn talk(&mut self) -> Result<Goodbye, Closed> {
         self.send(json!({"type": "welcome", "protocol_max": 1})).await?;
         let mut silence = Timer::after(TIME_FOR_HELLO);
         loop {
-            let said = async { Happening::Said(self.line.next().await) };
+            let said = async { HermesEvent::Said(self.channel.next().await) };
             let voiced = future::or(next(&mut self.audio.recognising), next(&mut self.audio.synthesising));
-            let heard = async { Happening::Heard(self.socket.next().await) };
+            let heard = async { HermesEvent::Heard(self.socket.next().await) };
             let waited = async {
                 (&mut silence).await;
                 silence = Timer::after(PING_INTERVAL);
-                Happening::Silence
+                HermesEvent::Silence
             };
             match future::or(future::or(said, voiced), future::or(heard, waited)).await {
-                Happening::Said(Some(Say::Revoked)) => return Ok(UNAUTHORIZED),
-                Happening::Said(Some(Say::Replaced)) => return Ok(REPLACED),
-                Happening::Said(None) => return Ok(GOING_AWAY),
-                Happening::Said(Some(say)) => self.say(say).await?,
-                Happening::Heard(incoming) => {
+                HermesEvent::Said(Some(Say::Revoked)) => return Ok(UNAUTHORIZED),
+                HermesEvent::Said(Some(Say::Replaced)) => return Ok(REPLACED),
+                HermesEvent::Said(None) => return Ok(GOING_AWAY),
+                HermesEvent::Said(Some(say)) => self.say(say).await?,
+                HermesEvent::Heard(incoming) => {
                     match incoming? {
                         Incoming::Text(text) => {
                             self.hear(crate::json::parse(text.as_bytes()).unwrap_or_default()).await?
                         }
-                        Incoming::Pong(mark) => self.line.take_pong(mark),
+                        Incoming::Pong(mark) => self.channel.take_pong(mark),
                         Incoming::Binary(_) => {}
                     }
                     future::yield_now().await;
                 }
-                Happening::Recognised(turn, heard) => self.ask(&turn, heard).await?,
-                Happening::Synthesised(say, spoken) => self.play(&say, spoken).await?,
-                Happening::Silence if self.version.is_none() => self.assume_version_0(),
-                Happening::Silence => self.socket.keep_alive().await?,
+                HermesEvent::Recognised(turn, heard) => self.ask(&turn, heard).await?,
+                HermesEvent::Synthesised(say, spoken) => self.play(&say, spoken).await?,
+                HermesEvent::Silence if self.version.is_none() => self.assume_version_0(),
+                HermesEvent::Silence => self.socket.keep_alive().await?,
             }
         }
     }
@@ -143,7 +141,7 @@ impl<H: Hub> Client<H> {
     fn assume_version_0(&mut self) {
         if self.version.is_none() {
             self.version = Some(0);
-            self.line.tell(Heard::Ready(VERSION_0));
+            self.channel.tell(Heard::Ready(VERSION_0));
         }
     }
 
@@ -158,35 +156,31 @@ impl<H: Hub> Client<H> {
             "ping" => self.send(json!({"type": "pong"})).await?,
             "query" => self.take_query(frame).await?,
             "new_session" => {
-                self.line.tell(Heard::Reset);
+                self.channel.tell(Heard::Reset);
                 self.send(json!({"type": "session_reset"})).await?;
             }
             "photo" | "photo_error" if self.photos_owed == 0 || is_version_1 && request.is_none() => {}
             "photo" => {
                 self.photos_owed -= 1;
-                let photo = photo(frame["data"].as_str().unwrap_or_default(), &self.line.hub).await;
-                self.line.tell(Heard::Photo { request, photo });
+                let photo = photo(frame["data"].as_str().unwrap_or_default(), &self.channel.hub).await;
+                self.channel.tell(Heard::Photo { request, photo });
             }
             "photo_error" => {
                 self.photos_owed -= 1;
                 let why = text::clipped(frame["message"].as_str().unwrap_or("The device took no photo."), 200);
-                self.line.tell(Heard::Photo { request, photo: Err(why) });
+                self.channel.tell(Heard::Photo { request, photo: Err(why) });
             }
-            "interrupt" if is_version_1 => self.line.tell(Heard::Interrupt { turn: super::turn_of(&frame) }),
-            "approval_response" if is_version_1 => self.line.tell(super::button(&frame)),
-            "ack" => {
-                let ticket =
-                    self.unacknowledged.as_mut().zip(frame["id"].as_str()).and_then(|(open, id)| open.remove(id));
-                ticket.into_iter().for_each(|ticket| self.line.tell(Heard::Delivered(ticket)));
-            }
+            "interrupt" if is_version_1 => self.channel.tell(Heard::Interrupt { turn: super::turn_of(&frame) }),
+            "approval_response" if is_version_1 => self.channel.tell(super::button(&frame)),
+            "ack" => self.channel.acknowledge(frame["id"].as_str().unwrap_or_default()),
             _ => {}
         }
         Ok(())
     }
 
     async fn take_query(&mut self, query: Value) -> Result<(), Closed> {
-        let (turn, arrived, hub) = (super::turn_of(&query), Instant::now(), self.line.hub.clone());
-        // It would overtake the recording, which may be a "no".
+        let (turn, arrived, hub) = (super::turn_of(&query), Instant::now(), self.channel.hub.clone());
+        // This query would overtake the recording, which may be a "no".
         if !self.audio.recognising.is_empty() {
             return self.ask(&turn, Err("I am still listening to your last recording.".into())).await;
         }
@@ -199,7 +193,7 @@ impl<H: Hub> Client<H> {
         }
         self.audio.recognising.push_back(Box::pin(async move {
             let heard = super::heard(&query, &turn, arrived, &hub).await;
-            Happening::Recognised(turn, heard)
+            HermesEvent::Recognised(turn, heard)
         }));
         Ok(())
     }
@@ -210,7 +204,7 @@ impl<H: Hub> Client<H> {
         if heard.is_ok() {
             self.turns.open(turn);
         }
-        self.line.tell(heard.unwrap_or(Heard::Aside));
+        self.channel.tell(heard.unwrap_or(Heard::Aside));
         let frame = match (refusal, transcript) {
             // After an error, the Ray-Ban bridge would not listen again.
             (Some(message), _) if self.version != Some(1) => frames::plain_response(&message),
@@ -226,8 +220,8 @@ impl<H: Hub> Client<H> {
 
     async fn greet(&mut self, capabilities: &Value) -> Result<(), Closed> {
         self.version = Some(1);
-        self.unacknowledged = (capabilities["ack"] == true).then(|| self.unacknowledged.take().unwrap_or_default());
-        let voice = self.line.hub.voice();
+        self.acknowledges = capabilities["ack"] == true;
+        let voice = self.channel.hub.voice();
         self.audio.playback = Playback::wanted(capabilities, voice);
         let audio = [voice.can_listen().then_some("audio_in"), voice.can_speak().then_some("audio_out")];
         let features: Vec<_> = audio.into_iter().flatten().chain(FEATURES).collect();
@@ -236,7 +230,7 @@ impl<H: Hub> Client<H> {
             json!({"type": "hello_ack", "protocol": 1, "user": "owner", "device": self.device.name, "server": server}),
         )
         .await?;
-        self.line.tell(Heard::Ready(super::abilities(capabilities, true, self.audio.playback)));
+        self.channel.tell(Heard::Ready(super::abilities(capabilities, true, self.audio.playback)));
         Ok(())
     }
 
@@ -251,19 +245,16 @@ impl<H: Hub> Client<H> {
         }
         self.photos_owed += usize::from(matches!(say, Say::TakePhoto { .. }));
         let playback = self.playback_of(&say);
-        match (&say, &mut self.unacknowledged) {
+        match &say {
             _ if playback.is_some_and(|playback| playback.carries(&say)) => {}
-            (Say::Push { ticket, id, .. }, Some(open)) if open.len() < MOST_UNACKNOWLEDGED => {
-                _ = open.insert(id.clone(), *ticket)
-            }
-            (Say::Push { .. }, Some(_)) => {}
-            _ => self.line.written_to(&mut self.socket, &say).await?,
+            Say::Push { ticket, id, .. } if self.acknowledges => self.channel.expect_acknowledgement(id, *ticket),
+            _ => self.channel.written_to(&mut self.socket, &say).await?,
         }
         if let Some(playback) = playback.filter(|_| self.audio.synthesising.len() < MOST_UNSPOKEN) {
-            let hub = self.line.hub.clone();
+            let hub = self.channel.hub.clone();
             self.audio.synthesising.push_back(Box::pin(async move {
                 let spoken = playback.speak(&say, &hub).await;
-                Happening::Synthesised(say, spoken)
+                HermesEvent::Synthesised(say, spoken)
             }));
         }
         Ok(())
@@ -280,12 +271,16 @@ impl<H: Hub> Client<H> {
     }
 
     async fn play(&mut self, say: &Say, spoken: Option<Spoken>) -> Result<(), Closed> {
-        let Some(Spoken { mut fields, length }) = spoken.filter(|_| self.line.is_current(say)) else { return Ok(()) };
+        let Some(Spoken { mut fields, length }) = spoken.filter(|_| self.channel.is_current(say)) else {
+            return Ok(());
+        };
         (fields["type"], fields["ref"]) = ("audio".into(), frames::reference(say).into());
         self.send(fields).await?;
         let ends = self.audio.played_by.unwrap_or_else(Instant::now).max(Instant::now()) + length;
         self.audio.played_by = Some(ends);
-        self.audio.playback.into_iter().for_each(|playback| playback.report(say, ends, &self.line));
+        if let Some(playback) = self.audio.playback {
+            playback.report(say, ends, &self.channel);
+        }
         Ok(())
     }
 

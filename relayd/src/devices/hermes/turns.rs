@@ -1,4 +1,4 @@
-//! The stock JavaScript client gives up on every earlier query once a later one is answered, as a spoken yes is.
+//! The protocol's own JavaScript client gives up on every earlier query once a later one is answered, as a spoken yes is.
 
 use std::collections::VecDeque;
 

@@ -15,13 +15,13 @@ use crate::voice::opus::Recognition;
 use crate::voice::{Fault, Voice};
 use clv_core::conversation::Heard;
 
-/// Over a minute of them, at any of their lengths.
+/// Over a minute of audio, whatever the length of a packet.
 const MOST_PACKETS: usize = 4096;
 /// A box that we speak to just as its button goes down stops recording, and never says so.
 const LONGEST_STALL: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
+enum ListeningMode {
     /// While its button is held.
     Held,
     /// Until we speak. We find the end of the speech.
@@ -31,7 +31,7 @@ enum Mode {
 }
 
 /// One recording's packets. They wait here from its very start, as "do it" is the end of "don't do it".
-pub struct Take {
+pub struct Capture {
     packets: Receiver<Vec<u8>>,
     since: Instant,
     is_held: bool,
@@ -39,9 +39,9 @@ pub struct Take {
 
 #[derive(Default)]
 pub struct Microphone {
-    mode: Option<Mode>,
+    mode: Option<ListeningMode>,
     packets: Option<Sender<Vec<u8>>>,
-    waiting: Option<Take>,
+    waiting: Option<Capture>,
     /// While a held button is owed packets: when we give up on them.
     stalls_at: Option<Instant>,
 }
@@ -53,17 +53,17 @@ impl Microphone {
 
     /// Whether a press of the button has yet to be dealt with.
     pub fn is_held(&self) -> bool {
-        self.waiting.as_ref().is_some_and(|take| take.is_held)
+        self.waiting.as_ref().is_some_and(|capture| capture.is_held)
     }
 
     pub fn start(&mut self, mode: &str) {
         self.mode = Some(match mode {
-            "manual" => Mode::Held,
-            "realtime" => Mode::Always,
-            _ => Mode::Auto,
+            "manual" => ListeningMode::Held,
+            "realtime" => ListeningMode::Always,
+            _ => ListeningMode::Auto,
         });
-        self.stalls_at = (self.mode == Some(Mode::Held)).then(|| Instant::now() + LONGEST_STALL);
-        self.begin_take();
+        self.stalls_at = (self.mode == Some(ListeningMode::Held)).then(|| Instant::now() + LONGEST_STALL);
+        self.begin_capture();
     }
 
     pub fn stop(&mut self) {
@@ -76,14 +76,15 @@ impl Microphone {
         !self.packets.as_ref().is_some_and(|it| it.try_send(packet.into()).is_err_and(|error| error.is_full()))
     }
 
-    pub fn take_if(&mut self, is_due: impl FnOnce(bool) -> bool) -> Option<Take> {
-        self.waiting.take_if(|take| is_due(take.is_held))
+    pub fn capture_if(&mut self, is_due: impl FnOnce(bool) -> bool) -> Option<Capture> {
+        self.waiting.take_if(|capture| is_due(capture.is_held))
     }
 
-    /// What it picks up while we speak is our own voice.
+    /// What the microphone picks up while we speak is our own voice.
     pub fn mute(&mut self) {
         if !self.is_held() {
-            (self.mode, self.packets, self.waiting) = (self.mode.filter(|mode| *mode == Mode::Always), None, None);
+            (self.mode, self.packets, self.waiting) =
+                (self.mode.filter(|mode| *mode == ListeningMode::Always), None, None);
         }
     }
 
@@ -94,22 +95,23 @@ impl Microphone {
     }
 
     fn go_on(&mut self) {
-        if self.waiting.is_none() && matches!(self.mode, Some(Mode::Auto | Mode::Always)) {
-            self.begin_take();
+        if self.waiting.is_none() && matches!(self.mode, Some(ListeningMode::Auto | ListeningMode::Always)) {
+            self.begin_capture();
         }
     }
 
-    fn begin_take(&mut self) {
+    fn begin_capture(&mut self) {
         let (sender, packets) = channel::bounded(MOST_PACKETS);
         self.packets = Some(sender);
-        self.waiting = Some(Take { packets, since: Instant::now(), is_held: self.mode == Some(Mode::Held) });
+        self.waiting =
+            Some(Capture { packets, since: Instant::now(), is_held: self.mode == Some(ListeningMode::Held) });
     }
 }
 
 impl<H: Hub> Speakerbox<H> {
-    pub async fn listen(&mut self, take: Take) -> Result<(), End> {
-        let (hub, was_held) = (self.line.hub.clone(), take.is_held);
-        let Some(recorded) = self.record(take, hub.voice()).await? else { return Ok(()) };
+    pub async fn listen(&mut self, capture: Capture) -> Result<(), End> {
+        let (hub, was_held) = (self.channel.hub.clone(), capture.is_held);
+        let Some(recorded) = self.record(capture, hub.voice()).await? else { return Ok(()) };
         match &recorded {
             Ok(_) => self.microphone.go_on(),
             // Without ffmpeg, an open microphone would fail for ever.
@@ -127,7 +129,7 @@ impl<H: Hub> Speakerbox<H> {
                 Some(Ok(None)) => {}
                 Some(Ok(Some(speech))) => {
                     let (text, began) = (speech.marked(), Some(speech.began));
-                    self.line.tell(Heard::Query { turn: String::new(), text, photo: None, began });
+                    self.channel.tell(Heard::Query { turn: String::new(), text, photo: None, began });
                     self.is_waiting = true;
                     self.send(json!({"type": "stt", "text": speech.text})).await?;
                     self.send(json!({"type": "llm", "emotion": "thinking", "text": "🤔"})).await?;
@@ -143,12 +145,12 @@ impl<H: Hub> Speakerbox<H> {
     /// `None` if the box starts over or stalls, or we have something to say before anybody has begun to speak.
     async fn record<'a>(
         &mut self,
-        take: Take,
+        capture: Capture,
         voice: &'a Voice,
     ) -> Result<Option<Result<Recognition<'a>, Fault>>, End> {
         let has_speech = Cell::new(false);
-        let mut recorded = pin!(voice.record(take.packets, take.since, !take.is_held, &has_speech));
-        while self.microphone.waiting.is_none() && (take.is_held || has_speech.get() || self.queue.is_empty()) {
+        let mut recorded = pin!(voice.record(capture.packets, capture.since, !capture.is_held, &has_speech));
+        while self.microphone.waiting.is_none() && (capture.is_held || has_speech.get() || self.queue.is_empty()) {
             let stall = self.microphone.stalls_at.map_or_else(Timer::never, Timer::at);
             let stalled = async {
                 stall.await;
@@ -163,7 +165,7 @@ impl<H: Hub> Speakerbox<H> {
                 None => {}
             }
             if has_speech.get() {
-                self.last_stir = Instant::now();
+                self.last_activity = Instant::now();
             }
         }
         self.microphone.go_on();

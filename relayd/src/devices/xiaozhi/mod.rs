@@ -14,7 +14,8 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
-use super::{Hub, try_to_admit};
+use super::NotAdmitted::{NeedsTls, Refused, WrongApp};
+use super::{Hub, admit};
 use crate::host::base_url::BaseUrl;
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Refusal};
@@ -53,8 +54,8 @@ pub async fn ota(request: &mut Request, boots: &Boots, hub: &impl Hub, caller: &
     let path = request.uri().path()[OTA.len()..].trim_end_matches('/');
     let is_activation = path.ends_with("/activate");
     let token = path.trim_end_matches("/activate").rsplit('/').next().unwrap_or_default().to_owned();
-    let admitted = try_to_admit(&token, &[App::Xiaozhi], hub, caller).await;
-    if matches!(admitted, Err(Refusal::Unknown)) {
+    let admitted = admit(&token, &[App::Xiaozhi], hub, caller).await;
+    if matches!(admitted, Err(NeedsTls | WrongApp | Refused(Refusal::Unknown))) {
         return Err(StatusCode::UNAUTHORIZED);
     }
     let body = serde_json::from_slice(&http::read_body(request, LARGEST_MESSAGE).await?);
@@ -64,7 +65,7 @@ pub async fn ota(request: &mut Request, boots: &Boots, hub: &impl Hub, caller: &
     let no_mqtt = json!({"endpoint": ""});
     let answer = match admitted {
         _ if is_activation => json!({}),
-        Err(Refusal::Revoked) => json!({"mqtt": no_mqtt, "websocket": {"url": "", "token": ""}}),
+        Err(Refused(Refusal::Revoked)) => json!({"mqtt": no_mqtt, "websocket": {"url": "", "token": ""}}),
         // A box that is given `mqtt` uses nothing else, but after a challenge it checks again.
         Ok(device) if can_activate && boots.is_first_check(device.id.clone()) => {
             json!({"mqtt": no_mqtt, "activation": {"challenge": "clairvoyant"}})
@@ -81,7 +82,7 @@ fn settings(dialled: &BaseUrl, token: &str, system: &Value) -> Value {
     json!({
         "websocket": {"url": dialled.websocket("xiaozhi"), "token": token, "version": 1},
         "server_time": {"timestamp": now.as_millisecond(), "timezone_offset": minutes_ahead},
-        // Its own, as any higher one would start an upgrade.
+        // The box's own version, as a higher one would start an upgrade.
         "firmware": {"version": system["application"]["version"].as_str().unwrap_or("0"), "url": ""},
     })
 }

@@ -30,13 +30,13 @@ const TIME_FOR_HELLO: Duration = Duration::from_secs(10);
 /// A box that has dialled, or stopped us, in order to be spoken to says so at once.
 const TIME_TO_BEGIN: Duration = Duration::from_millis(500);
 /// The firmware gives up on a channel after 120 s, and a prompt can be answered for 60.
-const LONGEST_LULL: Duration = Duration::from_secs(70);
+const LONGEST_IDLE: Duration = Duration::from_secs(70);
 const MOST_QUEUED: usize = 256;
 
-pub const MANNER: Abilities = Abilities {
+pub const ABILITIES: Abilities = Abilities {
     medium: Some(Medium::OUR_VOICE),
     is_lasting: true,
-    // It cannot listen while it waits.
+    // A box cannot listen while it waits for a reply.
     patience: Some(Duration::from_secs(60)),
     has_display: true,
     has_open_microphone: true,
@@ -45,7 +45,7 @@ pub const MANNER: Abilities = Abilities {
 
 pub(super) struct Speakerbox<H: Hub> {
     pub socket: WebSocket,
-    pub line: Channel<H>,
+    pub channel: Channel<H>,
     pub framing: Framing,
     pub microphone: Microphone,
     /// Between `tts start` and `tts stop`, which is when it plays what we send.
@@ -53,7 +53,7 @@ pub(super) struct Speakerbox<H: Hub> {
     /// A query of its has had no reply yet.
     pub is_waiting: bool,
     pub queue: VecDeque<Say>,
-    pub last_stir: Instant,
+    pub last_activity: Instant,
     was_stopped: bool,
     session_id: String,
 }
@@ -67,15 +67,15 @@ impl From<Closed> for End {
     }
 }
 
-enum Happening<T> {
+enum SpeakerboxEvent<T> {
     Heard(Result<Incoming, Closed>),
     Said(Option<Say>),
     Done(T),
-    Lull,
+    Idle,
 }
 
 pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply {
-    let Some(device) = admit(http::bearer(request).unwrap_or_default(), &[App::Xiaozhi], &hub, caller).await else {
+    let Ok(device) = admit(http::bearer(request).unwrap_or_default(), &[App::Xiaozhi], &hub, caller).await else {
         return websocket::refuse();
     };
     let version = request.headers().get("protocol-version").and_then(|it| it.to_str().ok()?.parse().ok());
@@ -84,18 +84,18 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
         let Some(hello) = hello.filter(is_hello) else { return socket.part(BAD_HELLO).await };
         let mut speakerbox = Speakerbox {
             socket,
-            line: Channel::open(hub, &device),
+            channel: Channel::open(hub, &device),
             framing: Framing::of(version.or(hello["version"].as_u64()).unwrap_or(1)),
             microphone: Microphone::default(),
             is_speaking: false,
             is_waiting: false,
             queue: VecDeque::new(),
-            last_stir: Instant::now(),
+            last_activity: Instant::now(),
             was_stopped: false,
             session_id: random_token(),
         };
         let Err(End(goodbye)) = speakerbox.talk().await;
-        drop(speakerbox.line);
+        drop(speakerbox.channel);
         if let Some(goodbye) = goodbye {
             speakerbox.socket.part(goodbye).await;
         }
@@ -111,11 +111,11 @@ impl<H: Hub> Speakerbox<H> {
         let milliseconds = opus::PACKET_LENGTH.as_millis() as u64;
         let audio = json!({"format": "opus", "sample_rate": opus::RATE, "channels": 1, "frame_duration": milliseconds});
         self.send(json!({"type": "hello", "transport": "websocket", "audio_params": audio})).await?;
-        if !(self.line.hub.voice().can_listen() && self.line.hub.voice().can_speak()) {
+        if !(self.channel.hub.voice().can_listen() && self.channel.hub.voice().can_speak()) {
             return Err(self.give_up(&Fault::NotSetUp).await);
         }
         self.let_it_begin().await?;
-        self.line.tell(Heard::Ready(MANNER));
+        self.channel.tell(Heard::Ready(ABILITIES));
         loop {
             if std::mem::take(&mut self.was_stopped) {
                 self.let_it_begin().await?;
@@ -124,9 +124,10 @@ impl<H: Hub> Speakerbox<H> {
             if self.is_speaking && self.queue.is_empty() && !self.is_waiting {
                 self.stop_speaking().await?;
             }
-            if let Some(take) = self.microphone.take_if(|is_held| is_held || self.queue.is_empty() && !self.is_speaking)
+            if let Some(capture) =
+                self.microphone.capture_if(|is_held| is_held || self.queue.is_empty() && !self.is_speaking)
             {
-                self.listen(take).await?;
+                self.listen(capture).await?;
             } else if let Some(say) = self.queue.pop_front() {
                 self.play(say).await?;
             } else {
@@ -148,27 +149,27 @@ impl<H: Hub> Speakerbox<H> {
 
     /// Deals with one thing from the box or the conversation, or else gives the outcome of `work`.
     pub async fn step<T>(&mut self, work: impl Future<Output = T>) -> Result<Option<T>, End> {
-        let said = async { Happening::Said(self.line.next().await) };
-        let done = async { Happening::Done(work.await) };
-        let heard = async { Happening::Heard(self.socket.next().await) };
-        let lull = async {
-            Timer::at(self.last_stir + LONGEST_LULL).await;
-            Happening::Lull
+        let said = async { SpeakerboxEvent::Said(self.channel.next().await) };
+        let done = async { SpeakerboxEvent::Done(work.await) };
+        let heard = async { SpeakerboxEvent::Heard(self.socket.next().await) };
+        let idle = async {
+            Timer::at(self.last_activity + LONGEST_IDLE).await;
+            SpeakerboxEvent::Idle
         };
-        match future::or(future::or(said, done), future::or(lull, heard)).await {
-            Happening::Done(outcome) => return Ok(Some(outcome)),
-            Happening::Said(say) => self.take_in(say.ok_or(End(Some(GOING_AWAY)))?).await?,
-            Happening::Heard(frame) => self.hear(frame?).await?,
-            // Nothing but closing turns its microphone off.
-            Happening::Lull if self.microphone.is_on() && !self.is_speaking => return Err(End(Some(DONE))),
-            Happening::Lull => self.send(json!({"type": "llm", "emotion": "neutral"})).await?,
+        match future::or(future::or(said, done), future::or(idle, heard)).await {
+            SpeakerboxEvent::Done(outcome) => return Ok(Some(outcome)),
+            SpeakerboxEvent::Said(say) => self.take_in(say.ok_or(End(Some(GOING_AWAY)))?).await?,
+            SpeakerboxEvent::Heard(frame) => self.hear(frame?).await?,
+            // Nothing but closing the socket turns a box's microphone off.
+            SpeakerboxEvent::Idle if self.microphone.is_on() && !self.is_speaking => return Err(End(Some(DONE))),
+            SpeakerboxEvent::Idle => self.send(json!({"type": "llm", "emotion": "neutral"})).await?,
         }
         future::yield_now().await;
         Ok(None)
     }
 
     async fn queue_what_is_ready(&mut self) -> Result<(), End> {
-        while let Some(say) = self.line.try_next() {
+        while let Some(say) = self.channel.try_next() {
             self.take_in(say).await?;
         }
         Ok(())
@@ -195,7 +196,7 @@ impl<H: Hub> Speakerbox<H> {
         let frame: Value = match frame {
             Incoming::Text(text) => serde_json::from_str(&text).unwrap_or_default(),
             Incoming::Pong(mark) => {
-                self.line.take_pong(mark);
+                self.channel.take_pong(mark);
                 return Ok(());
             }
             Incoming::Binary(frame) => {
@@ -205,7 +206,7 @@ impl<H: Hub> Speakerbox<H> {
         };
         match (frame["type"].as_str(), frame["state"].as_str()) {
             (Some("listen"), Some("start")) => {
-                self.last_stir = Instant::now();
+                self.last_activity = Instant::now();
                 self.microphone.start(frame["mode"].as_str().unwrap_or_default());
                 if self.microphone.is_held() {
                     self.stop_speaking().await?;
@@ -226,7 +227,7 @@ impl<H: Hub> Speakerbox<H> {
     }
 
     pub async fn send(&mut self, mut frame: Value) -> Result<(), Closed> {
-        self.last_stir = Instant::now();
+        self.last_activity = Instant::now();
         frame["session_id"] = self.session_id.as_str().into();
         self.socket.send_json(&frame).await
     }

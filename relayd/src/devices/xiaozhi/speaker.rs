@@ -20,11 +20,11 @@ const NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
 
 impl<H: Hub> Speakerbox<H> {
     pub async fn play(&mut self, say: Say) -> Result<(), End> {
-        let Some(say) = self.line.recheck(say) else { return Ok(()) };
+        let Some(say) = self.channel.recheck(say) else { return Ok(()) };
         let Some(utterance) = say.utterance() else { return Ok(()) };
         self.start_speaking().await?;
         self.send(json!({"type": "tts", "state": "sentence_start", "text": utterance.text})).await?;
-        let hub = self.line.hub.clone();
+        let hub = self.channel.hub.clone();
         let packets = match self.unless_cut_off(&say, hub.voice().speak(utterance.aloud(), Output::Opus)).await? {
             Some(Ok(clip)) => opus::packets(&clip),
             Some(Err(fault)) => {
@@ -39,11 +39,11 @@ impl<H: Hub> Speakerbox<H> {
                 return Ok(());
             }
             self.socket.send_binary(self.framing.wrap(&packet)).await?;
-            (self.last_stir, played_by) = (Instant::now(), played_by.max(Instant::now()) + opus::PACKET_LENGTH);
+            (self.last_activity, played_by) = (Instant::now(), played_by.max(Instant::now()) + opus::PACKET_LENGTH);
         }
         if let Some(ends) = self.unless_cut_off(&say, Timer::at(played_by)).await? {
-            self.line.playing(&say, ends);
-            self.line.ping_after(&mut self.socket, &say).await?;
+            self.channel.playing(&say, ends);
+            self.channel.ping_after(&mut self.socket, &say).await?;
         }
         Ok(())
     }
@@ -51,28 +51,28 @@ impl<H: Hub> Speakerbox<H> {
     /// `None` once the user has stopped us, or `say` is a prompt that has closed. A message then stays in the outbox.
     async fn unless_cut_off<T>(&mut self, say: &Say, work: impl Future<Output = T>) -> Result<Option<T>, End> {
         let mut work = pin!(work);
-        while self.is_speaking && self.line.is_current(say) {
+        while self.is_speaking && self.channel.is_current(say) {
             if let Some(outcome) = self.step(&mut work).await? {
                 return Ok(Some(outcome));
             }
         }
         if matches!(say, Say::Reply { .. }) && !say.is_prompt() {
-            self.line.delivered(say);
+            self.channel.delivered(say);
         }
         self.abandon(say);
         Ok(None)
     }
 
-    /// A prompt is then no longer on its way, so it can be put again. It never ends, so no answer comes after it.
+    /// Reports a prompt as playing for ever: it can then be put again, and no speech counts as its answer.
     fn abandon(&self, say: &Say) {
         if say.is_prompt() {
-            self.line.playing(say, Instant::now() + NEVER);
+            self.channel.playing(say, Instant::now() + NEVER);
         }
     }
 
-    /// As speech, so that the box starts afresh, and we do not take the rest of a sentence for a whole one.
+    /// Shows the fault in speaking mode, so that the box starts afresh, and we do not take the rest of a sentence for a whole one.
     pub async fn complain(&mut self, fault: &Fault) -> Result<(), End> {
-        self.line.tell(Heard::Aside);
+        self.channel.tell(Heard::Aside);
         self.start_speaking().await?;
         self.alert("Error", &fault.to_string(), "sad").await?;
         let read_by = Instant::now() + TIME_TO_READ;
