@@ -36,7 +36,13 @@ impl Relay {
             self.sessions.insert(id.clone(), Session::new(id.clone(), self.sessions_made, description.agent, now));
             self.sessions_made += 1;
         }
-        let Some(session) = self.sessions.get_mut(&id) else { return };
+        let Some(session) = self.sessions.get_mut(&id) else {
+            // The sender of a follow-up must learn that it was dropped with its session.
+            if let SessionEvent::Entry(entry) = event {
+                self.publish_entry(id, entry);
+            }
+            return;
+        };
         match event {
             SessionEvent::Described(Description { agent, title, project, host, takes_follow_ups }) => {
                 let safe = |name: &str| text::clipped(if name.is_empty() { agent.short } else { name }, LONGEST_TITLE);
