@@ -117,6 +117,8 @@ fn many_sessions_share_one_card_at_a_time_oldest_first() {
         assert_eq!(hook.behavior(), decision);
     }
 
+    // A pong can overtake an update that is still queued.
+    onlooker.until(|message| message["type"] == "permission_cancel" && message["session"] == "infra");
     onlooker.catch_up();
     let kinds = onlooker.received.iter().filter_map(|message| message["type"].as_str()?.strip_prefix("permission_"));
     assert_eq!(kinds.collect::<Vec<_>>(), ["request", "cancel"].repeat(4));
