@@ -41,7 +41,7 @@ pub fn settle(device: &mut Device, ways: &PublicAddress, is_host_chosen: bool) -
     } else if device.public.is_none() && device.host != plain {
         notes.push(format!("If the device cannot find {}, add --replace --host {plain}.", device.host));
     } else if device.public.is_some() && ways.tailscale == Mode::Funnel {
-        notes.push(super::route::FUNNEL_IS_PUBLIC.into());
+        notes.push(super::address_flags::FUNNEL_IS_PUBLIC.into());
     }
     if device.app == App::Rokid && device.public.as_ref().is_some_and(|url| url.path != "/") {
         notes.push("This app ignores the path of advertise_url, so your proxy must pass /ws on, too.".into());

@@ -1,5 +1,6 @@
 //! The command line: one file per subcommand.
 
+mod address_flags;
 mod alerts;
 mod apps;
 mod certificate;
@@ -21,7 +22,6 @@ mod push;
 mod qr;
 mod remote;
 mod revoke;
-mod route;
 mod running;
 mod send;
 mod service;

@@ -7,13 +7,12 @@ use anyhow::{Context, Result};
 use smol::stream::StreamExt;
 use smol::{Timer, future};
 
-use super::route::{self, Route};
+use super::address_flags::{self, AddressFlags};
 use super::running;
 use crate::agents;
 use crate::config::Config;
 use crate::daemon;
 use crate::daemon::upkeep::{Next, Upkeep};
-use crate::host::addresses;
 use crate::host::{process, recovery};
 use crate::service_manager::{self as service, environment, instance};
 use crate::store::Folders;
@@ -25,15 +24,8 @@ const RETRY: Duration = Duration::from_secs(15);
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  clv start --host 192.168.1.20 --port 4317\n  clv start --tailscale")]
 pub struct Args {
-    /// The address that pairing advertises. If it is this machine's, listen only there and on loopback
-    /// [default: CLV_HOST, or the LAN address]
-    #[arg(long, value_parser = addresses::parse_host)]
-    host: Option<String>,
-    /// The port for devices; 0 picks a free one [default: CLV_PORT, or the one that devices hold, at first 4317]
-    #[arg(long)]
-    port: Option<u16>,
     #[command(flatten)]
-    route: Route,
+    address: AddressFlags,
     /// Run as the service does: register the hook, follow upgrades and the config file, and keep a log
     #[arg(long)]
     service: bool,
@@ -50,8 +42,8 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
 }
 
 fn run_daemon(args: &Args, folders: &Folders, file: Config, upkeep: Option<&Upkeep>) -> Result<Next> {
-    let config = args.route.over(file.clone(), args.host.clone(), args.port)?;
-    route::refuse_widening_by_agent("start", &file, &config)?;
+    let config = args.address.apply_to(file.clone())?;
+    address_flags::refuse_widening_by_agent("start", &file, &config)?;
     daemon::run(folders.clone(), config, upkeep, |status| {
         for agent in &agents::ALL {
             if let Err(error) = agent.installer.refresh(folders) {

@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use toml_edit::Value;
 
 use super::Setup;
+use crate::cli::address_flags::FUNNEL_IS_PUBLIC;
 use crate::cli::output::say;
-use crate::cli::route::FUNNEL_IS_PUBLIC;
 use crate::config::Config;
 use crate::store::Document;
 use crate::store::devices::Devices;

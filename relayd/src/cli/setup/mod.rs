@@ -10,13 +10,12 @@ use std::io::{self, IsTerminal, Write};
 
 use anyhow::Result;
 
+use super::address_flags::{self, AddressFlags};
 use super::guard;
 use super::output::say;
-use super::route::{self, Route};
 use super::waiting::wait_for;
 use crate::agents::{self, installer::SetupOptions};
 use crate::config::Config;
-use crate::host::addresses;
 use crate::store::Folders;
 
 const STEPS: [fn(&mut Setup) -> Result<()>; 9] = [
@@ -33,7 +32,8 @@ const STEPS: [fn(&mut Setup) -> Result<()>; 9] = [
 
 /// Register the hook, install and start the service, and pair and test a first device
 ///
-/// It says what it changed, and is safe to repeat. Without a terminal it asks nothing.
+/// It says what it changed, and is safe to repeat. Without a terminal it asks nothing. The host,
+/// port and route are saved in the config file.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  clv setup\n  clv setup --mcp\n  clv setup --dry-run\n  clv setup --host 192.168.1.20"
@@ -48,14 +48,8 @@ pub struct Args {
     /// Also give Claude Code tools to show text, buzz, remind and take a photo on your devices
     #[arg(long)]
     mcp: bool,
-    /// The address that devices dial, to save in the config file [default: CLV_HOST, or as it is]
-    #[arg(long, value_parser = addresses::parse_host)]
-    host: Option<String>,
-    /// The port that devices dial, to save in the config file [default: CLV_PORT, or as it is]
-    #[arg(long)]
-    port: Option<u16>,
     #[command(flatten)]
-    route: Route,
+    address: AddressFlags,
 }
 
 struct Setup<'a> {
@@ -76,12 +70,12 @@ struct Setup<'a> {
     is_device_missing: bool,
 }
 
-pub fn run(Args { dry_run, yes, mcp, host, port, route }: Args, folders: &Folders) -> Result<()> {
+pub fn run(Args { dry_run, yes, mcp, address }: Args, folders: &Folders) -> Result<()> {
     guard::refuse_sudo("setup")?;
     let file = Config::load(folders)?;
-    let config = route.over(file.clone(), host, port)?;
+    let config = address.apply_to(file.clone())?;
     if !dry_run {
-        route::refuse_widening_by_agent("setup", &file, &config)?;
+        address_flags::refuse_widening_by_agent("setup", &file, &config)?;
     }
     let mut setup = Setup {
         folders,

@@ -1,4 +1,4 @@
-//! The flags that open a way in from other networks, for `clv start` and `clv setup`.
+//! The flags that say how devices reach the daemon, for `clv start` and `clv setup`.
 
 use anyhow::Result;
 
@@ -13,24 +13,31 @@ Funnel opens the device port to the whole internet. Only a device's token keeps
 others out, and a token can run commands as you.";
 
 #[derive(clap::Args)]
-#[group(multiple = false)]
-pub struct Route {
+pub struct AddressFlags {
+    /// The address that devices dial. If it is this machine's, listen only there and on loopback
+    /// [default: CLV_HOST, the config file's, or the LAN address]
+    #[arg(long, value_parser = addresses::parse_host)]
+    host: Option<String>,
+    /// The port that devices dial; 0 picks a free one
+    /// [default: CLV_PORT, the config file's, or the one that devices hold, at first 4317]
+    #[arg(long)]
+    port: Option<u16>,
     /// The address of a reverse proxy or tunnel that leads here, for pairing links
-    #[arg(long, value_name = "URL")]
+    #[arg(long, value_name = "URL", group = "route")]
     advertise_url: Option<BaseUrl>,
     /// Be reachable on your tailnet, with a trusted certificate, through `tailscale serve`
-    #[arg(long)]
+    #[arg(long, group = "route")]
     tailscale: bool,
     /// Be reachable from the WHOLE INTERNET, through `tailscale funnel`
-    #[arg(long)]
+    #[arg(long, group = "route")]
     funnel: bool,
 }
 
-impl Route {
+impl AddressFlags {
     /// The config with the flags and variables applied. A flag replaces whichever route the file has.
-    pub fn over(&self, file: Config, host: Option<String>, port: Option<u16>) -> Result<Config> {
-        let host = if host.is_some() { host } else { variables::host()? };
-        let port = if port.is_some() { port } else { variables::port()? };
+    pub fn apply_to(&self, file: Config) -> Result<Config> {
+        let host = if self.host.is_some() { self.host.clone() } else { variables::host()? };
+        let port = if self.port.is_some() { self.port } else { variables::port()? };
         let config = Config { host: host.or(file.host), port: port.or(file.port), ..file };
         let tailscale = match self {
             Self { funnel: true, .. } => Mode::Funnel,
@@ -42,7 +49,7 @@ impl Route {
     }
 }
 
-/// An agent may set us up and start us, but open no way in that the user's `file` does not have.
+/// An agent may set us up and start us, but not expose the daemon further than the user's `file` does.
 pub fn refuse_widening_by_agent(command: &str, file: &Config, wanted: &Config) -> Result<()> {
     // Without a host we listen everywhere, so only a change of one can widen that.
     let moves_host = file.host.is_some() && wanted.host != file.host;
