@@ -1,10 +1,8 @@
 //! `clv devices`: who is paired, and who is connected.
 
-use std::time::{Duration, SystemTime};
-
 use anyhow::Result;
 use jiff::Timestamp;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 
 use super::output::{self, BOLD, say};
 use super::{running, test_card};
@@ -36,8 +34,8 @@ pub struct Listed {
     connected: bool,
     /// The list cannot be read, and this is from our copy of it.
     locked_out: bool,
-    paired_at: Moment,
-    last_seen: Option<Moment>,
+    paired_at: Timestamp,
+    last_seen: Option<Timestamp>,
 }
 
 impl Listed {
@@ -45,29 +43,19 @@ impl Listed {
         match self.last_seen {
             _ if self.locked_out => "locked out".into(),
             _ if self.connected => "connected now".into(),
-            Some(moment) => format!("last seen {}", moment.ago()),
+            Some(time) => format!("last seen {}", ago(time)),
             None => "never connected".into(),
         }
     }
 }
 
-/// Seconds since 1970; in JSON, RFC 3339.
-#[derive(Clone, Copy)]
-struct Moment(u64);
-
-impl Moment {
-    fn ago(self) -> String {
-        format!("{} ago", output::roughly(unix_time().saturating_sub(self.0)))
-    }
+/// A damaged file may hold any number.
+fn timestamp(unix_time: u64) -> Timestamp {
+    Timestamp::from_second(unix_time.try_into().unwrap_or(i64::MAX)).unwrap_or(Timestamp::MAX)
 }
 
-impl Serialize for Moment {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        // The formatter fails past the year 9999, and a damaged file may hold any number.
-        const LAST: u64 = 253_402_300_799;
-        let time = SystemTime::UNIX_EPOCH + Duration::from_secs(self.0.min(LAST));
-        serializer.collect_str(&humantime::format_rfc3339_seconds(time))
-    }
+fn ago(time: Timestamp) -> String {
+    format!("{} ago", output::roughly(unix_time().saturating_sub(time.as_second().unsigned_abs())))
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
@@ -93,7 +81,7 @@ fn show(devices: &[Listed]) -> Result<()> {
         return say(format_args!("Devices: {NONE_PAIRED}."));
     }
     let heading = ["NAME", "APP", "DIALS", "PAIRED", "STATE"].map(String::from);
-    let row = |it: &Listed| [it.name.clone(), it.app.to_string(), it.host.clone(), it.paired_at.ago(), it.state()];
+    let row = |it: &Listed| [it.name.clone(), it.app.to_string(), it.host.clone(), ago(it.paired_at), it.state()];
     let lines = output::table([heading].into_iter().chain(devices.iter().map(row)));
     say(format_args!("{BOLD}{}{BOLD:#}\n{}", lines[0], lines[1..].join("\n")))
 }
@@ -118,8 +106,8 @@ pub fn list(folders: &Folders, daemon: Option<&Status>) -> (Vec<Listed>, Result<
             host,
             connected,
             locked_out,
-            paired_at: Moment(paired_at),
-            last_seen: last_seen.map(Moment),
+            paired_at: timestamp(paired_at),
+            last_seen: last_seen.map(timestamp),
         }
     };
     (stored.devices.into_iter().map(listed).collect(), read)
@@ -127,6 +115,5 @@ pub fn list(folders: &Folders, daemon: Option<&Status>) -> (Vec<Listed>, Result<
 
 /// When the port stops waiting for it, in local time.
 pub fn end_of_wait(awaited: &Awaited) -> String {
-    let seconds = awaited.until().try_into().unwrap_or(i64::MAX);
-    output::local_time(Timestamp::from_second(seconds).unwrap_or(Timestamp::MAX))
+    output::local_time(timestamp(awaited.until()))
 }

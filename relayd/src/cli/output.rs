@@ -2,14 +2,13 @@
 
 use std::fmt::Display;
 use std::io::Write;
-use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
-pub use crate::host::when::local_time;
+pub use crate::host::when::{local_time, roughly};
 
 pub const BOLD: Style = Style::new().bold();
 pub const DIM: Style = Style::new().dimmed();
@@ -48,10 +47,4 @@ pub fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUM
         row.iter().zip(widths).map(|(cell, width)| pad(cell, width + 2)).collect::<String>().trim_end().to_owned()
     };
     rows.iter().map(line).collect()
-}
-
-/// A span of time in its largest unit: "45s", "3h", "2days".
-pub fn roughly(seconds: u64) -> String {
-    let exact = humantime::format_duration(Duration::from_secs(seconds)).to_string();
-    exact.split(' ').next().unwrap_or_default().to_owned()
 }

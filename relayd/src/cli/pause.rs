@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use super::output::{local_time, say};
 use super::{guard, running};
 use crate::control::Client;
+use crate::host::when;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
 
@@ -27,8 +28,8 @@ pub struct PauseArgs {
 #[command(after_help = "Example:\n  clv resume")]
 pub struct ResumeArgs {}
 
-pub fn duration(text: &str) -> Result<Duration> {
-    humantime::parse_duration(&text.to_lowercase()).ok().context("give a number and a unit, such as 45m, 2h or 1h30m")
+fn duration(text: &str) -> Result<Duration> {
+    when::duration(text).context("give a number and a unit, such as 45m, 2h or 1h30m")
 }
 
 pub fn pause(PauseArgs { duration }: PauseArgs, folders: &Folders) -> Result<()> {

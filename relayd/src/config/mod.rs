@@ -14,8 +14,8 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use toml_edit::{Document, TableLike};
 
-use crate::host::addresses;
 use crate::host::base_url::BaseUrl;
+use crate::host::{addresses, when};
 use crate::net::tls::TlsFiles;
 use crate::store::Folders;
 use crate::tailscale::Mode;
@@ -187,9 +187,9 @@ fn time_limit<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Durat
     match word(deserializer)?.as_str() {
         "on" => Ok(None),
         "off" => Ok(Some(Duration::ZERO)),
-        time => humantime::parse_duration(time)
+        time => when::duration(time)
             .map(Some)
-            .map_err(|_| D::Error::custom("bad value; write a time such as \"2h\" or \"45m\", or \"off\"")),
+            .ok_or_else(|| D::Error::custom("bad value; write a time such as \"2h\" or \"45m\", or \"off\"")),
     }
 }
 
@@ -230,8 +230,8 @@ fn wake_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String
 }
 
 fn pause<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    match humantime::parse_duration(&word(deserializer)?) {
-        Ok(pause) if pause <= Duration::from_secs(10) => Ok(Some(pause)),
+    match when::duration(&word(deserializer)?) {
+        Some(pause) if pause <= Duration::from_secs(10) => Ok(Some(pause)),
         _ => Err(D::Error::custom("bad value; write a time of up to 10 seconds, such as \"3s\"")),
     }
 }

@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use hyper::header::RETRY_AFTER;
 use hyper::{Request, StatusCode, Uri};
+use jiff::Timestamp;
+use jiff::fmt::rfc2822::DateTimeParser;
 use ureq::Agent;
 use ureq::unversioned::resolver::{DefaultResolver, ResolvedSocketAddrs, Resolver};
 use ureq::unversioned::transport::{DefaultConnector, NextTimeout};
@@ -97,7 +99,7 @@ pub fn run(request: Request<Vec<u8>>, reach: Reach) -> Result<(), Failure> {
     let failed = |error| Failure { why: outbound::explain(error, TIME_LIMIT), status: None, remedy: Remedy::Retry };
     let response = agent.run(request).map_err(failed)?;
     let status = response.status();
-    let asked = response.headers().get(RETRY_AFTER).and_then(|it| retry_after(it.to_str().ok()?, SystemTime::now()));
+    let asked = response.headers().get(RETRY_AFTER).and_then(|it| retry_after(it.to_str().ok()?, Timestamp::now()));
     let remedy = match status.as_u16() {
         200..300 => return Ok(()),
         404 | 410 => Remedy::Forget,
@@ -108,9 +110,12 @@ pub fn run(request: Request<Vec<u8>>, reach: Reach) -> Result<(), Failure> {
     Err(Failure { why: format!("it answered {status}"), status: Some(status), remedy })
 }
 
-fn retry_after(value: &str, now: SystemTime) -> Option<Duration> {
-    let until_date = || Some(httpdate::parse_http_date(value).ok()?.duration_since(now).unwrap_or_default());
-    value.trim().parse().ok().map(Duration::from_secs).or_else(until_date).map(|wait| wait.min(LONGEST_WAIT))
+fn retry_after(value: &str, now: Timestamp) -> Option<Duration> {
+    let wait = match value.trim().parse() {
+        Ok(seconds) => Duration::from_secs(seconds),
+        Err(_) => now.duration_until(DateTimeParser::new().parse_timestamp(value).ok()?).try_into().unwrap_or_default(),
+    };
+    Some(wait.min(LONGEST_WAIT))
 }
 
 #[cfg(test)]
@@ -119,7 +124,7 @@ mod tests {
 
     #[test]
     fn retry_after_is_seconds_or_a_date() {
-        let seconds = |value| retry_after(value, SystemTime::UNIX_EPOCH).map(|wait| wait.as_secs());
+        let seconds = |value| retry_after(value, Timestamp::UNIX_EPOCH).map(|wait| wait.as_secs());
         assert_eq!(seconds("120"), Some(120));
         assert_eq!(seconds("Thu, 01 Jan 1970 00:05:00 GMT"), Some(300));
         assert_eq!(seconds("18446744073709551615"), Some(86_400));

@@ -6,9 +6,9 @@ use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::time::SystemTime;
 
 use anyhow::{Result, ensure};
+use jiff::Timestamp;
 use log::{Level, LevelFilter, Metadata, Record};
 
 use super::{Manager, systemd};
@@ -80,14 +80,14 @@ impl log::Log for Log {
         if !self.enabled(record.metadata()) {
             return;
         }
-        let (is_warning, time) = (record.level() <= Level::Warn, humantime::format_rfc3339_seconds(SystemTime::now()));
+        let (is_warning, time) = (record.level() <= Level::Warn, Timestamp::now());
         if is_warning && !warnings::remember(&record.args().to_string()) {
             return;
         }
         let line = match self {
             // The journal adds the time, and reads the number as a priority.
             Self::Journal => format!("<{}>{}\n", if is_warning { 4 } else { 6 }, record.args()),
-            _ => format!("{time} {}{}\n", if is_warning { "warning: " } else { "" }, record.args()),
+            _ => format!("{time:.0} {}{}\n", if is_warning { "warning: " } else { "" }, record.args()),
         };
         if let Self::Files { files, .. } = self {
             let _ = rolling::append(files, &line);

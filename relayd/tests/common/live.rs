@@ -1,6 +1,5 @@
 use std::fs;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::SystemTime;
 
 use serde_json::{Value, json};
 
@@ -191,7 +190,7 @@ pub mod line {
 
     pub fn stamped(mut line: Value) -> Value {
         line["uuid"] = unique().into();
-        line["timestamp"] = humantime::format_rfc3339_nanos(SystemTime::now()).to_string().into();
+        line["timestamp"] = jiff::Timestamp::now().to_string().into();
         line
     }
 

@@ -316,7 +316,7 @@ fn devices_tells_connected_from_seen_and_never_seen() {
     eventually("the daemon's end", || home.run(&["devices"]).contains("last seen").then_some(()));
     let listed = &home.json(&["devices"])[0];
     assert_eq!(listed["connected"], false);
-    humantime::parse_rfc3339(listed["last_seen"].as_str().unwrap()).unwrap();
+    jiff::civil::DateTime::strptime("%FT%TZ", listed["last_seen"].as_str().unwrap()).unwrap();
 }
 
 #[test]

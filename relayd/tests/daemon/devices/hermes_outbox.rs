@@ -12,7 +12,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 /// Restarts the daemon with these messages on disk, each with its age.
 fn restart_with(talk: &mut Talk, messages: impl IntoIterator<Item = (String, Duration)>) {
     let item = |(text, age): (String, Duration)| {
-        let due = humantime::format_rfc3339(SystemTime::now() - age).to_string();
+        let due = jiff::Timestamp::now() - age;
         json!({"id": text, "device": null, "origin": "message", "text": text, "due": due})
     };
     let outbox = json!({"version": 1, "items": messages.into_iter().map(item).collect::<Value>()});
@@ -85,7 +85,7 @@ fn pushes_go_with_a_turn_unless_it_is_plain_text_or_puts_a_prompt() {
 fn a_reminder_arrives_at_its_time_as_a_cron_push() {
     let mut talk = Talk::new();
     let due = SystemTime::now() + Duration::from_secs(1);
-    let time = humantime::format_rfc3339_nanos(due).to_string();
+    let time = jiff::Timestamp::try_from(due).unwrap();
     let item = json!({"id": "r1", "device": "Specs", "origin": "reminder", "text": "Tea", "due": time});
     fs::write(talk.home.data().join("outbox.json"), json!({"version": 1, "items": [item]}).to_string()).unwrap();
     restart(&mut talk);

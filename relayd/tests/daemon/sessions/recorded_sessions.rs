@@ -1,7 +1,6 @@
 //! Two recorded sessions replay to what their terminals showed.
 
 use std::fs;
-use std::time::UNIX_EPOCH;
 
 use serde_json::Value;
 
@@ -25,10 +24,8 @@ fn read(sample: &str, file: &str) -> Vec<Value> {
 /// Hook payloads and transcript lines, in the order in which they happened.
 fn timeline(sample: &str, lag: u64) -> Vec<Value> {
     let (hooks, lines) = (read(sample, "hooks.ndjson"), read(sample, "transcript.jsonl"));
-    let stamp = |line: &Value| {
-        let time = humantime::parse_rfc3339(line["timestamp"].as_str()?).unwrap();
-        Some(time.duration_since(UNIX_EPOCH).unwrap().as_millis() as u64)
-    };
+    let stamp =
+        |line: &Value| Some(line["timestamp"].as_str()?.parse::<jiff::Timestamp>().unwrap().as_millisecond() as u64);
     // The two clocks meet at the first message.
     let mut clock = stamp(lines.iter().find(|line| line["origin"]["kind"] == "human").unwrap()).unwrap();
     let start = clock - hooks[1]["t_ms"].as_u64().unwrap();
