@@ -11,7 +11,7 @@ use super::gate::Gate;
 use crate::agents::claude::{Machine, Sessions};
 use crate::config::Config;
 use crate::devices::Router;
-use crate::net::http::Stream;
+use crate::net::Stream;
 use crate::net::listener;
 use crate::net::tls::Tls;
 use crate::privacy::Privacy;

@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use tiny_http::{Header, Method, Request, Server};
 
 use crate::host::random::random_token;
-use crate::net::assets::{Asset, SECURITY_HEADERS};
+use crate::net::assets::Asset;
+use crate::net::http::SECURITY_HEADERS;
 use crate::store::devices::App;
 use access::Access;
 

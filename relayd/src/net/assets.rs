@@ -17,20 +17,6 @@ const ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 const DASHBOARD: &str = "/dashboard/";
 const G2: [&str; 4] = ["/g2/", "/vendor/even_hub_sdk/", "/styles/theme.css", "/icons/icon.svg"];
 
-/// On every response: nothing from elsewhere runs in our pages, and no other site can frame or read them.
-pub const SECURITY_HEADERS: [(&str, &str); 6] = [
-    (
-        "content-security-policy",
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
-         manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-    ),
-    ("x-frame-options", "DENY"),
-    ("x-content-type-options", "nosniff"),
-    ("referrer-policy", "no-referrer"),
-    ("cross-origin-opener-policy", "same-origin"),
-    ("cross-origin-resource-policy", "same-origin"),
-];
-
 /// The only script that may connect to another address. It runs as a worker, and so has no token.
 const PROOF_WORKER: &str = "/app/link/proof-worker.js";
 const PROOF_WORKER_POLICY: &str = "default-src 'none'; connect-src https:";

@@ -7,7 +7,7 @@ use std::task::{Context, Poll, ready};
 use async_tungstenite::tungstenite::protocol::frame::FrameHeader;
 use smol::io::{AsyncRead, AsyncWrite};
 
-use super::http::Stream;
+use super::Stream;
 
 /// Enough for most frames, which then take one system call.
 const LOOK_AHEAD: usize = 512;

@@ -14,13 +14,12 @@ use hyper::body::{Bytes, Incoming};
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
-use smol::io::{AsyncRead, AsyncReadExt, AsyncWrite};
+use smol::io::AsyncReadExt;
 use smol::{Timer, channel, future};
 use smol_hyper::rt::{FuturesIo, SmolTimer};
 
-use super::assets::SECURITY_HEADERS;
-use super::websocket::WebSocket;
-use super::{Caller, TIME_TO_CLOSE, TIME_TO_HANG_UP};
+use super::websocket::{UNAUTHORIZED, WebSocket};
+use super::{Caller, Stream, TIME_TO_CLOSE, TIME_TO_HANG_UP};
 use crate::host::clock::within;
 
 const LARGEST_HEAD: usize = 16 << 10;
@@ -28,8 +27,19 @@ const LARGEST_HEAD: usize = 16 << 10;
 const LONGEST_IDLE: Duration = Duration::from_secs(120);
 const TIME_FOR_BODY: Duration = Duration::from_secs(60);
 
-pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
-impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
+/// On every response: nothing from elsewhere runs in our pages, and no other site can frame or read them.
+pub const SECURITY_HEADERS: [(&str, &str); 6] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
+         manifest-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
+    ("x-frame-options", "DENY"),
+    ("x-content-type-options", "nosniff"),
+    ("referrer-policy", "no-referrer"),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+];
 
 pub type Request = hyper::Request<Incoming>;
 pub type Body = Pin<Box<dyn hyper::body::Body<Data = Bytes, Error = Infallible>>>;
@@ -69,6 +79,11 @@ impl Reply {
     pub fn then(mut response: Response, report: impl Fn(Progress) + 'static) -> Self {
         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
         Self::Confirmed(response, Box::new(report))
+    }
+
+    /// Refuses a bad token by a WebSocket's close code, for a client that does not look at the HTTP status.
+    pub fn unauthorized_websocket() -> Self {
+        Self::websocket(1024, |socket| socket.part(UNAUTHORIZED))
     }
 
     pub fn websocket<Talk: Future<Output = ()> + 'static>(

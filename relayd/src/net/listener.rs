@@ -9,10 +9,10 @@ use rustix::io::Errno;
 use rustix::net::sockopt;
 use smol::{Async, LocalExecutor, Timer, future};
 
-use super::Caller;
-use super::http::{self, Routes, Stream};
+use super::http::{self, Routes};
 use super::tls::Tls;
 use super::unauthenticated::Unauthenticated;
+use super::{Caller, Stream};
 use crate::host::{descriptors, recovery};
 
 /// After a failed `accept` that leaves its caller waiting.

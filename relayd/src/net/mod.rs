@@ -16,6 +16,7 @@ use std::time::Duration;
 
 use async_tungstenite::tungstenite::Bytes;
 pub use async_tungstenite::tungstenite::Utf8Bytes as Text;
+use smol::io::{AsyncRead, AsyncWrite};
 pub use unauthenticated::{Caller, Claim, Refusal};
 
 const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
@@ -28,6 +29,10 @@ const LARGEST_PIECE: usize = 32 << 10;
 fn pieces(mut bytes: Bytes) -> impl Iterator<Item = Bytes> {
     std::iter::from_fn(move || (!bytes.is_empty()).then(|| bytes.split_to(bytes.len().min(LARGEST_PIECE))))
 }
+
+/// The bytes of one connection, with or without TLS.
+pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
+impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
 
 /// The peer has gone.
 pub struct Closed;

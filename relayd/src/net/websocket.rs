@@ -11,8 +11,7 @@ use async_tungstenite::tungstenite::{Bytes, Message};
 use smol::stream::StreamExt;
 
 use super::framewise::Framewise;
-use super::http::{Reply, Stream};
-use super::{Caller, Closed, Incoming, LARGEST_PIECE, MessageSocket, TIME_TO_CLOSE, TIME_TO_HANG_UP, pieces};
+use super::{Caller, Closed, Incoming, LARGEST_PIECE, MessageSocket, Stream, TIME_TO_CLOSE, TIME_TO_HANG_UP, pieces};
 use crate::host::clock::within;
 use crate::host::memory;
 
@@ -29,11 +28,6 @@ pub const LOCKED_OUT: Goodbye = (TRY_AGAIN_LATER, "locked out");
 pub const REPLACED: Goodbye = (4000, "replaced");
 /// The one code that stops a client from retrying.
 pub const UNAUTHORIZED: Goodbye = (4401, "unauthorized");
-
-/// For a bad token, where the client looks for the close code and not for a status.
-pub fn refuse() -> Reply {
-    Reply::websocket(1024, |socket| socket.part(UNAUTHORIZED))
-}
 
 pub struct WebSocket {
     inner: WebSocketStream<Framewise>,

@@ -5,10 +5,10 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use ring::digest::{SHA256, digest};
 use serde::{Deserialize, Serialize};
 
 use super::revocations::Revocations;
+pub use super::token_hash::TokenHash;
 use super::{Document, Folders, document, lock};
 use crate::host::base_url::BaseUrl;
 use crate::host::clock::unix_time;
@@ -53,20 +53,6 @@ impl fmt::Display for App {
     }
 }
 
-/// Comparing hashes leaks nothing useful through timing, as a caller cannot choose one.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct TokenHash(String);
-
-impl TokenHash {
-    pub fn of(token: &str) -> Self {
-        Self(hex::encode(digest(&SHA256, token.as_bytes())))
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Device {
     pub name: String,
@@ -104,6 +90,12 @@ impl Device {
 
     pub fn is_called(&self, name: &str) -> bool {
         self.name.to_lowercase() == name.to_lowercase()
+    }
+
+    /// When it was revoked, if it was.
+    pub fn revoked_at(&self, revocations: &Revocations) -> Option<u64> {
+        let by_name = || revocations.latest_of_name(&self.name).filter(|&at| self.paired_at <= at);
+        revocations.latest_of_token(self.token_sha256.as_str()).or_else(by_name)
     }
 
     pub fn dials_only_public(&self) -> bool {
@@ -220,9 +212,9 @@ impl Devices {
     /// Takes the devices that `revocations` cover off the list, and returns them.
     pub fn apply(&mut self, revocations: &Revocations) -> Vec<Device> {
         self.revocations.add(revocations);
-        let revoked: Vec<_> = self.devices.extract_if(.., |device| revocations.time_of(device).is_some()).collect();
+        let revoked: Vec<_> = self.devices.extract_if(.., |device| device.revoked_at(revocations).is_some()).collect();
         for device in &revoked {
-            self.wait_for(device, revocations.time_of(device).unwrap_or_default());
+            self.wait_for(device, device.revoked_at(revocations).unwrap_or_default());
         }
         self.awaited.retain(|awaited| !awaited.is_overdue());
         revoked
@@ -236,7 +228,8 @@ impl Devices {
     }
 
     pub fn was_revoked(&self, hash: &str) -> bool {
-        self.revocations.has_token(hash) || self.awaited.iter().any(|it| it.device.token_sha256.as_str() == hash)
+        self.revocations.latest_of_token(hash).is_some()
+            || self.awaited.iter().any(|it| it.device.token_sha256.as_str() == hash)
     }
 
     /// All that may dial the port.

@@ -15,6 +15,7 @@ pub mod push;
 pub mod remotes;
 pub mod revocations;
 pub mod rolling;
+mod token_hash;
 
 pub use document::Document;
 pub use folders::Folders;

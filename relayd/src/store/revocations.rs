@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use super::devices::{Device, TokenHash};
+use super::token_hash::TokenHash;
 use super::{Folders, atomic};
 use crate::host::clock::unix_time;
 
@@ -129,18 +129,12 @@ impl Revocations {
         Self(&self.0 - &others.0)
     }
 
-    pub fn has_token(&self, hash: &str) -> bool {
-        self.latest(token_subject(hash)).is_some()
+    pub fn latest_of_token(&self, hash: &str) -> Option<u64> {
+        self.latest(token_subject(hash))
     }
 
     pub fn latest_of_name(&self, name: &str) -> Option<u64> {
         self.latest(name_subject(name))
-    }
-
-    /// When `device` was revoked, if it was.
-    pub fn time_of(&self, device: &Device) -> Option<u64> {
-        let by_name = || self.latest_of_name(&device.name).filter(|&at| device.paired_at <= at);
-        self.latest(token_subject(device.token_sha256.as_str())).or_else(by_name)
     }
 
     fn latest(&self, subject: String) -> Option<u64> {

@@ -1,7 +1,6 @@
 //! The permission modes in which a plan may be carried out. Claude Code obeys a hook's "auto" even where its settings
 //! hide that mode from the terminal, so we read them ourselves.
 
-use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
@@ -10,7 +9,7 @@ use serde_json::Value;
 use super::checkout::Checkout;
 use super::files;
 use super::origin::Process;
-use super::settings::survey::MANAGED_FOLDER;
+use super::settings::{file, survey};
 
 const KEY: &str = "disableAutoMode";
 const MANAGED_PROFILES: &str = "/Library/Managed Preferences";
@@ -26,21 +25,17 @@ pub fn for_plan(config: Option<&Path>, project: Option<&Path>, process: Option<&
 
 /// Every file that can hold a session's settings: the user's, the project's and the managed ones.
 pub fn settings_files(config: &Path, project: Option<&Path>) -> Vec<PathBuf> {
-    let listed = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let (managed, profiles) = (Path::new(MANAGED_FOLDER), Path::new(MANAGED_PROFILES));
     let mut files = vec![config.join("settings.json"), config.join("remote-settings.json")];
     if let Some(project) = project {
         // The local settings of a session in a subfolder or a worktree are kept at the repository's root.
         let checkout = Checkout::around(project);
         let roots = [project].into_iter().chain(checkout.iter().flat_map(|it| [&*it.root, &it.repository]));
-        files.extend(
-            roots.flat_map(|it| ["settings.json", "settings.local.json"].map(|name| it.join(".claude").join(name))),
-        );
+        files.extend(roots.flat_map(survey::project_files));
     }
-    files.push(managed.join("managed-settings.json"));
-    files
-        .extend(listed(&managed.join("managed-settings.d")).filter(|it| it.extension().is_some_and(|it| it == "json")));
-    files.extend(listed(profiles).chain([profiles.to_owned()]).map(|folder| folder.join(PROFILE)));
+    files.extend(survey::managed_files(Path::new(survey::MANAGED_FOLDER)));
+    let profiles = Path::new(MANAGED_PROFILES);
+    files.extend(file::list(profiles).iter().map(|user| user.join(PROFILE)));
+    files.push(profiles.join(PROFILE));
     files
 }
 

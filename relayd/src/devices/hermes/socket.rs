@@ -14,7 +14,7 @@ use super::{LARGEST_MESSAGE, frames};
 use crate::devices::channel::Channel;
 use crate::devices::{Hub, Identity, photo};
 use crate::net::http::{Reply, Request};
-use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
+use crate::net::websocket::{GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
 use crate::net::{Caller, Closed, Incoming, MessageSocket};
 use clv_core::conversation::{Abilities, Heard, Say};
 use clv_core::present::spoken::{Medium, SpokenBy};
@@ -44,7 +44,7 @@ pub const VERSION_0: Abilities = Abilities {
 
 pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply {
     let Some(device) = super::identify(request, &hub, caller).await else {
-        return websocket::refuse();
+        return Reply::unauthorized_websocket();
     };
     Reply::websocket(LARGEST_MESSAGE, async move |socket| {
         let channel = Channel::open(hub, &device);

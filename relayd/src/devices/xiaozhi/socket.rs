@@ -16,7 +16,7 @@ use crate::devices::{Hub, admit};
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::net::http::{self, Reply, Request};
-use crate::net::websocket::{self, GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
+use crate::net::websocket::{GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
 use crate::net::{Caller, Closed, Incoming, MessageSocket};
 use crate::store::devices::App;
 use crate::voice::{Fault, opus};
@@ -76,7 +76,7 @@ enum SpeakerboxEvent<T> {
 
 pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply {
     let Ok(device) = admit(http::bearer(request).unwrap_or_default(), &[App::Xiaozhi], &hub, caller).await else {
-        return websocket::refuse();
+        return Reply::unauthorized_websocket();
     };
     let version = request.headers().get("protocol-version").and_then(|it| it.to_str().ok()?.parse().ok());
     Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {

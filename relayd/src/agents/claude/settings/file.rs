@@ -47,6 +47,13 @@ pub fn resolve(path: &Path) -> PathBuf {
     existing.map_or_else(|| path.clone(), |(real, rest)| real.components().chain(rest.components()).collect())
 }
 
+/// What `folder` holds, in order. Nothing, if it cannot be read.
+pub fn list(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
 /// The text without a byte order mark, or `None` if there is no file.
 pub fn read(path: &Path) -> Result<Option<String>> {
     Ok(Snapshot::take(path)?.map(|snapshot| snapshot.text))

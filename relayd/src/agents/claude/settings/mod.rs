@@ -4,7 +4,7 @@ pub mod automatic;
 pub mod edit;
 mod entry;
 mod events;
-mod file;
+pub mod file;
 pub mod health;
 mod hook_copy;
 mod item;

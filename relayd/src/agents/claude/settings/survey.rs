@@ -1,8 +1,8 @@
 //! Every settings file that bears on our hook, read as Claude Code reads it. Nothing is changed.
 
 use std::collections::BTreeSet;
+use std::env;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 use anyhow::Result;
 use clv_hook::place::OVERRIDE_VARIABLE;
@@ -76,35 +76,39 @@ pub fn files(folders: &Folders, project: Option<&Path>, managed: &Path) -> Vec<S
         (name == ".claude" || name.starts_with(".claude-"))
             && CONFIG_FOLDER_MARKS.iter().any(|it| folder.join(it).exists())
     };
-    let other_users = children(&folders.home).filter(is_config_folder).map(|folder| folder.join("settings.json"));
-    let in_project = project
-        .into_iter()
-        .flat_map(|project| ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name)));
-    let drop_ins = children(&managed.join("managed-settings.d")).filter(|path| {
-        path.extension().is_some_and(|it| it == "json")
-            && !path.file_name().unwrap_or_default().as_encoded_bytes().starts_with(b".")
-    });
-    let managed = [managed.join("managed-settings.json")].into_iter().chain(drop_ins);
+    let mut found = vec![(default_path(folders), Scope::User)];
+    for folder in file::list(&folders.home).into_iter().filter(is_config_folder) {
+        found.push((folder.join("settings.json"), Scope::OtherUser));
+    }
+    if let Some(project) = project {
+        found.extend(project_files(project).map(|path| (path, Scope::Project)));
+    }
+    found.extend(managed_files(managed).into_iter().map(|path| (path, Scope::Managed)));
+    found.retain(|(path, scope)| matches!(scope, Scope::User | Scope::OtherUser) || path.exists());
+    found.extend(registered_files(folders).unwrap_or_default().into_iter().map(|path| (path, Scope::Registered)));
 
     let mut seen = BTreeSet::new();
-    [(default_path(folders), Scope::User)]
-        .into_iter()
-        .chain(other_users.map(|path| (path, Scope::OtherUser)))
-        .chain(in_project.filter(|path| path.exists()).map(|path| (path, Scope::Project)))
-        .chain(managed.filter(|path| path.exists()).map(|path| (path, Scope::Managed)))
-        .chain(registered_files(folders).unwrap_or_default().into_iter().map(|path| (path, Scope::Registered)))
-        .filter(|(path, _)| seen.insert(file::resolve(path)))
-        .map(|(path, scope)| SettingsFile { content: read(folders, &path), path, scope })
-        .collect()
+    found.retain(|(path, _)| seen.insert(file::resolve(path)));
+    found.into_iter().map(|(path, scope)| SettingsFile { content: read(folders, &path), path, scope }).collect()
+}
+
+pub fn project_files(project: &Path) -> [PathBuf; 2] {
+    ["settings.json", "settings.local.json"].map(|name| project.join(".claude").join(name))
+}
+
+pub fn managed_files(managed: &Path) -> Vec<PathBuf> {
+    let mut files = file::list(&managed.join("managed-settings.d"));
+    files.retain(|path| {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        name.ends_with(".json") && !name.starts_with('.')
+    });
+    files.insert(0, managed.join("managed-settings.json"));
+    files
 }
 
 /// Runs `claude --version`, so it can take seconds.
 pub fn oldest_claude_code(folders: &Folders, files: &[SettingsFile]) -> Option<ClaudeCode> {
     version::oldest_in_use(&folders.home, &files.iter().filter_map(|file| file.path.parent()).collect::<Vec<_>>())
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect::<BTreeSet<_>>().into_iter()
 }
 
 fn read(folders: &Folders, path: &Path) -> Result<Content> {

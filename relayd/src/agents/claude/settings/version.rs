@@ -13,6 +13,8 @@ use smol::Timer;
 use smol::future::FutureExt;
 use smol::process::Command;
 
+use super::file;
+
 const PATIENCE: Duration = Duration::from_secs(5);
 const INSTALL_FOLDERS: [&str; 5] = [".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin"];
 const EDITOR_FOLDERS: [&str; 7] =
@@ -56,7 +58,7 @@ pub fn oldest_in_use(home: &Path, config_folders: &[&Path]) -> Option<ClaudeCode
         Timer::after(PATIENCE).await;
         None
     }))?;
-    let running = config_folders.iter().flat_map(|folder| children(&folder.join("sessions"))).map(live_session);
+    let running = config_folders.iter().flat_map(|folder| file::list(&folder.join("sessions"))).map(live_session);
     let in_editors = EDITOR_FOLDERS.iter().map(|editor| newest_extension(&home.join(editor).join("extensions")));
     installed.into_iter().chain(running).chain(in_editors).flatten().min()
 }
@@ -104,13 +106,9 @@ fn live_session(record: PathBuf) -> Option<ClaudeCode> {
 
 /// An editor keeps superseded extensions for a while, and runs the newest.
 fn newest_extension(extensions: &Path) -> Option<ClaudeCode> {
-    let found = children(extensions).filter_map(|source| {
+    let found = file::list(extensions).into_iter().filter_map(|source| {
         let name = source.file_name()?.to_str()?.to_lowercase();
         Some(ClaudeCode { version: Version::parse(name.strip_prefix("anthropic.claude-code-")?)?, source })
     });
     found.max()
-}
-
-fn children(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
