@@ -19,7 +19,7 @@ use crate::host::program;
 use crate::store::{Document, Folders};
 use clv_core::present::text;
 
-/// The only ones that Funnel takes.
+/// The only ports that Funnel takes.
 const PORTS: [u16; 3] = [443, 8443, 10000];
 const IN_MAC_APP: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -58,13 +58,13 @@ pub struct Node {
 
 /// What we have asked of Tailscale.
 #[derive(Default, Serialize, Deserialize)]
-struct Ledger {
+struct OwnEntry {
     /// Stays after `target` has gone, as devices hold it.
     port: Option<u16>,
     target: Option<String>,
 }
 
-impl Document for Ledger {
+impl Document for OwnEntry {
     const FILE: &str = "tailscale.json";
     const VERSION: u32 = 1;
 }
@@ -131,14 +131,14 @@ struct Plan {
 fn plan(folders: &Folders, mode: Mode, local_port: u16) -> Result<Plan> {
     let Node { name, has_certificates } = node()?;
     ensure!(has_certificates, "your tailnet has no HTTPS certificates; turn them on in its admin console, under DNS");
-    let (served, ledger, target) = (Served::read()?, Ledger::load(folders)?, format!("http://127.0.0.1:{local_port}"));
+    let (served, entry, target) = (Served::read()?, OwnEntry::load(folders)?, format!("http://127.0.0.1:{local_port}"));
     let site = |port| format!("{name}:{port}");
     let is_in_place = |port| {
         let is_public = served.allow_funnel.get(&site(port)) == Some(&true);
         served.target_of(&site(port)) == Some(&target) && is_public == (mode == Mode::Funnel)
     };
-    let own = ledger.port.filter(|&port| ledger.target.as_ref().is_some_and(|target| served.leads(port, target)));
-    let mut ports = ledger.port.into_iter().chain(PORTS);
+    let own = entry.port.filter(|&port| entry.target.as_ref().is_some_and(|target| served.leads(port, target)));
+    let mut ports = entry.port.into_iter().chain(PORTS);
     let port = own.or(ports.clone().find(|&port| is_in_place(port))).or(ports.find(|&port| !served.is_taken(port)));
     let port = port.context("Tailscale already serves ports 443, 8443 and 10000; free one, or set advertise_url")?;
     ensure!(
@@ -160,9 +160,9 @@ pub fn publish(folders: &Folders, mode: Mode, local_port: u16) -> Result<BaseUrl
     if is_in_place {
         return Ok(url);
     }
-    let record = |ledger: Ledger| Ledger::update(folders, |stored| Ok(std::mem::replace(stored, ledger)));
-    // First, so that no crash leaves a setting that we do not know as ours.
-    let before = record(Ledger { port: Some(url.port), target: Some(target.clone()) })?;
+    let record = |entry: OwnEntry| OwnEntry::update(folders, |stored| Ok(std::mem::replace(stored, entry)));
+    // Record the entry first, so that no crash leaves a setting that we do not know as ours.
+    let before = record(OwnEntry { port: Some(url.port), target: Some(target.clone()) })?;
     let command = mode.name();
     let ran = run(&[command, "--bg", "--yes", &format!("--https={}", url.port), &target]);
     // Where the tailnet has yet to allow it, the command prints a link, and then waits or exits with 0.
@@ -179,9 +179,9 @@ pub fn publish(folders: &Folders, mode: Mode, local_port: u16) -> Result<BaseUrl
 /// Undoes [`publish`], and says whether there was anything to undo. Calls Tailscale only if we ever changed it.
 pub fn withdraw(folders: &Folders) -> Result<bool> {
     let _alone = CHANGING.lock().unwrap_or_else(PoisonError::into_inner);
-    let Ledger { port: Some(port), target: Some(target) } = Ledger::load(folders)? else { return Ok(false) };
+    let OwnEntry { port: Some(port), target: Some(target) } = OwnEntry::load(folders)? else { return Ok(false) };
     let undo = || {
-        // With nothing to ask, nothing is served either.
+        // If Tailscale is not installed, it serves nothing.
         let served = match Served::read() {
             Err(error) if error.is::<NotInstalled>() => Served::default(),
             read => read?,
@@ -190,7 +190,7 @@ pub fn withdraw(folders: &Folders) -> Result<bool> {
         if is_ours {
             run(&["serve", "--yes", &format!("--https={port}"), "--set-path=/", "off"])?;
         }
-        Ledger::update(folders, |ledger| Ok(ledger.target.take()))?;
+        OwnEntry::update(folders, |entry| Ok(entry.target.take()))?;
         anyhow::Ok(is_ours)
     };
     undo().with_context(|| format!("Tailscale may still forward to us; `tailscale serve --https={port} off` ends that"))

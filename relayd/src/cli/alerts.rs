@@ -10,15 +10,15 @@ use crate::store::push::{Health, Targets};
 use clv_core::present::text;
 
 #[derive(Serialize)]
-pub struct Alerts {
+pub struct AlertStatus {
     /// True only where that is known.
     would_ring: bool,
-    /// The first thing in the way.
+    /// The first reason why it would not ring.
     obstacle: Option<&'static str>,
     pub text: String,
 }
 
-impl Alerts {
+impl AlertStatus {
     /// `folders` are the daemon's.
     pub fn find(status: Option<&Status>, is_paused: bool, folders: &Folders) -> Self {
         let Some(status) = status else {

@@ -14,7 +14,7 @@ pub struct Guide {
     pub may_be_local: bool,
     /// Where to get the app, and what to know before trusting it. Lines of up to 80 columns.
     pub notes: &'static str,
-    pub handover: Handover,
+    pub transfer: TokenTransfer,
 }
 
 impl Guide {
@@ -36,7 +36,7 @@ Use it only on a network that you trust.";
 }
 
 /// How the token gets to the app.
-pub enum Handover {
+pub enum TokenTransfer {
     /// In the link, as a QR code, with these words under it.
     Scan(&'static str),
     /// Beside the link, to be copied.
@@ -58,7 +58,7 @@ pub fn guide(app: App) -> &'static Guide {
     }
 }
 
-/// For an app that can do TLS only with a certificate that everybody trusts.
+/// The address for an app that can do TLS only with a certificate that everybody trusts.
 fn plain_or_public(device: &Device, port: u16) -> BaseUrl {
     device.public.clone().unwrap_or(BaseUrl { tls: false, ..device.base_url(port) })
 }
@@ -69,7 +69,7 @@ const WEB: Guide = Guide {
     plain_text: false,
     may_be_local: false,
     notes: "There is nothing to install: the link opens the app in the device's browser.",
-    handover: Handover::Scan("Scan this with your phone's camera."),
+    transfer: TokenTransfer::Scan("Scan this with your phone's camera."),
 };
 
 const ROKID: Guide = Guide {
@@ -88,15 +88,12 @@ const ROKID: Guide = Guide {
 Get the app: https://github.com/sreekarchigurupati/clairvoyant/releases/latest
 A tap allows, a long press always allows, and the temple button denies.
 The app's own voice control takes \"don't allow\" for an allow: say \"deny\".",
-    handover: Handover::Scan("Scan this with the Clairvoyant app on your glasses."),
+    transfer: TokenTransfer::Scan("Scan this with the Clairvoyant app on your glasses."),
 };
 
 const G2: Guide = Guide {
     // The Even app's web view has no way past a certificate warning.
-    link: |device, port, token| {
-        let base = device.public.clone().unwrap_or(BaseUrl { tls: false, ..device.base_url(port) });
-        format!("{base}g2/#token={token}")
-    },
+    link: |device, port, token| format!("{}g2/#token={token}", plain_or_public(device, port)),
     plain_text: true,
     may_be_local: false,
     notes: "\
@@ -105,7 +102,7 @@ https://hub.evenrealities.com/login
 Then restart it, and Scan QR appears in its Even Hub tab.
 With a packed Clairvoyant installed, paste the link into its page instead.
 docs/devices/even-g2.md has the steps and the gestures.",
-    handover: Handover::Scan("Scan this in the Even Realities app: Even Hub, then Scan QR."),
+    transfer: TokenTransfer::Scan("Scan this in the Even Realities app: Even Hub, then Scan QR."),
 };
 
 const CLIENT: Guide = Guide {
@@ -116,7 +113,7 @@ const CLIENT: Guide = Guide {
     plain_text: false,
     may_be_local: true,
     notes: "Send the token in `hello`, with \"protocol\": 2, as docs/protocol.md describes.",
-    handover: Handover::Copy,
+    transfer: TokenTransfer::Copy,
 };
 
 const OMI: Guide = Guide {
@@ -128,7 +125,7 @@ Set up your speech profile in the Omi app first: only your own voice counts.
 Then say \"Hey Claude, status\". Replies and prompts come as notifications.
 Omi's cloud gets this token, your prompts and the replies, and a proxy's log
 may hold the URL. docs/devices/omi.md has the steps.",
-    handover: Handover::Paste {
+    transfer: TokenTransfer::Paste {
         place: "In the Omi app's Developer Settings, turn on Real-time Transcript with this URL:",
         text: str::to_owned,
     },
@@ -142,7 +139,7 @@ const PEBBLE: Guide = Guide {
 Get Bobby's source: https://github.com/pebble-dev/bobby-assistant
 Your build will hold the token, so never share it.
 docs/devices/pebble.md has the steps.",
-    handover: Handover::Paste {
+    transfer: TokenTransfer::Paste {
         place: "Put these lines in app/src/pkjs/urls_override.js, then build and install Bobby:",
         text: |link| {
             let base = link.trim_end_matches("query").replacen("ws", "http", 1);
@@ -160,7 +157,7 @@ Meta Ray-Ban bridge: in bridge mode, paste the whole URL as the server.
 An app with a field for the token: paste the URL without its ?token= part.
 Apple Watch shortcut: in the URL, put http for ws and /turn for /voice.
 docs/devices/hermes.md and docs/devices/apple-watch.md have the steps.",
-    handover: Handover::Copy,
+    transfer: TokenTransfer::Copy,
 };
 
 const XIAOZHI: Guide = Guide {
@@ -171,7 +168,7 @@ const XIAOZHI: Guide = Guide {
 The box hears and speaks through this machine, so run `clv voice setup` too.
 It cannot tell voices apart: anybody in earshot can answer a prompt.
 docs/devices/xiaozhi.md has the steps.",
-    handover: Handover::Paste {
+    transfer: TokenTransfer::Paste {
         place: "On the box's Wi-Fi setup page, under Advanced, set the custom OTA URL to:",
         text: str::to_owned,
     },

@@ -17,15 +17,15 @@ fingerprint below, then go on: Advanced > Proceed, or in Safari, Show Details >
 visit this website.";
 
 #[derive(Serialize)]
-pub struct Offered {
+pub struct OfferedCertificate {
     pub fingerprint: String,
     /// What the device will make of it, where that needs explaining.
     #[serde(skip)]
     pub explanation: Option<String>,
 }
 
-/// For the stored device `name`. `None` if its link has no TLS. `files` are the user's own.
-pub fn offered_to(name: &str, files: Option<TlsFiles>, folders: &Folders) -> Result<Option<Offered>> {
+/// The certificate that the stored device `name` meets. `None` if its link has no TLS. `files` are the user's own.
+pub fn offered_to(name: &str, files: Option<TlsFiles>, folders: &Folders) -> Result<Option<OfferedCertificate>> {
     let relying = devices_with_tls(folders)?;
     let Some(Device { app, host, .. }) = relying.iter().find(|device| device.name == name) else { return Ok(None) };
     let is_self_signed = files.is_none();
@@ -45,12 +45,12 @@ pub fn offered_to(name: &str, files: Option<TlsFiles>, folders: &Folders) -> Res
             )
         })
     };
-    Ok(Some(Offered { fingerprint: tls.fingerprint()?, explanation }))
+    Ok(Some(OfferedCertificate { fingerprint: tls.fingerprint()?, explanation }))
 }
 
 /// `None` while no device uses TLS.
 pub fn fingerprint(files: Option<TlsFiles>, folders: &Folders) -> Result<Option<String>> {
-    // Those who list the devices report a damaged file.
+    // A damaged list of devices is reported where the devices are listed.
     let is_used = devices_with_tls(folders).is_ok_and(|devices| !devices.is_empty());
     is_used.then(|| Tls::new(folders.clone(), files).fingerprint()).transpose()
 }

@@ -4,10 +4,10 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
-use super::apps::Handover;
+use super::apps::TokenTransfer;
 use super::output::{self, say};
 use super::{apps, doctor, guard, history, pair, revoke, status};
-use crate::dashboard::{Call, Dashboard};
+use crate::dashboard::{Dashboard, PageCall};
 use crate::host::addresses;
 use crate::privacy::Verdict;
 use crate::store::Folders;
@@ -42,22 +42,22 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     dashboard.serve(|call| perform(call, folders))
 }
 
-fn perform(call: Call, folders: &Folders) -> Result<Value> {
+fn perform(call: PageCall, folders: &Folders) -> Result<Value> {
     Ok(match call {
-        Call::Apps => App::value_variants().iter().map(describe_app).collect(),
-        Call::Status => json!(status::report(folders)),
-        Call::Doctor => json!(doctor::findings(folders)),
-        Call::History => {
+        PageCall::Apps => App::value_variants().iter().map(describe_app).collect(),
+        PageCall::Status => json!(status::report(folders)),
+        PageCall::Doctor => json!(doctor::findings(folders)),
+        PageCall::History => {
             history::latest(folders, HISTORY_SHOWN, &[Verdict::Public])?.iter().rev().map(describe_record).collect()
         }
-        Call::Pair { name, app, host, replace } => {
+        PageCall::Pair { name, app, host, replace } => {
             let host = host.as_deref().map(addresses::parse_host).transpose()?;
             describe_pairing(
-                &pair::pair(&pair::Wish { name, app, host, port: None, proxy_port: None, replace }, folders)?,
+                &pair::pair(&pair::PairOptions { name, app, host, port: None, proxy_port: None, replace }, folders)?,
                 app,
             )
         }
-        Call::Revoke { name } => json!(revoke::revoke(&name, folders)?),
+        PageCall::Revoke { name } => json!(revoke::revoke(&name, folders)?),
     })
 }
 
@@ -74,11 +74,11 @@ fn describe_record(record: &Record) -> Value {
 fn describe_pairing(pairing: &pair::Pairing, app: App) -> Value {
     let guide = apps::guide(app);
     let mut described = json!(pairing);
-    described["scan"] = match guide.handover {
-        Handover::Scan(words) => words.into(),
-        Handover::Copy | Handover::Paste { .. } => Value::Null,
+    described["scan"] = match guide.transfer {
+        TokenTransfer::Scan(words) => words.into(),
+        TokenTransfer::Copy | TokenTransfer::Paste { .. } => Value::Null,
     };
-    if let Handover::Paste { place, text } = guide.handover {
+    if let TokenTransfer::Paste { place, text } = guide.transfer {
         described["paste"] = json!({"place": place, "text": text(&pairing.url)});
     }
     let explanation = pairing.certificate.iter().filter_map(|it| it.explanation.as_deref());
@@ -90,6 +90,7 @@ fn describe_pairing(pairing: &pair::Pairing, app: App) -> Value {
         .join("\n")
         .into();
     described["cautions"] = json!(guide.cautions());
-    described["warnings"] = pairing.out_of_reach(app).as_deref().into_iter().chain(pairing.lacks_daemon()).collect();
+    described["warnings"] =
+        pairing.unreachable_warning(app).as_deref().into_iter().chain(pairing.no_daemon_note()).collect();
     described
 }

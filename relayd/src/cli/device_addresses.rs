@@ -20,7 +20,7 @@ pub fn ways(folders: &Folders, config: &Config, port: u16) -> Result<PublicAddre
 }
 
 /// Gives a new device the best of `ways`, unless the user chose its host. Says what there is to know of that.
-pub fn settle(device: &mut Device, ways: &PublicAddress, is_host_chosen: bool) -> Vec<String> {
+pub fn choose(device: &mut Device, ways: &PublicAddress, is_host_chosen: bool) -> Vec<String> {
     let mut notes = Vec::from_iter(ways.problem.iter().map(|it| format!("The link does not use Tailscale: {it}.")));
     let plain = device.host.clone();
     match (device.app, ways.trusted(), &ways.stable_name) {

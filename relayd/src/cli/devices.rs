@@ -27,7 +27,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-pub struct Listed {
+pub struct ListedDevice {
     pub name: String,
     pub app: App,
     host: String,
@@ -38,7 +38,7 @@ pub struct Listed {
     last_seen: Option<Timestamp>,
 }
 
-impl Listed {
+impl ListedDevice {
     pub fn state(&self) -> String {
         match self.last_seen {
             _ if self.locked_out => "locked out".into(),
@@ -76,18 +76,18 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     read.and(if args.json { output::json(&devices) } else { show(&devices) })
 }
 
-fn show(devices: &[Listed]) -> Result<()> {
+fn show(devices: &[ListedDevice]) -> Result<()> {
     if devices.is_empty() {
         return say(format_args!("Devices: {NONE_PAIRED}."));
     }
     let heading = ["NAME", "APP", "DIALS", "PAIRED", "STATE"].map(String::from);
-    let row = |it: &Listed| [it.name.clone(), it.app.to_string(), it.host.clone(), ago(it.paired_at), it.state()];
+    let row = |it: &ListedDevice| [it.name.clone(), it.app.to_string(), it.host.clone(), ago(it.paired_at), it.state()];
     let lines = output::table([heading].into_iter().chain(devices.iter().map(row)));
     say(format_args!("{BOLD}{}{BOLD:#}\n{}", lines[0], lines[1..].join("\n")))
 }
 
 /// Where the list cannot be read, gives the devices that it last held, and the error.
-pub fn list(folders: &Folders, daemon: Option<&Status>) -> (Vec<Listed>, Result<()>) {
+pub fn list(folders: &Folders, daemon: Option<&Status>) -> (Vec<ListedDevice>, Result<()>) {
     let (stored, read) = match Devices::load(folders) {
         Ok(stored) => (stored, Ok(())),
         Err(error) => (Devices::last_good(folders), Err(error.context(LOCKED_OUT))),
@@ -100,7 +100,7 @@ pub fn list(folders: &Folders, daemon: Option<&Status>) -> (Vec<Listed>, Result<
     let listed = |Device { name, app, token_sha256, host, paired_at, .. }| {
         let connected = daemon.is_some_and(|status| status.connected.contains(&name));
         let last_seen = if connected { Some(unix_time()) } else { seen.get(&token_sha256).copied() };
-        Listed {
+        ListedDevice {
             name,
             app,
             host,

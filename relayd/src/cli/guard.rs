@@ -5,21 +5,21 @@ use std::env;
 use anyhow::{Result, ensure};
 
 /// A coding agent, and the variable that it sets for every command that it runs.
-struct Agent {
+struct AgentMarker {
     name: &'static str,
     variable: &'static str,
 }
 
-const AGENTS: [Agent; 5] = [
-    Agent { name: "Claude Code", variable: "CLAUDECODE" },
-    Agent { name: "Codex", variable: "CODEX_THREAD_ID" },
-    Agent { name: "OpenCode", variable: "OPENCODE" },
-    Agent { name: "Copilot CLI", variable: "COPILOT_CLI" },
-    Agent { name: "Gemini CLI", variable: "GEMINI_CLI" },
+const AGENTS: [AgentMarker; 5] = [
+    AgentMarker { name: "Claude Code", variable: "CLAUDECODE" },
+    AgentMarker { name: "Codex", variable: "CODEX_THREAD_ID" },
+    AgentMarker { name: "OpenCode", variable: "OPENCODE" },
+    AgentMarker { name: "Copilot CLI", variable: "COPILOT_CLI" },
+    AgentMarker { name: "Gemini CLI", variable: "GEMINI_CLI" },
 ];
 
 /// One agent may have started another, and nothing says which is the inner one.
-fn running_agents() -> Vec<&'static Agent> {
+fn running_agents() -> Vec<&'static AgentMarker> {
     AGENTS.iter().filter(|agent| env::var_os(agent.variable).is_some()).collect()
 }
 
@@ -27,7 +27,7 @@ pub fn is_run_by_agent() -> bool {
     !running_agents().is_empty()
 }
 
-/// For every command that grants or widens access. It stops accidents, not hostile code running as the user.
+/// Every command that grants or widens access calls this. It stops accidents, not hostile code running as the user.
 pub fn refuse_agent(command: &str) -> Result<()> {
     let (names, variables): (Vec<_>, Vec<_>) = running_agents().iter().map(|it| (it.name, it.variable)).unzip();
     ensure!(
@@ -40,7 +40,7 @@ pub fn refuse_agent(command: &str) -> Result<()> {
     Ok(())
 }
 
-/// For every command that sets up or controls the user's own service.
+/// Every command that sets up or controls the user's own service calls this.
 pub fn refuse_sudo(command: &str) -> Result<()> {
     let is_someone_else = |name| env::var_os(name).is_some_and(|user| !user.is_empty() && user != "root");
     ensure!(

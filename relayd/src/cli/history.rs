@@ -29,8 +29,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     if latest.is_empty() {
         return say("No prompt has waited for a device yet.");
     }
-    let heading = ["WHEN", "PROJECT", "ANSWER", "WAITED", "PROMPT"].map(String::from);
-    output::table([heading].into_iter().chain(latest.iter().map(row))).into_iter().try_for_each(say)
+    output::say_table(["WHEN", "PROJECT", "ANSWER", "WAITED", "PROMPT"], latest.iter().map(row))
 }
 
 /// Oldest first. A record keeps its words only if its session's verdict is among `shown`.

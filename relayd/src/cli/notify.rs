@@ -46,19 +46,19 @@ pub struct Args {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let post = OutboxClient::find(folders);
+    let outbox = OutboxClient::find(folders);
     if args.list {
-        return if args.json { output::json(&post.waiting()?) } else { list(&post.waiting()?) };
+        return if args.json { output::json(&outbox.waiting()?) } else { list(&outbox.waiting()?) };
     }
     if let Some(id) = &args.cancel {
-        let item = post.cancel(id)?;
+        let item = outbox.cancel(id)?;
         return if args.json {
             output::json(&item)
         } else {
             say(format_args!("Cancelled: {}", text::line(&item.text)))
         };
     }
-    let item = post.add(Draft {
+    let item = outbox.add(Draft {
         text: &args.text.join(" "),
         author: if guard::is_run_by_agent() {
             Author::Agent(crate::agents::names().unspecified())
@@ -69,7 +69,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
         after: args.after.as_deref(),
         at: args.at.as_deref(),
     })?;
-    if args.json { output::json(&item) } else { say(post.outlook(&item)) }
+    if args.json { output::json(&item) } else { say(outbox.outlook(&item)) }
 }
 
 fn list(items: &[Item]) -> Result<()> {
@@ -81,6 +81,5 @@ fn list(items: &[Item]) -> Result<()> {
         let device = text::line(item.device.as_deref().unwrap_or("any"));
         [item.id.clone(), due, device, text::clipped(&item.text, LONGEST_LISTED)]
     };
-    let heading = ["ID", "DUE", "DEVICE", "TEXT"].map(String::from);
-    output::table([heading].into_iter().chain(items.iter().map(row))).iter().try_for_each(say)
+    output::say_table(["ID", "DUE", "DEVICE", "TEXT"], items.iter().map(row))
 }

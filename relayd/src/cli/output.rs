@@ -25,7 +25,7 @@ pub fn json(report: &impl Serialize) -> Result<()> {
     say(serde_json::to_string_pretty(report)?)
 }
 
-/// For the person, on stderr, where it stays out of a script's way.
+/// Prints on stderr, so that a script that reads stdout does not get it.
 pub fn note(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
@@ -37,6 +37,14 @@ pub fn warn(text: impl Display) {
 /// `text`, with spaces added to fill `width` columns.
 pub fn pad(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))
+}
+
+/// Prints a table under its heading.
+pub fn say_table<const COLUMNS: usize>(
+    heading: [&str; COLUMNS],
+    rows: impl Iterator<Item = [String; COLUMNS]>,
+) -> Result<()> {
+    say(table([heading.map(String::from)].into_iter().chain(rows)).join("\n"))
 }
 
 /// One line for each row, with the columns aligned.

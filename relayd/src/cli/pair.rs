@@ -6,8 +6,8 @@ use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 
-use super::apps::Handover;
-use super::certificate::{self, Offered};
+use super::apps::TokenTransfer;
+use super::certificate::{self, OfferedCertificate};
 use super::output::{self, BOLD, say};
 use super::{apps, device_addresses, guard, qr, running, variables};
 use crate::config::Config;
@@ -25,7 +25,7 @@ use crate::store::{Document, Folders};
 )]
 pub struct Args {
     #[command(flatten)]
-    wish: Wish,
+    options: PairOptions,
     /// Draw the QR code for a light background, where there is no colour
     #[arg(long, conflicts_with = "json")]
     invert: bool,
@@ -36,13 +36,14 @@ pub struct Args {
 
 /// What to pair, here or in the dashboard.
 #[derive(clap::Args)]
-pub struct Wish {
+pub struct PairOptions {
     /// What to call the device
     pub name: String,
     /// The app on the device
     #[arg(long, value_enum, default_value_t = App::Web)]
     pub app: App,
-    /// The address that the device dials [default: the public one, the daemon's host, a stable name, or the LAN address]
+    /// The address that the device dials [default: the public one, the daemon's host, a stable name, or the
+    /// LAN address]
     #[arg(long, value_parser = addresses::parse_host)]
     pub host: Option<String>,
     /// The port that the device dials [default: the daemon's, CLV_PORT, the one in use, or 4317]
@@ -62,7 +63,7 @@ pub struct Pairing {
     token: String,
     pub url: String,
     #[serde(flatten)]
-    pub certificate: Option<Offered>,
+    pub certificate: Option<OfferedCertificate>,
     /// What to know of the link's address.
     #[serde(skip)]
     pub notes: Vec<String>,
@@ -73,35 +74,41 @@ pub struct Pairing {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let pairing = pair(&args.wish, folders)?;
+    let pairing = pair(&args.options, folders)?;
     if args.json {
         output::json(&pairing)?;
-        pairing.notes.iter().for_each(output::note);
+        for note in &pairing.notes {
+            output::note(note);
+        }
     } else {
         show(&pairing, &args)?;
     }
-    pairing.out_of_reach(args.wish.app).into_iter().for_each(output::warn);
-    pairing.lacks_daemon().into_iter().for_each(output::note);
+    if let Some(warning) = pairing.unreachable_warning(args.options.app) {
+        output::warn(warning);
+    }
+    if let Some(note) = pairing.no_daemon_note() {
+        output::note(note);
+    }
     Ok(())
 }
 
 /// Stores the device and puts it in force, or changes nothing.
-pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
+pub fn pair(options: &PairOptions, folders: &Folders) -> Result<Pairing> {
     guard::refuse_agent("pair")?;
-    let daemon = running::status(folders)?;
-    if let Some(status) = &daemon {
-        running::ensure_same_devices(status, folders)?;
-    }
+    let daemon = running::status_with_same_devices(folders)?;
     let config = if daemon.is_some() { Config::default() } else { Config::load(folders)? };
-    let host = choose_host(wish, daemon.as_ref(), &config)?;
-    let _witness = Client::witness(folders);
+    let host = choose_host(options, daemon.as_ref(), &config)?;
+    let _reload = Client::reload_on_drop(folders);
     let token = random_token();
-    let mut device =
-        Device { proxy_port: wish.proxy_port, ..Device::new(&wish.name, wish.app, TokenHash::of(&token), &host) };
+    let mut device = Device {
+        proxy_port: options.proxy_port,
+        ..Device::new(&options.name, options.app, TokenHash::of(&token), &host)
+    };
     let (port, is_replacement, old_port) = Devices::update(folders, |stored| {
-        let is_replacement = stored.check_name(&wish.name, wish.replace)?;
-        let (port, old_port) = (choose_port(wish, daemon.as_ref(), &config, stored)?, stored.port);
-        // A first device opens the port. A replaced one stays until the checks are over: once cut off, it drops its token.
+        let is_replacement = stored.check_name(&options.name, options.replace)?;
+        let (port, old_port) = (choose_port(options, daemon.as_ref(), &config, stored)?, stored.port);
+        // A first device opens the port. A replaced device stays until the checks pass: once cut off, it
+        // drops its token.
         if !is_replacement {
             stored.add(device.clone());
             stored.port = Some(port);
@@ -112,10 +119,10 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
     let files = daemon.map_or(config.tls.clone(), |status| status.tls);
     let config = Config { host: variables::host().ok().flatten().or(config.host), ..config };
     let finish = || {
-        let daemon_runs = put_in_force(&host, wish.proxy_port.is_some(), folders)?;
-        // Only now, as Tailscale is told of the port once that is open.
+        let daemon_runs = apply_to_daemon(&host, options.proxy_port.is_some(), folders)?;
+        // Ask for the public address only now, as Tailscale is told of the port once that is open.
         let ways = device_addresses::ways(folders, &config, port)?;
-        let notes = device_addresses::settle(&mut device, &ways, wish.host.is_some());
+        let notes = device_addresses::choose(&mut device, &ways, options.host.is_some());
         device_addresses::ensure_reachable(&device, &ways)?;
         undo.replaced = Devices::update(folders, |stored| {
             let is_listed = stored.with_hash(device.token_sha256.as_str()).is_some();
@@ -124,7 +131,7 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
             Ok(stored.add(device.clone()))
         })?;
         undo.replaced.retain(|old| old.token_sha256 != device.token_sha256);
-        let (name, url) = (wish.name.clone(), (apps::guide(wish.app).link)(&device, port, &token));
+        let (name, url) = (options.name.clone(), (apps::guide(options.app).link)(&device, port, &token));
         let certificate = certificate::offered_to(&name, files, folders)?;
         if is_replacement {
             running::reload(folders)?;
@@ -141,33 +148,33 @@ pub fn pair(wish: &Wish, folders: &Folders) -> Result<Pairing> {
         }
         Err(error) => {
             undo.apply(folders).with_context(|| format!("{error:#}; remove the device with `clv revoke`"))?;
-            Err(error.context(format!("{:?} was not paired", wish.name)))
+            Err(error.context(format!("{:?} was not paired", options.name)))
         }
     }
 }
 
-fn choose_host(wish: &Wish, daemon: Option<&Status>, config: &Config) -> Result<String> {
-    if let Some(host) = wish.host.as_ref().or(daemon.map(|status| &status.host)) {
+fn choose_host(options: &PairOptions, daemon: Option<&Status>, config: &Config) -> Result<String> {
+    if let Some(host) = options.host.as_ref().or(daemon.map(|status| &status.host)) {
         return Ok(host.clone());
     }
     Ok(variables::host()?.or(config.host.clone()).unwrap_or_else(addresses::lan_host))
 }
 
-fn choose_port(wish: &Wish, daemon: Option<&Status>, config: &Config, stored: &Devices) -> Result<u16> {
+fn choose_port(options: &PairOptions, daemon: Option<&Status>, config: &Config, stored: &Devices) -> Result<u16> {
     if let Some(port) = daemon.and_then(|status| status.port) {
         ensure!(
-            wish.port.is_none_or(|asked| asked == port),
+            options.port.is_none_or(|asked| asked == port),
             "the daemon uses port {port}; leave --port out, or restart the daemon with that --port"
         );
         return Ok(port);
     }
-    let asked = match wish.port {
+    let asked = match options.port {
         // As for `clv start`, 0 asks for no port in particular.
         None => variables::port()?.or(config.port).filter(|&port| port != 0),
         given => given,
     };
     match (asked, stored.port) {
-        (Some(asked), Some(held)) if asked != held && stored.devices.iter().any(|it| !it.is_called(&wish.name)) => {
+        (Some(asked), Some(held)) if asked != held && stored.devices.iter().any(|it| !it.is_called(&options.name)) => {
             bail!("the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first")
         }
         (Some(port), _) | (None, Some(port)) => Ok(port),
@@ -175,8 +182,8 @@ fn choose_port(wish: &Wish, daemon: Option<&Status>, config: &Config, stored: &D
     }
 }
 
-/// Says whether a daemon runs. If one does, it now listens where the link points.
-fn put_in_force(host: &str, is_proxy: bool, folders: &Folders) -> Result<bool> {
+/// Says whether a daemon runs. If so, it now listens where the link points.
+fn apply_to_daemon(host: &str, is_proxy: bool, folders: &Folders) -> Result<bool> {
     let Some(status) = running::reload(folders)? else { return Ok(false) };
     let listening: Vec<IpAddr> =
         status.listening.iter().filter_map(|it| it.parse().ok()).map(|it: SocketAddr| it.ip()).collect();
@@ -217,19 +224,21 @@ impl Undo {
 
 /// The code comes last, so that it is all in view on a short terminal.
 fn show(pairing: &Pairing, args: &Args) -> Result<()> {
-    let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.wish.app), pairing);
+    let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.options.app), pairing);
     let mut text = format!("Paired {BOLD}{name}{BOLD:#}.\n\n{}\n\n", guide.notes);
     text.extend(guide.cautions().iter().map(|caution| format!("{caution}\n")));
     text.extend(pairing.notes.iter().map(|note| format!("\n{note}\n")));
-    if let Some(Offered { fingerprint, explanation }) = &pairing.certificate {
-        text.extend(explanation.iter().map(|explanation| format!("\n{explanation}\n")));
+    if let Some(OfferedCertificate { fingerprint, explanation }) = &pairing.certificate {
+        if let Some(explanation) = explanation {
+            text += &format!("\n{explanation}\n");
+        }
         let [first, second] = certificate::halves(fingerprint);
         text += &format!("\nThe certificate's SHA-256 fingerprint:\n  {first}\n  {second}\n");
     }
-    if let Handover::Paste { place, text: paste } = guide.handover {
+    if let TokenTransfer::Paste { place, text: paste } = guide.transfer {
         return say(format_args!("{text}\n{place}\n\n{}", paste(url)));
     }
-    let Handover::Scan(next_step) = guide.handover else {
+    let TokenTransfer::Scan(next_step) = guide.transfer else {
         return say(format_args!("{text}\n{BOLD}URL{BOLD:#}    {url}\n{BOLD}Token{BOLD:#}  {token}"));
     };
     if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never && !args.invert {
@@ -241,8 +250,11 @@ fn show(pairing: &Pairing, args: &Args) -> Result<()> {
 
 impl Pairing {
     /// Why a device may be unable to dial the link's host.
-    pub fn out_of_reach(&self, app: App) -> Option<String> {
-        let host = self.device.public.is_none().then_some(&self.device.host)?;
+    pub fn unreachable_warning(&self, app: App) -> Option<String> {
+        if self.device.public.is_some() {
+            return None;
+        }
+        let host = &self.device.host;
         let ip = host.parse::<IpAddr>().ok();
         if is_loopback(host) && !apps::guide(app).may_be_local {
             Some(format!(
@@ -259,7 +271,7 @@ impl Pairing {
         }
     }
 
-    pub fn lacks_daemon(&self) -> Option<&'static str> {
+    pub fn no_daemon_note(&self) -> Option<&'static str> {
         (!self.daemon_runs).then_some("The daemon is not running. The device can connect once you run `clv setup`.")
     }
 }

@@ -50,7 +50,7 @@ pub fn describe(pause: Pause) -> String {
 
 /// Returns what it replaced.
 fn set(pause: Pause, folders: &Folders) -> Result<Pause> {
-    let _witness = Client::witness(folders);
+    let _reload = Client::reload_on_drop(folders);
     let before = Pause::update(folders, |stored| {
         if stored.is_in_force() && pause.until.is_some_and(|new| stored.until.is_none_or(|old| new < old)) {
             guard::refuse_agent("pause").context("that would shorten the pause")?;

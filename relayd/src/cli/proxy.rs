@@ -75,9 +75,11 @@ pub fn run(Args { upstream: (upstream, upstream_port), host, port }: Args) -> Re
     }
 
     let proxy = Proxy::new(upstream, upstream_port);
-    // Leaked, as its tasks refer to it.
+    // The executor is leaked, as its tasks refer to it.
     let executor: &LocalExecutor = Box::leak(Box::default());
-    listeners.into_iter().for_each(|listener| executor.spawn(proxy.accept(listener, executor)).detach());
+    for listener in listeners {
+        executor.spawn(proxy.accept(listener, executor)).detach();
+    }
     executor.spawn(async { drop(proxy.dial().await) }).detach();
     future::block_on(executor.run(stop.next()));
     Ok(())

@@ -9,7 +9,7 @@ use super::output::{self, BAD, BOLD, GOOD, say};
 use super::{guard, qr, running};
 use crate::config::Config;
 use crate::control::Client;
-use crate::push::{self, Courier, Message, ntfy};
+use crate::push::{self, Message, PushSender, ntfy};
 use crate::store::Folders;
 use crate::store::push::{Health, Ntfy, Route, Target, Targets};
 use clv_core::relay::Notification;
@@ -23,11 +23,11 @@ const SHORTEST_SAFE_TOPIC: usize = 16;
 #[command(after_help = "Examples:\n  clv push add\n  clv push test")]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: PushCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum PushCommand {
     /// Add an ntfy topic. Web Push is turned on in the app instead
     #[command(after_help = "Examples:\n  clv push add\n  clv push add https://ntfy.sh/TOPIC --token - < token.txt")]
     Add {
@@ -63,7 +63,7 @@ enum Action {
 
 /// A target without its secrets.
 #[derive(Serialize)]
-pub struct Listed {
+pub struct ListedTarget {
     pub name: String,
     pub kind: &'static str,
     host: String,
@@ -73,7 +73,7 @@ pub struct Listed {
     fault: Option<String>,
 }
 
-impl Listed {
+impl ListedTarget {
     pub fn of(target: &Target) -> Self {
         let (kind, details) = match &target.route {
             Route::Ntfy(ntfy) => ("ntfy", ntfy.details),
@@ -90,17 +90,17 @@ impl Listed {
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
     match args.action {
-        Action::Add { url, token, details } => add(url.as_deref(), token, details, folders),
-        Action::List { json } => list(json, folders),
-        Action::Test { name } => test(name.as_deref(), folders),
-        Action::Remove { name } => remove(&name, folders),
+        PushCommand::Add { url, token, details } => add(url.as_deref(), token, details, folders),
+        PushCommand::List { json } => list(json, folders),
+        PushCommand::Test { name } => test(name.as_deref(), folders),
+        PushCommand::Remove { name } => remove(&name, folders),
     }
 }
 
 fn add(url: Option<&str>, token: Option<String>, details: bool, folders: &Folders) -> Result<()> {
     guard::refuse_agent("push add")?;
-    let courier = courier(folders)?;
-    let (topic, is_new) = url.map_or_else(|| Ok((ntfy::generate(courier.config.ntfy_server()), true)), ntfy::parse)?;
+    let sender = push_sender(folders)?;
+    let (topic, is_new) = url.map_or_else(|| Ok((ntfy::generate(sender.config.ntfy_server()), true)), ntfy::parse)?;
     let topic = Ntfy { token: token.map(read_token).transpose()?, details, ..topic };
     if topic.server.starts_with("http:") && (details || topic.token.is_some()) {
         output::warn("this server has no TLS, so the token or the details cross the network in plain text");
@@ -110,20 +110,20 @@ fn add(url: Option<&str>, token: Option<String>, details: bool, folders: &Folder
     }
     if is_new {
         save(topic.clone(), Health::Untested, folders)?;
-        return show_how_to_subscribe(&topic).and_then(|()| say("Then run `clv push test`."));
+        show_how_to_subscribe(&topic)?;
+        return say("Then run `clv push test`.");
     }
     let trial = Targets::default().add(String::new(), Route::Ntfy(topic.clone()));
-    courier
+    sender
         .send(&trial, &Message::Show(Notification::test()))
         .map_err(|failure| anyhow!("nothing was added, as {} took no test: {failure}", push::host(&trial)))?;
     let name = save(topic, Health::Working, folders)?;
     say(format_args!("Added {BOLD}{name}{BOLD:#}, and sent it a test notification."))
 }
 
-fn courier(folders: &Folders) -> Result<Courier> {
-    let status = running::status(folders)?;
-    status.iter().try_for_each(|status| running::ensure_same_devices(status, folders))?;
-    Ok(Courier { folders: folders.clone(), config: Config::load(folders)? })
+fn push_sender(folders: &Folders) -> Result<PushSender> {
+    running::status_with_same_devices(folders)?;
+    Ok(PushSender { folders: folders.clone(), config: Config::load(folders)? })
 }
 
 fn read_token(given: String) -> Result<String> {
@@ -150,7 +150,9 @@ pub fn save(topic: Ntfy, health: Health, folders: &Folders) -> Result<String> {
         let free = names.find(|name| !stored.targets.iter().any(|target| is_called(target, name)));
         let name = replaced.map(|target| target.name).or(free).unwrap_or_default();
         stored.add(name.clone(), Route::Ntfy(topic));
-        stored.targets.last_mut().into_iter().for_each(|added| added.health = health.clone());
+        if let Some(added) = stored.targets.last_mut() {
+            added.health = health;
+        }
         Ok(name)
     })?;
     running::reload(folders).map(|_| name)
@@ -169,27 +171,27 @@ pub fn show_how_to_subscribe(topic: &Ntfy) -> Result<()> {
 }
 
 fn list(json: bool, folders: &Folders) -> Result<()> {
-    let listed: Vec<_> = Targets::current(folders)?.targets.iter().map(Listed::of).collect();
+    let listed: Vec<_> = Targets::current(folders)?.targets.iter().map(ListedTarget::of).collect();
     if json {
         return output::json(&listed);
     }
     if listed.is_empty() {
         return say(format_args!("Nothing can alert you; {NO_TARGET}."));
     }
-    let row = |Listed { name, kind, host, details, state, fault }| {
+    let row = |ListedTarget { name, kind, host, details, state, fault }| {
         let state = fault.map_or(state.to_owned(), |why| format!("{state}: {why}"));
         [name, format!("{kind}{}", if details { " with details" } else { "" }), host, state]
     };
-    output::table(listed.into_iter().map(row)).iter().try_for_each(say)
+    say(output::table(listed.into_iter().map(row)).join("\n"))
 }
 
 pub fn test(name: Option<&str>, folders: &Folders) -> Result<()> {
-    let (courier, mut targets) = (courier(folders)?, Targets::current(folders)?.targets);
+    let (sender, mut targets) = (push_sender(folders)?, Targets::current(folders)?.targets);
     ensure!(!targets.is_empty(), "nothing can alert you; {NO_TARGET}");
     targets.retain(|target| name.is_none_or(|name| is_called(target, name)));
     ensure!(!targets.is_empty(), unknown(name.unwrap_or_default()));
     let message = Message::Show(Notification::test());
-    let outcomes: Vec<_> = targets.iter().map(|target| courier.deliver(target, &message)).collect();
+    let outcomes: Vec<_> = targets.iter().map(|target| sender.deliver(target, &message)).collect();
     running::reload(folders)?;
     for (Target { name, .. }, outcome) in targets.iter().zip(&outcomes) {
         match outcome {
@@ -202,7 +204,7 @@ pub fn test(name: Option<&str>, folders: &Folders) -> Result<()> {
 }
 
 fn remove(name: &str, folders: &Folders) -> Result<()> {
-    let _witness = Client::witness(folders);
+    let _reload = Client::reload_on_drop(folders);
     let removed = Targets::change(folders, |stored| {
         stored.targets.extract_if(.., |target| is_called(target, name)).last().with_context(|| unknown(name))
     })?;

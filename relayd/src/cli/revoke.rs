@@ -26,7 +26,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 pub struct Revoked {
-    /// As it was stored.
+    /// Spelled as it was stored.
     name: String,
     /// What the user has yet to know or do.
     notes: Vec<String>,
@@ -35,7 +35,9 @@ pub struct Revoked {
 pub fn run(Args { name, no_wait }: Args, folders: &Folders) -> Result<()> {
     let Revoked { name, notes } = cut_off(&name, no_wait, folders)?;
     let printed = say(format_args!("Revoked {name}. Its token no longer works."));
-    notes.iter().for_each(output::note);
+    for note in notes {
+        output::note(note);
+    }
     printed
 }
 
@@ -45,7 +47,7 @@ pub fn revoke(name: &str, folders: &Folders) -> Result<Revoked> {
 
 /// Takes every step that it can, whichever others fail.
 fn cut_off(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
-    let _witness = Client::witness(folders);
+    let _reload = Client::reload_on_drop(folders);
     let folders = &running::folders_of(running::status(folders).ok().flatten().as_ref(), folders);
     let (list, damage) = match Devices::load(folders) {
         Ok(list) => (list, None),
@@ -60,7 +62,7 @@ fn cut_off(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
     let revocations: Revocations = by_token.chain(damage.is_some().then(|| Revocation::of_name(name))).collect();
     let name = named.first().map_or(name, |device| &device.name).to_owned();
 
-    // The daemon comes before the list, whose lock may keep us waiting.
+    // Tell the daemon before changing the list, whose lock may keep us waiting.
     let recorded = revocations.record(folders);
     let confirmed = tell_daemon(&revocations, folders);
     let delisted = damage.map_or_else(|| delist(&name, &revocations, no_wait, folders), Err);

@@ -11,7 +11,16 @@ pub fn status(folders: &Folders) -> Result<Option<Status>> {
     Client::connect(folders)?.map(|mut daemon| daemon.ask(&Request::Status)).transpose()
 }
 
-/// Puts the stored devices in force. `None` when no daemon runs.
+/// As [`status`], but fails if the daemon uses another data folder than we do.
+pub fn status_with_same_devices(folders: &Folders) -> Result<Option<Status>> {
+    let status = status(folders)?;
+    if let Some(status) = &status {
+        ensure_same_devices(status, folders)?;
+    }
+    Ok(status)
+}
+
+/// Makes the daemon read the stored files again. `None` when no daemon runs.
 pub fn reload(folders: &Folders) -> Result<Option<Status>> {
     let request = Request::Reload { data: folders.data.clone() };
     Client::connect(folders)?.map(|mut daemon| daemon.ask(&request)).transpose()
@@ -25,13 +34,13 @@ pub fn folders_of(status: Option<&Status>, own: &Folders) -> Folders {
 pub const UNRECORDED_REVOKE: &str = "a revoke could be recorded nowhere, and lasts only as long as this daemon";
 pub const RECORD_REVOKE: &str = "make the data folder writable, and revoke the device again";
 
-/// Before the service is restarted from outside, which hands nothing over.
+/// Call this before restarting the service: unlike a restart of its own, that loses the revokes in its memory.
 pub fn ensure_restart_revives_nobody(folders: &Folders) -> Result<()> {
     ensure!(!has_unrecorded_revoke(folders), "nothing was restarted, as {UNRECORDED_REVOKE}; {RECORD_REVOKE}");
     Ok(())
 }
 
-/// Before the service is stopped. That shuts every device out, so it is never refused.
+/// Call this before stopping the service. A stop shuts every device out, so it is never refused.
 pub fn warn_of_unrecorded_revoke(folders: &Folders) {
     if has_unrecorded_revoke(folders) {
         output::warn(format_args!("{UNRECORDED_REVOKE}; before the next start, {RECORD_REVOKE}"));

@@ -38,7 +38,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     guard::refuse_agent("send")?;
     let mut daemon = Client::connect_to_running(folders)?;
     let Status { sessions, .. } = daemon.ask(&Request::Status)?;
-    let SessionStatus { id, title, .. } = addressee(args.session.as_deref(), &sessions)?;
+    let SessionStatus { id, title, .. } = recipient(args.session.as_deref(), &sessions)?;
     let Receipt { status, message } = daemon.ask(&Request::Send { session: id.clone(), text: args.text.join(" ") })?;
     let ok = status == Delivery::Delivered;
     let printed = match (args.json, ok) {
@@ -53,7 +53,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     printed
 }
 
-fn addressee<'a>(wanted: Option<&str>, sessions: &'a [SessionStatus]) -> Result<&'a SessionStatus> {
+fn recipient<'a>(wanted: Option<&str>, sessions: &'a [SessionStatus]) -> Result<&'a SessionStatus> {
     ensure!(!sessions.is_empty(), "no session is running; start `claude`, or see whether `clv status` finds the hook");
     let (found, trouble) = match (wanted, sessions) {
         (None, [only]) => return Ok(only),

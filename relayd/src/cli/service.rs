@@ -15,11 +15,11 @@ use crate::store::Folders;
 #[command(after_help = "Examples:\n  clv service restart\n  clv service logs --follow")]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: ServiceCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum ServiceCommand {
     /// Start the service, and wait until it answers
     #[command(after_help = "Example:\n  clv service start")]
     Start,
@@ -46,17 +46,17 @@ pub fn run(Args { action }: Args, folders: &Folders) -> Result<()> {
     let service = Service::find(folders)?;
     let state = service.state();
     match action {
-        Action::Start if state.running && state.fault.is_none() => {
+        ServiceCommand::Start if state.running && state.fault.is_none() => {
             say(format_args!("The service is already running (pid {}).", wait_until_ready(folders)?.pid))
         }
-        Action::Start | Action::Restart => {
+        ServiceCommand::Start | ServiceCommand::Restart => {
             ensure!(state.installed, "the service is not installed; run `clv setup`");
             running::ensure_restart_revives_nobody(folders)?;
             service.restart()?;
             let verb = if state.running { "Restarted" } else { "Started" };
             say(format_args!("{verb} the service (pid {}).", wait_until_ready(folders)?.pid))
         }
-        Action::Stop => {
+        ServiceCommand::Stop => {
             let was_running = state.running || instance::find(folders).is_some();
             running::warn_of_unrecorded_revoke(folders);
             service.stop()?;
@@ -67,7 +67,7 @@ pub fn run(Args { action }: Args, folders: &Folders) -> Result<()> {
             })?;
             mention_other_daemon(folders)
         }
-        Action::Logs { lines, follow } => {
+        ServiceCommand::Logs { lines, follow } => {
             let mut viewer = service::log::viewer(folders, state.manager, lines, follow)?;
             Err(viewer.exec()).with_context(|| format!("cannot run {}", viewer.get_program().display()))
         }
@@ -90,7 +90,7 @@ pub fn wait_until_ready(folders: &Folders) -> Result<Status> {
     outcome.context("the service does not answer; `clv service logs` may say why")?
 }
 
-/// For when the service has stopped.
+/// Once the service has stopped, tells the user of a daemon that still runs.
 pub fn mention_other_daemon(folders: &Folders) -> Result<()> {
     let Ok(Some(Status { pid, .. })) = running::status(folders) else { return Ok(()) };
     say(format_args!("A daemon that was started by hand still runs; `kill {pid}` stops it."))

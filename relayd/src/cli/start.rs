@@ -17,7 +17,7 @@ use crate::host::{process, recovery};
 use crate::service_manager::{self as service, environment, instance};
 use crate::store::Folders;
 
-/// Between tries, for a fault whose end sends no event, such as a port that is taken.
+/// The pause before trying again after a fault whose end sends no event, such as a port that is taken.
 const RETRY: Duration = Duration::from_secs(15);
 
 /// Run the daemon in the foreground
@@ -57,7 +57,7 @@ fn run_daemon(args: &Args, folders: &Folders, file: Config, upkeep: Option<&Upke
     })
 }
 
-/// A fault does not end it, which would make the manager start it again and again. It waits for the remedy.
+/// After a fault the service waits for the remedy. If it ended, its manager would start it again and again.
 fn run_service(args: &Args, folders: &Folders) -> Result<()> {
     // SAFETY: no thread has been started yet.
     let adopted = unsafe { environment::adopt(folders) };
@@ -68,7 +68,7 @@ fn run_service(args: &Args, folders: &Folders) -> Result<()> {
     // SAFETY: there is still no other thread.
     unsafe { recovery::arm() }?;
     let mut stop = daemon::stop_signals()?;
-    let Some(claim) = instance::Claim::take(folders)? else {
+    let Some(lock) = instance::InstanceLock::take(folders)? else {
         log::warn!("the service is already running, so this second one ends");
         return Ok(());
     };
@@ -77,7 +77,7 @@ fn run_service(args: &Args, folders: &Folders) -> Result<()> {
     let next = match config.and_then(|config| run_daemon(args, folders, config, Some(&upkeep))) {
         Ok(next) => next,
         Err(fault) => {
-            if claim.report(&format!("{fault:#}"))? {
+            if lock.report(&format!("{fault:#}"))? {
                 log::warn!("waiting to start: {fault:#}");
             }
             let stopped = async {
@@ -104,7 +104,7 @@ fn run_service(args: &Args, folders: &Folders) -> Result<()> {
     Err(error).with_context(|| format!("cannot run {}", upkeep.clv().display()))
 }
 
-/// When the daemon that the user started by hand ends, or else after a while.
+/// Resolves when a daemon that the user started by hand ends, or else after a while.
 async fn time_to_retry(folders: &Folders) {
     match running::status(folders).ok().flatten().and_then(|other| process::exit_of(other.pid).ok()) {
         Some(exit) => exit.await,

@@ -5,8 +5,8 @@ use std::mem::take;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
-use super::alerts::Alerts;
-use super::devices::{self, Listed};
+use super::alerts::AlertStatus;
+use super::devices::{self, ListedDevice};
 use super::output::{self, BOLD, CAUTION, say};
 use super::{certificate, device_addresses, running};
 use crate::agents::{self, installer::InstallStatus};
@@ -32,22 +32,22 @@ pub struct Args {
 /// A part that cannot be read becomes a problem, and the rest is still reported.
 #[derive(Serialize)]
 struct Report {
-    daemon: Option<Daemon>,
+    daemon: Option<DaemonReport>,
     /// One for each agent. The JSON has room for the first only.
     #[serde(rename = "hook", serialize_with = "first")]
     hooks: Vec<InstallStatus>,
     pause: Option<Pause>,
-    alerts: Alerts,
-    devices: Vec<Listed>,
+    alerts: AlertStatus,
+    devices: Vec<ListedDevice>,
     locked_out: bool,
-    awaited: Vec<Uninformed>,
+    awaited: Vec<AwaitedDevice>,
     sessions: Vec<SessionStatus>,
     prompts: Vec<PromptStatus>,
     problems: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Daemon {
+struct DaemonReport {
     version: String,
     pid: u32,
     host: String,
@@ -63,9 +63,9 @@ struct Daemon {
     sleep: Wakefulness,
 }
 
-/// A revoked device that has yet to learn of it.
+/// A device that has yet to learn that it is revoked.
 #[derive(Serialize)]
-struct Uninformed {
+struct AwaitedDevice {
     name: String,
     #[serde(skip)]
     until: String,
@@ -120,18 +120,18 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
     let lock_out = of_daemon.or(read.err().map(|error| format!("{error:#}")));
     let locked_out = lock_out.is_some();
     problems.extend(lock_out);
-    let describe = |it: &Awaited| Uninformed { name: it.device.name.clone(), until: devices::end_of_wait(it) };
+    let describe = |it: &Awaited| AwaitedDevice { name: it.device.name.clone(), until: devices::end_of_wait(it) };
     let awaited = status.iter().flat_map(|status| &status.awaited).map(describe).collect();
     let fingerprint = status.as_mut().and_then(|status| {
         let found = certificate::fingerprint(status.tls.take(), &daemons_folders);
         found.inspect_err(|error| problems.push(format!("{error:#}"))).ok()?
     });
     let pause = Pause::load(&daemons_folders).ok().filter(Pause::is_in_force);
-    let alerts = Alerts::find(status.as_ref(), pause.is_some(), &daemons_folders);
+    let alerts = AlertStatus::find(status.as_ref(), pause.is_some(), &daemons_folders);
     let (sessions, prompts) =
         status.as_mut().map(|it| (take(&mut it.sessions), take(&mut it.prompts))).unwrap_or_default();
     let daemon =
-        status.map(|Status { version, pid, host, port, listening, connected, away, ways, sleep, .. }| Daemon {
+        status.map(|Status { version, pid, host, port, listening, connected, away, ways, sleep, .. }| DaemonReport {
             version,
             pid,
             host,
@@ -149,7 +149,7 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
 
 fn show(report: &Report) -> Result<()> {
     let Report { daemon, hooks, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems } = report;
-    let device = |it: &Listed| [it.name.clone(), it.app.to_string(), it.state()];
+    let device = |it: &ListedDevice| [it.name.clone(), it.app.to_string(), it.state()];
     let session = |it: &SessionStatus| [it.id.chars().take(8).collect(), it.title.clone(), it.state.replace('_', " ")];
     let prompt = |it: &PromptStatus| {
         let title = sessions.iter().find(|session| session.id == it.session).map_or(&it.session, |found| &found.title);
@@ -162,23 +162,30 @@ fn show(report: &Report) -> Result<()> {
         section("TLS", vec![format!("SHA-256 {first}"), format!("        {second}")], "")?;
     }
     section("Hook", hooks.iter().map(|hook| hook.summary.clone()).collect(), "")?;
-    pause.iter().try_for_each(|&pause| section("Paused", vec![super::pause::describe(pause)], ""))?;
+    if let Some(pause) = *pause {
+        section("Paused", vec![super::pause::describe(pause)], "")?;
+    }
     let if_none = if *locked_out { "unknown" } else { devices::NONE_PAIRED };
     section("Devices", output::table(devices.iter().map(device)), if_none)?;
     section("Alerts", vec![alerts.text.clone()], "")?;
     if !awaited.is_empty() {
         let waiting =
-            |it: &Uninformed| format!("{} has yet to learn of it; we listen for it until {}", it.name, it.until);
+            |it: &AwaitedDevice| format!("{} has yet to learn of it; we listen for it until {}", it.name, it.until);
         section("Revoked", awaited.iter().map(waiting).collect(), "")?;
     }
     if daemon.is_some() {
         section("Sessions", output::table(sessions.iter().map(session)), "none")?;
         section("Prompts", output::table(prompts.iter().map(prompt)), "none open")?;
     }
-    problems.iter().try_for_each(|problem| say(format_args!("{CAUTION}Problem{CAUTION:#}   {problem}")))
+    for problem in problems {
+        say(format_args!("{CAUTION}Problem{CAUTION:#}   {problem}"))?;
+    }
+    Ok(())
 }
 
-fn describe(Daemon { version, pid, host, listening, away, public_url, tailscale, sleep, .. }: &Daemon) -> Vec<String> {
+fn describe(
+    DaemonReport { version, pid, host, listening, away, public_url, tailscale, sleep, .. }: &DaemonReport,
+) -> Vec<String> {
     let listening = match listening.is_empty() {
         true => "not listening until a device is paired".into(),
         false => format!("listening on {}", listening.join(", ")),

@@ -30,7 +30,7 @@ pub struct Args {
 pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
     guard::refuse_sudo("uninstall")?;
     running::warn_of_unrecorded_revoke(folders);
-    // First, or it could register the hook behind our back. Each part is tried, whatever became of the others.
+    // Remove the service first, or it could register the hook again. Each part is tried, even if another fails.
     let mut is_whole = attempt(remove_service(folders));
     is_whole &= remove_from_agents(folders);
     // SAFETY: no thread has been started.
@@ -47,7 +47,9 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
         if (&setups_folders.data, &setups_folders.config) != (&folders.data, &folders.config) {
             delete_files(&setups_folders)?;
         }
-        Revocations::folders(folders).iter().try_for_each(|folder| delete(folder))?;
+        for folder in Revocations::folders(folders) {
+            delete(&folder)?;
+        }
         service::purge(folders)?;
     } else {
         attempt(stop_waiting(&setups_folders));
@@ -70,7 +72,7 @@ fn remove_service(folders: &Folders) -> Result<()> {
     })
 }
 
-/// Or the next `clv setup` would open the port, and Tailscale, for devices that are no longer paired.
+/// Forgets the revoked devices, or the next `clv setup` would open the port, and Tailscale, for them.
 fn stop_waiting(folders: &Folders) -> Result<()> {
     if Devices::load(folders)?.awaited.is_empty() {
         return Ok(());
@@ -79,7 +81,7 @@ fn stop_waiting(folders: &Folders) -> Result<()> {
     say("No longer waiting for revoked devices to return and learn of it.")
 }
 
-/// A daemon does this as it stops, unless it is killed or Tailscale is down.
+/// A daemon removes its entry as it stops, unless it is killed or Tailscale is down.
 fn leave_tailscale(folders: &Folders) -> Result<()> {
     if tailscale::withdraw(folders)? { say("Removed our entry from Tailscale's serve settings.") } else { Ok(()) }
 }
@@ -99,7 +101,7 @@ fn delete_files(folders: &Folders) -> Result<()> {
     let tls = Config::load(folders).ok().and_then(|config| config.tls);
     let named: Vec<_> = tls.into_iter().flat_map(|tls| [tls.certificate, tls.key]).collect();
     let stays = |path: &Path| named.iter().any(|file| file.starts_with(path));
-    // Entry by entry, as a folder may be a link, and removing that would leave all that is in it.
+    // Delete entry by entry, as a folder may be a link, and removing that would leave all that is in it.
     for path in entries(&folders.data)?.iter().filter(|path| !stays(path)) {
         delete(path)?;
     }

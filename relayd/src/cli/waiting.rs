@@ -8,18 +8,18 @@ use anyhow::Result;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 const PATIENCE: Duration = Duration::from_secs(120);
-const GLANCE: Duration = Duration::from_millis(200);
+const INTERVAL: Duration = Duration::from_millis(200);
 
 /// Says whether `is_done` came true before the user pressed Enter, or our patience ran out.
 pub fn wait_for(mut is_done: impl FnMut() -> bool) -> Result<bool> {
-    let (deadline, glance) = (Instant::now() + PATIENCE, Timespec::try_from(GLANCE)?);
+    let (deadline, interval) = (Instant::now() + PATIENCE, Timespec::try_from(INTERVAL)?);
     while Instant::now() < deadline {
         if is_done() {
             return Ok(true);
         }
         if !io::stdin().is_terminal() {
-            thread::sleep(GLANCE);
-        } else if poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&glance)).is_ok_and(|ready| ready > 0) {
+            thread::sleep(INTERVAL);
+        } else if poll(&mut [PollFd::new(&io::stdin(), PollFlags::IN)], Some(&interval)).is_ok_and(|ready| ready > 0) {
             io::stdin().read_line(&mut String::new())?;
             break;
         }

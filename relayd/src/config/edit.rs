@@ -19,8 +19,9 @@ impl Config {
         let fields = toml_edit::ser::to_document(content)?;
         Self::edit(folders, |document| {
             let table = document.entry(&spelling(document, name)).or_insert_with(toml_edit::table);
+            let Some(table) = table.as_table_like_mut() else { return };
             for (key, item) in fields.iter() {
-                table.as_table_like_mut().into_iter().for_each(|table| set_in(table, key, item.as_value().cloned()));
+                set_in(table, key, item.as_value().cloned());
             }
         })
     }

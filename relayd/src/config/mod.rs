@@ -58,7 +58,7 @@ impl Config {
         let path = folders.config_file();
         match fs::read_to_string(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
-                // As when a dotfiles repository is not there yet.
+                // A link dangles when, say, a dotfiles repository is not there yet.
                 let is_dangling = path.ancestors().any(|part| part.is_symlink() && !part.exists());
                 ensure!(!is_dangling, "{} is behind a broken link; restore or remove the link", path.display());
                 Ok(Self::default())
@@ -122,7 +122,9 @@ fn tidy_keys(table: &dyn TableLike, text: &mut String) {
         if let Some(span) = table.key(name).and_then(|key| key.span()) {
             text.replace_range(span.clone(), &text[span].to_ascii_lowercase().replace('-', "_"));
         }
-        item.as_table_like().into_iter().for_each(|inner| tidy_keys(inner, text));
+        if let Some(inner) = item.as_table_like() {
+            tidy_keys(inner, text);
+        }
     }
 }
 
@@ -245,7 +247,7 @@ fn percent<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<u8>, D::
 
 fn folders<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
     let folders: Vec<String> = like("private_folders = [\"~/work/secret\"]", deserializer)?;
-    // By number, as the message ends up in logs and bug reports.
+    // Folders go by number, as the message ends up in logs and bug reports.
     let read = |(folder, number): (&String, u32)| {
         absolute(folder).map_err(|fault| D::Error::custom(format!("entry {number} of private_folders {fault}")))
     };

@@ -177,7 +177,7 @@ impl Client {
     }
 
     /// Keep this while changing a stored file. The daemon looks when it closes, also if we are killed.
-    pub fn witness(folders: &Folders) -> Option<Self> {
+    pub fn reload_on_drop(folders: &Folders) -> Option<Self> {
         Self::connect(folders).ok().flatten()
     }
 

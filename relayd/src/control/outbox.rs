@@ -134,7 +134,7 @@ impl OutboxClient {
     }
 
     fn change(&self, change: impl FnOnce(&mut Vec<Item>) -> Result<Item>) -> Result<Item> {
-        let _witness = Client::witness(&self.folders);
+        let _reload = Client::reload_on_drop(&self.folders);
         let changed = Outbox::update(&self.folders, |stored| {
             let changed = change(&mut stored.items)?;
             outbox::prune(&mut stored.items, Timestamp::now());

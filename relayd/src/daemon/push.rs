@@ -7,7 +7,7 @@ use smol::Timer;
 
 use super::Daemon;
 use crate::host::thread;
-use crate::push::{self, Courier, Message, Remedy};
+use crate::push::{self, Message, PushSender, Remedy};
 use crate::store::push::{Target, Targets};
 use clv_core::relay::Event;
 
@@ -56,7 +56,7 @@ impl Daemon {
     async fn empty_queue(&'static self, id: String) {
         let mut retry = FIRST_RETRY;
         while let Some((target, message, made)) = self.next_push(&id) {
-            let courier = Courier { folders: self.folders.clone(), config: self.config.clone() };
+            let courier = PushSender { folders: self.folders.clone(), config: self.config.clone() };
             let (name, sent) = (target.name.clone(), message.clone());
             let outcome = thread::run(move || courier.deliver(&target, &sent)).await;
             self.reload_push_targets();

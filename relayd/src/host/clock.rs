@@ -8,9 +8,9 @@ use rustix::time::{ClockId, clock_gettime};
 use smol::Timer;
 
 /// How late we may be after a sleep, where the system cannot wake us by the calendar.
-const LONGEST_NAP: Duration = Duration::from_secs(30);
+const LONGEST_TIMER: Duration = Duration::from_secs(30);
 
-/// It counts time asleep, and nobody can set it.
+/// A clock that counts time asleep, and that nobody can set.
 #[cfg(target_os = "linux")]
 const UPTIME: ClockId = ClockId::Boottime;
 #[cfg(target_os = "macos")]
@@ -40,7 +40,7 @@ pub async fn reach(time: Timestamp) {
         let _ = alarm.readable().await;
     }
     while let Ok(left) = Duration::try_from(Timestamp::now().duration_until(time)) {
-        Timer::after(left.min(LONGEST_NAP)).await;
+        Timer::after(left.min(LONGEST_TIMER)).await;
     }
 }
 

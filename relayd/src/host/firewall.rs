@@ -7,7 +7,7 @@ use super::program;
 const SOCKET_FILTER: &str = "/usr/libexec/ApplicationFirewall/socketfilterfw";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub enum PortAccess {
     Allows,
     Blocks,
     Unknown,
@@ -17,42 +17,43 @@ pub enum Verdict {
 #[derive(Debug)]
 pub struct Firewall {
     pub name: &'static str,
-    pub verdict: Verdict,
+    pub access: PortAccess,
     pub how_to_open: String,
 }
 
 /// Where the facts come from. Each is `None` if it is absent, or not ours to see.
-struct Machine<'a> {
+struct SystemFacts<'a> {
     read: &'a dyn Fn(&str) -> Option<String>,
     ask: &'a dyn Fn(&str, &[&str]) -> Option<String>,
 }
 
 pub fn inspect(port: u16) -> Vec<Firewall> {
-    let machine = Machine { read: &|path| fs::read_to_string(path).ok(), ask: &|name, args| program::ask(name, args) };
+    let system =
+        SystemFacts { read: &|path| fs::read_to_string(path).ok(), ask: &|name, args| program::ask(name, args) };
     if cfg!(target_os = "macos") {
         let clv = env::current_exe().and_then(fs::canonicalize).unwrap_or_default();
-        return application_firewall(&machine, &clv.to_string_lossy()).into_iter().collect();
+        return application_firewall(&system, &clv.to_string_lossy()).into_iter().collect();
     }
-    [ufw, firewalld, nftables].into_iter().filter_map(|look| look(&machine, port)).collect()
+    [ufw, firewalld, nftables].into_iter().filter_map(|look| look(&system, port)).collect()
 }
 
-fn ufw(machine: &Machine, port: u16) -> Option<Firewall> {
+fn ufw(system: &SystemFacts, port: u16) -> Option<Firewall> {
     let is_set = |path: &str, wanted: &str| {
-        let text = (machine.read)(path).unwrap_or_default();
+        let text = (system.read)(path).unwrap_or_default();
         text.lines().any(|line| line.trim().replace(['"', '\''], "").eq_ignore_ascii_case(wanted))
     };
     if !is_set("/etc/ufw/ufw.conf", "ENABLED=yes") {
         return None;
     }
     let accepts = is_set("/etc/default/ufw", "DEFAULT_INPUT_POLICY=ACCEPT");
-    let by_default = if accepts { Verdict::Allows } else { Verdict::Blocks };
-    let verdict = (machine.read)("/etc/ufw/user.rules")
-        .map_or(Verdict::Unknown, |rules| rules.lines().find_map(|line| ufw_rule(line, port)).unwrap_or(by_default));
-    Some(Firewall { name: "ufw", verdict, how_to_open: format!("run `sudo ufw allow {port}/tcp`") })
+    let by_default = if accepts { PortAccess::Allows } else { PortAccess::Blocks };
+    let access = (system.read)("/etc/ufw/user.rules")
+        .map_or(PortAccess::Unknown, |rules| rules.lines().find_map(|line| ufw_rule(line, port)).unwrap_or(by_default));
+    Some(Firewall { name: "ufw", access, how_to_open: format!("run `sudo ufw allow {port}/tcp`") })
 }
 
 /// `### tuple ### ACTION PROTOCOL PORTS TO SOURCE_PORTS FROM [APP APP] DIRECTION`
-fn ufw_rule(line: &str, port: u16) -> Option<Verdict> {
+fn ufw_rule(line: &str, port: u16) -> Option<PortAccess> {
     let fields: Vec<_> = line.strip_prefix("### tuple ### ")?.split_whitespace().collect();
     let [action, "tcp" | "any", ports, _, _, from, ref rest @ ..] = fields[..] else { return None };
     let is_inbound = rest.iter().any(|field| *field == "in" || field.starts_with("in_"));
@@ -60,38 +61,38 @@ fn ufw_rule(line: &str, port: u16) -> Option<Verdict> {
         return None;
     }
     match action.split('_').next()? {
-        "allow" | "limit" => Some(Verdict::Allows),
+        "allow" | "limit" => Some(PortAccess::Allows),
         // A rule against one sender says nothing of a device.
-        "deny" | "reject" if from == "0.0.0.0/0" && rest.contains(&"in") => Some(Verdict::Blocks),
+        "deny" | "reject" if from == "0.0.0.0/0" && rest.contains(&"in") => Some(PortAccess::Blocks),
         _ => None,
     }
 }
 
-fn firewalld(machine: &Machine, port: u16) -> Option<Firewall> {
-    (machine.ask)("systemctl", &["is-active", "firewalld"]).filter(|state| state == "active")?;
-    let verdict = match (machine.ask)("firewall-cmd", &[&format!("--query-port={port}/tcp")]).as_deref() {
-        Some("yes") => Verdict::Allows,
-        Some("no") => Verdict::Blocks,
-        _ => Verdict::Unknown,
+fn firewalld(system: &SystemFacts, port: u16) -> Option<Firewall> {
+    (system.ask)("systemctl", &["is-active", "firewalld"]).filter(|state| state == "active")?;
+    let access = match (system.ask)("firewall-cmd", &[&format!("--query-port={port}/tcp")]).as_deref() {
+        Some("yes") => PortAccess::Allows,
+        Some("no") => PortAccess::Blocks,
+        _ => PortAccess::Unknown,
     };
     let how_to_open =
         format!("run `sudo firewall-cmd --permanent --add-port={port}/tcp && sudo firewall-cmd --reload`");
-    Some(Firewall { name: "firewalld", verdict, how_to_open })
+    Some(Firewall { name: "firewalld", access, how_to_open })
 }
 
 /// Only root can list the rules in force, so this reads the file that the service loads.
-fn nftables(machine: &Machine, port: u16) -> Option<Firewall> {
-    (machine.ask)("systemctl", &["is-active", "nftables"]).filter(|state| state == "active")?;
-    let rules = ["/etc/nftables.conf", "/etc/sysconfig/nftables.conf"].into_iter().find_map(machine.read);
+fn nftables(system: &SystemFacts, port: u16) -> Option<Firewall> {
+    (system.ask)("systemctl", &["is-active", "nftables"]).filter(|state| state == "active")?;
+    let rules = ["/etc/nftables.conf", "/etc/sysconfig/nftables.conf"].into_iter().find_map(system.read);
     let how_to_open = format!(
         "add `tcp dport {port} accept` to the input chain in nftables.conf, and run `sudo systemctl reload nftables`"
     );
-    let verdict = rules.map_or(Verdict::Unknown, |rules| nftables_rules(&rules, port));
-    Some(Firewall { name: "nftables", verdict, how_to_open })
+    let access = rules.map_or(PortAccess::Unknown, |rules| nftables_rules(&rules, port));
+    Some(Firewall { name: "nftables", access, how_to_open })
 }
 
 /// Judges only the plain files that most machines have.
-fn nftables_rules(rules: &str, port: u16) -> Verdict {
+fn nftables_rules(rules: &str, port: u16) -> PortAccess {
     let lines: Vec<_> = rules.lines().filter_map(|line| line.split('#').next()).collect();
     let has = |words: &[&str]| lines.iter().any(|line| words.iter().all(|word| line.contains(word)));
     let opens_port = |line: &&str| {
@@ -99,11 +100,11 @@ fn nftables_rules(rules: &str, port: u16) -> Verdict {
     };
     let is_beyond_us = ["include", "define", "saddr", "jump", "goto", "vmap", "@"].iter().any(|word| has(&[word]));
     if lines.iter().any(opens_port) || !["drop", "reject", "include"].iter().any(|word| has(&[word])) {
-        Verdict::Allows
+        PortAccess::Allows
     } else if has(&["hook input", "policy drop"]) && !is_beyond_us {
-        Verdict::Blocks
+        PortAccess::Blocks
     } else {
-        Verdict::Unknown
+        PortAccess::Unknown
     }
 }
 
@@ -116,45 +117,46 @@ fn names_port(list: &str, port: u16) -> bool {
 }
 
 /// macOS filters by program, not by port.
-fn application_firewall(machine: &Machine, clv: &str) -> Option<Firewall> {
-    let ask = |args: &[&str]| (machine.ask)(SOCKET_FILTER, args).unwrap_or_default().to_lowercase();
+fn application_firewall(system: &SystemFacts, clv: &str) -> Option<Firewall> {
+    let ask = |args: &[&str]| (system.ask)(SOCKET_FILTER, args).unwrap_or_default().to_lowercase();
     let state = ask(&["--getglobalstate"]);
     if state.contains("disabled") {
         return None;
     }
     let (block_all, app) = (ask(&["--getblockall"]), ask(&["--getappblocked", clv]));
     let allow_clv = "allow clv in System Settings > Network > Firewall > Options";
-    let (verdict, how_to_open) = if state.contains("state = 2") || block_all.contains("enabled") {
+    let (access, how_to_open) = if state.contains("state = 2") || block_all.contains("enabled") {
         (
-            Verdict::Blocks,
+            PortAccess::Blocks,
             "turn off \"Block all incoming connections\" in System Settings > Network > Firewall > Options",
         )
     } else if app.contains("is blocked") {
-        (Verdict::Blocks, allow_clv)
+        (PortAccess::Blocks, allow_clv)
     } else {
-        (if app.contains("is permitted") { Verdict::Allows } else { Verdict::Unknown }, allow_clv)
+        (if app.contains("is permitted") { PortAccess::Allows } else { PortAccess::Unknown }, allow_clv)
     };
-    Some(Firewall { name: "the application firewall", verdict, how_to_open: how_to_open.into() })
+    Some(Firewall { name: "the application firewall", access, how_to_open: how_to_open.into() })
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Verdict::*;
+    use super::PortAccess::*;
     use super::*;
 
     /// Each fact is a path, or one of a command's arguments, with its text.
-    fn verdict(look: fn(&Machine, u16) -> Option<Firewall>, facts: &[(&str, &str)]) -> Option<Verdict> {
+    fn access_by(look: fn(&SystemFacts, u16) -> Option<Firewall>, facts: &[(&str, &str)]) -> Option<PortAccess> {
         let read = |name: &str| facts.iter().find(|(key, _)| *key == name).map(|(_, text)| text.to_string());
-        look(&Machine { read: &read, ask: &|_, args| args.iter().copied().find_map(read) }, 4317).map(|it| it.verdict)
+        look(&SystemFacts { read: &read, ask: &|_, args| args.iter().copied().find_map(read) }, 4317)
+            .map(|it| it.access)
     }
 
     #[test]
     fn ufw_follows_the_first_rule_that_matches() {
         let on = ("/etc/ufw/ufw.conf", "# ENABLED=no\nENABLED=yes\n");
-        assert_eq!(verdict(ufw, &[("/etc/ufw/ufw.conf", "# ENABLED=yes\nENABLED=no")]), None);
-        assert_eq!(verdict(ufw, &[on]), Some(Unknown));
+        assert_eq!(access_by(ufw, &[("/etc/ufw/ufw.conf", "# ENABLED=yes\nENABLED=no")]), None);
+        assert_eq!(access_by(ufw, &[on]), Some(Unknown));
         let open = ("/etc/default/ufw", "DEFAULT_INPUT_POLICY=\"ACCEPT\"");
-        assert_eq!(verdict(ufw, &[on, open, ("/etc/ufw/user.rules", "")]), Some(Allows));
+        assert_eq!(access_by(ufw, &[on, open, ("/etc/ufw/user.rules", "")]), Some(Allows));
         for (rules, expected) in [
             ("allow tcp 22 * any * OpenSSH - in", Blocks),
             ("allow tcp 4317 * any * in", Allows),
@@ -164,22 +166,22 @@ mod tests {
             ("deny tcp 4317 * any * in;allow tcp 4317 * any * in", Blocks),
         ] {
             let file = format!("### tuple ### {}", rules.replace('*', "0.0.0.0/0").replace(';', "\n### tuple ### "));
-            assert_eq!(verdict(ufw, &[on, ("/etc/ufw/user.rules", &file)]), Some(expected), "{rules}");
+            assert_eq!(access_by(ufw, &[on, ("/etc/ufw/user.rules", &file)]), Some(expected), "{rules}");
         }
     }
 
     #[test]
     fn firewalld_is_asked() {
-        assert_eq!(verdict(firewalld, &[("firewalld", "inactive")]), None);
+        assert_eq!(access_by(firewalld, &[("firewalld", "inactive")]), None);
         for (answer, expected) in [("yes", Allows), ("no", Blocks), ("", Unknown)] {
             let facts = [("firewalld", "active"), ("--query-port=4317/tcp", answer)];
-            assert_eq!(verdict(firewalld, &facts), Some(expected));
+            assert_eq!(access_by(firewalld, &facts), Some(expected));
         }
     }
 
     #[test]
     fn nftables_is_judged_only_where_its_file_is_plain() {
-        assert_eq!(verdict(nftables, &[("nftables", "active")]), Some(Unknown));
+        assert_eq!(access_by(nftables, &[("nftables", "active")]), Some(Unknown));
         for (policy, rule, expected) in [
             ("accept", "", Allows),
             ("accept", "include \"/etc/nftables.d/*\"", Unknown),
@@ -189,14 +191,14 @@ mod tests {
         ] {
             let file = format!("chain input {{\n type filter hook input priority 0; policy {policy};\n {rule}\n}}");
             let facts = [("nftables", "active"), ("/etc/nftables.conf", &file)];
-            assert_eq!(verdict(nftables, &facts), Some(expected), "{rule}");
+            assert_eq!(access_by(nftables, &facts), Some(expected), "{rule}");
         }
     }
 
     #[test]
     fn macos_filters_by_program() {
-        let look = |machine: &Machine, _| application_firewall(machine, "/bin/clv");
-        assert_eq!(verdict(look, &[("--getglobalstate", "Firewall is disabled. (State = 0)")]), None);
+        let look = |system: &SystemFacts, _| application_firewall(system, "/bin/clv");
+        assert_eq!(access_by(look, &[("--getglobalstate", "Firewall is disabled. (State = 0)")]), None);
         for (fact, expected) in [
             (("--getblockall", "Firewall has block all state set to enabled."), Blocks),
             (("--getappblocked", "Incoming connection to /bin/clv is blocked."), Blocks),
@@ -204,7 +206,7 @@ mod tests {
             (("--getappblocked", "The application is not part of the firewall"), Unknown),
         ] {
             assert_eq!(
-                verdict(look, &[("--getglobalstate", "Firewall is enabled. (State = 1)"), fact]),
+                access_by(look, &[("--getglobalstate", "Firewall is enabled. (State = 1)"), fact]),
                 Some(expected)
             );
         }

@@ -36,7 +36,8 @@ pub fn return_large_blocks() {
     }
 }
 
-/// For the small blocks that a large input was parsed into: one in use keeps all the free ones below it.
+/// Gives back the small blocks that a large input was parsed into. Otherwise one in use keeps all the free
+/// ones below it.
 pub fn return_the_rest() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     malloc_trim(0);

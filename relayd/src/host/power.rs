@@ -45,7 +45,7 @@ fn from_pmset(report: &str) -> Option<u8> {
 fn from_sysfs(folder: &Path) -> Option<u8> {
     let read = |supply: &Path, name| fs::read_to_string(supply.join(name)).unwrap_or_default().trim().to_owned();
     let supplies = fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path());
-    // A mouse's has the scope of a device.
+    // A mouse's battery has the scope of a device.
     let batteries: Vec<_> =
         supplies.filter(|it| read(it, "type") == "Battery" && read(it, "scope") != "Device").collect();
     let charge = batteries.iter().filter_map(|it| read(it, "capacity").parse().ok()).max();

@@ -24,13 +24,13 @@ const HANDOVER_VARIABLE: &str = "CLV_HANDOVER";
 /// In seconds. A daemon that has lasted this long starts again at once.
 const LONGEST_PAUSE: u64 = 60;
 
-struct Start {
+struct Launch {
     clv: PathBuf,
     at: Instant,
     next_pause: u64,
 }
 
-static START: OnceLock<Start> = OnceLock::new();
+static LAUNCH: OnceLock<Launch> = OnceLock::new();
 static HANDOVER: Mutex<String> = Mutex::new(String::new());
 
 thread_local! {
@@ -55,8 +55,8 @@ pub unsafe fn arm() -> Result<()> {
         next_pause = (pause * 2).max(1);
     }
     let clv = executable::stable_path()?;
-    START.get_or_init(|| Start { clv, at: Instant::now(), next_pause });
-    // Not its message, which could quote a prompt.
+    LAUNCH.get_or_init(|| Launch { clv, at: Instant::now(), next_pause });
+    // Log a panic's place and not its message, which could quote a prompt.
     panic::set_hook(Box::new(|panic| {
         let place = panic.location().map(ToString::to_string).unwrap_or_default();
         if IS_CONTAINED.get() {
@@ -86,7 +86,7 @@ pub fn same_command(clv: &Path) -> Command {
 
 /// Executes the same command in this process, so it needs no service manager.
 pub fn start_afresh(cause: &str) -> ! {
-    if let Some(Start { clv, at, next_pause }) = START.get() {
+    if let Some(Launch { clv, at, next_pause }) = LAUNCH.get() {
         let pause = if at.elapsed().as_secs() < LONGEST_PAUSE { *next_pause } else { 0 };
         let error = same_command(clv).env(VARIABLE, format!("{pause} {cause}")).exec();
         log::error!("cannot run {}: {error}", clv.display());
@@ -101,19 +101,19 @@ pub async fn contain<T>(mut task: Pin<Box<impl Future<Output = T>>>) -> T {
 }
 
 pub fn contained<T>(work: impl FnOnce() -> T) -> T {
-    let _before = Restore(IS_CONTAINED.replace(true));
+    let _before = RestoreContainment(IS_CONTAINED.replace(true));
     work()
 }
 
-/// For a change to what all connections share.
+/// Runs a change to what all connections share. A panic in it restarts the daemon.
 pub fn shared<T>(change: impl FnOnce() -> T) -> T {
-    let _before = Restore(IS_CONTAINED.replace(false));
+    let _before = RestoreContainment(IS_CONTAINED.replace(false));
     change()
 }
 
-struct Restore(bool);
+struct RestoreContainment(bool);
 
-impl Drop for Restore {
+impl Drop for RestoreContainment {
     fn drop(&mut self) {
         IS_CONTAINED.set(self.0);
     }

@@ -19,7 +19,7 @@ const INVALID_REQUEST: i32 = -32600;
 const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 
-type Outcome = Result<Value, (i32, &'static str)>;
+type RpcResult = Result<Value, (i32, &'static str)>;
 
 /// Until stdin ends.
 pub fn serve(folders: &Folders) -> Result<()> {
@@ -58,7 +58,7 @@ fn handle(message: &Value, folders: &Folders) -> io::Result<()> {
     }
 }
 
-fn answer(method: &str, params: &Value, folders: &Folders) -> Outcome {
+fn answer(method: &str, params: &Value, folders: &Folders) -> RpcResult {
     match method {
         "initialize" => Ok(json!({
             "protocolVersion": VERSIONS.iter().find(|&&it| params["protocolVersion"] == it).unwrap_or(&VERSIONS[0]),
@@ -79,7 +79,7 @@ fn answer(method: &str, params: &Value, folders: &Folders) -> Outcome {
     }
 }
 
-fn reply(id: &Value, outcome: Outcome) -> io::Result<()> {
+fn reply(id: &Value, outcome: RpcResult) -> io::Result<()> {
     let response = match outcome {
         Ok(result) => json!({"jsonrpc": "2.0", "id": id, "result": result}),
         Err((code, message)) => json!({"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}),

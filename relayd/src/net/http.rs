@@ -23,7 +23,7 @@ use super::{Caller, Stream, TIME_TO_CLOSE, TIME_TO_HANG_UP};
 use crate::host::clock::within;
 
 const LARGEST_HEAD: usize = 16 << 10;
-/// Between the requests of a caller that has shown its token. For others the lobby is stricter.
+/// Between the requests of a caller that has shown its token. Other callers are dropped much sooner.
 const LONGEST_IDLE: Duration = Duration::from_secs(120);
 const TIME_FOR_BODY: Duration = Duration::from_secs(60);
 
@@ -64,9 +64,9 @@ pub enum Reply {
 /// How far a response has come.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Progress {
-    /// It has left, for a peer that was not known to have gone.
+    /// The response was written, and the peer was not known to have gone.
     Written,
-    /// The peer has hung up since, which one that is out of range cannot.
+    /// The peer has hung up since, which a peer that is out of range cannot do.
     Received,
 }
 

@@ -15,13 +15,13 @@ use super::unauthenticated::Unauthenticated;
 use super::{Caller, Stream};
 use crate::host::{descriptors, recovery};
 
-/// After a failed `accept` that leaves its caller waiting.
+/// The pause after an `accept` that fails and leaves its connection queued.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// What becomes of a connection when descriptors have run out.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shortage {
-    /// At once, so that a hook passes without waiting.
+    /// Close it at once, so that a hook passes without waiting.
     Close,
     DrawOnReserve,
 }
@@ -68,9 +68,9 @@ pub fn bind(only: &[IpAddr], port: u16) -> io::Result<Vec<Async<TcpListener>>> {
     // IPv6 may be missing, or may take IPv4 too.
     match (listen(Ipv6Addr::UNSPECIFIED.into()), Ipv4Addr::UNSPECIFIED.into()) {
         (Ok(both), _) if !sockopt::ipv6_v6only(&both)? => Ok(vec![both]),
-        (Ok(six), four) => Ok(vec![six, listen(four)?]),
+        (Ok(ipv6), ipv4) => Ok(vec![ipv6, listen(ipv4)?]),
         (Err(error), _) if error.kind() == io::ErrorKind::AddrInUse => Err(error),
-        (Err(_), four) => Ok(vec![listen(four)?]),
+        (Err(_), ipv4) => Ok(vec![listen(ipv4)?]),
     }
 }
 
@@ -81,14 +81,14 @@ pub async fn accept(
     routes: impl Routes,
     executor: &LocalExecutor<'static>,
 ) {
-    let lobby = Unauthenticated::default();
+    let unauthenticated = Unauthenticated::default();
     loop {
         let (stream, from) = next_connection(&listener, TcpListener::accept, Shortage::Close).await;
         if let Ok(stream) = Async::new(stream) {
-            let serving = serve(stream, lobby.enter(from.ip()), tls, routes.clone());
+            let serving = serve(stream, unauthenticated.enter(from.ip()), tls, routes.clone());
             executor.spawn(recovery::contain(Box::pin(serving))).detach();
         }
-        // Under a flood, those already in the lobby get their turn before they can be dropped.
+        // Under a flood, earlier connections get their turn before they can be dropped.
         future::yield_now().await;
     }
 }
@@ -99,17 +99,17 @@ async fn serve(stream: Async<TcpStream>, caller: Rc<Caller>, tls: &Tls, routes: 
             Box::pin(http::serve(stream, Rc::clone(&caller), routes)).await;
         }
     };
-    future::or(caller.turned_away(), serving).await;
+    future::or(caller.must_drop(), serving).await;
 }
 
 /// As [`serve`], for plain text that comes through no socket.
 pub(crate) async fn serve_stream(stream: Box<dyn Stream>, from: IpAddr, routes: impl Routes) {
     let caller = Unauthenticated::default().enter(from);
-    future::or(caller.turned_away(), http::serve(stream, Rc::clone(&caller), routes)).await;
+    future::or(caller.must_drop(), http::serve(stream, Rc::clone(&caller), routes)).await;
 }
 
 /// Readies a new connection, and says whether it has TLS: no HTTP request begins as a handshake does.
-pub(super) async fn sniff(stream: &Async<TcpStream>) -> Option<bool> {
+pub(super) async fn detect_tls(stream: &Async<TcpStream>) -> Option<bool> {
     const TLS_HANDSHAKE: u8 = 22;
     tune(stream.get_ref()).ok()?;
     let mut first = [0];
@@ -118,8 +118,9 @@ pub(super) async fn sniff(stream: &Async<TcpStream>) -> Option<bool> {
 }
 
 async fn open(stream: Async<TcpStream>, caller: &Caller, tls: &Tls) -> Option<Box<dyn Stream>> {
-    let has_tls = sniff(&stream).await?;
-    // Unlike `Async`, it shuts our side when closed, so that a response ends while we wait for the peer to hang up.
+    let has_tls = detect_tls(&stream).await?;
+    // Unlike `Async`, this stream shuts our side when closed, so that a response ends while we wait for the
+    // peer to hang up.
     let stream = smol::net::TcpStream::from(stream);
     if !has_tls {
         return Some(Box::new(stream));

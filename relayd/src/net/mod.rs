@@ -20,7 +20,7 @@ use smol::io::{AsyncRead, AsyncWrite};
 pub use unauthenticated::{Caller, Claim, Refusal};
 
 const TIME_TO_CLOSE: Duration = Duration::from_secs(1);
-/// For a peer that has been sent its answer to show that it is still there.
+/// How long a peer that has been sent its answer gets to hang up, which shows that it is still there.
 const TIME_TO_HANG_UP: Duration = Duration::from_secs(5);
 
 /// Each layer below copies what it is given into a buffer that never shrinks, so long messages go in pieces.

@@ -21,21 +21,21 @@ pub struct Proxy {
     host: String,
     port: u16,
     /// The connections that the upstream has kept.
-    regulars: Unauthenticated,
+    established: Unauthenticated,
     was_up: Cell<bool>,
 }
 
 impl Proxy {
     pub fn new(host: String, port: u16) -> Self {
-        Self { host, port, regulars: Unauthenticated::of_size(MOST_CONNECTIONS), was_up: Cell::new(true) }
+        Self { host, port, established: Unauthenticated::of_size(MOST_CONNECTIONS), was_up: Cell::new(true) }
     }
 
     pub async fn accept<'a>(&'a self, listener: Async<TcpListener>, executor: &LocalExecutor<'a>) {
-        let lobby = Unauthenticated::default();
+        let unauthenticated = Unauthenticated::default();
         loop {
             let (stream, from) = listener::next_connection(&listener, TcpListener::accept, Shortage::Close).await;
             if let Ok(stream) = Async::new(stream) {
-                executor.spawn(self.serve(stream, lobby.enter(from.ip()))).detach();
+                executor.spawn(self.serve(stream, unauthenticated.enter(from.ip()))).detach();
             }
             future::yield_now().await;
         }
@@ -43,15 +43,15 @@ impl Proxy {
 
     async fn serve(&self, device: Async<TcpStream>, caller: Rc<Caller>) {
         let opening = async {
-            let is_tls = listener::sniff(&device).await?;
+            let is_tls = listener::detect_tls(&device).await?;
             // The upstream takes everyone for us, so the rule on plain text must be kept here.
-            (is_tls || caller.may_send_token(true)).then(|| self.dial())?.await
+            if is_tls || caller.may_send_token(true) { self.dial().await } else { None }
         };
-        let turned_away = async {
-            caller.turned_away().await;
+        let must_drop = async {
+            caller.must_drop().await;
             None
         };
-        let Some(upstream) = future::or(turned_away, opening).await else { return };
+        let Some(upstream) = future::or(must_drop, opening).await else { return };
         let up = async {
             if smol::io::copy(&device, &upstream).await.is_ok() && upstream.get_ref().shutdown(Shutdown::Write).is_ok()
             {
@@ -59,18 +59,18 @@ impl Proxy {
             }
         };
         let down = async { _ = smol::io::copy(&upstream, &device).await };
-        future::or(self.stay(&caller), future::or(up, down)).await;
+        future::or(self.evicted(&caller), future::or(up, down)).await;
     }
 
-    /// Until it must make room. We see no tokens, but the upstream soon drops those who show none.
-    async fn stay(&self, caller: &Caller) {
-        if within(TIME_TO_AUTHENTICATE + TIME_TO_DIAL, caller.unseated()).await.is_none() {
+    /// Resolves when the connection must make room. We see no tokens, but the upstream soon drops a caller without one.
+    async fn evicted(&self, caller: &Caller) {
+        if within(TIME_TO_AUTHENTICATE + TIME_TO_DIAL, caller.slot_closed()).await.is_none() {
             caller.admit();
-            self.regulars.enter(caller.address).unseated().await;
+            self.established.enter(caller.address).slot_closed().await;
         }
     }
 
-    /// Looked up anew each time, as the upstream may have moved. Logs when it goes and when it is back.
+    /// Looks the upstream up anew each time, as it may have moved. Logs when it goes and when it is back.
     pub async fn dial(&self) -> Option<Async<TcpStream>> {
         let (host, port, dialled) = (&self.host, self.port, self.try_each_address().await);
         match (&dialled, self.was_up.replace(dialled.is_ok())) {

@@ -86,7 +86,7 @@ impl Tls {
         if !slot.as_ref().is_some_and(is_current) {
             match self.load() {
                 Ok(loaded) => *slot = Some(loaded),
-                // As between the two files of a renewal.
+                // The files may be unusable for a moment, as when a renewal has replaced only one of them.
                 Err(error) if slot.is_some() => log::warn!("keeping the certificate from before: {error:#}"),
                 Err(error) => return Err(error),
             }
@@ -132,7 +132,7 @@ fn read_pem<T: PemObject>(path: &Path, kind: &str) -> Result<Vec<T>> {
     let bytes = fs::read(path).map_err(|error| anyhow!("cannot read {}: {error}; {FIX}", path.display()))?;
     // The parser would skip a first certificate that follows a byte order mark.
     let found = T::pem_slice_iter(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
-    // Its errors quote the file, which may be a key.
+    // The parser's errors quote the file, which may be a key.
     let found = found.collect::<Result<Vec<_>, _>>().ok().filter(|found| !found.is_empty());
     found.with_context(|| format!("{} holds no {kind} in PEM; {FIX}", path.display()))
 }

@@ -17,11 +17,11 @@ use crate::host::addresses;
 use crate::net::outbound;
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
-/// For a 429 that names no time.
+/// The wait after a 429 that names no time.
 const USUAL_WAIT: Duration = Duration::from_secs(60);
 const LONGEST_WAIT: Duration = Duration::from_secs(24 * 3600);
 
-/// Its words are ours, as the library's and the service's may quote a secret URL.
+/// Why a request failed, in our own words: the library's and the service's may quote a secret URL.
 #[derive(Debug)]
 pub struct Failure {
     pub why: String,
@@ -52,22 +52,22 @@ impl From<anyhow::Error> for Failure {
     }
 }
 
-/// The addresses that a request may go to. It is checked on what a name resolves to, each time.
+/// The addresses that a request may go to. The rule is checked on what a name resolves to, each time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reach {
-    Anywhere,
+pub enum AllowedAddresses {
+    Any,
     Public,
     PublicOrLoopback,
 }
 
-impl Reach {
-    /// For an address that a device has named.
+impl AllowedAddresses {
+    /// The rule for an endpoint that a device has named.
     pub fn of_devices(config: &Config) -> Self {
         if config.push_to_loopback { Self::PublicOrLoopback } else { Self::Public }
     }
 
     pub fn includes(self, ip: IpAddr) -> bool {
-        self == Self::Anywhere || is_public(ip) || (self == Self::PublicOrLoopback && ip.is_loopback())
+        self == Self::Any || is_public(ip) || (self == Self::PublicOrLoopback && ip.is_loopback())
     }
 }
 
@@ -82,7 +82,7 @@ fn is_public(ip: IpAddr) -> bool {
     }
 }
 
-impl Resolver for Reach {
+impl Resolver for AllowedAddresses {
     fn resolve(
         &self,
         uri: &Uri,
@@ -94,8 +94,8 @@ impl Resolver for Reach {
     }
 }
 
-pub fn run(request: Request<Vec<u8>>, reach: Reach) -> Result<(), Failure> {
-    let agent = Agent::with_parts(outbound::config(TIME_LIMIT), DefaultConnector::new(), reach);
+pub fn run(request: Request<Vec<u8>>, allowed: AllowedAddresses) -> Result<(), Failure> {
+    let agent = Agent::with_parts(outbound::config(TIME_LIMIT), DefaultConnector::new(), allowed);
     let failed = |error| Failure { why: outbound::explain(error, TIME_LIMIT), status: None, remedy: Remedy::Retry };
     let response = agent.run(request).map_err(failed)?;
     let status = response.status();
@@ -153,7 +153,7 @@ mod tests {
         let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
         listener.set_nonblocking(true).unwrap();
         let url = format!("http://localhost:{}/", listener.local_addr().unwrap().port());
-        let failure = run(Request::post(url).body(Vec::new()).unwrap(), Reach::Public).unwrap_err();
+        let failure = run(Request::post(url).body(Vec::new()).unwrap(), AllowedAddresses::Public).unwrap_err();
         assert!(failure.why.contains("no address that may be used") && listener.accept().is_err());
     }
 }

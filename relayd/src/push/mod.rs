@@ -14,7 +14,7 @@ use crate::host::base_url::BaseUrl;
 use crate::store::devices::{App, Devices};
 use crate::store::push::{Health, Route, Target, Targets};
 use crate::store::{Document, Folders};
-use client::Reach;
+use client::AllowedAddresses;
 pub use client::{Failure, Remedy};
 use clv_core::relay::{Kind, Notification};
 
@@ -38,16 +38,16 @@ impl Message {
 }
 
 /// What sending needs to know of this machine.
-pub struct Courier {
+pub struct PushSender {
     pub folders: Folders,
     pub config: Config,
 }
 
-impl Courier {
+impl PushSender {
     /// Sends one message, and notes in the store how the target fared.
     pub fn deliver(&self, target: &Target, message: &Message) -> Result<(), Failure> {
         let outcome = self.send(target, message);
-        // A server that is too old to clear still rings.
+        // A failed clear says nothing of health: a server that is too old to clear still rings.
         if matches!(message, Message::Show(_))
             && let Err(error) = record(&self.folders, target, &outcome)
         {
@@ -57,7 +57,7 @@ impl Courier {
     }
 
     pub fn send(&self, target: &Target, message: &Message) -> Result<(), Failure> {
-        let to_ntfy = |request| client::run(request, Reach::Anywhere).map_err(ntfy::explain);
+        let to_ntfy = |request| client::run(request, AllowedAddresses::Any).map_err(ntfy::explain);
         match (&target.route, message) {
             (Route::Ntfy(topic), Message::Show(notification)) => {
                 let link = self.app_address().map(|app| format!("{app}{}", fragment(notification, is_opaque)));
@@ -66,7 +66,7 @@ impl Courier {
             (Route::Ntfy(topic), Message::Clear) => to_ntfy(ntfy::clear(topic)?),
             (Route::WebPush { subscription, .. }, Message::Show(notification)) => {
                 let key = Targets::load(&self.folders)?.vapid_key.context("its key is missing; remove it")?;
-                client::run(web::request(subscription, &key, notification)?, Reach::of_devices(&self.config))
+                client::run(web::request(subscription, &key, notification)?, AllowedAddresses::of_devices(&self.config))
             }
             // Browsers punish a message that shows nothing. The app closes the notification when it next runs.
             (Route::WebPush { .. }, Message::Clear) => Ok(()),
@@ -88,8 +88,11 @@ fn record(folders: &Folders, target: &Target, outcome: &Result<(), Failure>) -> 
         return Ok(());
     }
     Targets::change(folders, |stored| {
-        stored.targets.retain(|it| !(is_gone && it.id == target.id));
-        stored.targets.iter_mut().filter(|it| it.id == target.id).for_each(|it| it.health = health.clone());
+        if is_gone {
+            stored.targets.retain(|it| it.id != target.id);
+        } else if let Some(stored) = stored.targets.iter_mut().find(|it| it.id == target.id) {
+            stored.health = health;
+        }
         Ok(())
     })
 }
@@ -103,7 +106,7 @@ fn fragment(Notification { prompt, session, .. }: &Notification, may_tell: fn(&s
     place("prompt", prompt).or_else(|| place("session", session)).unwrap_or_default()
 }
 
-/// Whether a third party may read it. The id of another machine's session names that machine.
+/// Whether a third party may read this id. The id of another machine's session names that machine.
 fn is_opaque(id: &str) -> bool {
     id.len() <= 64 && id.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
 }

@@ -40,7 +40,7 @@ pub fn app_link(Ntfy { server, topic, .. }: &Ntfy) -> String {
     format!("ntfy://{place}/{topic}{}", if scheme == "http" { "?secure=false" } else { "" })
 }
 
-/// As JSON, so that no text of a session becomes a header.
+/// Publishes as JSON, so that no text of a session becomes a header.
 pub(super) fn publish(ntfy: &Ntfy, notification: &Notification, link: Option<String>) -> Result<Request<Vec<u8>>> {
     let (title, message) = match ntfy.details {
         true => (&*notification.title, notification.body.clone()),

@@ -14,7 +14,7 @@ use serde_json::json;
 use web_push_native::p256::PublicKey;
 use web_push_native::{Auth, WebPushBuilder};
 
-use super::client::Reach;
+use super::client::AllowedAddresses;
 use super::{LIFE, fragment, tag};
 use crate::config::Config;
 use crate::host::clock::unix_time;
@@ -34,13 +34,13 @@ pub fn public_key(key: &str) -> Result<String> {
     Ok(BASE64.encode(key_pair(key)?.public_key()))
 }
 
-/// A device must not turn the daemon on the networks that it is in.
+/// Refuses an endpoint through which a device could make the daemon call a private network.
 pub fn check(subscription: &Subscription, config: &Config) -> Result<()> {
     let endpoint = url(&subscription.endpoint).context("The endpoint is no URL that we can use.")?;
     let host = endpoint.host().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.').to_ascii_lowercase();
     let is_https = endpoint.scheme_str() == Some("https");
     let is_allowed = match host.parse::<IpAddr>() {
-        Ok(ip) => Reach::of_devices(config).includes(ip) && (is_https || ip.is_loopback()),
+        Ok(ip) => AllowedAddresses::of_devices(config).includes(ip) && (is_https || ip.is_loopback()),
         Err(_) => is_https && host.rsplit_once('.').is_some_and(|(_, last)| !["local", "localhost"].contains(&last)),
     };
     ensure!(is_allowed, "The endpoint must be a public https address.");
@@ -75,7 +75,7 @@ fn builder(Subscription { endpoint, keys, .. }: &Subscription) -> Result<WebPush
     Ok(WebPushBuilder::new(endpoint.parse()?, device, secret).with_valid_duration(LIFE))
 }
 
-/// The library's own would bring a general JWT crate, and double its dependencies.
+/// Our own VAPID header: the library's would bring a general JWT crate, and double its dependencies.
 fn vapid(endpoint: &Uri, contact: Option<&str>, key: &EcdsaKeyPair) -> Result<String> {
     let (scheme, host) = endpoint.scheme_str().zip(endpoint.authority()).context("its endpoint is damaged")?;
     let audience = format!("{scheme}://{}", host.as_str().trim_end_matches(":443").to_ascii_lowercase());

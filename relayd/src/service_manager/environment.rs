@@ -1,6 +1,6 @@
 //! Carries variables from the terminal that ran `clv setup` to the service.
 //!
-//! Through a file of our own, as the package's unit and Homebrew's are not ours to change.
+//! They go through a file of our own, as the package's unit and Homebrew's are not ours to change.
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind;

@@ -39,13 +39,13 @@ pub(super) fn end(folders: &Folders) -> Result<()> {
     Ok(())
 }
 
-pub struct Claim {
+pub struct InstanceLock {
     file: File,
     /// What the file said before.
     before: String,
 }
 
-impl Claim {
+impl InstanceLock {
     /// `None` if the service already runs.
     pub fn take(folders: &Folders) -> Result<Option<Self>> {
         Folders::make_private(&folders.sockets)?;
@@ -53,17 +53,23 @@ impl Claim {
         let file = File::options().write(true).create(true).truncate(false).mode(atomic::PRIVATE).open(&path);
         let file = file.with_context(|| format!("cannot write {}", path.display()))?;
         // [`find`] holds the lock for a moment.
-        let is_ours =
-            (0..20).any(|_| file.try_lock().map_err(|_| std::thread::sleep(Duration::from_millis(25))).is_ok());
-        let claim = is_ours.then(|| Self { file, before: fs::read_to_string(&path).unwrap_or_default() });
-        // Prompts need no room on the disk, so its lack must not stop us.
-        if let Some(Err(error)) = claim.as_ref().map(|claim| claim.report("")) {
+        let mut tries = 1;
+        while file.try_lock().is_err() {
+            if tries == 20 {
+                return Ok(None);
+            }
+            tries += 1;
+            std::thread::sleep(Duration::from_millis(25));
+        }
+        let lock = Self { file, before: fs::read_to_string(&path).unwrap_or_default() };
+        // Prompts need no room on the disk, so a full disk must not stop us.
+        if let Err(error) = lock.report("") {
             log::warn!("cannot write {}: {error}", path.display());
         }
-        Ok(claim)
+        Ok(Some(lock))
     }
 
-    /// Says whether that is news: this process may have met the same fault before it restarted itself.
+    /// Says whether the fault is new: this process may have met the same fault before it restarted itself.
     pub fn report(&self, fault: &str) -> Result<bool> {
         let text = format!("{}\n{fault}", std::process::id());
         self.file.write_all_at(text.as_bytes(), 0)?;
@@ -72,8 +78,8 @@ impl Claim {
     }
 }
 
-impl Drop for Claim {
-    /// Or the next one would, for a moment, seem to have this pid and fault.
+impl Drop for InstanceLock {
+    /// Empties the file, or the next instance would for a moment seem to have this pid and fault.
     fn drop(&mut self) {
         let _ = self.file.set_len(0);
     }

@@ -86,7 +86,8 @@ impl Backend for Launchd {
         if self.describe().is_none() {
             return Ok(());
         }
-        // It may return, even with an error, while the job is still ending. Until then it cannot be loaded again.
+        // `bootout` may return, even with an error, while the job is still ending. Until then it cannot be
+        // loaded again.
         let asked = launchctl(&["bootout", &self.target]);
         wait_for(|| self.describe().is_none().then_some(())).with_context(|| match asked {
             Ok(_) => format!("launchd does not let go of {}; log out and in again", self.target),

@@ -48,7 +48,7 @@ pub struct ServiceState {
     pub manager: Manager,
     /// The manager knows the service. Without a manager: `clv setup` has run.
     pub installed: bool,
-    /// It starts at login.
+    /// The service starts at login.
     pub enabled: bool,
     pub running: bool,
     pub pid: Option<u32>,
@@ -156,7 +156,7 @@ pub fn purge(folders: &Folders) -> Result<()> {
     Ok(())
 }
 
-/// For what sends no event when it happens. `None` if it takes too long.
+/// Polls `check`, for a change that sends no event. `None` if it takes too long.
 pub fn wait_for<T>(mut check: impl FnMut() -> Option<T>) -> Option<T> {
     let deadline = Instant::now() + PATIENCE;
     loop {

@@ -96,7 +96,9 @@ impl Backend for Systemd {
     fn install(&self) -> Result<()> {
         let unit = self.own_unit()?;
         remove_from(&self.units)?;
-        unit.iter().try_for_each(|unit| write_definition(&self.units.join(UNIT), unit))?;
+        if let Some(unit) = unit {
+            write_definition(&self.units.join(UNIT), &unit)?;
+        }
         systemctl(&["daemon-reload"])?;
         systemctl(&["enable", UNIT]).map(drop)
     }

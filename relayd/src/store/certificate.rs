@@ -71,7 +71,7 @@ impl Certificate {
     }
 
     fn generate(names: BTreeSet<String>) -> Result<Self> {
-        // From yesterday, for a phone whose clock is behind.
+        // Valid from yesterday, for a phone whose clock is behind.
         let begins = Timestamp::now() - DAY;
         let expires = begins + DAY * DAYS_VALID;
         let mut params = CertificateParams::new(Vec::from_iter(names.clone()))?;

@@ -113,7 +113,7 @@ impl Device {
     }
 }
 
-/// A revoked device that has yet to learn of it, and so may still show a session.
+/// A device that has yet to learn that it is revoked, and so may still show a session.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Awaited {
     pub device: Device,
@@ -140,7 +140,7 @@ pub struct Devices {
     pub devices: Vec<Device>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub awaited: Vec<Awaited>,
-    /// Those that have been applied to `devices`.
+    /// The revocations that have been applied to `devices`.
     #[serde(skip)]
     revocations: Revocations,
 }
@@ -165,7 +165,7 @@ impl Document for Devices {
 
     fn save(&self, folders: &Folders) -> Result<()> {
         document::write(self, &Self::path(folders))?;
-        // The list is saved, so this is no failure.
+        // The list itself is saved, so failing to save the copy is no failure.
         let _ = document::write(self, &Self::last_good_path(folders));
         Revocations::make_room(folders);
         Ok(())

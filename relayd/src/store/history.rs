@@ -13,7 +13,7 @@ use clv_core::relay::Source;
 
 const VERSION: u32 = 1;
 
-/// Its text is safe to print.
+/// One answered prompt. Its text is safe to print.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
     pub time: Timestamp,
@@ -56,13 +56,13 @@ pub enum Ending {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<R> {
+struct VersionedRecord<R> {
     version: u32,
     #[serde(flatten)]
     record: R,
 }
 
-/// A line of its own, as the files are only ever added to.
+/// A correction is a line of its own, as the files are only ever added to.
 #[derive(Serialize, Deserialize)]
 struct Correction {
     overruled: String,
@@ -77,12 +77,12 @@ pub fn append_overruled(folders: &Folders, prompt: &str) -> Result<()> {
     append(folders, &Correction { overruled: prompt.to_owned() })
 }
 
-/// Not synced: that would cost more than the prompt's whole trip.
+/// The file is not synced: that would cost more than the prompt's whole trip.
 pub fn append(folders: &Folders, record: &impl Serialize) -> Result<()> {
     let files = files(folders);
     let write = || -> Result<()> {
         // With the line break in front, a record that was cut short cannot spoil the next.
-        let text = format!("\n{}", serde_json::to_string(&Versioned { version: VERSION, record })?);
+        let text = format!("\n{}", serde_json::to_string(&VersionedRecord { version: VERSION, record })?);
         Folders::make_private(&folders.data)?;
         Ok(rolling::append(&files, &text)?)
     };
@@ -98,7 +98,7 @@ pub fn load(folders: &Folders) -> Result<Vec<Record>> {
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
         for line in bytes.split(|&byte| byte == b'\n') {
-            if let Ok(Versioned { version: VERSION, record }) = serde_json::from_slice(line) {
+            if let Ok(VersionedRecord { version: VERSION, record }) = serde_json::from_slice(line) {
                 records.push(record);
             } else if let Ok(Correction { overruled }) = serde_json::from_slice(line)
                 && let Some(record) = records.iter_mut().rfind(|record| record.prompt.as_ref() == Some(&overruled))

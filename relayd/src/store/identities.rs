@@ -18,7 +18,7 @@ pub struct Identity {
     pub name: Name,
     /// `None` is this machine.
     pub host: Option<String>,
-    /// Its number, an `@` and its start time.
+    /// The process id, an `@` and its start time.
     pub process: Option<String>,
     pub conversation: String,
 }
@@ -29,7 +29,7 @@ impl Document for Identities {
 }
 
 impl Identity {
-    /// Never true of another machine's, which we cannot see.
+    /// Never true of another machine's session, whose process we cannot see.
     pub fn is_running(&self) -> bool {
         let parts = self.process.as_deref().filter(|_| self.host.is_none()).and_then(|name| name.split_once('@'));
         parts.is_some_and(|(pid, started)| pid.parse().is_ok_and(|pid| process::is_running(pid, Some(started))))

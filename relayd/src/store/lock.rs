@@ -15,7 +15,7 @@ thread_local! {
     static HAS_GIVEN_UP: Cell<bool> = const { Cell::new(false) };
 }
 
-/// For this thread.
+/// Sets how long this thread waits for a lock.
 pub fn wait_at_most(patience: Duration) {
     PATIENCE.set(patience);
     HAS_GIVEN_UP.set(false);

@@ -39,13 +39,15 @@ pub fn save(folders: &Folders, bytes: &[u8]) -> Result<PathBuf> {
 
 /// Removes the old and the surplus, and says whether any are left.
 pub fn prune(folders: &Folders) -> bool {
-    // One from the future was taken before the clock went back.
+    // A photo from the future was taken before the clock went back.
     let distance = |time: SystemTime| time.elapsed().unwrap_or_else(|ahead| ahead.duration());
     let age = |file: &fs::DirEntry| file.metadata().and_then(|found| found.modified()).map(distance);
     let files = fs::read_dir(folder(folders)).into_iter().flatten().flatten();
     let mut photos: Vec<_> = files.map(|file| (age(&file).unwrap_or_default(), file.path())).collect();
     photos.sort();
     let kept = photos.partition_point(|(age, _)| *age < LIFETIME).min(MOST_KEPT);
-    photos[kept..].iter().for_each(|(_, path)| drop(fs::remove_file(path)));
+    for (_, path) in &photos[kept..] {
+        let _ = fs::remove_file(path);
+    }
     kept > 0
 }

@@ -18,7 +18,7 @@ pub struct Targets {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Target {
     pub id: String,
-    /// For Web Push, the device's.
+    /// For Web Push, the device's name.
     pub name: String,
     pub route: Route,
     pub health: Health,

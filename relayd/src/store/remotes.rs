@@ -19,9 +19,9 @@ const LONGEST_SOCKET_PATH: usize = 103;
 /// Safe as a folder's name, a word in a shell, a `Host` pattern and a label on a screen.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Name(String);
+pub struct RemoteName(String);
 
-impl TryFrom<String> for Name {
+impl TryFrom<String> for RemoteName {
     type Error = anyhow::Error;
 
     fn try_from(name: String) -> Result<Self> {
@@ -38,7 +38,7 @@ impl TryFrom<String> for Name {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Remote {
-    name: Name,
+    name: RemoteName,
     /// Where sshd binds the forward on that machine. Random, as `/tmp` is shared with its other users.
     pub arrival: String,
 }
@@ -87,7 +87,7 @@ impl Document for Remotes {
 }
 
 impl Remotes {
-    /// One that is already there stays as it is.
+    /// A remote that is already there stays as it is.
     pub fn add(&mut self, name: &str, folders: &Folders) -> Result<Remote> {
         if let Some(index) = self.position(name) {
             return Ok(self.remotes[index].clone());

@@ -32,7 +32,7 @@ impl Revocation {
         Self { subject: token_subject(token.as_str()), at: unix_time() }
     }
 
-    /// For when the list cannot be read. It covers every device that has been paired under `name` so far.
+    /// Covers every device that has been paired under `name` so far, for when the list cannot be read.
     pub fn of_name(name: &str) -> Self {
         Self { subject: name_subject(name), at: unix_time() }
     }
@@ -72,7 +72,7 @@ impl Revocations {
         let _ = Folders::make_private(&folders.data.join(FOLDER));
     }
 
-    /// From both places.
+    /// Reads both the usual and the spare folder.
     pub fn load(folders: &Folders) -> Result<Self> {
         let [usual, spare] = Self::folders(folders);
         let mut all = Self::read(&usual)?;
@@ -95,7 +95,7 @@ impl Revocations {
         Ok(Self(found))
     }
 
-    /// In the usual place, or else in the spare one.
+    /// Writes in the usual folder, or else in the spare one.
     pub fn record(&self, folders: &Folders) -> Result<()> {
         let [usual, spare] = Self::folders(folders);
         self.write(&usual).or_else(|error| self.write(&spare).map_err(|_| error))

@@ -89,7 +89,7 @@ pub(super) async fn decode(ffmpeg: &Path, audio: Vec<u8>, kind: Input, ended: In
         Input::Pcm { rate } => convert(ffmpeg, &format!("-f s16le -ar {rate}"), audio).await?,
         Input::Container => convert(ffmpeg, &format!("-format_whitelist {CONTAINERS}"), audio).await?,
     };
-    // Never cut short: the end of a sentence may reverse its beginning.
+    // A recording is never cut short: the end of a sentence may reverse its beginning.
     Some(Recording::ending_at(ended, samples)).filter(|it| it.length() <= LONGEST_RECORDING).ok_or(Fault::TooLong)
 }
 
@@ -106,7 +106,7 @@ async fn convert(ffmpeg: &Path, options: &str, audio: Vec<u8>) -> Result<Vec<u8>
 }
 
 pub(super) async fn encode(ffmpeg: &Path, spoken: &Path, format: Output) -> Result<Clip, Fault> {
-    // To a file, as ffmpeg goes back to put the length in the header.
+    // Write to a file, as ffmpeg goes back to put the length in the header.
     let encoded = spoken.with_file_name("encoded");
     let mut command = command(ffmpeg, &format!("-format_whitelist {CONTAINERS} -i"));
     command.arg(spoken).args(["-ac", "1", "-ar", "24000"]).args(format.options().split(' ')).arg(&encoded);

@@ -24,15 +24,15 @@ pub use ffmpeg::{Input, Output};
 use recording::{LONGEST_RECORDING, Recording};
 
 pub const LARGEST_RECORDING: usize = 6 << 20;
-/// For one job, with its wait for a turn.
+/// The time limit of one job, including its wait in the queue.
 const PATIENCE: Duration = Duration::from_secs(120);
 /// A model takes hundreds of megabytes, and several cores.
 const MOST_AT_ONCE: usize = 2;
 
 pub struct Voice {
     settings: Settings,
-    ears: Semaphore,
-    mouths: Semaphore,
+    recognitions: Semaphore,
+    syntheses: Semaphore,
 }
 
 /// What somebody said.
@@ -44,7 +44,7 @@ pub struct Speech {
 }
 
 impl Speech {
-    /// For a reader who has not seen the words before they were sent.
+    /// The text, with a mark if its start may be missing: for words that are sent unseen.
     pub fn marked(&self) -> String {
         if self.is_clipped { format!("{CLIPPED}{}", self.text) } else { self.text.clone() }
     }
@@ -55,7 +55,7 @@ pub struct Clip {
     pub length: Duration,
 }
 
-/// Its words are for the wearer.
+/// Why voice failed. The wearer reads or hears its text.
 #[derive(Debug)]
 pub enum Fault {
     NotSetUp,
@@ -87,7 +87,7 @@ impl From<std::io::Error> for Fault {
 
 impl Voice {
     pub fn new(settings: Settings) -> Self {
-        Self { settings, ears: Semaphore::new(MOST_AT_ONCE), mouths: Semaphore::new(MOST_AT_ONCE) }
+        Self { settings, recognitions: Semaphore::new(MOST_AT_ONCE), syntheses: Semaphore::new(MOST_AT_ONCE) }
     }
 
     pub fn can_listen(&self) -> bool {
@@ -101,22 +101,22 @@ impl Voice {
     /// The words in a recording that `ended` then. `None` for silence and noise.
     pub async fn listen(&self, audio: Vec<u8>, kind: Input, ended: Instant) -> Result<Option<Speech>, Fault> {
         self.settings.listen.as_ref().ok_or(Fault::NotSetUp)?;
-        let recording = in_turn(&self.ears, ffmpeg::decode(&self.settings.ffmpeg, audio, kind, ended)).await?;
+        let recording = queued(&self.recognitions, ffmpeg::decode(&self.settings.ffmpeg, audio, kind, ended)).await?;
         self.recognise(recording).await
     }
 
     async fn recognise(&self, recording: Recording) -> Result<Option<Speech>, Fault> {
-        let listener = self.settings.listen.as_ref().ok_or(Fault::NotSetUp)?;
+        let recogniser = self.settings.listen.as_ref().ok_or(Fault::NotSetUp)?;
         // Given no speech, a recogniser makes some up.
         let Some(began) = recording.speech_began() else { return Ok(None) };
         let is_clipped = recording.begins_in_speech();
-        let text = in_turn(&self.ears, recognise::run(listener, &self.settings.language, recording)).await?;
+        let text = queued(&self.recognitions, recognise::run(recogniser, &self.settings.language, recording)).await?;
         Ok(text.map(|text| Speech { text, began, is_clipped }))
     }
 
     pub async fn speak(&self, text: &str, format: Output) -> Result<Clip, Fault> {
         let speaker = self.settings.speak.as_ref().ok_or(Fault::NotSetUp)?;
-        in_turn(&self.mouths, async {
+        queued(&self.syntheses, async {
             let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir()?;
             let spoken = folder.path().join("spoken.wav");
             synthesise::run(speaker, text, &spoken).await?;
@@ -126,7 +126,7 @@ impl Voice {
     }
 }
 
-async fn in_turn<T>(turns: &Semaphore, job: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+async fn queued<T>(turns: &Semaphore, job: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
     let done = within(PATIENCE, async {
         let _turn = turns.acquire().await;
         Box::pin(job).await

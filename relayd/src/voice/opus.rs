@@ -14,7 +14,7 @@ use smol::stream::{self, StreamExt};
 
 use super::{Clip, Fault, LONGEST_RECORDING, Recording, Speech, Voice, ffmpeg};
 
-/// Of what we play.
+/// The sample rate of what we play.
 pub const RATE: u32 = 24_000;
 pub const PACKET_LENGTH: Duration = Duration::from_millis(60);
 /// RFC 7845's two headers: version 1, one channel, nothing to skip, 16 kHz; and no comments.

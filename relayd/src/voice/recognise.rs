@@ -15,8 +15,8 @@ const FITS_HALF_CONTEXT: Duration = Duration::from_secs(10);
 const PHANTOMS: [&str; 6] = ["", "you", "bye", "thank you", "thanks for watching", "thank you for watching"];
 
 /// `None` if it heard only sounds.
-pub async fn run(listener: &Recogniser, language: &str, recording: Recording) -> Result<Option<String>, Fault> {
-    let printed = match listener {
+pub async fn run(recogniser: &Recogniser, language: &str, recording: Recording) -> Result<Option<String>, Fault> {
+    let printed = match recogniser {
         Recogniser::Endpoint(server) => endpoint::transcribe(server, language, recording.wav()).await?,
         Recogniser::Whisper { program, model } => {
             let mut whisper = Command::new(program);

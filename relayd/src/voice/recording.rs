@@ -16,7 +16,7 @@ const MUTED: u32 = 8;
 const FAINTEST_SPEECH: u32 = 100;
 /// How many times louder than the room a voice is.
 const CONTRAST: u32 = 2;
-/// In frames on end. Anything shorter is a click.
+/// The shortest speech, in consecutive frames. Anything shorter is a click.
 const SHORTEST_SPEECH: usize = 4;
 /// Speech that starts within these may have begun before the microphone was on.
 const LONGEST_GAP_IN_WORDS: usize = 8;
@@ -98,7 +98,8 @@ fn samples(bytes: &[u8]) -> impl ExactSizeIterator<Item = i16> {
     bytes.as_chunks().0.iter().copied().map(i16::from_le_bytes)
 }
 
-/// Of the change over half a millisecond, which leaves out a cheap microphone's offset and most of a car's rumble.
+/// The level of the change over half a millisecond, which leaves out a cheap microphone's offset and most of
+/// a car's rumble.
 fn level(frame: &[u8]) -> u32 {
     let changes = samples(frame).zip(samples(&frame[16..])).map(|(early, late)| i64::from(late) - i64::from(early));
     let count = changes.len() as i64;

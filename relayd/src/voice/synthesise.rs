@@ -21,7 +21,7 @@ pub async fn run(speaker: &Speaker, words: &str, file: &Path) -> Result<(), Faul
         Speaker::Espeak { program, voice } => start(program, &["-b", "1", "--stdin", "-w"], voice),
         Speaker::Piper { program, model } => {
             let mut piper = start(program, &["-f"], &None);
-            // Its ONNX runtime would otherwise make an id for this machine, and collect reports for Microsoft.
+            // Piper's ONNX runtime would otherwise make an id for this machine, and collect reports for Microsoft.
             piper.arg("-m").arg(model).env("ORT_DISABLE_TELEMETRY", "1");
             piper
         }
@@ -29,7 +29,7 @@ pub async fn run(speaker: &Speaker, words: &str, file: &Path) -> Result<(), Faul
     super::run(&mut command, words.as_bytes()).await.map(drop)
 }
 
-/// One line. Every engine reads `[[…]]` as orders, such as to fall silent.
+/// The text as one line, with no markup. Every engine reads `[[…]]` as orders, such as to fall silent.
 fn plain(words: &str) -> String {
     let sentence = |line: &str| {
         let stop = if line.ends_with(['.', '?', '!', ':', ',', '…']) { "" } else { "." };

@@ -31,7 +31,7 @@ pub fn config(facts: &Facts) -> Vec<Finding> {
     let path = file.display();
     let mut findings =
         vec![ok(if file.exists() { format!("{path} is valid") } else { format!("no {path}, so the defaults hold") })];
-    // By number: their names are what the user wants kept private.
+    // Private folders go by number: their names are what the user wants kept private.
     for (_, number) in config.private_folders.iter().zip(1..).filter(|(folder, _)| !folder.is_dir()) {
         findings.push(warning(format!("entry {number} of private_folders is no folder"), "check its spelling"));
     }

@@ -1,7 +1,6 @@
-//! Checks of the way from a device to the daemon. Devices go by their number in `clv devices`.
+//! Checks of the network between devices and the daemon. Devices go by their number in `clv devices`.
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpStream};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -12,7 +11,7 @@ use crate::cli::running::{RECORD_REVOKE, UNRECORDED_REVOKE};
 use crate::cli::{apps, device_addresses};
 use crate::finding::{Finding, RESTART, count, failure, failure_if, note, ok, unreadable, warning};
 use crate::host::addresses::{self, is_loopback};
-use crate::host::firewall::{self, Firewall, Verdict};
+use crate::host::firewall::{self, Firewall, PortAccess};
 use crate::net::tls::Tls;
 use crate::store::Document;
 use crate::store::certificate::Certificate;
@@ -35,7 +34,7 @@ fn listening(facts: &Facts) -> Vec<IpAddr> {
     addresses.filter_map(|address| address.parse().ok()).map(|address: SocketAddr| address.ip()).collect()
 }
 
-/// A name could be public, or the user's own.
+/// A host name is not shown, as it could identify the user.
 fn shown(host: &str) -> &str {
     if host == "localhost" || host.parse::<IpAddr>().is_ok() { host } else { "a host name" }
 }
@@ -61,7 +60,7 @@ pub fn port(facts: &Facts) -> Vec<Finding> {
     let Some(port) = facts.paired_port() else {
         let is_listening = !listening(facts).is_empty();
         return vec![note(match (is_listening, facts.devices.is_ok()) {
-            (true, true) => "open only to tell a revoked device so; `clv status` says for how long",
+            (true, true) => "open only to tell a device that it is revoked; `clv status` says for how long",
             (true, false) => "open only to tell devices to try again later",
             (false, true) => "closed until a device is paired",
             (false, false) => "closed",
@@ -145,7 +144,7 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
     }
 }
 
-/// It leaves the address out, which names the user's domain or tailnet.
+/// The public address is left out, as it names the user's domain or tailnet.
 pub fn route(facts: &Facts) -> Vec<Finding> {
     let Some(ways) = facts.status().map(|status| &status.ways) else { return Vec::new() };
     vec![match (&ways.problem, &ways.public, ways.tailscale) {
@@ -168,7 +167,7 @@ pub fn certificate(facts: &Facts) -> Vec<Finding> {
     let Some(files) = &config.tls else {
         return match Certificate::load(&facts.folders) {
             Ok(stored) if stored.certificate.is_empty() => Vec::new(),
-            // Not replaced: it may be the clock that is wrong, and devices know this one.
+            // The certificate is kept: the clock may be wrong, and devices know this certificate.
             Ok(stored) if Timestamp::now() < stored.begins() => vec![warning(
                 format!("self-signed, and not valid before {}", stored.begins().strftime("%F")),
                 "set this machine's clock; if that is right, delete certificate.json",
@@ -180,9 +179,9 @@ pub fn certificate(facts: &Facts) -> Vec<Finding> {
     let tls = Tls::new(facts.folders.clone(), Some(files.clone()));
     if let Err(error) = tls.check() {
         // The files are often named after the user's domain.
-        let hide = |text: String, (path, name): (&PathBuf, _)| text.replace(&*path.to_string_lossy(), name);
-        let paths = [(&files.certificate, "the certificate file"), (&files.key, "the key file")];
-        let text = paths.into_iter().fold(format!("{error:#}"), hide);
+        let text = format!("{error:#}")
+            .replace(&*files.certificate.to_string_lossy(), "the certificate file")
+            .replace(&*files.key.to_string_lossy(), "the key file");
         return vec![failure(text, "correct the files, or remove [tls] to use a self-signed certificate")];
     }
     let is_unnamed = |it: &Device| apps::guide(it.app).uses_tls(it) && !tls.names(&it.host).unwrap_or(false);
@@ -200,14 +199,14 @@ pub fn firewall(facts: &Facts) -> Vec<Finding> {
     let remote: Vec<_> =
         paired(facts).filter(|(device, _)| !is_loopback(&device.host) && !device.dials_only_public()).collect();
     if remote.is_empty() {
-        return vec![ok("no device's way leads through it")];
+        return vec![ok("no paired device connects through the firewall")];
     }
     let one_got_in = remote.iter().any(|(device, _)| is_connected(facts, device));
-    let judge = |Firewall { name, verdict, how_to_open }| match verdict {
-        Verdict::Allows => ok(format!("{name} lets port {port} through")),
-        Verdict::Blocks => failure_if(!one_got_in, format!("{name} does not let port {port} through"), how_to_open),
-        Verdict::Unknown if one_got_in => ok(format!("{name} is on, and a device got through")),
-        Verdict::Unknown => warning(
+    let judge = |Firewall { name, access, how_to_open }| match access {
+        PortAccess::Allows => ok(format!("{name} lets port {port} through")),
+        PortAccess::Blocks => failure_if(!one_got_in, format!("{name} does not let port {port} through"), how_to_open),
+        PortAccess::Unknown if one_got_in => ok(format!("{name} is on, and a device got through")),
+        PortAccess::Unknown => warning(
             format!("{name} is on; cannot tell without root whether it lets port {port} through"),
             format!("if no device connects, {how_to_open}"),
         ),

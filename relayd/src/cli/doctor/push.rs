@@ -1,13 +1,13 @@
 //! Whether a locked phone would ring. It sends nothing, and names no server.
 
 use super::facts::Facts;
-use crate::cli::push::{Listed, NO_TARGET};
+use crate::cli::push::{ListedTarget, NO_TARGET};
 use crate::finding::{Finding, ok, unreadable, warning};
 use crate::store::push::{Health, Target, Targets};
 use clv_core::relay::Pushing;
 
 pub fn targets(facts: &Facts) -> Vec<Finding> {
-    // The check of the devices reports it, and their targets are left out meanwhile.
+    // An unreadable list of devices is reported by the `devices` check.
     if facts.devices.is_err() {
         return Vec::new();
     }
@@ -16,7 +16,7 @@ pub fn targets(facts: &Facts) -> Vec<Finding> {
         Err(error) => return vec![unreadable(&anyhow::anyhow!(error.to_string()))],
     };
     let describe = |target: &Target| {
-        let Listed { name, kind, .. } = Listed::of(target);
+        let ListedTarget { name, kind, .. } = ListedTarget::of(target);
         match &target.health {
             Health::Working => ok(format!("{name} ({kind}) took the last notification")),
             Health::Untested => warning(format!("{name} ({kind}) has not been tested"), "run `clv push test`"),

@@ -27,7 +27,7 @@ impl Redactor {
 
     pub fn clean(&self, text: &str) -> String {
         let text = self.homes.iter().fold(text.to_owned(), |text, home| replace_whole(&text, home, "~", " `\"'(="));
-        // In paths only, or a user called "claude" would garble every line.
+        // Replace the name in paths only, or a user called "claude" would garble every line.
         let text = self.users.iter().fold(text, |text, user| replace_whole(&text, user, "<user>", "/-"));
         let is_break = |c: char| !c.is_ascii_alphanumeric() && !".:[]".contains(c);
         let clean_word = |piece: &str| {

@@ -36,5 +36,5 @@ pub fn state(facts: &Facts) -> Vec<Finding> {
 pub fn lingering(facts: &Facts) -> Vec<Finding> {
     let ends_at_logout = facts.service.installed && facts.service.lingering == Some(false);
     let text = "it ends with your last login; on a machine that you use over SSH, run `loginctl enable-linger`";
-    ends_at_logout.then(|| note(text)).into_iter().collect()
+    if ends_at_logout { vec![note(text)] } else { Vec::new() }
 }

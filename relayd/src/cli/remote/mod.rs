@@ -1,7 +1,7 @@
 //! `clv remote`: sessions on other machines.
 
 mod adopt;
-mod directions;
+mod instructions;
 
 use std::path::PathBuf;
 
@@ -13,18 +13,18 @@ use super::{guard, running};
 use crate::control::{Client, Status};
 use crate::store::remotes::{Remote, Remotes};
 use crate::store::{Document, Folders};
-use directions::Directions;
+use instructions::Instructions;
 
 /// Bring in the sessions of a server or a dev container
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  clv remote add build\n  clv remote add shop --container\n  clv remote list")]
 pub struct Args {
     #[command(subcommand)]
-    action: Action,
+    action: RemoteCommand,
 }
 
 #[derive(clap::Subcommand)]
-enum Action {
+enum RemoteCommand {
     /// Open a hook socket for one machine, and print how to connect it. Repeat it to print that again
     #[command(after_help = "Examples:\n  clv remote add build\n  clv remote add shop --container")]
     Add {
@@ -61,7 +61,7 @@ enum Action {
 }
 
 #[derive(Serialize)]
-struct Listed {
+struct ListedRemote {
     name: String,
     socket: PathBuf,
     listening: bool,
@@ -72,22 +72,22 @@ struct Listed {
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
     match args.action {
-        Action::Add { name, container, json } => add(&name, container, json, folders),
-        Action::List { json } => list(json, folders),
-        Action::Remove { name } => remove(&name, folders),
-        Action::Adopt { socket } => adopt::run(&socket, folders),
+        RemoteCommand::Add { name, container, json } => add(&name, container, json, folders),
+        RemoteCommand::List { json } => list(json, folders),
+        RemoteCommand::Remove { name } => remove(&name, folders),
+        RemoteCommand::Adopt { socket } => adopt::run(&socket, folders),
     }
 }
 
 fn add(name: &str, is_container: bool, json: bool, folders: &Folders) -> Result<()> {
     guard::refuse_agent("remote add")?;
-    running::status(folders)?.iter().try_for_each(|status| running::ensure_same_devices(status, folders))?;
-    let _witness = Client::witness(folders);
-    let (remote, directions) = Remotes::update(folders, |stored| {
+    running::status_with_same_devices(folders)?;
+    let _reload = Client::reload_on_drop(folders);
+    let (remote, instructions) = Remotes::update(folders, |stored| {
         let remote = stored.add(name, folders)?;
-        let directions = Directions::to(&remote, folders)?;
+        let instructions = Instructions::new(&remote, folders)?;
         remote.make_folder(folders)?;
-        Ok((remote, directions))
+        Ok((remote, instructions))
     })?;
     match running::reload(folders)? {
         None => output::warn("the daemon is not running; the socket opens with `clv service start`"),
@@ -97,9 +97,9 @@ fn add(name: &str, is_container: bool, json: bool, folders: &Folders) -> Result<
         Some(_) => {}
     }
     match (json, is_container) {
-        (true, _) => output::json(&directions),
-        (false, true) => say(directions.for_container()?),
-        (false, false) => say(directions.for_ssh()),
+        (true, _) => output::json(&instructions),
+        (false, true) => say(instructions.for_container()?),
+        (false, false) => say(instructions.for_ssh()),
     }
 }
 
@@ -112,7 +112,7 @@ fn list(json: bool, folders: &Folders) -> Result<()> {
     if all.is_empty() {
         return say("No remotes. `clv remote add NAME` brings in the sessions of a server or a dev container.");
     }
-    let row = |it: &Listed| {
+    let row = |it: &ListedRemote| {
         let heard = match it.silent_seconds {
             Some(seconds) => format!("{} ago", output::roughly(seconds)),
             None if it.listening => "not since the daemon started".into(),
@@ -120,14 +120,13 @@ fn list(json: bool, folders: &Folders) -> Result<()> {
         };
         [it.name.clone(), it.sessions.to_string(), heard, it.socket.display().to_string()]
     };
-    let heading = ["NAME", "SESSIONS", "LAST HEARD", "SOCKET"].map(String::from);
-    say(output::table([heading].into_iter().chain(all.iter().map(row))).join("\n"))
+    output::say_table(["NAME", "SESSIONS", "LAST HEARD", "SOCKET"], all.iter().map(row))
 }
 
-fn listed(remote: &Remote, status: Option<&Status>, folders: &Folders) -> Listed {
+fn listed(remote: &Remote, status: Option<&Status>, folders: &Folders) -> ListedRemote {
     let served = status.and_then(|status| status.remotes.iter().find(|it| it.name == remote.name()));
     let sessions = status.iter().flat_map(|status| &status.sessions);
-    Listed {
+    ListedRemote {
         name: remote.name().into(),
         socket: remote.socket(folders),
         listening: served.is_some(),
@@ -137,7 +136,7 @@ fn listed(remote: &Remote, status: Option<&Status>, folders: &Folders) -> Listed
 }
 
 fn remove(name: &str, folders: &Folders) -> Result<()> {
-    let _witness = Client::witness(folders);
+    let _reload = Client::reload_on_drop(folders);
     let remote = Remotes::update(folders, |stored| stored.remove(name))?;
     let (name, deleted) = (remote.name(), remote.remove_folder(folders));
     running::reload(folders).with_context(|| {

@@ -13,23 +13,31 @@ use crate::tailscale::Mode;
 
 pub fn save(setup: &mut Setup) -> Result<()> {
     let (file, wanted) = (Config::load(setup.folders)?, &setup.config);
-    let host = wanted.host.as_ref().filter(|_| wanted.host != file.host).map(|host| ("host", Value::from(host)));
-    let port = wanted.port.filter(|_| wanted.port != file.port).map(|port| ("port", Value::from(i64::from(port))));
     let stored = Devices::load(setup.folders)?;
-    if let (Some(_), Some(asked @ 1..), Some(held)) = (&port, wanted.port, stored.port) {
-        ensure!(
-            asked == held || stored.devices.is_empty(),
-            "the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first"
-        );
+    // `None` removes the key.
+    let mut changes: Vec<(&str, Option<Value>)> = Vec::new();
+    if wanted.host != file.host {
+        changes.push(("host", wanted.host.as_ref().map(Value::from)));
     }
-    let url = (wanted.advertise_url != file.advertise_url)
-        .then(|| ("advertise_url", wanted.advertise_url.as_ref().map(|url| url.to_string().into())));
-    let mode = (wanted.tailscale != file.tailscale).then(|| ("tailscale", Some(wanted.tailscale.name().into())));
-    if mode.is_some() && wanted.tailscale == Mode::Funnel {
-        say(FUNNEL_IS_PUBLIC)?;
+    if wanted.port != file.port {
+        if let (Some(asked @ 1..), Some(held)) = (wanted.port, stored.port) {
+            ensure!(
+                asked == held || stored.devices.is_empty(),
+                "the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first"
+            );
+        }
+        changes.push(("port", wanted.port.map(|port| i64::from(port).into())));
     }
-    let plain = host.into_iter().chain(port).map(|(key, value)| (key, Some(value)));
-    for (key, value) in plain.chain(url).chain(mode) {
+    if wanted.advertise_url != file.advertise_url {
+        changes.push(("advertise_url", wanted.advertise_url.as_ref().map(|url| url.to_string().into())));
+    }
+    if wanted.tailscale != file.tailscale {
+        changes.push(("tailscale", Some(wanted.tailscale.name().into())));
+        if wanted.tailscale == Mode::Funnel {
+            say(FUNNEL_IS_PUBLIC)?;
+        }
+    }
+    for (key, value) in changes {
         let file = setup.folders.config_file();
         let (plan, done, change) = match &value {
             Some(value) => ("Would set", "Set", format!("{key} = {value} in {}", file.display())),

@@ -18,18 +18,6 @@ use crate::agents::{self, installer::SetupOptions};
 use crate::config::Config;
 use crate::store::Folders;
 
-const STEPS: [fn(&mut Setup) -> Result<()>; 9] = [
-    address::save,
-    node_relay::offer_import,
-    push::offer_tailscale,
-    register_with_agents,
-    service::install,
-    push::offer_ntfy,
-    pairing::offer,
-    push::test,
-    pairing::test,
-];
-
 /// Register the hook, install and start the service, and pair and test a first device
 ///
 /// It says what it changed, and is safe to repeat. Without a terminal it asks nothing. The host,
@@ -64,7 +52,7 @@ struct Setup<'a> {
     needs_restart: bool,
     /// The Node relay's glasses are, or are yet to become, the first device.
     has_glasses_to_import: bool,
-    /// It is the first time, nothing can alert the user yet, and they are there to be asked.
+    /// This is the first setup, nothing can alert the user yet, and they are there to be asked.
     offers_alerts: bool,
     /// The device that was just paired has not connected, and the user has been told why that may be.
     is_device_missing: bool,
@@ -89,16 +77,24 @@ pub fn run(Args { dry_run, yes, mcp, address }: Args, folders: &Folders) -> Resu
         offers_alerts: false,
         is_device_missing: false,
     };
-    STEPS.iter().try_for_each(|step| step(&mut setup))
+    address::save(&mut setup)?;
+    node_relay::offer_import(&mut setup)?;
+    push::offer_tailscale(&mut setup)?;
+    register_with_agents(&setup)?;
+    service::install(&setup)?;
+    push::offer_ntfy(&setup)?;
+    pairing::offer(&mut setup)?;
+    push::test(&setup)?;
+    pairing::test(&setup)
 }
 
 impl Setup<'_> {
-    /// For an offer that grants access. It is no where nobody can be asked.
+    /// Asks whether to grant some access. The answer is no if an agent runs us, or if nobody can be asked.
     fn accepts(&self, offer: &str) -> Result<bool> {
-        if guard::is_run_by_agent() || self.yes || !self.has_terminal {
-            return Ok(self.yes && !guard::is_run_by_agent());
+        if guard::is_run_by_agent() {
+            return Ok(false);
         }
-        ask(offer, true)
+        Ok(self.yes || self.has_terminal && ask(offer, true)?)
     }
 }
 
@@ -119,7 +115,7 @@ fn ask(question: &str, default: bool) -> Result<bool> {
     }
 }
 
-fn register_with_agents(setup: &mut Setup) -> Result<()> {
+fn register_with_agents(setup: &Setup) -> Result<()> {
     let options = SetupOptions { dry_run: setup.dry_run, mcp: setup.mcp, accepts: &|offer| setup.accepts(offer) };
     for agent in &agents::ALL {
         agent.installer.register(setup.folders, &options, &mut io::stdout())?;

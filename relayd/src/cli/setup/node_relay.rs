@@ -32,12 +32,12 @@ impl Document for Imported {
 }
 
 /// The Node relay, while it runs.
-struct Running {
+struct RunningRelay {
     pid: Option<i32>,
 }
 
 pub fn offer_import(setup: &mut Setup) -> Result<()> {
-    let (folders, running) = (setup.folders, Running::find(setup.folders));
+    let (folders, running) = (setup.folders, RunningRelay::find(setup.folders));
     let imported = Imported::load(folders)?.tokens;
     let Some(token) = token(folders).filter(|token| !imported.contains(token)) else {
         return running.map_or(Ok(()), |running| say(running.how_to_stop()));
@@ -50,18 +50,20 @@ pub fn offer_import(setup: &mut Setup) -> Result<()> {
     }
 
     let is_accepted = !setup.dry_run && setup.accepts(&format!("Keep the Node relay's glasses, on port {port}?"))?;
-    running.iter().try_for_each(|running| say(running.how_to_stop()))?;
+    if let Some(running) = &running {
+        say(running.how_to_stop())?;
+    }
     if setup.dry_run {
         setup.has_glasses_to_import = true;
         return say(format_args!("Would offer to import the Node relay's glasses, on port {port}."));
     }
     if is_accepted && running.is_some() && setup.has_terminal {
         say("Waiting for it to stop.")?;
-        while Running::find(folders).is_some() {
+        while RunningRelay::find(folders).is_some() {
             thread::sleep(Duration::from_millis(200));
         }
     }
-    if !is_accepted || Running::find(folders).is_some() {
+    if !is_accepted || RunningRelay::find(folders).is_some() {
         // Unless the user said no, pairing anew would only take the port from those glasses.
         setup.has_glasses_to_import = !setup.has_terminal || guard::is_run_by_agent();
         let flag = if port == USUAL_PORT { String::new() } else { format!(" --port {port}") };
@@ -94,13 +96,13 @@ fn import(setup: &Setup, token: TokenHash, port: u16) -> Result<()> {
     })
 }
 
-impl Running {
+impl RunningRelay {
     fn find(folders: &Folders) -> Option<Self> {
         let socket = Stream::from(UnixStream::connect(folders.fixed().join("relay.sock")).ok()?);
         Some(Self { pid: socket.peer_creds().ok().and_then(|peer| peer.pid()).filter(|&pid| pid > 0) })
     }
 
-    /// What its flag or variable says, where the system shows them.
+    /// The port that the relay's flag or variable names, where the system shows them.
     fn port(&self) -> Option<u16> {
         let read = |file| fs::read(format!("/proc/{}/{file}", self.pid?)).ok();
         let (arguments, variables) = (read("cmdline")?, read("environ")?);

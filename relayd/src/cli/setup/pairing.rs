@@ -47,7 +47,7 @@ pub fn offer(setup: &mut Setup) -> Result<()> {
 }
 
 /// A card that goes unanswered is no reason to call the setup failed.
-pub fn test(setup: &mut Setup) -> Result<()> {
+pub fn test(setup: &Setup) -> Result<()> {
     if setup.dry_run {
         return say("Would end with a test card on your device.");
     }
@@ -66,7 +66,7 @@ pub fn test(setup: &mut Setup) -> Result<()> {
     }
 }
 
-/// Only on a terminal: elsewhere, nobody is there to connect it.
+/// Waits only on a terminal: elsewhere, nobody is there to connect the device.
 fn wait_for_device(setup: &mut Setup, name: &str) -> Result<()> {
     if !setup.has_terminal {
         return Ok(());

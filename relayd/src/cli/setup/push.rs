@@ -14,7 +14,7 @@ use crate::store::push::{Health, Targets};
 use crate::tailscale::{self, Mode};
 use clv_core::relay::Pushing;
 
-/// Before the service starts, which reads the config.
+/// Must run before the service starts, as it changes the config.
 pub fn offer_tailscale(setup: &mut Setup) -> Result<()> {
     setup.offers_alerts = Devices::load(setup.folders)?.devices.is_empty() || setup.has_glasses_to_import;
     setup.offers_alerts &= Targets::current(setup.folders)?.targets.is_empty();
@@ -43,13 +43,13 @@ pub fn offer_tailscale(setup: &mut Setup) -> Result<()> {
     address::save(setup)
 }
 
-/// Where the app will have no way of its own.
-pub fn offer_ntfy(setup: &mut Setup) -> Result<()> {
+/// Offers ntfy where Web Push cannot work, for want of a trusted certificate.
+pub fn offer_ntfy(setup: &Setup) -> Result<()> {
     if setup.offers_alerts && !has_route(setup) { ask_for_topic(setup) } else { Ok(()) }
 }
 
 /// A failure is no reason to call the setup failed.
-pub fn test(setup: &mut Setup) -> Result<()> {
+pub fn test(setup: &Setup) -> Result<()> {
     let folders = setup.folders;
     let pushing = || Targets::current(folders).map(|stored| stored.pushing());
     if setup.offers_alerts && has_route(setup) {

@@ -10,7 +10,7 @@ use crate::cli::running;
 use crate::cli::service::wait_until_ready;
 use crate::service_manager::{Manager, Service, ServiceState, environment};
 
-pub fn install(setup: &mut Setup) -> Result<()> {
+pub fn install(setup: &Setup) -> Result<()> {
     let service = Service::find(setup.folders)?;
     let state = service.state();
     let is_current = service.is_current(&state);

@@ -17,7 +17,7 @@ const GET_SPEAKER: &str =
     "install Piper (`pipx install piper-tts`) or espeak-ng (`apt install espeak-ng`), or give a server as --speak-url";
 
 #[derive(clap::Args)]
-pub struct Wish {
+pub struct VoiceOptions {
     /// A whisper.cpp model's name or file, or the endpoint's model [default: base.en, or base for other languages]
     #[arg(long, value_name = "NAME|FILE")]
     model: Option<String>,
@@ -26,7 +26,7 @@ pub struct Wish {
     language: Option<String>,
     /// The program that speaks [default: the first of these that is installed]
     #[arg(long, value_enum, conflicts_with = "speak_url")]
-    speaker: Option<Program>,
+    speaker: Option<SpeakerProgram>,
     /// The speaker's voice: a name, or for Piper also an .onnx file
     #[arg(long, value_name = "NAME|FILE")]
     voice: Option<String>,
@@ -45,30 +45,32 @@ pub struct Wish {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Program {
+enum SpeakerProgram {
     Say,
     Piper,
     Espeak,
 }
 
-pub fn choose(wish: &Wish, before: &Settings, folders: &Folders) -> Result<Settings> {
-    let has_server = wish.listen_url.is_some() || wish.speak_url.is_some();
-    ensure!(wish.key_file.is_none() || has_server, "--key-file goes with --listen-url or --speak-url");
-    let language = wish.language.as_ref().unwrap_or(&before.language).trim().to_ascii_lowercase();
+pub fn choose(options: &VoiceOptions, before: &Settings, folders: &Folders) -> Result<Settings> {
+    let has_server = options.listen_url.is_some() || options.speak_url.is_some();
+    ensure!(options.key_file.is_none() || has_server, "--key-file goes with --listen-url or --speak-url");
+    let language = options.language.as_ref().unwrap_or(&before.language).trim().to_ascii_lowercase();
     let ffmpeg = which::which(&before.ffmpeg).or_else(|_| find("ffmpeg", GET_FFMPEG))?;
     let is_there = |files: Vec<&PathBuf>| files.iter().all(|file| file.exists());
 
-    let asks_for_listener = wish.model.is_some() || wish.listen_url.is_some();
-    let listen = match before.listen.clone().filter(|it| !asks_for_listener && is_there(it.files())) {
+    let asks_for_recogniser = options.model.is_some() || options.listen_url.is_some();
+    let listen = match before.listen.clone().filter(|it| !asks_for_recogniser && is_there(it.files())) {
         // A model for English knows nothing else.
-        Some(Recogniser::Whisper { .. }) if language != before.language => listener(wish, before, &language, folders)?,
+        Some(Recogniser::Whisper { .. }) if language != before.language => {
+            recogniser(options, before, &language, folders)?
+        }
         Some(kept) => kept,
-        None => listener(wish, before, &language, folders)?,
+        None => recogniser(options, before, &language, folders)?,
     };
-    let asks_for_speaker = wish.speaker.is_some() || wish.speak_url.is_some();
+    let asks_for_speaker = options.speaker.is_some() || options.speak_url.is_some();
     let speak = match before.speak.clone().filter(|it| !asks_for_speaker && is_there(it.files())) {
-        Some(kept) => with_voice(kept, wish.voice.as_deref(), folders)?,
-        None => speaker(wish, folders)?,
+        Some(kept) => with_voice(kept, options.voice.as_deref(), folders)?,
+        None => speaker(options, folders)?,
     };
     Ok(Settings { ffmpeg, language, listen: Some(listen), speak: Some(speak) })
 }
@@ -77,40 +79,45 @@ fn find(name: &str, remedy: &str) -> Result<PathBuf> {
     which::which(name).ok().with_context(|| format!("{name} is not on your PATH; {remedy}"))
 }
 
-fn endpoint(url: &BaseUrl, model: &str, voice: Option<String>, wish: &Wish) -> Result<Endpoint> {
-    let key_file = wish.key_file.as_ref().map(std::path::absolute).transpose()?;
+fn endpoint(url: &BaseUrl, model: &str, voice: Option<String>, options: &VoiceOptions) -> Result<Endpoint> {
+    let key_file = options.key_file.as_ref().map(std::path::absolute).transpose()?;
     Ok(Endpoint { url: url.clone(), model: model.into(), voice, key_file })
 }
 
-fn listener(wish: &Wish, before: &Settings, language: &str, folders: &Folders) -> Result<Recogniser> {
-    if let Some(url) = &wish.listen_url {
-        return Ok(Recogniser::Endpoint(endpoint(url, wish.model.as_deref().unwrap_or("whisper-1"), None, wish)?));
+fn recogniser(options: &VoiceOptions, before: &Settings, language: &str, folders: &Folders) -> Result<Recogniser> {
+    if let Some(url) = &options.listen_url {
+        return Ok(Recogniser::Endpoint(endpoint(
+            url,
+            options.model.as_deref().unwrap_or("whisper-1"),
+            None,
+            options,
+        )?));
     }
     let program = match &before.listen {
         Some(Recogniser::Whisper { program, .. }) if program.exists() => program.clone(),
         _ => find("whisper-cli", GET_WHISPER)?,
     };
     let usual = if language == "en" { "base.en" } else { "base" };
-    Ok(Recogniser::Whisper { program, model: models::whisper(wish.model.as_deref().unwrap_or(usual), folders)? })
+    Ok(Recogniser::Whisper { program, model: models::whisper(options.model.as_deref().unwrap_or(usual), folders)? })
 }
 
-fn speaker(wish: &Wish, folders: &Folders) -> Result<Speaker> {
-    if let Some(url) = &wish.speak_url {
-        let model = wish.speak_model.as_deref().unwrap_or("tts-1");
-        return Ok(Speaker::Endpoint(endpoint(url, model, wish.voice.clone(), wish)?));
+fn speaker(options: &VoiceOptions, folders: &Folders) -> Result<Speaker> {
+    if let Some(url) = &options.speak_url {
+        let model = options.speak_model.as_deref().unwrap_or("tts-1");
+        return Ok(Speaker::Endpoint(endpoint(url, model, options.voice.clone(), options)?));
     }
     // Debian's `piper` sets up gaming mice, and its `say` is GNUstep's.
     let has_piper = || program::ask("piper", &["--help"]).is_some_and(|help| help.contains("--model"));
     let best = || match () {
-        () if cfg!(target_os = "macos") => Program::Say,
-        () if has_piper() => Program::Piper,
-        () => Program::Espeak,
+        () if cfg!(target_os = "macos") => SpeakerProgram::Say,
+        () if has_piper() => SpeakerProgram::Piper,
+        () => SpeakerProgram::Espeak,
     };
-    let voice = wish.voice.clone();
-    Ok(match wish.speaker.unwrap_or_else(best) {
-        Program::Say => Speaker::Say { program: find("say", "it comes with macOS")?, voice },
-        Program::Espeak => Speaker::Espeak { program: find("espeak-ng", GET_SPEAKER)?, voice },
-        Program::Piper => Speaker::Piper {
+    let voice = options.voice.clone();
+    Ok(match options.speaker.unwrap_or_else(best) {
+        SpeakerProgram::Say => Speaker::Say { program: find("say", "it comes with macOS")?, voice },
+        SpeakerProgram::Espeak => Speaker::Espeak { program: find("espeak-ng", GET_SPEAKER)?, voice },
+        SpeakerProgram::Piper => Speaker::Piper {
             program: find("piper", GET_SPEAKER)?,
             model: models::piper(voice.as_deref().unwrap_or(models::USUAL_PIPER_VOICE), folders)?,
         },

@@ -45,7 +45,7 @@ fn own_file(given: &str, extension: &str) -> Result<Option<PathBuf>> {
     Ok(Some(std::path::absolute(given)?))
 }
 
-/// With curl, which knows the user's proxy and certificates, and draws the progress bar.
+/// Downloads with curl, which knows the user's proxy and certificates, and draws the progress bar.
 fn fetch(path: &str, flag: &str, folders: &Folders) -> Result<PathBuf> {
     let name = path.rsplit('/').next().unwrap_or(path);
     let (file, partial) = (folder(folders).join(name), folder(folders).join(format!("{name}.part")));
@@ -53,7 +53,7 @@ fn fetch(path: &str, flag: &str, folders: &Folders) -> Result<PathBuf> {
         return Ok(file);
     }
     Folders::make_private(&folder(folders))?;
-    // As for Hugging Face's own tools.
+    // Hugging Face's own tools read the same variable.
     let url = format!("{}/{path}", env::var("HF_ENDPOINT").as_deref().unwrap_or(HUB).trim_end_matches('/'));
     say(format_args!("Fetching {url}"))?;
     let by_hand = format!("or get the file yourself and give it as {flag}");

@@ -6,7 +6,7 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use clv::agents::claude::settings::{Form, inspect, refresh_hook_copy};
+use clv::agents::claude::settings::{CommandForm, inspect, refresh_hook_copy};
 use serde_json::json;
 
 use super::machine::{Machine, json_in, succeed, waiting_entry, write};
@@ -76,11 +76,11 @@ fn the_form_follows_the_file_into_dotfiles() {
     let forms_are = |form| inspect(&machine.settings).unwrap().hooks.iter().filter(|hook| hook.form == form).count();
     machine.set_claude("2.1.358");
     machine.install();
-    assert_eq!(forms_are(Form::Exec), 16);
+    assert_eq!(forms_are(CommandForm::Exec), 16);
     fs::rename(machine.home.join(".claude"), machine.home.join("dotfiles")).unwrap();
     symlink("dotfiles", machine.home.join(".claude")).unwrap();
     machine.install();
-    assert_eq!((forms_are(Form::Exec), forms_are(Form::Shell)), (0, 16));
+    assert_eq!((forms_are(CommandForm::Exec), forms_are(CommandForm::Shell)), (0, 16));
     machine.uninstall();
     assert_eq!(machine.text(), "{ }");
 }

@@ -12,7 +12,7 @@ use anyhow::Result;
 use clv_core::relay::Problem;
 use clv_hook::wire::variable;
 
-use super::settings::survey::{self, Content};
+use super::settings::survey::{self, HookSettings};
 use super::settings::{self, Installed, automatic, health};
 use crate::agents::installer::{InstallStatus, Installer, SetupOptions, UnaskedOutcome};
 use crate::finding::Finding;
@@ -43,7 +43,8 @@ impl Installer for ClaudeInstaller {
             true => format!("registered in {}", path.display()),
             false => format!("not registered in {}; run `clv install-hook`", path.display()),
         };
-        let reports = |content: &Content| content.prompt_entry().is_some() && content.disable_all_hooks != Some(true);
+        let reports =
+            |content: &HookSettings| content.prompt_entry().is_some() && content.disable_all_hooks != Some(true);
         let reports_prompts = survey::files_here(folders).iter().any(|file| file.content.as_ref().is_ok_and(reports));
         InstallStatus { settings: path, installed, summary, reports_prompts, problems }
     }

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::file::ReadOnly;
-use super::{Asker, config_folder, default_path, inspect, oldest_reader, registered_files, removed_by_user, version};
+use super::{
+    RequestedBy, config_folder, default_path, inspect, oldest_reader, registered_files, removed_by_user, version,
+};
 use crate::agents::installer::UnaskedOutcome;
 use crate::store::Folders;
 
@@ -18,11 +20,14 @@ pub fn installation_files(folders: &Folders) -> Vec<PathBuf> {
 /// Brings every registration up to date, and makes the first if the user has Claude Code. It can take seconds.
 pub fn register(folders: &Folders) -> UnaskedOutcome {
     let mut files = registered_files(folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
-    // A `claude` for all users is no sign that this one uses it.
+    // A `claude` for all users is no sign that this user has it in use.
     if config_folder(folders).is_dir() {
         // With this folder in place, watching for a config file need not mean watching its busy parent.
         let _ = std::fs::create_dir_all(&folders.config);
-        files.extend(Some(default_path(folders)).filter(|path| !files.contains(path)));
+        let usual = default_path(folders);
+        if !files.contains(&usual) {
+            files.push(usual);
+        }
     }
     let mut outcome = UnaskedOutcome::default();
     for path in files {
@@ -48,7 +53,7 @@ fn register_in(folders: &Folders, path: &Path, outcome: &mut UnaskedOutcome) -> 
     if claude_code.is_none() && inspect(path)?.is_installed() {
         return Ok(());
     }
-    let installed = super::register(folders, path, claude_code, Asker::Service)?;
+    let installed = super::register(folders, path, claude_code, RequestedBy::Service)?;
     if installed.changed {
         log::info!("registered the hook for {} events in {}", installed.events.len(), path.display());
     }

@@ -11,7 +11,7 @@ use jsonc_parser::common::Ranged;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::entry::{self, Form};
+use super::entry::{self, CommandForm};
 use super::splice::{self, Container, Layout, Splice, WHITESPACE};
 use super::{RegisteredHook, Registration};
 
@@ -37,7 +37,7 @@ pub struct Added {
 /// Makes `wanted`, by event, our only entries. Those that are right already stay as they are.
 pub fn add(text: &str, wanted: &[(&str, Value)], hidden: &mut Hidden) -> Result<Added> {
     let found = read(text, |_, entries| entries.iter().map(|entry| entry.value.clone()).collect::<Vec<_>>())?;
-    if !found.iter().any(|entry| Form::of(entry).is_some()) {
+    if !found.iter().any(|entry| CommandForm::of(entry).is_some()) {
         *hidden = Hidden { blank_file: is_blank(text).then(|| text.to_owned()), ..Hidden::default() };
     }
     let mut text = or_no_settings(text).to_owned();
@@ -49,7 +49,7 @@ pub fn add(text: &str, wanted: &[(&str, Value)], hidden: &mut Hidden) -> Result<
     // Removing last keeps an event in its place when ours replaces its only entry.
     remove_where(&mut text, hidden, |entries| {
         let mut unseen: BTreeSet<&str> = wanted.iter().map(|(event, _)| *event).collect();
-        entries.iter().position(|found| match Form::of(&found.value) {
+        entries.iter().position(|found| match CommandForm::of(&found.value) {
             Some(_) => !(found.in_force && unseen.remove(found.event)),
             None => entry::is_node_relay(&found.value),
         })
@@ -60,7 +60,9 @@ pub fn add(text: &str, wanted: &[(&str, Value)], hidden: &mut Hidden) -> Result<
 pub fn remove(text: &str, hidden: &Hidden) -> Result<String> {
     let mut rest = text.to_owned();
     if !is_blank(text) {
-        remove_where(&mut rest, hidden, |entries| entries.iter().position(|entry| Form::of(&entry.value).is_some()))?;
+        remove_where(&mut rest, hidden, |entries| {
+            entries.iter().position(|entry| CommandForm::of(&entry.value).is_some())
+        })?;
     }
     let only_ours = rest != text && rest.trim_matches(WHITESPACE) == NO_SETTINGS.trim_end();
     Ok(hidden.blank_file.clone().filter(|_| only_ours).unwrap_or(rest))
@@ -69,7 +71,7 @@ pub fn remove(text: &str, hidden: &Hidden) -> Result<String> {
 pub fn inspect(text: &str) -> Result<Registration> {
     read(text, |root, entries| {
         let ours = entries.iter().filter(|entry| entry.in_force).filter_map(|entry| {
-            let (form, command) = (Form::of(&entry.value)?, entry.value["command"].as_str()?);
+            let (form, command) = (CommandForm::of(&entry.value)?, entry.value["command"].as_str()?);
             Some(RegisteredHook { event: entry.event.to_owned(), command: command.to_owned(), form })
         });
         let switch = member(root, "disableAllHooks").and_then(Node::as_boolean_lit);
@@ -85,7 +87,7 @@ pub fn or_no_settings(text: &str) -> &str {
     if is_blank(text) { NO_SETTINGS } else { text }
 }
 
-fn read<T>(text: &str, look: impl FnOnce(&Object, &[Entry]) -> T) -> Result<T> {
+fn read<T>(text: &str, look: impl FnOnce(&Object, &[FoundHook]) -> T) -> Result<T> {
     let text = or_no_settings(text);
     let root = splice::parse(text)?;
     Ok(look(&root, &entries(text, &root)))
@@ -95,8 +97,8 @@ fn read<T>(text: &str, look: impl FnOnce(&Object, &[Entry]) -> T) -> Result<T> {
 fn put(text: &str, event: &str, wanted: &Value, hidden: &mut Hidden) -> Result<Option<Splice>> {
     let root = splice::parse(text)?;
     let layout = Layout::of(text, &root);
-    let is_ours = |entry: &Entry| entry.in_force && entry.event == event && Form::of(&entry.value).is_some();
-    if let Some(Entry { value, way: [.., own], .. }) = entries(text, &root).into_iter().find(is_ours) {
+    let is_ours = |entry: &FoundHook| entry.in_force && entry.event == event && CommandForm::of(&entry.value).is_some();
+    if let Some(FoundHook { value, way: [.., own], .. }) = entries(text, &root).into_iter().find(is_ours) {
         return (value != *wanted)
             .then(|| layout.replace(own.container.items()[own.index].clone(), wanted))
             .transpose();
@@ -121,7 +123,7 @@ fn put(text: &str, event: &str, wanted: &Value, hidden: &mut Hidden) -> Result<O
     layout.append(container, key, &value).map(Some)
 }
 
-fn remove_where(text: &mut String, hidden: &Hidden, pick: impl Fn(&[Entry]) -> Option<usize>) -> Result<()> {
+fn remove_where(text: &mut String, hidden: &Hidden, pick: impl Fn(&[FoundHook]) -> Option<usize>) -> Result<()> {
     loop {
         let root = splice::parse(text)?;
         let entries = entries(text, &root);
@@ -136,16 +138,16 @@ fn member<'a>(object: &'a Object<'a>, key: &str) -> Option<&'a Node<'a>> {
 }
 
 /// Anyone's hook.
-struct Entry<'a> {
+struct FoundHook<'a> {
     event: &'a str,
     value: Value,
     /// False under a key that is repeated later.
     in_force: bool,
     /// From the root, through the events and an event's groups, to a group's entries.
-    way: [Step<'a>; 4],
+    way: [Ancestor<'a>; 4],
 }
 
-struct Step<'a> {
+struct Ancestor<'a> {
     /// The container's key in [`Hidden`]. A group has none, as we never add to one.
     name: Option<&'a str>,
     container: Container<'a>,
@@ -154,7 +156,7 @@ struct Step<'a> {
     shadows: bool,
 }
 
-impl Entry<'_> {
+impl FoundHook<'_> {
     /// Removes the entry, and with it each container that was there for its sake alone.
     fn removal(&self, hidden: &Hidden) -> Splice {
         let splice = self.way.iter().rev().find_map(|step| {
@@ -167,30 +169,30 @@ impl Entry<'_> {
 }
 
 /// Every entry, in the file's order. Whatever has another shape holds none.
-fn entries<'a>(text: &str, root: &'a Object<'a>) -> Vec<Entry<'a>> {
+fn entries<'a>(text: &str, root: &'a Object<'a>) -> Vec<FoundHook<'a>> {
     let mut found = Vec::new();
     for (hooks_index, hooks) in root.properties.iter().enumerate() {
         let (HOOKS, Node::Object(events)) = (hooks.name.as_str(), &hooks.value) else { continue };
-        let hooks_twins = Twins::of(root, hooks_index);
+        let hooks_duplicates = Duplicates::of(root, hooks_index);
         for (event_index, member_of_event) in events.properties.iter().enumerate() {
             let (event, Node::Array(groups)) = (member_of_event.name.as_str(), &member_of_event.value) else {
                 continue;
             };
-            let event_twins = Twins::of(events, event_index);
+            let event_duplicates = Duplicates::of(events, event_index);
             for (group_index, group) in groups.elements.iter().enumerate() {
                 let Some(Node::Array(list)) = group.as_object().and_then(|group| member(group, HOOKS)) else {
                     continue;
                 };
                 found.extend(list.elements.iter().enumerate().map(|(index, entry)| {
-                    let step = |name, container, index, shadows| Step { name, container, index, shadows };
-                    Entry {
+                    let step = |name, container, index, shadows| Ancestor { name, container, index, shadows };
+                    FoundHook {
                         event,
                         value: serde_json::from_str(&text[entry.start()..entry.end()]).unwrap_or_default(),
-                        in_force: !hooks_twins.later && !event_twins.later,
+                        in_force: !hooks_duplicates.later && !event_duplicates.later,
                         way: [
                             step(Some(ROOT), Container::Object(root), hooks_index, false),
-                            step(Some(HOOKS), Container::Object(events), event_index, hooks_twins.earlier),
-                            step(Some(event), Container::Array(groups), group_index, event_twins.earlier),
+                            step(Some(HOOKS), Container::Object(events), event_index, hooks_duplicates.earlier),
+                            step(Some(event), Container::Array(groups), group_index, event_duplicates.earlier),
                             step(None, Container::Array(list), index, false),
                         ],
                     }
@@ -202,15 +204,18 @@ fn entries<'a>(text: &str, root: &'a Object<'a>) -> Vec<Entry<'a>> {
 }
 
 /// Where an object repeats a member's key.
-struct Twins {
+struct Duplicates {
     earlier: bool,
     later: bool,
 }
 
-impl Twins {
+impl Duplicates {
     fn of(object: &Object, index: usize) -> Self {
         let members = &object.properties;
-        let is_twin = |other: &ObjectProp| other.name.as_str() == members[index].name.as_str();
-        Self { earlier: members[..index].iter().any(is_twin), later: members[index + 1..].iter().any(is_twin) }
+        let is_duplicate = |other: &ObjectProp| other.name.as_str() == members[index].name.as_str();
+        Self {
+            earlier: members[..index].iter().any(is_duplicate),
+            later: members[index + 1..].iter().any(is_duplicate),
+        }
     }
 }

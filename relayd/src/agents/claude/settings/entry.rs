@@ -7,7 +7,7 @@ use clv_hook::wire::WAIT_ARGUMENT;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::events::Event;
+use super::events::HookEvent;
 use super::version::Version;
 use crate::store::Folders;
 
@@ -21,14 +21,14 @@ const USUAL_PLACES: [&str; 2] =
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Form {
+pub enum CommandForm {
     /// The command is the hook's path, and no shell runs.
     Exec,
     /// The command is a script that finds the hook, and is silent where there is none.
     Shell,
 }
 
-impl Form {
+impl CommandForm {
     pub(super) fn choose(folders: &Folders, version: Option<Version>, file_is_shared: bool) -> Self {
         let is_plain = |c: char| c.is_alphanumeric() || "/._-".contains(c);
         let exec_is_safe = match version {
@@ -58,12 +58,12 @@ pub fn is_node_relay(entry: &Value) -> bool {
     entry["command"].as_str().is_some_and(|command| command.contains("clairvoyant-hook.mjs"))
 }
 
-pub fn build(folders: &Folders, form: Form, event: Event) -> Result<Value> {
+pub fn build(folders: &Folders, form: CommandForm, event: HookEvent) -> Result<Value> {
     let copy = folders.hook_copy();
     let arguments = if event.waits { &[WAIT_ARGUMENT][..] } else { &[] };
     let mut entry = match form {
-        Form::Exec => json!({"type": "command", "command": as_text(&copy)?, "args": arguments}),
-        Form::Shell => json!({"type": "command", "command": script(&folders.home, &copy, arguments)?}),
+        CommandForm::Exec => json!({"type": "command", "command": as_text(&copy)?, "args": arguments}),
+        CommandForm::Shell => json!({"type": "command", "command": script(&folders.home, &copy, arguments)?}),
     };
     if event.waits {
         entry["timeout"] = WAIT_SECONDS.into();

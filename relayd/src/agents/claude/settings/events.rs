@@ -3,7 +3,7 @@
 use super::version::Version;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Event {
+pub struct HookEvent {
     pub name: &'static str,
     /// The oldest Claude Code that is known to have it.
     pub since: Version,
@@ -12,11 +12,12 @@ pub struct Event {
 }
 
 /// The event that nothing works without. It and all older ones count as long-standing.
-pub const PERMISSION_REQUEST: Event = Event { name: "PermissionRequest", since: Version(2, 0, 45), waits: true };
+pub const PERMISSION_REQUEST: HookEvent =
+    HookEvent { name: "PermissionRequest", since: Version(2, 0, 45), waits: true };
 
-const ALL: [Event; 16] = [
+const ALL: [HookEvent; 16] = [
     PERMISSION_REQUEST,
-    Event { name: "Elicitation", since: Version(2, 1, 76), waits: true },
+    HookEvent { name: "Elicitation", since: Version(2, 1, 76), waits: true },
     informs("PermissionDenied", Version(2, 1, 89)),
     informs("PreToolUse", Version(1, 0, 38)),
     informs("PostToolUse", Version(1, 0, 38)),
@@ -33,11 +34,11 @@ const ALL: [Event; 16] = [
     informs("MessageDisplay", Version(2, 1, 152)),
 ];
 
-const fn informs(name: &'static str, since: Version) -> Event {
-    Event { name, since, waits: false }
+const fn informs(name: &'static str, since: Version) -> HookEvent {
+    HookEvent { name, since, waits: false }
 }
 
 /// The events that `version` knows, and those that it may not know.
-pub fn split(version: Option<Version>) -> (Vec<Event>, Vec<Event>) {
+pub fn split(version: Option<Version>) -> (Vec<HookEvent>, Vec<HookEvent>) {
     ALL.into_iter().partition(|event| event.since <= version.unwrap_or(PERMISSION_REQUEST.since))
 }

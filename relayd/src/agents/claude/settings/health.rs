@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::ledger::Ledger;
+use super::registrations::RegisteredFiles;
 use super::{default_path, inspect, registered_files};
 use crate::host::executable;
 use crate::store::{Document, Folders};
@@ -12,7 +12,7 @@ use clv_core::relay::{Problem, ProblemKind};
 /// The files whose change calls for [`problems`].
 pub fn watched_files(folders: &Folders) -> Vec<PathBuf> {
     let settings = registered_files(folders).unwrap_or_default().into_iter().chain([default_path(folders)]);
-    settings.flat_map(|path| executable::trail(&path)).chain([Ledger::path(folders)]).collect()
+    settings.flat_map(|path| executable::trail(&path)).chain([RegisteredFiles::path(folders)]).collect()
 }
 
 pub fn problems(folders: &Folders) -> Vec<Problem> {
@@ -39,6 +39,6 @@ pub fn problems(folders: &Folders) -> Vec<Problem> {
 
 /// Whether the user ran `clv uninstall-hook` for this config folder.
 pub fn was_uninstalled(folders: &Folders, config: &Path) -> bool {
-    let ledger = Ledger::load(folders).unwrap_or_default();
-    ledger.find(&config.join("settings.json")).is_some_and(|record| record.removed_by_user)
+    let registrations = RegisteredFiles::load(folders).unwrap_or_default();
+    registrations.find(&config.join("settings.json")).is_some_and(|record| record.removed_by_user)
 }

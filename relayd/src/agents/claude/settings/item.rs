@@ -11,14 +11,14 @@ use super::splice::{self, Container, Layout, WHITESPACE};
 
 /// A member of the object at `keys`, or an element of the array there.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Item {
+pub struct JsonItem {
     pub keys: Vec<String>,
-    pub name: Name,
+    pub name: ItemName,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Name {
+pub enum ItemName {
     Key(String),
     Element(String),
 }
@@ -34,9 +34,9 @@ pub struct Before {
 }
 
 /// A container on the way to an item, and the position in it of what comes next.
-type Step<'a> = (Container<'a>, Option<usize>);
+type PathStep<'a> = (Container<'a>, Option<usize>);
 
-impl Item {
+impl JsonItem {
     pub fn read(&self, text: &str) -> Result<Option<Value>> {
         let text = or_no_settings(text);
         let root = splice::parse(text)?;
@@ -55,7 +55,7 @@ impl Item {
         }
         let depth = way.len() - 1;
         let (container, mut value) = (way[depth].0, value.clone());
-        let mut key = if let Name::Key(key) = &self.name { Some(key.as_str()) } else { None };
+        let mut key = if let ItemName::Key(key) = &self.name { Some(key.as_str()) } else { None };
         for outer in self.keys[depth..].iter().rev() {
             value = if let Some(key) = key { json!({key: value}) } else { json!([value]) };
             key = Some(outer);
@@ -74,13 +74,15 @@ impl Item {
             let emptied = || (depth <= before.depth).then(|| container.clear(&before.whitespace));
             container.remove_one_of_several((*index)?).or_else(emptied)
         });
-        removal.into_iter().for_each(|splice| splice.apply(&mut new));
+        if let Some(splice) = removal {
+            splice.apply(&mut new);
+        }
         let is_empty = new.trim_matches(WHITESPACE) == NO_SETTINGS.trim_end();
         Ok(before.blank_file.clone().filter(|_| is_empty).unwrap_or(new))
     }
 
     /// The way from the root for as far as it exists, and the item if it does.
-    fn follow<'a>(&self, text: &str, root: &'a Object<'a>) -> Result<(Vec<Step<'a>>, Option<&'a Node<'a>>)> {
+    fn follow<'a>(&self, text: &str, root: &'a Object<'a>) -> Result<(Vec<PathStep<'a>>, Option<&'a Node<'a>>)> {
         // Of several members with one key, Claude Code reads the last.
         let position = |object: &Object, key: &str| object.properties.iter().rposition(|it| it.name.as_str() == key);
         let (mut way, mut object) = (Vec::new(), root);
@@ -88,7 +90,7 @@ impl Item {
             let index = position(object, key);
             way.push((Container::Object(object), index));
             let Some(index) = index else { return Ok((way, None)) };
-            let element = if let Name::Element(it) = &self.name { Some(it) } else { None };
+            let element = if let ItemName::Element(it) = &self.name { Some(it) } else { None };
             match (&object.properties[index].value, element.filter(|_| depth + 1 == self.keys.len())) {
                 (Node::Object(inner), None) => object = inner,
                 (Node::Array(array), Some(element)) => {
@@ -103,7 +105,7 @@ impl Item {
                 }
             }
         }
-        let (Name::Key(key) | Name::Element(key)) = &self.name;
+        let (ItemName::Key(key) | ItemName::Element(key)) = &self.name;
         let index = position(object, key);
         way.push((Container::Object(object), index));
         Ok((way, index.map(|index| &object.properties[index].value)))

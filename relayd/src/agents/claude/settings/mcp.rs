@@ -8,7 +8,7 @@ use clv_hook::wire::variable;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::item::{Before, Item, Name};
+use super::item::{Before, ItemName, JsonItem};
 use super::{absolute, change, entry, file};
 use crate::store::{Document, Folders, photos};
 
@@ -30,7 +30,7 @@ impl Document for Additions {
 #[derive(Serialize, Deserialize)]
 struct Addition {
     path: PathBuf,
-    item: Item,
+    item: JsonItem,
     before: Before,
     made_file: bool,
 }
@@ -43,7 +43,7 @@ pub fn servers_path(folders: &Folders) -> PathBuf {
 
 /// Says whether anything changed. What the user has added to our entry stays.
 pub fn register(folders: &Folders, path: &Path, clv: &Path) -> Result<bool> {
-    let item = Item { keys: vec!["mcpServers".into()], name: Name::Key(SERVER.into()) };
+    let item = JsonItem { keys: vec!["mcpServers".into()], name: ItemName::Key(SERVER.into()) };
     let command = json!(entry::as_text(clv)?);
     put(folders, path, item, |found| {
         let mut server = found.unwrap_or_else(|| json!({"type": "stdio", "command": "", "args": ["mcp"], "env": {}}));
@@ -71,13 +71,16 @@ pub fn missing_rules(folders: &Folders, settings: &Path) -> Result<Vec<String>> 
 }
 
 pub fn allow(folders: &Folders, settings: &Path, rules: &[String]) -> Result<()> {
-    rules.iter().try_for_each(|rule| put(folders, settings, rule_item(rule), |_| Ok(json!(rule))).map(drop))
+    for rule in rules {
+        put(folders, settings, rule_item(rule), |_| Ok(json!(rule)))?;
+    }
+    Ok(())
 }
 
 /// Gives the files that changed.
 pub fn uninstall(folders: &Folders) -> Result<Vec<PathBuf>> {
     let mut changed = Vec::new();
-    // One at a time, so that a file that cannot be changed leaves the record true.
+    // Undo one addition at a time, so that a file that cannot be changed leaves the record true.
     while !Additions::load(folders)?.added.is_empty() {
         Additions::update(folders, |additions| {
             let Some(Addition { path, item, before, made_file }) = additions.added.pop() else { return Ok(()) };
@@ -88,7 +91,9 @@ pub fn uninstall(folders: &Folders) -> Result<Vec<PathBuf>> {
                 }
                 Ok(Some(item.remove(text, &before)?).filter(|rest| !(made_file && rest.is_empty())))
             })?;
-            changed.extend(Some(path).filter(|path| is_changed && !changed.contains(path)));
+            if is_changed && !changed.contains(&path) {
+                changed.push(path);
+            }
             Ok(())
         })?;
     }
@@ -99,13 +104,20 @@ fn is_ours(server: &Value) -> bool {
     server["args"] == json!(["mcp"])
 }
 
-fn rule_item(rule: &str) -> Item {
-    Item { keys: vec!["permissions".into(), "allow".into()], name: Name::Element(rule.into()) }
+fn rule_item(rule: &str) -> JsonItem {
+    JsonItem { keys: vec!["permissions".into(), "allow".into()], name: ItemName::Element(rule.into()) }
 }
 
-fn put(folders: &Folders, path: &Path, item: Item, wanted: impl Fn(Option<Value>) -> Result<Value>) -> Result<bool> {
+fn put(
+    folders: &Folders,
+    path: &Path,
+    item: JsonItem,
+    wanted: impl Fn(Option<Value>) -> Result<Value>,
+) -> Result<bool> {
     let path = absolute(path)?;
-    path.parent().map(fs::create_dir_all).transpose().with_context(|| format!("cannot create {}", path.display()))?;
+    if let Some(folder) = path.parent() {
+        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", path.display()))?;
+    }
     Additions::update(folders, |Additions { added }| {
         let (mut before, mut made_file) = (None, false);
         let is_changed = change(&path, |old| {

@@ -8,11 +8,11 @@ pub mod file;
 pub mod health;
 mod hook_copy;
 mod item;
-mod ledger;
 pub mod mcp;
 pub mod paste;
 #[cfg(test)]
 mod properties;
+mod registrations;
 mod splice;
 pub mod survey;
 mod version;
@@ -25,9 +25,9 @@ use clv_hook::wire::variable;
 use serde::Serialize;
 
 use crate::store::{Document, Folders};
-pub use entry::Form;
-use events::{Event, PERMISSION_REQUEST};
-use ledger::{Ledger, Record};
+pub use entry::CommandForm;
+use events::{HookEvent, PERMISSION_REQUEST};
+use registrations::{RegisteredFile, RegisteredFiles};
 pub use version::{ClaudeCode, Version};
 
 /// What a settings file says about our hook.
@@ -42,7 +42,7 @@ pub struct Registration {
 pub struct RegisteredHook {
     pub event: String,
     pub command: String,
-    pub form: Form,
+    pub form: CommandForm,
 }
 
 impl Registration {
@@ -56,7 +56,7 @@ impl Registration {
 pub struct Installed {
     pub path: PathBuf,
     pub changed: bool,
-    pub form: Form,
+    pub form: CommandForm,
     /// Other machines may read this file.
     pub shared: bool,
     /// The oldest one found.
@@ -95,7 +95,7 @@ pub fn inspect(path: &Path) -> Result<Registration> {
 pub fn install(folders: &Folders, path: &Path, shares: bool) -> Result<Installed> {
     let path = absolute(path)?;
     inspect(&path)?;
-    match register(folders, &path, oldest_reader(folders, &path)?, Asker::User { shares }) {
+    match register(folders, &path, oldest_reader(folders, &path)?, RequestedBy::User { shares }) {
         Err(error) if error.is::<file::ReadOnly>() => {
             bail!("{error:#}: `clv install-hook --print` gives the entries to paste")
         }
@@ -104,12 +104,17 @@ pub fn install(folders: &Folders, path: &Path, shares: bool) -> Result<Installed
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Asker {
+enum RequestedBy {
     User { shares: bool },
     Service,
 }
 
-fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, asker: Asker) -> Result<Installed> {
+fn register(
+    folders: &Folders,
+    path: &Path,
+    claude_code: Option<ClaudeCode>,
+    requested_by: RequestedBy,
+) -> Result<Installed> {
     let path = absolute(path)?;
     let Registration { all_hooks_disabled, hooks } = inspect(&path)?;
     let is_pasted = file::is_read_only(&path) && hooks.iter().any(|hook| hook.form == paste::FORM);
@@ -117,14 +122,14 @@ fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, ask
     let (mut known, unknown) = events::split(version);
     hook_copy::update(folders)?;
 
-    Ledger::update(folders, |ledger| {
-        let is_first_time = ledger.find(&path).is_none();
-        let record = ledger.find_or_add(&path);
-        record.shared |= asker == Asker::User { shares: true };
+    RegisteredFiles::update(folders, |registrations| {
+        let is_first_time = registrations.find(&path).is_none();
+        let record = registrations.find_or_add(&path);
+        record.shared |= requested_by == RequestedBy::User { shares: true };
         let shared = record.shared || is_shared(folders, &path) || is_shared(folders, &record.path);
-        let form = if is_pasted { paste::FORM } else { Form::choose(folders, version, shared) };
+        let form = if is_pasted { paste::FORM } else { CommandForm::choose(folders, version, shared) };
         let mut declined = Vec::new();
-        if asker == Asker::Service {
+        if requested_by == RequestedBy::Service {
             let found = inspect(&path)?;
             ensure!(is_first_time || found.is_installed(), "it has just been removed from {}", path.display());
             let is_missing = |name: &str| found.hooks.iter().all(|hook| hook.event != name);
@@ -151,13 +156,16 @@ fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, ask
                 record.created.clear();
             }
             let added = edit::add(text.unwrap_or_default(), &wanted, &mut record.hidden)?;
-            ensure!(asker != Asker::Service || added.node_relay_entries == 0, "the Node relay's hook is in it");
+            ensure!(
+                requested_by != RequestedBy::Service || added.node_relay_entries == 0,
+                "the Node relay's hook is in it"
+            );
             node_relay_entries_replaced = added.node_relay_entries;
             Ok(Some(added.text))
         })?;
         record.removed_by_user = false;
 
-        let names = |events: &[Event]| events.iter().map(|event| event.name).collect();
+        let names = |events: &[HookEvent]| events.iter().map(|event| event.name).collect();
         Ok(Installed {
             path: path.clone(),
             changed,
@@ -176,8 +184,8 @@ fn register(folders: &Folders, path: &Path, claude_code: Option<ClaudeCode>, ask
 /// running sessions and other settings files may still name it.
 pub fn uninstall(folders: &Folders, path: &Path) -> Result<Uninstalled> {
     let path = absolute(path)?;
-    let changed = Ledger::update(folders, |ledger| {
-        let record = ledger.find_or_add(&path);
+    let changed = RegisteredFiles::update(folders, |registrations| {
+        let record = registrations.find_or_add(&path);
         record.shared = false;
         let we_made_it = record.created.first() == Some(&file::resolve(&path));
         let changed = change(&path, |text| {
@@ -187,7 +195,7 @@ pub fn uninstall(folders: &Folders, path: &Path) -> Result<Uninstalled> {
         })?;
         // This stops at the first folder that holds anything.
         let _ = record.created.iter().skip(1).try_for_each(fs::remove_dir);
-        *record = Record { path: record.path.clone(), removed_by_user: true, ..Record::default() };
+        *record = RegisteredFile { path: record.path.clone(), removed_by_user: true, ..RegisteredFile::default() };
         Ok(changed)
     })?;
     Ok(Uninstalled { path, changed })
@@ -195,20 +203,20 @@ pub fn uninstall(folders: &Folders, path: &Path) -> Result<Uninstalled> {
 
 /// Every file that [`install`] has changed and [`uninstall`] has not.
 pub fn registered_files(folders: &Folders) -> Result<Vec<PathBuf>> {
-    let files = Ledger::load(folders)?.files.into_iter();
+    let files = RegisteredFiles::load(folders)?.files.into_iter();
     Ok(files.filter(|record| !record.removed_by_user).map(|record| record.path).collect())
 }
 
 /// Whether the user took the hook out, by command or by hand. Then only they may put it back.
 pub fn removed_by_user(folders: &Folders, path: &Path) -> Result<bool> {
-    let was_registered = Ledger::load(folders)?.find(&absolute(path)?).is_some();
+    let was_registered = RegisteredFiles::load(folders)?.find(&absolute(path)?).is_some();
     Ok(was_registered && !inspect(path)?.is_installed())
 }
 
 /// Brings the hook's copy up to date, if it exists or a settings file names it.
 pub fn refresh_hook_copy(folders: &Folders) -> Result<()> {
     let copy = folders.hook_copy();
-    let names_copy = |hook: &RegisteredHook| hook.form == Form::Shell || Path::new(&hook.command) == copy;
+    let names_copy = |hook: &RegisteredHook| hook.form == CommandForm::Shell || Path::new(&hook.command) == copy;
     let file_names_copy = |path: &PathBuf| inspect(path).is_ok_and(|found| found.hooks.iter().any(names_copy));
     if copy.exists()
         || file_names_copy(&default_path(folders))

@@ -5,11 +5,11 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::{ClaudeCode, Form, absolute, entry, events, hook_copy, oldest_reader};
+use super::{ClaudeCode, CommandForm, absolute, entry, events, hook_copy, oldest_reader};
 use crate::store::Folders;
 
 /// Whatever generates the file may do so on other machines too.
-pub(super) const FORM: Form = Form::Shell;
+pub(super) const FORM: CommandForm = CommandForm::Shell;
 
 pub struct Entries {
     /// A settings file that has nothing else.
@@ -20,7 +20,7 @@ pub struct Entries {
     pub left_out: Vec<&'static str>,
 }
 
-/// For the file at `path`, which stays as it is. It makes the hook's copy, which the entries name.
+/// The entries for the file at `path`, which stays as it is. This makes the hook's copy, which the entries name.
 pub fn entries(folders: &Folders, path: &Path) -> Result<Entries> {
     let claude_code = oldest_reader(folders, &absolute(path)?)?;
     let (known, unknown) = events::split(claude_code.as_ref().map(|found| found.version));

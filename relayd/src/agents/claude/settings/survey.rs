@@ -10,7 +10,7 @@ use serde_json::Value;
 use smol::process::Command;
 
 use super::events::{self, PERMISSION_REQUEST};
-use super::{ClaudeCode, Form, Version, default_path, entry, file, inspect, registered_files, version};
+use super::{ClaudeCode, CommandForm, Version, default_path, entry, file, inspect, registered_files, version};
 use crate::store::Folders;
 
 /// Where an administrator puts settings that beat the user's.
@@ -36,11 +36,11 @@ pub enum Scope {
 pub struct SettingsFile {
     pub path: PathBuf,
     pub scope: Scope,
-    pub content: Result<Content>,
+    pub content: Result<HookSettings>,
 }
 
 #[derive(Default)]
-pub struct Content {
+pub struct HookSettings {
     pub ours: Vec<HookEntry>,
     /// How many other hooks may answer a prompt.
     pub other_prompt_hooks: usize,
@@ -53,7 +53,7 @@ pub struct Content {
 
 pub struct HookEntry {
     pub event: String,
-    pub form: Form,
+    pub form: CommandForm,
     pub command: String,
     pub args: Vec<String>,
     /// Claude Code does not wait for it, and ignores its reply.
@@ -111,20 +111,20 @@ pub fn oldest_claude_code(folders: &Folders, files: &[SettingsFile]) -> Option<C
     version::oldest_in_use(&folders.home, &files.iter().filter_map(|file| file.path.parent()).collect::<Vec<_>>())
 }
 
-fn read(folders: &Folders, path: &Path) -> Result<Content> {
-    // For its errors, which name the line and the fix.
+fn read(folders: &Folders, path: &Path) -> Result<HookSettings> {
+    // `inspect` is called for its errors, which name the line and the fix.
     inspect(path)?;
     let root: Value = serde_json::from_str(&file::read(path)?.unwrap_or_default()).unwrap_or_default();
-    let mut content = Content {
+    let mut content = HookSettings {
         disable_all_hooks: root["disableAllHooks"].as_bool(),
         allow_managed_hooks_only: root["allowManagedHooksOnly"].as_bool(),
         socket: root["env"][OVERRIDE_VARIABLE].as_str().map(str::to_owned),
-        ..Content::default()
+        ..HookSettings::default()
     };
     let standard = standard_entries(folders);
     for (event, groups) in root["hooks"].as_object().into_iter().flatten() {
         for (group, hook) in items(groups).flat_map(|group| items(&group["hooks"]).map(move |hook| (group, hook))) {
-            match Form::of(hook) {
+            match CommandForm::of(hook) {
                 Some(form) => content.ours.push(HookEntry {
                     event: event.clone(),
                     form,
@@ -149,11 +149,11 @@ fn items(list: &Value) -> impl Iterator<Item = &Value> {
 }
 
 fn standard_entries(folders: &Folders) -> Vec<Value> {
-    let build = |event| [Form::Exec, Form::Shell].map(|form| entry::build(folders, form, event).ok());
+    let build = |event| [CommandForm::Exec, CommandForm::Shell].map(|form| entry::build(folders, form, event).ok());
     events::split(None).0.into_iter().flat_map(build).flatten().collect()
 }
 
-impl Content {
+impl HookSettings {
     /// The entry that carries prompts.
     pub fn prompt_entry(&self) -> Option<&HookEntry> {
         self.ours.iter().find(|entry| entry.carries_prompts())
@@ -166,8 +166,8 @@ impl Content {
 
     /// What `version` would not understand.
     pub fn too_new_for(&self, folders: &Folders, version: Version) -> Vec<&'static str> {
-        let drops_args = Form::choose(folders, Some(version), false) == Form::Shell
-            && self.ours.iter().any(|entry| entry.form == Form::Exec);
+        let drops_args = CommandForm::choose(folders, Some(version), false) == CommandForm::Shell
+            && self.ours.iter().any(|entry| entry.form == CommandForm::Exec);
         let events = events::split(Some(version)).1.into_iter().map(|event| event.name);
         events.filter(|name| self.has(name)).chain(drops_args.then_some("\"args\"")).collect()
     }
@@ -185,17 +185,17 @@ impl HookEntry {
     /// The executable that it should end up running.
     pub fn program(&self, folders: &Folders) -> PathBuf {
         match (self.form, self.command.split_whitespace().next()) {
-            (Form::Exec, _) => self.command.clone().into(),
-            (Form::Shell, Some(bare_call)) if bare_call.starts_with('/') => bare_call.into(),
-            (Form::Shell, _) => folders.hook_copy(),
+            (CommandForm::Exec, _) => self.command.clone().into(),
+            (CommandForm::Shell, Some(bare_call)) if bare_call.starts_with('/') => bare_call.into(),
+            (CommandForm::Shell, _) => folders.hook_copy(),
         }
     }
 
-    /// As Claude Code starts it.
+    /// The command, as Claude Code starts it.
     pub fn to_command(&self) -> Command {
         let (program, args) = match self.form {
-            Form::Exec => (self.command.as_str(), self.args.iter().map(String::as_str).collect()),
-            Form::Shell => ("/bin/sh", vec!["-c", &self.command]),
+            CommandForm::Exec => (self.command.as_str(), self.args.iter().map(String::as_str).collect()),
+            CommandForm::Shell => ("/bin/sh", vec!["-c", &self.command]),
         };
         let mut command = Command::new(program);
         command.args(args);

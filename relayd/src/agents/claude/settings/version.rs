@@ -94,12 +94,12 @@ async fn ask(executable: PathBuf) -> Option<ClaudeCode> {
 /// A session that was killed leaves its record behind.
 fn live_session(record: PathBuf) -> Option<ClaudeCode> {
     #[derive(Deserialize)]
-    struct Session {
+    struct SessionRecord {
         pid: u32,
         version: String,
     }
     record.extension().filter(|&extension| extension == "json")?;
-    let session: Session = serde_json::from_slice(&fs::read(&record).ok()?).ok()?;
+    let session: SessionRecord = serde_json::from_slice(&fs::read(&record).ok()?).ok()?;
     test_kill_process(Pid::from_raw(session.pid.try_into().ok()?)?).ok()?;
     Some(ClaudeCode { version: Version::parse(&session.version)?, source: record })
 }

@@ -9,7 +9,7 @@ use clv_hook::place::OVERRIDE_VARIABLE;
 use clv_hook::wire::WAIT_ARGUMENT;
 
 use super::ClaudeFacts;
-use crate::agents::claude::settings::survey::{Content, HookEntry, Scope, SettingsFile};
+use crate::agents::claude::settings::survey::{HookEntry, HookSettings, Scope, SettingsFile};
 use crate::daemon::probe;
 use crate::finding::{Finding, RESTART, VERSION, failure, note, ok, warning};
 use crate::host::program;
@@ -20,21 +20,26 @@ fn may_run(file: &SettingsFile, entry: &HookEntry) -> bool {
 }
 
 pub fn round_trip(facts: &ClaudeFacts) -> Vec<Finding> {
-    // The first fault stands for the file, as its entries share their causes.
-    let test_file = |(file, content): (&SettingsFile, &Content)| {
-        let mut seen = BTreeSet::new();
-        let mut entries =
-            content.ours.iter().filter(|entry| seen.insert((entry.carries_prompts(), &entry.command, &entry.args)));
-        entries.try_fold(None, |success, entry| Ok(success.or(test(facts, file, content, entry)?))).unwrap_or_else(Some)
-    };
-    facts.contents().filter_map(test_file).collect()
+    facts.contents().filter_map(|(file, content)| test_file(facts, file, content)).collect()
+}
+
+/// The first fault stands for the file, as its entries share their causes.
+fn test_file(facts: &ClaudeFacts, file: &SettingsFile, content: &HookSettings) -> Option<Finding> {
+    let (mut seen, mut success) = (BTreeSet::new(), None);
+    for entry in content.ours.iter().filter(|it| seen.insert((it.carries_prompts(), &it.command, &it.args))) {
+        match test(facts, file, content, entry) {
+            Ok(found) => success = success.or(found),
+            Err(fault) => return Some(fault),
+        }
+    }
+    success
 }
 
 /// Only the entry that waits for a reply has a success to report.
 fn test(
     facts: &ClaudeFacts,
     file: &SettingsFile,
-    content: &Content,
+    content: &HookSettings,
     entry: &HookEntry,
 ) -> Result<Option<Finding>, Finding> {
     let (hook, reinstall) = (format!("the hook in {}", file.path.display()), facts.reinstall(file));
@@ -68,7 +73,7 @@ fn test(
 
 fn judge_reply(
     facts: &ClaudeFacts,
-    content: &Content,
+    content: &HookSettings,
     hook: &str,
     answered_by: Option<u32>,
 ) -> Result<Finding, Finding> {

@@ -3,7 +3,7 @@
 mod hook;
 mod settings;
 
-use crate::agents::claude::settings::survey::{self, Content, Scope, SettingsFile};
+use crate::agents::claude::settings::survey::{self, HookSettings, Scope, SettingsFile};
 use crate::agents::claude::settings::{ClaudeCode, Version};
 use crate::finding::{Check, Finding, run_checks};
 use crate::store::Folders;
@@ -39,12 +39,12 @@ impl ClaudeFacts {
     }
 
     /// The settings files that could be read.
-    fn contents(&self) -> impl Iterator<Item = (&SettingsFile, &Content)> + Clone {
+    fn contents(&self) -> impl Iterator<Item = (&SettingsFile, &HookSettings)> + Clone {
         self.settings.iter().filter_map(|file| Some((file, file.content.as_ref().ok()?)))
     }
 
     /// The settings files that a `claude` started here would read, weakest first.
-    fn in_force(&self) -> impl Iterator<Item = (&SettingsFile, &Content)> + Clone {
+    fn in_force(&self) -> impl Iterator<Item = (&SettingsFile, &HookSettings)> + Clone {
         self.contents().filter(|(file, _)| matches!(file.scope, Scope::User | Scope::Project | Scope::Managed))
     }
 

@@ -3,7 +3,7 @@
 use std::os::unix::net::UnixStream;
 
 use super::ClaudeFacts;
-use crate::agents::claude::settings::survey::{Content, Scope, SettingsFile};
+use crate::agents::claude::settings::survey::{HookSettings, Scope, SettingsFile};
 use crate::agents::claude::settings::{self, ClaudeCode};
 use crate::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
 
@@ -31,8 +31,8 @@ pub fn registration(facts: &ClaudeFacts) -> Vec<Finding> {
             (Ok(_), Scope::Project | Scope::Managed) => return None,
         })
     };
-    let ledger = settings::registered_files(&facts.folders).err();
-    facts.settings.iter().filter_map(judge).chain(ledger.as_ref().map(unreadable)).collect()
+    let record_error = settings::registered_files(&facts.folders).err();
+    facts.settings.iter().filter_map(judge).chain(record_error.as_ref().map(unreadable)).collect()
 }
 
 pub fn events(facts: &ClaudeFacts) -> Vec<Finding> {
@@ -62,7 +62,7 @@ pub fn events(facts: &ClaudeFacts) -> Vec<Finding> {
 
 /// Switches that silence the hook, with no word from Claude Code.
 pub fn policy(facts: &ClaudeFacts) -> Vec<Finding> {
-    let switched_on = |switch: fn(&SettingsFile, &Content) -> Option<bool>| {
+    let switched_on = |switch: fn(&SettingsFile, &HookSettings) -> Option<bool>| {
         let (file, is_on) =
             facts.in_force().filter_map(|(file, content)| Some((file, switch(file, content)?))).last()?;
         is_on.then_some(file)
@@ -99,7 +99,7 @@ pub fn policy(facts: &ClaudeFacts) -> Vec<Finding> {
 }
 
 pub fn other_hooks(facts: &ClaudeFacts) -> Vec<Finding> {
-    let describe = |(file, content): (&SettingsFile, &Content)| {
+    let describe = |(file, content): (&SettingsFile, &HookSettings)| {
         let others = count(content.other_prompt_hooks, "other PermissionRequest hook");
         let text = format!("{} has {others}; the first answer wins", file.path.display());
         warning(text, "if cards vanish before you answer, look at them with `/hooks` in Claude Code")

@@ -9,17 +9,17 @@ use super::file;
 use crate::store::Document;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Ledger {
-    pub files: Vec<Record>,
+pub struct RegisteredFiles {
+    pub files: Vec<RegisteredFile>,
 }
 
-impl Document for Ledger {
+impl Document for RegisteredFiles {
     const FILE: &str = "registrations.json";
     const VERSION: u32 = 1;
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Record {
+pub struct RegisteredFile {
     /// Absolute, with its links unresolved: a file may move into a dotfiles repository later.
     pub path: PathBuf,
     pub removed_by_user: bool,
@@ -33,14 +33,14 @@ pub struct Record {
     pub hidden: Hidden,
 }
 
-impl Ledger {
-    pub fn find(&self, path: &Path) -> Option<&Record> {
+impl RegisteredFiles {
+    pub fn find(&self, path: &Path) -> Option<&RegisteredFile> {
         self.position(path).map(|index| &self.files[index])
     }
 
-    pub fn find_or_add(&mut self, path: &Path) -> &mut Record {
+    pub fn find_or_add(&mut self, path: &Path) -> &mut RegisteredFile {
         let index = self.position(path).unwrap_or_else(|| {
-            self.files.push(Record { path: path.to_owned(), ..Record::default() });
+            self.files.push(RegisteredFile { path: path.to_owned(), ..RegisteredFile::default() });
             self.files.len() - 1
         });
         &mut self.files[index]

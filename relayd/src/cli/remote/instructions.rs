@@ -13,12 +13,12 @@ use crate::store::Folders;
 use crate::store::remotes::{Remote, SOCKET};
 
 const MOUNT_POINT: &str = "/run/clairvoyant";
-/// Its form is harmless to every machine that shares the settings.
+/// `--shared` writes entries that are harmless to every machine that shares the settings.
 const INSTALL_HOOK: &str = "clv install-hook --shared";
 const IF_SHARED: &str = "If it shares ~/.claude with this machine, also run `clv install-hook --shared` here.";
 
 #[derive(Serialize)]
-pub struct Directions {
+pub struct Instructions {
     name: String,
     socket: String,
     ssh_config: Vec<String>,
@@ -27,8 +27,8 @@ pub struct Directions {
     devcontainer: Value,
 }
 
-impl Directions {
-    pub fn to(remote: &Remote, folders: &Folders) -> Result<Self> {
+impl Instructions {
+    pub fn new(remote: &Remote, folders: &Folders) -> Result<Self> {
         let (name, arrival) = (remote.name(), &remote.arrival);
         let (folder, socket) = (text(&remote.folder(folders))?, text(&remote.socket(folders))?);
         let clv = executable::stable_path()?;
