@@ -1,24 +1,9 @@
 //! "Allow only what was shown", in one place: what a device is given of a prompt, and what it may then answer.
 
-use super::pages::Screen;
-use super::spoken::{self, Medium};
-use super::{Ask, notification, paged};
+use super::Ask;
 
 /// In bytes. No screen is asked to scroll through more.
 const LARGEST_SCROLLED: usize = 8 << 20;
-
-/// What a device can really show or say. Its adapter states this, from the device's own source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Capabilities {
-    /// It is sent the prompt's fields whole, and draws them itself.
-    Scrolling,
-    /// It shows one small page at a time.
-    Paged(Screen),
-    /// It shows or speaks one message.
-    Message { medium: Medium, has_buttons: bool },
-    /// A phone's notification, whose layout we do not know.
-    Notification,
-}
 
 /// A prompt, as far as its presentation needs it.
 #[derive(Clone, Copy)]
@@ -62,18 +47,4 @@ pub enum Always {
     BesideCall,
     /// What it grants follows on these pages, and is confirmed on the last of them.
     OnOwnPages(Vec<String>),
-}
-
-pub fn present(request: Request, capabilities: Capabilities) -> Presentation {
-    match capabilities {
-        Capabilities::Scrolling => {
-            let may_allow = !request.is_too_large();
-            let always =
-                if may_allow && !request.ask.grants().is_empty() { Always::BesideCall } else { Always::NotOffered };
-            Presentation { may_allow, always, ..Presentation::default() }
-        }
-        Capabilities::Paged(screen) => paged::present(request, screen),
-        Capabilities::Message { medium, has_buttons } => spoken::present(request, medium, has_buttons),
-        Capabilities::Notification => notification::present(request),
-    }
 }

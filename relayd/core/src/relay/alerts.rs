@@ -7,7 +7,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::notification::{self, Notification};
-use super::session::Session;
+use super::session::{Session, TurnEnding};
 use super::{Effect, Relay};
 
 /// How long something waits before it rings. Most of what a user sees by themselves is answered by then.
@@ -32,14 +32,6 @@ pub enum Turn {
     Began,
     Done,
     Failed,
-}
-
-/// The end of a long turn, which the user may not know of.
-#[derive(Clone, Copy)]
-pub struct TurnEnding {
-    pub at: Instant,
-    pub took: Duration,
-    pub failed: bool,
 }
 
 #[derive(Default)]

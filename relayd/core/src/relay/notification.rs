@@ -4,8 +4,7 @@ use std::fmt;
 
 use jiff::SignedDuration;
 
-use super::alerts::TurnEnding;
-use super::session::{Notice, Session};
+use super::session::{Notice, Session, TurnEnding};
 use super::{ProblemKind, Prompt};
 use crate::agent::AgentNames;
 use crate::present::{Capabilities, Presentation, present};

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::alerts::TurnEnding;
 use super::journal::Journal;
 use super::{Asker, Description, Name, SessionId, Sign, State, Status};
 use crate::agent::AgentNames;
@@ -124,4 +123,12 @@ impl Session {
         let is_panel = self.notices.is_empty() && self.panel.is_some();
         Status { state, notice, is_panel, background: self.background.clone() }
     }
+}
+
+/// The end of a long turn, which the user may not know of.
+#[derive(Clone, Copy)]
+pub struct TurnEnding {
+    pub at: Instant,
+    pub took: Duration,
+    pub failed: bool,
 }
