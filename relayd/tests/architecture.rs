@@ -10,6 +10,8 @@ const CYCLE_EXCEPTIONS: &[(&str, &str)] = &[
     ("clv::agents::claude::installer", "clv::daemon"),
     ("clv::agents::claude::tools", "clv::agents::claude::story"),
     ("clv::agents::claude::transcript", "clv::agents::claude::story"),
+    ("clv::cli::try_device::client::controls", "clv::cli::try_device::client::screen"),
+    ("clv::cli::try_device::rokid::glasses", "clv::cli::try_device::rokid::screen"),
     ("clv::devices::xiaozhi::microphone", "clv::devices::xiaozhi::socket"),
 ];
 

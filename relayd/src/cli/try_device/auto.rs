@@ -6,39 +6,12 @@ use anyhow::{Result, ensure};
 
 use super::connection::Connection;
 use super::device::{Device, Need, News};
+use super::orders::{Orders, Scope};
 use crate::cli::choose;
 use crate::cli::output::{note, say};
 use clv_core::present::text;
-use clv_core::protocol::Decision;
 
 pub const TOO_LONG: &str = "the prompt is too long to allow here; answer it in the terminal";
-
-pub struct Orders {
-    pub decision: Decision,
-    once: bool,
-    scope: Scope,
-}
-
-/// A session is chosen once, so that a later one with its title gets nothing.
-enum Scope {
-    All,
-    Awaited(String),
-    Only(String),
-}
-
-impl Orders {
-    pub fn new(decision: Decision, once: bool, session: Option<String>) -> Self {
-        Self { decision, once, scope: session.map_or(Scope::All, Scope::Awaited) }
-    }
-
-    pub fn covers(&self, session: &str) -> bool {
-        match &self.scope {
-            Scope::All => true,
-            Scope::Awaited(_) => false,
-            Scope::Only(id) => id == session,
-        }
-    }
-}
 
 pub async fn run<D: Device>(mut connection: Connection, mut orders: Orders) -> Result<()> {
     let mut device = D::default();

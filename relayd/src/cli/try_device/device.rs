@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 
-use super::auto::Orders;
+use super::orders::Orders;
 use super::terminal::Input;
 use clv_core::protocol::ClientMessage;
 

@@ -9,6 +9,7 @@ mod connection;
 mod device;
 mod hermes;
 mod layout;
+mod orders;
 mod rokid;
 mod terminal;
 
@@ -100,5 +101,5 @@ async fn show<D: Device>(app: devices::App, mut hello: Hello, args: Args, folder
         Some(Answer::Deny) => Decision::Deny,
         None => return by_hand::run::<D>(connection, args.once).await,
     };
-    auto::run::<D>(connection, auto::Orders::new(decision, args.once, args.session)).await
+    auto::run::<D>(connection, orders::Orders::new(decision, args.once, args.session)).await
 }

@@ -12,8 +12,8 @@ use super::card::Card;
 use super::editor::{Editor, Purpose};
 use super::screen;
 use super::view::View;
-use crate::cli::try_device::auto::Orders;
 use crate::cli::try_device::device::{Device, News, READING_TIME, TOO_QUICK};
+use crate::cli::try_device::orders::Orders;
 use crate::cli::try_device::terminal::Input;
 use clv_core::protocol::{Answer, ClientMessage, Decision, ServerMessage};
 

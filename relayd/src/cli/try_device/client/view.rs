@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 
 use super::card::Card;
 use super::story::Story;
-use crate::cli::try_device::auto::Orders;
 use crate::cli::try_device::device::{Need, News};
+use crate::cli::try_device::orders::Orders;
 use clv_core::conversation::outbox::MOST_ITEMS;
 use clv_core::present::text;
 use clv_core::protocol::{
