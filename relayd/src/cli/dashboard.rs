@@ -57,7 +57,7 @@ fn perform(call: PageCall, folders: &Folders) -> Result<Value> {
                 app,
             )
         }
-        PageCall::Revoke { name } => json!(revoke::revoke(&name, folders)?),
+        PageCall::Revoke { name } => json!(revoke::revoke(&name, false, folders)?),
     })
 }
 

@@ -3,7 +3,7 @@
 use std::net::{IpAddr, SocketAddr};
 
 use anstream::{AutoStream, ColorChoice};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::apps::TokenTransfer;
@@ -173,13 +173,9 @@ fn choose_port(options: &PairOptions, daemon: Option<&Status>, config: &Config, 
         None => variables::port()?.or(config.port).filter(|&port| port != 0),
         given => given,
     };
-    match (asked, stored.port) {
-        (Some(asked), Some(held)) if asked != held && stored.devices.iter().any(|it| !it.is_called(&options.name)) => {
-            bail!("the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first")
-        }
-        (Some(port), _) | (None, Some(port)) => Ok(port),
-        (None, None) => addresses::first_port(),
-    }
+    let Some(port) = asked.or(stored.port) else { return addresses::first_port() };
+    stored.check_port(port, Some(&options.name))?;
+    Ok(port)
 }
 
 /// Says whether a daemon runs. If so, it now listens where the link points.

@@ -33,7 +33,7 @@ pub struct Revoked {
 }
 
 pub fn run(Args { name, no_wait }: Args, folders: &Folders) -> Result<()> {
-    let Revoked { name, notes } = cut_off(&name, no_wait, folders)?;
+    let Revoked { name, notes } = revoke(&name, no_wait, folders)?;
     let printed = say(format_args!("Revoked {name}. Its token no longer works."));
     for note in notes {
         output::note(note);
@@ -41,12 +41,8 @@ pub fn run(Args { name, no_wait }: Args, folders: &Folders) -> Result<()> {
     printed
 }
 
-pub fn revoke(name: &str, folders: &Folders) -> Result<Revoked> {
-    cut_off(name, false, folders)
-}
-
 /// Takes every step that it can, whichever others fail.
-fn cut_off(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
+pub fn revoke(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
     let _reload = Client::reload_on_drop(folders);
     let folders = &running::folders_of(running::status(folders).ok().flatten().as_ref(), folders);
     let (list, damage) = match Devices::load(folders) {

@@ -13,6 +13,7 @@ use crate::agents;
 use crate::config::Config;
 use crate::host::executable;
 use crate::service_manager::{self as service, Service, environment};
+use crate::store::atomic::delete;
 use crate::store::devices::Devices;
 use crate::store::revocations::Revocations;
 use crate::store::{Document, Folders};
@@ -120,12 +121,5 @@ fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     match fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect()) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
         listed => listed.with_context(|| format!("cannot read {}", folder.display())),
-    }
-}
-
-fn delete(path: &Path) -> Result<()> {
-    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        deleted => deleted.with_context(|| format!("cannot delete {}", path.display())),
     }
 }

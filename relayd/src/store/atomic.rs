@@ -19,6 +19,14 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     replace(path, bytes, mode).with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// Deletes a file, or a folder with all in it. A missing path is no error.
+pub fn delete(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+        deleted => deleted.with_context(|| format!("cannot delete {}", path.display())),
+    }
+}
+
 /// Also removes the drafts that killed writers have left there.
 pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
     let writer = |file: &fs::DirEntry| file.file_name().to_str()?.strip_prefix(DRAFT)?.split_once('-')?.0.parse().ok();

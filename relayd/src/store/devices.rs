@@ -237,6 +237,17 @@ impl Devices {
         self.devices.iter().chain(self.awaited.iter().map(|awaited| &awaited.device))
     }
 
+    /// Fails if a device other than the one called `except` dials another port than `asked`.
+    pub fn check_port(&self, asked: u16, except: Option<&str>) -> Result<()> {
+        let is_held = self.devices.iter().any(|device| except.is_none_or(|name| !device.is_called(name)));
+        let held = self.port.filter(|_| is_held).unwrap_or(asked);
+        ensure!(
+            asked == held,
+            "the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first"
+        );
+        Ok(())
+    }
+
     /// Fails unless a device may be paired as `name`. Says whether that replaces another.
     pub fn check_name(&self, name: &str, may_replace: bool) -> Result<bool> {
         let is_plain = |c: char| c.is_alphanumeric() || " -_.'’".contains(c);

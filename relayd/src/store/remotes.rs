@@ -1,7 +1,6 @@
 //! The other machines whose sessions may appear here.
 
 use std::fs::{self, DirBuilder, Permissions};
-use std::io::ErrorKind;
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::PathBuf;
 
@@ -65,14 +64,6 @@ impl Remote {
         let made = DirBuilder::new().recursive(true).mode(0o755).create(&folder);
         made.and_then(|()| fs::set_permissions(&folder, Permissions::from_mode(0o755)))
             .with_context(|| format!("cannot create {}", folder.display()))
-    }
-
-    pub fn remove_folder(&self, folders: &Folders) -> Result<()> {
-        let folder = self.folder(folders);
-        match fs::remove_dir_all(&folder) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-            removed => removed.with_context(|| format!("cannot delete {}", folder.display())),
-        }
     }
 }
 

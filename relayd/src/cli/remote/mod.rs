@@ -12,7 +12,7 @@ use super::output::{self, say};
 use super::{guard, running};
 use crate::control::{Client, Status};
 use crate::store::remotes::{Remote, Remotes};
-use crate::store::{Document, Folders};
+use crate::store::{Document, Folders, atomic};
 use instructions::Instructions;
 
 /// Bring in the sessions of a server or a dev container
@@ -138,7 +138,7 @@ fn listed(remote: &Remote, status: Option<&Status>, folders: &Folders) -> Listed
 fn remove(name: &str, folders: &Folders) -> Result<()> {
     let _reload = Client::reload_on_drop(folders);
     let remote = Remotes::update(folders, |stored| stored.remove(name))?;
-    let (name, deleted) = (remote.name(), remote.remove_folder(folders));
+    let (name, deleted) = (remote.name(), atomic::delete(&remote.folder(folders)));
     running::reload(folders).with_context(|| {
         format!("{name} is off the list, but its sessions may stay until you restart the daemon, which did not confirm")
     })?;

@@ -1,6 +1,6 @@
 //! A service has no flags and sees no variables, so the host, port and route go into the config file.
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use toml_edit::Value;
 
 use super::Setup;
@@ -20,11 +20,8 @@ pub fn save(setup: &mut Setup) -> Result<()> {
         changes.push(("host", wanted.host.as_ref().map(Value::from)));
     }
     if wanted.port != file.port {
-        if let (Some(asked @ 1..), Some(held)) = (wanted.port, stored.port) {
-            ensure!(
-                asked == held || stored.devices.is_empty(),
-                "the paired devices dial port {held}, not {asked}; use --port {held}, or revoke them first"
-            );
+        if let Some(asked @ 1..) = wanted.port {
+            stored.check_port(asked, None)?;
         }
         changes.push(("port", wanted.port.map(|port| i64::from(port).into())));
     }
