@@ -15,6 +15,7 @@ pub mod net;
 pub mod privacy;
 pub mod push;
 pub mod service_manager;
+pub mod services;
 pub mod stable_name;
 pub mod store;
 pub mod tailscale;

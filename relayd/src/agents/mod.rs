@@ -2,11 +2,19 @@
 
 pub mod claude;
 pub mod installer;
+mod interface;
+pub mod probe;
 
+use std::path::Path;
 use std::sync::LazyLock;
 
 use clv_core::agent::{AgentNames, Agents};
+use clv_core::conversation::Now;
+use clv_core::relay::Source;
 use installer::Installer;
+pub use interface::*;
+
+use crate::store::Folders;
 
 /// All that the rest of the program may know of one agent.
 pub struct AgentKind {
@@ -14,13 +22,20 @@ pub struct AgentKind {
     pub installer: &'static dyn Installer,
     /// The modes that its plans may offer, each with what it means.
     pub plan_modes: &'static [(&'static str, &'static str)],
+    pub start: fn(&Folders, Now) -> Box<dyn Agent>,
+    /// Reads a transcript. It blocks.
+    trace: fn(&Path) -> Trace,
+    /// The session that has started this process.
+    caller: fn(&Folders) -> Option<Source>,
+    /// A conversation of which only the id is known.
+    find_conversation: fn(&Folders, &str) -> Option<Source>,
 }
 
 /// To add an agent, add its folder and a row here.
 pub static ALL: [AgentKind; 1] = [AgentKind {
     names: &claude::NAMES,
     installer: &claude::installer::ClaudeInstaller,
-    plan_modes: &claude::PLAN_MODES,
+    plan_modes: &claude::PLAN_MODES, start: claude::start, trace: claude::trace, caller: claude::caller, find_conversation: claude::find_conversation,
 }];
 
 /// A mode that no agent lists keeps its name.
@@ -32,4 +47,26 @@ pub fn mode_in_words(mode: &str) -> &str {
 pub fn names() -> Agents {
     static NAMES: LazyLock<Vec<&AgentNames>> = LazyLock::new(|| ALL.iter().map(|agent| agent.names).collect());
     Agents(&NAMES)
+}
+
+/// It blocks, for as long as reading the transcripts takes.
+pub fn trace(transcript: &Path) -> Trace {
+    let mut whole = Trace::default();
+    for Trace { folders, ancestors } in ALL.iter().map(|agent| (agent.trace)(transcript)) {
+        whole.folders.extend(folders);
+        whole.ancestors.extend(ancestors);
+    }
+    whole
+}
+
+/// The session that has started this process. Where no agent knows of one, its folder must do.
+pub fn caller(folders: &Folders) -> Source {
+    let mut source = ALL.iter().find_map(|agent| (agent.caller)(folders)).unwrap_or_default();
+    source.folders.extend(std::env::current_dir());
+    source
+}
+
+pub fn find_conversation(folders: &Folders, id: &str) -> Source {
+    let found = ALL.iter().find_map(|agent| (agent.find_conversation)(folders, id));
+    found.unwrap_or_else(|| Source { conversation: id.to_owned(), ..Source::default() })
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::config::Config;
 use crate::control::{Client, Request, Status};
-use crate::daemon::ways::PublicAddress;
+use crate::services::public_address::PublicAddress;
 use crate::host::addresses;
 use crate::stable_name;
 use crate::store::Folders;
@@ -12,7 +12,7 @@ use crate::store::devices::{App, Device};
 use crate::tailscale::Mode;
 
 /// `config` counts only while no daemon runs.
-pub fn ways(folders: &Folders, config: &Config, port: u16) -> Result<PublicAddress> {
+pub fn public_address(folders: &Folders, config: &Config, port: u16) -> Result<PublicAddress> {
     match Client::connect(folders)? {
         Some(mut daemon) => daemon.ask(&Request::PublicAddress),
         None => Ok(PublicAddress::foresee(folders, config, port)),
@@ -20,11 +20,11 @@ pub fn ways(folders: &Folders, config: &Config, port: u16) -> Result<PublicAddre
 }
 
 /// Gives a new device the best of `ways`, unless the user chose its host. Says what there is to know of that.
-pub fn choose(device: &mut Device, ways: &PublicAddress, is_host_chosen: bool) -> Vec<String> {
-    let mut notes = Vec::from_iter(ways.problem.iter().map(|it| format!("The link does not use Tailscale: {it}.")));
+pub fn choose(device: &mut Device, address: &PublicAddress, is_host_chosen: bool) -> Vec<String> {
+    let mut notes = Vec::from_iter(address.problem.iter().map(|it| format!("The link does not use Tailscale: {it}.")));
     let plain = device.host.clone();
-    match (device.app, ways.trusted(), &ways.stable_name) {
-        (App::Rokid, ..) => device.public.clone_from(&ways.public),
+    match (device.app, address.trusted(), &address.stable_name) {
+        (App::Rokid, ..) => device.public.clone_from(&address.public),
         _ if is_host_chosen => {}
         (_, Some(url), _) => device.move_to(url.clone()),
         (App::Web, _, Some(name)) => device.host.clone_from(name),
@@ -32,7 +32,7 @@ pub fn choose(device: &mut Device, ways: &PublicAddress, is_host_chosen: bool) -
     }
     device.was_direct = !device.dials_only_public() && !addresses::own_addresses(&plain).is_empty();
 
-    let is_tailnet_only = device.public.is_some() && ways.tailscale == Mode::Serve
+    let is_tailnet_only = device.public.is_some() && address.tailscale == Mode::Serve
         || device.public.is_none() && device.host != plain && !device.host.ends_with(".local");
     if is_tailnet_only && device.app == App::Rokid {
         notes.push("Away from this network, the glasses reach us only if they are on your tailnet.".into());
@@ -40,7 +40,7 @@ pub fn choose(device: &mut Device, ways: &PublicAddress, is_host_chosen: bool) -
         notes.push(format!("The device must be on your tailnet. If not, add --replace --host {plain}."));
     } else if device.public.is_none() && device.host != plain {
         notes.push(format!("If the device cannot find {}, add --replace --host {plain}.", device.host));
-    } else if device.public.is_some() && ways.tailscale == Mode::Funnel {
+    } else if device.public.is_some() && address.tailscale == Mode::Funnel {
         notes.push(super::address_flags::FUNNEL_IS_PUBLIC.into());
     }
     if device.app == App::Rokid && device.public.as_ref().is_some_and(|url| url.path != "/") {
@@ -50,21 +50,21 @@ pub fn choose(device: &mut Device, ways: &PublicAddress, is_host_chosen: bool) -
 }
 
 /// Whether it is called from its maker's cloud, and holds no address that the internet can reach.
-pub fn is_hidden_from_cloud(device: &Device, ways: &PublicAddress) -> bool {
+pub fn is_hidden_from_cloud(device: &Device, address: &PublicAddress) -> bool {
     let is_nearby = |host: &str| {
         addresses::is_loopback(host) || host.parse().is_ok_and(addresses::is_private) || host.ends_with(".local")
     };
-    let is_public = ways.tailscale != Mode::Serve && device.public.as_ref().is_some_and(|url| !is_nearby(&url.host));
+    let is_public = address.tailscale != Mode::Serve && device.public.as_ref().is_some_and(|url| !is_nearby(&url.host));
     device.app == App::Omi && !is_public
 }
 
-pub fn ensure_reachable(device: &Device, ways: &PublicAddress) -> Result<()> {
+pub fn ensure_reachable(device: &Device, address: &PublicAddress) -> Result<()> {
     ensure!(
-        !is_hidden_from_cloud(device, ways),
+        !is_hidden_from_cloud(device, address),
         "Omi's cloud calls this machine, so it needs a public https address{}.\n\
          Get one with `clv setup --funnel` (Tailscale), or give your own tunnel's to\n\
          `clv setup --advertise-url https://…`. Then pair again, without --host.",
-        ways.problem.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default()
+        address.problem.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default()
     );
     Ok(())
 }
@@ -77,7 +77,7 @@ pub fn has_lost_host(device: &Device, advertised: &str) -> bool {
 }
 
 pub fn has_lost_public_address(device: &Device, daemon: &Status) -> bool {
-    device.public.is_some() && device.public != daemon.ways.public
+    device.public.is_some() && device.public != daemon.address.public
 }
 
 /// For `clv status`.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output::{self, say};
-use crate::agents::claude;
+use crate::agents;
 use crate::privacy::{Privacy, Verdict};
 use crate::store::Folders;
 use crate::store::history::{self, Ending, Record};
@@ -38,7 +38,7 @@ pub fn latest(folders: &Folders, limit: usize, shown: &[Verdict]) -> Result<Vec<
     records.drain(..records.len().saturating_sub(limit));
     for record in &mut records {
         record.prompt = None;
-        let source = record.source.take().unwrap_or_else(|| claude::named(folders, &record.session));
+        let source = record.source.take().unwrap_or_else(|| agents::find_conversation(folders, &record.session));
         if !shown.contains(&privacy.verdict_blocking(&source)) {
             record.remove_words();
         }

@@ -121,9 +121,9 @@ pub fn pair(options: &PairOptions, folders: &Folders) -> Result<Pairing> {
     let finish = || {
         let daemon_runs = apply_to_daemon(&host, options.proxy_port.is_some(), folders)?;
         // Ask for the public address only now, as Tailscale is told of the port once that is open.
-        let ways = device_addresses::ways(folders, &config, port)?;
-        let notes = device_addresses::choose(&mut device, &ways, options.host.is_some());
-        device_addresses::ensure_reachable(&device, &ways)?;
+        let address = device_addresses::public_address(folders, &config, port)?;
+        let notes = device_addresses::choose(&mut device, &address, options.host.is_some());
+        device_addresses::ensure_reachable(&device, &address)?;
         undo.replaced = Devices::update(folders, |stored| {
             let is_listed = stored.with_hash(device.token_sha256.as_str()).is_some();
             ensure!(is_replacement || is_listed, "another command has just revoked it");

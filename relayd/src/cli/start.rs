@@ -12,7 +12,7 @@ use super::running;
 use crate::agents;
 use crate::config::Config;
 use crate::daemon;
-use crate::daemon::upkeep::{Next, Upkeep};
+use crate::services::self_update::{Next, SelfUpdate};
 use crate::host::{process, recovery};
 use crate::service_manager::{self as service, environment, instance};
 use crate::store::Folders;
@@ -41,10 +41,10 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     run_daemon(&args, folders, Config::load(folders)?, None).map(drop)
 }
 
-fn run_daemon(args: &Args, folders: &Folders, file: Config, upkeep: Option<&Upkeep>) -> Result<Next> {
+fn run_daemon(args: &Args, folders: &Folders, file: Config, self_update: Option<&SelfUpdate>) -> Result<Next> {
     let config = args.address.apply_to(file.clone())?;
     address_flags::refuse_widening_by_agent("start", &file, &config)?;
-    daemon::run(folders.clone(), config, upkeep, |status| {
+    daemon::run(folders.clone(), config, self_update, |status| {
         for agent in &agents::ALL {
             if let Err(error) = agent.installer.refresh(folders) {
                 log::warn!("{error:#}");
@@ -63,7 +63,7 @@ fn run_service(args: &Args, folders: &Folders) -> Result<()> {
     let adopted = unsafe { environment::adopt(folders) };
     let folders = &adopted.as_ref().unwrap_or(folders).clone();
     let config = adopted.and_then(|folders| Config::load(&folders));
-    let upkeep = Upkeep::new(folders, config.as_ref().ok().cloned())?;
+    let self_update = SelfUpdate::new(folders, config.as_ref().ok().cloned())?;
     service::log::for_service(folders)?;
     // SAFETY: there is still no other thread.
     unsafe { recovery::arm() }?;
@@ -74,7 +74,7 @@ fn run_service(args: &Args, folders: &Folders) -> Result<()> {
     };
 
     let is_config_faulty = config.is_err();
-    let next = match config.and_then(|config| run_daemon(args, folders, config, Some(&upkeep))) {
+    let next = match config.and_then(|config| run_daemon(args, folders, config, Some(&self_update))) {
         Ok(next) => next,
         Err(fault) => {
             if lock.report(&format!("{fault:#}"))? {
@@ -92,16 +92,16 @@ fn run_service(args: &Args, folders: &Folders) -> Result<()> {
                 }
                 Next::Restart
             };
-            future::block_on(future::or(stopped, future::or(upkeep.watch(async || ()), remedy)))
+            future::block_on(future::or(stopped, future::or(self_update.watch(async || ()), remedy)))
         }
     };
     if matches!(next, Next::Exit) || future::block_on(future::poll_once(stop.next())).is_some() {
         log::info!("stopped");
         return Ok(());
     }
-    let error = recovery::same_command(upkeep.clv()).exec();
+    let error = recovery::same_command(self_update.clv()).exec();
     log::warn!("cannot restart: {error}");
-    Err(error).with_context(|| format!("cannot run {}", upkeep.clv().display()))
+    Err(error).with_context(|| format!("cannot run {}", self_update.clv().display()))
 }
 
 /// Resolves when a daemon that the user started by hand ends, or else after a while.

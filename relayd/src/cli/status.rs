@@ -106,7 +106,7 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
         if status.has_unrecorded_revoke {
             problems.push(format!("{}; {}", running::UNRECORDED_REVOKE, running::RECORD_REVOKE));
         }
-        problems.extend(status.ways.problem.clone());
+        problems.extend(status.address.problem.clone());
         problems.extend(status.problems.iter().cloned());
         let paired = Devices::load(&daemons_folders).unwrap_or_default().devices;
         problems.extend(paired.iter().filter_map(|device| device_addresses::lost_address(device, status)));
@@ -131,7 +131,7 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
     let (sessions, prompts) =
         status.as_mut().map(|it| (take(&mut it.sessions), take(&mut it.prompts))).unwrap_or_default();
     let daemon =
-        status.map(|Status { version, pid, host, port, listening, connected, away, ways, sleep, .. }| DaemonReport {
+        status.map(|Status { version, pid, host, port, listening, connected, away, address, sleep, .. }| DaemonReport {
             version,
             pid,
             host,
@@ -140,8 +140,8 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
             fingerprint,
             connected,
             away,
-            public_url: ways.public,
-            tailscale: ways.tailscale,
+            public_url: address.public,
+            tailscale: address.tailscale,
             sleep,
         });
     Report { daemon, hooks, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems }

@@ -1,6 +1,7 @@
 //! What commands ask of the running daemon: one line of JSON each way, on a socket of its own.
 
 pub mod outbox;
+pub mod server;
 
 use std::io::{BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
@@ -16,7 +17,8 @@ use interprocess::os::unix::uds_local_socket::Stream;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::daemon::ways::PublicAddress;
+use crate::services::public_address::PublicAddress;
+pub use crate::services::test_card::TestAnswer;
 use crate::host::base_url::BaseUrl;
 use crate::host::warnings::Warning;
 use crate::net::tls::TlsFiles;
@@ -30,7 +32,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 /// The daemon itself waits for a follow-up's receipt.
 const PATIENCE_TO_SEND: Duration = Duration::from_secs(10);
 /// It waits for Tailscale, too.
-const PATIENCE_FOR_WAYS: Duration = Duration::from_secs(40);
+const PATIENCE_FOR_ADDRESS: Duration = Duration::from_secs(40);
 pub const FROZEN: &str = "the daemon does not answer; run `clv service restart`";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -42,7 +44,7 @@ pub enum Request {
     Reload { data: PathBuf },
     /// Puts these in force whether or not they are on the disk. Answered by a [`Status`], whatever else is wrong.
     Revoke { revocations: Revocations },
-    /// Answered by [`PublicAddress`], once the daemon has looked for them anew.
+    /// Answered by [`PublicAddress`], once the daemon has looked for it anew.
     PublicAddress,
     /// `clv away` and `clv here`. Answered by a [`Status`].
     Presence { away: bool },
@@ -69,7 +71,7 @@ pub struct Status {
     pub host: String,
     /// Known once a device is paired or a port was asked for.
     pub port: Option<u16>,
-    pub ways: PublicAddress,
+    pub address: PublicAddress,
     /// The best address for the web app.
     pub web_url: Option<BaseUrl>,
     /// Empty until a device is paired.
@@ -97,9 +99,9 @@ pub struct Status {
     pub prompts: Vec<PromptStatus>,
     /// Those whose socket is open.
     pub remotes: Vec<RemoteStatus>,
-    /// Newest first.
     /// What keeps prompts from reaching the user.
     pub problems: Vec<String>,
+    /// Newest first.
     pub warnings: Vec<Warning>,
 }
 
@@ -137,18 +139,6 @@ pub struct RemoteStatus {
 pub struct Guest {
     pub token: String,
     pub port: u16,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum TestAnswer {
-    Awaited,
-    Given {
-        allowed: bool,
-        device: Option<String>,
-    },
-    /// A device left it to the terminal, or the last one was revoked.
-    Withdrawn,
 }
 
 pub struct Client(BufReader<UnixStream>);
@@ -190,7 +180,7 @@ impl Client {
         let patience = match request {
             Request::DeviceAction { action: DeviceAction::Photo } => TIME_FOR_PHOTO_BY_HAND + PATIENCE,
             Request::Send { .. } => PATIENCE_TO_SEND,
-            Request::PublicAddress => PATIENCE_FOR_WAYS,
+            Request::PublicAddress => PATIENCE_FOR_ADDRESS,
             _ => PATIENCE,
         };
         self.0.get_ref().set_read_timeout(Some(patience))?;

@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
 use super::{Client, Request, Status};
-use crate::agents::claude;
+use crate::agents;
 use crate::host::random::random_token;
 use crate::host::when;
 use crate::privacy::{Privacy, Verdict};
@@ -111,7 +111,7 @@ impl OutboxClient {
 
     /// Gives the session that calls.
     fn admit_agent(&self) -> Result<Source> {
-        let source = claude::caller(&self.folders);
+        let source = agents::caller(&self.folders);
         match Privacy::as_stored(&self.folders)?.verdict_blocking(&source) {
             Verdict::Public => Ok(source),
             Verdict::Paused => bail!("the user has paused Clairvoyant, so no session reaches their devices"),

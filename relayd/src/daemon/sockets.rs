@@ -7,18 +7,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use clv_hook::place;
-use interprocess::local_socket::traits::StreamCommon;
-use interprocess::os::unix::uds_local_socket::Stream;
 use smol::{Async, Timer, future};
 
-use super::Daemon;
-use super::upkeep::SETTLING;
+use crate::host::local_socket;
+use crate::services::context;
+use crate::services::remotes::RemoteSockets;
 use crate::host::executable::Stamp;
 use crate::host::watcher::Watcher;
 use crate::net::listener::{Shortage, next_connection};
 use crate::store::Folders;
-
-type Listener = Async<UnixListener>;
 
 /// Removes the sockets when dropped.
 pub struct Sockets {
@@ -28,7 +25,7 @@ pub struct Sockets {
 
 impl Sockets {
     /// Also gives the listeners for hooks and for commands.
-    pub fn claim(folders: &Folders) -> Result<(Self, Listener, Listener)> {
+    pub fn claim(folders: &Folders) -> Result<(Self, Async<UnixListener>, Async<UnixListener>)> {
         Folders::make_private(&folders.sockets)?;
         let lock = File::open(&folders.sockets)?;
         match lock.try_lock() {
@@ -39,6 +36,29 @@ impl Sockets {
         let (hooks, commands) = (listen(&paths[0])?, listen(&paths[1])?);
         let bound = paths.map(|path| (path.clone(), Stamp::of(&path)));
         Ok((Self { bound, _lock: lock }, hooks, commands))
+    }
+
+    /// Ends when the hook's or the control socket is gone. A remote's is made anew.
+    pub async fn wait_for_loss(&self, remotes: &'static RemoteSockets) {
+        let is_own_lost = || self.in_place().count() < self.bound.len();
+        let is_remote_lost = || remotes.paths().iter().any(|path| path.symlink_metadata().is_err());
+        let mut watcher = Watcher::of_names();
+        loop {
+            let own = self.bound.iter().filter_map(|(path, _)| std::path::absolute(path).ok());
+            watcher.watch_only(own.chain(remotes.paths()).collect());
+            if is_own_lost() || is_remote_lost() {
+                // Whoever deletes them may not have finished.
+                Timer::after(context::SETTLING).await;
+                if is_own_lost() {
+                    return;
+                }
+                if is_remote_lost() {
+                    log::warn!("the socket of a remote was deleted; making a new one");
+                    remotes.reload().unwrap_or_else(|error| log::warn!("{error:#}"));
+                }
+            }
+            future::or(watcher.next_change(), remotes.changed.wait()).await;
+        }
     }
 
     /// Those that are still ours. Another daemon may have taken the place of a deleted one.
@@ -53,7 +73,7 @@ impl Drop for Sockets {
     }
 }
 
-fn listen(path: &Path) -> Result<Listener> {
+fn listen(path: &Path) -> Result<Async<UnixListener>> {
     let (name, variable) = (path.display(), place::OVERRIDE_VARIABLE);
     if let Ok(found) = fs::symlink_metadata(path) {
         ensure!(
@@ -69,52 +89,21 @@ fn listen(path: &Path) -> Result<Listener> {
     Ok(Async::new(listener)?)
 }
 
-impl Daemon {
-    /// Ends when the hook's or the control socket is gone. A remote's is made anew.
-    pub(super) async fn loss_of(&'static self, sockets: &Sockets) {
-        let mut watcher = Watcher::of_names();
-        loop {
-            let remotes: Vec<_> = self.remotes.borrow().values().map(|remote| remote.path.clone()).collect();
-            let own = sockets.bound.iter().filter_map(|(path, _)| std::path::absolute(path).ok());
-            watcher.watch_only(own.chain(remotes.clone()).collect());
-            let is_own_lost = || sockets.in_place().count() < sockets.bound.len();
-            if is_own_lost() || remotes.iter().any(|path| path.symlink_metadata().is_err()) {
-                // Whoever deletes them may not have finished.
-                Timer::after(SETTLING).await;
-                if is_own_lost() {
-                    return;
-                }
-                let is_served = |path: &PathBuf| self.remotes.borrow().values().any(|remote| remote.path == *path);
-                if remotes.iter().any(|path| is_served(path) && path.symlink_metadata().is_err()) {
-                    log::warn!("the socket of a remote was deleted; making a new one");
-                    self.reload_remotes().unwrap_or_else(|error| log::warn!("{error:#}"));
-                }
-            }
-            future::or(watcher.next_change(), self.wake_sockets.wait()).await;
-        }
-    }
-
-    /// Serves the user's own connections, and drops anyone else's.
-    pub(super) async fn accept_local<Task: Future<Output = std::io::Result<()>> + 'static>(
-        &'static self,
-        listener: Listener,
-        shortage: Shortage,
-        serve: fn(&'static Self, Async<UnixStream>) -> Task,
-    ) {
-        loop {
-            match own(next_connection(&listener, UnixListener::accept, shortage).await.0) {
+/// Serves the user's own connections, and drops anyone else's.
+pub async fn accept<Served: Future<Output = std::io::Result<()>> + 'static>(
+    context: &context::Context,
+    listener: Async<UnixListener>,
+    shortage: Shortage,
+    serve: impl Fn(Async<UnixStream>) -> Served,
+) {
+    loop {
+        match local_socket::if_own(next_connection(&listener, UnixListener::accept, shortage).await.0) {
+            Ok(stream) => {
+                let served = serve(stream);
                 // A hook or a command that goes away mid-way is nothing to report.
-                Ok(stream) => self.spawn(async move { drop(serve(self, stream).await) }),
-                Err(error) => log::warn!("cannot accept a local connection: {error}"),
+                context.spawn(async { drop(served.await) });
             }
+            Err(error) => log::warn!("cannot accept a local connection: {error}"),
         }
     }
-}
-
-pub(super) fn own(stream: UnixStream) -> std::io::Result<Async<UnixStream>> {
-    let stream = Stream::from(stream);
-    if stream.peer_creds()?.euid() != Some(place::own_uid()) {
-        return Err(std::io::Error::other("it is another user's"));
-    }
-    Async::new(std::os::fd::OwnedFd::from(stream).into())
 }

@@ -2,7 +2,8 @@
 
 use hyper::StatusCode;
 
-use super::{Hub, Identity};
+use super::{Identity};
+use crate::services::Services;
 use crate::net::http::{self, Request};
 use crate::net::{Caller, Refusal};
 use crate::store::devices::App;
@@ -22,12 +23,12 @@ impl From<NotAdmitted> for StatusCode {
 }
 
 /// The device whose token this is, if it was paired for one of `apps` and may send the token from where it is.
-pub async fn admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -> Result<Identity, NotAdmitted> {
+pub async fn admit(token: &str, apps: &[App], services: &'static Services, caller: &Caller) -> Result<Identity, NotAdmitted> {
     // This comes first, so that an outsider cannot even test a token. No `apps` is an unknown version of a protocol.
     if !caller.may_send_token(apps.is_empty() || apps.iter().any(|app| app.lacks_tls())) {
         return Err(NotAdmitted::NeedsTls);
     }
-    let device = hub.identify(token, caller).await.map_err(NotAdmitted::Refused)?;
+    let device = services.access.identify(token, caller).await.map_err(NotAdmitted::Refused)?;
     if !caller.may_send_token(device.app.lacks_tls()) {
         return Err(NotAdmitted::NeedsTls);
     }
@@ -41,8 +42,8 @@ pub async fn admit(token: &str, apps: &[App], hub: &impl Hub, caller: &Caller) -
 pub async fn admit_bearer(
     request: &Request,
     apps: &[App],
-    hub: &impl Hub,
+    services: &'static Services,
     caller: &Caller,
 ) -> Result<Identity, NotAdmitted> {
-    admit(http::bearer(request).ok_or(NotAdmitted::Refused(Refusal::Unknown))?, apps, hub, caller).await
+    admit(http::bearer(request).ok_or(NotAdmitted::Refused(Refusal::Unknown))?, apps, services, caller).await
 }

@@ -5,29 +5,30 @@ use std::time::Instant;
 
 use smol::channel::Receiver;
 
-use super::{Hub, Identity};
+use super::{Identity};
+use crate::services::Services;
 use crate::net::{Closed, MessageSocket};
 use clv_core::conversation::{Abilities, ChannelId, Heard, Say, Ticket};
 
 const MOST_UNACKNOWLEDGED: usize = 256;
 
 /// Closes when dropped. What was said on it and not reported received is not lost.
-pub struct Channel<H: Hub> {
-    pub hub: H,
+pub struct Channel {
+    pub services: &'static Services,
     id: ChannelId,
     says: Receiver<Say>,
     /// By the id of each push.
     unacknowledged: HashMap<String, Ticket>,
 }
 
-impl<H: Hub> Channel<H> {
-    pub fn open(hub: H, device: &Identity) -> Self {
-        let (id, says) = hub.open_line(device);
-        Self { hub, id, says, unacknowledged: HashMap::new() }
+impl Channel {
+    pub fn open(services: &'static Services, device: &Identity) -> Self {
+        let (id, says) = services.conversation.open_channel(device);
+        Self { services, id, says, unacknowledged: HashMap::new() }
     }
 
     pub fn tell(&self, heard: Heard) {
-        self.hub.hear(self.id, Some(heard));
+        self.services.conversation.hear(self.id, heard);
     }
 
     /// `None` once the daemon stops, or the device has fallen too far behind. Never a prompt that has closed.
@@ -116,7 +117,7 @@ impl<H: Hub> Channel<H> {
 
     /// What is left of something that the adapter has kept waiting.
     pub fn recheck(&self, say: Say) -> Option<Say> {
-        self.hub.at_its_turn(self.id, say)
+        self.services.conversation.at_its_turn(self.id, say)
     }
 
     /// False for a prompt that has closed since.
@@ -134,8 +135,8 @@ impl<H: Hub> Channel<H> {
     }
 }
 
-impl<H: Hub> Drop for Channel<H> {
+impl Drop for Channel {
     fn drop(&mut self) {
-        self.hub.hear(self.id, None);
+        self.services.conversation.close_channel(self.id);
     }
 }

@@ -1,6 +1,6 @@
 //! For a device that gets one piece of text each time it calls.
 
-use super::Hub;
+use crate::services::Services;
 use super::channel::Channel;
 use clv_core::conversation::outbox::ItemKind;
 use clv_core::conversation::{Abilities, Heard, Say};
@@ -14,7 +14,7 @@ pub fn is_lead(say: &Say) -> bool {
 ///
 /// A prompt goes alone: other text could hide it, or come between it and the yes that answers it. So a channel takes
 /// no pushes while it waits for `said`, and only here gets its whole `abilities`.
-pub fn compose(channel: &Channel<impl Hub>, abilities: Abilities, mut said: Vec<Say>, room: usize) -> Vec<Say> {
+pub fn compose(channel: &Channel, abilities: Abilities, mut said: Vec<Say>, room: usize) -> Vec<Say> {
     let reply = said.iter().position(|say| matches!(say, Say::Reply { .. }));
     let lead = reply.or_else(|| said.iter().rposition(Say::is_prompt)).map(|position| said.remove(position));
     if lead.as_ref().is_some_and(Say::is_prompt) {

@@ -1,104 +1,34 @@
-//! One connection's bounded queue of updates. A slow device is cut off, and delays nobody.
+//! A device's connection to the relay.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
-use smol::channel::{self, Receiver, Sender};
+use clv_core::relay::{Answer, DeviceEvent, LinkId, Update};
 use smol::future;
 
-use super::{Hub, Identity};
-use crate::net::Refusal;
-use clv_core::relay::{DeviceEvent, LinkId, Update};
+use super::Identity;
+use crate::host::recovery;
+use crate::services::Services;
+pub use crate::services::link::Cut;
+use crate::services::link::{self, Updates};
 
-/// On top of the history that the relay keeps: the first device to join gets all of that in one burst from the disk.
-const MOST_QUEUED_BYTES: usize = 4 << 20;
-
-/// Why the daemon ends a connection.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cut {
-    Refused(Refusal),
-    TooSlow,
-    /// The device has opened too many others since.
-    Replaced,
-}
-
-/// The daemon's end.
-pub struct Outlet {
-    updates: Sender<Update>,
-    queued: Rc<Cell<usize>>,
-    journal_bytes: Cell<usize>,
-    cut: Sender<Cut>,
-}
-
-/// The adapter's end.
-#[derive(Clone)]
-pub struct Updates {
-    updates: Receiver<Update>,
-    queued: Rc<Cell<usize>>,
-    cut: Receiver<Cut>,
-}
-
-pub fn queue() -> (Outlet, Updates) {
-    let (updates, cut, queued) = (channel::unbounded(), channel::bounded(1), Rc::default());
-    (
-        Outlet { updates: updates.0, queued: Rc::clone(&queued), journal_bytes: Cell::new(0), cut: cut.0 },
-        Updates { updates: updates.1, queued, cut: cut.1 },
-    )
-}
-
-impl Outlet {
-    pub fn send(&self, update: Update) {
-        self.queued.update(|queued| queued + update.weight());
-        if let Update::Entry(numbered) = &update {
-            self.journal_bytes.set(numbered.journal_bytes);
-        }
-        if self.queued.get() > MOST_QUEUED_BYTES + self.journal_bytes.get() {
-            self.cut(Cut::TooSlow);
-        }
-        let _ = self.updates.try_send(update);
-    }
-
-    pub fn cut(&self, why: Cut) {
-        let _ = self.cut.try_send(why);
-        self.updates.close();
-    }
-}
-
-impl Updates {
-    pub async fn next(&self) -> Option<Update> {
-        self.updates.recv().await.ok().inspect(|update| self.unqueue(update))
-    }
-
-    pub fn try_next(&self) -> Option<Update> {
-        self.updates.try_recv().ok().inspect(|update| self.unqueue(update))
-    }
-
-    fn unqueue(&self, update: &Update) {
-        self.queued.update(|queued| queued - update.weight());
-    }
-}
-
-/// A device's connection to the relay, which it leaves when this is dropped.
-pub struct Link<H: Hub> {
-    pub hub: H,
-    id: LinkId,
+/// Leaves the relay when dropped.
+pub struct Link {
+    pub services: &'static Services,
+    pub id: LinkId,
     updates: Updates,
 }
 
-impl<H: Hub> Link<H> {
-    pub fn open(hub: H, device: &Identity) -> Self {
-        let (id, updates) = hub.open_link(device);
-        Self { hub, id, updates }
+impl Link {
+    pub fn open(services: &'static Services, device: &Identity) -> Self {
+        let (outlet, updates) = link::queue();
+        Self { services, id: services.connections.open(device, Some(outlet)), updates }
     }
 
     pub fn tell(&self, event: DeviceEvent) {
         #[cfg(debug_assertions)]
-        crate::host::recovery::panic_on_request("connection");
-        self.hub.tell(self.id, event);
-    }
-
-    pub fn updates(&self) -> &Updates {
-        &self.updates
+        recovery::panic_on_request("connection");
+        if let DeviceEvent::Answered { prompt, answer: Answer::Deny { stop: true, .. }, .. } = &event {
+            recovery::shared(|| self.services.sessions.recheck(&prompt.as_str().into()));
+        }
+        self.services.connections.tell(self.id, event);
     }
 
     pub async fn next_update(&self) -> Update {
@@ -108,11 +38,11 @@ impl<H: Hub> Link<H> {
 
     /// Race all else against this, as a send to a stalled device never ends.
     pub async fn cut(&self) -> Cut {
-        self.updates.cut.recv().await.unwrap_or(Cut::Replaced)
+        self.updates.cut().await
     }
 }
 
-impl<H: Hub> Drop for Link<H> {
+impl Drop for Link {
     fn drop(&mut self) {
         self.tell(DeviceEvent::Left);
     }

@@ -20,79 +20,31 @@ use std::rc::Rc;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
-use smol::channel::Receiver;
 
-use crate::host::base_url::BaseUrl;
 use crate::net::assets::Asset;
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
 use crate::net::{Caller, Refusal};
 use crate::store::devices::App;
-use crate::voice::Voice;
+pub use crate::services::access::Identity;
+use crate::services::Services;
 use admission::{NotAdmitted, admit, admit_bearer};
-use clv_core::conversation::{ChannelId, Heard, Listening, Say};
-use clv_core::relay::{DeviceEvent, DeviceId, LinkId};
-use link::Updates;
 use refusals::RefusalReplies;
 pub use xiaozhi::ota_url as xiaozhi_ota_url;
 
-/// A device whose token was good.
-#[derive(Clone, Debug)]
-pub struct Identity {
-    pub id: DeviceId,
-    pub name: String,
-    pub app: App,
-    /// It has been connected to an earlier run of the daemon.
-    pub has_past: bool,
-}
-
-/// What an adapter needs of the daemon.
-pub trait Hub: Clone + 'static {
-    /// Random, and new with each start, as the numbers of entries are.
-    fn run_id(&self) -> &str;
-    /// At once for a good token. A caller that keeps sending bad ones is kept waiting. It sets [`Caller::claim`].
-    fn identify(&self, token: &str, caller: &Caller) -> impl Future<Output = Result<Identity, Refusal>>;
-    /// Why a device would be refused now.
-    fn refusal_of(&self, device: &DeviceId) -> Option<Refusal>;
-    fn is_locked_out(&self) -> bool;
-    /// The device has learned that its token is dead, so the port need not stay open for it.
-    fn note_informed(&self, device: &DeviceId);
-    /// What [`Hub::identify`] does on a bad token, for any other bad secret.
-    fn slow_down(&self, caller: &Caller) -> impl Future<Output = ()>;
-    /// Where a browser that is at `current` had better be.
-    fn better_address(&self, device: &Identity, current: BaseUrl) -> impl Future<Output = Option<BaseUrl>>;
-    /// Through a tunnel or a proxy.
-    fn public_url(&self) -> Option<BaseUrl>;
-    fn name_of(&self, device: &DeviceId) -> Option<String>;
-    /// The relay learns of the link with its [`DeviceEvent::Joined`].
-    fn open_link(&self, device: &Identity) -> (LinkId, Updates);
-    fn tell(&self, link: LinkId, event: DeviceEvent);
-    fn listening(&self) -> &Listening;
-    fn open_line(&self, device: &Identity) -> (ChannelId, Receiver<Say>);
-    /// `None` closes the channel.
-    fn hear(&self, channel: ChannelId, heard: Option<Heard>);
-    /// What is left of something that was queued for a channel.
-    fn at_its_turn(&self, channel: ChannelId, say: Say) -> Option<Say>;
-    /// The error is for the wearer.
-    fn save_photo(&self, bytes: Vec<u8>) -> impl Future<Output = Result<PathBuf, String>>;
-    fn voice(&self) -> &Voice;
-    /// An open prompt, as a voice reads it to someone who also has it on a screen.
-    fn prompt_aloud(&self, id: &str) -> Option<String>;
-}
-
 #[derive(Clone)]
-pub struct Router<H> {
-    hub: H,
+pub struct Router {
+    services: &'static Services,
     streams: EventStreams,
     requests: clairvoyant::RequestEncoder,
     refusals: RefusalReplies,
     boots: xiaozhi::Boots,
 }
 
-impl<H> Router<H> {
-    pub fn new(hub: H) -> Self {
+impl Router {
+    pub fn new(services: &'static Services) -> Self {
         Self {
-            hub,
+            services,
             streams: EventStreams::default(),
             requests: Default::default(),
             refusals: RefusalReplies::default(),
@@ -101,39 +53,39 @@ impl<H> Router<H> {
     }
 }
 
-impl<H: Hub> Routes for Router<H> {
+impl Routes for Router {
     async fn route(&self, request: &mut Request, caller: &Rc<Caller>) -> Reply {
         caller.claim.take();
         let reply = match (request.method(), request.uri().path()) {
-            (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.requests.clone(), self.hub.clone(), caller.clone())),
+            (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.requests.clone(), self.services, caller.clone())),
             (&Method::POST, "/events") => {
-                clairvoyant::stream(request, &self.streams, self.requests.clone(), self.hub.clone(), caller).await
+                clairvoyant::stream(request, &self.streams, self.requests.clone(), self.services, caller).await
             }
-            (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, &self.hub, caller).await,
-            (&Method::POST, "/photo") => clairvoyant::features::photo(request, self.hub.clone(), caller).await,
+            (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, self.services, caller).await,
+            (&Method::POST, "/photo") => clairvoyant::features::photo(request, self.services, caller).await,
             (&Method::POST | &Method::OPTIONS, "/transcribe" | "/speak") => {
-                Ok(clairvoyant::voice::serve(request, &self.hub, caller).await)
+                Ok(clairvoyant::voice::serve(request, self.services, caller).await)
             }
-            (&Method::POST, refusals::WIPED) => refusals::wiped(request, &self.hub, caller).await,
-            (&Method::POST, "/address") => moving::offer(request, &self.hub, caller).await,
+            (&Method::POST, refusals::WIPED) => refusals::wiped(request, self.services, caller).await,
+            (&Method::POST, "/address") => moving::offer(request, self.services, caller).await,
             (&Method::GET, path) if path.starts_with(moving::PROOF) => Ok(moving::prove(path)),
-            (&Method::GET, "/voice") => Ok(hermes::socket::accept(request, self.hub.clone(), caller).await),
+            (&Method::GET, "/voice") => Ok(hermes::socket::accept(request, self.services, caller).await),
             (&Method::POST, "/turn" | "/approval") | (&Method::GET, "/pending") => {
-                Ok(hermes::requests::serve(request, self.hub.clone(), caller).await)
+                Ok(hermes::requests::serve(request, self.services, caller).await)
             }
-            (&Method::POST, path) if path.starts_with("/omi/") => omi::serve(request, self.hub.clone(), caller).await,
+            (&Method::POST, path) if path.starts_with("/omi/") => omi::serve(request, self.services, caller).await,
             (&Method::GET, path) if path.starts_with("/bobby/") => {
-                pebble::serve(request, self.hub.clone(), caller).await
+                pebble::serve(request, self.services, caller).await
             }
-            (&Method::GET, "/xiaozhi") => Ok(xiaozhi::accept(request, self.hub.clone(), caller).await),
+            (&Method::GET, "/xiaozhi") => Ok(xiaozhi::accept(request, self.services, caller).await),
             (&Method::POST, path) if path.starts_with(xiaozhi::OTA) => {
-                xiaozhi::ota(request, &self.boots, &self.hub, caller).await
+                xiaozhi::ota(request, &self.boots, self.services, caller).await
             }
             (&Method::GET, "/health") => Ok(Reply::Http(http::json(StatusCode::OK, &json!({"ok": true})))),
             (&Method::GET | &Method::HEAD, path) if !path.starts_with("/dashboard/") => page(request, caller),
             _ => Err(StatusCode::NOT_FOUND),
         };
-        self.refusals.review(reply.unwrap_or_else(Reply::status), request, &self.hub, caller).await
+        self.refusals.review(reply.unwrap_or_else(Reply::status), request, self.services, caller).await
     }
 }
 
@@ -153,8 +105,8 @@ fn token_and_route(request: &Request) -> Result<(&str, &str), StatusCode> {
     after_app.and_then(|(_, rest)| rest.split_once('/')).ok_or(StatusCode::NOT_FOUND)
 }
 
-async fn photo(base64: &str, hub: &impl Hub) -> Result<PathBuf, String> {
-    hub.save_photo(from_base64(base64).ok_or("The photo is not base64.")?).await
+async fn photo(base64: &str, services: &'static Services) -> Result<PathBuf, String> {
+    services.photos.save(from_base64(base64).ok_or("The photo is not base64.")?).await
 }
 
 fn from_base64(text: &str) -> Option<Vec<u8>> {

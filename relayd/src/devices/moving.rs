@@ -11,7 +11,8 @@ use ring::hmac;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{Hub, admit_bearer};
+use super::{admit_bearer};
+use crate::services::Services;
 use crate::host::base_url::BaseUrl;
 use crate::host::random::random_token;
 use crate::net::Caller;
@@ -32,11 +33,11 @@ fn proof_of(challenge: &str) -> String {
 }
 
 /// `POST /address`
-pub async fn offer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
-    let device = admit_bearer(request, &[App::Web], hub, caller).await?;
+pub async fn offer(request: &mut Request, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
+    let device = admit_bearer(request, &[App::Web], services, caller).await?;
     let body = http::read_body(request, LARGEST_BODY).await?;
     let CurrentAddress { current } = serde_json::from_slice(&body).map_err(|_| StatusCode::BAD_REQUEST)?;
-    let offer = hub.better_address(&device, current).await.map_or(json!({}), |url| {
+    let offer = services.address.better_for(&device.id, current).await.map_or(json!({}), |url| {
         let challenge = random_token();
         json!({"url": url, "proof": proof_of(&challenge), "challenge": challenge})
     });

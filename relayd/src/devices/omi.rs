@@ -7,7 +7,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::channel::Channel;
-use super::{Hub, admit, exchange};
+use super::{admit, exchange};
+use crate::services::Services;
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request};
 use crate::store::devices::App;
@@ -46,18 +47,18 @@ impl From<Segment> for TranscriptPiece {
     }
 }
 
-pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
+pub async fn serve(request: &mut Request, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
     let (token, "transcript") = super::token_and_route(request)? else { return Err(StatusCode::NOT_FOUND) };
-    let device = admit(token, &[App::Omi], &hub, caller).await?;
+    let device = admit(token, &[App::Omi], services, caller).await?;
     // The parser's error would quote what was said.
     let (Transcript::Bare(segments) | Transcript::Wrapped { segments }) =
         serde_json::from_slice(&http::read_body(request, LARGEST_BODY).await?).map_err(|_| StatusCode::BAD_REQUEST)?;
 
-    let channel = Channel::open(hub, &device);
+    let channel = Channel::open(services, &device);
     channel.tell(Heard::Ready(ABILITIES));
     channel.tell(Heard::Overheard(
         segments.into_iter().map(TranscriptPiece::from).collect(),
-        channel.hub.listening().clone(),
+        channel.services.context.config.omi.clone(),
     ));
     let mut said: Vec<_> = channel.ready().collect();
     let receipt = said.iter().find_map(|say| if let Say::Show { text, .. } = say { Some(text.clone()) } else { None });

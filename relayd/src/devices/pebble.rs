@@ -7,7 +7,8 @@ use serde_json::json;
 use smol::{Timer, future};
 
 use super::channel::Channel;
-use super::{Hub, admit, exchange};
+use super::{admit, exchange};
+use crate::services::Services;
 use crate::host::clock::within;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{Goodbye, WebSocket};
@@ -43,11 +44,11 @@ pub const ABILITIES: Abilities = Abilities {
     ..Abilities::BRIEF
 };
 
-pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
+pub async fn serve(request: &Request, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
     let (token, route @ ("query" | "quota")) = super::token_and_route(request)? else {
         return Err(StatusCode::NOT_FOUND);
     };
-    let device = admit(token, &[App::Pebble], &hub, caller).await;
+    let device = admit(token, &[App::Pebble], services, caller).await;
     if route == "quota" {
         // Without a subscription, the app would ask the wearer to buy one.
         let quota = json!({"used": 0, "remaining": 1_000_000, "hasSubscription": true});
@@ -59,7 +60,7 @@ pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<
             Err(_) => (UNPAIRED, REFUSED),
             Ok(_) if words.is_empty() => ("wI heard nothing.", NORMAL),
             Ok(device) => {
-                let channel = Channel::open(hub, &device);
+                let channel = Channel::open(services, &device);
                 if answer(&mut socket, &channel, words).await.is_ok() && socket.part_and_confirm(NORMAL).await {
                     channel.all_received();
                 }
@@ -72,7 +73,7 @@ pub async fn serve(request: &Request, hub: impl Hub, caller: &Caller) -> Result<
     }))
 }
 
-async fn answer(socket: &mut WebSocket, channel: &Channel<impl Hub>, text: String) -> Result<(), Closed> {
+async fn answer(socket: &mut WebSocket, channel: &Channel, text: String) -> Result<(), Closed> {
     socket.send("fThinking…".into()).await?;
     channel.tell(Heard::Ready(Abilities { takes_pushes: false, ..ABILITIES }));
     channel.tell(Heard::Query { turn: String::new(), text, photo: None, began: None });

@@ -8,7 +8,8 @@ use hyper::StatusCode;
 use hyper::header::{self, HeaderValue};
 use serde_json::{Value, json};
 
-use super::{Hub, admit, xiaozhi};
+use super::{admit, xiaozhi};
+use crate::services::Services;
 use crate::net::http::{self, Progress, Reply, Request, Response};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, UNAUTHORIZED};
 use crate::net::{Caller, Claim, MessageSocket, Refusal};
@@ -28,13 +29,13 @@ pub struct RefusalReplies {
 
 impl RefusalReplies {
     /// `reply`, unless the caller is locked out, or has lost its access while it was being served.
-    pub async fn review(&self, reply: Reply, request: &mut Request, hub: &impl Hub, caller: &Rc<Caller>) -> Reply {
+    pub async fn review(&self, reply: Reply, request: &mut Request, services: &'static Services, caller: &Rc<Caller>) -> Reply {
         let claim = caller.claim.borrow().clone();
         // A WebSocket may show its token later.
-        let Some(Claim { token_hash, refusal }) = claim else { return note_confirmed_close(reply, hub, caller) };
+        let Some(Claim { token_hash, refusal }) = claim else { return note_confirmed_close(reply, services, caller) };
         let path = request.uri().path();
         let is_ota = path.starts_with(xiaozhi::OTA);
-        match (refusal, refusal.or_else(|| hub.refusal_of(&token_hash)), reply) {
+        match (refusal, refusal.or_else(|| services.access.refusal_of(&token_hash)), reply) {
             (_, Some(Refusal::LockedOut), _) if !is_ota => self.lock_out(request).await,
             (None, Some(_), Reply::Http(_) | Reply::Confirmed(..)) if !is_ota => {
                 Reply::Http(open_to_all(StatusCode::UNAUTHORIZED, &json!({"error": "unauthorized"})))
@@ -43,14 +44,13 @@ impl RefusalReplies {
             (Some(Refusal::Revoked), _, Reply::Http(response))
                 if is_ota || matches!(path, "/turn" | "/pending" | "/approval" | WIPED) =>
             {
-                let hub = hub.clone();
                 Reply::then(response, move |progress| {
                     if progress == Progress::Written {
-                        hub.note_informed(&token_hash);
+                        services.access.note_informed(&token_hash);
                     }
                 })
             }
-            (.., reply) => note_confirmed_close(reply, hub, caller),
+            (.., reply) => note_confirmed_close(reply, services, caller),
         }
     }
 
@@ -93,24 +93,24 @@ fn open_to_all(status: StatusCode, body: &Value) -> Response {
 /// `POST /wiped`, with the revoked token of a client that has dropped all that it held.
 ///
 /// A stream of events cannot confirm its end as a WebSocket does, and a page needs the port until it has loaded.
-pub async fn wiped(request: &Request, hub: &impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
+pub async fn wiped(request: &Request, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
     let token = http::bearer(request).ok_or(StatusCode::UNAUTHORIZED)?;
-    match admit(token, &[App::Web, App::Client], hub, caller).await {
+    match admit(token, &[App::Web, App::Client], services, caller).await {
         Ok(_) => Err(StatusCode::CONFLICT),
         Err(_) => Ok(Reply::Http(http::respond(StatusCode::NO_CONTENT, "text/plain", ""))),
     }
 }
 
 /// A socket that seems open may lead nowhere, so only its answer to our close shows that a device has been told.
-fn note_confirmed_close(reply: Reply, hub: &impl Hub, caller: &Rc<Caller>) -> Reply {
+fn note_confirmed_close(reply: Reply, services: &'static Services, caller: &Rc<Caller>) -> Reply {
     let Reply::WebSocket { largest_message, talk } = reply else { return reply };
-    let (hub, caller) = (hub.clone(), Rc::clone(caller));
+    let (services, caller) = (services, Rc::clone(caller));
     Reply::websocket(largest_message, async move |socket| {
         talk(socket).await;
         let was_refused =
             caller.confirmed_close.get().is_some_and(|code| [POLICY_VIOLATION, UNAUTHORIZED.0].contains(&code));
         if let Some(claim) = caller.claim.take().filter(|_| was_refused) {
-            hub.note_informed(&claim.token_hash);
+            services.access.note_informed(&claim.token_hash);
         }
     })
 }

@@ -2,11 +2,14 @@
 
 pub mod addresses;
 pub mod base_url;
+pub mod checkout;
 pub mod clock;
 pub mod descriptors;
 pub mod executable;
 pub mod firewall;
+pub mod files;
 pub mod idle;
+pub mod local_socket;
 pub mod memory;
 pub mod power;
 pub mod process;

@@ -10,3 +10,8 @@ pub async fn run<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -
     std::thread::spawn(move || sender.try_send(recovery::contained(work)));
     result.recv().await.expect("the work does not panic")
 }
+
+/// For work on a prompt's way, where starting a thread would count. The pool's threads end after half a second idle.
+pub async fn run_pooled<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    smol::unblock(work).await
+}

@@ -1,14 +1,15 @@
 //! May this session's words leave the machine? Every way out asks here, and nowhere else.
 
+mod folders;
 mod remembered;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use folders::{Findings, PrivateFolders};
 use remembered::Remembered;
 
-use crate::agents::claude;
 use crate::config::Config;
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
@@ -36,24 +37,9 @@ pub struct Privacy {
     pub is_unsaved: bool,
 }
 
-#[derive(Clone)]
-pub struct PrivateFolders {
-    paths: Vec<PathBuf>,
-    home: PathBuf,
-}
-
-/// What the disk says of a conversation.
-#[derive(Default)]
-pub struct Findings {
-    /// A private folder that it, or a conversation that it was copied from, has been in.
-    folder: Option<PathBuf>,
-    /// The conversations that it was copied from.
-    ancestors: Vec<String>,
-}
-
 impl Privacy {
     pub fn new(store: &Folders, paths: Vec<PathBuf>) -> Self {
-        let folders = PrivateFolders { paths, home: store.home.clone() };
+        let folders = PrivateFolders::new(paths, store.home.clone());
         let (remembered, damage, cleared, is_paused, is_unsaved) = Default::default();
         let mut privacy = Self { store: store.clone(), folders, remembered, damage, cleared, is_paused, is_unsaved };
         privacy.load();
@@ -71,15 +57,18 @@ impl Privacy {
         self.damage.as_deref()
     }
 
-    pub fn folders(&self) -> &PrivateFolders {
-        &self.folders
+    /// The work that gives [`Self::judge`] its findings. It blocks.
+    pub fn inspection(&self, source: &Source) -> impl FnOnce() -> Findings + Send + use<> {
+        let is_copy = source.start == Start::Copy || self.remembered.is_untraced(&source.conversation);
+        let (folders, source) = (self.folders.clone(), source.clone());
+        move || folders.inspect(&source, is_copy)
     }
 
     /// `None` until [`Self::judge`] has had the findings on `source`.
     pub fn verdict(&self, source: &Source) -> Option<Verdict> {
         if self.remembered.folder_of(source.host.as_deref(), &source.conversation).is_some() {
             Some(Verdict::Private)
-        } else if self.folders.paths.is_empty() || self.cleared.contains(source) {
+        } else if self.folders.is_empty() || self.cleared.contains(source) {
             Some(if self.is_paused { Verdict::Paused } else { Verdict::Public })
         } else {
             None
@@ -88,7 +77,7 @@ impl Privacy {
 
     /// As [`Self::verdict`], but it reads the disk where it must.
     pub fn verdict_blocking(&mut self, source: &Source) -> Verdict {
-        self.verdict(source).unwrap_or_else(|| self.judge(source, self.folders.inspect(source)))
+        self.verdict(source).unwrap_or_else(|| self.judge(source, self.folders.inspect(source, false)))
     }
 
     pub fn judge(&mut self, source: &Source, findings: Findings) -> Verdict {
@@ -130,57 +119,28 @@ impl Privacy {
         self.is_unsaved |= self.remembered.note_process(source);
     }
 
-    pub fn save(&mut self) -> Result<()> {
-        if self.is_unsaved {
-            if self.damage.is_some() {
-                self.load();
-            }
-            Remembered::update(&self.store, |stored| Ok(std::mem::replace(stored, self.remembered.clone())))?;
-            self.is_unsaved = false;
+    /// The work that saves what is remembered now. It blocks.
+    pub fn saving(&mut self) -> impl FnOnce() -> Result<()> + Send + use<> {
+        if self.damage.is_some() {
+            self.load();
         }
-        Ok(())
+        let (store, remembered) = (self.store.clone(), self.remembered.clone());
+        move || Remembered::update(&store, |stored| {
+*stored = remembered;
+Ok(())
+})
     }
 
     fn load(&mut self) {
-        if self.folders.paths.is_empty() {
+        if self.folders.is_empty() {
             return;
         }
         match Remembered::load(&self.store) {
             Ok(stored) => {
-                self.remembered.merge(stored, |folder| self.folders.containing(folder).is_some());
+                self.remembered.merge(stored, |folder| self.folders.may_contain(folder));
                 self.damage = None;
             }
             Err(error) => self.damage = Some(format!("{error:#}")),
         }
-    }
-}
-
-impl PrivateFolders {
-    /// It blocks: a transcript may be long.
-    pub fn inspect(&self, source: &Source) -> Findings {
-        if source.host.is_some() {
-            let folder = self.paths.iter().find(|private| self.covers_remote(private, source));
-            return Findings { folder: folder.cloned(), ancestors: Vec::new() };
-        }
-        let trace = source.transcript.as_deref().map(claude::trace).unwrap_or_default();
-        let folder = source.folders.iter().chain(&trace.folders).find_map(|place| self.containing(place));
-        Findings {
-            folder: folder.cloned(),
-            ancestors: trace.ancestors.into_iter().chain(source.parent.clone()).collect(),
-        }
-    }
-
-    /// Links are followed each time, as a folder or a link may appear after we start.
-    fn containing(&self, place: &Path) -> Option<&PathBuf> {
-        let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let real_place = real(place);
-        self.paths.iter().find(|folder| place.starts_with(folder) || real_place.starts_with(real(folder)))
-    }
-
-    /// By the paths' text alone. We do not know that machine's home, so `~/a/b` stands for `a/b` anywhere.
-    fn covers_remote(&self, private: &Path, source: &Source) -> bool {
-        let in_home = private.strip_prefix(&self.home).ok();
-        let is_inside = |place: &Path| in_home.is_some_and(|rest| place.ancestors().any(|it| it.ends_with(rest)));
-        source.folders.iter().any(|place| place.starts_with(private) || is_inside(place))
     }
 }

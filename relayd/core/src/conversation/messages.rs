@@ -121,8 +121,6 @@ pub enum Event {
     Closed(ChannelId),
     /// From the relay, on the link that [`Effect::Join`] asked for.
     Update(DeviceId, Update),
-    /// That link has fallen behind, and was cut.
-    Unlinked(DeviceId),
     /// The device is no longer paired.
     Revoked(DeviceId),
     /// The stored items that may leave the machine.

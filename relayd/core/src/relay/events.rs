@@ -6,8 +6,7 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentId, Answer, Asker, CallId, DeviceId, Entry, LinkId, Name, Problem, Prompt, PromptId, Pushing, SessionId,
-    Source, Turn,
+    AgentId, Answer, Asker, CallId, DeviceId, Entry, LinkId, Name, Problem, Prompt, PromptId, Pushing, SessionId, Turn,
 };
 use crate::agent::AgentNames;
 use crate::present::accident::Timing;
@@ -15,8 +14,6 @@ use crate::present::pages::Screen;
 
 #[derive(Debug)]
 pub enum Event {
-    /// For the gate before the relay. It comes before a session's first event, and again whenever it changes.
-    Source(SessionId, Source),
     Session(SessionId, SessionEvent),
     Asked(Box<Prompt>),
     HookGone(PromptId),

@@ -133,7 +133,7 @@ impl Relay {
                 self.earlier_names = names.into_iter().filter(|(id, _)| !self.sessions.contains_key(id)).collect();
             }
             Event::Pushing(pushing) => self.set_pushing(pushing),
-            Event::Source(..) | Event::PresenceSampled | Event::Tick => {}
+            Event::PresenceSampled | Event::Tick => {}
         }
     }
 

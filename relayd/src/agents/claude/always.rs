@@ -6,7 +6,6 @@ use std::path::Path;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::origin::Machine;
 use clv_core::present::{Grant, Lasting};
 
 #[derive(Debug, Default)]
@@ -55,7 +54,6 @@ impl From<Destination> for Lasting {
 pub fn offer(
     tool: &str,
     file: Option<&Path>,
-    origin: &Machine,
     config: Option<&Path>,
     suggestions: Vec<Value>,
 ) -> Option<Offer> {
@@ -73,7 +71,7 @@ pub fn offer(
             // For a command, the terminal adds the folder and leaves the mode alone.
             Suggestion::SetMode { .. } if !edits_a_file => continue,
             // There the terminal's choice covers that one folder, which no suggestion does.
-            Suggestion::SetMode { .. } if file.is_none_or(|file| may_be_claudes_own(file, origin, config)) => {
+            Suggestion::SetMode { .. } if file.is_none_or(|file| config.is_none_or(|config| file.starts_with(config)) || has_settings_folder(file)) => {
                 return None;
             }
             Suggestion::SetMode { mode, destination } if mode == "acceptEdits" => {
@@ -86,15 +84,8 @@ pub fn offer(
     Some(offer)
 }
 
-/// On another machine any file may be, through a link.
-fn may_be_claudes_own(file: &Path, origin: &Machine, config: Option<&Path>) -> bool {
-    let Some(config) = config else { return true };
-    let is_inside = |path: &Path| path.starts_with(config) || has_settings_folder(path);
-    is_inside(file) || origin.resolve(file).is_some_and(|resolved| is_inside(&resolved))
-}
-
 /// `.claude/worktrees/NAME` is a checkout like any other.
-fn has_settings_folder(path: &Path) -> bool {
+pub fn has_settings_folder(path: &Path) -> bool {
     let parts: Vec<_> = path.iter().collect();
     let holds_checkout =
         |rest: &[&OsStr]| rest.len() > 2 && rest[0] == "worktrees" && !rest.contains(&OsStr::new(".."));

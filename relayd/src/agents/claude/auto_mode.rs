@@ -52,11 +52,12 @@ impl Refusals {
     }
 
     /// For a prompt in auto mode. An ask rule may be its cause instead, so the words hold for both.
-    pub fn warn(&mut self, agent: &Option<AgentId>) -> Option<Warning> {
+    /// Such a prompt comes without suggestions, and must not use up the time limit.
+    pub fn warn(&mut self, agent: &Option<AgentId>, has_suggestions: bool) -> Option<Warning> {
         let series = self.0.iter_mut().find(|it| it.agent == *agent && it.count >= REFUSALS_BEFORE_PROMPT)?;
         let time_limit = (series.count == REFUSALS_BEFORE_PROMPT).then_some(TIME_LIMIT);
-        series.count += 1;
-        let deadline = if time_limit.is_some() { " It may block this too in 2 minutes." } else { "" };
+        series.count += u32::from(has_suggestions);
+        let deadline = if time_limit.is_some() { " Unanswered for 2 minutes, this may be blocked too." } else { "" };
         let text = format!("Auto mode blocked the last actions ({}).{deadline}", series.last_reason);
         Some(Warning { text, time_limit })
     }

@@ -63,6 +63,10 @@ impl Background {
     pub fn note_record(&mut self, runs_command: bool) {
         if std::mem::replace(&mut self.was_in_record, runs_command) && !runs_command {
             self.set(Vec::new());
+        } else if runs_command && self.commands.is_empty() {
+            // Its turn ended before we started, or during a pause.
+            self.commands.push((String::new(), "a command".into()));
+            self.is_changed = true;
         }
     }
 

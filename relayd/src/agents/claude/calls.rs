@@ -147,9 +147,7 @@ impl OpenCalls {
         signatures.filter_map(|signature| signature.agent.clone()).collect()
     }
 
-    /// The subagent behind a form, whose event names none: the one with a call to an MCP server open.
-    pub fn agent_in_mcp_call(&self) -> Option<AgentId> {
-        let mut calls = self.calls.iter().rev().filter(|call| call.signature.tool.starts_with("mcp__"));
-        calls.next()?.signature.agent.clone()
+    pub fn has_mcp_call(&self) -> bool {
+        self.calls.iter().any(|call| call.signature.tool.starts_with("mcp__"))
     }
 }

@@ -22,17 +22,16 @@ pub struct Discovery {
 }
 
 impl Discovery {
-    /// Says whether it is new.
-    pub fn add_config(&mut self, config: &Path) -> bool {
-        self.folders.len() < MOST_FOLDERS && self.folders.insert(Record::folder(config))
+    pub fn add_config(&mut self, config: &Path) {
+ if self.folders.len() < MOST_FOLDERS { self.folders.insert(Record::folder(config)); }
     }
 
     /// For a change in one of [`Self::folders`].
-    pub fn look_in(&mut self, folder: &Path, is_known: impl Fn(u32) -> bool) {
+    pub fn look_in(&mut self, folder: &Path, now: Instant, is_known: impl Fn(u32) -> bool) {
         let Some(config) = folder.parent() else { return };
         self.withheld.retain(|&pid| process::is_running(pid, None));
         for pid in Record::pids_in(config).filter(|pid| !is_known(*pid) && !self.withheld.contains(pid)) {
-            self.unannounced.entry(pid).or_insert_with(|| (config.to_owned(), Instant::now() + TIME_TO_ANNOUNCE));
+            self.unannounced.entry(pid).or_insert_with(|| (config.to_owned(), now + TIME_TO_ANNOUNCE));
         }
     }
 

@@ -1,12 +1,13 @@
 //! The small files in which Claude Code describes itself. All are internal, and may be missing.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use rustix::fs::{Mode, OFlags};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+
+pub use crate::host::files::open_regular;
 
 const LARGEST: u64 = 256 << 10;
 
@@ -33,6 +34,9 @@ pub struct Record {
     /// An empty background session, started in advance.
     #[serde(default)]
     pub spare: bool,
+    /// A background session that no terminal is attached to.
+    #[serde(default)]
+    pub unwatched: bool,
     kind: Option<String>,
     entrypoint: Option<String>,
     status: Option<String>,
@@ -133,7 +137,15 @@ pub fn transcript_of(config: &Path, conversation: &str) -> Option<PathBuf> {
 }
 
 pub fn agent_transcript(session_transcript: &Path, agent: &str) -> PathBuf {
-    session_transcript.with_extension("").join(format!("subagents/agent-{agent}.jsonl"))
+    let (folder, name) = (session_transcript.with_extension("").join("subagents"), format!("agent-{agent}.jsonl"));
+    let workflows = fs::read_dir(folder.join("workflows")).into_iter().flatten().flatten();
+    let mut in_workflows = workflows.map(|workflow| workflow.path().join(&name));
+    in_workflows.find(|path| path.with_extension("meta.json").exists()).unwrap_or_else(|| folder.join(&name))
+}
+
+/// The terminal shows the dialog of a workflow's agent at once.
+pub fn is_in_workflow(agent_transcript: &Path) -> bool {
+    agent_transcript.ancestors().nth(2).is_some_and(|folder| folder.ends_with("subagents/workflows"))
 }
 
 /// The call that started this agent, if it did so in the foreground.
@@ -158,9 +170,3 @@ pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
 
-/// A pipe or a device under that name would block the daemon's only thread.
-pub fn open_regular(path: &Path) -> Option<File> {
-    let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::CLOEXEC | OFlags::NOCTTY;
-    let file = File::from(rustix::fs::open(path, flags, Mode::empty()).ok()?);
-    file.metadata().ok()?.is_file().then_some(file)
-}

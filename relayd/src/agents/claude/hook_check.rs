@@ -6,6 +6,7 @@
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use clv_core::conversation::Now;
 use jiff::{SignedDuration, Timestamp};
 
 use super::transcript::{Progress, Tail, TranscriptLine};
@@ -30,13 +31,13 @@ impl HookCheck {
         Self { explained_until: listening, unexplained: None, has_failed: false }
     }
 
-    pub fn note_hook(&mut self) {
-        *self = Self::since(Timestamp::now() + HOOK_LEAD);
+    pub fn note_hook(&mut self, now: Now) {
+        *self = Self::since(now.time + HOOK_LEAD);
     }
 
-    pub fn note_prompted(&mut self, at: Timestamp) {
+    pub fn note_prompted(&mut self, at: Timestamp, now: Now) {
         if at > self.explained_until && !self.has_failed && self.unexplained.is_none() {
-            self.unexplained = Some((at, Instant::now() + TIME_TO_REPORT));
+            self.unexplained = Some((at, now.instant + TIME_TO_REPORT));
         }
     }
 

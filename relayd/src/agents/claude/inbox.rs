@@ -5,20 +5,16 @@
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use serde::Deserialize;
 use serde_json::json;
-use smol::channel::{self, Receiver, Sender};
+use smol::channel::{self, Sender};
 
-use super::files;
+use super::follow_up::InboxRequest;
 use super::transcript::{Progress, Tail, TranscriptLine};
 use clv_core::relay::{Delivery, FollowUpState, Receipt, Tracking};
 
 const LONGEST_MESSAGE: usize = 100 << 10;
 /// As many as Claude Code itself queues.
 const MOST_AWAITED: usize = 50;
-const TIME_TO_CONFIRM: Duration = Duration::from_secs(5);
-/// A refusal leaves no sign, so there we only wait in case another settings file overrides it.
-const TIME_TO_OVERRIDE: Duration = Duration::from_millis(1500);
 /// An old version is only one of the reasons, and we cannot tell which holds.
 const NO_INBOX: &str = "This session takes no messages, as Claude Code has opened no inbox for it. Use its terminal.";
 
@@ -62,16 +58,6 @@ struct Sent {
     steps: Sender<Tracking>,
 }
 
-/// Write `bytes` to `socket`, then wait `patience` for the first of `steps`.
-pub struct InboxRequest {
-    pub socket: PathBuf,
-    pub bytes: Vec<u8>,
-    pub steps: Receiver<Tracking>,
-    pub patience: Duration,
-    /// The receipt if none comes.
-    pub otherwise: Receipt,
-}
-
 impl Sent {
     fn advance(&mut self, step: Tracking) {
         if self.last_step.replace(step) != Some(step) {
@@ -80,19 +66,9 @@ impl Sent {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Settings {
-    cross_session_inbound: String,
-}
-
 impl Inbox {
-    pub fn prepare(
-        &mut self,
-        text: &str,
-        transcript: Option<&Path>,
-        settings: &[PathBuf],
-    ) -> Result<InboxRequest, Receipt> {
+    /// Gives the bytes for the socket, and the steps that the message will take.
+    pub fn prepare(&mut self, text: &str, transcript: Option<&Path>) -> Result<InboxRequest, Receipt> {
         let fail = |why| Delivery::Failed.because(why);
         let socket = self.socket.clone().ok_or_else(|| fail(NO_INBOX))?;
         self.forget_abandoned();
@@ -115,22 +91,12 @@ impl Inbox {
         let (sender, steps) = channel::unbounded();
         let mut sent = Sent { text: self.last_sent.clone(), last_step: None, is_queued: false, steps: sender };
         self.receipts = self.receipts.take().or_else(|| transcript.map(|path| Tail::from_end(path.to_owned())));
-        let refuses =
-            |path: &PathBuf| files::read::<Settings>(path).is_some_and(|it| it.cross_session_inbound == "refuse");
-        let (patience, otherwise) = if settings.iter().any(refuses) {
-            (
-                TIME_TO_OVERRIDE,
-                Delivery::Refused.because("Your Claude Code settings refuse it: crossSessionInbound is \"refuse\"."),
-            )
-        } else {
-            // A session with no transcript yet would give no sign until the panel is closed.
-            if self.has_panel {
-                sent.advance(BEHIND_PANEL);
-            }
-            (TIME_TO_CONFIRM, Delivery::Unconfirmed.because("The session did not confirm it. It may still arrive."))
-        };
+        // A session with no transcript yet would give no sign until the panel is closed.
+        if self.has_panel {
+            sent.advance(BEHIND_PANEL);
+        }
         self.sent.push(sent);
-        Ok(InboxRequest { socket, bytes, steps, patience, otherwise })
+        Ok(InboxRequest { socket, bytes, steps })
     }
 
     /// For a UserPromptSubmit hook.
@@ -141,7 +107,7 @@ impl Inbox {
         self.advance_first(|sent| sent.text == text, TAKEN);
     }
 
-    pub fn note_screen(&mut self, has_panel: bool, has_dialog: Option<bool>) {
+    pub fn note_screen(&mut self, has_panel: bool, has_dialog: Option<bool>, now: Instant) {
         self.has_panel = has_panel;
         let queued = self.queued();
         for sent in self.sent.iter_mut().filter(|sent| sent.is_queued) {
@@ -152,7 +118,7 @@ impl Inbox {
             if has_dialog {
                 self.decline_at = None;
             } else if has_closed && self.sent.iter().any(|sent| sent.last_step == Some(AWAITS_APPROVAL)) {
-                self.decline_at = Some(Instant::now() + TIME_TO_RELEASE);
+                self.decline_at = Some(now + TIME_TO_RELEASE);
             }
         }
     }

@@ -4,17 +4,16 @@ mod always;
 mod auto_mode;
 mod background;
 mod calls;
-mod checkout;
 mod discovery;
 mod files;
+mod follow_up;
 mod form;
 mod hook_check;
 mod hook_input;
+mod hook_run;
 mod inbox;
 pub mod installer;
-mod links;
 mod modes;
-mod origin;
 mod reply;
 mod request;
 mod session;
@@ -27,14 +26,17 @@ mod tools;
 mod trace;
 mod transcript;
 mod typed;
-mod workplace;
 
 use clv_core::agent::AgentNames;
-pub use inbox::InboxRequest;
-pub use origin::Machine;
-pub use sessions::Sessions;
-pub use trace::{caller, named, trace};
+use clv_core::conversation::Now;
+
+use crate::store::Folders;
+pub use trace::{caller, find_conversation, trace};
 
 pub const NAMES: AgentNames = AgentNames { short: "Claude", product: "Claude Code" };
 pub const PLAN_MODES: [(&str, &str); 3] =
     [("default", "ask before each edit"), ("acceptEdits", "accept all edits"), ("auto", "auto mode")];
+
+pub fn start(folders: &Folders, now: Now) -> Box<dyn super::Agent> {
+    Box::new(sessions::Sessions::new(folders, now))
+}

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::checkout::Checkout;
+use crate::host::checkout::Checkout;
 use super::files;
-use super::origin::Process;
+use crate::host::process;
 use super::settings::{file, survey};
 
 const KEY: &str = "disableAutoMode";
@@ -16,11 +16,13 @@ const MANAGED_PROFILES: &str = "/Library/Managed Preferences";
 const PROFILE: &str = "com.anthropic.claudecode.plist";
 const LARGEST_SETTINGS: u64 = 8 << 20;
 
-/// `config` is `None` for a session on another machine, whose settings we cannot see.
-pub fn for_plan(config: Option<&Path>, project: Option<&Path>, process: Option<&Process>) -> Vec<&'static str> {
-    let has_auto = config.is_some_and(|config| !settings_files(config, project).iter().any(|it| may_disable_auto(it)))
-        && !process.is_some_and(|process| process.has_option("--settings"));
-    ["default", "acceptEdits"].into_iter().chain(has_auto.then_some("auto")).collect()
+pub const ALWAYS_OFFERED: [&str; 2] = ["default", "acceptEdits"];
+
+/// It blocks.
+pub fn further(config: &Path, project: Option<&Path>, pid: Option<u32>) -> Vec<&'static str> {
+    let has_auto = !settings_files(config, project).iter().any(|it| may_disable_auto(it))
+        && !pid.is_some_and(|pid| process::has_option(pid, "--settings"));
+    Vec::from_iter(has_auto.then_some("auto"))
 }
 
 /// Every file that can hold a session's settings: the user's, the project's and the managed ones.

@@ -8,11 +8,12 @@ use serde_json::Value;
 use super::auto_mode::Warning;
 use super::calls::OpenCalls;
 use super::hook_input::{Environment, Input, Payload};
-use super::origin::{Machine, Process};
+use super::hook_run::{Process};
+use crate::agents::{Machine, PromptRequest};
 use super::transcript::Tail;
-use super::{always, files, form, links, modes, tools};
+use super::{always, files, form, modes, tools};
 use clv_core::present::form::Form;
-use clv_core::present::{Ask, Choice, Question, text, words};
+use clv_core::present::{Ask, Choice, Question, ToolCall, text, words};
 use clv_core::relay::{Asker, Dialog, Prompt, PromptId, SessionId};
 
 const LONGEST_TASK: usize = 40;
@@ -30,10 +31,9 @@ pub struct Asked {
 pub struct Context<'a> {
     pub session: &'a SessionId,
     pub environment: &'a Environment,
-    pub origin: &'a Machine,
+    pub machine: &'a Machine,
     pub config: Option<&'a Path>,
     pub project: Option<&'a Path>,
-    pub workplace: Option<&'a Path>,
     pub process: Option<&'a Process>,
     pub cwd: Option<&'a Path>,
     pub transcript: Option<&'a Path>,
@@ -41,8 +41,8 @@ pub struct Context<'a> {
     pub warning: Option<Warning>,
 }
 
-pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Option<(Prompt, Asked)> {
-    let Context { session, environment, origin, config, project, workplace, process, cwd, transcript, calls, warning } =
+pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Option<(PromptRequest, Asked)> {
+    let Context { session, environment, machine, config, project, process, cwd, transcript, calls, warning } =
         context;
     let (agent_name, size) = (payload.agent_name(), payload.size);
     let (tool, input) = (payload.tool_name?, payload.tool_input?);
@@ -53,7 +53,7 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
     let is_foreground = || transcript.as_deref().is_some_and(|path| calls.is_in_foreground(path));
     let dialog = if environment.is_script() {
         Dialog::Absent
-    } else if asker.agent.is_none() || environment.is_ide() || is_foreground() {
+    } else if asker.agent.is_none() || transcript.as_deref().is_some_and(files::is_in_workflow) || environment.is_ide() || is_foreground() {
         Dialog::Shown
     } else {
         Dialog::Hidden { watched: false }
@@ -65,35 +65,38 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
         "AskUserQuestion" => Ask::Questions(questions(&input)?),
         "ExitPlanMode" => Ask::Plan {
             text: input.get("plan").and_then(|plan| plan.as_str()).unwrap_or_default().to_owned(),
-            modes: modes::for_plan(config, project, process),
+            modes: modes::ALWAYS_OFFERED.into(),
         },
         _ => {
             let file = ["file_path", "notebook_path"].iter().find_map(|name| input.get(*name)?.as_str()).map(Path::new);
-            let offer = always::offer(&tool, file, origin, config, payload.permission_suggestions.unwrap_or_default());
+            let offer = always::offer(&tool, file, config, payload.permission_suggestions.unwrap_or_default());
             // A rule would let such calls past auto mode for good.
             let always::Offer { grants, updates } = offer.filter(|_| warning.is_none()).unwrap_or_default();
             always = updates;
-            // Its settings are no ordinary files, even to a session that was started among them.
-            let is_setting = file.zip(config).is_some_and(|(file, config)| tools::is_within(file, config, origin));
-            let mut call = tools::call(&tool, &input, origin, workplace.filter(|_| !is_setting));
-            call.warning = warning.map(|warning| warning.text);
-            if let Some(workplace) = workplace {
-                call.arguments.splice(..0, links::leaving(&input, origin, workplace, cwd.unwrap_or(workplace)));
-            }
+            let call = ToolCall { warning: warning.map(|warning| warning.text), ..tools::call(&tool, &input, None) };
             Ask::Permission { call, always: grants }
         }
     };
     let task = transcript.as_deref().filter(|_| asker.agent.is_some()).and_then(files::agent_task);
     let task = task.map(|task| text::clipped(&task, LONGEST_TASK));
     let signs = transcript.filter(|_| dialog == Dialog::Shown).map(Tail::from_end);
-    let (session, host) = (session.clone(), origin.host().cloned());
+    let (session, host) = (session.clone(), machine.host().cloned());
     let prompt =
         Prompt { id: id.clone(), session, host, asker, ask, dialog, agent_name, task, time_limit, tool, input, size };
-    Some((prompt, Asked { prompt: id.clone(), always, signs }))
+    let find_modes = config.filter(|_| matches!(prompt.ask, Ask::Plan { .. })).map(|config| {
+        let (config, project, pid) = (config.to_owned(), project.map(Path::to_owned), process.and_then(Process::pid_here));
+        Box::new(move || modes::further(&config, project.as_deref(), pid)) as Box<_>
+    });
+    let (cwd, settings_folder) = (cwd.map(Path::to_owned), config.map(Path::to_owned));
+    Some((PromptRequest { cwd, settings_folder, find_modes, ..plain_request(prompt) }, Asked { prompt: id.clone(), always, signs }))
+}
+
+fn plain_request(prompt: Prompt) -> PromptRequest {
+    PromptRequest { prompt, cwd: None, settings_folder: None, is_protected: always::has_settings_folder, find_modes: None }
 }
 
 /// The error is the question of a form that we cannot draw.
-pub fn open_form(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Result<(Prompt, Asked), String> {
+pub fn open_form(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Result<(PromptRequest, Asked), String> {
     let (agent_name, size) = (payload.agent_name(), payload.size);
     let author = payload.mcp_server_name.unwrap_or_else(|| "An MCP server".into());
     let mut asked = Form { author, message: payload.message.unwrap_or_default(), fields: Vec::new() };
@@ -105,7 +108,7 @@ pub fn open_form(id: &PromptId, asker: Asker, payload: Payload, context: Context
     let prompt = Prompt {
         id: id.clone(),
         session: context.session.clone(),
-        host: context.origin.host().cloned(),
+        host: context.machine.host().cloned(),
         asker,
         ask: Ask::Form(asked),
         dialog: if context.environment.is_script() { Dialog::Absent } else { Dialog::Hidden { watched: false } },
@@ -116,7 +119,7 @@ pub fn open_form(id: &PromptId, asker: Asker, payload: Payload, context: Context
         input,
         size,
     };
-    Ok((prompt, Asked { prompt: id.clone(), always: Vec::new(), signs: None }))
+    Ok((plain_request(prompt), Asked { prompt: id.clone(), always: Vec::new(), signs: None }))
 }
 
 #[derive(Deserialize)]

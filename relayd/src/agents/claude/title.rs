@@ -1,4 +1,4 @@
-//! What to call a session: the user's name for it, else Claude's, else its folder and branch.
+//! What to call a session: the user's name for it, else Claude's.
 
 use super::files::Record;
 
@@ -6,8 +6,6 @@ use super::files::Record;
 pub struct Title {
     pub custom: Option<String>,
     pub generated: Option<String>,
-    pub folder: String,
-    pub branch: Option<String>,
     /// The session's record keeps the name of a conversation that it has left.
     outdated: Option<String>,
 }
@@ -29,12 +27,8 @@ impl Title {
         (self.custom, self.generated) = (None, None);
     }
 
+    /// Empty if it has none.
     pub fn text(&self) -> String {
-        let own = [&self.custom, &self.generated].into_iter().flatten().find(|title| !title.trim().is_empty());
-        match (own, &self.branch) {
-            (Some(own), _) => own.clone(),
-            (None, Some(branch)) => format!("{} ({branch})", self.folder),
-            (None, None) => self.folder.clone(),
-        }
+        [&self.custom, &self.generated].into_iter().flatten().find(|title| !title.trim().is_empty()).cloned().unwrap_or_default()
     }
 }

@@ -5,13 +5,13 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::hook_input::Input;
-use super::origin::Machine;
 use super::story::Piece;
 use clv_core::present::{Action, Argument, FilePath, ToolCall, text, words};
 
-pub fn call(tool: &str, input: &Input, origin: &Machine, project: Option<&Path>) -> ToolCall {
+/// With a `project`, paths are shortened as they read, which is good only for a summary.
+pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
     // Input of an unexpected shape is shown as that of an unknown tool: all of it.
-    let (action, covered) = known_action(tool, input, origin, project).unwrap_or((Action::Other, &[]));
+    let (action, covered) = known_action(tool, input, project).unwrap_or((Action::Other, &[]));
     let argument = |(name, value): (&String, &Value)| {
         let value = match value {
             Value::String(text) if !text.is_empty() => text.clone(),
@@ -43,7 +43,6 @@ pub fn piece(
     id: &str,
     tool: &str,
     input: &Input,
-    origin: &Machine,
     project: Option<&Path>,
     agent: Option<String>,
 ) -> Piece {
@@ -58,7 +57,7 @@ pub fn piece(
     };
     let summary = match gist.and_then(Value::as_str) {
         Some(gist) => text::clipped(gist.lines().next().unwrap_or_default(), words::LONGEST_SUMMARY),
-        None => words::summary(&call(tool, input, origin, project)),
+        None => words::summary(&call(tool, input, project)),
     };
     Piece::Call { id: id.into(), tool: text::clipped(tool, words::LONGEST_SUMMARY), summary, agent }
 }
@@ -67,13 +66,12 @@ pub fn piece(
 fn known_action(
     tool: &str,
     input: &Input,
-    origin: &Machine,
     project: Option<&Path>,
 ) -> Option<(Action, &'static [&'static str])> {
     let text = |name| Some(input.get(name)?.as_str()?.to_owned());
     let flag = |name| input.get(name).is_some_and(|value| !matches!(value, Value::Bool(false) | Value::Null));
     let file =
-        || text("file_path").map(|given| FilePath { in_project: locate(Path::new(&given), origin, project), given });
+        || text("file_path").map(|given| FilePath { in_project: as_written(&given, project), given });
     Some(match tool {
         "Bash" => (
             Action::Run {
@@ -94,8 +92,7 @@ fn known_action(
         ),
         "Write" => {
             // We never open the file for a diff: it could be the Claude credential.
-            let replaces = origin.exists(Path::new(&text("file_path")?));
-            (Action::Write { file: file()?, content: text("content")?, replaces }, &["file_path", "content"])
+            (Action::Write { file: file()?, content: text("content")?, replaces: None }, &["file_path", "content"])
         }
         "Read" => (Action::Read { file: file()? }, &["file_path", "offset", "limit", "pages"]),
         "WebFetch" => (Action::Fetch { url: text("url")? }, &["url", "prompt"]),
@@ -106,13 +103,7 @@ fn known_action(
     })
 }
 
-fn locate(file: &Path, origin: &Machine, project: Option<&Path>) -> Option<String> {
-    let (file, project) = (origin.resolve(file)?, origin.resolve(project?)?);
-    // With the root for a project, /etc would count as inside.
-    project.parent()?;
-    Some(file.strip_prefix(project).ok()?.to_str()?.to_owned()).filter(|inside| !inside.is_empty())
-}
-
-pub fn is_within(file: &Path, folder: &Path, origin: &Machine) -> bool {
-    origin.resolve(file).zip(origin.resolve(folder)).is_some_and(|(file, folder)| file.starts_with(folder))
+fn as_written(file: &str, project: Option<&Path>) -> Option<String> {
+    let inside = Path::new(file).strip_prefix(project.filter(|project| project.parent().is_some())?).ok()?;
+    Some(inside.to_str()?.to_owned()).filter(|inside| !inside.is_empty() && !inside.contains(".."))
 }

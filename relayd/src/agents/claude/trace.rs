@@ -14,18 +14,12 @@ use memchr::memmem::Finder;
 use serde::Deserialize;
 
 use super::files::{Record, open_regular, transcript_of, without_bom};
-use super::origin::Process;
-use super::sessions::is_usable_id;
+use super::hook_run::Process;
+use super::hook_run::is_usable_id;
 use super::settings;
+use crate::agents::Trace;
 use crate::store::Folders;
 use clv_core::relay::Source;
-
-#[derive(Default)]
-pub struct Trace {
-    /// Those of its ancestors too.
-    pub folders: BTreeSet<PathBuf>,
-    pub ancestors: Vec<String>,
-}
 
 /// It blocks, for as long as reading the transcripts takes.
 pub fn trace(transcript: &Path) -> Trace {
@@ -81,14 +75,12 @@ fn values_after<'a>(key: &'a Finder, line: &'a [u8]) -> impl Iterator<Item = Str
     key.find_iter(line).filter_map(move |at| value_at(at + key.needle().len()))
 }
 
-/// A conversation of which we have only the id.
-pub fn named(store: &Folders, conversation: &str) -> Source {
-    let transcript = is_usable_id(conversation).then(|| transcript_of(&settings::config_folder(store), conversation));
-    Source { conversation: conversation.to_owned(), transcript: transcript.flatten(), ..Source::default() }
+pub fn find_conversation(store: &Folders, id: &str) -> Option<Source> {
+    let transcript = is_usable_id(id).then(|| transcript_of(&settings::config_folder(store), id))??;
+    Some(Source { conversation: id.to_owned(), transcript: Some(transcript), ..Source::default() })
 }
 
-/// The session that started this process.
-pub fn caller(store: &Folders) -> Source {
+pub fn caller(store: &Folders) -> Option<Source> {
     let pid = env::var(variable::PID).ok().and_then(|pid| pid.parse().ok()).unwrap_or_else(parent_id);
     // An MCP server's variables go stale at /clear and /resume, and the session's record does not.
     let config = settings::config_folder(store);
@@ -96,12 +88,12 @@ pub fn caller(store: &Folders) -> Source {
     let transcript = record.as_ref().and_then(|record| record.transcript(&config));
     let (conversation, cwd) = record.map(|record| (record.session_id, record.cwd)).unwrap_or_default();
     let conversation = conversation.or_else(|| env::var("CLAUDE_CODE_SESSION_ID").ok()).unwrap_or_default();
-    let places = [cwd, env::var_os(variable::PROJECT).map(PathBuf::from), env::current_dir().ok()];
-    Source {
+    let places = [cwd, env::var_os(variable::PROJECT).map(PathBuf::from)];
+    Some(Source {
         conversation,
         folders: places.into_iter().flatten().collect(),
         transcript,
         process: Some(Process::local(pid).name()),
         ..Source::default()
-    }
+    })
 }

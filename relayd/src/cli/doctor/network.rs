@@ -114,7 +114,7 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
             format!("restore advertise_url or tailscale in config.toml, or {PAIR_AGAIN}"),
         );
     }
-    if facts.status().is_some_and(|status| device_addresses::is_hidden_from_cloud(device, &status.ways)) {
+    if facts.status().is_some_and(|status| device_addresses::is_hidden_from_cloud(device, &status.address)) {
         return failure(
             format!("{label} is called from the internet, which cannot reach us"),
             "run `clv setup --funnel`",
@@ -146,9 +146,9 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
 
 /// The public address is left out, as it names the user's domain or tailnet.
 pub fn route(facts: &Facts) -> Vec<Finding> {
-    let Some(ways) = facts.status().map(|status| &status.ways) else { return Vec::new() };
-    vec![match (&ways.problem, &ways.public, ways.tailscale) {
-        (Some(problem), ..) => failure_if(ways.tailscale != Mode::Off, problem, format!("mend that, and {RESTART}")),
+    let Some(address) = facts.status().map(|status| &status.address) else { return Vec::new() };
+    vec![match (&address.problem, &address.public, address.tailscale) {
+        (Some(problem), ..) => failure_if(address.tailscale != Mode::Off, problem, format!("mend that, and {RESTART}")),
         (_, None, Mode::Off) => note("devices reach us on this network only; `clv setup --help` lists other routes"),
         (_, None, _) => note("Tailscale will be set up once a device is paired"),
         (_, _, Mode::Off) => ok("links use advertise_url; cannot tell whether that leads here"),

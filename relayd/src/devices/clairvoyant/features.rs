@@ -4,7 +4,8 @@ use hyper::StatusCode;
 use smol::future;
 
 use crate::devices::channel::Channel;
-use crate::devices::{Hub, Identity, admit_bearer};
+use crate::devices::{Identity, admit_bearer};
+use crate::services::Services;
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Closed, MessageSocket};
 use crate::store::devices::App;
@@ -16,9 +17,9 @@ use clv_core::protocol::{Feature, NotificationOrigin, ServerMessage};
 
 const LONGEST_EXCUSE: usize = 200;
 
-pub struct Features<H: Hub> {
+pub struct Features {
     /// `None` for a client that declared no feature.
-    channel: Option<Channel<H>>,
+    channel: Option<Channel>,
 }
 
 /// What a client can do, by the `features` of its `hello`.
@@ -34,11 +35,11 @@ pub fn abilities(features: &[Feature]) -> Abilities {
     }
 }
 
-impl<H: Hub> Features<H> {
-    pub fn open(hub: H, device: &Identity, abilities: Abilities) -> Self {
+impl Features {
+    pub fn open(services: &'static Services, device: &Identity, abilities: Abilities) -> Self {
         let is_of_use =
             abilities.takes_pushes || abilities.has_display || abilities.has_haptics || abilities.has_camera;
-        let channel = is_of_use.then(|| Channel::open(hub, device));
+        let channel = is_of_use.then(|| Channel::open(services, device));
         if let Some(channel) = &channel {
             channel.tell(Heard::Ready(abilities));
         }
@@ -97,13 +98,13 @@ impl<H: Hub> Features<H> {
 }
 
 /// `POST /photo?request=ID`. It needs no open stream, which a phone may drop while its camera is in front.
-pub async fn photo(request: &mut Request, hub: impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
-    let device = admit_bearer(request, &[App::Web, App::Client], &hub, caller).await?;
+pub async fn photo(request: &mut Request, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
+    let device = admit_bearer(request, &[App::Web, App::Client], services, caller).await?;
     let id = http::parameter(request, "request").ok_or(StatusCode::BAD_REQUEST)?;
     let bytes = http::read_body(request, photos::LARGEST).await?;
     photos::kind(&bytes).ok_or(StatusCode::UNSUPPORTED_MEDIA_TYPE)?;
-    let photo = hub.save_photo(bytes.into()).await;
+    let photo = services.photos.save(bytes.into()).await;
     let status = if photo.is_ok() { StatusCode::ACCEPTED } else { StatusCode::INTERNAL_SERVER_ERROR };
-    Channel::open(hub, &device).tell(Heard::Photo { request: Some(id), photo });
+    Channel::open(services, &device).tell(Heard::Photo { request: Some(id), photo });
     Ok(Reply::status(status))
 }

@@ -14,7 +14,8 @@ use smol::future;
 use self::features::Features;
 pub use self::request::RequestEncoder;
 use super::link::{Cut, Link};
-use super::{Hub, Identity, NotAdmitted, admit, refusals};
+use super::{Identity, NotAdmitted, admit, refusals};
+use crate::services::Services;
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
@@ -85,10 +86,10 @@ enum ConnectionEvent {
     Said(Option<Say>),
 }
 
-pub fn accept(requests: RequestEncoder, hub: impl Hub, caller: Rc<Caller>) -> Reply {
+pub fn accept(requests: RequestEncoder, services: &'static Services, caller: Rc<Caller>) -> Reply {
     Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
         if let Ok(hello) = hello(&mut socket).await {
-            serve(socket, greet(hello, requests, &hub, &caller).await, hub).await;
+            serve(socket, greet(hello, requests, services, &caller).await, services).await;
         }
     })
 }
@@ -98,17 +99,17 @@ pub async fn stream(
     request: &mut Request,
     streams: &EventStreams,
     requests: RequestEncoder,
-    hub: impl Hub,
+    services: &'static Services,
     caller: &Caller,
 ) -> Result<Reply, StatusCode> {
     let body = http::read_body(request, LARGEST_HELLO).await?;
     let Ok(ClientMessage::Hello(hello)) = serde_json::from_slice(&body) else { return Err(StatusCode::BAD_REQUEST) };
-    let admitted = greet(Hello { protocol: Some(2), ..hello }, requests, &hub, caller).await;
+    let admitted = greet(Hello { protocol: Some(2), ..hello }, requests, services, caller).await;
     let (mut stream, response) = streams.open();
     let work = async move {
         let opening = to_json(&ServerMessage::Stream { secret: stream.secret.clone() });
         if admitted.is_err() || stream.send(opening).await.is_ok() {
-            serve(stream, admitted, hub).await;
+            serve(stream, admitted, services).await;
         }
     };
     Ok(Reply::Streaming(response, Box::pin(work)))
@@ -118,15 +119,15 @@ pub async fn stream(
 pub async fn post(
     request: &mut Request,
     streams: &EventStreams,
-    hub: &impl Hub,
+    services: &'static Services,
     caller: &Caller,
 ) -> Result<Reply, StatusCode> {
     let secret = http::bearer(request).filter(|_| caller.may_send_token(false));
     let Some(stream) = streams.find(secret.ok_or(StatusCode::UNAUTHORIZED)?) else {
-        if hub.is_locked_out() {
+        if services.access.is_locked_out() {
             return Ok(refusals::unavailable());
         }
-        hub.slow_down(caller).await;
+        services.access.slow_down(caller).await;
         return Err(StatusCode::UNAUTHORIZED);
     };
     caller.admit();
@@ -137,19 +138,19 @@ pub async fn post(
     Ok(Reply::status(StatusCode::ACCEPTED))
 }
 
-async fn serve(mut socket: impl MessageSocket, admitted: Greeted, hub: impl Hub) {
+async fn serve(mut socket: impl MessageSocket, admitted: Greeted, services: &'static Services) {
     let (device, protocol, joined, abilities) = match admitted {
         Ok(admitted) => admitted,
         Err(dismissal) => return dismissal.send(socket).await,
     };
     let is_v1 = matches!(protocol, Protocol::V1(_));
-    let link = Link::open(hub, &device);
+    let link = Link::open(services, &device);
     link.tell(joined);
     if !is_v1 && matches!(device.app, App::Web | App::Client) {
         link.tell(DeviceEvent::DrawsForms);
     }
     let talking = async {
-        let features = Features::open(link.hub.clone(), &device, abilities);
+        let features = Features::open(link.services, &device, abilities);
         talk(&mut socket, &link, features, &device, protocol).await.ok()
     };
     let cut = future::or(async { Some(link.cut().await) }, talking).await;
@@ -172,20 +173,20 @@ async fn hello(socket: &mut impl MessageSocket) -> Result<Hello, Closed> {
     }
 }
 
-async fn greet(hello: Hello, requests: RequestEncoder, hub: &impl Hub, caller: &Caller) -> Greeted {
+async fn greet(hello: Hello, requests: RequestEncoder, services: &'static Services, caller: &Caller) -> Greeted {
     let is_v1 = hello.version() == 1;
     let apps: &[App] = match hello.version() {
         1 => &[App::Rokid, App::Client],
         2 => &[App::Client, App::Web, App::G2],
         _ => &[],
     };
-    let identity = admit(&hello.token, apps, hub, caller).await.map_err(|why| Dismissal::of(why, is_v1))?;
+    let identity = admit(&hello.token, apps, services, caller).await.map_err(|why| Dismissal::of(why, is_v1))?;
     let device = identity.id.clone();
     let (protocol, joined) = if is_v1 {
         let joined = DeviceEvent::JoinedPaged { device, screen: v1::PAGED_DEVICE, has_past: identity.has_past };
         (Protocol::V1(v1::V1::default()), joined)
     } else {
-        let resume_after = hello.resume.filter(|resume| resume.run == hub.run_id()).map(|resume| resume.seq);
+        let resume_after = hello.resume.filter(|resume| resume.run == services.context.run_id.as_str()).map(|resume| resume.seq);
         (Protocol::V2(requests), DeviceEvent::JoinedScrolling { device, resume_after })
     };
     let assumed = if is_v1 { &v1::FEATURES[..] } else { &[] };
@@ -194,8 +195,8 @@ async fn greet(hello: Hello, requests: RequestEncoder, hub: &impl Hub, caller: &
 
 async fn talk(
     socket: &mut impl MessageSocket,
-    link: &Link<impl Hub>,
-    mut features: Features<impl Hub>,
+    link: &Link,
+    mut features: Features,
     device: &Identity,
     mut protocol: Protocol,
 ) -> Result<Cut, Closed> {
@@ -241,7 +242,7 @@ async fn talk(
                 }
                 (Protocol::V2(requests), Update::Opened { prompt, at }) => requests.send(socket, &prompt, at).await?,
                 (Protocol::V2(_), update) => {
-                    if let Some(message) = v2::encode(update, &link.hub, device) {
+                    if let Some(message) = v2::encode(update, link.services, device) {
                         socket.send(to_json(&message)).await?;
                     }
                 }
@@ -252,7 +253,7 @@ async fn talk(
 
 impl Protocol {
     /// The error is a reply that needs no relay.
-    fn decode(&self, text: &str, features: &mut Features<impl Hub>) -> Result<Option<DeviceEvent>, String> {
+    fn decode(&self, text: &str, features: &mut Features) -> Result<Option<DeviceEvent>, String> {
         match self {
             Self::V1(_) => Ok(v1::decode(text)),
             Self::V2(_) => v2::decode(text, features),

@@ -2,7 +2,8 @@
 
 use super::features::Features;
 use super::voice;
-use crate::devices::{Hub, Identity};
+use crate::devices::{Identity};
+use crate::services::Services;
 use clv_core::present::text::clipped;
 use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ServerMessage, non_empty, to_json};
 use clv_core::relay::{DeviceEvent, Outcome, PushRequest, Update};
@@ -10,7 +11,7 @@ use clv_core::relay::{DeviceEvent, Outcome, PushRequest, Update};
 const LONGEST_COMPLAINT: usize = 300;
 
 /// The error is a reply that needs no relay.
-pub fn decode(text: &str, features: &mut Features<impl Hub>) -> Result<Option<DeviceEvent>, String> {
+pub fn decode(text: &str, features: &mut Features) -> Result<Option<DeviceEvent>, String> {
     let complaint = |cause: serde_json::Error| {
         // The parser quotes what it did not expect.
         let message = clipped(&cause.to_string(), LONGEST_COMPLAINT);
@@ -40,16 +41,16 @@ pub fn decode(text: &str, features: &mut Features<impl Hub>) -> Result<Option<De
 }
 
 /// An opened prompt is left to [`super::RequestEncoder`].
-pub fn encode(update: Update, hub: &impl Hub, device: &Identity) -> Option<ServerMessage> {
+pub fn encode(update: Update, services: &'static Services, device: &Identity) -> Option<ServerMessage> {
     Some(match update {
         Update::Welcome { resumed, prompts } => ServerMessage::Ready {
             protocol: 2,
             version: env!("CARGO_PKG_VERSION").into(),
             device: device.name.clone(),
-            run: hub.run_id().into(),
+            run: services.context.run_id.as_str().into(),
             resumed,
             prompts: prompts.iter().map(ToString::to_string).collect(),
-            voice: voice::features(hub.voice()),
+            voice: voice::features(&services.voice),
         },
         Update::Sessions(sessions) => {
             ServerMessage::SessionList { sessions: sessions.iter().map(Into::into).collect() }
@@ -66,9 +67,9 @@ pub fn encode(update: Update, hub: &impl Hub, device: &Identity) -> Option<Serve
         Update::Closed { session, prompt, outcome } => {
             let (outcome, by) = match &outcome {
                 Outcome::Decided(decision, device) if decision.is_denial() => {
-                    (PromptOutcome::Denied, hub.name_of(device))
+                    (PromptOutcome::Denied, services.access.name_of(device))
                 }
-                Outcome::Decided(_, device) => (PromptOutcome::Allowed, hub.name_of(device)),
+                Outcome::Decided(_, device) => (PromptOutcome::Allowed, services.access.name_of(device)),
                 Outcome::Elsewhere => (PromptOutcome::Elsewhere, None),
                 Outcome::Terminal => (PromptOutcome::Terminal, None),
                 Outcome::Overruled => (PromptOutcome::Overruled, None),

@@ -2,12 +2,14 @@
 
 use std::time::Instant;
 
+use clv_core::relay::Relay;
 use hyper::header::{self, HeaderValue};
 use hyper::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::devices::{HttpFailure, Hub, admit_bearer};
+use crate::devices::{HttpFailure, admit_bearer};
+use crate::services::Services;
 use crate::net::Caller;
 use crate::net::http::{self, Reply, Request, Response};
 use crate::store::devices::App;
@@ -34,10 +36,10 @@ pub fn features(voice: &Voice) -> Option<Vec<VoiceFeature>> {
 }
 
 /// Open to any origin, as `/ws` is: the token is all that counts, and no browser adds it unasked.
-pub async fn serve(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Reply {
+pub async fn serve(request: &mut Request, services: &'static Services, caller: &Caller) -> Reply {
     let served = match *request.method() {
         Method::OPTIONS => Ok(http::respond(StatusCode::NO_CONTENT, "text/plain", "")),
-        _ => answer(request, hub, caller).await,
+        _ => answer(request, services, caller).await,
     };
     let mut response = served.unwrap_or_else(|(status, error)| http::json(status, &json!({"error": error})));
     response.headers_mut().extend([
@@ -47,12 +49,12 @@ pub async fn serve(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Re
     Reply::Http(response)
 }
 
-async fn answer(request: &mut Request, hub: &impl Hub, caller: &Caller) -> Result<Response, HttpFailure> {
+async fn answer(request: &mut Request, services: &'static Services, caller: &Caller) -> Result<Response, HttpFailure> {
     let is_to_speak = request.uri().path() == "/speak";
     let apps = if is_to_speak { MAY_SPEAK } else { MAY_TRANSCRIBE };
-    let admitted = admit_bearer(request, apps, hub, caller).await;
+    let admitted = admit_bearer(request, apps, services, caller).await;
     admitted.map_err(|why| (why.into(), "This device is not paired.".to_owned()))?;
-    if is_to_speak { speak(request, hub).await } else { transcribe(request, hub.voice()).await }
+    if is_to_speak { speak(request, services).await } else { transcribe(request, &services.voice).await }
 }
 
 async fn transcribe(request: &mut Request, voice: &Voice) -> Result<Response, HttpFailure> {
@@ -66,19 +68,19 @@ async fn transcribe(request: &mut Request, voice: &Voice) -> Result<Response, Ht
     Ok(http::json(StatusCode::OK, &json!({"text": speech.map(|speech| speech.text).unwrap_or_default()})))
 }
 
-async fn speak(request: &mut Request, hub: &impl Hub) -> Result<Response, HttpFailure> {
+async fn speak(request: &mut Request, services: &'static Services) -> Result<Response, HttpFailure> {
     let body = http::read_body(request, super::LARGEST_MESSAGE).await.map_err(|it| (it, it.to_string()))?;
     let words = match serde_json::from_slice(&body) {
         Ok(SpeakRequest::Text(markdown)) => spoken::reply(&markdown, LONGEST_READING),
         Ok(SpeakRequest::Prompt(id)) => {
-            hub.prompt_aloud(&id).ok_or((StatusCode::NOT_FOUND, "That is no longer open.".into()))?
+            prompt_aloud(&services.dispatcher.relay(), &id).ok_or((StatusCode::NOT_FOUND, "That is no longer open.".into()))?
         }
         Err(_) => return Err((StatusCode::BAD_REQUEST, "Give either text or prompt.".into())),
     };
     if words.is_empty() {
         return Err((StatusCode::BAD_REQUEST, "There is nothing to read.".into()));
     }
-    let clip = hub.voice().speak(&words, Output::Mp3).await.map_err(failure)?;
+    let clip = services.voice.speak(&words, Output::Mp3).await.map_err(failure)?;
     Ok(http::respond(StatusCode::OK, Output::Mp3.mime(), clip.bytes))
 }
 
@@ -90,4 +92,10 @@ fn failure(fault: Fault) -> HttpFailure {
         Fault::Failed(_) => StatusCode::INTERNAL_SERVER_ERROR,
     };
     (status, fault.to_string())
+}
+
+/// An open prompt, as a voice reads it to someone who also has it on a screen.
+fn prompt_aloud(relay: &Relay, id: &str) -> Option<String> {
+    let (prompt, _) = relay.prompts().find(|(prompt, _)| *prompt.id == *id)?;
+    Some(spoken::beside_screen(prompt.request(Some(&prompt.asked_by(&relay.sessions())))))
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::devices::Hub;
+use crate::services::Services;
 use crate::devices::channel::Channel;
 use crate::voice::{Input, Output, Speech, Voice};
 use clv_core::conversation::{Heard, Say};
@@ -52,7 +52,7 @@ impl Playback {
     }
 
     /// Reports that the client has the audio of `say`, and will have played it by `ends`.
-    pub fn report(self, say: &Say, ends: Instant, channel: &Channel<impl Hub>) {
+    pub fn report(self, say: &Say, ends: Instant, channel: &Channel) {
         channel.tell(Heard::Sounding { words: say.utterance().map_or("", |it| it.aloud()).into(), until: ends });
         if self.carries(say) {
             channel.playing(say, ends);
@@ -60,8 +60,8 @@ impl Playback {
     }
 
     /// `None` if that fails; the text has to do then.
-    pub async fn speak(self, say: &Say, hub: &impl Hub) -> Option<Spoken> {
-        let clip = hub.voice().speak(say.utterance()?.aloud(), self.format).await.ok()?;
+    pub async fn speak(self, say: &Say, services: &'static Services) -> Option<Spoken> {
+        let clip = services.voice.speak(say.utterance()?.aloud(), self.format).await.ok()?;
         let fields = json!({"data": BASE64_STANDARD.encode(clip.bytes), "mime": self.format.mime()});
         Some(Spoken { fields, length: clip.length })
     }

@@ -11,7 +11,8 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use self::audio::Playback;
-use super::{Hub, Identity};
+use super::{Identity};
+use crate::services::Services;
 use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::http::{self, Request};
@@ -30,9 +31,9 @@ const SMALLEST_SCREEN: usize = 100;
 /// No voice says a word in less.
 const FAST_WORD: Duration = Duration::from_millis(250);
 
-async fn identify(request: &Request, hub: &impl Hub, caller: &Caller) -> Option<Identity> {
+async fn identify(request: &Request, services: &'static Services, caller: &Caller) -> Option<Identity> {
     let token = http::bearer(request).map(str::to_owned).or_else(|| http::parameter(request, "token"))?;
-    super::admit(&token, &[App::Hermes], hub, caller).await.ok()
+    super::admit(&token, &[App::Hermes], services, caller).await.ok()
 }
 
 fn screen(capabilities: &Value) -> Option<usize> {
@@ -82,16 +83,16 @@ fn is_recorded(query: &Value) -> bool {
 }
 
 /// The error is for the wearer.
-async fn heard(query: &Value, turn: &str, arrived: Instant, hub: &impl Hub) -> Result<Heard, String> {
+async fn heard(query: &Value, turn: &str, arrived: Instant, services: &'static Services) -> Result<Heard, String> {
     let (text, began) = if is_recorded(query) {
-        audio::listen(&query["audio"], arrived, hub.voice())
+        audio::listen(&query["audio"], arrived, &services.voice)
             .await
             .map(|speech| (speech.marked(), Some(speech.began)))?
     } else {
         (typed(query).ok_or("The query is empty.")?.to_owned(), None)
     };
     let photo = match query["image"]["data"].as_str() {
-        Some(data) => Some(super::photo(data, hub).await?),
+        Some(data) => Some(super::photo(data, services).await?),
         None => None,
     };
     Ok(Heard::Query { turn: turn.to_owned(), text, photo, began })

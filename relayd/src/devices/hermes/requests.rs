@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::audio::Playback;
 use super::{LARGEST_MESSAGE, frames};
 use crate::devices::channel::Channel;
-use crate::devices::{HttpFailure, Hub, exchange, without_nulls};
+use crate::devices::{HttpFailure, exchange, without_nulls};
+use crate::services::Services;
 use crate::host::clock::within;
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request, Response};
@@ -34,11 +35,11 @@ impl From<Vec<Say>> for Carried {
     }
 }
 
-pub async fn serve(request: &mut Request, hub: impl Hub, caller: &Caller) -> Reply {
-    let Some(device) = super::identify(request, &hub, caller).await else {
+pub async fn serve(request: &mut Request, services: &'static Services, caller: &Caller) -> Reply {
+    let Some(device) = super::identify(request, services, caller).await else {
         return Reply::Http(http::json(StatusCode::UNAUTHORIZED, &json!({"error": "unauthorized"})));
     };
-    let channel = Channel::open(hub, &device);
+    let channel = Channel::open(services, &device);
     let served = match request.uri().path() {
         "/turn" => turn(request, &channel).await,
         "/pending" => pending(request, &channel).await,
@@ -80,16 +81,16 @@ fn as_frames<'a>(says: impl Iterator<Item = &'a Say>) -> Value {
     says.filter_map(frames::version_1).collect()
 }
 
-async fn turn(request: &mut Request, channel: &Channel<impl Hub>) -> Result<(Response, Carried), HttpFailure> {
+async fn turn(request: &mut Request, channel: &Channel) -> Result<(Response, Carried), HttpFailure> {
     let (arrived, is_plain) = (Instant::now(), wants_plain_text(request));
     let body = object(request).await?;
     if body["text"].as_str().is_none_or(|text| text.trim().is_empty()) && !body["audio"].is_object() {
         return Err((StatusCode::BAD_REQUEST, "give text or audio".into()));
     }
     let (id, capabilities) = (super::turn_of(&body), &body["capabilities"]);
-    let playback = Playback::wanted(capabilities, channel.hub.voice()).filter(|_| !is_plain && body["speak"] != false);
+    let playback = Playback::wanted(capabilities, &channel.services.voice).filter(|_| !is_plain && body["speak"] != false);
     let abilities = super::abilities(capabilities, false, playback);
-    let heard = match super::heard(&body, &id, arrived, &channel.hub).await {
+    let heard = match super::heard(&body, &id, arrived, channel.services).await {
         Ok(heard) => heard,
         Err(refusal) => {
             channel.tell(Heard::Aside);
@@ -121,7 +122,7 @@ async fn turn(request: &mut Request, channel: &Channel<impl Hub>) -> Result<(Res
     (answer["transcript"], answer["pushes"]) = (transcript.into(), as_frames(carried.said.iter()));
     match (lead, playback) {
         (Some(lead), Some(playback)) => {
-            let (fields, length) = playback.speak(&lead, &channel.hub).await.map(|it| (it.fields, it.length)).unzip();
+            let (fields, length) = playback.speak(&lead, channel.services).await.map(|it| (it.fields, it.length)).unzip();
             answer["audio"] = fields.into();
             carried.played = length.map(|length| (playback, lead.clone(), length));
             if !playback.carries(&lead) {
@@ -134,7 +135,7 @@ async fn turn(request: &mut Request, channel: &Channel<impl Hub>) -> Result<(Res
     Ok((http::json(status, &without_nulls(answer)), carried))
 }
 
-async fn pending(request: &Request, channel: &Channel<impl Hub>) -> Result<(Response, Carried), HttpFailure> {
+async fn pending(request: &Request, channel: &Channel) -> Result<(Response, Carried), HttpFailure> {
     let seconds = http::parameter(request, "wait")
         .map_or(Some(USUAL_WAIT), |wait| wait.parse().ok().filter(|it: &f64| !it.is_nan()));
     let seconds = seconds.ok_or((StatusCode::BAD_REQUEST, "wait is not a number".into()))?;
@@ -150,7 +151,7 @@ async fn pending(request: &Request, channel: &Channel<impl Hub>) -> Result<(Resp
     Ok((if wants_plain_text(request) { plain_text(StatusCode::OK, &said) } else { items() }, said.into()))
 }
 
-async fn approval(request: &mut Request, channel: &Channel<impl Hub>) -> Result<(Response, Carried), HttpFailure> {
+async fn approval(request: &mut Request, channel: &Channel) -> Result<(Response, Carried), HttpFailure> {
     let body = object(request).await?;
     channel.tell(Heard::Ready(Abilities { takes_pushes: false, ..Abilities::BRIEF }));
     channel.tell(super::button(&body));

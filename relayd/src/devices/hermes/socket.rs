@@ -12,7 +12,8 @@ use super::audio::{Playback, Spoken};
 use super::turns::Turns;
 use super::{LARGEST_MESSAGE, frames};
 use crate::devices::channel::Channel;
-use crate::devices::{Hub, Identity, photo};
+use crate::devices::{Identity, photo};
+use crate::services::Services;
 use crate::net::http::{Reply, Request};
 use crate::net::websocket::{GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
 use crate::net::{Caller, Closed, Incoming, MessageSocket};
@@ -42,12 +43,12 @@ pub const VERSION_0: Abilities = Abilities {
     ..Abilities::BRIEF
 };
 
-pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply {
-    let Some(device) = super::identify(request, &hub, caller).await else {
+pub async fn accept(request: &Request, services: &'static Services, caller: &Caller) -> Reply {
+    let Some(device) = super::identify(request, services, caller).await else {
         return Reply::unauthorized_websocket();
     };
     Reply::websocket(LARGEST_MESSAGE, async move |socket| {
-        let channel = Channel::open(hub, &device);
+        let channel = Channel::open(services, &device);
         let mut client = HermesSocket {
             socket,
             channel,
@@ -66,9 +67,9 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
     })
 }
 
-struct HermesSocket<H: Hub> {
+struct HermesSocket {
     socket: WebSocket,
-    channel: Channel<H>,
+    channel: Channel,
     device: Identity,
     version: Option<u8>,
     acknowledges: bool,
@@ -102,7 +103,7 @@ async fn next(jobs: &mut FuturesOrdered<LocalBoxFuture<'static, HermesEvent>>) -
     if let Some(done) = jobs.next().await { done } else { future::pending().await }
 }
 
-impl<H: Hub> HermesSocket<H> {
+impl HermesSocket {
     async fn talk(&mut self) -> Result<Goodbye, Closed> {
         self.send(json!({"type": "welcome", "protocol_max": 1})).await?;
         let mut silence = Timer::after(TIME_FOR_HELLO);
@@ -162,7 +163,7 @@ impl<H: Hub> HermesSocket<H> {
             "photo" | "photo_error" if self.photos_owed == 0 || is_version_1 && request.is_none() => {}
             "photo" => {
                 self.photos_owed -= 1;
-                let photo = photo(frame["data"].as_str().unwrap_or_default(), &self.channel.hub).await;
+                let photo = photo(frame["data"].as_str().unwrap_or_default(), self.channel.services).await;
                 self.channel.tell(Heard::Photo { request, photo });
             }
             "photo_error" => {
@@ -179,7 +180,7 @@ impl<H: Hub> HermesSocket<H> {
     }
 
     async fn take_query(&mut self, query: Value) -> Result<(), Closed> {
-        let (turn, arrived, hub) = (super::turn_of(&query), Instant::now(), self.channel.hub.clone());
+        let (turn, arrived, services) = (super::turn_of(&query), Instant::now(), self.channel.services);
         // This query would overtake the recording, which may be a "no".
         if !self.audio.recognising.is_empty() {
             return self.ask(&turn, Err("I am still listening to your last recording.".into())).await;
@@ -189,10 +190,10 @@ impl<H: Hub> HermesSocket<H> {
             self.audio.muted.push_front(turn.clone());
         }
         if !super::is_recorded(&query) {
-            return self.ask(&turn, super::heard(&query, &turn, arrived, &hub).await).await;
+            return self.ask(&turn, super::heard(&query, &turn, arrived, services).await).await;
         }
         self.audio.recognising.push_back(Box::pin(async move {
-            let heard = super::heard(&query, &turn, arrived, &hub).await;
+            let heard = super::heard(&query, &turn, arrived, services).await;
             HermesEvent::Recognised(turn, heard)
         }));
         Ok(())
@@ -221,7 +222,7 @@ impl<H: Hub> HermesSocket<H> {
     async fn greet(&mut self, capabilities: &Value) -> Result<(), Closed> {
         self.version = Some(1);
         self.acknowledges = capabilities["ack"] == true;
-        let voice = self.channel.hub.voice();
+        let voice = &self.channel.services.voice;
         self.audio.playback = Playback::wanted(capabilities, voice);
         let audio = [voice.can_listen().then_some("audio_in"), voice.can_speak().then_some("audio_out")];
         let features: Vec<_> = audio.into_iter().flatten().chain(FEATURES).collect();
@@ -251,9 +252,9 @@ impl<H: Hub> HermesSocket<H> {
             _ => self.channel.written_to(&mut self.socket, &say).await?,
         }
         if let Some(playback) = playback.filter(|_| self.audio.synthesising.len() < MOST_UNSPOKEN) {
-            let hub = self.channel.hub.clone();
+            let services = self.channel.services;
             self.audio.synthesising.push_back(Box::pin(async move {
-                let spoken = playback.speak(&say, &hub).await;
+                let spoken = playback.speak(&say, services).await;
                 HermesEvent::Synthesised(say, spoken)
             }));
         }

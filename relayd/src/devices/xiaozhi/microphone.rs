@@ -10,7 +10,7 @@ use smol::{Timer, future};
 
 use super::socket::{End, Speakerbox};
 use crate::agents;
-use crate::devices::Hub;
+use crate::services::Services;
 use crate::voice::opus::Recognition;
 use crate::voice::{Fault, Voice};
 use clv_core::conversation::Heard;
@@ -108,10 +108,10 @@ impl Microphone {
     }
 }
 
-impl<H: Hub> Speakerbox<H> {
+impl Speakerbox {
     pub async fn listen(&mut self, capture: Capture) -> Result<(), End> {
-        let (hub, was_held) = (self.channel.hub.clone(), capture.is_held);
-        let Some(recorded) = self.record(capture, hub.voice()).await? else { return Ok(()) };
+        let (services, was_held) = (self.channel.services, capture.is_held);
+        let Some(recorded) = self.record(capture, &services.voice).await? else { return Ok(()) };
         match &recorded {
             Ok(_) => self.microphone.go_on(),
             // Without ffmpeg, an open microphone would fail for ever.

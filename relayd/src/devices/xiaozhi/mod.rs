@@ -15,7 +15,8 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::NotAdmitted::{NeedsTls, Refused, WrongApp};
-use super::{Hub, admit};
+use super::{admit};
+use crate::services::Services;
 use crate::host::base_url::BaseUrl;
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Refusal};
@@ -50,17 +51,17 @@ impl Boots {
 ///
 /// After ten failed checks a box sends its microphone to the MQTT server that it has stored, which may be its
 /// maker's. So we erase that setting, and fail no check of a box that is ours or may be.
-pub async fn ota(request: &mut Request, boots: &Boots, hub: &impl Hub, caller: &Caller) -> Result<Reply, StatusCode> {
+pub async fn ota(request: &mut Request, boots: &Boots, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
     let path = request.uri().path()[OTA.len()..].trim_end_matches('/');
     let is_activation = path.ends_with("/activate");
     let token = path.trim_end_matches("/activate").rsplit('/').next().unwrap_or_default().to_owned();
-    let admitted = admit(&token, &[App::Xiaozhi], hub, caller).await;
+    let admitted = admit(&token, &[App::Xiaozhi], services, caller).await;
     if matches!(admitted, Err(NeedsTls | WrongApp | Refused(Refusal::Unknown))) {
         return Err(StatusCode::UNAUTHORIZED);
     }
     let body = serde_json::from_slice(&http::read_body(request, LARGEST_MESSAGE).await?);
     let system = body.ok().filter(Value::is_object).ok_or(StatusCode::BAD_REQUEST)?;
-    let dialled = dialled(request, hub.public_url(), caller).ok_or(StatusCode::BAD_REQUEST)?;
+    let dialled = dialled(request, services.address.current().public, caller).ok_or(StatusCode::BAD_REQUEST)?;
     let can_activate = request.headers().contains_key("activation-version");
     let no_mqtt = json!({"endpoint": ""});
     let answer = match admitted {

@@ -12,7 +12,8 @@ use super::framing::Framing;
 use super::microphone::Microphone;
 use crate::agents;
 use crate::devices::channel::Channel;
-use crate::devices::{Hub, admit};
+use crate::devices::{admit};
+use crate::services::Services;
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::net::http::{self, Reply, Request};
@@ -43,9 +44,9 @@ pub const ABILITIES: Abilities = Abilities {
     ..Abilities::BRIEF
 };
 
-pub(super) struct Speakerbox<H: Hub> {
+pub(super) struct Speakerbox {
     pub socket: WebSocket,
-    pub channel: Channel<H>,
+    pub channel: Channel,
     pub framing: Framing,
     pub microphone: Microphone,
     /// Between `tts start` and `tts stop`, which is when it plays what we send.
@@ -74,8 +75,8 @@ enum SpeakerboxEvent<T> {
     Idle,
 }
 
-pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply {
-    let Ok(device) = admit(http::bearer(request).unwrap_or_default(), &[App::Xiaozhi], &hub, caller).await else {
+pub async fn accept(request: &Request, services: &'static Services, caller: &Caller) -> Reply {
+    let Ok(device) = admit(http::bearer(request).unwrap_or_default(), &[App::Xiaozhi], services, caller).await else {
         return Reply::unauthorized_websocket();
     };
     let version = request.headers().get("protocol-version").and_then(|it| it.to_str().ok()?.parse().ok());
@@ -84,7 +85,7 @@ pub async fn accept(request: &Request, hub: impl Hub, caller: &Caller) -> Reply 
         let Some(hello) = hello.filter(is_hello) else { return socket.part(BAD_HELLO).await };
         let mut speakerbox = Speakerbox {
             socket,
-            channel: Channel::open(hub, &device),
+            channel: Channel::open(services, &device),
             framing: Framing::of(version.or(hello["version"].as_u64()).unwrap_or(1)),
             microphone: Microphone::default(),
             is_speaking: false,
@@ -106,12 +107,12 @@ fn is_hello(frame: &Value) -> bool {
     frame["type"] == "hello" && frame["audio_params"]["format"].as_str().is_none_or(|format| format == "opus")
 }
 
-impl<H: Hub> Speakerbox<H> {
+impl Speakerbox {
     async fn talk(&mut self) -> Result<Infallible, End> {
         let milliseconds = opus::PACKET_LENGTH.as_millis() as u64;
         let audio = json!({"format": "opus", "sample_rate": opus::RATE, "channels": 1, "frame_duration": milliseconds});
         self.send(json!({"type": "hello", "transport": "websocket", "audio_params": audio})).await?;
-        if !(self.channel.hub.voice().can_listen() && self.channel.hub.voice().can_speak()) {
+        if !(self.channel.services.voice.can_listen() && self.channel.services.voice.can_speak()) {
             return Err(self.give_up(&Fault::NotSetUp).await);
         }
         self.let_it_begin().await?;

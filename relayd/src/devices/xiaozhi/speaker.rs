@@ -7,7 +7,7 @@ use serde_json::json;
 use smol::Timer;
 
 use super::socket::{End, Speakerbox};
-use crate::devices::Hub;
+use crate::services::Services;
 use crate::net::Closed;
 use crate::voice::{Fault, Output, opus};
 use clv_core::conversation::{Heard, Say};
@@ -18,14 +18,14 @@ const LEAD: Duration = Duration::from_millis(600);
 const TIME_TO_READ: Duration = Duration::from_secs(3);
 const NEVER: Duration = Duration::from_secs(365 * 24 * 3600);
 
-impl<H: Hub> Speakerbox<H> {
+impl Speakerbox {
     pub async fn play(&mut self, say: Say) -> Result<(), End> {
         let Some(say) = self.channel.recheck(say) else { return Ok(()) };
         let Some(utterance) = say.utterance() else { return Ok(()) };
         self.start_speaking().await?;
         self.send(json!({"type": "tts", "state": "sentence_start", "text": utterance.text})).await?;
-        let hub = self.channel.hub.clone();
-        let packets = match self.unless_cut_off(&say, hub.voice().speak(utterance.aloud(), Output::Opus)).await? {
+        let services = self.channel.services;
+        let packets = match self.unless_cut_off(&say, services.voice.speak(utterance.aloud(), Output::Opus)).await? {
             Some(Ok(clip)) => opus::packets(&clip),
             Some(Err(fault)) => {
                 self.abandon(&say);

@@ -4,9 +4,9 @@ use std::io::{Read, Write};
 use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
-use clv::agents::claude::Machine;
+use clv::agents::Machine;
+use clv::agents::probe;
 use clv::daemon::embedded::Embedded;
-use clv::daemon::probe;
 use clv_hook::wire::{self, Mode, Signal};
 use serde_json::Value;
 use smol::Async;

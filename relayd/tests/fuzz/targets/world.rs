@@ -21,7 +21,7 @@ use std::io::Write;
 use std::net::Ipv4Addr;
 use std::os::unix::net::UnixListener;
 
-use clv::agents::claude::Machine as HookMachine;
+use clv::agents::Machine as HookMachine;
 use clv::config::Config;
 use clv::config::voice::{Recogniser, Settings, Speaker};
 use clv::daemon::embedded::Embedded;

@@ -2,18 +2,21 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
-use std::time::Instant;
+use std::time::Duration;
 
 use jiff::Timestamp;
 
 use super::Session;
 use crate::agents::claude::files::{self, Record};
+use crate::agents::claude::hook_run::is_usable_id;
 use crate::agents::claude::todos;
 use crate::agents::claude::transcript::{CatchUp, Progress, Tail, TranscriptLine};
-use clv_core::relay::{Note, SessionEvent, Turn};
+use clv_core::relay::{Note, SessionEvent, Start, Turn};
 
 /// Bounds what is read in one go, where it cannot wait for its turn.
 const MOST_SLICES_AT_ONCE: usize = 64;
+/// A record may name a new conversation before its hook does.
+const TIME_TO_ANNOUNCE: Duration = Duration::from_secs(2);
 
 impl Session {
     /// The files whose changes matter now.
@@ -66,23 +69,42 @@ impl Session {
             return self.await_move();
         }
         self.moving_until = None;
+        // The gate has not seen that conversation, which may be a private one.
+        if record.session_id.as_ref().is_some_and(|id| is_usable_id(id) && !self.aliases.contains(id)) {
+            self.switch_due.get_or_insert(self.now.instant + TIME_TO_ANNOUNCE);
+            return;
+        }
+        self.is_process_new |= std::mem::replace(&mut self.is_attended, !record.unwatched) == record.unwatched;
         self.emit(SessionEvent::DialogOpen(record.is_asking()));
         self.emit(SessionEvent::PanelOpen(record.shows_panel()));
-        self.inbox.note_screen(record.shows_panel(), record.is_asking());
+        self.inbox.note_screen(record.shows_panel(), record.is_asking(), self.now.instant);
         if let Some(working) = record.is_working() {
             self.emit(SessionEvent::Working(working));
         }
         if record.is_working() == Some(false) {
             self.background.note_record(record.runs_command());
-            if std::mem::take(&mut self.awaits_agents) {
+            if std::mem::take(&mut self.awaits_idle) {
                 self.emit(SessionEvent::Turn(Turn::Done));
             }
         }
         if let Some(prompted) = record.prompted_at.and_then(|at| Timestamp::from_millisecond(at).ok()) {
-            self.hook_check.note_prompted(prompted);
+            self.hook_check.note_prompted(prompted, self.now);
         }
         self.title.take_from(&record);
         self.inbox.socket = self.inbox.socket.take().or(record.messaging_socket_path);
+    }
+
+    /// For a /clear or /resume that no hook has reported.
+    pub(super) fn switch_by_record(&mut self) {
+        let Some(record) = self.read_record() else { return };
+        if let Some(id) = record.session_id.as_ref().filter(|id| is_usable_id(id) && !self.aliases.contains(id)) {
+            self.begin_source(id, Start::Unknown);
+            self.add_alias(id);
+            if let Some(transcript) = self.config.as_deref().and_then(|config| record.transcript(config)) {
+                self.use_transcript(&transcript, Some(Note::Resumed));
+            }
+        }
+        self.on_record(record);
     }
 
     /// `note` says why the conversation is another, if it is.
@@ -90,7 +112,7 @@ impl Session {
         if self.source.transcript.as_deref() != Some(path) {
             (self.source.transcript, self.is_source_new) = (Some(path.to_owned()), true);
         }
-        let Some(before) = self.story.path() else { return self.story.move_to(path.to_owned(), None, Instant::now()) };
+        let Some(before) = self.story.path() else { return self.story.move_to(path.to_owned(), None, self.now.instant) };
         if before == path {
             return;
         }
@@ -99,7 +121,7 @@ impl Session {
         if std::mem::take(&mut self.is_copy_due) && note.is_none() {
             return self.story.move_to_copy(path.to_owned());
         }
-        self.story.move_to(path.to_owned(), note, Instant::now());
+        self.story.move_to(path.to_owned(), note, self.now.instant);
         self.turn_to_conversation(note);
     }
 
@@ -114,7 +136,7 @@ impl Session {
     /// Tells all that is left of the present conversation.
     pub(super) fn finish_story(&mut self) {
         self.read_to_end();
-        self.story.release_all(Instant::now());
+        self.story.release_all(self.now.instant);
     }
 
     fn read_to_end(&mut self) {
@@ -148,7 +170,7 @@ impl Session {
             return false;
         }
         let mut folders = BTreeSet::new();
-        let has_more = self.story.read(self.workplace.as_deref(), Instant::now(), |line| {
+        let has_more = self.story.read(self.workplace.as_deref(), self.now, |line| {
             self.title.custom = line.custom_title.clone().or(self.title.custom.take());
             self.title.generated = line.ai_title.clone().or(self.title.generated.take());
             if let Some((call, input)) = line.call_to(todos::WRITING_TOOL) {

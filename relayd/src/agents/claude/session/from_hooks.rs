@@ -4,21 +4,24 @@ use super::Session;
 use crate::agents::claude::background::Task;
 use crate::agents::claude::calls::{Finished, OpenCalls, Signature};
 use crate::agents::claude::hook_input::{Environment, HookEvent, HookPaths, Payload};
-use crate::agents::claude::origin::{Admitted, Machine};
+use crate::agents::claude::hook_run::{Admitted};
+use crate::agents::{Machine, PromptRequest, Report};
 use crate::agents::claude::request::Asked;
 use crate::agents::claude::story::{Delta, Piece};
 use crate::agents::claude::typed::typed;
 use crate::agents::claude::{auto_mode, files, request, todos, tools};
-use clv_core::relay::{AgentId, Asker, CallId, CallOutcome, Event, Note, Prompt, PromptId, SessionEvent, Sign, Turn};
+use clv_core::relay::{AgentId, Asker, CallId, CallOutcome, Note, PromptId, SessionEvent, Sign, Turn};
+
+/// A form's event names no agent, and no real agent has this id, so no agent's end closes the form.
+const FORM_ASKER: &str = "MCP form";
 
 impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
     pub fn on_hook(&mut self, run: Admitted, waiting: Option<&PromptId>) {
         let Admitted { environment, payload, paths, reported, .. } = run;
-        reported.iter().for_each(|folder| self.note_folder(folder));
+        for folder in &reported { self.note_folder(folder); }
         self.look_for_transcript();
-        self.last_heard = std::time::Instant::now();
-        self.hook_check.note_hook();
+        self.hook_check.note_hook(self.now);
         self.note_paths(paths, &payload);
         let agent = payload.agent_id.as_deref().map(AgentId::from);
         match payload.hook_event_name {
@@ -29,7 +32,7 @@ impl Session {
                 waiting.and_then(|id| self.on_request(id, agent, &environment, payload)).unwrap_or_default();
             }
             HookEvent::PermissionDenied => self.on_refusal(agent, &payload).unwrap_or_default(),
-            HookEvent::Elicitation => self.on_form(waiting, agent, &environment, payload),
+            HookEvent::Elicitation => self.on_form(waiting, &environment, payload),
             HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {
                 self.on_call_end(agent, &payload).unwrap_or_default()
             }
@@ -50,6 +53,7 @@ impl Session {
                 self.emit(SessionEvent::MovedOn(Sign::Everyone));
                 self.emit(SessionEvent::Working(false));
             }
+            HookEvent::SessionStart if self.switch_due.take().is_some() => self.read_record_anew(),
             HookEvent::SessionStart | HookEvent::SubagentStop | HookEvent::Other => {}
         }
     }
@@ -59,7 +63,7 @@ impl Session {
         // A subagent may have a worktree of its own. A turn may have changed the branch.
         if payload.agent_id.is_none() && (self.cwd != self.main_cwd || ends_turn(payload)) {
             self.main_cwd.clone_from(&self.cwd);
-            self.find_workplace();
+            self.is_location_new = true;
         }
         if self.todos.list_id != paths.task_list {
             self.todos.list_id = paths.task_list;
@@ -85,7 +89,7 @@ impl Session {
         }
         if let Some(path) = paths.transcript.filter(|_| is_present || self.story.path().is_none()) {
             self.use_transcript(&path, note);
-        } else if let Some(note) = note.filter(|_| self.origin != Machine::Local && self.described.is_some()) {
+        } else if let Some(note) = note.filter(|_| self.machine != Machine::Local && self.described.is_some()) {
             self.hear(Piece::Note(note));
             self.turn_to_conversation(Some(note));
         }
@@ -96,7 +100,7 @@ impl Session {
 
     fn on_user_message(&mut self, text: String) {
         self.inbox.note_taken(&text);
-        self.awaits_agents = false;
+        self.awaits_idle = false;
         self.emit(SessionEvent::Working(true));
         let is_notification = text.starts_with("<task-notification>");
         if is_notification {
@@ -129,7 +133,7 @@ impl Session {
             self.todos.hear(id, input);
         }
         self.emit(SessionEvent::Working(true));
-        self.hear(tools::piece(id, tool, input, &self.origin, self.workplace.as_deref(), payload.agent_name()));
+        self.hear(tools::piece(id, tool, input, self.workplace.as_deref(), payload.agent_name()));
         Some(())
     }
 
@@ -143,16 +147,17 @@ impl Session {
         self.calls.note_request(id, signature(&agent, &payload)?);
         let may_be_refusal = payload.permission_mode.as_deref() == Some("auto")
             && !payload.tool_name.as_deref().is_some_and(tools::always_asks);
-        let warning = if may_be_refusal { self.refusals.warn(&agent) } else { None };
+        let warning = if may_be_refusal { self.refusals.warn(&agent, payload.permission_suggestions.as_ref().is_some_and(|it| !it.is_empty())) } else { None };
         let context = request::Context { warning, ..self.context(environment) };
         let opened = request::open(id, Asker { agent, call: Some(id.clone()) }, payload, context)?;
         self.ask(opened);
         Some(())
     }
 
-    fn on_form(&mut self, id: Option<&PromptId>, agent: Option<AgentId>, environment: &Environment, payload: Payload) {
+    fn on_form(&mut self, id: Option<&PromptId>, environment: &Environment, payload: Payload) {
         let Some(id) = id else { return };
-        let asker = Asker { agent: agent.or_else(|| self.calls.agent_in_mcp_call()), call: None };
+        let asker = Asker { agent: Some(FORM_ASKER.into()), call: None };
+        self.has_form = true;
         match request::open_form(id, asker.clone(), payload, self.context(environment)) {
             Ok(opened) => self.ask(opened),
             Err(_) if environment.is_script() => {}
@@ -164,10 +169,9 @@ impl Session {
         request::Context {
             session: &self.id,
             environment,
-            origin: &self.origin,
+            machine: &self.machine,
             config: self.config.as_deref(),
             project: self.project.as_deref(),
-            workplace: self.workplace.as_deref(),
             cwd: self.cwd.as_deref(),
             process: self.process.as_ref(),
             transcript: self.story.path(),
@@ -176,9 +180,9 @@ impl Session {
         }
     }
 
-    fn ask(&mut self, (prompt, asked): (Prompt, Asked)) {
+    fn ask(&mut self, (request, asked): (PromptRequest, Asked)) {
         self.asked.push(asked);
-        self.events.push(Event::Asked(prompt.into()));
+        self.reports.push(Report::Request(request.into()));
         self.emit(SessionEvent::Working(true));
     }
 
@@ -227,20 +231,18 @@ impl Session {
             }
         }
         self.settle(None, if interrupted { CallOutcome::Interrupted } else { CallOutcome::Failed });
-        let has_agents = payload.background_tasks.iter().any(Task::is_working_agent);
-        self.emit(SessionEvent::Working(has_agents));
+        // Another hook may keep the turn going, and a teammate counts as running even while it rests. The record knows.
+        let by_record = self.read_record().and_then(|record| record.is_working());
+        let goes_on = by_record.unwrap_or_else(|| payload.background_tasks.iter().any(Task::is_working_agent));
+        self.emit(SessionEvent::Working(goes_on));
+        self.awaits_idle = goes_on && payload.hook_event_name == HookEvent::Stop;
         match payload.hook_event_name {
             HookEvent::StopFailure => self.emit(SessionEvent::Turn(Turn::Failed)),
-            HookEvent::Stop if !has_agents => self.emit(SessionEvent::Turn(Turn::Done)),
+            HookEvent::Stop if !goes_on => self.emit(SessionEvent::Turn(Turn::Done)),
             _ => {}
         }
         if payload.hook_event_name == HookEvent::Stop {
-            self.awaits_agents = has_agents;
             self.background.set(payload.background_tasks);
-        }
-        // A teammate counts as running even while it rests, and the record may have said so already.
-        if has_agents {
-            self.read_record_anew();
         }
         let mut last_text = payload.last_assistant_message.filter(|text| !text.trim().is_empty());
         if payload.hook_event_name == HookEvent::StopFailure {
@@ -268,10 +270,14 @@ impl Session {
             self.hear(Piece::CallEnd { id, outcome, reason: None, is_guess: agent.is_none() });
         }
         self.emit(SessionEvent::MovedOn(Sign::Agent(agent)));
+        if self.has_form && !self.calls.has_mcp_call() {
+            self.has_form = false;
+            self.emit(SessionEvent::MovedOn(Sign::Agent(Some(FORM_ASKER.into()))));
+        }
     }
 
     fn hear(&mut self, piece: Piece) {
-        self.story.hear(piece, self.last_heard);
+        self.story.hear(piece, self.now.instant);
     }
 }
 

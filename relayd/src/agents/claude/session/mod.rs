@@ -1,29 +1,31 @@
-//! One Claude Code session: turns its hook runs and files into the relay's events.
+//! One Claude Code session: turns its hook runs and files into reports.
 
 mod from_files;
 mod from_hooks;
 mod moving;
 
+use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use jiff::Timestamp;
+use clv_core::conversation::Now;
 use serde_json::Value;
+use smol::channel::Sender;
 
 use super::auto_mode::Refusals;
 use super::background::Background;
 use super::calls::OpenCalls;
 use super::files::Record;
 use super::hook_check::HookCheck;
-use super::inbox::{Inbox, InboxRequest};
-use super::modes;
-use super::origin::{Machine, Process};
+use super::inbox::Inbox;
+use super::{follow_up, modes};
+use super::hook_run::{Process};
+use crate::agents::{FollowUpNews, Location, Machine, Output, Report};
 use super::request::Asked;
 use super::story::Story;
 use super::title::Title;
 use super::todos::{self, Todos};
-use super::workplace::Workplace;
-use clv_core::relay::{Delivery, Description, Entry, Event, PromptId, Receipt, SessionEvent, SessionId, Source, Start};
+use clv_core::relay::{Delivery, Description, Entry, PromptId, SessionEvent, SessionId, Source, Start};
 
 /// The gate has seen the earlier ones.
 const MOST_FOLDERS: usize = 32;
@@ -35,11 +37,12 @@ pub struct Session {
     pub id: SessionId,
     /// Claude Code's ids for its conversations, the present one last.
     pub aliases: Vec<String>,
-    pub origin: Machine,
+    pub machine: Machine,
     pub process: Option<Process>,
     /// It has ended one conversation in order to begin another.
     pub is_switching: bool,
-    pub last_heard: Instant,
+    /// The time of the input that is being handled.
+    pub now: Now,
     /// It may have events to take.
     pub is_touched: bool,
     /// Where it was started.
@@ -50,8 +53,13 @@ pub struct Session {
     pub moving_until: Option<Instant>,
     /// It has moved, and its new transcript has no lines yet.
     is_copy_due: bool,
-    /// Its turn has left agents at work, so only its record can say when all is done.
-    awaits_agents: bool,
+    /// Its turn has stopped, but agents or other hooks may go on, so only its record can say when all is done.
+    awaits_idle: bool,
+    /// Its record names a conversation that no hook has, and we wait until then for the hook.
+    switch_due: Option<Instant>,
+    /// A form may be open, which names no agent or call.
+    has_form: bool,
+    is_attended: bool,
     background: Background,
     refusals: Refusals,
     pub hook_check: HookCheck,
@@ -74,38 +82,38 @@ pub struct Session {
     is_source_new: bool,
     has_transcript: bool,
     described: Option<Description>,
-    events: Vec<Event>,
+    /// The gate has yet to hear where it runs and works.
+    is_process_new: bool,
+    is_location_new: bool,
+    /// Of a session on another machine, whose project we cannot look at.
+    folder_name: String,
+    reports: Vec<Report>,
 }
 
 impl Session {
-    pub fn local(id: SessionId, process: Option<Process>, config: PathBuf, project: Option<PathBuf>) -> Self {
+    pub fn local(id: SessionId, process: Option<Process>, config: PathBuf, project: Option<PathBuf>, now: Now) -> Self {
         let record = process.as_ref().and_then(Process::pid_here).map(|pid| Record::path(&config, pid));
-        let mut session =
-            Self { project, record, config: Some(config), ..Self::bare(id, Machine::Local, process, String::new()) };
-        session.find_workplace();
-        session
+        Self { project, record, config: Some(config), ..Self::bare(id, Machine::Local, process, String::new(), now) }
     }
 
     /// One with no files, which only its hooks tell of.
-    pub fn bare(id: SessionId, origin: Machine, process: Option<Process>, folder: String) -> Self {
-        let mut title = Title::default();
-        title.folder = folder;
+    pub fn bare(id: SessionId, machine: Machine, process: Option<Process>, folder_name: String, now: Now) -> Self {
         Self {
             id,
             aliases: Vec::new(),
-            origin,
+            machine,
             process,
             is_switching: false,
             is_touched: true,
-            last_heard: Instant::now(),
+            now,
             project: None,
             workplace: None,
             moving_until: None,
             is_copy_due: false,
-            awaits_agents: false,
+            awaits_idle: false, switch_due: None, has_form: false, is_attended: true,
             background: Background::default(),
             refusals: Refusals::default(),
-            hook_check: HookCheck::since(Timestamp::now()),
+            hook_check: HookCheck::since(now.time),
             is_unreported: false,
             cwd: None,
             main_cwd: None,
@@ -115,18 +123,24 @@ impl Session {
             config: None,
             calls: OpenCalls::default(),
             asked: Vec::new(),
-            title,
+            title: Title::default(),
             todos: Todos::default(),
             source: Source::default(),
             is_source_new: true,
             has_transcript: false,
             described: None,
-            events: Vec::new(),
+            is_process_new: true, is_location_new: true, folder_name, reports: Vec::new(),
         }
     }
 
+    /// Before each change.
+    pub fn touch(&mut self, now: Now) -> &mut Self {
+        (self.now, self.is_touched) = (now, true);
+        self
+    }
+
     /// All that follows from what has happened since the last call.
-    pub fn take_events(&mut self) -> impl Iterator<Item = Event> + use<> {
+    pub fn take_reports(&mut self, outputs: &mut Vec<Output>) {
         self.is_touched = false;
         let mut told = self.story.take_told();
         if told.iter().any(|entry| matches!(entry, Entry::CallEnd { tool, .. } if todos::TASK_TOOLS.contains(&&**tool)))
@@ -142,26 +156,33 @@ impl Session {
             self.emit(SessionEvent::Unreported(self.is_unreported));
         }
 
-        let (title, project) = (self.title.text(), self.title.folder.clone());
-        let host = self.origin.host().cloned();
-        let description =
-            Description { agent: &super::NAMES, title, project, host, takes_follow_ups: self.inbox.socket.is_some() };
-        let is_new = self.described.replace(description.clone()).as_ref() != Some(&description);
-        let news = is_new
-            .then_some(SessionEvent::Described(description))
-            .into_iter()
-            .chain(told.into_iter().map(SessionEvent::Entry));
-        let id = self.id.clone();
-        let source = std::mem::take(&mut self.is_source_new).then(|| Event::Source(id.clone(), self.source.clone()));
-        source
-            .into_iter()
-            .chain(news.map(move |event| Event::Session(id.clone(), event)))
-            .chain(std::mem::take(&mut self.events))
+        let mut report = |report| outputs.push(Output::Session(self.id.clone(), report));
+        if take(&mut self.is_source_new) {
+            report(Report::Source(self.source.clone()));
+        }
+        if let Some(pid) = self.process.as_ref().and_then(Process::pid_here).filter(|_| take(&mut self.is_process_new)) {
+            report(Report::Process { pid, is_attended: self.is_attended });
+        }
+        if let Some(project) = self.project.as_ref().filter(|_| take(&mut self.is_location_new)) {
+            report(Report::Location(Location { project: project.clone(), cwd: self.main_cwd.clone() }));
+        }
+        let description = Description {
+            host: self.machine.host().cloned(),
+            takes_follow_ups: self.inbox.socket.is_some(),
+            ..Description::new(&super::NAMES, &self.title.text(), &self.folder_name)
+        };
+        if self.described.as_ref() != Some(&description) {
+            report(Report::Event(SessionEvent::Described(self.described.insert(description).clone())));
+        }
+        for entry in told {
+            report(Report::Event(SessionEvent::Entry(entry)));
+        }
+        self.reports.drain(..).for_each(report);
     }
 
     pub fn begin_source(&mut self, conversation: &str, start: Start) {
         if self.source.conversation != conversation {
-            let (host, folders) = (self.origin.host().map(ToString::to_string), self.project.iter().cloned().collect());
+            let (host, folders) = (self.machine.host().map(ToString::to_string), self.project.iter().cloned().collect());
             let (conversation, process) = (conversation.to_owned(), self.process.as_ref().map(Process::name));
             // The hook that would have said so may have come before we started.
             let is_forked = self.source.conversation.is_empty()
@@ -185,23 +206,20 @@ impl Session {
         self.is_switching = false;
     }
 
-    fn find_workplace(&mut self) {
-        if let Some(project) = &self.project {
-            let Workplace { folder, name, branch } = Workplace::find(project, self.main_cwd.as_deref());
-            (self.workplace, self.title.folder, self.title.branch) = (Some(folder), name, branch);
-        }
-    }
-
     /// When to call [`Self::tick`], or to end it if it is still moving.
     pub fn next_deadline(&self) -> Option<Instant> {
-        [self.story.next_release(), self.inbox.decline_at, self.hook_check.deadline(), self.moving_until]
+        [self.story.next_release(), self.inbox.decline_at, self.hook_check.deadline(), self.moving_until, self.switch_due]
             .into_iter()
             .flatten()
             .min()
     }
 
     /// `is_hook_wanted`: the user has not removed it from that config folder.
-    pub fn tick(&mut self, now: Instant, is_hook_wanted: impl Fn(&Path) -> bool) {
+    pub fn tick(&mut self, is_hook_wanted: impl Fn(&Path) -> bool) {
+        let now = self.now.instant;
+        if self.switch_due.take_if(|due| *due <= now).is_some() {
+ self.switch_by_record();
+}
         self.story.release(now);
         if self.inbox.decline_at.is_some_and(|due| due <= now) {
             self.inbox.drop_declined();
@@ -231,25 +249,16 @@ impl Session {
         }
     }
 
-    /// Its last events: a script's session ends before its last words have had their turn.
-    pub fn end(mut self) -> impl Iterator<Item = Event> {
+    /// A script's session ends before its last words have had their turn.
+    pub fn end(mut self, outputs: &mut Vec<Output>) {
         self.finish_story();
         self.inbox.note_session_end();
         self.emit(SessionEvent::Ended);
-        self.take_events()
-    }
-
-    /// Takes it off every device, with nothing more told.
-    pub fn hide(self) -> Event {
-        Event::Session(self.id, SessionEvent::Hidden)
+        self.take_reports(outputs);
     }
 
     pub fn is_asking(&self, prompt: &PromptId) -> bool {
         self.asked.iter().any(|asked| asked.prompt == *prompt)
-    }
-
-    pub fn open_prompts(&self) -> usize {
-        self.asked.len()
     }
 
     /// Gives the suggestions that "always" echoes.
@@ -257,16 +266,19 @@ impl Session {
         self.asked.extract_if(.., |asked| asked.prompt == *prompt).next().map(|asked| asked.always)
     }
 
-    pub fn prepare_follow_up(&mut self, text: &str) -> Result<InboxRequest, Receipt> {
-        let Some(config) = &self.config else {
-            return Err(Delivery::Failed.because("A session on another machine takes no messages from here."));
-        };
-        let settings = modes::settings_files(config, self.project.as_deref());
+    pub fn follow_up(&mut self, text: &str, news: &Sender<FollowUpNews>) -> Option<Output> {
         self.read_record_anew();
-        self.inbox.prepare(text, self.story.path(), &settings)
+        let prepared = match self.config.clone() {
+            Some(config) => self.inbox.prepare(text, self.story.path()).map(|request| (request, config)),
+            None => Err(Delivery::Failed.because("A session on another machine takes no messages from here.")),
+        };
+        let (request, config) = prepared.map_err(|receipt| news.try_send(FollowUpNews::Receipt(receipt))).ok()?;
+        let project = self.project.clone();
+        let settings_files = move || modes::settings_files(&config, project.as_deref());
+        Some(Output::Task(Box::pin(follow_up::send(request, settings_files, news.clone()))))
     }
 
     fn emit(&mut self, event: SessionEvent) {
-        self.events.push(Event::Session(self.id.clone(), event));
+        self.reports.push(Report::Event(event));
     }
 }

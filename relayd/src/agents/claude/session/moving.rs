@@ -2,12 +2,12 @@
 //! is still the same session to its user.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::Session;
 use crate::agents::claude::calls::OpenCalls;
 use crate::agents::claude::files::{self, Record};
-use crate::agents::claude::origin::Process;
+use crate::agents::claude::hook_run::Process;
 use clv_core::relay::{SessionEvent, Sign, Start};
 
 const TIME_TO_MOVE: Duration = Duration::from_secs(15);
@@ -23,7 +23,7 @@ impl Session {
     }
 
     pub(super) fn await_move(&mut self) {
-        self.moving_until.get_or_insert(Instant::now() + TIME_TO_MOVE);
+        self.moving_until.get_or_insert(self.now.instant + TIME_TO_MOVE);
     }
 
     /// Whether the background job `job`, which continues `parent`, is this session. The parent alone proves nothing, as
@@ -37,6 +37,7 @@ impl Session {
     pub fn move_to_process(&mut self, config: &Path, pid: u32, conversation: &str) {
         (self.process, self.record) = (Some(Process::local(pid)), Some(Record::path(config, pid)));
         (self.inbox.socket, self.inbox.token, self.moving_until) = (None, None, None);
+        self.is_process_new = true;
         self.calls = OpenCalls::default();
         self.background.set(Vec::new());
         self.emit(SessionEvent::MovedOn(Sign::Everyone));

@@ -5,28 +5,26 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Departed, Sessions, is_usable_id};
+use super::{Departed, Sessions};
 use crate::agents::claude::files::{self, Record};
 use crate::agents::claude::hook_check::HookCheck;
 use crate::agents::claude::hook_input::{HookEvent, Payload};
-use crate::agents::claude::origin::{Admitted, Machine, Process};
+use crate::agents::claude::hook_run::{Admitted, Process, is_usable_id};
+use crate::agents::{Machine, Output};
 use crate::agents::claude::session::Session;
 use crate::agents::claude::transcript::CatchUp;
 use crate::host::process;
 use clv_core::relay::{PromptId, SessionId, Start};
 
-/// For each other machine.
-const MOST_REMOTE_SESSIONS: usize = 32;
-const MOST_REMOTE_PROMPTS: usize = 16;
 /// How long a hook that a session started may take to reach us after that session's end.
 const HOOK_LAG: Duration = Duration::from_secs(5);
 
 impl Sessions {
-    /// Adds the sessions that run already, and from now on those that no hook announces.
-    pub fn discover(&mut self, config: &Path) {
-        self.are_files_changed |= self.discovery.add_config(config);
+    pub(super) fn discover_in(&mut self, config: &Path) {
+        self.discovery.add_config(config);
+        self.outputs.push(Output::WatchedFilesChanged);
         for pid in Record::pids_in(config) {
-            self.adopt(config, pid, Timestamp::now());
+            self.adopt(config, pid, self.now.time);
         }
     }
 
@@ -44,7 +42,7 @@ impl Sessions {
         let index = self.take_move(config, pid, &record, false).unwrap_or_else(|| {
             let parent = parent_of(config, &record);
             let id = self.choose_id(&Machine::Local, &conversation, &process, parent.as_ref());
-            let mut session = Session::local(id, process, config.to_owned(), record.cwd.clone());
+            let mut session = Session::local(id, process, config.to_owned(), record.cwd.clone(), self.now);
             session.hook_check = HookCheck::since(listening);
             session.begin_source(&conversation, Start::Unknown);
             session.add_alias(&conversation);
@@ -59,41 +57,41 @@ impl Sessions {
     }
 
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
-    pub fn on_hook(&mut self, origin: &Machine, variables: &[u8], payload: &[u8], waiting: Option<&PromptId>) {
-        let run = match origin.admit(variables, payload) {
+    pub(super) fn on_hook(&mut self, machine: &Machine, variables: &[u8], payload: &[u8], waiting: Option<&PromptId>) {
+        let run = match Admitted::parse(machine, variables, payload) {
             Ok(run) if !run.environment.belongs_on_list(&run.payload) => return,
             Ok(run) if is_usable_id(&run.payload.session_id) => run,
             Ok(_) => return log::warn!("passed a hook event with no usable session id"),
             Err(fault) => return log::warn!("passed a hook event that {fault}"),
         };
         let Admitted { payload, process, paths, .. } = &run;
-        let known = self.find(origin, payload, process);
+        let known = self.find(machine, payload, process);
         if payload.hook_event_name == HookEvent::SessionEnd {
             let Some(index) = known else { return };
             let goes_on = process.is_some() && matches!(payload.reason.as_deref(), Some("clear" | "resume"));
-            if !goes_on && !self.sessions[index].is_moving() {
-                return self.remove(index);
+            if !goes_on && !self.sessions[index].touch(self.now).is_moving() {
+                return self.remove(index, false);
             }
         }
-        let waiting = waiting.filter(|_| self.may_ask(origin));
-        let Some(index) = known.or_else(|| self.admit_newcomer(origin, &run)) else { return };
-        let session = &mut self.sessions[index];
+        let Some(index) = known.or_else(|| self.admit_newcomer(machine, &run)) else { return };
+        let session = self.sessions[index].touch(self.now);
         let is_start = payload.hook_event_name == HookEvent::SessionStart;
         if is_start || !session.aliases.contains(&payload.session_id) {
             let follows_another = session.aliases.last().is_some_and(|last| *last != payload.session_id);
             session.begin_source(&payload.session_id, start_of(payload, follows_another));
             session.add_alias(&payload.session_id);
         }
-        self.are_files_changed |= paths.transcript.as_deref() != session.story.path();
-        session.is_touched = true;
+        if waiting.is_some() || paths.transcript.as_deref() != session.story.path() {
+ self.outputs.push(Output::WatchedFilesChanged);
+}
         session.on_hook(run, waiting);
     }
 
-    fn find(&self, origin: &Machine, payload: &Payload, process: &Option<Process>) -> Option<usize> {
+    fn find(&self, machine: &Machine, payload: &Payload, process: &Option<Process>) -> Option<usize> {
         let id = &payload.session_id;
         let is_same = |session: &Session| {
             let is_another = session.process.as_ref().zip(process.as_ref()).is_some_and(|(a, b)| a != b);
-            session.origin == *origin && session.aliases.contains(id) && !is_another
+            session.machine == *machine && session.aliases.contains(id) && !is_another
         };
         let replaces =
             payload.hook_event_name == HookEvent::SessionStart && payload.source.as_deref() != Some("startup");
@@ -105,25 +103,24 @@ impl Sessions {
     }
 
     /// For a hook run of no session that we know. `None` if it is not to be listed.
-    fn admit_newcomer(&mut self, origin: &Machine, run: &Admitted) -> Option<usize> {
+    fn admit_newcomer(&mut self, machine: &Machine, run: &Admitted) -> Option<usize> {
         let Admitted { payload, process, paths, folder, .. } = run;
         let is_start = payload.hook_event_name == HookEvent::SessionStart;
         let is_prompt = matches!(payload.hook_event_name, HookEvent::PermissionRequest | HookEvent::Elicitation);
-        let has_just_gone = |it: &Departed| process.is_some() && it.process == *process && it.at.elapsed() < HOOK_LAG;
+        let has_just_gone = |it: &Departed| process.is_some() && it.process == *process && self.now.instant - it.at < HOOK_LAG;
         if self.departed.iter().any(|it| has_just_gone(it) && (it.has_exited || !(is_start || is_prompt))) {
             return None;
         }
         let (conversation, is_new) = (&payload.session_id, payload.source.as_deref() == Some("startup"));
         // A new process may have the number of an earlier one.
         let same_process = process.clone().filter(|_| !is_new);
-        if *origin != Machine::Local {
-            self.make_room(origin);
-            let id = self.choose_id(origin, conversation, &same_process, None);
-            return Some(self.add(Session::bare(id, origin.clone(), process.clone(), folder.clone())));
+        if *machine != Machine::Local {
+            let id = self.choose_id(machine, conversation, &same_process, None);
+            return Some(self.add(Session::bare(id, machine.clone(), process.clone(), folder.clone(), self.now)));
         }
 
         let config = paths.config.clone().unwrap_or_else(|| self.folders.home.join(".claude"));
-        self.are_files_changed |= self.discovery.add_config(&config);
+        self.discovery.add_config(&config);
         let mut parent = None;
         if let Some(pid) = process.as_ref().and_then(Process::pid_here)
             && let Some(record) = Record::of(&config, pid)
@@ -139,8 +136,8 @@ impl Sessions {
             }
             parent = parent_of(&config, &record).filter(|_| is_start);
         }
-        let id = self.choose_id(origin, conversation, &same_process, parent.as_ref());
-        let mut session = Session::local(id, process.clone(), config, paths.project().map(Path::to_owned));
+        let id = self.choose_id(machine, conversation, &same_process, parent.as_ref());
+        let mut session = Session::local(id, process.clone(), config, paths.project().map(Path::to_owned), self.now);
         session.begin_source(conversation, start_of(payload, false));
         session.add_alias(conversation);
         session.continue_from(parent);
@@ -156,42 +153,24 @@ impl Sessions {
             |it: &Session| it.config.as_deref() == Some(config) && it.has_moved_to(job, parent.as_ref(), is_starting);
         let index = self.sessions.iter().position(is_it)?;
         // A late hook of the process that it leaves begins no session.
-        self.note_departure("".into(), self.sessions[index].process.clone());
-        self.sessions[index].move_to_process(config, pid, conversation);
-        self.sessions[index].is_touched = true;
+        self.note_departure("".into(), self.sessions[index].process.clone(), false);
+        self.sessions[index].touch(self.now).move_to_process(config, pid, conversation);
         self.discovery.note_listed(pid);
-        self.are_files_changed = true;
+        self.outputs.push(Output::WatchedFilesChanged);
         Some(index)
-    }
-
-    fn of(&self, origin: &Machine) -> impl Iterator<Item = &Session> {
-        self.sessions.iter().filter(move |session| session.origin == *origin)
-    }
-
-    fn may_ask(&self, origin: &Machine) -> bool {
-        *origin == Machine::Local || self.of(origin).map(Session::open_prompts).sum::<usize>() < MOST_REMOTE_PROMPTS
-    }
-
-    /// We cannot see another machine's sessions die, so the one that has been silent longest gives way.
-    fn make_room(&mut self, origin: &Machine) {
-        if self.of(origin).count() >= MOST_REMOTE_SESSIONS
-            && let Some(quietest) = self.of(origin).min_by_key(|session| (session.open_prompts(), session.last_heard))
-        {
-            self.end(&quietest.id.clone());
-        }
     }
 
     /// The id that it had before a pause or a restart, or else one from its conversation's. Another process may have had
     /// that conversation, and a device may still hold its text under that id.
     fn choose_id(
         &self,
-        origin: &Machine,
+        machine: &Machine,
         conversation: &str,
         process: &Option<Process>,
         parent: Option<&String>,
     ) -> SessionId {
-        let is_free = |id: &str| self.get(id).is_none() && self.departed.iter().all(|it| *it.id != *id);
-        let (host, process) = (origin.host().map(|host| &**host), process.as_ref().map(Process::name));
+        let is_free = |id: &str| self.position(id).is_none() && self.departed.iter().all(|it| *it.id != *id);
+        let (host, process) = (machine.host().map(|host| &**host), process.as_ref().map(Process::name));
         let mut earlier = self.earlier.iter().filter(|it| it.host.as_deref() == host && is_free(&it.id));
         let own = earlier.clone().find(|it| process.is_some() && it.process == process);
         if let Some(own) = own.or_else(|| earlier.find(|it| Some(&it.conversation) == parent)) {
@@ -214,6 +193,7 @@ impl Sessions {
         }
         session.follow(self.is_followed.then_some(CatchUp::LastMessages));
         self.sessions.push(session);
+        self.outputs.push(Output::WatchedFilesChanged);
         self.sessions.len() - 1
     }
 }

@@ -1,4 +1,4 @@
-//! All the running Claude Code sessions.
+//! All the running Claude Code sessions, as an [`Agent`].
 
 mod arrivals;
 
@@ -6,22 +6,22 @@ use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use clv_core::conversation::Now;
+use clv_core::relay::{PromptId, SessionId};
 use jiff::Timestamp;
 
 use super::calls::Verdict;
 use super::discovery::Discovery;
 use super::hook_check::HookCheck;
-use super::inbox::InboxRequest;
-use super::origin::{Machine, Process};
+use super::hook_run::Process;
 use super::reply;
 use super::session::Session;
-use super::settings::health;
+use super::settings::{self, health};
 use super::transcript::CatchUp;
+use crate::agents::{Agent, Input, Output};
 use crate::store::Folders;
 use crate::store::identities::Identity;
-use clv_core::relay::{Decision, Delivery, Event, Prompt, PromptId, Receipt, SessionId};
 
-const LONGEST_ID: usize = 128;
 const MOST_DEPARTED: usize = 256;
 
 struct Departed {
@@ -33,205 +33,175 @@ struct Departed {
     at: Instant,
 }
 
-/// Call [`Sessions::take_events`] after each change.
 pub struct Sessions {
     folders: Folders,
+    /// The time of the input that is being handled.
+    now: Now,
     /// Since when hooks have reached us.
     started: Timestamp,
     discovery: Discovery,
     /// The ids that sessions had before a pause or a restart.
-    pub earlier: Vec<Identity>,
+    earlier: Vec<Identity>,
     sessions: Vec<Session>,
-    /// The last events of sessions that have ended.
-    ended: Vec<Event>,
     departed: VecDeque<Departed>,
-    /// A device is connected.
+    /// A device is connected. Otherwise no transcript is read.
     is_followed: bool,
-    are_files_changed: bool,
+    outputs: Vec<Output>,
 }
 
-impl Sessions {
-    pub fn new(folders: &Folders) -> Self {
-        Self {
-            folders: folders.clone(),
-            started: Timestamp::now(),
-            discovery: Discovery::default(),
-            earlier: Vec::new(),
-            sessions: Vec::new(),
-            ended: Vec::new(),
-            departed: VecDeque::new(),
-            is_followed: false,
-            are_files_changed: false,
+impl Agent for Sessions {
+    fn handle(&mut self, input: &Input, now: Now) -> Vec<Output> {
+        self.now = now;
+        match *input {
+            Input::Discover(earlier) => self.discover(earlier),
+            Input::Hook { machine, variables, payload, prompt } => self.on_hook(machine, variables, payload, prompt),
+            Input::FileChanged(path) => self.read(path),
+            Input::Audience { is_present, wants_all } => {
+                self.is_followed = is_present;
+                let catch_up = if wants_all { CatchUp::All } else { CatchUp::LastMessages };
+                for session in self.touch(|_| true) {
+                    session.follow(is_present.then_some(catch_up));
+                }
+            }
+            Input::Decided(prompt, decision) => {
+                if let Some(session) = self.asking(&prompt.id) {
+                    let verdict = if decision.is_denial() { Verdict::Denied } else { Verdict::Allowed };
+                    session.calls.note_answer(&prompt.id, verdict);
+                    let stdout = reply::encode(prompt, decision, session.close_prompt(&prompt.id).unwrap_or_default());
+                    self.outputs.extend([Output::HookReply(prompt.id.clone(), stdout), Output::WatchedFilesChanged]);
+                }
+            }
+            Input::Passed(prompt) => {
+                if self.asking(prompt).and_then(|session| session.close_prompt(prompt)).is_some() {
+                    self.outputs.push(Output::WatchedFilesChanged);
+                }
+            }
+            Input::Recheck(prompt) => self.asking(prompt).map(Session::recheck).unwrap_or_default(),
+            Input::FollowUp { session, text, news } => {
+                let task = self.with_id(session).and_then(|session| session.follow_up(text, news));
+                self.outputs.extend(task.into_iter().chain([Output::WatchedFilesChanged]));
+            }
+            Input::Moved(session, folder) => {
+                if let Some(session) = self.with_id(session) {
+                    session.workplace = Some(folder.to_owned());
+                }
+            }
+            Input::Lost { session, has_exited } => self.note_lost(session, has_exited),
+            Input::Forget(session) => self.forget(session),
+            // The change may have brought the hook back.
+            Input::SettingsChanged => {
+                for session in self.touch(|session| session.hook_check.has_failed) {
+                    session.hook_check = HookCheck::since(now.time);
+                }
+            }
+            Input::Tick => self.tick(),
         }
-    }
-
-    pub fn take_events(&mut self) -> Vec<Event> {
-        let ended = self.ended.drain(..);
-        ended
-            .chain(self.sessions.iter_mut().filter(|session| session.is_touched).flat_map(Session::take_events))
-            .collect()
-    }
-
-    fn remove(&mut self, index: usize) {
-        let session = self.sessions.remove(index);
-        self.note_departure(session.id.clone(), session.process.clone());
-        self.ended.extend(session.end());
-    }
-
-    fn note_departure(&mut self, id: SessionId, process: Option<Process>) {
-        self.departed.truncate(MOST_DEPARTED - 1);
-        self.departed.push_front(Departed { id, process, has_exited: false, at: Instant::now() });
-    }
-
-    /// Takes that machine's sessions off every device, and leaves their prompts to the terminal.
-    pub fn forget_host(&mut self, origin: &Machine) {
-        self.ended.extend(self.sessions.extract_if(.., |session| session.origin == *origin).map(Session::hide));
-    }
-
-    /// Drops all that we know of a session that may not be shown. Its next hook brings it back.
-    pub fn forget(&mut self, id: &SessionId) {
-        if let Some(pid) = self.pid(id) {
-            self.discovery.note_withheld(pid);
+        for session in self.sessions.iter_mut().filter(|session| session.is_touched) {
+            session.take_reports(&mut self.outputs);
         }
-        self.sessions.retain(|session| session.id != *id);
+        std::mem::take(&mut self.outputs)
     }
 
-    pub fn is_asking(&self, prompt: &PromptId) -> bool {
-        self.sessions.iter().any(|session| session.is_asking(prompt))
-    }
-
-    /// For a change that may have events.
-    fn touch(&mut self, which: impl Fn(&Session) -> bool) -> impl Iterator<Item = &mut Session> {
-        self.sessions.iter_mut().filter_map(move |session| {
-            let is_chosen = which(session);
-            session.is_touched |= is_chosen;
-            is_chosen.then_some(session)
-        })
-    }
-
-    pub fn project(&self, id: &str) -> Option<&Path> {
-        self.get(id)?.workplace.as_deref()
-    }
-
-    fn get(&self, id: &str) -> Option<&Session> {
-        self.sessions.iter().find(|session| *session.id == *id)
-    }
-
-    /// Only for a session on this machine.
-    pub fn pid(&self, id: &str) -> Option<u32> {
-        self.get(id)?.process.as_ref()?.pid_here()
-    }
-
-    pub fn last_heard(&self, id: &str) -> Option<Instant> {
-        Some(self.get(id)?.last_heard)
-    }
-
-    /// For a session that went without a word.
-    pub fn end(&mut self, id: &SessionId) {
-        if let Some(index) = self.sessions.iter().position(|session| session.id == *id) {
-            self.remove(index);
-        }
-    }
-
-    /// As [`Self::end`], once its process is known to have gone.
-    pub fn note_exit(&mut self, id: &SessionId) {
-        if self.sessions.iter_mut().any(|session| session.id == *id && session.is_moving()) {
-            return;
-        }
-        self.end(id);
-        self.departed.iter_mut().filter(|it| it.id == *id).for_each(|it| it.has_exited = true);
-    }
-
-    pub fn forget_prompt(&mut self, prompt: &PromptId) {
-        self.sessions.iter_mut().find_map(|session| session.close_prompt(prompt));
-    }
-
-    /// Forgets the prompt, and gives its hook's output.
-    pub fn reply(&mut self, prompt: &Prompt, decision: &Decision) -> Option<Vec<u8>> {
-        let session = self.sessions.iter_mut().find(|session| session.is_asking(&prompt.id))?;
-        session.calls.note_answer(&prompt.id, if decision.is_denial() { Verdict::Denied } else { Verdict::Allowed });
-        let always = session.close_prompt(&prompt.id)?;
-        Some(reply::encode(prompt, decision, always))
-    }
-
-    /// Looks for signs of an answer at the desk now, without waiting for file events.
-    pub fn recheck(&mut self, prompt: &PromptId) {
-        self.touch(|session| session.is_asking(prompt)).for_each(Session::recheck);
-    }
-
-    /// For a change to the settings, which may have brought the hook back.
-    pub fn restart_hook_checks(&mut self) {
-        for session in self.touch(|session| session.hook_check.has_failed) {
-            session.hook_check = HookCheck::since(Timestamp::now());
-        }
-    }
-
-    pub fn prepare_follow_up(&mut self, id: &str, text: &str) -> Result<InboxRequest, Receipt> {
-        self.are_files_changed = true;
-        let session = self.touch(|session| *session.id == *id).next();
-        session.ok_or_else(|| Delivery::Failed.because("That session has ended."))?.prepare_follow_up(text)
-    }
-
-    pub fn end_follow_up(&mut self, id: &str) {
-        self.are_files_changed = true;
-        self.touch(|session| *session.id == *id).for_each(|session| session.inbox.forget_abandoned());
-    }
-
-    /// Transcripts are followed only while a device is connected. Says whether that is a change.
-    /// `is_resumed`: a device asks for all that it missed, and not just for the last few messages.
-    pub fn set_followed(&mut self, is_followed: bool, is_resumed: bool) -> bool {
-        let catch_up = if is_resumed { CatchUp::All } else { CatchUp::LastMessages };
-        let is_change = std::mem::replace(&mut self.is_followed, is_followed) != is_followed;
-        self.touch(|_| is_change).for_each(|session| session.follow(is_followed.then_some(catch_up)));
-        is_change
-    }
-
-    /// Whether [`Self::files`] may have changed for a reason that no event shows.
-    pub fn take_files_change(&mut self) -> bool {
-        std::mem::take(&mut self.are_files_changed)
-    }
-
-    /// The files whose changes matter now.
-    pub fn files(&self) -> BTreeSet<&Path> {
-        self.sessions.iter().flat_map(Session::files).collect()
-    }
-
-    /// The folders in which a new file matters.
-    pub fn folders(&self) -> &BTreeSet<PathBuf> {
-        &self.discovery.folders
-    }
-
-    /// Reads some of what is new in `path`, and says whether there is more.
-    pub fn read(&mut self, path: &Path) -> bool {
-        if self.discovery.folders.contains(path) {
-            let listed: BTreeSet<_> = self.sessions.iter().filter_map(|it| it.process.as_ref()?.pid_here()).collect();
-            self.discovery.look_in(path, |pid| listed.contains(&pid));
-            return false;
-        }
-        let readers = self.touch(|session| session.files().any(|file| file.as_os_str() == path));
-        readers.fold(false, |has_more, session| session.read(path) | has_more)
-    }
-
-    /// When to call [`Self::tick`].
-    pub fn next_deadline(&self) -> Option<Instant> {
+    fn next_deadline(&self) -> Option<Instant> {
         self.sessions.iter().filter_map(Session::next_deadline).chain(self.discovery.deadline()).min()
     }
 
-    pub fn tick(&mut self, now: Instant) {
-        for (pid, config) in self.discovery.take_due(now) {
-            self.adopt(&config, pid, self.started);
-        }
-        let folders = self.folders.clone();
-        for session in self.touch(|session| session.next_deadline().is_some()) {
-            session.tick(now, |config| !health::was_uninstalled(&folders, config));
-        }
-        while let Some(index) = self.sessions.iter().position(|it| it.moving_until.is_some_and(|due| due <= now)) {
-            self.remove(index);
-        }
+    fn watched_files(&self) -> BTreeSet<&Path> {
+        self.sessions.iter().flat_map(Session::files).collect()
+    }
+
+    fn watched_folders(&self) -> &BTreeSet<PathBuf> {
+        &self.discovery.folders
     }
 }
 
-/// It becomes part of paths and of messages to devices.
-pub fn is_usable_id(id: &str) -> bool {
-    (1..=LONGEST_ID).contains(&id.len()) && id.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'/')
+impl Sessions {
+    pub fn new(folders: &Folders, now: Now) -> Self {
+        let (discovery, earlier, sessions, departed, is_followed, outputs) = Default::default();
+        Self { folders: folders.clone(), now, started: now.time, discovery, earlier, sessions, departed, is_followed, outputs }
+    }
+
+    /// For a change that may have something to report.
+    fn touch(&mut self, which: impl Fn(&Session) -> bool) -> impl Iterator<Item = &mut Session> {
+        let now = self.now;
+        self.sessions.iter_mut().filter(move |session| which(session)).map(move |session| session.touch(now))
+    }
+
+    fn with_id(&mut self, id: &str) -> Option<&mut Session> {
+        self.touch(|session| *session.id == *id).next()
+    }
+
+    fn asking(&mut self, prompt: &PromptId) -> Option<&mut Session> {
+        self.touch(|session| session.is_asking(prompt)).next()
+    }
+
+    fn position(&self, id: &str) -> Option<usize> {
+        self.sessions.iter().position(|session| *session.id == *id)
+    }
+
+    /// Adds the sessions that run already, and from now on those that no hook announces.
+    fn discover(&mut self, earlier: &[Identity]) {
+        self.earlier = earlier.to_vec();
+        let mut files = settings::registered_files(&self.folders).unwrap_or_default();
+        files.extend([settings::default_path(&self.folders), self.folders.home.join(".claude/settings.json")]);
+        for config in files.iter().filter_map(|file| file.parent()).collect::<BTreeSet<_>>() {
+            self.discover_in(config);
+        }
+    }
+
+    fn read(&mut self, path: &Path) {
+        if self.discovery.folders.contains(path) {
+            let listed: BTreeSet<_> = self.sessions.iter().filter_map(|it| it.process.as_ref()?.pid_here()).collect();
+            return self.discovery.look_in(path, self.now.instant, |pid| listed.contains(&pid));
+        }
+        let mut has_more = false;
+        for session in self.touch(|session| session.files().any(|file| file.as_os_str() == path)) {
+            has_more |= session.read(path);
+        }
+        self.outputs.extend(has_more.then_some(Output::MoreToRead));
+    }
+
+    fn tick(&mut self) {
+        let (folders, now) = (self.folders.clone(), self.now.instant);
+        for (pid, config) in self.discovery.take_due(now) {
+            self.adopt(&config, pid, self.started);
+        }
+        for session in self.touch(|session| session.next_deadline().is_some()) {
+            session.tick(|config| !health::was_uninstalled(&folders, config));
+        }
+        while let Some(index) = self.sessions.iter().position(|it| it.moving_until.is_some_and(|due| due <= now)) {
+            self.remove(index, false);
+        }
+        self.outputs.push(Output::WatchedFilesChanged);
+    }
+
+    fn note_lost(&mut self, id: &SessionId, has_exited: bool) {
+        if let Some(index) = self.position(id)
+            && !(has_exited && self.sessions[index].touch(self.now).is_moving())
+        {
+            self.remove(index, has_exited);
+        }
+    }
+
+    /// Its next hook brings it back.
+    fn forget(&mut self, id: &SessionId) {
+        let Some(index) = self.position(id) else { return };
+        if let Some(pid) = self.sessions.remove(index).process.as_ref().and_then(Process::pid_here) {
+            self.discovery.note_withheld(pid);
+        }
+        self.outputs.push(Output::WatchedFilesChanged);
+    }
+
+    fn remove(&mut self, index: usize, has_exited: bool) {
+        let mut session = self.sessions.remove(index);
+        self.note_departure(session.id.clone(), session.process.clone(), has_exited);
+        session.touch(self.now);
+        session.end(&mut self.outputs);
+        self.outputs.push(Output::WatchedFilesChanged);
+    }
+
+    fn note_departure(&mut self, id: SessionId, process: Option<Process>, has_exited: bool) {
+        self.departed.truncate(MOST_DEPARTED - 1);
+        self.departed.push_front(Departed { id, process, has_exited, at: self.now.instant });
+    }
 }

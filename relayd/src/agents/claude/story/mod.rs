@@ -12,7 +12,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use jiff::Timestamp;
+use clv_core::conversation::Now;
 pub use piece::{Delta, Piece};
 
 use super::transcript::{CatchUp, Reader, Reading, TranscriptLine};
@@ -91,7 +91,8 @@ impl Story {
     }
 
     /// Reads a slice of the transcript, shows each line to `also`, and says whether there is more.
-    pub fn read(&mut self, project: Option<&Path>, now: Instant, mut also: impl FnMut(&TranscriptLine)) -> bool {
+    pub fn read(&mut self, project: Option<&Path>, now: Now, mut also: impl FnMut(&TranscriptLine)) -> bool {
+        let Now { instant: now, time: today } = now;
         let Some(mut reader) = self.reader.take() else { return false };
         let has_more = reader.read_slice(|reading| match reading {
             Reading::Skipped { is_gap } => {
@@ -106,7 +107,7 @@ impl Story {
                 let pieces = line.pieces(project);
                 if !pieces.is_empty() && self.is_news(&line, bytes, is_live) {
                     // A line can overtake its hook even before we have caught up.
-                    let is_live = is_live || line.time().is_some_and(|time| time > Timestamp::now() - HOOK_LAG);
+                    let is_live = is_live || line.time().is_some_and(|time| time > today - HOOK_LAG);
                     pieces.into_iter().for_each(|piece| self.narrator.read(piece, is_live, now));
                 }
             }

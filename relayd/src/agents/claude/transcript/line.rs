@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use crate::agents::claude::hook_input::Input;
 use crate::agents::claude::story::Piece;
 use crate::agents::claude::typed::typed;
-use crate::agents::claude::{self, auto_mode, files, tools};
+use crate::agents::claude::{auto_mode, files, tools};
 use clv_core::relay::{CallId, CallOutcome, Note};
 
 /// Fields whose shape differs from one kind of line to another stay raw until they are needed.
@@ -175,7 +175,6 @@ impl<'a> TranscriptLine<'a> {
                 block.id?,
                 &block.name?,
                 &block.input.unwrap_or_default(),
-                &claude::Machine::Local,
                 project,
                 None,
             )),

@@ -10,7 +10,7 @@ use clv_hook::wire::WAIT_ARGUMENT;
 
 use super::ClaudeFacts;
 use crate::agents::claude::settings::survey::{HookEntry, HookSettings, Scope, SettingsFile};
-use crate::daemon::probe;
+use crate::agents::probe;
 use crate::finding::{Finding, RESTART, VERSION, failure, note, ok, warning};
 use crate::host::program;
 

@@ -1,0 +1,108 @@
+//! Writes down how each held prompt ended.
+
+use std::cell::RefCell;
+use std::time::Duration;
+
+use clv_core::present::words;
+use clv_core::relay::{Decision, Outcome, Prompt};
+use jiff::Timestamp;
+
+use super::access::Access;
+use super::context::{Context, keep};
+use super::privacy::PrivacyJudge;
+use super::saver::Saver;
+use super::sessions::gate::Gate;
+use crate::host::thread;
+use crate::privacy::Verdict;
+use crate::store::history::{self, Ending, Record};
+
+enum Addition {
+    Record(Box<Record>),
+    /// With the prompt's id.
+    Overruled(String),
+}
+
+pub struct History {
+    context: &'static Context,
+    access: &'static Access,
+    privacy: &'static PrivacyJudge,
+    gate: &'static Gate,
+    unsaved: RefCell<Vec<Addition>>,
+    saver: Saver,
+}
+
+impl History {
+    pub fn new(context: &'static Context, access: &'static Access, privacy: &'static PrivacyJudge, gate: &'static Gate) -> &'static Self {
+        keep(Self { context, access, privacy, gate, unsaved: RefCell::default(), saver: Saver::default() })
+    }
+
+    /// A line that cannot be written is dropped, so that a full disk does not fill the memory too.
+    pub async fn keep_saved(&self) {
+        let save = async || {
+            let (folders, additions) = (self.context.folders.clone(), self.unsaved.take());
+            thread::run_pooled(move || {
+                for addition in additions {
+                    let written = match addition {
+                        Addition::Record(record) => history::append(&folders, &record),
+                        Addition::Overruled(prompt) => history::append_overruled(&folders, &prompt),
+                    };
+                    written.unwrap_or_else(|error| log::warn!("{error:#}"));
+                }
+            })
+            .await;
+            Ok(())
+        };
+        self.saver.run("the history", save).await;
+    }
+
+    pub async fn flush(&self) -> bool {
+        self.saver.flush().await
+    }
+
+    /// For the fuzz targets, which save nothing.
+    pub fn reset(&self) {
+        self.unsaved.take();
+    }
+
+    fn add(&self, addition: Addition) {
+        self.unsaved.borrow_mut().push(addition);
+        self.saver.note_change();
+    }
+
+    pub fn record_overruled(&self, prompt: &str) {
+        self.add(Addition::Overruled(prompt.to_owned()));
+    }
+
+    pub fn record(&self, prompt: &Prompt, project: String, outcome: &Outcome, waited: Duration) {
+        let (outcome, device) = match outcome {
+            Outcome::Decided(Decision::Allow | Decision::Approve { .. }, device) => (Ending::Allowed, Some(device)),
+            Outcome::Decided(Decision::Always, device) => (Ending::AlwaysAllowed, Some(device)),
+            Outcome::Decided(Decision::Answers(_) | Decision::Values(_), device) => (Ending::Answered, Some(device)),
+            Outcome::Decided(Decision::Deny { .. }, device) => (Ending::Denied, Some(device)),
+            Outcome::Elsewhere => (Ending::Elsewhere, None),
+            Outcome::Terminal => (Ending::Terminal, None),
+            Outcome::Overruled => (Ending::Overruled, None),
+        };
+        let (tool, summary) = words::headline(&prompt.ask);
+        let (session, device) = (prompt.session.to_string(), device.and_then(|device| self.access.name_of(device)));
+        let project = prompt.host.as_ref().map_or_else(|| project.clone(), |host| format!("{host}: {project}"));
+        let source = self.gate.source_of(&prompt.session);
+        let verdict = source.as_ref().and_then(|source| self.privacy.verdict(source));
+        let mut record = Record {
+            time: Timestamp::now(),
+            session,
+            project,
+            tool,
+            summary,
+            outcome,
+            device,
+            waited_ms: waited.as_millis() as u64,
+            prompt: (outcome == Ending::Denied).then(|| prompt.id.to_string()),
+            source,
+        };
+        if verdict == Some(Verdict::Private) {
+            record.remove_words();
+        }
+        self.add(Addition::Record(record.into()));
+    }
+}

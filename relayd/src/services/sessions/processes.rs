@@ -1,0 +1,87 @@
+//! The process behind each session: a session ends with it, even by kill -9.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use clv_core::relay::SessionId;
+use smol::{Task, Timer};
+
+use super::gate::Gate;
+use crate::host::process;
+use crate::host::terminal::Terminal;
+use crate::services::context::{Context, keep};
+use crate::services::dispatcher::{Change, Dispatcher};
+
+/// How long a session whose process we cannot see may stay silent.
+const LONGEST_SILENCE: Duration = Duration::from_secs(3600);
+
+pub struct Processes {
+    context: &'static Context,
+    dispatcher: &'static Dispatcher,
+    gate: &'static Gate,
+    watched: RefCell<HashMap<SessionId, Watched>>,
+}
+
+struct Watched {
+    pid: Option<u32>,
+    is_attended: bool,
+    terminal: OnceCell<Option<Terminal>>,
+    _task: Task<()>,
+}
+
+impl Watched {
+    fn terminal(&self) -> Option<Terminal> {
+        self.terminal.get_or_init(|| Terminal::of(self.pid?)).clone()
+    }
+}
+
+impl Processes {
+    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, gate: &'static Gate) -> &'static Self {
+        keep(Self { context, dispatcher, gate, watched: RefCell::default() })
+    }
+
+    /// Without a `pid`, this only makes sure that the session is watched.
+    pub fn watch(&'static self, session: &SessionId, pid: Option<u32>, is_attended: bool) {
+        let mut watched = self.watched.borrow_mut();
+        match watched.get_mut(session) {
+            Some(_) if pid.is_none() => {}
+            Some(known) if known.pid == pid => known.is_attended = is_attended,
+            _ => {
+                let _task = self.context.executor.spawn(self.await_end(session.clone(), pid));
+                watched.insert(session.clone(), Watched { pid, is_attended, terminal: OnceCell::new(), _task });
+            }
+        }
+    }
+
+    pub fn forget(&self, session: &SessionId) {
+        self.watched.borrow_mut().remove(session);
+    }
+
+    pub fn terminal(&self, session: &SessionId) -> Option<Terminal> {
+        self.watched.borrow().get(session)?.terminal()
+    }
+
+    pub fn attended_terminals(&self) -> Vec<(SessionId, Terminal)> {
+        let watched = self.watched.borrow();
+        watched.iter().filter(|(_, it)| it.is_attended).filter_map(|(id, it)| Some((id.clone(), it.terminal()?))).collect()
+    }
+
+    async fn await_end(&self, session: SessionId, pid: Option<u32>) {
+        let exit = pid.and_then(|pid| process::exit_of(pid).ok());
+        let has_exited = exit.is_some();
+        if let Some(exit) = exit {
+            exit.await;
+        } else {
+            while let Some(limit) = self.silence_limit(&session).filter(|&limit| limit > Instant::now()) {
+                Timer::at(limit).await;
+            }
+        }
+        self.dispatcher.announce(Change::Lost { session, has_exited });
+    }
+
+    fn silence_limit(&self, session: &SessionId) -> Option<Instant> {
+        let is_asking = self.dispatcher.relay().prompts().any(|(prompt, _)| prompt.session == *session);
+        Some(if is_asking { Instant::now() } else { self.gate.last_heard(session)? } + LONGEST_SILENCE)
+    }
+}
