@@ -4,17 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-/// Imports that still close a cycle: from within the first module, of anything within the second.
-const CYCLE_EXCEPTIONS: &[(&str, &str)] = &[
-    ("clv::control", "clv::daemon"),
-    ("clv::agents::claude::installer", "clv::daemon"),
-    ("clv::agents::claude::tools", "clv::agents::claude::story"),
-    ("clv::agents::claude::transcript", "clv::agents::claude::story"),
-    ("clv::cli::try_device::client::controls", "clv::cli::try_device::client::screen"),
-    ("clv::cli::try_device::rokid::glasses", "clv::cli::try_device::rokid::screen"),
-    ("clv::devices::xiaozhi::microphone", "clv::devices::xiaozhi::socket"),
-];
-
 /// The path of a module or an item, such as `clv::store::Folders`.
 type ItemPath = Vec<String>;
 /// For each module, the paths that its file names, made absolute.
@@ -27,9 +16,6 @@ fn no_modules_of_one_folder_import_each_other_in_a_cycle() {
     for (module, paths) in &imports {
         for path in paths {
             let path = follow_reexport(path, &imports);
-            if CYCLE_EXCEPTIONS.iter().any(|(from, to)| is_within(module, from) && is_within(&path, to)) {
-                continue;
-            }
             // The edge joins the two siblings at which the paths part. So a folder's `mod.rs` is in none.
             if let Some(fork) = module.iter().zip(&path).position(|(ours, theirs)| ours != theirs)
                 && imports.contains_key(&path[..=fork])
@@ -50,7 +36,6 @@ fn no_modules_of_one_folder_import_each_other_in_a_cycle() {
 }
 
 #[test]
-#[ignore = "daemon/, privacy/, control/outbox.rs and cli/history.rs still refer to it"]
 fn only_the_table_of_agents_refers_to_claude() {
     let own_commands = ["install_hook", "uninstall_hook"];
     let mut offenders = BTreeSet::new();

@@ -32,21 +32,36 @@ pub enum Input<'a> {
     /// At the start and after a pause: report the sessions that run. These had the given ids before.
     Discover(&'a [Identity]),
     /// A run of `clv-hook`. With `prompt` it waits, and that is the id for its request.
-    Hook { machine: &'a Machine, variables: &'a [u8], payload: &'a [u8], prompt: Option<&'a PromptId> },
+    Hook {
+        machine: &'a Machine,
+        variables: &'a [u8],
+        payload: &'a [u8],
+        prompt: Option<&'a PromptId>,
+    },
     FileChanged(&'a Path),
     /// Whether a device is there to be told a session's text. `wants_all`: it asks for all that it missed.
-    Audience { is_present: bool, wants_all: bool },
+    Audience {
+        is_present: bool,
+        wants_all: bool,
+    },
     Decided(&'a Prompt, &'a Decision),
     /// No device will answer it.
     Passed(&'a PromptId),
     /// Look now for signs that it was answered at the desk.
     Recheck(&'a PromptId),
     /// Send one [`FollowUpNews::Receipt`], and then each step of the message.
-    FollowUp { session: &'a str, text: &'a str, news: &'a Sender<FollowUpNews> },
+    FollowUp {
+        session: &'a str,
+        text: &'a str,
+        news: &'a Sender<FollowUpNews>,
+    },
     /// The folder that the session works in, which is a worktree if it has moved to one.
     Moved(&'a SessionId, &'a Path),
     /// It has gone without a word. `has_exited`: its process has ended.
-    Lost { session: &'a SessionId, has_exited: bool },
+    Lost {
+        session: &'a SessionId,
+        has_exited: bool,
+    },
     /// Drop all that is known of a session that may not be shown.
     Forget(&'a SessionId),
     /// The agent's settings have changed.
@@ -70,7 +85,10 @@ pub enum Report {
     /// Where its words come from, again whenever that changes.
     Source(Source),
     /// For a session on this machine. `is_attended`: input at its terminal can be the user's.
-    Process { pid: u32, is_attended: bool },
+    Process {
+        pid: u32,
+        is_attended: bool,
+    },
     /// For a session on this machine, again whenever its folder or branch may have changed.
     Location(Location),
     /// In a description, an empty title stands for the folder and branch.

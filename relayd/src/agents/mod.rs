@@ -35,7 +35,11 @@ pub struct AgentKind {
 pub static ALL: [AgentKind; 1] = [AgentKind {
     names: &claude::NAMES,
     installer: &claude::installer::ClaudeInstaller,
-    plan_modes: &claude::PLAN_MODES, start: claude::start, trace: claude::trace, caller: claude::caller, find_conversation: claude::find_conversation,
+    plan_modes: &claude::PLAN_MODES,
+    start: claude::start,
+    trace: claude::trace,
+    caller: claude::caller,
+    find_conversation: claude::find_conversation,
 }];
 
 /// A mode that no agent lists keeps its name.

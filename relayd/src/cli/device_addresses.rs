@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 
 use crate::config::Config;
 use crate::control::{Client, Request, Status};
-use crate::services::public_address::PublicAddress;
 use crate::host::addresses;
+use crate::services::public_address::PublicAddress;
 use crate::stable_name;
 use crate::store::Folders;
 use crate::store::devices::{App, Device};

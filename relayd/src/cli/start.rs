@@ -12,9 +12,9 @@ use super::running;
 use crate::agents;
 use crate::config::Config;
 use crate::daemon;
-use crate::services::self_update::{Next, SelfUpdate};
 use crate::host::{process, recovery};
 use crate::service_manager::{self as service, environment, instance};
+use crate::services::self_update::{Next, SelfUpdate};
 use crate::store::Folders;
 
 /// The pause before trying again after a fault whose end sends no event, such as a port that is taken.

@@ -131,18 +131,20 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
     let (sessions, prompts) =
         status.as_mut().map(|it| (take(&mut it.sessions), take(&mut it.prompts))).unwrap_or_default();
     let daemon =
-        status.map(|Status { version, pid, host, port, listening, connected, away, address, sleep, .. }| DaemonReport {
-            version,
-            pid,
-            host,
-            port,
-            listening,
-            fingerprint,
-            connected,
-            away,
-            public_url: address.public,
-            tailscale: address.tailscale,
-            sleep,
+        status.map(|Status { version, pid, host, port, listening, connected, away, address, sleep, .. }| {
+            DaemonReport {
+                version,
+                pid,
+                host,
+                port,
+                listening,
+                fingerprint,
+                connected,
+                away,
+                public_url: address.public,
+                tailscale: address.tailscale,
+                sleep,
+            }
         });
     Report { daemon, hooks, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems }
 }

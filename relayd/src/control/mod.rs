@@ -17,11 +17,11 @@ use interprocess::os::unix::uds_local_socket::Stream;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::services::public_address::PublicAddress;
-pub use crate::services::test_card::TestAnswer;
 use crate::host::base_url::BaseUrl;
 use crate::host::warnings::Warning;
 use crate::net::tls::TlsFiles;
+use crate::services::public_address::PublicAddress;
+pub use crate::services::test_card::TestAnswer;
 use crate::store::Folders;
 use crate::store::devices::{App, Awaited};
 use crate::store::revocations::Revocations;

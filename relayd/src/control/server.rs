@@ -141,35 +141,38 @@ pub fn status(services: &'static Services) -> Status {
         host: it.description.host.as_deref().map(str::to_owned),
         state: it.status.state.name().into(),
     };
-    let remote = |(name, heard): (_, Option<Instant>)| RemoteStatus { name, silent_seconds: heard.map(|at| (now - at).as_secs()) };
-        let prompt = |(prompt, opened): (&Prompt, Instant)| {
-            let (tool, summary) = words::headline(&prompt.ask);
-            let (id, session) = (prompt.id.to_string(), prompt.session.to_string());
-            PromptStatus { id, session, tool, summary, waited_seconds: (now - opened).as_secs() }
-        };
-        Status {
-            version: env!("CARGO_PKG_VERSION").into(),
-            pid: std::process::id(),
-            data: context.folders.data.clone(),
-            config_file: context.folders.config_file(),
-            web_url: port.number().map(|number| address.web_url(&host, number)),
-host,
-            port: port.number(),
-            address,
-            stays_at_desk: relay.user_stays_at_desk(),
-            sleep: keep_awake.in_effect(),
-            awake_refusal: keep_awake.refusal(),
-            listening: port.addresses().iter().map(ToString::to_string).collect(),
-            tls: context.config.tls.clone(),
-            away: !relay.is_user_at_desk(now),
-            connected: services.connections.names(),
-            lock_out: admissions.lock_out().map(str::to_owned),
-            has_unrecorded_revoke: admissions.has_unrecorded_revoke(),
-            awaited: admissions.awaited().to_vec(),
-            sessions: relay.sessions().iter().map(session).collect(),
-            prompts: relay.prompts().map(prompt).collect(),
-            remotes: services.remotes.last_heard().into_iter().map(remote).collect(),
-            problems: relay.problems().iter().map(|problem| problem.message.clone()).collect(),
-            warnings: warnings::recent(),
-        }
+    let remote = |(name, heard): (_, Option<Instant>)| RemoteStatus {
+        name,
+        silent_seconds: heard.map(|at| (now - at).as_secs()),
+    };
+    let prompt = |(prompt, opened): (&Prompt, Instant)| {
+        let (tool, summary) = words::headline(&prompt.ask);
+        let (id, session) = (prompt.id.to_string(), prompt.session.to_string());
+        PromptStatus { id, session, tool, summary, waited_seconds: (now - opened).as_secs() }
+    };
+    Status {
+        version: env!("CARGO_PKG_VERSION").into(),
+        pid: std::process::id(),
+        data: context.folders.data.clone(),
+        config_file: context.folders.config_file(),
+        web_url: port.number().map(|number| address.web_url(&host, number)),
+        host,
+        port: port.number(),
+        address,
+        stays_at_desk: relay.user_stays_at_desk(),
+        sleep: keep_awake.in_effect(),
+        awake_refusal: keep_awake.refusal(),
+        listening: port.addresses().iter().map(ToString::to_string).collect(),
+        tls: context.config.tls.clone(),
+        away: !relay.is_user_at_desk(now),
+        connected: services.connections.names(),
+        lock_out: admissions.lock_out().map(str::to_owned),
+        has_unrecorded_revoke: admissions.has_unrecorded_revoke(),
+        awaited: admissions.awaited().to_vec(),
+        sessions: relay.sessions().iter().map(session).collect(),
+        prompts: relay.prompts().map(prompt).collect(),
+        remotes: services.remotes.last_heard().into_iter().map(remote).collect(),
+        problems: relay.problems().iter().map(|problem| problem.message.clone()).collect(),
+        warnings: warnings::recent(),
     }
+}

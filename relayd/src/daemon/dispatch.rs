@@ -75,7 +75,6 @@ fn carry_out(services: &'static Services, effect: Effect) {
         Effect::SamplePresence => services.context.spawn(services.presence.sample_for_alert()),
         Effect::Alert(notification) => push.send_to_all(&Message::Show(notification)),
         Effect::ClearAlert => push.send_to_all(&Message::Clear),
-        Effect::Push(link, device, request) => push.answer_request(link, device, request),
         Effect::Send(link, update) => {
             if let Some((device, update)) = services.connections.send(link, update) {
                 services.conversation.enqueue(conversation::Event::Update(device.id, update));

@@ -36,7 +36,12 @@ pub fn stop_signals() -> Result<Signals> {
 }
 
 /// Runs until told to stop, or until `self_update` finds it out of date. Held hooks then lose their socket, and so pass.
-pub fn run(folders: Folders, config: Config, self_update: Option<&SelfUpdate>, on_ready: impl FnOnce(&control::Status)) -> Result<Next> {
+pub fn run(
+    folders: Folders,
+    config: Config,
+    self_update: Option<&SelfUpdate>,
+    on_ready: impl FnOnce(&control::Status),
+) -> Result<Next> {
     memory::return_large_blocks();
     let mut stop = stop_signals()?;
     descriptors::make_room();
@@ -47,7 +52,9 @@ pub fn run(folders: Folders, config: Config, self_update: Option<&SelfUpdate>, o
     let services = connect_services(folders, config);
     let context = services.context;
     let executor = &context.executor;
-    services.port.set_server(move |socket| executor.spawn(listener::accept(socket, tls, Router::new(services), executor)));
+    services
+        .port
+        .set_server(move |socket| executor.spawn(listener::accept(socket, tls, Router::new(services), executor)));
 
     // `smol::block_on` would take turns with the reactor's thread, at more context switches.
     future::block_on(executor.run(start(services)))?;

@@ -9,12 +9,12 @@ use anyhow::{Context, Result, bail, ensure};
 use clv_hook::place;
 use smol::{Async, Timer, future};
 
-use crate::host::local_socket;
-use crate::services::context;
-use crate::services::remotes::RemoteSockets;
 use crate::host::executable::Stamp;
+use crate::host::local_socket;
 use crate::host::watcher::Watcher;
 use crate::net::listener::{Shortage, next_connection};
+use crate::services::context;
+use crate::services::remotes::RemoteSockets;
 use crate::store::Folders;
 
 /// Removes the sockets when dropped.

@@ -2,10 +2,10 @@
 
 use hyper::StatusCode;
 
-use super::{Identity};
-use crate::services::Services;
+use super::Identity;
 use crate::net::http::{self, Request};
 use crate::net::{Caller, Refusal};
+use crate::services::Services;
 use crate::store::devices::App;
 
 /// In a lock-out, [`super::refusals`] replaces whatever an adapter answers.
@@ -23,7 +23,12 @@ impl From<NotAdmitted> for StatusCode {
 }
 
 /// The device whose token this is, if it was paired for one of `apps` and may send the token from where it is.
-pub async fn admit(token: &str, apps: &[App], services: &'static Services, caller: &Caller) -> Result<Identity, NotAdmitted> {
+pub async fn admit(
+    token: &str,
+    apps: &[App],
+    services: &'static Services,
+    caller: &Caller,
+) -> Result<Identity, NotAdmitted> {
     // This comes first, so that an outsider cannot even test a token. No `apps` is an unknown version of a protocol.
     if !caller.may_send_token(apps.is_empty() || apps.iter().any(|app| app.lacks_tls())) {
         return Err(NotAdmitted::NeedsTls);

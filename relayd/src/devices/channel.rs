@@ -5,9 +5,9 @@ use std::time::Instant;
 
 use smol::channel::Receiver;
 
-use super::{Identity};
-use crate::services::Services;
+use super::Identity;
 use crate::net::{Closed, MessageSocket};
+use crate::services::Services;
 use clv_core::conversation::{Abilities, ChannelId, Heard, Say, Ticket};
 
 const MOST_UNACKNOWLEDGED: usize = 256;

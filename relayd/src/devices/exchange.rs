@@ -1,6 +1,5 @@
 //! For a device that gets one piece of text each time it calls.
 
-use crate::services::Services;
 use super::channel::Channel;
 use clv_core::conversation::outbox::ItemKind;
 use clv_core::conversation::{Abilities, Heard, Say};

@@ -1,6 +1,6 @@
 //! A device's connection to the relay.
 
-use clv_core::relay::{Answer, DeviceEvent, LinkId, Update};
+use clv_core::relay::{Answer, DeviceEvent, DeviceId, LinkId, Update};
 use smol::future;
 
 use super::Identity;
@@ -13,13 +13,14 @@ use crate::services::link::{self, Updates};
 pub struct Link {
     pub services: &'static Services,
     pub id: LinkId,
+    pub device: DeviceId,
     updates: Updates,
 }
 
 impl Link {
     pub fn open(services: &'static Services, device: &Identity) -> Self {
         let (outlet, updates) = link::queue();
-        Self { services, id: services.connections.open(device, Some(outlet)), updates }
+        Self { services, id: services.connections.open(device, Some(outlet)), device: device.id.clone(), updates }
     }
 
     pub fn tell(&self, event: DeviceEvent) {

@@ -21,13 +21,12 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use hyper::{Method, StatusCode};
 use serde_json::{Value, json};
 
+use crate::net::Caller;
 use crate::net::assets::Asset;
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
-use crate::net::{Caller, Refusal};
-use crate::store::devices::App;
-pub use crate::services::access::Identity;
 use crate::services::Services;
+pub use crate::services::access::Identity;
 use admission::{NotAdmitted, admit, admit_bearer};
 use refusals::RefusalReplies;
 pub use xiaozhi::ota_url as xiaozhi_ota_url;
@@ -74,9 +73,7 @@ impl Routes for Router {
                 Ok(hermes::requests::serve(request, self.services, caller).await)
             }
             (&Method::POST, path) if path.starts_with("/omi/") => omi::serve(request, self.services, caller).await,
-            (&Method::GET, path) if path.starts_with("/bobby/") => {
-                pebble::serve(request, self.services, caller).await
-            }
+            (&Method::GET, path) if path.starts_with("/bobby/") => pebble::serve(request, self.services, caller).await,
             (&Method::GET, "/xiaozhi") => Ok(xiaozhi::accept(request, self.services, caller).await),
             (&Method::POST, path) if path.starts_with(xiaozhi::OTA) => {
                 xiaozhi::ota(request, &self.boots, self.services, caller).await

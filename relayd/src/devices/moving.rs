@@ -11,12 +11,12 @@ use ring::hmac;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{admit_bearer};
-use crate::services::Services;
+use super::admit_bearer;
 use crate::host::base_url::BaseUrl;
 use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::http::{self, Reply, Request};
+use crate::services::Services;
 use crate::store::devices::App;
 
 pub const PROOF: &str = "/proof/";

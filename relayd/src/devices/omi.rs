@@ -8,9 +8,9 @@ use serde_json::json;
 
 use super::channel::Channel;
 use super::{admit, exchange};
-use crate::services::Services;
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request};
+use crate::services::Services;
 use crate::store::devices::App;
 use clv_core::conversation::{Abilities, Heard, Say, TranscriptPiece};
 use clv_core::present::spoken::Medium;

@@ -8,11 +8,11 @@ use smol::{Timer, future};
 
 use super::channel::Channel;
 use super::{admit, exchange};
-use crate::services::Services;
 use crate::host::clock::within;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{Goodbye, WebSocket};
 use crate::net::{Caller, Closed, MessageSocket};
+use crate::services::Services;
 use crate::store::devices::App;
 use clv_core::conversation::{Abilities, Heard};
 use clv_core::present::spoken::{Font, Medium, Room};

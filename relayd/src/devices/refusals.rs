@@ -9,10 +9,10 @@ use hyper::header::{self, HeaderValue};
 use serde_json::{Value, json};
 
 use super::{admit, xiaozhi};
-use crate::services::Services;
 use crate::net::http::{self, Progress, Reply, Request, Response};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, UNAUTHORIZED};
 use crate::net::{Caller, Claim, MessageSocket, Refusal};
+use crate::services::Services;
 use crate::store::devices::App;
 
 pub const WIPED: &str = "/wiped";
@@ -29,7 +29,13 @@ pub struct RefusalReplies {
 
 impl RefusalReplies {
     /// `reply`, unless the caller is locked out, or has lost its access while it was being served.
-    pub async fn review(&self, reply: Reply, request: &mut Request, services: &'static Services, caller: &Rc<Caller>) -> Reply {
+    pub async fn review(
+        &self,
+        reply: Reply,
+        request: &mut Request,
+        services: &'static Services,
+        caller: &Rc<Caller>,
+    ) -> Reply {
         let claim = caller.claim.borrow().clone();
         // A WebSocket may show its token later.
         let Some(Claim { token_hash, refusal }) = claim else { return note_confirmed_close(reply, services, caller) };

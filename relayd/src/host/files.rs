@@ -32,4 +32,3 @@ fn follow_links(path: &Path, links_left: usize) -> Option<PathBuf> {
     resolved.extend(rest);
     Some(resolved)
 }
-

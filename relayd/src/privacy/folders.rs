@@ -88,7 +88,9 @@ impl PrivateFolders {
         let real_folders: Vec<_> = self.folders.iter().map(PrivateFolder::real_path).collect();
         let find = |place: &Path| {
             let mut pairs = self.folders.iter().zip(&real_folders);
-            pairs.find(|(it, real)| place.starts_with(&it.path) || place.starts_with(real)).map(|(it, _)| it.path.clone())
+            pairs
+                .find(|(it, real)| place.starts_with(&it.path) || place.starts_with(real))
+                .map(|(it, _)| it.path.clone())
         };
         places.into_iter().find_map(|place| find(place).or_else(|| find(&place.canonicalize().ok()?)))
     }

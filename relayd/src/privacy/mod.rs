@@ -125,10 +125,12 @@ impl Privacy {
             self.load();
         }
         let (store, remembered) = (self.store.clone(), self.remembered.clone());
-        move || Remembered::update(&store, |stored| {
-*stored = remembered;
-Ok(())
-})
+        move || {
+            Remembered::update(&store, |stored| {
+                *stored = remembered;
+                Ok(())
+            })
+        }
     }
 
     fn load(&mut self) {

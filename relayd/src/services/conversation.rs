@@ -55,9 +55,26 @@ struct State {
 }
 
 impl Conversation {
-    pub fn new(dispatcher: &'static Dispatcher, access: &'static Access, connections: &'static Connections, outbox: &'static OutboxKeeper, gate: &'static Gate) -> &'static Self {
+    pub fn new(
+        dispatcher: &'static Dispatcher,
+        access: &'static Access,
+        connections: &'static Connections,
+        outbox: &'static OutboxKeeper,
+        gate: &'static Gate,
+    ) -> &'static Self {
         let (state, queue, is_running, changed, channel_closed) = Default::default();
-        let service = keep(Self { dispatcher, access, connections, outbox, gate, state, queue, is_running, changed, channel_closed });
+        let service = keep(Self {
+            dispatcher,
+            access,
+            connections,
+            outbox,
+            gate,
+            state,
+            queue,
+            is_running,
+            changed,
+            channel_closed,
+        });
         service.reset();
         service
     }

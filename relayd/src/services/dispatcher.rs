@@ -17,7 +17,9 @@ pub enum Change {
     /// Who may connect.
     Access,
     /// A device has connected or left. `wants_all`: it asks for all that it missed.
-    Connections { wants_all: bool },
+    Connections {
+        wants_all: bool,
+    },
     /// Which of the outbox's items may leave the machine.
     Outbox,
     Paused(bool),
@@ -25,9 +27,15 @@ pub enum Change {
     /// The calendar has jumped.
     Clock,
     /// The session's words may leave the machine no more. `was_listed`: devices may hold some.
-    Withheld { session: SessionId, was_listed: bool },
+    Withheld {
+        session: SessionId,
+        was_listed: bool,
+    },
     /// The session has gone without a word. `has_exited`: we saw its process end.
-    Lost { session: SessionId, has_exited: bool },
+    Lost {
+        session: SessionId,
+        has_exited: bool,
+    },
     /// The folder that the session now works in.
     Moved(SessionId, PathBuf),
     /// A prompt whose dialog is hidden is about to reach the relay.

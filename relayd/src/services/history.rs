@@ -32,7 +32,12 @@ pub struct History {
 }
 
 impl History {
-    pub fn new(context: &'static Context, access: &'static Access, privacy: &'static PrivacyJudge, gate: &'static Gate) -> &'static Self {
+    pub fn new(
+        context: &'static Context,
+        access: &'static Access,
+        privacy: &'static PrivacyJudge,
+        gate: &'static Gate,
+    ) -> &'static Self {
         keep(Self { context, access, privacy, gate, unsaved: RefCell::default(), saver: Saver::default() })
     }
 

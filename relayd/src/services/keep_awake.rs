@@ -30,7 +30,12 @@ pub struct SleepInhibitor {
 }
 
 impl SleepInhibitor {
-    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, port: &'static Port, presence: &'static PresenceWatch) -> &'static Self {
+    pub fn new(
+        context: &'static Context,
+        dispatcher: &'static Dispatcher,
+        port: &'static Port,
+        presence: &'static PresenceWatch,
+    ) -> &'static Self {
         let (is_busy, state, refusal, reconsider) = Default::default();
         keep(Self { context, dispatcher, port, presence, is_busy, state, refusal, reconsider })
     }

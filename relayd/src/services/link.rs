@@ -29,7 +29,6 @@ pub struct Outlet {
 }
 
 /// The adapter's end.
-#[derive(Clone)]
 pub struct Updates {
     updates: Receiver<Update>,
     queued: Rc<Cell<usize>>,
@@ -69,10 +68,6 @@ impl Updates {
 
     pub async fn next(&self) -> Option<Update> {
         self.updates.recv().await.ok().inspect(|update| self.unqueue(update))
-    }
-
-    pub fn try_next(&self) -> Option<Update> {
-        self.updates.try_recv().ok().inspect(|update| self.unqueue(update))
     }
 
     fn unqueue(&self, update: &Update) {

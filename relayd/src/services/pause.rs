@@ -25,7 +25,11 @@ pub struct PauseTimer {
 }
 
 impl PauseTimer {
-    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, privacy: &'static PrivacyJudge) -> &'static Self {
+    pub fn new(
+        context: &'static Context,
+        dispatcher: &'static Dispatcher,
+        privacy: &'static PrivacyJudge,
+    ) -> &'static Self {
         let (pause, timer) = Default::default();
         keep(Self { context, dispatcher, privacy, pause, timer, boot_time: clock::boot_time().into() })
     }
@@ -50,7 +54,9 @@ impl PauseTimer {
         if jump.abs() >= LEAST_JUMP {
             let way = if jump.is_negative() { "back" } else { "forward" };
             let minutes = (jump.as_secs_f64() / 60.0).round().abs();
-            log::warn!("the clock has jumped {way} by {minutes} min; reminders, messages and a pause go by the new time");
+            log::warn!(
+                "the clock has jumped {way} by {minutes} min; reminders, messages and a pause go by the new time"
+            );
         }
         let is_paused = self.pause.get().is_in_force();
         if !is_paused && self.pause.get().paused {

@@ -24,8 +24,18 @@ pub struct PresenceWatch {
 }
 
 impl PresenceWatch {
-    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, processes: &'static Processes) -> &'static Self {
-        keep(Self { context, dispatcher, processes, is_reading_idle_time: Cell::default(), new_dialog: Wakeup::default() })
+    pub fn new(
+        context: &'static Context,
+        dispatcher: &'static Dispatcher,
+        processes: &'static Processes,
+    ) -> &'static Self {
+        keep(Self {
+            context,
+            dispatcher,
+            processes,
+            is_reading_idle_time: Cell::default(),
+            new_dialog: Wakeup::default(),
+        })
     }
 
     pub fn note_hidden_dialog(&self, session: &SessionId) {

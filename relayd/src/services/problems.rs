@@ -46,7 +46,14 @@ pub struct ProblemWatch {
 }
 
 impl ProblemWatch {
-    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, privacy: &'static PrivacyJudge, push: &'static Push, outbox: &'static OutboxKeeper, sessions: &'static Sessions) -> &'static Self {
+    pub fn new(
+        context: &'static Context,
+        dispatcher: &'static Dispatcher,
+        privacy: &'static PrivacyJudge,
+        push: &'static Push,
+        outbox: &'static OutboxKeeper,
+        sessions: &'static Sessions,
+    ) -> &'static Self {
         keep(Self { context, dispatcher, privacy, push, outbox, sessions, reconsider: Wakeup::default() })
     }
 
@@ -56,8 +63,11 @@ impl ProblemWatch {
         loop {
             let installers = || agents::ALL.iter().map(|agent| agent.installer);
             let (folders, same) = (self.context.folders.clone(), self.context.folders.clone());
-            watcher.watch_only(thread::run(move || installers().flat_map(|it| it.registration_files(&folders)).collect()).await);
-            let mut problems: Vec<_> = thread::run(move || installers().flat_map(|it| it.problems(&same)).collect()).await;
+            watcher.watch_only(
+                thread::run(move || installers().flat_map(|it| it.registration_files(&folders)).collect()).await,
+            );
+            let mut problems: Vec<_> =
+                thread::run(move || installers().flat_map(|it| it.problems(&same)).collect()).await;
             if self.privacy.damage().is_some() {
                 let message =
                     "Only new conversations are shown, as the record of private ones is damaged. Run `clv doctor`.";
@@ -94,7 +104,9 @@ impl ProblemWatch {
         devices.retain(|device| !matches!(device.app, App::Web | App::G2 | App::Client));
         let item_id = |kind: ProblemKind, device: &str| format!("{kind:?}-{device}");
         for &gone in announced.iter().filter(|kind| !kinds.contains(kind)) {
-            for device in &devices { self.outbox.remove(item_id(gone, &device.name)); }
+            for device in &devices {
+                self.outbox.remove(item_id(gone, &device.name));
+            }
         }
         for &kind in kinds.iter().filter(|kind| !announced.contains(kind)) {
             log::warn!("{}", kind.gist());
@@ -114,6 +126,6 @@ impl ProblemWatch {
         self.dispatcher.announce(Change::Outbox);
         announced.clone_from(&kinds);
         let folders = self.context.folders.clone();
-thread::run(move || Announced { kinds }.save(&folders)).await.unwrap_or_else(|error| log::warn!("{error:#}"));
+        thread::run(move || Announced { kinds }.save(&folders)).await.unwrap_or_else(|error| log::warn!("{error:#}"));
     }
 }

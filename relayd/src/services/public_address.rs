@@ -117,7 +117,9 @@ impl AddressFinder {
                 return Ok(());
             }
             Devices::update(&folders, |stored| {
-                if let Some(device) = stored.with_hash(&hash) { device.move_to(best); }
+                if let Some(device) = stored.with_hash(&hash) {
+                    device.move_to(best);
+                }
                 Ok(())
             })
         };
@@ -148,7 +150,8 @@ impl AddressFinder {
     async fn look(&self) -> bool {
         let _waiters = self.waiters.take();
         let is_listening = self.port.follow_host().await;
-        let (folders, config, port) = (self.context.folders.clone(), self.context.config.clone(), self.port.published_number());
+        let (folders, config, port) =
+            (self.context.folders.clone(), self.context.config.clone(), self.port.published_number());
         let (old, new) = (self.current(), thread::run(move || PublicAddress::establish(&folders, &config, port)).await);
         if let Some(problem) = new.problem.as_ref().filter(|_| new.problem != old.problem) {
             log::warn!("{problem}");

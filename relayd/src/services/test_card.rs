@@ -57,7 +57,11 @@ impl Drop for TestCard {
 }
 
 impl TestCards {
-    pub fn new(dispatcher: &'static Dispatcher, access: &'static Access, privacy: &'static PrivacyJudge) -> &'static Self {
+    pub fn new(
+        dispatcher: &'static Dispatcher,
+        access: &'static Access,
+        privacy: &'static PrivacyJudge,
+    ) -> &'static Self {
         keep(Self { dispatcher, access, privacy, answers: RefCell::default() })
     }
 

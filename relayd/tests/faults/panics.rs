@@ -38,7 +38,7 @@ fn one_amid_a_decision_passes_what_was_held_and_starts_afresh() {
     scene.glasses.press(&card, "allow");
     assert_eq!(held.behavior(), "pass");
     scene.daemon.wait_for_log("is ready");
-    assert_reported(&mut scene, "clv has panicked at relayd/src/daemon/dispatch.rs");
+    assert_reported(&mut scene, "clv has panicked at relayd/src/services/dispatcher.rs");
 
     scene.reconnect();
     let hook = scene.claude.ask_to_run("make");
@@ -57,7 +57,7 @@ fn a_task_that_dies_is_noticed_each_time() {
         let _ = scene.glasses.socket.close(None);
         scene.daemon.wait_for_log("starting afresh");
         scene.daemon.wait_for_log("is ready");
-        assert_reported(&mut scene, "clv has panicked at relayd/src/daemon/files.rs");
+        assert_reported(&mut scene, "clv has panicked at relayd/src/services/sessions/files.rs");
         scene.reconnect();
         scene.assert_works();
     }

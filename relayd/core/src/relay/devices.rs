@@ -48,10 +48,6 @@ impl Relay {
             DeviceEvent::DrawsForms => self.audience.note_draws_forms(link),
             DeviceEvent::Present(is_present) => self.audience.set_present(link, is_present, now),
             DeviceEvent::InView(is_in_view) => self.audience.note_view(link, is_in_view, now),
-            DeviceEvent::Push(request) => {
-                self.effects
-                    .extend(self.audience.scrolling_device(link).map(|device| Effect::Push(link, device, request)));
-            }
             DeviceEvent::Left => self.audience.leave(link, now),
         }
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{
     Decision, Description, DeviceId, LinkId, Name, Notification, Numbered, Outcome, Problem, Prompt, PromptId,
-    PushRequest, SessionId,
+    SessionId,
 };
 
 /// A device's message to a session. Give the session an [`Entry::Receipt`](super::Entry::Receipt) for it.
@@ -48,8 +48,6 @@ pub enum Effect {
     Alert(Notification),
     /// Nothing that was alerted for waits any more.
     ClearAlert,
-    /// Answer the request with an [`Update::PushState`].
-    Push(LinkId, DeviceId, PushRequest),
 }
 
 #[derive(Clone, Debug)]

@@ -137,16 +137,7 @@ pub enum DeviceEvent {
     Present(bool),
     /// Whether the user has the app before their eyes. A yes lapses unless it is repeated.
     InView(bool),
-    Push(PushRequest),
     Left,
-}
-
-/// What a device can ask about its own Web Push subscription.
-#[derive(Debug)]
-pub enum PushRequest {
-    Query,
-    Subscribe(Subscription),
-    Unsubscribe,
 }
 
 /// As a browser gives it, and not yet checked.

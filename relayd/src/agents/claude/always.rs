@@ -51,12 +51,7 @@ impl From<Destination> for Lasting {
 }
 
 /// Nothing is offered unless we understand all of it and the terminal has its equal.
-pub fn offer(
-    tool: &str,
-    file: Option<&Path>,
-    config: Option<&Path>,
-    suggestions: Vec<Value>,
-) -> Option<Offer> {
+pub fn offer(tool: &str, file: Option<&Path>, config: Option<&Path>, suggestions: Vec<Value>) -> Option<Offer> {
     let edits_a_file = matches!(tool, "Write" | "Edit" | "MultiEdit" | "NotebookEdit");
     let mut offer = Offer::default();
     for update in suggestions {
@@ -71,7 +66,11 @@ pub fn offer(
             // For a command, the terminal adds the folder and leaves the mode alone.
             Suggestion::SetMode { .. } if !edits_a_file => continue,
             // There the terminal's choice covers that one folder, which no suggestion does.
-            Suggestion::SetMode { .. } if file.is_none_or(|file| config.is_none_or(|config| file.starts_with(config)) || has_settings_folder(file)) => {
+            Suggestion::SetMode { .. }
+                if file.is_none_or(|file| {
+                    config.is_none_or(|config| file.starts_with(config)) || has_settings_folder(file)
+                }) =>
+            {
                 return None;
             }
             Suggestion::SetMode { mode, destination } if mode == "acceptEdits" => {

@@ -23,7 +23,9 @@ pub struct Discovery {
 
 impl Discovery {
     pub fn add_config(&mut self, config: &Path) {
- if self.folders.len() < MOST_FOLDERS { self.folders.insert(Record::folder(config)); }
+        if self.folders.len() < MOST_FOLDERS {
+            self.folders.insert(Record::folder(config));
+        }
     }
 
     /// For a change in one of [`Self::folders`].

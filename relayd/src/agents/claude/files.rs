@@ -169,4 +169,3 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Option<T> {
 pub fn without_bom(bytes: &[u8]) -> &[u8] {
     bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)
 }
-

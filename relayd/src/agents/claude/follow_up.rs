@@ -36,17 +36,23 @@ struct Settings {
 }
 
 /// `settings_files` blocks, as some of them are in the project.
-pub async fn send(request: InboxRequest, settings_files: impl FnOnce() -> Vec<PathBuf> + Send + 'static, news: Sender<FollowUpNews>) {
+pub async fn send(
+    request: InboxRequest,
+    settings_files: impl FnOnce() -> Vec<PathBuf> + Send + 'static,
+    news: Sender<FollowUpNews>,
+) {
     let refusal = async {
         Timer::after(TIME_TO_OVERRIDE).await;
-        let refuses = |path: &PathBuf| files::read::<Settings>(path).is_some_and(|it| it.cross_session_inbound == "refuse");
+        let refuses =
+            |path: &PathBuf| files::read::<Settings>(path).is_some_and(|it| it.cross_session_inbound == "refuse");
         if !thread::run(move || settings_files().iter().any(refuses)).await {
             future::pending::<()>().await;
         }
         Err(Delivery::Refused.because(REFUSED))
     };
     let first = within(TIME_TO_CONFIRM, future::or(first_step(&request), refusal)).await;
-    let first = first.unwrap_or_else(|| Err(Delivery::Unconfirmed.because("The session did not confirm it. It may still arrive.")));
+    let first = first
+        .unwrap_or_else(|| Err(Delivery::Unconfirmed.because("The session did not confirm it. It may still arrive.")));
     let _ = news.try_send(FollowUpNews::Receipt(first.clone().map_or_else(|receipt| receipt, Tracking::receipt)));
 
     let mut step = match first {

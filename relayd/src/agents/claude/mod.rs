@@ -14,6 +14,7 @@ mod hook_run;
 mod inbox;
 pub mod installer;
 mod modes;
+mod piece;
 mod reply;
 mod request;
 mod session;

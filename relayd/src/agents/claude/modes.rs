@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::host::checkout::Checkout;
 use super::files;
-use crate::host::process;
 use super::settings::{file, survey};
+use crate::host::checkout::Checkout;
+use crate::host::process;
 
 const KEY: &str = "disableAutoMode";
 const MANAGED_PROFILES: &str = "/Library/Managed Preferences";

@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::auto_mode::Warning;
 use super::calls::OpenCalls;
 use super::hook_input::{Environment, Input, Payload};
-use super::hook_run::{Process};
-use crate::agents::{Machine, PromptRequest};
+use super::hook_run::Process;
 use super::transcript::Tail;
 use super::{always, files, form, modes, tools};
+use crate::agents::{Machine, PromptRequest};
 use clv_core::present::form::Form;
 use clv_core::present::{Ask, Choice, Question, ToolCall, text, words};
 use clv_core::relay::{Asker, Dialog, Prompt, PromptId, SessionId};
@@ -42,8 +42,7 @@ pub struct Context<'a> {
 }
 
 pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Option<(PromptRequest, Asked)> {
-    let Context { session, environment, machine, config, project, process, cwd, transcript, calls, warning } =
-        context;
+    let Context { session, environment, machine, config, project, process, cwd, transcript, calls, warning } = context;
     let (agent_name, size) = (payload.agent_name(), payload.size);
     let (tool, input) = (payload.tool_name?, payload.tool_input?);
     let transcript = transcript.map(|main| match &asker.agent {
@@ -53,7 +52,11 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
     let is_foreground = || transcript.as_deref().is_some_and(|path| calls.is_in_foreground(path));
     let dialog = if environment.is_script() {
         Dialog::Absent
-    } else if asker.agent.is_none() || transcript.as_deref().is_some_and(files::is_in_workflow) || environment.is_ide() || is_foreground() {
+    } else if asker.agent.is_none()
+        || transcript.as_deref().is_some_and(files::is_in_workflow)
+        || environment.is_ide()
+        || is_foreground()
+    {
         Dialog::Shown
     } else {
         Dialog::Hidden { watched: false }
@@ -84,19 +87,34 @@ pub fn open(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> 
     let prompt =
         Prompt { id: id.clone(), session, host, asker, ask, dialog, agent_name, task, time_limit, tool, input, size };
     let find_modes = config.filter(|_| matches!(prompt.ask, Ask::Plan { .. })).map(|config| {
-        let (config, project, pid) = (config.to_owned(), project.map(Path::to_owned), process.and_then(Process::pid_here));
+        let (config, project, pid) =
+            (config.to_owned(), project.map(Path::to_owned), process.and_then(Process::pid_here));
         Box::new(move || modes::further(&config, project.as_deref(), pid)) as Box<_>
     });
     let (cwd, settings_folder) = (cwd.map(Path::to_owned), config.map(Path::to_owned));
-    Some((PromptRequest { cwd, settings_folder, find_modes, ..plain_request(prompt) }, Asked { prompt: id.clone(), always, signs }))
+    Some((
+        PromptRequest { cwd, settings_folder, find_modes, ..plain_request(prompt) },
+        Asked { prompt: id.clone(), always, signs },
+    ))
 }
 
 fn plain_request(prompt: Prompt) -> PromptRequest {
-    PromptRequest { prompt, cwd: None, settings_folder: None, is_protected: always::has_settings_folder, find_modes: None }
+    PromptRequest {
+        prompt,
+        cwd: None,
+        settings_folder: None,
+        is_protected: always::has_settings_folder,
+        find_modes: None,
+    }
 }
 
 /// The error is the question of a form that we cannot draw.
-pub fn open_form(id: &PromptId, asker: Asker, payload: Payload, context: Context) -> Result<(PromptRequest, Asked), String> {
+pub fn open_form(
+    id: &PromptId,
+    asker: Asker,
+    payload: Payload,
+    context: Context,
+) -> Result<(PromptRequest, Asked), String> {
     let (agent_name, size) = (payload.agent_name(), payload.size);
     let author = payload.mcp_server_name.unwrap_or_else(|| "An MCP server".into());
     let mut asked = Form { author, message: payload.message.unwrap_or_default(), fields: Vec::new() };

@@ -29,6 +29,11 @@ impl Title {
 
     /// Empty if it has none.
     pub fn text(&self) -> String {
-        [&self.custom, &self.generated].into_iter().flatten().find(|title| !title.trim().is_empty()).cloned().unwrap_or_default()
+        [&self.custom, &self.generated]
+            .into_iter()
+            .flatten()
+            .find(|title| !title.trim().is_empty())
+            .cloned()
+            .unwrap_or_default()
     }
 }

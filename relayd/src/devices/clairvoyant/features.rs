@@ -5,9 +5,9 @@ use smol::future;
 
 use crate::devices::channel::Channel;
 use crate::devices::{Identity, admit_bearer};
-use crate::services::Services;
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Closed, MessageSocket};
+use crate::services::Services;
 use crate::store::devices::App;
 use crate::store::photos;
 use clv_core::conversation::outbox::ItemKind;

@@ -15,11 +15,11 @@ use self::features::Features;
 pub use self::request::RequestEncoder;
 use super::link::{Cut, Link};
 use super::{Identity, NotAdmitted, admit, refusals};
-use crate::services::Services;
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
 use crate::net::{Caller, Closed, Incoming, MessageSocket, Refusal, Text};
+use crate::services::Services;
 use crate::store::devices::App;
 use clv_core::conversation::{Abilities, Say};
 use clv_core::protocol::{ClientMessage, ErrorCode, Hello, ServerMessage, to_json};
@@ -186,7 +186,8 @@ async fn greet(hello: Hello, requests: RequestEncoder, services: &'static Servic
         let joined = DeviceEvent::JoinedPaged { device, screen: v1::PAGED_DEVICE, has_past: identity.has_past };
         (Protocol::V1(v1::V1::default()), joined)
     } else {
-        let resume_after = hello.resume.filter(|resume| resume.run == services.context.run_id.as_str()).map(|resume| resume.seq);
+        let resume_after =
+            hello.resume.filter(|resume| resume.run == services.context.run_id.as_str()).map(|resume| resume.seq);
         (Protocol::V2(requests), DeviceEvent::JoinedScrolling { device, resume_after })
     };
     let assumed = if is_v1 { &v1::FEATURES[..] } else { &[] };
@@ -210,7 +211,7 @@ async fn talk(
         match future::or(heard, future::or(update, async { ConnectionEvent::Said(features.next().await) })).await {
             ConnectionEvent::Heard(incoming) => {
                 match incoming? {
-                    Incoming::Text(text) => match protocol.decode(&text, &mut features) {
+                    Incoming::Text(text) => match protocol.decode(&text, &mut features, link) {
                         Ok(Some(event)) => link.tell(event),
                         Ok(None) => {}
                         Err(reply) => socket.send(reply).await?,
@@ -253,10 +254,10 @@ async fn talk(
 
 impl Protocol {
     /// The error is a reply that needs no relay.
-    fn decode(&self, text: &str, features: &mut Features) -> Result<Option<DeviceEvent>, String> {
+    fn decode(&self, text: &str, features: &mut Features, link: &Link) -> Result<Option<DeviceEvent>, String> {
         match self {
             Self::V1(_) => Ok(v1::decode(text)),
-            Self::V2(_) => v2::decode(text, features),
+            Self::V2(_) => v2::decode(text, features, link),
         }
     }
 }

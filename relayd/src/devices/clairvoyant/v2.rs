@@ -2,20 +2,26 @@
 
 use super::features::Features;
 use super::voice;
-use crate::devices::{Identity};
+use crate::devices::Identity;
+use crate::devices::link::Link;
 use crate::services::Services;
+use crate::services::push::PushRequest;
 use clv_core::present::text::clipped;
 use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ServerMessage, non_empty, to_json};
-use clv_core::relay::{DeviceEvent, Outcome, PushRequest, Update};
+use clv_core::relay::{DeviceEvent, Outcome, Update};
 
 const LONGEST_COMPLAINT: usize = 300;
 
 /// The error is a reply that needs no relay.
-pub fn decode(text: &str, features: &mut Features) -> Result<Option<DeviceEvent>, String> {
+pub fn decode(text: &str, features: &mut Features, link: &Link) -> Result<Option<DeviceEvent>, String> {
     let complaint = |cause: serde_json::Error| {
         // The parser quotes what it did not expect.
         let message = clipped(&cause.to_string(), LONGEST_COMPLAINT);
         to_json(&ServerMessage::Error { code: ErrorCode::BadMessage, message })
+    };
+    let ask_push = |request| {
+        link.services.push.answer_request(link.id, link.device.clone(), request);
+        Ok(None)
     };
     Ok(Some(match serde_json::from_str(text).map_err(complaint)? {
         ClientMessage::PermissionResponse { session, id, answer } => {
@@ -24,9 +30,9 @@ pub fn decode(text: &str, features: &mut Features) -> Result<Option<DeviceEvent>
         ClientMessage::PermissionActivity { id, .. } => DeviceEvent::WorkingOn { prompt: id },
         ClientMessage::SendPrompt { session, id, text } => DeviceEvent::FollowUp { session, id, text },
         ClientMessage::Visibility { visible } => DeviceEvent::InView(visible),
-        ClientMessage::PushQuery => DeviceEvent::Push(PushRequest::Query),
-        ClientMessage::PushSubscribe(subscription) => DeviceEvent::Push(PushRequest::Subscribe(subscription)),
-        ClientMessage::PushUnsubscribe => DeviceEvent::Push(PushRequest::Unsubscribe),
+        ClientMessage::PushQuery => return ask_push(PushRequest::Query),
+        ClientMessage::PushSubscribe(subscription) => return ask_push(PushRequest::Subscribe(subscription)),
+        ClientMessage::PushUnsubscribe => return ask_push(PushRequest::Unsubscribe),
         ClientMessage::Ack { id } => {
             features.acknowledge(&id);
             return Ok(None);

@@ -9,9 +9,9 @@ use serde::Deserialize;
 use serde_json::json;
 
 use crate::devices::{HttpFailure, admit_bearer};
-use crate::services::Services;
 use crate::net::Caller;
 use crate::net::http::{self, Reply, Request, Response};
+use crate::services::Services;
 use crate::store::devices::App;
 use crate::voice::{Fault, Input, LARGEST_RECORDING, Output, Voice};
 use clv_core::present::spoken;
@@ -72,9 +72,8 @@ async fn speak(request: &mut Request, services: &'static Services) -> Result<Res
     let body = http::read_body(request, super::LARGEST_MESSAGE).await.map_err(|it| (it, it.to_string()))?;
     let words = match serde_json::from_slice(&body) {
         Ok(SpeakRequest::Text(markdown)) => spoken::reply(&markdown, LONGEST_READING),
-        Ok(SpeakRequest::Prompt(id)) => {
-            prompt_aloud(&services.dispatcher.relay(), &id).ok_or((StatusCode::NOT_FOUND, "That is no longer open.".into()))?
-        }
+        Ok(SpeakRequest::Prompt(id)) => prompt_aloud(&services.dispatcher.relay(), &id)
+            .ok_or((StatusCode::NOT_FOUND, "That is no longer open.".into()))?,
         Err(_) => return Err((StatusCode::BAD_REQUEST, "Give either text or prompt.".into())),
     };
     if words.is_empty() {

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use crate::services::Services;
 use crate::devices::channel::Channel;
+use crate::services::Services;
 use crate::voice::{Input, Output, Speech, Voice};
 use clv_core::conversation::{Heard, Say};
 use clv_core::present::spoken::Medium;

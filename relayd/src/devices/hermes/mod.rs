@@ -11,11 +11,11 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use self::audio::Playback;
-use super::{Identity};
-use crate::services::Services;
+use super::Identity;
 use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::http::{self, Request};
+use crate::services::Services;
 use crate::store::devices::App;
 use clv_core::conversation::{Abilities, Heard};
 use clv_core::present::accident::Timing;

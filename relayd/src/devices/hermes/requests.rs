@@ -9,10 +9,10 @@ use super::audio::Playback;
 use super::{LARGEST_MESSAGE, frames};
 use crate::devices::channel::Channel;
 use crate::devices::{HttpFailure, exchange, without_nulls};
-use crate::services::Services;
 use crate::host::clock::within;
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request, Response};
+use crate::services::Services;
 use clv_core::conversation::{Abilities, Heard, Say};
 use clv_core::present::spoken::Utterance;
 
@@ -88,7 +88,8 @@ async fn turn(request: &mut Request, channel: &Channel) -> Result<(Response, Car
         return Err((StatusCode::BAD_REQUEST, "give text or audio".into()));
     }
     let (id, capabilities) = (super::turn_of(&body), &body["capabilities"]);
-    let playback = Playback::wanted(capabilities, &channel.services.voice).filter(|_| !is_plain && body["speak"] != false);
+    let playback =
+        Playback::wanted(capabilities, &channel.services.voice).filter(|_| !is_plain && body["speak"] != false);
     let abilities = super::abilities(capabilities, false, playback);
     let heard = match super::heard(&body, &id, arrived, channel.services).await {
         Ok(heard) => heard,
@@ -122,7 +123,8 @@ async fn turn(request: &mut Request, channel: &Channel) -> Result<(Response, Car
     (answer["transcript"], answer["pushes"]) = (transcript.into(), as_frames(carried.said.iter()));
     match (lead, playback) {
         (Some(lead), Some(playback)) => {
-            let (fields, length) = playback.speak(&lead, channel.services).await.map(|it| (it.fields, it.length)).unzip();
+            let (fields, length) =
+                playback.speak(&lead, channel.services).await.map(|it| (it.fields, it.length)).unzip();
             answer["audio"] = fields.into();
             carried.played = length.map(|length| (playback, lead.clone(), length));
             if !playback.carries(&lead) {

@@ -10,7 +10,6 @@ use smol::{Timer, future};
 
 use super::socket::{End, Speakerbox};
 use crate::agents;
-use crate::services::Services;
 use crate::voice::opus::Recognition;
 use crate::voice::{Fault, Voice};
 use clv_core::conversation::Heard;

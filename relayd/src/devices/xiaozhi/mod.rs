@@ -15,11 +15,11 @@ use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::NotAdmitted::{NeedsTls, Refused, WrongApp};
-use super::{admit};
-use crate::services::Services;
+use super::admit;
 use crate::host::base_url::BaseUrl;
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Refusal};
+use crate::services::Services;
 use crate::store::devices::App;
 use clv_core::relay::DeviceId;
 pub use socket::accept;
@@ -51,7 +51,12 @@ impl Boots {
 ///
 /// After ten failed checks a box sends its microphone to the MQTT server that it has stored, which may be its
 /// maker's. So we erase that setting, and fail no check of a box that is ours or may be.
-pub async fn ota(request: &mut Request, boots: &Boots, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
+pub async fn ota(
+    request: &mut Request,
+    boots: &Boots,
+    services: &'static Services,
+    caller: &Caller,
+) -> Result<Reply, StatusCode> {
     let path = request.uri().path()[OTA.len()..].trim_end_matches('/');
     let is_activation = path.ends_with("/activate");
     let token = path.trim_end_matches("/activate").rsplit('/').next().unwrap_or_default().to_owned();

@@ -7,7 +7,6 @@ use serde_json::json;
 use smol::Timer;
 
 use super::socket::{End, Speakerbox};
-use crate::services::Services;
 use crate::net::Closed;
 use crate::voice::{Fault, Output, opus};
 use clv_core::conversation::{Heard, Say};

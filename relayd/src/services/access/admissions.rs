@@ -133,4 +133,3 @@ pub(super) fn identity(token: &TokenHash, name: &str, app: App, has_past: bool) 
     let id: DeviceId = token.as_str().into();
     (id.clone(), Identity { id, name: name.to_owned(), app, has_past })
 }
-

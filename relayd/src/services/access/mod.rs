@@ -51,8 +51,21 @@ pub struct Access {
 
 impl Access {
     pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, port: &'static Port) -> &'static Self {
-        let (admissions, stamps, throttle, unsaved_visits, list_saver, visit_saver, watching, end_of_wait) = Default::default();
-        keep(Self { context, dispatcher, port, admissions, stamps, throttle, unsaved_visits, list_saver, visit_saver, watching, end_of_wait })
+        let (admissions, stamps, throttle, unsaved_visits, list_saver, visit_saver, watching, end_of_wait) =
+            Default::default();
+        keep(Self {
+            context,
+            dispatcher,
+            port,
+            admissions,
+            stamps,
+            throttle,
+            unsaved_visits,
+            list_saver,
+            visit_saver,
+            watching,
+            end_of_wait,
+        })
     }
 
     pub fn admissions(&self) -> Ref<'_, Admissions> {
@@ -159,7 +172,9 @@ impl Access {
 
     pub fn reload_if_changed(&'static self) {
         // What kept the list from being read may have left no trace in it, such as a mount that was gone.
-        if self.stamps.get() != self.read_stamps() || self.is_locked_out() && Devices::load(&self.context.folders).is_ok() {
+        if self.stamps.get() != self.read_stamps()
+            || self.is_locked_out() && Devices::load(&self.context.folders).is_ok()
+        {
             self.reload_or_warn();
         }
     }

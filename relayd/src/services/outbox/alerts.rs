@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use smol::future;
 
 use super::OutboxKeeper;
-use crate::services::connections::Connections;
-use crate::services::push::Push;
 use crate::host::{clock, thread};
 use crate::push::Message;
+use crate::services::connections::Connections;
+use crate::services::push::Push;
 use crate::store::Document;
 use crate::store::devices::{App, Devices};
 use crate::store::push::Route;

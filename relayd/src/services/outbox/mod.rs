@@ -40,7 +40,11 @@ pub struct OutboxKeeper {
 }
 
 impl OutboxKeeper {
-    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, privacy: &'static PrivacyJudge) -> &'static Self {
+    pub fn new(
+        context: &'static Context,
+        dispatcher: &'static Dispatcher,
+        privacy: &'static PrivacyJudge,
+    ) -> &'static Self {
         let (items, unsaved, stamp, inspecting, saver, reconsider) = Default::default();
         keep(Self { context, dispatcher, privacy, items, unsaved, stamp, inspecting, saver, reconsider })
     }

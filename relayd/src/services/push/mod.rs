@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use clv_core::relay::Event;
 use smol::Timer;
 use smol::lock::Mutex;
+pub use subscriptions::PushRequest;
 
 use super::access::Access;
 use super::connections::Connections;
@@ -37,7 +38,12 @@ pub struct Push {
 }
 
 impl Push {
-    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, access: &'static Access, connections: &'static Connections) -> &'static Self {
+    pub fn new(
+        context: &'static Context,
+        dispatcher: &'static Dispatcher,
+        access: &'static Access,
+        connections: &'static Connections,
+    ) -> &'static Self {
         let (stored, queues, blanked_until, turn, waiting_requests) = Default::default();
         keep(Self { context, dispatcher, access, connections, stored, queues, blanked_until, turn, waiting_requests })
     }
@@ -46,7 +52,9 @@ impl Push {
     pub fn reload(&self) {
         let stored = Targets::current(&self.context.folders).inspect_err(|error| log::warn!("{error}"));
         let mut stored = stored.unwrap_or_default();
-        stored.targets.retain(|target| !self.access.admissions().barred.iter().any(|it| target.belongs_to(it.as_str())));
+        stored
+            .targets
+            .retain(|target| !self.access.admissions().barred.iter().any(|it| target.belongs_to(it.as_str())));
         let pushing = stored.pushing();
         self.stored.replace(stored);
         self.dispatcher.feed(Event::Pushing(pushing));
@@ -80,9 +88,9 @@ impl Push {
     async fn empty_queue(&'static self, id: String) {
         let mut retry = FIRST_RETRY;
         while let Some((target, message, made)) = self.next_push(&id) {
-            let courier = Courier { folders: self.context.folders.clone(), config: self.context.config.clone() };
+            let sender = PushSender { folders: self.context.folders.clone(), config: self.context.config.clone() };
             let (name, sent) = (target.name.clone(), message.clone());
-            let outcome = thread::run(move || courier.deliver(&target, &sent)).await;
+            let outcome = thread::run(move || sender.deliver(&target, &sent)).await;
             self.reload();
             let Err(failure) = outcome else {
                 retry = FIRST_RETRY;
@@ -108,7 +116,9 @@ impl Push {
         queue.retain(|(_, made)| made.elapsed() < push::LIFE);
         let (message, made) = (!queue.is_empty()).then(|| queue.remove(0))?;
         let message = match message {
-            Message::Show(notification) if Some(made) <= self.blanked_until.get() => Message::Show(notification.gist_only()),
+            Message::Show(notification) if Some(made) <= self.blanked_until.get() => {
+                Message::Show(notification.gist_only())
+            }
             message => message,
         };
         Some((target.clone(), message, made))

@@ -9,9 +9,17 @@ use crate::push::{Message, web};
 use crate::store::devices::Devices;
 use crate::store::push::{Route, Target, Targets};
 use crate::store::{Document, Folders};
-use clv_core::relay::{DeviceId, LinkId, Notification, PushRequest, Update};
+use clv_core::relay::{DeviceId, LinkId, Notification, Subscription, Update};
 
 const MOST_WAITING: usize = 16;
+
+/// What a device can ask about its own Web Push subscription.
+#[derive(Debug)]
+pub enum PushRequest {
+    Query,
+    Subscribe(Subscription),
+    Unsubscribe,
+}
 
 impl Push {
     pub fn answer_request(&'static self, link: LinkId, device: DeviceId, request: PushRequest) {

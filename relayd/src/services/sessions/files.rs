@@ -47,9 +47,11 @@ impl Sessions {
                 Some(None) => {
                     // A file that was watched for a prompt's sake may now be due to be read for a device.
                     let (wanted, has_new_audience) = self.choose_files();
-                    unread.extend(wanted.iter().filter(|it| has_new_audience || !watcher.files().contains(*it)).cloned());
+                    unread
+                        .extend(wanted.iter().filter(|it| has_new_audience || !watcher.files().contains(*it)).cloned());
                     if wanted != *watcher.files() {
-                        watcher.folders = self.agents.borrow().iter().flat_map(|it| it.watched_folders()).cloned().collect();
+                        watcher.folders =
+                            self.agents.borrow().iter().flat_map(|it| it.watched_folders()).cloned().collect();
                         watcher.watch_only(wanted);
                     }
                 }

@@ -62,7 +62,13 @@ struct Gated {
 }
 
 impl Gate {
-    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, privacy: &'static PrivacyJudge, hooks: &'static WaitingHooks, identities: &'static SessionIdentities) -> &'static Self {
+    pub fn new(
+        context: &'static Context,
+        dispatcher: &'static Dispatcher,
+        privacy: &'static PrivacyJudge,
+        hooks: &'static WaitingHooks,
+        identities: &'static SessionIdentities,
+    ) -> &'static Self {
         let (sessions, ended, admitted, running_checks, idle) = Default::default();
         keep(Self { context, dispatcher, privacy, hooks, identities, sessions, ended, admitted, running_checks, idle })
     }
@@ -112,7 +118,8 @@ impl Gate {
 
     /// Takes these sessions off every device, and leaves their prompts to the terminal.
     pub fn withhold_where(&self, which: impl Fn(&Source) -> bool) {
-        let ids: Vec<_> = self.sessions.borrow().iter().filter(|(_, it)| which(&it.source)).map(|(id, _)| id.clone()).collect();
+        let ids: Vec<_> =
+            self.sessions.borrow().iter().filter(|(_, it)| which(&it.source)).map(|(id, _)| id.clone()).collect();
         for id in &ids {
             self.withhold(id);
         }
@@ -166,7 +173,12 @@ impl Gate {
     }
 
     /// The session's reports wait until `check` has ended and `then` has had its result.
-    fn check<T>(&'static self, id: &SessionId, check: impl Future<Output = T> + 'static, then: impl FnOnce(T) + 'static) {
+    fn check<T>(
+        &'static self,
+        id: &SessionId,
+        check: impl Future<Output = T> + 'static,
+        then: impl FnOnce(T) + 'static,
+    ) {
         let Some(threads) = self.with(id, |session| {
             session.is_checking = true;
             Arc::downgrade(&session.threads)
@@ -192,7 +204,11 @@ impl Gate {
     }
 
     /// `None` if the disk does not answer in time.
-    fn on_disk<T: Send + 'static, W: FnOnce() -> T + Send + 'static>(&self, id: &SessionId, work: W) -> impl Future<Output = Option<T>> + use<T, W> {
+    fn on_disk<T: Send + 'static, W: FnOnce() -> T + Send + 'static>(
+        &self,
+        id: &SessionId,
+        work: W,
+    ) -> impl Future<Output = Option<T>> + use<T, W> {
         let place = self.with(id, |session| session.threads.clone());
         async move {
             let place = place.filter(|threads| Arc::strong_count(threads) <= MOST_HUNG_CHECKS + 1)?;
@@ -233,7 +249,8 @@ impl Gate {
         let others = sessions.iter().filter(|(id, it)| it.source.host.as_deref() == Some(host) && *id != newcomer);
         let is_asking = |id: &SessionId| relay.prompts().any(|(prompt, _)| prompt.session == *id);
         let quietest = others.clone().min_by_key(|(id, session)| (is_asking(id), session.last_heard));
-        let Some(session) = quietest.filter(|_| others.count() >= MOST_REMOTE_SESSIONS).map(|(id, _)| id.clone()) else {
+        let Some(session) = quietest.filter(|_| others.count() >= MOST_REMOTE_SESSIONS).map(|(id, _)| id.clone())
+        else {
             return;
         };
         drop((sessions, relay));
@@ -254,7 +271,9 @@ impl Gate {
     }
 
     fn describe(&self, id: &SessionId) {
-        let Some((Some(mut description), workplace)) = self.with(id, |it| (it.description.clone(), it.workplace.clone())) else {
+        let Some((Some(mut description), workplace)) =
+            self.with(id, |it| (it.description.clone(), it.workplace.clone()))
+        else {
             return;
         };
         let branch = workplace.as_ref().and_then(|it| it.branch.as_ref()).map(|branch| format!(" ({branch})"));
@@ -268,8 +287,11 @@ impl Gate {
     }
 
     fn admit_prompt(&self, mut prompt: Prompt, checked: Checked) {
-        let open_on = |host: &Rc<str>| self.dispatcher.relay().prompts().filter(|(it, _)| it.host.as_ref() == Some(host)).count();
-        if self.hooks.has_left(&prompt.id) || prompt.host.as_ref().is_some_and(|host| open_on(host) >= MOST_REMOTE_PROMPTS) {
+        let open_on =
+            |host: &Rc<str>| self.dispatcher.relay().prompts().filter(|(it, _)| it.host.as_ref() == Some(host)).count();
+        if self.hooks.has_left(&prompt.id)
+            || prompt.host.as_ref().is_some_and(|host| open_on(host) >= MOST_REMOTE_PROMPTS)
+        {
             return self.pass(prompt.id);
         }
         checked.apply_to(&mut prompt);
@@ -320,6 +342,15 @@ impl Gate {
 impl Gated {
     fn new(source: Source) -> Self {
         let (waiting, is_checking, checked_prompt, threads, description, workplace) = Default::default();
-        Self { source, waiting, is_checking, checked_prompt, threads, description, workplace, last_heard: Instant::now() }
+        Self {
+            source,
+            waiting,
+            is_checking,
+            checked_prompt,
+            threads,
+            description,
+            workplace,
+            last_heard: Instant::now(),
+        }
     }
 }

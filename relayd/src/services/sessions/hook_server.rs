@@ -52,10 +52,17 @@ impl Sessions {
         }
         self.pause.check_clock();
         // A hook that gave up while we were frozen must not raise a card.
-        let prompt = (mode == Mode::Wait && is_open(socket) && !self.is_stopping.get()).then(|| PromptId::from(random_token()));
-        let reports = self.ask_agents(&Input::Hook { machine, variables: &variables, payload: &payload, prompt: prompt.as_ref() });
+        let prompt =
+            (mode == Mode::Wait && is_open(socket) && !self.is_stopping.get()).then(|| PromptId::from(random_token()));
+        let reports = self.ask_agents(&Input::Hook {
+            machine,
+            variables: &variables,
+            payload: &payload,
+            prompt: prompt.as_ref(),
+        });
         drop((variables, payload));
-        let Some(prompt) = prompt.filter(|_| reports.iter().any(|(_, report)| matches!(report, Report::Request(_)))) else {
+        let Some(prompt) = prompt.filter(|_| reports.iter().any(|(_, report)| matches!(report, Report::Request(_))))
+        else {
             self.gate.submit(reports);
             return Ok(());
         };

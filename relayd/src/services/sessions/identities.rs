@@ -23,7 +23,8 @@ pub struct SessionIdentities {
 
 impl SessionIdentities {
     pub fn new(context: &'static Context, dispatcher: &'static Dispatcher) -> &'static Self {
-        let stored = Identities::load(&context.folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
+        let stored =
+            Identities::load(&context.folders).inspect_err(|error| log::warn!("{error:#}")).unwrap_or_default();
         keep(Self { context, dispatcher, sessions: stored.sessions.into(), saver: Saver::default() })
     }
 
@@ -68,7 +69,8 @@ impl SessionIdentities {
     /// It takes no lock, as only the daemon writes the file. Without it, a session at worst gets a new id at a restart.
     pub async fn keep_saved(&self) {
         let save = async || {
-            let (folders, stored) = (self.context.folders.clone(), Identities { sessions: self.sessions.borrow().clone() });
+            let (folders, stored) =
+                (self.context.folders.clone(), Identities { sessions: self.sessions.borrow().clone() });
             thread::run(move || stored.save(&folders)).await.unwrap_or_else(|error| log::debug!("{error:#}"));
             Ok(())
         };

@@ -7,7 +7,6 @@ use serde_json::{Map, Value};
 
 use crate::host::files::resolve;
 
-
 /// Each costs a look at the disk.
 const MOST_PATHS: usize = 4096;
 const LONGEST_COMMAND: usize = 64 << 10;

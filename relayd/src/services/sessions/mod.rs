@@ -14,7 +14,9 @@ use std::cell::{Cell, RefCell};
 use std::path::PathBuf;
 use std::time::Instant;
 
-use clv_core::relay::{Decision, Delivery, Dialog, Entry, Event, FollowUp, Prompt, PromptId, Receipt, SessionEvent, SessionId};
+use clv_core::relay::{
+    Decision, Delivery, Dialog, Entry, Event, FollowUp, Prompt, PromptId, Receipt, SessionEvent, SessionId,
+};
 use gate::Gate;
 use identities::SessionIdentities;
 use processes::Processes;
@@ -45,13 +47,31 @@ pub struct Sessions {
 }
 
 impl Sessions {
-    pub fn new(context: &'static Context, dispatcher: &'static Dispatcher, privacy: &'static PrivacyJudge, pause: &'static PauseTimer) -> &'static Self {
+    pub fn new(
+        context: &'static Context,
+        dispatcher: &'static Dispatcher,
+        privacy: &'static PrivacyJudge,
+        pause: &'static PauseTimer,
+    ) -> &'static Self {
         let (hooks, identities) = (keep(WaitingHooks::default()), SessionIdentities::new(context, dispatcher));
         let gate = Gate::new(context, dispatcher, privacy, hooks, identities);
         let processes = Processes::new(context, dispatcher, gate);
         let agents = start_agents(context).into();
         let (is_stopping, alarm, alarm_moved, files) = Default::default();
-        keep(Self { context, dispatcher, pause, hooks, identities, gate, processes, agents, is_stopping, alarm, alarm_moved, files })
+        keep(Self {
+            context,
+            dispatcher,
+            pause,
+            hooks,
+            identities,
+            gate,
+            processes,
+            agents,
+            is_stopping,
+            alarm,
+            alarm_moved,
+            files,
+        })
     }
 
     /// For the fuzz targets.
@@ -156,7 +176,8 @@ impl Sessions {
 
     /// Carries out all but the reports, which are for the gate.
     fn ask_agents(&'static self, input: &Input) -> Vec<(SessionId, Report)> {
-        let outputs: Vec<_> = self.agents.borrow_mut().iter_mut().flat_map(|agent| agent.handle(input, now())).collect();
+        let outputs: Vec<_> =
+            self.agents.borrow_mut().iter_mut().flat_map(|agent| agent.handle(input, now())).collect();
         let mut reports = Vec::new();
         for output in outputs {
             match output {

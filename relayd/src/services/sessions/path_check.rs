@@ -62,7 +62,8 @@ impl Checked {
                 if let Action::Write { replaces, .. } = &mut call.action {
                     *replaces = self.exists;
                 }
-                let links = self.links.iter().map(|link| link.to_string_lossy().into_owned()).chain(self.doubt.map(Into::into));
+                let links =
+                    self.links.iter().map(|link| link.to_string_lossy().into_owned()).chain(self.doubt.map(Into::into));
                 call.arguments.splice(..0, links.map(|value| Argument { name: "links to".into(), value }));
                 if !self.is_unprotected && always.iter().any(Grant::is_mode) {
                     always.clear();

@@ -64,7 +64,11 @@ impl Processes {
 
     pub fn attended_terminals(&self) -> Vec<(SessionId, Terminal)> {
         let watched = self.watched.borrow();
-        watched.iter().filter(|(_, it)| it.is_attended).filter_map(|(id, it)| Some((id.clone(), it.terminal()?))).collect()
+        watched
+            .iter()
+            .filter(|(_, it)| it.is_attended)
+            .filter_map(|(id, it)| Some((id.clone(), it.terminal()?)))
+            .collect()
     }
 
     async fn await_end(&self, session: SessionId, pid: Option<u32>) {

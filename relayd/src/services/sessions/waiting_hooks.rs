@@ -11,7 +11,9 @@ use crate::services::context::Wakeup;
 /// Dropping the sender passes.
 pub enum Order {
     /// `blocks_agent`: the terminal shows no dialog meanwhile.
-    Hold { blocks_agent: bool },
+    Hold {
+        blocks_agent: bool,
+    },
     Reply(Vec<u8>),
 }
 

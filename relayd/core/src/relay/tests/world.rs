@@ -287,7 +287,6 @@ impl World {
                 self.hooks.get_mut(&prompt.id).unwrap().fate = Fate::Held;
             }
             Effect::FollowUp(_) => panic!("nobody sent a follow-up"),
-            Effect::Push(..) => panic!("nobody asked about a subscription"),
             Effect::SamplePresence => assert!(!std::mem::replace(&mut self.owes_sample, true)),
             Effect::Alert(notification) => self.ring(notification),
             Effect::ClearAlert => assert!(std::mem::take(&mut self.shows_alert), "there was nothing to clear"),

@@ -112,7 +112,9 @@ impl Session {
         if self.source.transcript.as_deref() != Some(path) {
             (self.source.transcript, self.is_source_new) = (Some(path.to_owned()), true);
         }
-        let Some(before) = self.story.path() else { return self.story.move_to(path.to_owned(), None, self.now.instant) };
+        let Some(before) = self.story.path() else {
+            return self.story.move_to(path.to_owned(), None, self.now.instant);
+        };
         if before == path {
             return;
         }

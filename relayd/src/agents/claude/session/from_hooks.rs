@@ -4,12 +4,12 @@ use super::Session;
 use crate::agents::claude::background::Task;
 use crate::agents::claude::calls::{Finished, OpenCalls, Signature};
 use crate::agents::claude::hook_input::{Environment, HookEvent, HookPaths, Payload};
-use crate::agents::claude::hook_run::{Admitted};
-use crate::agents::{Machine, PromptRequest, Report};
+use crate::agents::claude::hook_run::Admitted;
+use crate::agents::claude::piece::{Delta, Piece};
 use crate::agents::claude::request::Asked;
-use crate::agents::claude::story::{Delta, Piece};
 use crate::agents::claude::typed::typed;
 use crate::agents::claude::{auto_mode, files, request, todos, tools};
+use crate::agents::{Machine, PromptRequest, Report};
 use clv_core::relay::{AgentId, Asker, CallId, CallOutcome, Note, PromptId, SessionEvent, Sign, Turn};
 
 /// A form's event names no agent, and no real agent has this id, so no agent's end closes the form.
@@ -19,7 +19,9 @@ impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
     pub fn on_hook(&mut self, run: Admitted, waiting: Option<&PromptId>) {
         let Admitted { environment, payload, paths, reported, .. } = run;
-        for folder in &reported { self.note_folder(folder); }
+        for folder in &reported {
+            self.note_folder(folder);
+        }
         self.look_for_transcript();
         self.hook_check.note_hook(self.now);
         self.note_paths(paths, &payload);
@@ -147,7 +149,11 @@ impl Session {
         self.calls.note_request(id, signature(&agent, &payload)?);
         let may_be_refusal = payload.permission_mode.as_deref() == Some("auto")
             && !payload.tool_name.as_deref().is_some_and(tools::always_asks);
-        let warning = if may_be_refusal { self.refusals.warn(&agent, payload.permission_suggestions.as_ref().is_some_and(|it| !it.is_empty())) } else { None };
+        let warning = if may_be_refusal {
+            self.refusals.warn(&agent, payload.permission_suggestions.as_ref().is_some_and(|it| !it.is_empty()))
+        } else {
+            None
+        };
         let context = request::Context { warning, ..self.context(environment) };
         let opened = request::open(id, Asker { agent, call: Some(id.clone()) }, payload, context)?;
         self.ask(opened);

@@ -17,14 +17,14 @@ use super::background::Background;
 use super::calls::OpenCalls;
 use super::files::Record;
 use super::hook_check::HookCheck;
+use super::hook_run::Process;
 use super::inbox::Inbox;
-use super::{follow_up, modes};
-use super::hook_run::{Process};
-use crate::agents::{FollowUpNews, Location, Machine, Output, Report};
 use super::request::Asked;
 use super::story::Story;
 use super::title::Title;
 use super::todos::{self, Todos};
+use super::{follow_up, modes};
+use crate::agents::{FollowUpNews, Location, Machine, Output, Report};
 use clv_core::relay::{Delivery, Description, Entry, PromptId, SessionEvent, SessionId, Source, Start};
 
 /// The gate has seen the earlier ones.
@@ -110,7 +110,10 @@ impl Session {
             workplace: None,
             moving_until: None,
             is_copy_due: false,
-            awaits_idle: false, switch_due: None, has_form: false, is_attended: true,
+            awaits_idle: false,
+            switch_due: None,
+            has_form: false,
+            is_attended: true,
             background: Background::default(),
             refusals: Refusals::default(),
             hook_check: HookCheck::since(now.time),
@@ -129,7 +132,10 @@ impl Session {
             is_source_new: true,
             has_transcript: false,
             described: None,
-            is_process_new: true, is_location_new: true, folder_name, reports: Vec::new(),
+            is_process_new: true,
+            is_location_new: true,
+            folder_name,
+            reports: Vec::new(),
         }
     }
 
@@ -160,7 +166,8 @@ impl Session {
         if take(&mut self.is_source_new) {
             report(Report::Source(self.source.clone()));
         }
-        if let Some(pid) = self.process.as_ref().and_then(Process::pid_here).filter(|_| take(&mut self.is_process_new)) {
+        if let Some(pid) = self.process.as_ref().and_then(Process::pid_here).filter(|_| take(&mut self.is_process_new))
+        {
             report(Report::Process { pid, is_attended: self.is_attended });
         }
         if let Some(project) = self.project.as_ref().filter(|_| take(&mut self.is_location_new)) {
@@ -182,7 +189,8 @@ impl Session {
 
     pub fn begin_source(&mut self, conversation: &str, start: Start) {
         if self.source.conversation != conversation {
-            let (host, folders) = (self.machine.host().map(ToString::to_string), self.project.iter().cloned().collect());
+            let (host, folders) =
+                (self.machine.host().map(ToString::to_string), self.project.iter().cloned().collect());
             let (conversation, process) = (conversation.to_owned(), self.process.as_ref().map(Process::name));
             // The hook that would have said so may have come before we started.
             let is_forked = self.source.conversation.is_empty()
@@ -208,18 +216,24 @@ impl Session {
 
     /// When to call [`Self::tick`], or to end it if it is still moving.
     pub fn next_deadline(&self) -> Option<Instant> {
-        [self.story.next_release(), self.inbox.decline_at, self.hook_check.deadline(), self.moving_until, self.switch_due]
-            .into_iter()
-            .flatten()
-            .min()
+        [
+            self.story.next_release(),
+            self.inbox.decline_at,
+            self.hook_check.deadline(),
+            self.moving_until,
+            self.switch_due,
+        ]
+        .into_iter()
+        .flatten()
+        .min()
     }
 
     /// `is_hook_wanted`: the user has not removed it from that config folder.
     pub fn tick(&mut self, is_hook_wanted: impl Fn(&Path) -> bool) {
         let now = self.now.instant;
         if self.switch_due.take_if(|due| *due <= now).is_some() {
- self.switch_by_record();
-}
+            self.switch_by_record();
+        }
         self.story.release(now);
         if self.inbox.decline_at.is_some_and(|due| due <= now) {
             self.inbox.drop_declined();

@@ -10,9 +10,9 @@ use crate::agents::claude::files::{self, Record};
 use crate::agents::claude::hook_check::HookCheck;
 use crate::agents::claude::hook_input::{HookEvent, Payload};
 use crate::agents::claude::hook_run::{Admitted, Process, is_usable_id};
-use crate::agents::{Machine, Output};
 use crate::agents::claude::session::Session;
 use crate::agents::claude::transcript::CatchUp;
+use crate::agents::{Machine, Output};
 use crate::host::process;
 use clv_core::relay::{PromptId, SessionId, Start};
 
@@ -82,8 +82,8 @@ impl Sessions {
             session.add_alias(&payload.session_id);
         }
         if waiting.is_some() || paths.transcript.as_deref() != session.story.path() {
- self.outputs.push(Output::WatchedFilesChanged);
-}
+            self.outputs.push(Output::WatchedFilesChanged);
+        }
         session.on_hook(run, waiting);
     }
 
@@ -107,7 +107,8 @@ impl Sessions {
         let Admitted { payload, process, paths, folder, .. } = run;
         let is_start = payload.hook_event_name == HookEvent::SessionStart;
         let is_prompt = matches!(payload.hook_event_name, HookEvent::PermissionRequest | HookEvent::Elicitation);
-        let has_just_gone = |it: &Departed| process.is_some() && it.process == *process && self.now.instant - it.at < HOOK_LAG;
+        let has_just_gone =
+            |it: &Departed| process.is_some() && it.process == *process && self.now.instant - it.at < HOOK_LAG;
         if self.departed.iter().any(|it| has_just_gone(it) && (it.has_exited || !(is_start || is_prompt))) {
             return None;
         }

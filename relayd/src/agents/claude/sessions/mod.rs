@@ -118,7 +118,17 @@ impl Agent for Sessions {
 impl Sessions {
     pub fn new(folders: &Folders, now: Now) -> Self {
         let (discovery, earlier, sessions, departed, is_followed, outputs) = Default::default();
-        Self { folders: folders.clone(), now, started: now.time, discovery, earlier, sessions, departed, is_followed, outputs }
+        Self {
+            folders: folders.clone(),
+            now,
+            started: now.time,
+            discovery,
+            earlier,
+            sessions,
+            departed,
+            is_followed,
+            outputs,
+        }
     }
 
     /// For a change that may have something to report.

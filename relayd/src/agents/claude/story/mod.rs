@@ -1,7 +1,6 @@
 //! What a session says and does, for devices to watch.
 
 mod narrator;
-mod piece;
 #[cfg(test)]
 mod tests;
 mod texts;
@@ -12,8 +11,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use super::piece::Piece;
 use clv_core::conversation::Now;
-pub use piece::{Delta, Piece};
 
 use super::transcript::{CatchUp, Reader, Reading, TranscriptLine};
 use clv_core::relay::{Entry, Note};

@@ -7,9 +7,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use super::piece::{Delta, Likeness, Piece};
 use super::texts::{LONGEST_STREAM, News, Texts};
 use super::undoing::UserMessages;
+use crate::agents::claude::piece::{Delta, Likeness, Piece};
 use crate::agents::claude::todos;
 use clv_core::present::text;
 use clv_core::relay::{CallId, Entry};

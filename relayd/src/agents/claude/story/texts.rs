@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use super::piece::Delta;
+use crate::agents::claude::piece::Delta;
 
 /// How far deltas may lag behind the block that they belong to.
 const DELTA_LAG: Duration = Duration::from_secs(5);

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::piece::Likeness;
+use crate::agents::claude::piece::Likeness;
 use clv_core::relay::Note;
 
 const MOST_MESSAGES: usize = 64;

@@ -7,7 +7,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use crate::agents::claude::hook_input::Input;
-use crate::agents::claude::story::Piece;
+use crate::agents::claude::piece::Piece;
 use crate::agents::claude::typed::typed;
 use crate::agents::claude::{auto_mode, files, tools};
 use clv_core::relay::{CallId, CallOutcome, Note};
@@ -171,13 +171,7 @@ impl<'a> TranscriptLine<'a> {
                 let message = self.message.as_ref()?.id.map(str::to_owned);
                 Some(Piece::Block { message, text: block.text.filter(|text| !text.is_empty())? })
             }
-            "tool_use" => Some(tools::piece(
-                block.id?,
-                &block.name?,
-                &block.input.unwrap_or_default(),
-                project,
-                None,
-            )),
+            "tool_use" => Some(tools::piece(block.id?, &block.name?, &block.input.unwrap_or_default(), project, None)),
             _ => None,
         }
     }
