@@ -15,7 +15,6 @@ use smol::future;
 use super::access::{Access, Identity};
 use super::connections::Connections;
 use super::context::{Wakeup, keep, now, sleep_until};
-use super::dispatcher::Dispatcher;
 use super::outbox::OutboxKeeper;
 use super::sessions::gate::Gate;
 use crate::agents;
@@ -31,7 +30,6 @@ const TIME_TO_HANG_UP: Duration = Duration::from_millis(200);
 type ActionResult = Result<(String, Option<PathBuf>), String>;
 
 pub struct Conversation {
-    dispatcher: &'static Dispatcher,
     access: &'static Access,
     connections: &'static Connections,
     outbox: &'static OutboxKeeper,
@@ -56,25 +54,14 @@ struct State {
 
 impl Conversation {
     pub fn new(
-        dispatcher: &'static Dispatcher,
         access: &'static Access,
         connections: &'static Connections,
         outbox: &'static OutboxKeeper,
         gate: &'static Gate,
     ) -> &'static Self {
         let (state, queue, is_running, changed, channel_closed) = Default::default();
-        let service = keep(Self {
-            dispatcher,
-            access,
-            connections,
-            outbox,
-            gate,
-            state,
-            queue,
-            is_running,
-            changed,
-            channel_closed,
-        });
+        let service =
+            keep(Self { access, connections, outbox, gate, state, queue, is_running, changed, channel_closed });
         service.reset();
         service
     }

@@ -71,7 +71,7 @@ impl Services {
         let presence = presence::PresenceWatch::new(context, dispatcher, sessions.processes);
         keep(Self {
             address: public_address::AddressFinder::new(context, port),
-            conversation: conversation::Conversation::new(dispatcher, access, connections, outbox, sessions.gate),
+            conversation: conversation::Conversation::new(access, connections, outbox, sessions.gate),
             history: history::History::new(context, access, privacy, sessions.gate),
             keep_awake: keep_awake::SleepInhibitor::new(context, dispatcher, port, presence),
             pause,

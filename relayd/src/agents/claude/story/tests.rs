@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 
 use super::narrator::Narrator;
-use super::{Delta, Piece};
+use crate::agents::claude::piece::{Delta, Piece};
 use clv_core::relay::{CallOutcome, Entry};
 
 /// Repeats and prefixes, as they make two reports hard to pair.
