@@ -125,6 +125,9 @@ impl Conversation {
                 sender.close();
             }
         }
+        for device in state.links.keys().filter(|device| self.access.refusal_of(device) == Some(Refusal::LockedOut)) {
+            self.enqueue(Event::LockedOut(device.clone()));
+        }
         for (device, _) in state.devices.extract_if(|id, _| !not_revoked.contains(id)) {
             self.enqueue(Event::Revoked(device));
         }

@@ -155,7 +155,10 @@ impl Document for Devices {
         let path = Self::path(folders);
         let Some(mut list) = document::read::<Self>(&path)? else {
             // An editor may be half-way through saving it, and an empty list would make every device drop its token.
-            let is_missed = !Self::last_good(folders).devices.is_empty() && !path.exists();
+            let is_missed = !Self::last_good(folders).devices.is_empty();
+            if is_missed && path.exists() {
+                return Self::load(folders);
+            }
             ensure!(!is_missed, "{} is missing; {}", path.display(), Self::REMEDY);
             return Ok(Self { revocations: Revocations::load(folders)?, ..Self::default() });
         };

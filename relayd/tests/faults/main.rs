@@ -8,6 +8,7 @@ mod common;
 
 mod clock;
 mod disk;
+mod hangs;
 mod kills;
 mod locks;
 // A release build has no way to ask for one.

@@ -121,6 +121,8 @@ pub enum Event {
     Closed(ChannelId),
     /// From the relay, on the link that [`Effect::Join`] asked for.
     Update(DeviceId, Update),
+    /// The device is locked out for now, and hears no more from the relay.
+    LockedOut(DeviceId),
     /// The device is no longer paired.
     Revoked(DeviceId),
     /// The stored items that may leave the machine.

@@ -61,6 +61,13 @@ impl Conversations {
             Event::Heard(channel, heard) => self.on_heard(channel, heard, now),
             Event::Closed(channel) => self.close_channel(channel, None, now),
             Event::Update(device, update) => self.on_update(&device, update, now),
+            Event::LockedOut(device) => {
+                self.devices.entry(device.clone()).and_modify(|state| state.microphone.give_up());
+                self.end_queries(&device, |_, _| true, "I lost track of the session. Please ask again.", now);
+                for channel in self.channels_of(&device) {
+                    self.close_channel(channel, None, now);
+                }
+            }
             Event::Revoked(device) => {
                 self.devices.remove(&device);
                 for channel in self.channels_of(&device) {

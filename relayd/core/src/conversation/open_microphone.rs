@@ -75,6 +75,10 @@ impl OpenMicrophone {
         self.sentence.as_ref().map(|sentence| sentence.until)
     }
 
+    pub fn give_up(&mut self) {
+        (self.sentence, self.stand_in) = (None, None);
+    }
+
     pub fn words(&self) -> Option<&Sentence> {
         self.sentence.as_ref().filter(|sentence| !sentence.words.is_empty())
     }

@@ -13,7 +13,11 @@ use clv_core::protocol::ClientMessage;
 pub const READING_TIME: Duration = Duration::from_millis(600);
 pub const TOO_QUICK: &str = "Too quick: read it, then press again.";
 
-pub trait Device: Default {
+pub trait Draw {
+    fn frame(&mut self, size: (usize, usize), now: Instant) -> Vec<String>;
+}
+
+pub trait Device: Default + Draw {
     type Incoming: DeserializeOwned;
     /// Whether any session's card keeps the others' out of sight.
     const SHOWS_ONE_CARD: bool;
@@ -25,7 +29,6 @@ pub trait Device: Default {
     /// Answers a prompt that `orders` cover, or says when it can.
     fn follow(&mut self, orders: &Orders, now: Instant) -> Option<Instant>;
 
-    fn frame(&mut self, size: (usize, usize), now: Instant) -> Vec<String>;
     fn press(&mut self, input: Input, now: Instant);
     fn has_quit(&self) -> bool;
     /// When to call [`Self::wake`].

@@ -1,6 +1,7 @@
 //! xiaozhi voice boxes: a request at boot that tells them where to connect, and a WebSocket of Opus.
 
 mod framing;
+mod listening;
 mod microphone;
 pub mod socket;
 mod speaker;

@@ -49,7 +49,7 @@ fn a_reply_survives_a_crash_and_leaves_only_once_acknowledged() {
     let mut client = Hermes::version_1(&talk.pairing, json!({"ack": true}));
     assert_eq!(client.expect("push"), push);
     client.send(json!({"type": "ack", "id": push["id"]}));
-    client.catch_up();
+    eventually("the ack on disk", || fs::read_to_string(&stored).ok().filter(|text| !text.contains("Friday.")));
     restart(&mut talk);
     assert!(Hermes::version_1(&talk.pairing, json!({})).catch_up().is_empty());
 }

@@ -144,11 +144,11 @@ fn a_yes_from_before_the_prompt_was_seen_decides_nothing_however_late_it_arrives
 }
 
 #[test]
-fn a_yes_waits_for_its_pause_and_lapses_if_the_device_is_revoked() {
+fn a_yes_waits_for_its_pause_and_lapses_in_a_lock_out() {
     let mut room = Room::asked(0);
     room.wearer("Hey Claude, yes");
     assert_eq!(room.world.next_deadline(), Some(room.world.now.instant + Duration::from_secs_f64(PAUSE)));
-    room.world.converse(Event::Revoked(DEVICES[0].into()));
+    room.world.converse(Event::LockedOut(DEVICES[0].into()));
     assert_eq!(room.world.next_deadline(), None);
     assert_eq!(room.outcome(), (vec![], vec![]));
 }

@@ -10,7 +10,6 @@ use crossterm::event::KeyCode;
 
 use super::card::Card;
 use super::editor::{Editor, Purpose};
-use super::screen;
 use super::view::View;
 use crate::cli::try_device::device::{Device, News, READING_TIME, TOO_QUICK};
 use crate::cli::try_device::orders::Orders;
@@ -83,10 +82,6 @@ impl Device for Controls {
     fn follow(&mut self, orders: &Orders, _: Instant) -> Option<Instant> {
         self.view.follow(orders);
         None
-    }
-
-    fn frame(&mut self, size: (usize, usize), now: Instant) -> Vec<String> {
-        screen::frame(self, size, now)
     }
 
     fn has_quit(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Keys and screen together, on a clock of our own.
 
+use crate::cli::try_device::device::Draw;
 use std::time::{Duration, Instant};
 
 use crossterm::event::KeyCode;

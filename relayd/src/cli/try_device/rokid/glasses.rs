@@ -10,16 +10,16 @@ use anyhow::{Result, bail};
 use crossterm::event::KeyCode;
 
 use super::card::Card;
-use super::screen;
 use crate::cli::output::DIM;
 use crate::cli::try_device::device::{Device, Need, News, READING_TIME, TOO_QUICK};
-use crate::cli::try_device::layout;
 use crate::cli::try_device::orders::Orders;
 use crate::cli::try_device::terminal::Input;
 use clv_core::present::text;
 use clv_core::protocol::v1::{ServerMessage, SessionInfo};
 use clv_core::protocol::{ClientMessage, Decision};
 use clv_core::relay::WAITING_FOR_QUIET;
+
+pub const MOST_ENTRIES: usize = 10;
 
 #[derive(Default)]
 pub struct Glasses {
@@ -31,7 +31,7 @@ pub struct Glasses {
     pub remark: &'static str,
     /// The id of the session in view: the card's, as on the glasses, or else the one last chosen.
     in_view: String,
-    fits_terminal: bool,
+    pub fits_terminal: bool,
     has_quit: bool,
     outgoing: Vec<ClientMessage>,
 }
@@ -103,12 +103,6 @@ impl Device for Glasses {
         None
     }
 
-    fn frame(&mut self, size: (usize, usize), _: Instant) -> Vec<String> {
-        let frame = screen::frame(self, size);
-        self.fits_terminal = frame.is_some();
-        frame.unwrap_or_else(|| layout::too_small(screen::FEWEST_COLUMNS, screen::FIXED_ROWS))
-    }
-
     fn press(&mut self, input: Input, now: Instant) {
         let Input::Key(key) = input else { return };
         self.remark = "";
@@ -169,7 +163,7 @@ impl Glasses {
 
     fn record(&mut self, session: String, style: Style, line: String) {
         let history = self.histories.entry(session).or_default();
-        if history.len() == screen::MOST_ENTRIES {
+        if history.len() == MOST_ENTRIES {
             history.pop_front();
         }
         history.push_back((style, line));

@@ -1,12 +1,15 @@
 //! Draws the glasses as lines of text. Pure.
 
+use std::time::Instant;
+
 use std::iter::repeat_n;
 
 use anstyle::Style;
 
 use super::card::{Card, Kind};
-use super::glasses::Glasses;
+use super::glasses::{Glasses, MOST_ENTRIES};
 use crate::cli::output::{BOLD, CAUTION, DIM, GOOD, pad};
+use crate::cli::try_device::device::Draw;
 use crate::cli::try_device::layout::{self, clip, paint};
 
 /// What the glasses' card holds.
@@ -16,7 +19,14 @@ const CARD_LINES: usize = 3;
 /// The heading, the tabs, the card in its box, its keys, a remark and the last line.
 pub const FIXED_ROWS: usize = CARD_LINES + 7;
 pub const FEWEST_COLUMNS: usize = CARD_COLUMNS + 6;
-pub const MOST_ENTRIES: usize = 10;
+
+impl Draw for Glasses {
+    fn frame(&mut self, size: (usize, usize), _: Instant) -> Vec<String> {
+        let frame = frame(self, size);
+        self.fits_terminal = frame.is_some();
+        frame.unwrap_or_else(|| layout::too_small(FEWEST_COLUMNS, FIXED_ROWS))
+    }
+}
 
 /// `None` if the card would not be whole in a terminal of this size.
 pub fn frame(glasses: &Glasses, (columns, rows): (usize, usize)) -> Option<Vec<String>> {
