@@ -72,7 +72,7 @@ fn outlast(home: &Home, spoil: impl Fn(), mend: impl Fn(), cause: &str, finding:
     specs.close_code();
     claude.turn(&text, "Friday.");
     scene.assert_works();
-    assert_reported(&mut scene, "the outbox is kept in memory");
+    assert_reported(&mut scene, "cannot save the outbox yet");
     assert_doctor_says(home, "storage", finding);
     assert_eq!(files(), before);
 

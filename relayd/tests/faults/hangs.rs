@@ -57,10 +57,12 @@ impl Hanging {
 fn a_path_on_a_hung_mount_counts_as_outside_the_project() {
     let mut scene = Hanging::start(Home::new(), "127.0.0.1", &["mount"]);
     let mut stuck = Claude::new(&scene.home, "nfs");
+    // Only its project is on the mount: the folder of its tasks is named after its id.
+    stuck.id = "stuck".into();
     let _inbox = Inbox::of(&mut stuck);
     stuck.start("startup");
-    scene.client.until_listed("id", &["nfs"]);
-    scene.client.send(json!({"type": "send_prompt", "session": "nfs", "id": "m1", "text": "Go on"}));
+    scene.client.until_listed("id", &["stuck"]);
+    scene.client.send(json!({"type": "send_prompt", "session": "stuck", "id": "m1", "text": "Go on"}));
     let file = stuck.project.join("a.txt");
     stuck.tell(json!({"hook_event_name": "PreToolUse", "tool_use_id": "c", "tool_name": "Read", "tool_input": {"file_path": file}}));
     let _plan = stuck.ask_for("ExitPlanMode", json!({"plan": "Go"}));

@@ -15,6 +15,8 @@ const MOST_FOLDERS: usize = 16;
 pub struct Discovery {
     /// The `sessions` folder of each config folder.
     pub folders: BTreeSet<PathBuf>,
+    /// Those of [`Self::folders`] that only a session's hook has named.
+    from_hooks: BTreeSet<PathBuf>,
     /// By pid: its config folder, and when to stop waiting for its hook.
     unannounced: BTreeMap<u32, (PathBuf, Instant)>,
     /// The processes of private or paused sessions.
@@ -23,8 +25,23 @@ pub struct Discovery {
 
 impl Discovery {
     pub fn add_config(&mut self, config: &Path) {
-        if self.folders.len() < MOST_FOLDERS {
-            self.folders.insert(Record::folder(config));
+        let folder = Record::folder(config);
+        self.from_hooks.remove(&folder);
+        self.folders.insert(folder);
+    }
+
+    /// Watches it until [`Self::note_config_unused`].
+    pub fn add_config_of_session(&mut self, config: &Path) {
+        let folder = Record::folder(config);
+        if self.from_hooks.len() < MOST_FOLDERS && self.folders.insert(folder.clone()) {
+            self.from_hooks.insert(folder);
+        }
+    }
+
+    pub fn note_config_unused(&mut self, config: &Path) {
+        let folder = Record::folder(config);
+        if self.from_hooks.remove(&folder) {
+            self.folders.remove(&folder);
         }
     }
 

@@ -99,9 +99,12 @@ fn the_probe_comes_back_in_both_forms_and_touches_nothing() {
         scene.glasses.card();
         scene.glasses.catch_up();
         // The daemon saves these two in the background, and that must not count against the doctor.
-        for file in ["sessions.json", "last-seen.json"] {
-            eventually(file, || scene.home.data().join(file).exists().then_some(()));
-        }
+        let saved = |file| std::fs::read_to_string(scene.home.data().join(file)).ok();
+        eventually("the device's visit", || saved("last-seen.json"));
+        eventually("the session's name", || {
+            let stored: Value = serde_json::from_str(&saved("sessions.json")?).unwrap();
+            (stored["sessions"][0]["name"]["title"] == "app").then_some(())
+        });
         let before = snapshot(scene.home.path());
         let report = Report::of(&scene.home);
         report.has("ok hook", "its reply comes back").has("ok claude-code", version).has("ok port", "127.0.0.1");

@@ -121,7 +121,7 @@ impl Sessions {
         }
 
         let config = paths.config.clone().unwrap_or_else(|| self.folders.home.join(".claude"));
-        self.discovery.add_config(&config);
+        self.discovery.add_config_of_session(&config);
         let mut parent = None;
         if let Some(pid) = process.as_ref().and_then(Process::pid_here)
             && let Some(record) = Record::of(&config, pid)

@@ -205,6 +205,11 @@ impl Sessions {
     fn remove(&mut self, index: usize, has_exited: bool) {
         let mut session = self.sessions.remove(index);
         self.note_departure(session.id.clone(), session.process.clone(), has_exited);
+        if let Some(config) = &session.config
+            && self.sessions.iter().all(|other| other.config != session.config)
+        {
+            self.discovery.note_config_unused(config);
+        }
         session.touch(self.now);
         session.end(&mut self.outputs);
         self.outputs.push(Output::WatchedFilesChanged);
