@@ -43,3 +43,17 @@ def test_refusals_have_their_reason_and_the_third_its_warning(machine, model, cl
     latecomer = machine.client("latecomer")
     latecomer.wait_for_message("turn_done")
     assert [it["reason"] for it in latecomer.messages("tool_result")[:2]] == expected
+
+
+def test_a_prompt_under_an_ask_rule_leaves_the_deadline_to_the_third_refusal(machine, home, model, client):
+    home.configure(permissions={"ask": ["Bash(touch *)"]})
+    terminal = machine.terminal()
+    terminal.wait_for_text("auto mode on")
+    model.refuses = True
+    pushes = [[bash(f"git push --force origin b{number}")] for number in range(3)]
+    terminal.ask(*pushes[:2], [bash("touch file")], pushes[2])
+
+    assert client.decide("deny")["subject"] == "touch file"
+    third = client.prompt()
+    terminal.wait_for_text("3 consecutive actions were blocked")
+    assert 60_000 < third["expiresInMs"] <= 120_000

@@ -17,6 +17,14 @@ def test_a_session_with_no_terminal_gets_its_cards(home, model, client):
     assert model.succeeded(delegated)
 
 
+def test_a_session_that_starts_in_the_background_is_no_sign_of_the_user(home, model, clv, client):
+    model.script([model.subagent([bash("touch file")])])
+    clv.run("away")
+    home.run("claude", "--bg", "Go ahead")
+    client.prompt()
+    assert clv.report("status")["daemon"]["away"]
+
+
 @pytest.mark.parametrize("how", ["arrow", "command", "arrow with private folders"])
 def test_a_session_that_moves_stays_one_session(machine, home, model, clv, how):
     if "private" in how:
@@ -50,12 +58,16 @@ def test_a_session_that_moves_stays_one_session(machine, home, model, clv, how):
     client.expect(*story)
 
 
-def test_a_command_in_the_background_is_named_until_it_ends(home, client, terminal):
+def test_a_command_in_the_background_is_named_until_it_ends(home, clv, client, terminal):
     command = LongCommand(home.project)
     terminal.ask([tool("Bash", **command.call["input"], run_in_background=True)])
     client.decide("allow")
     command.wait_until_running()
     wait_for(lambda: terminal.status() == "shell", "the turn to end")
     client.session(state="idle", background=[command.call["input"]["command"]])
+    clv.run("pause")
+    wait_for(lambda: not client.sessions, "the pause")
+    clv.run("resume")
+    wait_for(lambda: client.session(state="idle").get("background"), "the command to be listed again")
     command.finish()
     client.session(state="idle", background=None)

@@ -3,6 +3,7 @@
 import json
 from threading import Event
 
+from harness import mcp_server
 from harness.calls import read_outside
 from harness.home import merge_json, read_json
 from harness.model import bash, text, tool
@@ -46,6 +47,37 @@ def test_a_rewritten_call_keeps_its_card_when_another_call_ends(machine, home, m
     client.wait_for_message("tool_result", id=plain["id"])
     assert client.answer(prompt, "allow")
     assert "Inside secret" in str(model.result(rewritten))
+
+
+def test_a_form_keeps_its_card_when_another_call_to_its_server_ends(machine, home, model, clv, client):
+    home.run(*mcp_server.REGISTER)
+    hold = "touch $name; while test -e $name; do sleep 0.1; done"
+    add_hook(home, "PreToolUse", f"if name=$(grep -o 'mcp__demo__[a-z_]*'); then {hold}; fi")
+    form, other = tool("mcp__demo__sign_up"), tool("mcp__demo__status")
+    form_is_held, other_is_held = (home.project / call["name"] for call in (form, other))
+    terminal = machine.terminal("--allowedTools", f"{form['name']},{other['name']}")
+    terminal.ask([model.subagent([form])], form_has_begun := Event(), [other])
+    wait_for(form_is_held.exists, "the call with the form")
+    form_has_begun.set()
+    wait_for(other_is_held.exists, "the other call")
+    clv.run("away")
+    form_is_held.unlink()
+
+    prompt = client.prompt()
+    other_is_held.unlink()
+    client.wait_for_message("tool_result", id=other["id"])
+    assert client.answer(prompt, "allow", values={"name": "Ada"})
+    assert "Form: accept" in str(model.result(form))
+
+
+def test_a_turn_that_a_stop_hook_sends_on_is_still_working(machine, home, client):
+    block = json.dumps({"decision": "block", "reason": "Go on"})
+    add_hook(home, "Stop", f"test -e blocked || {{ touch blocked; echo '{block}'; }}")
+    machine.terminal().ask([text("One")], [text("Two\n", thinking := Event(), "Three")])
+    wait_for(lambda: any("Two" in line for line in client.story()), "the turn to go on")
+    client.session(state="working")
+    thinking.set()
+    client.session(state="idle")
 
 
 def test_a_denial_that_came_too_late_is_corrected(machine, home, model, clv, client):

@@ -91,3 +91,38 @@ def test_a_private_fork_that_began_while_the_daemon_was_down_is_hidden(machine, 
     fork.wait_for_dialog()
     client.connect()
     assert_only_a_new_session_is_seen(machine, client)
+
+
+def test_a_session_with_no_hook_is_hidden_once_it_resumes_a_private_conversation(machine, home, clv):
+    client = machine.client()
+    make_private(clv, home.project / "secret", client.port)
+    client.connect()
+    (home.project / "secret").mkdir()
+    original = machine.terminal()
+    original.ask([bash("cd secret")], [text("Done")])
+    original.wait_until_saved(1)
+    original.command("/rename Classified")
+    conversation = original.conversation()
+    original.command("/exit")
+    wait_for(lambda: not original.status(), "the first session to end")
+
+    home.configure(hooks={})
+    hookless = machine.terminal()
+    client.session(id=hookless.conversation())
+    hookless.command(f"/resume {conversation}")
+    wait_for(lambda: not client.sessions, "the session to be hidden")
+    assert "Classified" not in json.dumps(client.received)
+    assert "Classified" not in (home.path / ".local/share/clairvoyant/sessions.json").read_text()
+
+
+def test_a_copy_in_the_background_of_a_public_conversation_gets_its_first_card(machine, home, model, clv):
+    client = machine.client()
+    make_private(clv, home.project / "secret", client.port)
+    client.connect()
+    original = machine.terminal()
+    original.ask([text("Hello")])
+    original.wait_until_saved(1)
+    model.script([call := bash("touch made")])
+    home.run("claude", "--bg", "--resume", original.conversation(), "Go on")
+    assert client.decide("allow")["subject"] == "touch made"
+    assert model.succeeded(call)

@@ -93,3 +93,17 @@ def test_a_foreground_subagent_is_answered_on_either_side(machine, home, model, 
     terminal.choose("Yes")
     at_desk.wait_until_running()
     glasses.wait_until_clear()
+
+
+def test_the_dialog_of_a_workflows_agent_is_shown_so_a_key_leaves_its_card(machine, model, client):
+    terminal = machine.terminal("--allowedTools", "Workflow")
+    agent = model.subagent([call := bash("touch file")])
+    script = f"export const meta = {{name: 'w', description: 'd'}}\nawait agent('{agent['input']['prompt']}')"
+    terminal.ask([tool("Workflow", script=script)])
+
+    prompt = client.prompt()
+    terminal.wait_for_dialog()
+    terminal.press("Down")
+    terminal.wait_for_text("❯ 2. ")
+    assert client.answer(prompt, "allow")
+    assert model.succeeded(call)

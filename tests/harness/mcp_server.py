@@ -9,6 +9,7 @@ REGISTER = ("claude", "mcp", "add", "--scope", "user", "demo", "--", sys.executa
 TOOLS = [
     {"name": "deploy", "inputSchema": {"type": "object"}, "_meta": {"anthropic/requiresUserInteraction": True}},
     {"name": "sign_up", "inputSchema": {"type": "object"}},
+    {"name": "status", "inputSchema": {"type": "object"}},
 ]
 FORM = {"message": "Your name?", "requestedSchema": {"type": "object", "properties": {"name": {"type": "string"}}}}
 RESULTS = {
