@@ -42,7 +42,7 @@ pub fn run(
     self_update: Option<&SelfUpdate>,
     on_ready: impl FnOnce(&control::Status),
 ) -> Result<Next> {
-    memory::return_large_blocks();
+    memory::keep_heap_small();
     let mut stop = stop_signals()?;
     descriptors::make_room();
     lock::wait_at_most(TIME_TO_LOCK);

@@ -27,12 +27,15 @@ pub fn make_room(bytes: &mut Vec<u8>, most: usize) {
     }
 }
 
-/// Left alone, glibc raises this bound to the largest block that it has seen, and then keeps twice that for ever.
-pub fn return_large_blocks() {
+/// Left alone, glibc keeps a heap for each thread that has ever run beside another, and twice the largest block that it
+/// has seen.
+pub fn keep_heap_small() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     {
         const M_MMAP_THRESHOLD: std::ffi::c_int = -3;
+        const M_ARENA_MAX: std::ffi::c_int = -8;
         mallopt(M_MMAP_THRESHOLD, LARGE as _);
+        mallopt(M_ARENA_MAX, 1);
     }
 }
 
