@@ -11,9 +11,10 @@ use clv_core::conversation::Now;
 use clv_core::relay::{Decision, Prompt, PromptId, Receipt, SessionEvent, SessionId, Source, Tracking};
 use smol::channel::Sender;
 
-use crate::store::identities::Identity;
+use crate::store::identities::SessionIdentity;
 
-/// It may read the agent's own files. A session's project may be on a mount that hangs, so it leaves that to the gate.
+/// One coding agent's adapter. It may read that agent's own files. A session's project may be on a mount that hangs, so
+/// it leaves that to the gate.
 pub trait Agent {
     /// Every agent gets every input, and ignores what is not about its own sessions.
     fn handle(&mut self, input: &Input, now: Now) -> Vec<Output>;
@@ -30,7 +31,7 @@ pub trait Agent {
 
 pub enum Input<'a> {
     /// At the start and after a pause: report the sessions that run. These had the given ids before.
-    Discover(&'a [Identity]),
+    Discover(&'a [SessionIdentity]),
     /// A run of `clv-hook`. With `prompt` it waits, and that is the id for its request.
     Hook {
         machine: &'a Machine,
@@ -57,7 +58,7 @@ pub enum Input<'a> {
     },
     /// The folder that the session works in, which is a worktree if it has moved to one.
     Moved(&'a SessionId, &'a Path),
-    /// It has gone without a word. `has_exited`: its process has ended.
+    /// The session has gone without a word. `has_exited`: its process has ended.
     Lost {
         session: &'a SessionId,
         has_exited: bool,

@@ -8,8 +8,6 @@ use crate::store::devices::{App, Device};
 pub struct Guide {
     /// Builds the pairing link. `port` is the daemon's.
     pub link: fn(device: &Device, port: u16, token: &str) -> String,
-    /// Whether the app cannot do TLS, and so is let in from private addresses only.
-    pub plain_text: bool,
     /// Whether it may well run on this machine, where it needs no TLS.
     pub may_be_local: bool,
     /// Where to get the app, and what to know before trusting it. Lines of up to 80 columns.
@@ -20,19 +18,19 @@ pub struct Guide {
 impl Guide {
     /// Whether the device meets our own certificate.
     pub fn uses_tls(&self, device: &Device) -> bool {
-        !(self.plain_text || device.public.is_some() || self.may_be_local && is_loopback(&device.host))
+        !(device.app.lacks_tls() || device.public.is_some() || self.may_be_local && is_loopback(&device.host))
     }
+}
 
-    /// What to know about a new token.
-    pub fn cautions(&self) -> &'static [&'static str] {
-        const TOKEN: &str = "\
+/// What to know about a new token.
+pub fn cautions(app: App) -> &'static [&'static str] {
+    const TOKEN: &str = "\
 The token is shown only now, and it can run commands as you: guard it like an
 SSH key, and use `clv revoke` if you lose the device.";
-        const PLAIN_TEXT: &str = "\
+    const PLAIN_TEXT: &str = "\
 This app has no TLS, so the token and your prompts cross the LAN in plain text.
 Use it only on a network that you trust.";
-        if self.plain_text { &[TOKEN, PLAIN_TEXT] } else { &[TOKEN] }
-    }
+    if app.lacks_tls() { &[TOKEN, PLAIN_TEXT] } else { &[TOKEN] }
 }
 
 /// How the token gets to the app.
@@ -66,7 +64,6 @@ fn plain_or_public(device: &Device, port: u16) -> BaseUrl {
 const WEB: Guide = Guide {
     // Browsers keep the fragment out of requests, and so out of any proxy's log.
     link: |device, port, token| format!("{}#token={token}", device.base_url(port)),
-    plain_text: false,
     may_be_local: false,
     notes: "There is nothing to install: the link opens the app in the device's browser.",
     transfer: TokenTransfer::Scan("Scan this with your phone's camera."),
@@ -82,7 +79,6 @@ const ROKID: Guide = Guide {
         let fallback = device.public.as_ref().map(fallback).unwrap_or_default();
         format!("clairvoyant://pair?host={host}&port={port}&token={token}{fallback}")
     },
-    plain_text: true,
     may_be_local: false,
     notes: "\
 Get the app: https://github.com/sreekarchigurupati/clairvoyant/releases/latest
@@ -94,7 +90,6 @@ The app's own voice control takes \"don't allow\" for an allow: say \"deny\".",
 const G2: Guide = Guide {
     // The Even app's web view has no way past a certificate warning.
     link: |device, port, token| format!("{}g2/#token={token}", plain_or_public(device, port)),
-    plain_text: true,
     may_be_local: false,
     notes: "\
 The Even Realities app needs developer mode: sign in once with its account at
@@ -110,7 +105,6 @@ const CLIENT: Guide = Guide {
         let tls = device.public.is_some() || !is_loopback(&device.host);
         BaseUrl { tls, ..device.base_url(port) }.websocket("ws")
     },
-    plain_text: false,
     may_be_local: true,
     notes: "Send the token in `hello`, with \"protocol\": 2, as docs/protocol.md describes.",
     transfer: TokenTransfer::Copy,
@@ -118,7 +112,6 @@ const CLIENT: Guide = Guide {
 
 const OMI: Guide = Guide {
     link: |device, port, token| format!("{}omi/{token}/transcript", device.base_url(port)),
-    plain_text: false,
     may_be_local: false,
     notes: "\
 Set up your speech profile in the Omi app first: only your own voice counts.
@@ -133,7 +126,6 @@ may hold the URL. docs/devices/omi.md has the steps.",
 
 const PEBBLE: Guide = Guide {
     link: |device, port, token| plain_or_public(device, port).websocket(&format!("bobby/{token}/query")),
-    plain_text: true,
     may_be_local: true,
     notes: "\
 Get Bobby's source: https://github.com/pebble-dev/bobby-assistant
@@ -150,7 +142,6 @@ docs/devices/pebble.md has the steps.",
 
 const HERMES: Guide = Guide {
     link: |device, port, token| plain_or_public(device, port).websocket(&format!("voice?token={token}")),
-    plain_text: true,
     may_be_local: true,
     notes: "\
 Meta Ray-Ban bridge: in bridge mode, paste the whole URL as the server.
@@ -162,7 +153,6 @@ docs/devices/hermes.md and docs/devices/apple-watch.md have the steps.",
 
 const XIAOZHI: Guide = Guide {
     link: |device, port, token| xiaozhi_ota_url(&plain_or_public(device, port), token),
-    plain_text: true,
     may_be_local: false,
     notes: "\
 The box hears and speaks through this machine, so run `clv voice setup` too.

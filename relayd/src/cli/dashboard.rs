@@ -89,7 +89,7 @@ fn describe_pairing(pairing: &pair::Pairing, app: App) -> Value {
         .collect::<Vec<_>>()
         .join("\n")
         .into();
-    described["cautions"] = json!(guide.cautions());
+    described["cautions"] = json!(apps::cautions(app));
     described["warnings"] =
         pairing.unreachable_warning(app).as_deref().into_iter().chain(pairing.no_daemon_note()).collect();
     described

@@ -222,7 +222,7 @@ impl Undo {
 fn show(pairing: &Pairing, args: &Args) -> Result<()> {
     let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.options.app), pairing);
     let mut text = format!("Paired {BOLD}{name}{BOLD:#}.\n\n{}\n\n", guide.notes);
-    text.extend(guide.cautions().iter().map(|caution| format!("{caution}\n")));
+    text.extend(apps::cautions(args.options.app).iter().map(|caution| format!("{caution}\n")));
     text.extend(pairing.notes.iter().map(|note| format!("\n{note}\n")));
     if let Some(OfferedCertificate { fingerprint, explanation }) = &pairing.certificate {
         if let Some(explanation) = explanation {
@@ -257,7 +257,7 @@ impl Pairing {
                 "the link names {host}, which only this machine can reach.\n\
              For another device, give a LAN address as --host to `clv setup` and `clv pair`."
             ))
-        } else if apps::guide(app).plain_text && ip.is_some_and(|ip| !addresses::is_private(ip)) {
+        } else if app.lacks_tls() && ip.is_some_and(|ip| !addresses::is_private(ip)) {
             Some(format!(
                 "{host} is a public address, and this app needs a private one.\n\
              Pair again with --replace, and a LAN or tailnet address as --host."

@@ -2,7 +2,7 @@
 
 use hyper::StatusCode;
 
-use super::Identity;
+use super::AdmittedDevice;
 use crate::net::http::{self, Request};
 use crate::net::{Caller, Refusal};
 use crate::services::Services;
@@ -28,7 +28,7 @@ pub async fn admit(
     apps: &[App],
     services: &'static Services,
     caller: &Caller,
-) -> Result<Identity, NotAdmitted> {
+) -> Result<AdmittedDevice, NotAdmitted> {
     // This comes first, so that an outsider cannot even test a token. No `apps` is an unknown version of a protocol.
     if !caller.may_send_token(apps.is_empty() || apps.iter().any(|app| app.lacks_tls())) {
         return Err(NotAdmitted::NeedsTls);
@@ -49,6 +49,6 @@ pub async fn admit_bearer(
     apps: &[App],
     services: &'static Services,
     caller: &Caller,
-) -> Result<Identity, NotAdmitted> {
+) -> Result<AdmittedDevice, NotAdmitted> {
     admit(http::bearer(request).ok_or(NotAdmitted::Refused(Refusal::Unknown))?, apps, services, caller).await
 }

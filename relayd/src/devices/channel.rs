@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use smol::channel::Receiver;
 
-use super::Identity;
+use super::AdmittedDevice;
 use crate::net::{Closed, MessageSocket};
 use crate::services::Services;
 use clv_core::conversation::{Abilities, ChannelId, Heard, Say, Ticket};
@@ -22,7 +22,7 @@ pub struct Channel {
 }
 
 impl Channel {
-    pub fn open(services: &'static Services, device: &Identity) -> Self {
+    pub fn open(services: &'static Services, device: &AdmittedDevice) -> Self {
         let (id, says) = services.conversation.open_channel(device);
         Self { services, id, says, unacknowledged: HashMap::new() }
     }

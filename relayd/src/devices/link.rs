@@ -3,11 +3,11 @@
 use clv_core::relay::{Answer, DeviceEvent, DeviceId, LinkId, Update};
 use smol::future;
 
-use super::Identity;
+use super::AdmittedDevice;
 use crate::host::recovery;
 use crate::services::Services;
-pub use crate::services::link::Cut;
-use crate::services::link::{self, Updates};
+pub use crate::services::update_queue::Cut;
+use crate::services::update_queue::{self, Updates};
 
 /// Leaves the relay when dropped.
 pub struct Link {
@@ -18,8 +18,8 @@ pub struct Link {
 }
 
 impl Link {
-    pub fn open(services: &'static Services, device: &Identity) -> Self {
-        let (outlet, updates) = link::queue();
+    pub fn open(services: &'static Services, device: &AdmittedDevice) -> Self {
+        let (outlet, updates) = update_queue::queue();
         Self { services, id: services.connections.open(device, Some(outlet)), device: device.id.clone(), updates }
     }
 

@@ -6,7 +6,7 @@ mod clairvoyant;
 mod exchange;
 mod hermes;
 pub mod link;
-mod moving;
+mod new_address;
 mod omi;
 mod pebble;
 mod refusals;
@@ -26,7 +26,7 @@ use crate::net::assets::Asset;
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
 use crate::services::Services;
-pub use crate::services::access::Identity;
+pub use crate::services::access::AdmittedDevice;
 use admission::{NotAdmitted, admit, admit_bearer};
 use refusals::RefusalReplies;
 pub use xiaozhi::ota_url as xiaozhi_ota_url;
@@ -66,8 +66,8 @@ impl Routes for Router {
                 Ok(clairvoyant::voice::serve(request, self.services, caller).await)
             }
             (&Method::POST, refusals::WIPED) => refusals::wiped(request, self.services, caller).await,
-            (&Method::POST, "/address") => moving::offer(request, self.services, caller).await,
-            (&Method::GET, path) if path.starts_with(moving::PROOF) => Ok(moving::prove(path)),
+            (&Method::POST, "/address") => new_address::offer(request, self.services, caller).await,
+            (&Method::GET, path) if path.starts_with(new_address::PROOF) => Ok(new_address::prove(path)),
             (&Method::GET, "/voice") => Ok(hermes::socket::accept(request, self.services, caller).await),
             (&Method::POST, "/turn" | "/approval") | (&Method::GET, "/pending") => {
                 Ok(hermes::requests::serve(request, self.services, caller).await)

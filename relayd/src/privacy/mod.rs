@@ -1,4 +1,6 @@
 //! May this session's words leave the machine? Every way out asks here, and nowhere else.
+//!
+//! In the daemon, `services/privacy.rs` runs this, and `services/sessions/gate.rs` withholds the sessions that it refuses.
 
 mod folders;
 mod remembered;
@@ -21,7 +23,7 @@ const MOST_CLEARED: usize = 1024;
 pub enum Verdict {
     Public,
     Paused,
-    /// Also where we cannot be sure that it is not.
+    /// In a private folder, or not known to be outside one.
     Private,
 }
 

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 
 use clv_core::relay::{DeviceEvent, Event, LinkId, Update};
 
-use super::access::{Access, Identity};
+use super::access::{Access, AdmittedDevice};
 use super::context::keep;
 use super::dispatcher::{Change, Dispatcher};
-use super::link::{Cut, Outlet};
+use super::update_queue::{Cut, Outlet};
 use crate::store::devices::App;
 
 const MOST_LINKS_PER_DEVICE: usize = 8;
@@ -17,7 +17,7 @@ pub struct Connections {
     dispatcher: &'static Dispatcher,
     access: &'static Access,
     /// A link without an outlet is the conversation's, which takes its updates directly.
-    open: RefCell<BTreeMap<LinkId, (Identity, Option<Outlet>)>>,
+    open: RefCell<BTreeMap<LinkId, (AdmittedDevice, Option<Outlet>)>>,
     last_id: Cell<u64>,
 }
 
@@ -38,7 +38,7 @@ impl Connections {
     }
 
     /// The relay learns of the link with the event that joins it.
-    pub fn open(&self, device: &Identity, outlet: Option<Outlet>) -> LinkId {
+    pub fn open(&self, device: &AdmittedDevice, outlet: Option<Outlet>) -> LinkId {
         log_visit(device, "connected");
         let open = &mut *self.open.borrow_mut();
         let its_own = open.values().rev().filter(|(other, _)| other.id == device.id);
@@ -71,7 +71,7 @@ impl Connections {
     }
 
     /// Gives the update back, with its device, if the link is the conversation's.
-    pub fn send(&self, link: LinkId, update: Update) -> Option<(Identity, Update)> {
+    pub fn send(&self, link: LinkId, update: Update) -> Option<(AdmittedDevice, Update)> {
         match self.open.borrow().get(&link)? {
             (_, Some(outlet)) => outlet.send(update),
             (device, None) => return Some((device.clone(), update)),
@@ -96,7 +96,7 @@ impl Connections {
 }
 
 /// Omi calls whenever anybody near it speaks, which is nothing to keep a record of.
-fn log_visit(device: &Identity, what: &str) {
+fn log_visit(device: &AdmittedDevice, what: &str) {
     if device.app != App::Omi {
         log::info!("{} {what}", device.name);
     }

@@ -12,7 +12,7 @@ use clv_core::relay::{DeviceEvent, DeviceId, LinkId};
 use smol::channel::{self, Receiver, Sender};
 use smol::future;
 
-use super::access::{Access, Identity};
+use super::access::{Access, AdmittedDevice};
 use super::connections::Connections;
 use super::context::{Wakeup, keep, now, sleep_until};
 use super::outbox::OutboxKeeper;
@@ -46,7 +46,7 @@ pub struct Conversation {
 struct State {
     conversations: Conversations,
     channels: BTreeMap<ChannelId, (DeviceId, Sender<Say>)>,
-    devices: HashMap<DeviceId, Identity>,
+    devices: HashMap<DeviceId, AdmittedDevice>,
     links: HashMap<DeviceId, LinkId>,
     actions: HashMap<u64, Sender<ActionResult>>,
     last_id: u64,
@@ -70,7 +70,7 @@ impl Conversation {
         self.state.replace(State { conversations: Conversations::new(agents::names()), ..State::default() });
     }
 
-    pub fn open_channel(&self, device: &Identity) -> (ChannelId, Receiver<Say>) {
+    pub fn open_channel(&self, device: &AdmittedDevice) -> (ChannelId, Receiver<Say>) {
         let (sender, says) = channel::bounded(MOST_QUEUED);
         let id = {
             let state = &mut *self.state.borrow_mut();

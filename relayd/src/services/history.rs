@@ -85,7 +85,7 @@ impl History {
             Outcome::Decided(Decision::Answers(_) | Decision::Values(_), device) => (Ending::Answered, Some(device)),
             Outcome::Decided(Decision::Deny { .. }, device) => (Ending::Denied, Some(device)),
             Outcome::Elsewhere => (Ending::Elsewhere, None),
-            Outcome::Terminal => (Ending::Terminal, None),
+            Outcome::LeftToTerminal => (Ending::Terminal, None),
             Outcome::Overruled => (Ending::Overruled, None),
         };
         let (tool, summary) = words::headline(&prompt.ask);

@@ -10,7 +10,6 @@ pub mod conversation;
 pub mod dispatcher;
 pub mod history;
 pub mod keep_awake;
-pub mod link;
 pub mod outbox;
 pub mod pause;
 pub mod photos;
@@ -26,6 +25,7 @@ mod saver;
 pub mod self_update;
 pub mod sessions;
 pub mod test_card;
+pub mod update_queue;
 
 use context::{Context, keep};
 use dispatcher::Dispatcher;

@@ -43,7 +43,10 @@ pub enum App {
 impl App {
     /// It cannot accept our certificate, so it may use plain text from a private address.
     pub fn lacks_tls(self) -> bool {
-        matches!(self, Self::Rokid | Self::G2 | Self::Hermes | Self::Pebble | Self::Xiaozhi)
+        match self {
+            Self::Rokid | Self::G2 | Self::Hermes | Self::Pebble | Self::Xiaozhi => true,
+            Self::Web | Self::Client | Self::Omi => false,
+        }
     }
 }
 

@@ -9,11 +9,11 @@ use clv_core::relay::Name;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Identities {
     /// Oldest first.
-    pub sessions: Vec<Identity>,
+    pub sessions: Vec<SessionIdentity>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Identity {
+pub struct SessionIdentity {
     pub id: String,
     pub name: Name,
     /// `None` is this machine.
@@ -28,7 +28,7 @@ impl Document for Identities {
     const VERSION: u32 = 1;
 }
 
-impl Identity {
+impl SessionIdentity {
     /// Never true of another machine's session, whose process we cannot see.
     pub fn is_running(&self) -> bool {
         let parts = self.process.as_deref().filter(|_| self.host.is_none()).and_then(|name| name.split_once('@'));

@@ -283,7 +283,7 @@ impl Conversations {
         let choice = match outcome {
             Outcome::Decided(Decision::Always, _) => Some(ALWAYS),
             Outcome::Decided(decision, _) => Some(if decision.is_denial() { DENY } else { ONCE }),
-            Outcome::Elsewhere | Outcome::Terminal | Outcome::Overruled => None,
+            Outcome::Elsewhere | Outcome::LeftToTerminal | Outcome::Overruled => None,
         };
         self.take_card_down(device, id, choice, pressed_on);
     }

@@ -7,7 +7,7 @@ use super::echo::Echoes;
 use super::open_microphone::OpenMicrophone;
 use super::{ChannelId, Ticket, words};
 use crate::agent::{AgentNames, Agents};
-use crate::present::accident::UserInput;
+use crate::present::accidental_input::UserInput;
 use crate::relay::{Prompt, PromptId, SessionId, SessionView};
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::outbox::{Item, ItemKind};
 use crate::present::Capabilities;
-use crate::present::accident::Timing;
+use crate::present::accidental_input::Timing;
 use crate::present::spoken::{Medium, Room, Utterance};
 use crate::relay::{DeviceEvent, DeviceId, PromptId, SessionId, Update};
 

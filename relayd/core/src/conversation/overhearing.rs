@@ -10,7 +10,7 @@ use super::device_state::DeviceState;
 use super::open_microphone::{PieceOutcome, Sentence};
 use super::words::{self, Intent};
 use super::{Abilities, ChannelId, Conversations, Effect, Listening, Now, Say, TranscriptPiece};
-use crate::present::accident::Timing;
+use crate::present::accidental_input::Timing;
 use crate::present::{Ask, text};
 use crate::relay::DeviceId;
 

@@ -1,6 +1,6 @@
 //! What is asked, as words, and those words fitted to a device. Pure.
 
-pub mod accident;
+pub mod accidental_input;
 mod ask;
 pub mod diff;
 mod flag;

@@ -59,14 +59,14 @@ pub struct Request {
     pub truncated: Option<bool>,
     // Keep this field last: `json_before_timing` cuts it off.
     #[serde(flatten)]
-    pub timing: Timing,
+    pub timing: PromptAge,
 }
 
 /// The only part of a request that changes while its prompt is open.
 #[derive(Default, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(default, rename_all = "camelCase")]
-pub struct Timing {
+pub struct PromptAge {
     pub waited_ms: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_in_ms: Option<u64>,
@@ -220,7 +220,7 @@ impl Request {
         Self { input: Some(safe_object(input)), truncated: None, ..self }
     }
 
-    /// The start of the message, which is the same for every device. [`Timing::json_ending`] completes it.
+    /// The start of the message, which is the same for every device. [`PromptAge::json_ending`] completes it.
     pub fn json_before_timing(self) -> String {
         let ending = self.timing.json_ending();
         let mut json = to_json(&ServerMessage::PermissionRequest(Box::new(self)));
@@ -229,7 +229,7 @@ impl Request {
     }
 }
 
-impl Timing {
+impl PromptAge {
     pub fn new(waited: Duration, time_limit: Option<Duration>) -> Self {
         let expires_in_ms = time_limit.map(|limit| limit.saturating_sub(waited).as_millis() as u64);
         Self { waited_ms: waited.as_millis() as u64, expires_in_ms }

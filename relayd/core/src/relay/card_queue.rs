@@ -7,7 +7,7 @@ use std::time::Instant;
 use super::card_steps::{self, CardStep, Move};
 use super::session::{Notice, Session};
 use super::{Button, Card, Decision, PagedDevice, Prompt, PromptId, SessionId, Update};
-use crate::present::accident::UserInput;
+use crate::present::accidental_input::UserInput;
 
 /// More than come and go in the minute that it takes to notice a dead connection.
 const MOST_UNCONFIRMED: usize = 64;

@@ -6,10 +6,11 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentId, Answer, Asker, CallId, DeviceId, Entry, LinkId, Name, Problem, Prompt, PromptId, Pushing, SessionId, Turn,
+    Answer, Asker, CallId, DeviceId, Entry, LinkId, Name, Problem, Prompt, PromptId, Pushing, SessionId, SubagentId,
+    Turn,
 };
 use crate::agent::AgentNames;
-use crate::present::accident::Timing;
+use crate::present::accidental_input::Timing;
 use crate::present::pages::Screen;
 
 #[derive(Debug)]
@@ -88,8 +89,8 @@ impl Description {
 #[derive(Debug)]
 pub enum Sign {
     Call(CallId),
-    /// For all that this agent asked.
-    Agent(Option<AgentId>),
+    /// For all that this subagent asked. `None` is the main thread.
+    Asker(Option<SubagentId>),
     Everyone,
 }
 

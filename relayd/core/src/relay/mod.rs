@@ -54,7 +54,7 @@ pub type SessionId = Rc<str>;
 /// Random, so that an answer from before a restart decides nothing.
 pub type PromptId = Rc<str>;
 pub type CallId = Rc<str>;
-pub type AgentId = Rc<str>;
+pub type SubagentId = Rc<str>;
 /// One pairing. It may have several connections.
 pub type DeviceId = Rc<str>;
 
@@ -145,10 +145,6 @@ impl Relay {
     /// Each open prompt with the time at which it opened, oldest first.
     pub fn prompts(&self) -> impl Iterator<Item = (&Prompt, Instant)> {
         self.held.iter().map(|held| (&*held.prompt, held.opened))
-    }
-
-    pub fn has_session(&self, id: &SessionId) -> bool {
-        self.sessions.contains_key(id)
     }
 
     pub fn is_user_at_desk(&self, now: Instant) -> bool {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value};
 
-use super::{AgentId, CallId, DeviceId, PromptId, SessionId, SessionView};
+use super::{CallId, DeviceId, PromptId, SessionId, SessionView, SubagentId};
 use crate::present::words::LONGEST_STATED;
 use crate::present::{Ask, Capabilities, Presentation, Request, present, text};
 
@@ -82,7 +82,7 @@ impl Prompt {
 #[derive(Clone, Debug, Default)]
 pub struct Asker {
     /// `None` is the session's main thread.
-    pub agent: Option<AgentId>,
+    pub agent: Option<SubagentId>,
     pub call: Option<CallId>,
 }
 
@@ -129,7 +129,7 @@ pub enum Outcome {
     /// Answered at the desk, or its session has ended.
     Elsewhere,
     /// The prompt still waits, but only in the terminal.
-    Terminal,
+    LeftToTerminal,
     /// Follows a denial: the call ran even so.
     Overruled,
 }

@@ -54,14 +54,14 @@ impl Relay {
 
     /// Hands prompts that still wait to the terminal.
     pub(super) fn release(&mut self, which: impl Fn(&Held) -> bool, now: Instant) {
-        for held in self.take(which, &Outcome::Terminal, now) {
+        for held in self.take(which, &Outcome::LeftToTerminal, now) {
             self.leave_to_terminal(&held.prompt, now);
         }
     }
 
     /// For a daemon that stops: the prompts that it holds go to the terminal with their sockets.
     pub fn abandon_prompts(&mut self, now: Instant) -> Vec<Effect> {
-        self.take(|_| true, &Outcome::Terminal, now);
+        self.take(|_| true, &Outcome::LeftToTerminal, now);
         std::mem::take(&mut self.effects)
     }
 

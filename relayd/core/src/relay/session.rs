@@ -50,7 +50,7 @@ impl Asker {
     pub fn is_settled_by(&self, sign: &Sign) -> bool {
         match sign {
             Sign::Call(call) => self.call.as_ref() == Some(call),
-            Sign::Agent(agent) => self.agent == *agent,
+            Sign::Asker(agent) => self.agent == *agent,
             Sign::Everyone => true,
         }
     }

@@ -4,7 +4,7 @@
 use std::time::Duration;
 
 use clv_core::present::text;
-use clv_core::relay::AgentId;
+use clv_core::relay::SubagentId;
 
 const REFUSALS_BEFORE_PROMPT: u32 = 2;
 /// Only the first such prompt has it.
@@ -18,7 +18,7 @@ const CHECK_FAILED: &str = "Classifier unavailable";
 pub struct Refusals(Vec<Series>);
 
 struct Series {
-    agent: Option<AgentId>,
+    agent: Option<SubagentId>,
     count: u32,
     last_reason: String,
 }
@@ -38,7 +38,7 @@ fn plain(reason: &str) -> String {
 }
 
 impl Refusals {
-    pub fn note_refusal(&mut self, agent: &Option<AgentId>, reason: &str) {
+    pub fn note_refusal(&mut self, agent: &Option<SubagentId>, reason: &str) {
         if reason == CHECK_FAILED {
             return;
         }
@@ -47,13 +47,13 @@ impl Refusals {
         self.0.insert(0, Series { agent: agent.clone(), count: before + 1, last_reason: plain(reason) });
     }
 
-    pub fn note_call_ran(&mut self, agent: &Option<AgentId>) {
+    pub fn note_call_ran(&mut self, agent: &Option<SubagentId>) {
         self.0.retain(|series| series.agent != *agent);
     }
 
     /// For a prompt in auto mode. An ask rule may be its cause instead, so the words hold for both.
     /// Such a prompt comes without suggestions, and must not use up the time limit.
-    pub fn warn(&mut self, agent: &Option<AgentId>, has_suggestions: bool) -> Option<Warning> {
+    pub fn warn(&mut self, agent: &Option<SubagentId>, has_suggestions: bool) -> Option<Warning> {
         let series = self.0.iter_mut().find(|it| it.agent == *agent && it.count >= REFUSALS_BEFORE_PROMPT)?;
         let time_limit = (series.count == REFUSALS_BEFORE_PROMPT).then_some(TIME_LIMIT);
         series.count += u32::from(has_suggestions);

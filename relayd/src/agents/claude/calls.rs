@@ -8,16 +8,16 @@ use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 
-use super::hook_input::Input;
+use super::hook_input::ToolInput;
 use super::{files, tools};
-use clv_core::relay::{AgentId, CallId, PromptId};
+use clv_core::relay::{CallId, PromptId, SubagentId};
 
 /// Any event may be missing, so a call may never be seen to end.
 const MOST_OPEN: usize = 256;
 
 #[derive(Clone, PartialEq)]
 pub struct Signature {
-    agent: Option<AgentId>,
+    agent: Option<SubagentId>,
     tool: String,
     input: u64,
 }
@@ -42,11 +42,11 @@ struct Request {
     /// The calls that were open with its input.
     candidates: Vec<CallId>,
     /// Ours, if we gave one.
-    answer: Option<Verdict>,
+    answer: Option<OurAnswer>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Verdict {
+pub enum OurAnswer {
     Allowed,
     Denied,
 }
@@ -60,7 +60,7 @@ pub struct Finished {
 }
 
 impl Signature {
-    pub fn new(agent: &Option<AgentId>, tool: &str, input: &Input) -> Self {
+    pub fn new(agent: &Option<SubagentId>, tool: &str, input: &ToolInput) -> Self {
         let mut hasher = DefaultHasher::new();
         // Claude Code adds the plan or the answers to their input as it goes, and every call of theirs asks.
         if !tools::always_asks(tool) {
@@ -84,9 +84,9 @@ impl OpenCalls {
         self.requests.push(Request { prompt: prompt.clone(), signature, candidates, answer: None });
     }
 
-    pub fn note_answer(&mut self, prompt: &PromptId, verdict: Verdict) {
+    pub fn note_answer(&mut self, prompt: &PromptId, answer: OurAnswer) {
         if let Some(request) = self.requests.iter_mut().find(|request| request.prompt == *prompt) {
-            request.answer = Some(verdict);
+            request.answer = Some(answer);
         }
     }
 
@@ -106,7 +106,7 @@ impl OpenCalls {
         self.calls.retain(|call| call.id != *id);
         if let Some(position) = self.request_of(id, signature) {
             let Request { prompt, answer, .. } = self.requests.remove(position);
-            finished.overruled = (answer == Some(Verdict::Denied)).then(|| prompt.clone());
+            finished.overruled = (answer == Some(OurAnswer::Denied)).then(|| prompt.clone());
             finished.closed.push(prompt);
         }
         finished
@@ -123,13 +123,13 @@ impl OpenCalls {
     }
 
     /// Gives each call that was open, and whether it may have ended at a prompt.
-    pub fn finish_all(&mut self, agent: &Option<AgentId>) -> Vec<(CallId, bool)> {
+    pub fn finish_all(&mut self, agent: &Option<SubagentId>) -> Vec<(CallId, bool)> {
         let requests: Vec<_> = self.requests.extract_if(.., |request| request.signature.agent == *agent).collect();
         let was_refused = |call: &Call| {
             let may_be_its = |it: &&Request| {
                 it.candidates.contains(&call.id) || it.candidates.is_empty() && it.signature.tool == call.signature.tool
             };
-            requests.iter().filter(may_be_its).any(|request| request.answer != Some(Verdict::Allowed))
+            requests.iter().filter(may_be_its).any(|request| request.answer != Some(OurAnswer::Allowed))
         };
         let finished = self.calls.extract_if(.., |call| call.signature.agent == *agent);
         finished.map(|call| (call.id.clone(), was_refused(&call))).collect()
@@ -142,7 +142,7 @@ impl OpenCalls {
     }
 
     /// The subagents that have a call or a request open.
-    pub fn agents(&self) -> BTreeSet<AgentId> {
+    pub fn agents(&self) -> BTreeSet<SubagentId> {
         let signatures = self.calls.iter().map(|it| &it.signature).chain(self.requests.iter().map(|it| &it.signature));
         signatures.filter_map(|signature| signature.agent.clone()).collect()
     }

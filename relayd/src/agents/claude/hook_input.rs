@@ -19,7 +19,7 @@ use clv_core::present::text;
 const LONGEST_AGENT_NAME: usize = 30;
 const LONGEST_ERROR_KIND: usize = 64;
 
-pub type Input = Map<String, Value>;
+pub type ToolInput = Map<String, Value>;
 
 /// How the session runs.
 pub struct Environment {
@@ -140,7 +140,7 @@ pub struct Payload {
     pub agent_type: Option<String>,
     pub tool_name: Option<String>,
     #[serde(default, deserialize_with = "crate::json::object")]
-    pub tool_input: Option<Input>,
+    pub tool_input: Option<ToolInput>,
     pub tool_use_id: Option<String>,
     pub permission_suggestions: Option<Vec<Value>>,
     /// Why a session started.
@@ -167,7 +167,7 @@ pub struct Payload {
     /// Of an elicitation: a form, or a page to visit.
     pub mode: Option<String>,
     #[serde(default, deserialize_with = "crate::json::object")]
-    pub requested_schema: Option<Input>,
+    pub requested_schema: Option<ToolInput>,
     /// Copilot sends it, and Claude Code does not.
     #[serde(rename = "timestamp")]
     pub foreign_mark: Option<IgnoredAny>,

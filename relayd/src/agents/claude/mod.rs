@@ -39,5 +39,5 @@ pub const PLAN_MODES: [(&str, &str); 3] =
     [("default", "ask before each edit"), ("acceptEdits", "accept all edits"), ("auto", "auto mode")];
 
 pub fn start(folders: &Folders, now: Now) -> Box<dyn super::Agent> {
-    Box::new(sessions::Sessions::new(folders, now))
+    Box::new(sessions::ClaudeAgent::new(folders, now))
 }

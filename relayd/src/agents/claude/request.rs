@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::auto_mode::Warning;
 use super::calls::OpenCalls;
-use super::hook_input::{Environment, Input, Payload};
+use super::hook_input::{Environment, Payload, ToolInput};
 use super::hook_run::Process;
 use super::transcript::Tail;
 use super::{always, files, form, modes, tools};
@@ -160,7 +160,7 @@ struct RawOption {
     preview: Option<String>,
 }
 
-fn questions(input: &Input) -> Option<Vec<Question>> {
+fn questions(input: &ToolInput) -> Option<Vec<Question>> {
     let question = |raw: RawQuestion| {
         let choice = |RawOption { label, description, preview }| Choice {
             label,

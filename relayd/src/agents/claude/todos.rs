@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::files;
-use super::hook_input::Input;
+use super::hook_input::ToolInput;
 use clv_core::present::text;
 use clv_core::relay::{CallId, Todo, TodoState};
 
@@ -36,12 +36,12 @@ pub struct Todos {
 }
 
 impl Todos {
-    pub fn hear(&mut self, call: &str, input: &Input) {
+    pub fn hear(&mut self, call: &str, input: &ToolInput) {
         self.ahead_at = Some(call.into());
         self.set_from(input);
     }
 
-    pub fn read(&mut self, call: &str, input: &Input) {
+    pub fn read(&mut self, call: &str, input: &ToolInput) {
         self.ahead_at.take_if(|ahead| **ahead == *call);
         if self.ahead_at.is_none() {
             self.set_from(input);
@@ -77,7 +77,7 @@ impl Todos {
         std::mem::take(&mut self.is_changed).then(|| self.list.clone())
     }
 
-    fn set_from(&mut self, input: &Input) {
+    fn set_from(&mut self, input: &ToolInput) {
         if let Some(items) = input.get("todos").and_then(|todos| Vec::<Item>::deserialize(todos).ok()) {
             self.set(items);
         }

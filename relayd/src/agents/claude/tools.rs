@@ -4,13 +4,13 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use super::hook_input::Input;
+use super::hook_input::ToolInput;
 use super::piece::Piece;
 use clv_core::present::{Action, Argument, FilePath, ToolCall, text, words};
 
 /// With a `project`, paths are shortened as they read, which is good only for a summary.
-pub fn call(tool: &str, input: &Input, project: Option<&Path>) -> ToolCall {
-    // Input of an unexpected shape is shown as that of an unknown tool: all of it.
+pub fn call(tool: &str, input: &ToolInput, project: Option<&Path>) -> ToolCall {
+    // ToolInput of an unexpected shape is shown as that of an unknown tool: all of it.
     let (action, covered) = known_action(tool, input, project).unwrap_or((Action::Other, &[]));
     let argument = |(name, value): (&String, &Value)| {
         let value = match value {
@@ -39,7 +39,7 @@ pub fn always_asks(tool: &str) -> bool {
 }
 
 /// A call as one line of the session's story.
-pub fn piece(id: &str, tool: &str, input: &Input, project: Option<&Path>, agent: Option<String>) -> Piece {
+pub fn piece(id: &str, tool: &str, input: &ToolInput, project: Option<&Path>, agent: Option<String>) -> Piece {
     let gist = match tool {
         "Agent" | "Task" => input.get("description"),
         "AskUserQuestion" => input.get("questions").map(|questions| &questions[0]["question"]),
@@ -57,7 +57,7 @@ pub fn piece(id: &str, tool: &str, input: &Input, project: Option<&Path>, agent:
 }
 
 /// The action, and the fields that it shows or that cannot change what is being allowed.
-fn known_action(tool: &str, input: &Input, project: Option<&Path>) -> Option<(Action, &'static [&'static str])> {
+fn known_action(tool: &str, input: &ToolInput, project: Option<&Path>) -> Option<(Action, &'static [&'static str])> {
     let text = |name| Some(input.get(name)?.as_str()?.to_owned());
     let flag = |name| input.get(name).is_some_and(|value| !matches!(value, Value::Bool(false) | Value::Null));
     let file = || text("file_path").map(|given| FilePath { in_project: as_written(&given, project), given });

@@ -126,7 +126,7 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
     let (own, listening) = (addresses::own_addresses(&device.host), listening(facts));
     let is_heard = listening.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip));
     match device.host.parse::<IpAddr>() {
-        Ok(ip) if !addresses::is_private(ip) && !ip.is_loopback() && apps::guide(device.app).plain_text => {
+        Ok(ip) if !addresses::is_private(ip) && !ip.is_loopback() && device.app.lacks_tls() => {
             failure(format!("{dials}, but its app needs a private one"), format!("{PAIR_AGAIN}, with a LAN --host"))
         }
         _ if device_addresses::has_lost_host(device, advertised) => failure_if(

@@ -4,7 +4,7 @@ use hyper::StatusCode;
 use smol::future;
 
 use crate::devices::channel::Channel;
-use crate::devices::{Identity, admit_bearer};
+use crate::devices::{AdmittedDevice, admit_bearer};
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Closed, MessageSocket};
 use crate::services::Services;
@@ -36,7 +36,7 @@ pub fn abilities(features: &[Feature]) -> Abilities {
 }
 
 impl Features {
-    pub fn open(services: &'static Services, device: &Identity, abilities: Abilities) -> Self {
+    pub fn open(services: &'static Services, device: &AdmittedDevice, abilities: Abilities) -> Self {
         let is_of_use =
             abilities.takes_pushes || abilities.has_display || abilities.has_haptics || abilities.has_camera;
         let channel = is_of_use.then(|| Channel::open(services, device));

@@ -14,7 +14,7 @@ use smol::future;
 use self::features::Features;
 pub use self::request::RequestEncoder;
 use super::link::{Cut, Link};
-use super::{Identity, NotAdmitted, admit, refusals};
+use super::{AdmittedDevice, NotAdmitted, admit, refusals};
 use crate::net::event_stream::EventStreams;
 use crate::net::http::{self, Reply, Request};
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
@@ -34,7 +34,7 @@ enum Protocol {
     V2(RequestEncoder),
 }
 
-type Greeted = Result<(Identity, Protocol, DeviceEvent, Abilities), Dismissal>;
+type Greeted = Result<(AdmittedDevice, Protocol, DeviceEvent, Abilities), Dismissal>;
 
 /// How a connection is refused or ended.
 struct Dismissal {
@@ -198,7 +198,7 @@ async fn talk(
     socket: &mut impl MessageSocket,
     link: &Link,
     mut features: Features,
-    device: &Identity,
+    device: &AdmittedDevice,
     mut protocol: Protocol,
 ) -> Result<Cut, Closed> {
     if matches!(protocol, Protocol::V1(_)) {

@@ -11,7 +11,7 @@ use smol::lock::OnceCell;
 
 use crate::host::thread;
 use crate::net::{Closed, MessageSocket};
-use clv_core::protocol::{Request, Timing};
+use clv_core::protocol::{PromptAge, Request};
 use clv_core::relay::{Prompt, PromptId};
 
 /// In bytes. Up to this size, encoding a prompt for each device costs less than a thread.
@@ -38,7 +38,7 @@ impl RequestEncoder {
         opened: Instant,
     ) -> Result<(), Closed> {
         let Some(prompt) = prompt.upgrade() else { return Ok(()) };
-        let ending = |prompt: &Prompt| Timing::new(opened.elapsed(), prompt.time_limit).json_ending();
+        let ending = |prompt: &Prompt| PromptAge::new(opened.elapsed(), prompt.time_limit).json_ending();
         let summary = Request::summary(&prompt);
         let (shared, own) = if !prompt.when_scrolled().may_allow {
             (Bytes::new(), summary.json_before_timing() + &ending(&prompt))

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use clv_core::conversation::Say;
 use clv_core::conversation::outbox::ItemKind;
-use clv_core::present::accident::Timing;
+use clv_core::present::accidental_input::Timing;
 use clv_core::present::pages::Screen;
 use clv_core::present::text;
 use clv_core::protocol::v1::{ServerMessage, SessionInfo};

@@ -2,7 +2,7 @@
 
 use super::features::Features;
 use super::voice;
-use crate::devices::Identity;
+use crate::devices::AdmittedDevice;
 use crate::devices::link::Link;
 use crate::services::Services;
 use crate::services::push::PushRequest;
@@ -47,7 +47,7 @@ pub fn decode(text: &str, features: &mut Features, link: &Link) -> Result<Option
 }
 
 /// An opened prompt is left to [`super::RequestEncoder`].
-pub fn encode(update: Update, services: &'static Services, device: &Identity) -> Option<ServerMessage> {
+pub fn encode(update: Update, services: &'static Services, device: &AdmittedDevice) -> Option<ServerMessage> {
     Some(match update {
         Update::Welcome { resumed, prompts } => ServerMessage::Ready {
             protocol: 2,
@@ -77,7 +77,7 @@ pub fn encode(update: Update, services: &'static Services, device: &Identity) ->
                 }
                 Outcome::Decided(_, device) => (PromptOutcome::Allowed, services.access.name_of(device)),
                 Outcome::Elsewhere => (PromptOutcome::Elsewhere, None),
-                Outcome::Terminal => (PromptOutcome::Terminal, None),
+                Outcome::LeftToTerminal => (PromptOutcome::Terminal, None),
                 Outcome::Overruled => (PromptOutcome::Overruled, None),
             };
             ServerMessage::PermissionCancel { session: session.to_string(), id: prompt.to_string(), outcome, by }

@@ -11,14 +11,14 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use self::audio::Playback;
-use super::Identity;
+use super::AdmittedDevice;
 use crate::host::random::random_token;
 use crate::net::Caller;
 use crate::net::http::{self, Request};
 use crate::services::Services;
 use crate::store::devices::App;
 use clv_core::conversation::{Abilities, Heard};
-use clv_core::present::accident::Timing;
+use clv_core::present::accidental_input::Timing;
 use clv_core::present::spoken::{Medium, SpokenBy};
 
 const LARGEST_MESSAGE: usize = 8 << 20;
@@ -31,7 +31,7 @@ const SMALLEST_SCREEN: usize = 100;
 /// No voice says a word in less.
 const FAST_WORD: Duration = Duration::from_millis(250);
 
-async fn identify(request: &Request, services: &'static Services, caller: &Caller) -> Option<Identity> {
+async fn identify(request: &Request, services: &'static Services, caller: &Caller) -> Option<AdmittedDevice> {
     let token = http::bearer(request).map(str::to_owned).or_else(|| http::parameter(request, "token"))?;
     super::admit(&token, &[App::Hermes], services, caller).await.ok()
 }

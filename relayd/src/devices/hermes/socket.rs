@@ -12,7 +12,7 @@ use super::audio::{Playback, Spoken};
 use super::turns::Turns;
 use super::{LARGEST_MESSAGE, frames};
 use crate::devices::channel::Channel;
-use crate::devices::{Identity, photo};
+use crate::devices::{AdmittedDevice, photo};
 use crate::net::http::{Reply, Request};
 use crate::net::websocket::{GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
 use crate::net::{Caller, Closed, Incoming, MessageSocket};
@@ -70,7 +70,7 @@ pub async fn accept(request: &Request, services: &'static Services, caller: &Cal
 struct HermesSocket {
     socket: WebSocket,
     channel: Channel,
-    device: Identity,
+    device: AdmittedDevice,
     version: Option<u8>,
     acknowledges: bool,
     photos_owed: usize,

@@ -12,7 +12,7 @@ use crate::store::{Document, Folders};
 
 /// A device whose token was good.
 #[derive(Clone, Debug)]
-pub struct Identity {
+pub struct AdmittedDevice {
     pub id: DeviceId,
     pub name: String,
     pub app: App,
@@ -26,8 +26,8 @@ pub struct Admissions {
     pub(super) list: Devices,
     /// Why the list cannot be read.
     lock_out: Option<String>,
-    pub(super) paired: HashMap<DeviceId, Identity>,
-    pub(super) guests: HashMap<DeviceId, Identity>,
+    pub(super) paired: HashMap<DeviceId, AdmittedDevice>,
+    pub(super) guests: HashMap<DeviceId, AdmittedDevice>,
     /// Those that the data folder does not hold yet.
     pub(super) unsaved: Revocations,
     has_unrecorded_revoke: bool,
@@ -40,7 +40,7 @@ pub struct Admissions {
 }
 
 impl Admissions {
-    pub fn identify(&self, device: &str) -> Result<&Identity, Refusal> {
+    pub fn identify(&self, device: &str) -> Result<&AdmittedDevice, Refusal> {
         match self.paired.get(device).or_else(|| self.guests.get(device)) {
             Some(identity) => Ok(identity),
             None if self.list.was_revoked(device) => Err(Refusal::Revoked),
@@ -129,7 +129,7 @@ impl Admissions {
     }
 }
 
-pub(super) fn identity(token: &TokenHash, name: &str, app: App, has_past: bool) -> (DeviceId, Identity) {
+pub(super) fn identity(token: &TokenHash, name: &str, app: App, has_past: bool) -> (DeviceId, AdmittedDevice) {
     let id: DeviceId = token.as_str().into();
-    (id.clone(), Identity { id, name: name.to_owned(), app, has_past })
+    (id.clone(), AdmittedDevice { id, name: name.to_owned(), app, has_past })
 }

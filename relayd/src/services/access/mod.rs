@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, Instant};
 
-pub use admissions::{Admissions, Identity};
+pub use admissions::{Admissions, AdmittedDevice};
 use anyhow::Result;
 use clv_core::relay::{DeviceId, Event};
 use jiff::Timestamp;
@@ -86,7 +86,7 @@ impl Access {
     }
 
     /// At once for a good token. A caller that keeps sending bad ones is kept waiting. Sets [`Caller::claim`].
-    pub async fn identify(&'static self, token: &str, caller: &Caller) -> Result<Identity, Refusal> {
+    pub async fn identify(&'static self, token: &str, caller: &Caller) -> Result<AdmittedDevice, Refusal> {
         recovery::shared(|| self.reload_if_changed());
         let token_hash: DeviceId = TokenHash::of(token).as_str().into();
         let found = self.admissions().identify(&token_hash).cloned();

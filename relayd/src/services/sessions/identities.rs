@@ -9,7 +9,7 @@ use crate::services::context::{Context, keep};
 use crate::services::dispatcher::Dispatcher;
 use crate::services::saver::Saver;
 use crate::store::Document;
-use crate::store::identities::{Identities, Identity};
+use crate::store::identities::{Identities, SessionIdentity};
 
 const MOST_SESSIONS: usize = 1024;
 
@@ -17,7 +17,7 @@ pub struct SessionIdentities {
     context: &'static Context,
     dispatcher: &'static Dispatcher,
     /// Oldest first.
-    sessions: RefCell<Vec<Identity>>,
+    sessions: RefCell<Vec<SessionIdentity>>,
     saver: Saver,
 }
 
@@ -29,7 +29,7 @@ impl SessionIdentities {
     }
 
     /// Has the relay keep the names free. Also gives those whose process has ended, as they may have moved to another.
-    pub fn restore(&self) -> Vec<Identity> {
+    pub fn restore(&self) -> Vec<SessionIdentity> {
         let earlier = self.sessions.borrow().clone();
         self.sessions.borrow_mut().retain(|it| it.host.is_some() || it.is_running());
         let running = earlier.iter().filter(|it| it.is_running() || it.host.is_some() && it.name.number > 1);
@@ -40,11 +40,11 @@ impl SessionIdentities {
     pub fn note_source(&self, id: &SessionId, Source { host, process, conversation, .. }: &Source) {
         let name = self.find(id).map(|known| known.name).unwrap_or_default();
         let (host, process, conversation) = (host.clone(), process.clone(), conversation.clone());
-        self.set(id, Some(Identity { id: id.to_string(), name, host, process, conversation }));
+        self.set(id, Some(SessionIdentity { id: id.to_string(), name, host, process, conversation }));
     }
 
     pub fn note_name(&self, id: &SessionId, name: Name) {
-        self.set(id, self.find(id).map(|known| Identity { name, ..known }));
+        self.set(id, self.find(id).map(|known| SessionIdentity { name, ..known }));
     }
 
     /// For a session that has ended, or is private.
@@ -52,11 +52,11 @@ impl SessionIdentities {
         self.set(id, None);
     }
 
-    fn find(&self, id: &str) -> Option<Identity> {
+    fn find(&self, id: &str) -> Option<SessionIdentity> {
         self.sessions.borrow().iter().find(|it| it.id == id).cloned()
     }
 
-    fn set(&self, id: &str, identity: Option<Identity>) {
+    fn set(&self, id: &str, identity: Option<SessionIdentity>) {
         if self.find(id) != identity {
             let sessions = &mut *self.sessions.borrow_mut();
             sessions.retain(|it| it.id != id);

@@ -4,9 +4,9 @@ mod files;
 pub mod gate;
 mod hook_server;
 mod identities;
-mod links;
 mod path_check;
 pub mod processes;
+mod symlinks;
 mod waiting_hooks;
 mod workplace;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clv_core::present::{Action, Argument, Ask, FilePath, Grant};
 use clv_core::relay::Prompt;
 
-use super::links::Mentions;
+use super::symlinks::Mentions;
 use crate::agents::PromptRequest;
 use crate::host::files::resolve;
 

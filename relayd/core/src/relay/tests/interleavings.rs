@@ -63,7 +63,7 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
         83..85 => world.leave(device),
         85..87 => world.feed(Event::HookGone(prompt)),
         87..89 => world.session(session, SessionEvent::MovedOn(Sign::Call(prompt))),
-        89..91 => world.session(session, SessionEvent::MovedOn(Sign::Agent(agent.map(Into::into)))),
+        89..91 => world.session(session, SessionEvent::MovedOn(Sign::Asker(agent.map(Into::into)))),
         91..94 => {
             world.session(session, SessionEvent::DialogOpen(random.choice([None, Some(true), Some(false)]).unwrap()))
         }

@@ -173,7 +173,7 @@ fn a_sign_closes_only_what_its_agent_asked() {
     let mut world = connected();
     let prompts = [("s", None), ("s", Some("x")), ("t", Some("x"))]
         .map(|(session, agent)| world.ask(session, agent, Dialog::Shown, 1, 0));
-    world.session("s", SessionEvent::MovedOn(Sign::Agent(Some("x".into()))));
+    world.session("s", SessionEvent::MovedOn(Sign::Asker(Some("x".into()))));
     assert_eq!(prompts.map(|prompt| world.fate(&prompt)), [Fate::Held, Fate::Passed, Fate::Held]);
 }
 

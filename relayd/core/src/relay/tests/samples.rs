@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::agent::{AgentNames, Agents};
-use crate::present::accident::Timing;
+use crate::present::accidental_input::Timing;
 use crate::present::pages::Screen;
 use crate::present::{Action, Ask, Grant, Question, ToolCall};
 use crate::relay::{Description, Dialog, PagedDevice, Prompt};

@@ -10,7 +10,7 @@ use crate::agents::claude::request::Asked;
 use crate::agents::claude::typed::typed;
 use crate::agents::claude::{auto_mode, files, request, todos, tools};
 use crate::agents::{Machine, PromptRequest, Report};
-use clv_core::relay::{AgentId, Asker, CallId, CallOutcome, Note, PromptId, SessionEvent, Sign, Turn};
+use clv_core::relay::{Asker, CallId, CallOutcome, Note, PromptId, SessionEvent, Sign, SubagentId, Turn};
 
 /// A form's event names no agent, and no real agent has this id, so no agent's end closes the form.
 const FORM_ASKER: &str = "MCP form";
@@ -25,7 +25,7 @@ impl Session {
         self.look_for_transcript();
         self.hook_check.note_hook(self.now);
         self.note_paths(paths, &payload);
-        let agent = payload.agent_id.as_deref().map(AgentId::from);
+        let agent = payload.agent_id.as_deref().map(SubagentId::from);
         match payload.hook_event_name {
             HookEvent::UserPromptSubmit => self.on_user_message(payload.prompt.unwrap_or_default()),
             HookEvent::MessageDisplay => self.on_delta(payload).unwrap_or_default(),
@@ -127,7 +127,7 @@ impl Session {
         Some(())
     }
 
-    fn on_call(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
+    fn on_call(&mut self, agent: Option<SubagentId>, payload: &Payload) -> Option<()> {
         let (id, tool, input) =
             (payload.tool_use_id.as_deref()?, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?);
         self.calls.announce(id.into(), Signature::new(&agent, tool, input));
@@ -142,7 +142,7 @@ impl Session {
     fn on_request(
         &mut self,
         id: &PromptId,
-        agent: Option<AgentId>,
+        agent: Option<SubagentId>,
         environment: &Environment,
         payload: Payload,
     ) -> Option<()> {
@@ -192,7 +192,7 @@ impl Session {
         self.emit(SessionEvent::Working(true));
     }
 
-    fn on_refusal(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
+    fn on_refusal(&mut self, agent: Option<SubagentId>, payload: &Payload) -> Option<()> {
         let (id, reason) =
             (CallId::from(payload.tool_use_id.as_deref()?), payload.reason.as_deref().unwrap_or("blocked"));
         self.refusals.note_refusal(&agent, reason);
@@ -203,7 +203,7 @@ impl Session {
         Some(())
     }
 
-    fn on_call_end(&mut self, agent: Option<AgentId>, payload: &Payload) -> Option<()> {
+    fn on_call_end(&mut self, agent: Option<SubagentId>, payload: &Payload) -> Option<()> {
         let id = CallId::from(payload.tool_use_id.as_deref()?);
         let Finished { closed, overruled } = self.calls.finish(&id, &signature(&agent, payload)?);
         self.close_prompts(closed);
@@ -270,15 +270,15 @@ impl Session {
 
     /// Nothing that this agent called or asked is open any more. `unseen_end` is the likely
     /// end of a call whose own event never came.
-    fn settle(&mut self, agent: Option<AgentId>, unseen_end: CallOutcome) {
+    fn settle(&mut self, agent: Option<SubagentId>, unseen_end: CallOutcome) {
         for (id, was_asked) in self.calls.finish_all(&agent) {
             let outcome = if was_asked { CallOutcome::Denied } else { unseen_end };
             self.hear(Piece::CallEnd { id, outcome, reason: None, is_guess: agent.is_none() });
         }
-        self.emit(SessionEvent::MovedOn(Sign::Agent(agent)));
+        self.emit(SessionEvent::MovedOn(Sign::Asker(agent)));
         if self.has_form && !self.calls.has_mcp_call() {
             self.has_form = false;
-            self.emit(SessionEvent::MovedOn(Sign::Agent(Some(FORM_ASKER.into()))));
+            self.emit(SessionEvent::MovedOn(Sign::Asker(Some(FORM_ASKER.into()))));
         }
     }
 
@@ -291,6 +291,6 @@ fn ends_turn(payload: &Payload) -> bool {
     matches!(payload.hook_event_name, HookEvent::Stop | HookEvent::StopFailure | HookEvent::Interrupt)
 }
 
-fn signature(agent: &Option<AgentId>, payload: &Payload) -> Option<Signature> {
+fn signature(agent: &Option<SubagentId>, payload: &Payload) -> Option<Signature> {
     Some(Signature::new(agent, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?))
 }

@@ -2,7 +2,7 @@
 
 mod from_files;
 mod from_hooks;
-mod moving;
+mod to_background;
 
 use std::mem::take;
 use std::path::{Path, PathBuf};

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 
-use super::{Departed, Sessions};
+use super::{ClaudeAgent, Departed};
 use crate::agents::claude::files::{self, Record};
 use crate::agents::claude::hook_check::HookCheck;
 use crate::agents::claude::hook_input::{HookEvent, Payload};
@@ -19,7 +19,7 @@ use clv_core::relay::{PromptId, SessionId, Start};
 /// How long a hook that a session started may take to reach us after that session's end.
 const HOOK_LAG: Duration = Duration::from_secs(5);
 
-impl Sessions {
+impl ClaudeAgent {
     pub(super) fn discover_in(&mut self, config: &Path) {
         self.discovery.add_config(config);
         self.outputs.push(Output::WatchedFilesChanged);

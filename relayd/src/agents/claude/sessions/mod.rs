@@ -10,7 +10,7 @@ use clv_core::conversation::Now;
 use clv_core::relay::{PromptId, SessionId};
 use jiff::Timestamp;
 
-use super::calls::Verdict;
+use super::calls::OurAnswer;
 use super::discovery::Discovery;
 use super::hook_check::HookCheck;
 use super::hook_run::Process;
@@ -20,7 +20,7 @@ use super::settings::{self, health};
 use super::transcript::CatchUp;
 use crate::agents::{Agent, Input, Output};
 use crate::store::Folders;
-use crate::store::identities::Identity;
+use crate::store::identities::SessionIdentity;
 
 const MOST_DEPARTED: usize = 256;
 
@@ -33,7 +33,7 @@ struct Departed {
     at: Instant,
 }
 
-pub struct Sessions {
+pub struct ClaudeAgent {
     folders: Folders,
     /// The time of the input that is being handled.
     now: Now,
@@ -41,7 +41,7 @@ pub struct Sessions {
     started: Timestamp,
     discovery: Discovery,
     /// The ids that sessions had before a pause or a restart.
-    earlier: Vec<Identity>,
+    earlier: Vec<SessionIdentity>,
     sessions: Vec<Session>,
     departed: VecDeque<Departed>,
     /// A device is connected. Otherwise no transcript is read.
@@ -49,7 +49,7 @@ pub struct Sessions {
     outputs: Vec<Output>,
 }
 
-impl Agent for Sessions {
+impl Agent for ClaudeAgent {
     fn handle(&mut self, input: &Input, now: Now) -> Vec<Output> {
         self.now = now;
         match *input {
@@ -65,8 +65,8 @@ impl Agent for Sessions {
             }
             Input::Decided(prompt, decision) => {
                 if let Some(session) = self.asking(&prompt.id) {
-                    let verdict = if decision.is_denial() { Verdict::Denied } else { Verdict::Allowed };
-                    session.calls.note_answer(&prompt.id, verdict);
+                    let answer = if decision.is_denial() { OurAnswer::Denied } else { OurAnswer::Allowed };
+                    session.calls.note_answer(&prompt.id, answer);
                     let stdout = reply::encode(prompt, decision, session.close_prompt(&prompt.id).unwrap_or_default());
                     self.outputs.extend([Output::HookReply(prompt.id.clone(), stdout), Output::WatchedFilesChanged]);
                 }
@@ -115,7 +115,7 @@ impl Agent for Sessions {
     }
 }
 
-impl Sessions {
+impl ClaudeAgent {
     pub fn new(folders: &Folders, now: Now) -> Self {
         let (discovery, earlier, sessions, departed, is_followed, outputs) = Default::default();
         Self {
@@ -150,7 +150,7 @@ impl Sessions {
     }
 
     /// Adds the sessions that run already, and from now on those that no hook announces.
-    fn discover(&mut self, earlier: &[Identity]) {
+    fn discover(&mut self, earlier: &[SessionIdentity]) {
         self.earlier = earlier.to_vec();
         let mut files = settings::registered_files(&self.folders).unwrap_or_default();
         files.extend([settings::default_path(&self.folders), self.folders.home.join(".claude/settings.json")]);

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use crate::agents::claude::hook_input::Input;
+use crate::agents::claude::hook_input::ToolInput;
 use crate::agents::claude::piece::Piece;
 use crate::agents::claude::typed::typed;
 use crate::agents::claude::{auto_mode, files, tools};
@@ -79,7 +79,7 @@ struct Block<'a> {
     id: Option<&'a str>,
     name: Option<String>,
     #[serde(default, deserialize_with = "crate::json::object")]
-    input: Option<Input>,
+    input: Option<ToolInput>,
     tool_use_id: Option<&'a str>,
     is_error: Option<bool>,
     /// A tool's output, which we read only for Claude Code's own refusal.
@@ -132,7 +132,7 @@ impl<'a> TranscriptLine<'a> {
     }
 
     /// The id and input of a call to `tool`.
-    pub fn call_to(&self, tool: &str) -> Option<(&'a str, Input)> {
+    pub fn call_to(&self, tool: &str) -> Option<(&'a str, ToolInput)> {
         let is_named = |message: &Message| self.kind == "assistant" && message.content.get().contains(tool);
         self.message.as_ref().filter(|message| is_named(message))?;
         self.blocks()
