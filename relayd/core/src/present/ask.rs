@@ -66,6 +66,11 @@ pub struct Argument {
     pub value: String,
 }
 
+impl Argument {
+    /// The name of those that we add, to say where a path really leads.
+    pub const LINK: &str = "links to";
+}
+
 #[derive(Clone, Debug)]
 pub enum Action {
     Run {

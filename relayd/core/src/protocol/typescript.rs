@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ts_rs::{Config, TS, TypeVisitor};
 
 use super::{Answer, ClientMessage, ServerMessage};
+use crate::present::Argument;
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../web/app/model/protocol.d.ts");
 const RENEW: &str = "RENEW=1 cargo test -p clv-core typescript";
@@ -42,6 +43,7 @@ fn the_pages_have_the_current_types() {
     declarations.visit::<ClientMessage>();
     declarations.visit::<Answer>();
     let mut expected = format!("// Generated from relayd/core/src/protocol by `{RENEW}`.\n\n{ALIASES}");
+    expected += &format!("export type LinkArgumentName = {:?};\n", Argument::LINK);
     for declaration in declarations.0.values() {
         // Without Rust's comments, so that rewording one leaves the file current.
         let code: String =

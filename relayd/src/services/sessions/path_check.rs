@@ -64,7 +64,7 @@ impl Checked {
                 }
                 let links =
                     self.links.iter().map(|link| link.to_string_lossy().into_owned()).chain(self.doubt.map(Into::into));
-                call.arguments.splice(..0, links.map(|value| Argument { name: "links to".into(), value }));
+                call.arguments.splice(..0, links.map(|value| Argument { name: Argument::LINK.into(), value }));
                 if !self.is_unprotected && always.iter().any(Grant::is_mode) {
                     always.clear();
                 }

@@ -6,13 +6,13 @@ import { withoutWarning } from "../labels.js";
 import { deferred } from "../lazy-load.js";
 import { exact } from "./exact-text.js";
 
-/** @import { Flag, Option, Request } from "../model/protocol.js" */
+/** @import { Flag, LinkArgumentName, Option, Request } from "../model/protocol.js" */
 
 const MOST_CHARACTERS = 256 << 10;
 const MOST_LINES = 5000;
 /** A longer name may not fit in a title. */
 const LONGEST_TOOL_IN_TITLE = 16;
-/** The argument that says where a path really leads. */
+/** @type {LinkArgumentName} The argument that says where a path really leads. */
 const LINK_ARGUMENT = "links to";
 
 /** @type {Record<Flag, string>} */

@@ -9,6 +9,7 @@ export type Cancel = MessageOf<"permission_cancel">;
 export type PushState = MessageOf<"push_state">;
 export type Reach = MessageOf<"notification" | "display" | "capture_photo">;
 export type FieldValue = string | number | boolean | string[];
+export type LinkArgumentName = "links to";
 
 export type Answer = { decision: Decision, message?: string, stop?: boolean, answers?: { [key in string]: Picked }, mode?: string, values?: Record<string, FieldValue | undefined>, };
 

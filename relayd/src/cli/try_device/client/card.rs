@@ -249,6 +249,7 @@ impl Card {
                 description => format!("{}: {description}", option.label),
             };
             rows.extend(self.option_rows(position + 1, picks.options.contains(&position), &words));
+            rows.extend(quoted(option.preview.as_deref().unwrap_or_default(), self.width, |_| DIM));
         }
         let words = if picks.own_words.is_empty() { "Other, in your own words" } else { &picks.own_words };
         rows.extend(self.option_rows('o', !picks.own_words.is_empty(), words));

@@ -212,3 +212,14 @@ fn no_text_from_a_daemon_escapes_its_place_at_any_size() {
         }
     }
 }
+
+#[test]
+fn an_options_preview_is_shown_under_it() {
+    let mut desk = Desk::new();
+    let options =
+        json!([{"label": "Wide", "description": "", "preview": "a\nb"}, {"label": "Tall", "description": ""}]);
+    let questions = [json!({"question": "Which?", "header": "", "multiSelect": false, "options": options})];
+    desk.hear(json!({"type": "permission_request", "session": "a", "id": "q", "kind": "question", "description": "",
+        "questions": questions}));
+    assert!(desk.look().contains("1 ( ) Wide\n│ a\n│ b\n2 ( ) Tall"), "{}", desk.look());
+}
