@@ -10,6 +10,7 @@ from app_driver import (
     LAPTOP,
     button,
     card,
+    next_frame,
     open_session,
     read_to_the_end,
     wait_until_connected,
@@ -130,6 +131,7 @@ def test_a_plan_is_sent_back_and_then_approved(phone, session):
     hook = scenes.plan(session)
     read_to_the_end(card(phone))
     phone.get_by_role("combobox").select_option(label="Accept edits")
+    next_frame(phone)
     button(phone, "Approve").tap()
     assert hook.decision()["updatedPermissions"][0]["mode"] == "acceptEdits"
 

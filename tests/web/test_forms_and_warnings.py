@@ -4,7 +4,7 @@ import json
 import re
 
 import app_scenes as scenes
-from app_driver import ALLOW, button, card, glasses_sized, hud_choose, wait_until_connected
+from app_driver import ALLOW, button, card, glasses_sized, hud_choose, next_frame, wait_until_connected
 from g2_driver import G2
 from harness.stand_in import recorded
 from playwright.sync_api import expect
@@ -25,6 +25,7 @@ def test_a_form_is_filled_in_and_outlasts_a_refusal_and_a_reload(new_phone, sess
     with phone.expect_request(lambda request: "permission_activity" in (request.post_data or "")):
         form.get_by_label("Release").press_sequentially("v2")
     form.get_by_label("Region").select_option(label="<b>America</b>")
+    next_frame(phone)
     expect(button(form, "Decline")).to_be_enabled()
     form.get_by_label("unit").check()
     expect(form.get_by_label("Start")).to_have_value("2027-01-31T15:00")
