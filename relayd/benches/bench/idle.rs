@@ -1,10 +1,9 @@
 //! What the daemon costs while nothing happens.
 
 use std::cell::LazyCell;
-use std::fs;
 use std::time::Duration;
 
-use crate::common::{Claude, Daemon, Scene, payload};
+use crate::common::{Claude, Scene, payload};
 use crate::table::{Measured, Table};
 use crate::targets;
 
@@ -29,24 +28,14 @@ fn idle_minute() -> [Measured; 3] {
         drop(hook);
     }
     std::thread::sleep(SETTLING);
-    let before = switches(&scene.daemon);
+    let before = scene.daemon.context_switches();
     for _ in 0..PINGS {
         std::thread::sleep(PING_INTERVAL);
         scene.glasses.catch_up();
     }
-    let rate = (switches(&scene.daemon) - before) as f64 / (PINGS * PING_INTERVAL).as_secs_f64();
+    let rate = (scene.daemon.context_switches() - before) as f64 / (PINGS * PING_INTERVAL).as_secs_f64();
     let memory = |field| Measured::bytes(1024 * scene.daemon.figure("smaps_rollup", field));
     [Measured::Figure(rate, "a second"), memory("Anonymous:"), memory("Rss:")]
-}
-
-/// Of all its threads, voluntary or not.
-fn switches(daemon: &Daemon) -> u64 {
-    let threads = fs::read_dir(format!("/proc/{}/task", daemon.process.id())).unwrap();
-    let status =
-        |thread: std::io::Result<fs::DirEntry>| format!("task/{}/status", thread.unwrap().file_name().display());
-    let both =
-        |file: String| ["\nvoluntary", "nonvoluntary"].map(|it| daemon.figure(&file, &format!("{it}_ctxt_switches:")));
-    threads.map(status).flat_map(both).sum()
 }
 
 pub fn rows(table: &mut Table) {

@@ -45,7 +45,7 @@ impl History {
     pub async fn keep_saved(&self) {
         let save = async || {
             let (folders, additions) = (self.context.folders.clone(), self.unsaved.take());
-            thread::run_pooled(move || {
+            thread::run_on_spare(move || {
                 for addition in additions {
                     let written = match addition {
                         Addition::Record(record) => history::append(&folders, &record),

@@ -173,6 +173,18 @@ impl Daemon {
         text.split_once(name).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
     }
 
+    /// Of all its threads, voluntary or not.
+    pub fn context_switches(&self) -> u64 {
+        let mut sum = 0;
+        for thread in std::fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap().flatten() {
+            // A thread may end meanwhile.
+            let status = std::fs::read_to_string(thread.path().join("status")).unwrap_or_default();
+            let counts = status.lines().filter_map(|line| line.split_once("_ctxt_switches:"));
+            sum += counts.map(|(_, count)| count.trim().parse::<u64>().unwrap()).sum::<u64>();
+        }
+        sum
+    }
+
     pub fn signal(&self, signal: Signal) {
         kill_process(Pid::from_child(&self.process), signal).unwrap();
     }

@@ -1,11 +1,11 @@
 //! The same things many times over leave nothing behind.
 
 use std::net::TcpStream;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Device, Hermes, Http, Site, bash_event, line};
+use crate::common::{Claude, Device, Hermes, Http, Site, bash_event, eventually, line};
 use crate::rig::{Rig, allow, assert_falls_to, report, sized};
 
 /// For each round at full size, less than the smallest allocation. The quick form is too short to fill what is bounded.
@@ -128,5 +128,16 @@ fn sessions_that_come_and_go_leave_nothing_behind() {
         rig.client.until_listed("id", &["app"]);
         rig.client.received.clear();
     };
-    assert_flat(&mut Rig::new(), sized(60, 10_000), round);
+    assert_flat(&mut Rig::new(), sized(350, 10_000), round);
+}
+
+#[test]
+#[ignore = "endurance"]
+fn no_thread_goes_on_waking_after_a_prompt() {
+    let rig = Rig::new();
+    eventually("two seconds without waking", || {
+        let before = rig.daemon.context_switches();
+        std::thread::sleep(Duration::from_secs(2));
+        (rig.daemon.context_switches() == before).then_some(())
+    });
 }

@@ -212,7 +212,7 @@ impl Gate {
         let place = self.with(id, |session| session.threads.clone());
         async move {
             let place = place.filter(|threads| Arc::strong_count(threads) <= MOST_HUNG_CHECKS + 1)?;
-            within(TIME_TO_CHECK, thread::run_pooled(move || (work(), place).0)).await
+            within(TIME_TO_CHECK, thread::run_on_spare(move || (work(), place).0)).await
         }
     }
 
