@@ -3,13 +3,17 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use smol::future;
 
 use super::Sessions;
 use crate::agents::Input;
+use crate::host::clock::within;
 use crate::host::watcher::Watcher;
 use crate::services::context::Wakeup;
+
+const TIME_FOR_CHECKS: Duration = Duration::from_millis(2);
 
 #[derive(Default)]
 pub struct Following {
@@ -45,6 +49,9 @@ impl Sessions {
             match if unread.is_empty() { Some(news.await) } else { future::poll_once(news).await } {
                 Some(Some(change)) => unread.extend(watcher.changed_files(change)),
                 Some(None) => {
+                    // A new session's first card goes out before its transcript is read.
+                    within(TIME_FOR_CHECKS, self.gate.until_idle()).await;
+                    future::yield_now().await;
                     // A file that was watched for a prompt's sake may now be due to be read for a device.
                     let (wanted, has_new_audience) = self.choose_files();
                     unread
