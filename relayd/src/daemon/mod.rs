@@ -17,13 +17,13 @@ use crate::config::Config;
 use crate::control::{self, server};
 use crate::devices::Router;
 use crate::host::clock::within;
-use crate::host::{descriptors, memory, recovery};
+use crate::host::{descriptors, memory, recovery, thread};
 use crate::net::listener::{self, Shortage};
 use crate::net::tls::Tls;
 use crate::services::context::{Context, keep};
 use crate::services::self_update::{Next, SelfUpdate};
 use crate::services::{Services, registration};
-use crate::store::{Folders, lock};
+use crate::store::{Folders, atomic, lock};
 
 /// For the sessions and the host's addresses, so that a first device finds them. A hung mount or name server gets no more.
 const TIME_TO_PREPARE: Duration = Duration::from_millis(250);
@@ -141,4 +141,5 @@ async fn end(services: &'static Services, is_for_good: bool) {
     if is_for_good {
         services.address.withdraw().await;
     }
+    within(TIME_TO_SAVE, thread::run(atomic::stop_writing)).await;
 }

@@ -4,6 +4,7 @@ use std::fs::{self, File, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
+use std::sync::{PoisonError, RwLock};
 
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
@@ -13,6 +14,14 @@ use crate::host::process;
 pub const PRIVATE: u32 = 0o600;
 /// The writer's process id follows.
 const DRAFT: &str = ".clv-draft-";
+
+/// Each write holds this for reading.
+static HAS_STOPPED: RwLock<bool> = RwLock::new(false);
+
+/// For a process that is about to end, so that none of its threads leaves a draft. Waits for the writes under way.
+pub fn stop_writing() {
+    *HAS_STOPPED.write().unwrap_or_else(PoisonError::into_inner) = true;
+}
 
 /// Replaces `path` itself: resolve a symbolic link first to keep it.
 pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
@@ -38,6 +47,10 @@ pub fn draft_in(folder: &Path) -> io::Result<NamedTempFile> {
 }
 
 fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let has_stopped = HAS_STOPPED.read().unwrap_or_else(PoisonError::into_inner);
+    if *has_stopped {
+        return Err(io::Error::other("the daemon is stopping"));
+    }
     let path = std::path::absolute(path)?;
     let folder = path.parent().ok_or(io::ErrorKind::IsADirectory)?;
     let mut draft = draft_in(folder)?;

@@ -136,6 +136,7 @@ fn with_no_device_a_reminder_is_pushed_once_and_ntfy_never_gets_its_text() {
     });
     home.run(&["notify", "--in", "1s", "Secret"]);
     assert_eq!(published(), "A reminder is due");
+    eventually("the push to be written down", || home.data().join("outbox-rung.json").exists().then_some(()));
 
     daemon.kill();
     let _daemon = home.start();

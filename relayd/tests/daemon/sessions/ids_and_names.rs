@@ -7,13 +7,15 @@ use crate::common::{Claude, Live, each, payload};
 #[test]
 fn ids_and_names_outlast_a_neighbours_end_a_clear_a_pause_and_a_restart() {
     let mut live = Live::new();
-    let mut others = ["second", "third"].map(|id| {
+    let mut others = [("second", "app 2"), ("third", "app 3")].map(|(id, title)| {
         let mut other = Claude::new(&live.home, "app");
         other.id = id.into();
         other.start("startup");
+        live.client.until(|message| {
+            message["sessions"].as_array().is_some_and(|all| all.iter().any(|it| it["title"] == title))
+        });
         other
     });
-    live.client.until_listed("title", &["app", "app 2", "app 3"]);
     live.claude.process.kill().unwrap();
     live.client.until_listed("title", &["app 2", "app 3"]);
     others[1].switch("clear", "cleared", "");
