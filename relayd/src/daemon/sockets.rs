@@ -53,7 +53,6 @@ impl Sockets {
                     return;
                 }
                 if is_remote_lost() {
-                    log::warn!("the socket of a remote was deleted; making a new one");
                     remotes.reload().unwrap_or_else(|error| log::warn!("{error:#}"));
                 }
             }

@@ -53,6 +53,9 @@ impl RemoteSockets {
         for remote in remotes {
             let name: Rc<str> = remote.name().into();
             let is_in_place = remote.socket(&self.context.folders).symlink_metadata().is_ok();
+            if !is_in_place && before.contains_key(&name) {
+                log::warn!("the socket of a remote was deleted; making a new one");
+            }
             match before.remove(&name).filter(|_| is_in_place).map_or_else(|| self.listen_for(remote), Ok) {
                 Ok(socket) => drop(self.sockets.borrow_mut().insert(name, socket)),
                 Err(error) => log::warn!("cannot listen for the remote {name}: {error:#}"),
