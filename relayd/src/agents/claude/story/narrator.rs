@@ -34,8 +34,8 @@ pub struct Narrator {
     /// Pieces that were told, whose other report is still to come.
     twins: VecDeque<Twin>,
     last: Last,
-    /// No call has been read since the transcript skipped ahead, so the queue may begin with what it skipped.
-    has_skipped: bool,
+    /// The transcript has skipped ahead. Up to this many more of its calls, the queue may hold what it skipped.
+    calls_near_skip: u8,
     pub told: Vec<Entry>,
 }
 
@@ -132,7 +132,8 @@ impl Narrator {
             // What was heard before this call came before it, be it in the transcript or not.
             let is_it = |(queued, _): &(Piece, _)| matches!(queued, Piece::Call { id: other, .. } if other == id);
             let earlier = self.queue.iter().position(is_it).unwrap_or(0);
-            if std::mem::take(&mut self.has_skipped) {
+            if self.calls_near_skip > 0 {
+                self.calls_near_skip -= 1;
                 self.queue.drain(..earlier);
             } else {
                 (0..earlier).for_each(|_| self.tell_next(now));
@@ -144,7 +145,7 @@ impl Narrator {
 
     /// Tells what need not wait any longer. Call it only once the transcript has been read to its end.
     pub fn release(&mut self, has_transcript: bool, now: Instant) {
-        self.has_skipped = false;
+        self.calls_near_skip = 0;
         self.expire_twins(Source::Hook, now);
         while self
             .queue
@@ -181,7 +182,8 @@ impl Narrator {
 
     /// The transcript's reader has skipped ahead, so old pieces would now come out of order.
     pub fn skip_ahead(&mut self, now: Instant) {
-        self.has_skipped = true;
+        // Two, as the first call may have overtaken the skipped text before it.
+        self.calls_near_skip = 2;
         let reply = self.unfinished_reply().and_then(|position| self.queue.remove(position));
         self.queue.retain(|(_, at)| now < *at + TRANSCRIPT_LAG);
         if let Some(reply) = reply {

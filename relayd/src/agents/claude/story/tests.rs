@@ -162,3 +162,19 @@ fn hooks_alone_are_enough() {
 fn nothing_is_lost_or_repeated_while_no_device_listens() {
     check(Faults { lost_deltas: 10, has_transcript: true }, true);
 }
+
+#[test]
+fn skipped_text_that_its_call_overtook_stays_skipped() {
+    let (now, mut narrator) = (Instant::now(), Narrator::default());
+    let call = |id: &str| Piece::Call { id: id.into(), tool: "Bash".into(), summary: String::new(), agent: None };
+    let skipped = Piece::Delta(Delta { message: "m1".into(), indexes: 0..1, text: "Old".into(), is_last: true });
+    for piece in [call("a"), skipped, call("b")] {
+        narrator.hear(piece, now);
+    }
+    narrator.skip_ahead(now);
+    for piece in [call("a"), Piece::Block { message: Some("m2".into()), text: "New".into() }, call("b")] {
+        narrator.read(piece, false, now);
+    }
+    narrator.release(true, now);
+    assert_eq!(as_lines(narrator.told), ["call a", "text New", "call b"]);
+}
