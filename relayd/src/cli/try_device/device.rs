@@ -5,19 +5,18 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use serde::de::DeserializeOwned;
 
-use super::orders::Orders;
 use super::terminal::Input;
-use clv_core::protocol::ClientMessage;
+use clv_core::present::accidental_input::Timing;
+use clv_core::protocol::{ClientMessage, Decision};
 
 /// A card ignores keys for this long, as the daemon does for the glasses.
-pub const READING_TIME: Duration = Duration::from_millis(600);
+pub const READING_TIME: Duration = Timing::ROKID.settle;
 pub const TOO_QUICK: &str = "Too quick: read it, then press again.";
 
-pub trait Draw {
-    fn frame(&mut self, size: (usize, usize), now: Instant) -> Vec<String>;
-}
+/// The lines of an app's screen, for a terminal of so many columns and rows.
+pub type Draw<D> = fn(&mut D, (usize, usize), Instant) -> Vec<String>;
 
-pub trait Device: Default + Draw {
+pub trait Device: Default {
     type Incoming: DeserializeOwned;
     /// Whether any session's card keeps the others' out of sight.
     const SHOWS_ONE_CARD: bool;
@@ -26,8 +25,8 @@ pub trait Device: Default + Draw {
     fn take_outgoing(&mut self) -> Vec<ClientMessage>;
     /// Each session's id and title.
     fn sessions(&self) -> Vec<(&str, &str)>;
-    /// Answers a prompt that `orders` cover, or says when it can.
-    fn follow(&mut self, orders: &Orders, now: Instant) -> Option<Instant>;
+    /// Answers a prompt of a session that `is_ours`, or says when it can.
+    fn answer_next(&mut self, decision: Decision, is_ours: impl Fn(&str) -> bool, now: Instant) -> Option<Instant>;
 
     fn press(&mut self, input: Input, now: Instant);
     fn has_quit(&self) -> bool;
@@ -40,7 +39,6 @@ pub trait Device: Default + Draw {
 
 /// What a message from the daemon meant. Every text is safe to print, on one line.
 pub enum News {
-    Connected,
     /// The session with this id waits for the user.
     Waiting(String, Need),
     /// A prompt went after we answered it. `is_decided` is false if it was only left to the terminal.

@@ -99,6 +99,10 @@ pub fn tabs(sessions: &[(&str, &str)], front: usize, width: usize) -> String {
     paint(DIM, &before) + &paint(BOLD, &chosen) + &paint(DIM, &after)
 }
 
+pub fn banner() -> String {
+    paint(BOLD, "Clairvoyant") + &paint(DIM, " · connected")
+}
+
 pub fn too_small(columns: usize, rows: usize) -> Vec<String> {
     vec!["Too small:".into(), format!("needs {columns}×{rows}")]
 }

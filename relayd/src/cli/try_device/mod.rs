@@ -9,7 +9,6 @@ mod connection;
 mod device;
 mod hermes;
 mod layout;
-mod orders;
 mod rokid;
 mod terminal;
 
@@ -23,9 +22,10 @@ use clap::builder::NonEmptyStringValueParser;
 use super::guard;
 use crate::store::Folders;
 use crate::store::devices;
+use clv_core::present::text;
 use clv_core::protocol::{ClientMessage, Decision, Feature, Hello};
 use connection::Connection;
-use device::Device;
+use device::{Device, Draw};
 
 /// Watch sessions and answer their prompts in this terminal, as a device would
 ///
@@ -77,14 +77,20 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
         App::Client => {
             let features = vec![Feature::Notifications, Feature::Display, Feature::Haptics];
             let hello = Hello { protocol: Some(2), features: Some(features), ..Hello::default() };
-            smol::block_on(show::<client::Controls>(devices::App::Client, hello, args, folders))
+            smol::block_on(show(devices::App::Client, client::frame, hello, args, folders))
         }
-        App::Rokid => smol::block_on(show::<rokid::Glasses>(devices::App::Rokid, Hello::default(), args, folders)),
+        App::Rokid => smol::block_on(show(devices::App::Rokid, rokid::frame, Hello::default(), args, folders)),
         App::Hermes => smol::block_on(hermes::run(args, folders)),
     }
 }
 
-async fn show<D: Device>(app: devices::App, mut hello: Hello, args: Args, folders: &Folders) -> Result<()> {
+async fn show<D: Device>(
+    app: devices::App,
+    draw: Draw<D>,
+    mut hello: Hello,
+    args: Args,
+    folders: &Folders,
+) -> Result<()> {
     ensure!(args.photo.is_none(), "this app has no camera; add --app hermes");
     ensure!(
         args.auto.is_some() || (io::stdin().is_terminal() && io::stdout().is_terminal()),
@@ -96,10 +102,11 @@ async fn show<D: Device>(app: devices::App, mut hello: Hello, args: Args, folder
     }
     let (mut connection, token) = Connection::open(app, folders).await?;
     connection.send_all([ClientMessage::Hello(Hello { token, ..hello })]).await?;
-    let decision = match args.auto {
-        Some(Answer::Allow) => Decision::Allow,
-        Some(Answer::Deny) => Decision::Deny,
-        None => return by_hand::run::<D>(connection, args.once).await,
-    };
-    auto::run::<D>(connection, orders::Orders::new(decision, args.once, args.session)).await
+    let reply: serde_json::Value = connection.receive().await?;
+    ensure!(reply["type"] == "ready", "the daemon refused us: {}", text::line(reply["message"].as_str().unwrap_or("")));
+    match args.auto {
+        Some(Answer::Allow) => auto::run::<D>(connection, Decision::Allow, args.once, args.session).await,
+        Some(Answer::Deny) => auto::run::<D>(connection, Decision::Deny, args.once, args.session).await,
+        None => by_hand::run(connection, draw, args.once).await,
+    }
 }

@@ -12,7 +12,6 @@ use super::card::Card;
 use super::editor::{Editor, Purpose};
 use super::view::View;
 use crate::cli::try_device::device::{Device, News, READING_TIME, TOO_QUICK};
-use crate::cli::try_device::orders::Orders;
 use crate::cli::try_device::terminal::Input;
 use clv_core::protocol::{Answer, ClientMessage, Decision, ServerMessage};
 
@@ -79,8 +78,8 @@ impl Device for Controls {
         self.view.sessions.iter().map(|it| (&*it.id, &*it.title)).collect()
     }
 
-    fn follow(&mut self, orders: &Orders, _: Instant) -> Option<Instant> {
-        self.view.follow(orders);
+    fn answer_next(&mut self, decision: Decision, is_ours: impl Fn(&str) -> bool, _: Instant) -> Option<Instant> {
+        self.view.answer_next(decision, is_ours);
         None
     }
 

@@ -9,4 +9,4 @@ mod story;
 mod tests;
 mod view;
 
-pub use controls::Controls;
+pub use screen::frame;

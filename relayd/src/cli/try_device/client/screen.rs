@@ -10,7 +10,6 @@ use super::controls::{Controls, Place};
 use super::editor::Purpose;
 use crate::cli::output::{BOLD, CAUTION, DIM, GOOD};
 use crate::cli::send::HOW_IT_ARRIVES;
-use crate::cli::try_device::device::Draw;
 use crate::cli::try_device::layout::{self, clip, paint, paragraph};
 use clv_core::protocol::RequestKind;
 use clv_core::relay::State;
@@ -20,13 +19,7 @@ const FEWEST_ROWS: usize = 10;
 /// From this height, the editor has several rows and a card leaves some for the story.
 const ROOMY: usize = 20;
 
-impl Draw for Controls {
-    fn frame(&mut self, size: (usize, usize), now: Instant) -> Vec<String> {
-        frame(self, size, now)
-    }
-}
-
-fn frame(controls: &mut Controls, size @ (columns, rows): (usize, usize), now: Instant) -> Vec<String> {
+pub fn frame(controls: &mut Controls, size @ (columns, rows): (usize, usize), now: Instant) -> Vec<String> {
     if columns < FEWEST_COLUMNS || rows < FEWEST_ROWS {
         controls.place(None, now);
         return layout::too_small(FEWEST_COLUMNS, FEWEST_ROWS);
@@ -59,7 +52,7 @@ fn tabs(Controls { view, session, .. }: &Controls, width: usize) -> String {
     match view.sessions.iter().position(|it| it.id == *session) {
         Some(front) => layout::tabs(&tabs, front, width),
         None if !session.is_empty() => "This session has ended.".into(),
-        None => paint(BOLD, "Clairvoyant") + &paint(DIM, if view.is_ready { " · connected" } else { " · connecting" }),
+        None => layout::banner(),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Keys and screen together, on a clock of our own.
 
-use crate::cli::try_device::device::Draw;
 use std::time::{Duration, Instant};
 
 use crossterm::event::KeyCode;
@@ -32,7 +31,7 @@ impl Desk {
     /// The screen, without our own styles.
     fn look(&mut self) -> String {
         let styles = [CAUTION, BOLD, DIM, GOOD, BAD].map(|style| [format!("{style}"), format!("{style:#}")]);
-        let frame = self.controls.frame(self.size, self.now).join("\n");
+        let frame = super::frame(&mut self.controls, self.size, self.now).join("\n");
         styles.iter().flatten().fold(frame, |frame, style| frame.replace(style, ""))
     }
 

@@ -7,7 +7,6 @@ use anyhow::{Result, bail};
 use super::card::Card;
 use super::story::Story;
 use crate::cli::try_device::device::{Need, News};
-use crate::cli::try_device::orders::Orders;
 use clv_core::conversation::outbox::MOST_ITEMS;
 use clv_core::present::text;
 use clv_core::protocol::{
@@ -19,7 +18,6 @@ const LONGEST_REPORTED_PLAN: usize = 120;
 
 #[derive(Default)]
 pub struct View {
-    pub is_ready: bool,
     pub sessions: Vec<SessionInfo>,
     pub stories: HashMap<String, Story>,
     /// The open prompts, oldest first.
@@ -35,10 +33,6 @@ pub struct View {
 impl View {
     pub fn receive(&mut self, message: ServerMessage) -> Result<Option<News>> {
         match message {
-            ServerMessage::Ready { .. } => {
-                self.is_ready = true;
-                return Ok(Some(News::Connected));
-            }
             ServerMessage::SessionList { sessions } => {
                 let is_listed = |id: &str| sessions.iter().any(|session| session.id == id);
                 self.stories.retain(|id, _| is_listed(id));
@@ -105,14 +99,13 @@ impl View {
     }
 
     /// Answers one prompt at a time, so that `--once` is once.
-    pub fn follow(&mut self, orders: &Orders) {
-        let is_ours = |card: &&Card| card.prompt.kind != RequestKind::Question && orders.covers(&card.prompt.session);
+    pub fn answer_next(&mut self, decision: Decision, is_ours: impl Fn(&str) -> bool) {
+        let is_due = |card: &&Card| card.prompt.kind != RequestKind::Question && is_ours(&card.prompt.session);
         if self.sent.is_empty()
-            && let Some(card) = self.cards.iter().find(is_ours)
+            && let Some(card) = self.cards.iter().find(is_due)
         {
             let cannot_allow = card.is_truncated() || card.prompt.kind == RequestKind::Form;
-            let decision =
-                if cannot_allow && orders.decision == Decision::Allow { Decision::Pass } else { orders.decision };
+            let decision = if cannot_allow && decision == Decision::Allow { Decision::Pass } else { decision };
             self.answer(card.prompt.id.clone(), decision.into());
         }
     }

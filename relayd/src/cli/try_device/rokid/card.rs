@@ -9,8 +9,8 @@ use clv_core::protocol::Decision;
 pub struct Card {
     pub session: String,
     pub id: String,
-    pub text: String,
-    pub offers_always: bool,
+    pub description: String,
+    pub can_always_allow: bool,
     pub answerable_at: Instant,
     /// What we sent, until the daemon takes the card down or replaces it.
     pub sent: Option<Decision>,
@@ -38,7 +38,7 @@ pub enum Kind {
 impl Card {
     /// The protocol has no field for this. A prompt starts with its tool's name, so it cannot pass for the others.
     pub fn kind(&self) -> Kind {
-        let words = self.text.replace('\n', " ");
+        let words = self.description.replace('\n', " ");
         let is_notice_of = |agent| words.starts_with(&format!("{agent} needs the terminal"));
         match words.split([' ', ':']).next() {
             Some("Question") => Kind::Question,
@@ -52,7 +52,7 @@ impl Card {
     }
 
     pub fn need(&self) -> Need {
-        let ends_in_question = self.text.lines().last().is_some_and(|about| about.starts_with("Question"));
+        let ends_in_question = self.description.lines().last().is_some_and(|about| about.starts_with("Question"));
         match self.kind() {
             Kind::Notice => Need::Terminal,
             Kind::Question | Kind::Choice => Need::AnswerToQuestion,
@@ -70,7 +70,7 @@ impl Card {
             (Kind::Prompt | Kind::Rule | Kind::Mode | Kind::TooLong, Decision::Deny) => ("denied", true),
             (Kind::Question | Kind::Notice | Kind::TooLong, _) => ("left to the terminal", false),
             (Kind::Rule, _) | (_, Decision::AllowAlways) => ("always allowed", true),
-            _ if self.offers_always => ("allowed once", true),
+            _ if self.can_always_allow => ("allowed once", true),
             _ => ("allowed", true),
         })
     }

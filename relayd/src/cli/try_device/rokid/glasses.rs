@@ -12,7 +12,6 @@ use crossterm::event::KeyCode;
 use super::card::Card;
 use crate::cli::output::DIM;
 use crate::cli::try_device::device::{Device, Need, News, READING_TIME, TOO_QUICK};
-use crate::cli::try_device::orders::Orders;
 use crate::cli::try_device::terminal::Input;
 use clv_core::present::text;
 use clv_core::protocol::v1::{ServerMessage, SessionInfo};
@@ -23,7 +22,6 @@ pub const MOST_ENTRIES: usize = 10;
 
 #[derive(Default)]
 pub struct Glasses {
-    pub is_ready: bool,
     pub sessions: Vec<SessionInfo>,
     /// Each session's last tool calls and our answers, oldest first.
     pub histories: HashMap<String, VecDeque<(Style, String)>>,
@@ -43,10 +41,6 @@ impl Device for Glasses {
     fn receive(&mut self, message: ServerMessage) -> Result<Option<News>> {
         self.remark = "";
         match message {
-            ServerMessage::Ready => {
-                self.is_ready = true;
-                return Ok(Some(News::Connected));
-            }
             ServerMessage::SessionList { sessions } => {
                 let is_listed = |id: &str| sessions.iter().any(|session| session.id == id);
                 self.histories.retain(|id, _| is_listed(id));
@@ -62,21 +56,16 @@ impl Device for Glasses {
                 self.record(session, Style::new(), format!("• {name} · {summary}"))
             }
             ServerMessage::PermissionRequest { description, .. } if description == WAITING_FOR_QUIET => {}
-            ServerMessage::PermissionRequest {
-                session,
-                id,
-                description: text,
-                can_always_allow: offers_always,
-                ..
-            } => {
+            ServerMessage::PermissionRequest { session, id, description, can_always_allow, .. } => {
                 let mut earlier_pages = Vec::new();
                 if let Some(previous) = self.card.take() {
                     earlier_pages = previous.earlier_pages;
-                    earlier_pages.extend((previous.id != id).then_some(previous.text));
+                    earlier_pages.extend((previous.id != id).then_some(previous.description));
                 }
                 let answerable_at = Instant::now() + READING_TIME;
                 self.in_view = session.clone();
-                let card = Card { session, id, text, offers_always, answerable_at, sent: None, earlier_pages };
+                let card =
+                    Card { session, id, description, can_always_allow, answerable_at, sent: None, earlier_pages };
                 return Ok(Some(News::Waiting(card.session.clone(), self.card.insert(card).need())));
             }
             ServerMessage::PermissionCancel { id, .. } => return Ok(self.close_card(&id)),
@@ -94,12 +83,12 @@ impl Device for Glasses {
         self.sessions.iter().map(|it| (&*it.id, &*it.title)).collect()
     }
 
-    fn follow(&mut self, orders: &Orders, now: Instant) -> Option<Instant> {
-        let card = self.card.as_ref().filter(|it| matches!(it.need(), Need::Decision) && orders.covers(&it.session))?;
+    fn answer_next(&mut self, decision: Decision, is_ours: impl Fn(&str) -> bool, now: Instant) -> Option<Instant> {
+        let card = self.card.as_ref().filter(|it| matches!(it.need(), Need::Decision) && is_ours(&it.session))?;
         if now < card.answerable_at {
             return Some(card.answerable_at);
         }
-        self.answer(orders.decision, now);
+        self.answer(decision, now);
         None
     }
 
@@ -139,7 +128,7 @@ impl Glasses {
         match self.card.as_mut().filter(|card| card.sent.is_none()) {
             None => self.remark = "Nothing to answer.",
             Some(card) if now < card.answerable_at => self.remark = TOO_QUICK,
-            Some(card) if decision == Decision::AllowAlways && !card.offers_always => {
+            Some(card) if decision == Decision::AllowAlways && !card.can_always_allow => {
                 self.remark = "This card has no \"always\"."
             }
             Some(card) => {
@@ -153,7 +142,7 @@ impl Glasses {
     fn close_card(&mut self, id: &str) -> Option<News> {
         let mut card = self.card.take_if(|card| card.id == id)?;
         let (word, is_decided) = card.outcome()?;
-        card.earlier_pages.push(card.text);
+        card.earlier_pages.push(card.description);
         let pages = text::exact(&card.earlier_pages.join(" ")).replace(['\n', '\t'], " ");
         let title = self.sessions.iter().find(|it| it.id == card.session).map_or(&card.session, |it| &it.title);
         let report = format!("{word} [{}] {pages}", text::line(title));

@@ -4,4 +4,4 @@ mod card;
 mod glasses;
 mod screen;
 
-pub use glasses::Glasses;
+pub use screen::frame;

@@ -1,15 +1,13 @@
 //! Draws the glasses as lines of text. Pure.
 
-use std::time::Instant;
-
 use std::iter::repeat_n;
+use std::time::Instant;
 
 use anstyle::Style;
 
 use super::card::{Card, Kind};
 use super::glasses::{Glasses, MOST_ENTRIES};
 use crate::cli::output::{BOLD, CAUTION, DIM, GOOD, pad};
-use crate::cli::try_device::device::Draw;
 use crate::cli::try_device::layout::{self, clip, paint};
 
 /// What the glasses' card holds.
@@ -17,27 +15,20 @@ const CARD_COLUMNS: usize = 32;
 const CARD_LINES: usize = 3;
 
 /// The heading, the tabs, the card in its box, its keys, a remark and the last line.
-pub const FIXED_ROWS: usize = CARD_LINES + 7;
-pub const FEWEST_COLUMNS: usize = CARD_COLUMNS + 6;
+const FIXED_ROWS: usize = CARD_LINES + 7;
+const FEWEST_COLUMNS: usize = CARD_COLUMNS + 6;
 
-impl Draw for Glasses {
-    fn frame(&mut self, size: (usize, usize), _: Instant) -> Vec<String> {
-        let frame = frame(self, size);
-        self.fits_terminal = frame.is_some();
-        frame.unwrap_or_else(|| layout::too_small(FEWEST_COLUMNS, FIXED_ROWS))
+pub fn frame(glasses: &mut Glasses, (columns, rows): (usize, usize), _: Instant) -> Vec<String> {
+    glasses.fits_terminal = columns >= FEWEST_COLUMNS && rows >= FIXED_ROWS;
+    if !glasses.fits_terminal {
+        return layout::too_small(FEWEST_COLUMNS, FIXED_ROWS);
     }
-}
-
-/// `None` if the card would not be whole in a terminal of this size.
-pub fn frame(glasses: &Glasses, (columns, rows): (usize, usize)) -> Option<Vec<String>> {
-    let room = rows.checked_sub(FIXED_ROWS).filter(|_| columns >= FEWEST_COLUMNS)?.min(MOST_ENTRIES + 2);
+    let room = (rows - FIXED_ROWS).min(MOST_ENTRIES + 2);
     let width = columns - 1;
     let line = |style: Style, words: &str| paint(style, &clip(words, width));
 
-    let state = if glasses.is_ready { "connected" } else { "connecting" };
     let tabs: Vec<_> = glasses.sessions.iter().map(|session| (&*session.title, &*session.state)).collect();
-    let mut lines =
-        vec![format!("{BOLD}Clairvoyant{BOLD:#} {DIM}· {state}{DIM:#}"), layout::tabs(&tabs, glasses.front(), width)];
+    let mut lines = vec![layout::banner(), layout::tabs(&tabs, glasses.front(), width)];
     // Between two blank lines, and of a constant height, so that the card never moves.
     let mut history = vec![String::new(); room];
     if let Some(entries) = glasses.sessions.get(glasses.front()).and_then(|it| glasses.histories.get(&it.id)) {
@@ -48,13 +39,13 @@ pub fn frame(glasses: &Glasses, (columns, rows): (usize, usize)) -> Option<Vec<S
     }
     lines.extend(history);
     match &glasses.card {
-        Some(card) => lines.extend(boxed(&card.text, GOOD).chain([keys(card)])),
+        Some(card) => lines.extend(boxed(&card.description, GOOD).chain([keys(card)])),
         None => lines.extend(boxed("\n       No prompt is open", DIM).chain([String::new()])),
     }
     lines.push(line(CAUTION, glasses.remark));
     let can_switch = glasses.sessions.len() > 1 && glasses.card.is_none();
     lines.push(line(DIM, if can_switch { "Tab next session   q quit" } else { "q quit" }));
-    Some(lines)
+    lines
 }
 
 fn boxed(words: &str, style: Style) -> impl Iterator<Item = String> {
@@ -66,16 +57,18 @@ fn boxed(words: &str, style: Style) -> impl Iterator<Item = String> {
 }
 
 fn keys(card: &Card) -> String {
-    let go_on = |last| if has_next_page(&card.text) { "next page" } else { last };
+    let go_on = |last| if has_next_page(&card.description) { "next page" } else { last };
     let keys = match card.kind() {
         Kind::Prompt => {
-            [Some(('y', go_on("allow"))), card.offers_always.then_some(('a', "always")), Some(('n', "deny"))]
+            [Some(('y', go_on("allow"))), card.can_always_allow.then_some(('a', "always")), Some(('n', "deny"))]
         }
         Kind::Rule => [Some(('y', go_on("confirm"))), None, Some(('n', "back"))],
         Kind::Mode => [None, Some(('a', go_on("confirm"))), Some(('n', "back"))],
         Kind::Question => [Some(('y', go_on("options"))), None, Some(('n', "terminal"))],
         Kind::Choice => [Some(('y', "pick")), None, Some(('n', "next"))],
-        Kind::TooLong => [Some(('y', "dismiss")), card.offers_always.then_some(('a', "always")), Some(('n', "deny"))],
+        Kind::TooLong => {
+            [Some(('y', "dismiss")), card.can_always_allow.then_some(('a', "always")), Some(('n', "deny"))]
+        }
         Kind::Notice => [Some(('y', "dismiss")), None, None],
     };
     keys.iter().flatten().map(|(key, does)| format!("  {BOLD}{key}{BOLD:#} {does} ")).collect()
@@ -109,14 +102,14 @@ mod tests {
             glasses.receive(serde_json::from_value(message).unwrap()).unwrap();
         }
         for (columns, rows) in [(38, 10), (39, 13), (80, 24), (200, 60)] {
-            let lines = frame(&glasses, (columns, rows)).unwrap();
-            assert!(lines.len() <= rows);
+            let lines = frame(&mut glasses, (columns, rows), Instant::now());
+            assert!(glasses.fits_terminal && lines.len() <= rows);
             for line in lines {
                 let styles = [CAUTION, BOLD, DIM, GOOD].map(|style| [format!("{style}"), format!("{style:#}")]);
                 let plain = styles.iter().flatten().fold(line, |line, style| line.replace(style, ""));
                 assert!(plain.width() < columns && text::exact(&plain) == plain, "{plain:?}");
             }
         }
-        assert!(frame(&glasses, (37, 24)).is_none() && frame(&glasses, (80, 9)).is_none());
+        assert!([(37, 24), (80, 9)].iter().all(|&size| frame(&mut glasses, size, Instant::now())[0] == "Too small:"));
     }
 }
