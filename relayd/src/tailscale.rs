@@ -66,7 +66,6 @@ struct OwnEntry {
 
 impl Document for OwnEntry {
     const FILE: &str = "tailscale.json";
-    const VERSION: u32 = 1;
 }
 
 /// What `tailscale serve status --json` prints. The names of sites are `host:port`.

@@ -45,17 +45,15 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
 fn perform(call: PageCall, folders: &Folders) -> Result<Value> {
     Ok(match call {
         PageCall::Apps => App::value_variants().iter().map(describe_app).collect(),
-        PageCall::Status => json!(status::report(folders)),
+        PageCall::Status => status::report(folders),
         PageCall::Doctor => json!(doctor::findings(folders)),
         PageCall::History => {
             history::latest(folders, HISTORY_SHOWN, &[Verdict::Public])?.iter().rev().map(describe_record).collect()
         }
         PageCall::Pair { name, app, host, replace } => {
             let host = host.as_deref().map(addresses::parse_host).transpose()?;
-            describe_pairing(
-                &pair::pair(&pair::PairOptions { name, app, host, port: None, proxy_port: None, replace }, folders)?,
-                app,
-            )
+            let options = pair::PairOptions { name, app, host, port: None, proxy_port: None, replace };
+            describe_pairing(&pair::pair(&options, folders)?)
         }
         PageCall::Revoke { name } => json!(revoke::revoke(&name, false, folders)?),
     })
@@ -71,26 +69,23 @@ fn describe_record(record: &Record) -> Value {
     described
 }
 
-fn describe_pairing(pairing: &pair::Pairing, app: App) -> Value {
-    let guide = apps::guide(app);
+fn describe_pairing(pairing: &pair::Pairing) -> Value {
+    let guide = apps::guide(pairing.device.app);
     let mut described = json!(pairing);
-    described["scan"] = match guide.transfer {
-        TokenTransfer::Scan(words) => words.into(),
-        TokenTransfer::Copy | TokenTransfer::Paste { .. } => Value::Null,
-    };
-    if let TokenTransfer::Paste { place, text } = guide.transfer {
-        described["paste"] = json!({"place": place, "text": text(&pairing.url)});
+    described["scan"] = Value::Null;
+    match guide.transfer {
+        TokenTransfer::Scan(words) => described["scan"] = words.into(),
+        TokenTransfer::Paste { place, text } => {
+            described["paste"] = json!({"place": place, "text": text(&pairing.url)})
+        }
+        TokenTransfer::Copy => {}
     }
-    let explanation = pairing.certificate.iter().filter_map(|it| it.explanation.as_deref());
-    described["notes"] = [guide.notes]
-        .into_iter()
-        .chain(pairing.notes.iter().map(String::as_str))
-        .chain(explanation)
-        .collect::<Vec<_>>()
-        .join("\n")
-        .into();
-    described["cautions"] = json!(apps::cautions(app));
+    let mut notes = vec![guide.notes];
+    notes.extend(pairing.notes.iter().map(String::as_str));
+    notes.extend(pairing.certificate.iter().filter_map(|it| it.explanation.as_deref()));
+    described["notes"] = notes.join("\n").into();
+    described["cautions"] = json!(apps::cautions(pairing.device.app));
     described["warnings"] =
-        pairing.unreachable_warning(app).as_deref().into_iter().chain(pairing.no_daemon_note()).collect();
+        pairing.unreachable_warning().as_deref().into_iter().chain(pairing.no_daemon_note()).collect();
     described
 }

@@ -1,6 +1,6 @@
 //! `clv pair`: makes a token for a device, and shows it once.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
 use anstream::{AutoStream, ColorChoice};
 use anyhow::{Context, Result, ensure};
@@ -19,7 +19,7 @@ use crate::store::revocations::{Revocation, Revocations};
 use crate::store::{Document, Folders};
 
 /// Pair a device: make a token for it, and show that as a QR code or as text
-#[derive(clap::Args)]
+#[derive(clap::Parser)]
 #[command(
     after_help = "Examples:\n  clv pair phone\n  clv pair phone --replace --host 192.168.1.20\n  clv pair glasses --app rokid\n  clv pair my-script --app client"
 )]
@@ -68,7 +68,7 @@ pub struct Pairing {
     #[serde(skip)]
     pub notes: Vec<String>,
     #[serde(skip)]
-    device: Device,
+    pub device: Device,
     #[serde(skip)]
     daemon_runs: bool,
 }
@@ -81,9 +81,9 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
             output::note(note);
         }
     } else {
-        show(&pairing, &args)?;
+        show(&pairing, args.invert)?;
     }
-    if let Some(warning) = pairing.unreachable_warning(args.options.app) {
+    if let Some(warning) = pairing.unreachable_warning() {
         output::warn(warning);
     }
     if let Some(note) = pairing.no_daemon_note() {
@@ -181,12 +181,10 @@ fn choose_port(options: &PairOptions, daemon: Option<&Status>, config: &Config, 
 /// Says whether a daemon runs. If so, it now listens where the link points.
 fn apply_to_daemon(host: &str, is_proxy: bool, folders: &Folders) -> Result<bool> {
     let Some(status) = running::reload(folders)? else { return Ok(false) };
-    let listening: Vec<IpAddr> =
-        status.listening.iter().filter_map(|it| it.parse().ok()).map(|it: SocketAddr| it.ip()).collect();
     // A host that is not this machine leads to a tunnel or a proxy, which we cannot check.
     let own = addresses::own_addresses(host);
     ensure!(
-        is_proxy || own.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip)),
+        is_proxy || own.is_empty() || status.listens_at(&own),
         "the daemon listens on {}, not on {host}; leave --host out, or run `clv setup --host {host}`",
         status.listening.join(" and ")
     );
@@ -219,10 +217,10 @@ impl Undo {
 }
 
 /// The code comes last, so that it is all in view on a short terminal.
-fn show(pairing: &Pairing, args: &Args) -> Result<()> {
-    let (guide, Pairing { name, url, token, .. }) = (apps::guide(args.options.app), pairing);
+fn show(pairing: &Pairing, invert: bool) -> Result<()> {
+    let (guide, Pairing { name, url, token, .. }) = (apps::guide(pairing.device.app), pairing);
     let mut text = format!("Paired {BOLD}{name}{BOLD:#}.\n\n{}\n\n", guide.notes);
-    text.extend(apps::cautions(args.options.app).iter().map(|caution| format!("{caution}\n")));
+    text.extend(apps::cautions(pairing.device.app).iter().map(|caution| format!("{caution}\n")));
     text.extend(pairing.notes.iter().map(|note| format!("\n{note}\n")));
     if let Some(OfferedCertificate { fingerprint, explanation }) = &pairing.certificate {
         if let Some(explanation) = explanation {
@@ -237,20 +235,20 @@ fn show(pairing: &Pairing, args: &Args) -> Result<()> {
     let TokenTransfer::Scan(next_step) = guide.transfer else {
         return say(format_args!("{text}\n{BOLD}URL{BOLD:#}    {url}\n{BOLD}Token{BOLD:#}  {token}"));
     };
-    if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never && !args.invert {
+    if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never && !invert {
         text += "\nWithout colour, the code suits a dark background. On a light one, run this\n\
                  again with --replace --invert.\n";
     }
-    say(format_args!("{text}\n{url}\n\n{}\n{next_step}", qr::render(url, args.invert)?))
+    say(format_args!("{text}\n{url}\n\n{}\n{next_step}", qr::render(url, invert)?))
 }
 
 impl Pairing {
     /// Why a device may be unable to dial the link's host.
-    pub fn unreachable_warning(&self, app: App) -> Option<String> {
+    pub fn unreachable_warning(&self) -> Option<String> {
         if self.device.public.is_some() {
             return None;
         }
-        let host = &self.device.host;
+        let (app, host) = (self.device.app, &self.device.host);
         let ip = host.parse::<IpAddr>().ok();
         if is_loopback(host) && !apps::guide(app).may_be_local {
             Some(format!(

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::output::{self, say};
 use super::{devices, running};
-use crate::control::{Client, Request, Status};
+use crate::control::{Client, Request};
 use crate::store::devices::{Device, Devices};
 use crate::store::push::{Route, Targets};
 use crate::store::revocations::{Revocation, Revocations};
@@ -60,7 +60,7 @@ pub fn revoke(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
 
     // Tell the daemon before changing the list, whose lock may keep us waiting.
     let recorded = revocations.record(folders);
-    let confirmed = tell_daemon(&revocations, folders);
+    let confirmed = Client::tell(folders, &Request::Revoke { revocations: revocations.clone() });
     let delisted = damage.map_or_else(|| delist(&name, &revocations, no_wait, folders), Err);
     let tidied = Targets::tidy(folders);
 
@@ -85,12 +85,6 @@ pub fn revoke(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
     }
     notes.extend(advice(&name, folders));
     Ok(Revoked { name, notes })
-}
-
-/// `None` when no daemon runs.
-fn tell_daemon(revocations: &Revocations, folders: &Folders) -> Result<Option<Status>> {
-    let request = Request::Revoke { revocations: revocations.clone() };
-    Client::connect(folders)?.map(|mut daemon| daemon.ask(&request)).transpose()
 }
 
 fn delist(name: &str, revocations: &Revocations, no_wait: bool, folders: &Folders) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::store::Folders;
 
 /// `None` when no daemon runs.
 pub fn status(folders: &Folders) -> Result<Option<Status>> {
-    Client::connect(folders)?.map(|mut daemon| daemon.ask(&Request::Status)).transpose()
+    Client::tell(folders, &Request::Status)
 }
 
 /// As [`status`], but fails if the daemon uses another data folder than we do.
@@ -22,8 +22,7 @@ pub fn status_with_same_devices(folders: &Folders) -> Result<Option<Status>> {
 
 /// Makes the daemon read the stored files again. `None` when no daemon runs.
 pub fn reload(folders: &Folders) -> Result<Option<Status>> {
-    let request = Request::Reload { data: folders.data.clone() };
-    Client::connect(folders)?.map(|mut daemon| daemon.ask(&request)).transpose()
+    Client::tell(folders, &Request::Reload { data: folders.data.clone() })
 }
 
 /// With the data folder that the daemon uses, if one runs.

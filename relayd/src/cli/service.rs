@@ -45,19 +45,20 @@ pub fn run(Args { action }: Args, folders: &Folders) -> Result<()> {
     guard::refuse_sudo("service")?;
     let service = Service::find(folders)?;
     let state = service.state();
+    let is_running = state.pid.is_some();
     match action {
-        ServiceCommand::Start if state.running && state.fault.is_none() => {
+        ServiceCommand::Start if is_running && state.fault.is_none() => {
             say(format_args!("The service is already running (pid {}).", wait_until_ready(folders)?.pid))
         }
         ServiceCommand::Start | ServiceCommand::Restart => {
             ensure!(state.installed, "the service is not installed; run `clv setup`");
             running::ensure_restart_revives_nobody(folders)?;
             service.restart()?;
-            let verb = if state.running { "Restarted" } else { "Started" };
+            let verb = if is_running { "Restarted" } else { "Started" };
             say(format_args!("{verb} the service (pid {}).", wait_until_ready(folders)?.pid))
         }
         ServiceCommand::Stop => {
-            let was_running = state.running || instance::find(folders).is_some();
+            let was_running = is_running || instance::find(folders).is_some();
             running::warn_of_unrecorded_revoke(folders);
             service.stop()?;
             say(match (was_running, state.enabled && state.manager != Manager::Homebrew) {

@@ -1,9 +1,7 @@
 //! `clv status`: daemon, hook, devices, sessions and open prompts.
 
-use std::mem::take;
-
 use anyhow::Result;
-use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
 
 use super::alerts::AlertStatus;
 use super::devices::{self, ListedDevice};
@@ -11,7 +9,6 @@ use super::output::{self, BOLD, CAUTION, say};
 use super::{certificate, device_addresses, running};
 use crate::agents::{self, installer::InstallStatus};
 use crate::control::{Client, PromptStatus, Request, SessionStatus, Status};
-use crate::host::base_url::BaseUrl;
 use crate::store::devices::{Awaited, Devices};
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
@@ -30,64 +27,32 @@ pub struct Args {
 }
 
 /// A part that cannot be read becomes a problem, and the rest is still reported.
-#[derive(Serialize)]
 struct Report {
-    daemon: Option<DaemonReport>,
-    /// One for each agent. The JSON has room for the first only.
-    #[serde(rename = "hook", serialize_with = "first")]
+    daemon: Option<Status>,
+    /// Of the certificate, once a device uses TLS.
+    fingerprint: Option<String>,
+    /// One for each agent.
     hooks: Vec<InstallStatus>,
     pause: Option<Pause>,
     alerts: AlertStatus,
     devices: Vec<ListedDevice>,
     locked_out: bool,
-    awaited: Vec<AwaitedDevice>,
-    sessions: Vec<SessionStatus>,
-    prompts: Vec<PromptStatus>,
     problems: Vec<String>,
-}
-
-#[derive(Serialize)]
-struct DaemonReport {
-    version: String,
-    pid: u32,
-    host: String,
-    port: Option<u16>,
-    listening: Vec<String>,
-    /// Of the certificate, once a device uses TLS.
-    fingerprint: Option<String>,
-    /// Unlike `devices`, this includes `clv try`.
-    connected: Vec<String>,
-    away: bool,
-    public_url: Option<BaseUrl>,
-    tailscale: Mode,
-    sleep: Wakefulness,
-}
-
-/// A device that has yet to learn that it is revoked.
-#[derive(Serialize)]
-struct AwaitedDevice {
-    name: String,
-    #[serde(skip)]
-    until: String,
-}
-
-fn first<S: Serializer>(hooks: &[InstallStatus], serializer: S) -> Result<S::Ok, S::Error> {
-    hooks.first().serialize(serializer)
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
     let (status, answered) = ask_daemon(folders);
     let report = gather(status, folders);
-    let printed = if args.json { output::json(&report) } else { show(&report) };
+    let printed = if args.json { output::json(&to_json(&report)) } else { show(&report) };
     answered.and(printed)
 }
 
 /// What `--json` prints, with the daemon's silence as one more problem.
-pub fn report(folders: &Folders) -> impl Serialize {
+pub fn report(folders: &Folders) -> Value {
     let (status, answered) = ask_daemon(folders);
     let mut report = gather(status, folders);
     report.problems.extend(answered.err().map(|error| format!("{error:#}")));
-    report
+    to_json(&report)
 }
 
 fn ask_daemon(folders: &Folders) -> (Option<Status>, Result<()>) {
@@ -97,7 +62,7 @@ fn ask_daemon(folders: &Folders) -> (Option<Status>, Result<()>) {
     }
 }
 
-fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
+fn gather(status: Option<Status>, folders: &Folders) -> Report {
     let hooks: Vec<_> = agents::ALL.iter().map(|agent| agent.installer.status(folders)).collect();
     let mut problems: Vec<_> = hooks.iter().flat_map(|hook| hook.problems.clone()).collect();
     let daemons_folders = running::folders_of(status.as_ref(), folders);
@@ -120,46 +85,51 @@ fn gather(mut status: Option<Status>, folders: &Folders) -> Report {
     let lock_out = of_daemon.or(read.err().map(|error| format!("{error:#}")));
     let locked_out = lock_out.is_some();
     problems.extend(lock_out);
-    let describe = |it: &Awaited| AwaitedDevice { name: it.device.name.clone(), until: devices::end_of_wait(it) };
-    let awaited = status.iter().flat_map(|status| &status.awaited).map(describe).collect();
-    let fingerprint = status.as_mut().and_then(|status| {
-        let found = certificate::fingerprint(status.tls.take(), &daemons_folders);
+    let fingerprint = status.as_ref().and_then(|status| {
+        let found = certificate::fingerprint(status.tls.clone(), &daemons_folders);
         found.inspect_err(|error| problems.push(format!("{error:#}"))).ok()?
     });
     let pause = Pause::load(&daemons_folders).ok().filter(Pause::is_in_force);
     let alerts = AlertStatus::find(status.as_ref(), pause.is_some(), &daemons_folders);
-    let (sessions, prompts) =
-        status.as_mut().map(|it| (take(&mut it.sessions), take(&mut it.prompts))).unwrap_or_default();
-    let daemon =
-        status.map(|Status { version, pid, host, port, listening, connected, away, address, sleep, .. }| {
-            DaemonReport {
-                version,
-                pid,
-                host,
-                port,
-                listening,
-                fingerprint,
-                connected,
-                away,
-                public_url: address.public,
-                tailscale: address.tailscale,
-                sleep,
-            }
-        });
-    Report { daemon, hooks, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems }
+    Report { daemon: status, fingerprint, hooks, pause, alerts, devices, locked_out, problems }
 }
 
-fn show(report: &Report) -> Result<()> {
-    let Report { daemon, hooks, pause, alerts, devices, locked_out, awaited, sessions, prompts, problems } = report;
-    let device = |it: &ListedDevice| [it.name.clone(), it.app.to_string(), it.state()];
-    let session = |it: &SessionStatus| [it.id.chars().take(8).collect(), it.title.clone(), it.state.replace('_', " ")];
-    let prompt = |it: &PromptStatus| {
-        let title = sessions.iter().find(|session| session.id == it.session).map_or(&it.session, |found| &found.title);
-        [title.clone(), output::roughly(it.waited_seconds), format!("{}: {}", it.tool, it.summary)]
+fn to_json(Report { daemon, fingerprint, hooks, pause, alerts, devices, locked_out, problems }: &Report) -> Value {
+    let describe = |status: &Status| {
+        json!({
+            "version": status.version,
+            "pid": status.pid,
+            "host": status.host,
+            "port": status.port,
+            "listening": status.listening,
+            "fingerprint": fingerprint,
+            // Unlike `devices`, this includes `clv try`.
+            "connected": status.connected,
+            "away": status.away,
+            "public_url": status.address.public,
+            "tailscale": status.address.tailscale,
+            "sleep": status.sleep,
+        })
     };
+    let awaited = daemon.iter().flat_map(|status| &status.awaited);
+    json!({
+        "daemon": daemon.as_ref().map(describe),
+        // There is room for the first agent's only.
+        "hook": hooks.first(),
+        "pause": pause,
+        "alerts": alerts,
+        "devices": devices,
+        "locked_out": locked_out,
+        "awaited": Vec::from_iter(awaited.map(|it| json!({"name": it.device.name}))),
+        "sessions": Vec::from_iter(daemon.iter().flat_map(|status| &status.sessions)),
+        "prompts": Vec::from_iter(daemon.iter().flat_map(|status| &status.prompts)),
+        "problems": problems,
+    })
+}
 
+fn show(Report { daemon, fingerprint, hooks, pause, alerts, devices, locked_out, problems }: &Report) -> Result<()> {
     section("Daemon", daemon.as_ref().map(describe).unwrap_or_default(), "no answer")?;
-    if let Some(fingerprint) = daemon.as_ref().and_then(|daemon| daemon.fingerprint.as_deref()) {
+    if let Some(fingerprint) = fingerprint {
         let [first, second] = certificate::halves(fingerprint);
         section("TLS", vec![format!("SHA-256 {first}"), format!("        {second}")], "")?;
     }
@@ -168,16 +138,11 @@ fn show(report: &Report) -> Result<()> {
         section("Paused", vec![super::pause::describe(pause)], "")?;
     }
     let if_none = if *locked_out { "unknown" } else { devices::NONE_PAIRED };
+    let device = |it: &ListedDevice| [it.name.clone(), it.app.to_string(), it.state()];
     section("Devices", output::table(devices.iter().map(device)), if_none)?;
     section("Alerts", vec![alerts.text.clone()], "")?;
-    if !awaited.is_empty() {
-        let waiting =
-            |it: &AwaitedDevice| format!("{} has yet to learn of it; we listen for it until {}", it.name, it.until);
-        section("Revoked", awaited.iter().map(waiting).collect(), "")?;
-    }
-    if daemon.is_some() {
-        section("Sessions", output::table(sessions.iter().map(session)), "none")?;
-        section("Prompts", output::table(prompts.iter().map(prompt)), "none open")?;
+    if let Some(status) = daemon {
+        show_activity(status)?;
     }
     for problem in problems {
         say(format_args!("{CAUTION}Problem{CAUTION:#}   {problem}"))?;
@@ -185,15 +150,29 @@ fn show(report: &Report) -> Result<()> {
     Ok(())
 }
 
-fn describe(
-    DaemonReport { version, pid, host, listening, away, public_url, tailscale, sleep, .. }: &DaemonReport,
-) -> Vec<String> {
+fn show_activity(Status { awaited, sessions, prompts, .. }: &Status) -> Result<()> {
+    let waiting = |it: &Awaited| {
+        format!("{} has yet to learn of it; we listen for it until {}", it.device.name, devices::end_of_wait(it))
+    };
+    let session = |it: &SessionStatus| [it.id.chars().take(8).collect(), it.title.clone(), it.state.replace('_', " ")];
+    let prompt = |it: &PromptStatus| {
+        let title = sessions.iter().find(|session| session.id == it.session).map_or(&it.session, |found| &found.title);
+        [title.clone(), output::roughly(it.waited_seconds), format!("{}: {}", it.tool, it.summary)]
+    };
+    if !awaited.is_empty() {
+        section("Revoked", awaited.iter().map(waiting).collect(), "")?;
+    }
+    section("Sessions", output::table(sessions.iter().map(session)), "none")?;
+    section("Prompts", output::table(prompts.iter().map(prompt)), "none open")
+}
+
+fn describe(Status { version, pid, host, listening, away, address, sleep, .. }: &Status) -> Vec<String> {
     let listening = match listening.is_empty() {
         true => "not listening until a device is paired".into(),
         false => format!("listening on {}", listening.join(", ")),
     };
     let presence = if *away { "away" } else { "at the desk" };
-    let route = public_url.as_ref().map(|url| match tailscale {
+    let route = address.public.as_ref().map(|url| match address.tailscale {
         Mode::Off => format!("advertised as {url}"),
         Mode::Serve => format!("open to your tailnet at {url}"),
         Mode::Funnel => format!("open to the whole internet at {url}"),

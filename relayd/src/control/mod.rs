@@ -4,6 +4,7 @@ pub mod outbox;
 pub mod server;
 
 use std::io::{BufRead, BufReader, ErrorKind, Write};
+use std::net::{IpAddr, SocketAddr};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -17,7 +18,6 @@ use interprocess::os::unix::uds_local_socket::Stream;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::host::base_url::BaseUrl;
 use crate::host::warnings::Warning;
 use crate::net::tls::TlsFiles;
 use crate::services::public_address::PublicAddress;
@@ -72,15 +72,12 @@ pub struct Status {
     /// Known once a device is paired or a port was asked for.
     pub port: Option<u16>,
     pub address: PublicAddress,
-    /// The best address for the web app.
-    pub web_url: Option<BaseUrl>,
     /// Empty until a device is paired.
     pub listening: Vec<String>,
     /// `None` with the self-signed certificate.
     pub tls: Option<TlsFiles>,
     pub away: bool,
     /// `clv here` is in force, which silences alerts.
-    #[serde(default)]
     pub stays_at_desk: bool,
     pub sleep: Wakefulness,
     /// Why the system last would not stay awake.
@@ -90,10 +87,8 @@ pub struct Status {
     /// Why every paired device is refused.
     pub lock_out: Option<String>,
     /// A revoke is known only to this process, and would end with it.
-    #[serde(default)]
     pub has_unrecorded_revoke: bool,
     /// The revoked devices that have yet to learn of it.
-    #[serde(default)]
     pub awaited: Vec<Awaited>,
     pub sessions: Vec<SessionStatus>,
     pub prompts: Vec<PromptStatus>,
@@ -103,6 +98,14 @@ pub struct Status {
     pub problems: Vec<String>,
     /// Newest first.
     pub warnings: Vec<Warning>,
+}
+
+impl Status {
+    /// Whether the daemon takes connections at one of these addresses of this machine.
+    pub fn listens_at(&self, own: &[IpAddr]) -> bool {
+        let mut listening = self.listening.iter().filter_map(|address| address.parse::<SocketAddr>().ok());
+        listening.any(|address| address.ip().is_unspecified() || own.contains(&address.ip()))
+    }
 }
 
 /// Text from a session has been made safe to print, here and in [`PromptStatus`].
@@ -169,6 +172,11 @@ impl Client {
     /// Keep this while changing a stored file. The daemon looks when it closes, also if we are killed.
     pub fn reload_on_drop(folders: &Folders) -> Option<Self> {
         Self::connect(folders).ok().flatten()
+    }
+
+    /// For a request that a [`Status`] answers. `None` when no daemon runs.
+    pub fn tell(folders: &Folders, request: &Request) -> Result<Option<Status>> {
+        Self::connect(folders)?.map(|mut daemon| daemon.ask(request)).transpose()
     }
 
     pub fn connect_to_running(folders: &Folders) -> Result<Self> {

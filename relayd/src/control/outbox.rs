@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
 
-use super::{Client, Request, Status};
+use super::{Client, Request};
 use crate::agents;
 use crate::host::random::random_token;
 use crate::host::when;
@@ -41,8 +41,7 @@ pub struct Draft<'a> {
 
 impl OutboxClient {
     pub fn find(folders: &Folders) -> Self {
-        let daemon = Client::connect(folders).ok().flatten();
-        let Some(status) = daemon.and_then(|mut daemon| daemon.ask::<Status>(&Request::Status).ok()) else {
+        let Ok(Some(status)) = Client::tell(folders, &Request::Status) else {
             return Self { folders: folders.clone(), connected: None };
         };
         let (data, config) = (status.data, status.config_file.with_file_name(""));
@@ -141,9 +140,7 @@ impl OutboxClient {
             Ok(changed)
         })?;
         // It is safely stored, so a frozen daemon is no failure: it finds the request when it thaws.
-        if let Ok(Some(mut daemon)) = Client::connect(&self.folders) {
-            let _ = daemon.ask::<Status>(&Request::ReloadOutbox);
-        }
+        let _ = Client::tell(&self.folders, &Request::ReloadOutbox);
         Ok(changed)
     }
 }

@@ -133,7 +133,6 @@ pub fn status(services: &'static Services) -> Status {
     services.presence.sample();
     let Services { context, keep_awake, port, .. } = services;
     let (relay, admissions, now) = (services.dispatcher.relay(), services.access.admissions(), Instant::now());
-    let (host, address) = (context.config.host.clone().unwrap_or_else(addresses::lan_host), services.address.current());
     let session = |it: &SessionView| SessionStatus {
         id: it.id.to_string(),
         title: it.description.title.clone(),
@@ -155,10 +154,9 @@ pub fn status(services: &'static Services) -> Status {
         pid: std::process::id(),
         data: context.folders.data.clone(),
         config_file: context.folders.config_file(),
-        web_url: port.number().map(|number| address.web_url(&host, number)),
-        host,
+        host: context.config.host.clone().unwrap_or_else(addresses::lan_host),
         port: port.number(),
-        address,
+        address: services.address.current(),
         stays_at_desk: relay.user_stays_at_desk(),
         sleep: keep_awake.in_effect(),
         awake_refusal: keep_awake.refusal(),

@@ -69,8 +69,9 @@ fn answer(method: &str, params: &Value, folders: &Folders) -> RpcResult {
         "ping" => Ok(json!({})),
         "tools/list" => Ok(json!({"tools": tools::describe()})),
         "tools/call" => {
-            let called = params["name"].as_str().and_then(|name| tools::call(name, &params["arguments"], folders));
-            Ok(match called.ok_or((INVALID_PARAMS, "There is no such tool."))? {
+            let name = params["name"].as_str().filter(|name| tools::exists(name));
+            let name = name.ok_or((INVALID_PARAMS, "There is no such tool."))?;
+            Ok(match tools::call(name, &params["arguments"], folders) {
                 Ok(content) => json!({"content": content}),
                 Err(error) => json!({"content": [tools::text(format!("{error:#}"))], "isError": true}),
             })

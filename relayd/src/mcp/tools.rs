@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use anyhow::{Context, Result, anyhow, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
+use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use crate::agents;
@@ -19,20 +19,27 @@ pub const CAPTURE_PHOTO: &str = "capture_photo";
 const PATTERNS: [&str; 3] = ["tap", "double", "long"];
 const SECONDS: RangeInclusive<u32> = 1..=600;
 
-type Content = Vec<Value>;
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum Call {
+    ShowText { text: String, seconds: Option<u32> },
+    Buzz { pattern: Option<String> },
+    CapturePhoto(IgnoredAny),
+    Remind { text: String, r#in: Option<String>, at: Option<String> },
+}
 
 fn author() -> Author {
     Author::Agent(agents::names().unspecified())
 }
 
-pub fn describe() -> Value {
+pub fn describe() -> Vec<Value> {
     let words = json!({"type": "string", "minLength": 1, "maxLength": author().longest_text(), "description": "Plain text, shown as one paragraph"});
     let tool = |name: &str, description: &str, properties: Value, required: &[&str]| {
         let schema =
             json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
         json!({"name": name, "description": description, "inputSchema": schema, "annotations": {"destructiveHint": false}})
     };
-    json!([
+    vec![
         tool(
             "show_text",
             "Show a short text on the user's glasses or phone now. It fails at once if none is connected. \
@@ -67,58 +74,47 @@ pub fn describe() -> Value {
             }),
             &["text"],
         ),
-    ])
+    ]
 }
 
-/// `None` if there is no such tool.
-pub fn call(name: &str, arguments: &Value, folders: &Folders) -> Option<Result<Content>> {
-    let tool = match name {
-        "show_text" => show_text,
-        "buzz" => buzz,
-        CAPTURE_PHOTO => capture_photo,
-        "remind" => remind,
-        _ => return None,
+pub fn exists(name: &str) -> bool {
+    describe().iter().any(|tool| tool["name"] == name)
+}
+
+/// Gives the content of the result.
+pub fn call(name: &str, arguments: &Value, folders: &Folders) -> Result<Vec<Value>> {
+    let call = if arguments.is_null() { json!({name: {}}) } else { json!({name: arguments}) };
+    let outbox = OutboxClient::find(folders);
+    let action = match Call::deserialize(call).context("the arguments are wrong")? {
+        Call::ShowText { text, seconds } => {
+            let (least, most) = SECONDS.into_inner();
+            ensure!(seconds.is_none_or(|it| SECONDS.contains(&it)), "`seconds` must be from {least} to {most}");
+            DeviceAction::Show { text: message::compose(&text, author()).map_err(|why| anyhow!(why))?, seconds }
+        }
+        Call::Buzz { pattern } => {
+            let pattern = pattern.unwrap_or(PATTERNS[0].into());
+            ensure!(PATTERNS.contains(&pattern.as_str()), "`pattern` must be one of {}", PATTERNS.join(", "));
+            DeviceAction::Buzz { pattern }
+        }
+        Call::CapturePhoto(_) => return capture_photo(&outbox),
+        Call::Remind { text: words, r#in: after, at } => {
+            ensure!(after.is_none() || at.is_none(), "give `in` or `at`, not both");
+            let (after, at) = (after.as_deref(), at.as_deref());
+            let item = outbox.add(Draft { text: &words, author: author(), device: None, after, at })?;
+            let outlook = outbox.outlook(&item);
+            return Ok(vec![text(format!("{outlook} `clv notify --cancel {}` takes it back.", item.id))]);
+        }
     };
-    Some(tool(arguments, &OutboxClient::find(folders)))
+    let (devices, _) = outbox.run_action(action)?;
+    Ok(vec![text(format!("Sent to {devices}."))])
 }
 
 pub fn text(text: String) -> Value {
     json!({"type": "text", "text": text})
 }
 
-fn show_text(arguments: &Value, post: &OutboxClient) -> Result<Content> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Arguments {
-        text: String,
-        seconds: Option<u32>,
-    }
-    let Arguments { text: words, seconds } = parse(arguments)?;
-    ensure!(
-        seconds.is_none_or(|it| SECONDS.contains(&it)),
-        "`seconds` must be from {} to {}",
-        SECONDS.start(),
-        SECONDS.end()
-    );
-    let signed = message::compose(&words, author()).map_err(|why| anyhow!(why))?;
-    let (devices, _) = post.run_action(DeviceAction::Show { text: signed, seconds })?;
-    Ok(vec![text(format!("Sent to {devices}."))])
-}
-
-fn buzz(arguments: &Value, post: &OutboxClient) -> Result<Content> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Arguments {
-        pattern: Option<String>,
-    }
-    let pattern = parse::<Arguments>(arguments)?.pattern.unwrap_or(PATTERNS[0].into());
-    ensure!(PATTERNS.contains(&pattern.as_str()), "`pattern` must be one of {}", PATTERNS.join(", "));
-    let (devices, _) = post.run_action(DeviceAction::Buzz { pattern })?;
-    Ok(vec![text(format!("Sent to {devices}."))])
-}
-
-fn capture_photo(_: &Value, post: &OutboxClient) -> Result<Content> {
-    let (device, path) = post.run_action(DeviceAction::Photo)?;
+fn capture_photo(outbox: &OutboxClient) -> Result<Vec<Value>> {
+    let (device, path) = outbox.run_action(DeviceAction::Photo)?;
     let path = path.context("no photo came")?;
     let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let kind = photos::kind(&bytes).context("the photo is damaged")?;
@@ -126,24 +122,4 @@ fn capture_photo(_: &Value, post: &OutboxClient) -> Result<Content> {
         json!({"type": "image", "data": BASE64_STANDARD.encode(&bytes), "mimeType": format!("image/{kind}")}),
         text(format!("Taken by {device}, and kept for an hour as {}", path.display())),
     ])
-}
-
-fn remind(arguments: &Value, post: &OutboxClient) -> Result<Content> {
-    #[derive(Deserialize)]
-    #[serde(deny_unknown_fields)]
-    struct Arguments {
-        text: String,
-        r#in: Option<String>,
-        at: Option<String>,
-    }
-    let Arguments { text: words, r#in: after, at } = parse(arguments)?;
-    ensure!(after.is_none() || at.is_none(), "give `in` or `at`, not both");
-    let (after, at) = (after.as_deref(), at.as_deref());
-    let item = post.add(Draft { text: &words, author: author(), device: None, after, at })?;
-    Ok(vec![text(format!("{} `clv notify --cancel {}` takes it back.", post.outlook(&item), item.id))])
-}
-
-fn parse<T: DeserializeOwned>(arguments: &Value) -> Result<T> {
-    let none = json!({});
-    T::deserialize(if arguments.is_null() { &none } else { arguments }).context("the arguments are wrong")
 }

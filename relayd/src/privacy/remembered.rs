@@ -21,7 +21,6 @@ pub struct Remembered {
 
 impl Document for Remembered {
     const FILE: &str = "private-sessions.json";
-    const VERSION: u32 = 1;
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -30,16 +30,8 @@ pub fn remove(folders: &Folders) -> Result<bool> {
 
 impl Backend for Detached {
     fn state(&self) -> ServiceState {
-        ServiceState {
-            manager: Manager::Detached,
-            installed: marker(&self.folders).exists(),
-            pid: instance::find(&self.folders).map(|instance| instance.pid),
-            ..ServiceState::default()
-        }
-    }
-
-    fn is_current(&self, state: &ServiceState) -> bool {
-        state.installed
+        let (installed, pid) = (marker(&self.folders).exists(), instance::find(&self.folders).map(|it| it.pid));
+        ServiceState { manager: Manager::Detached, installed, is_current: installed, pid, ..ServiceState::default() }
     }
 
     fn install(&self) -> Result<()> {

@@ -37,10 +37,12 @@ impl Homebrew {
 impl Backend for Homebrew {
     fn state(&self) -> ServiceState {
         let info = self.info().unwrap_or_default();
+        let enabled = info.registered.unwrap_or(info.loaded);
         ServiceState {
             manager: Manager::Homebrew,
             installed: true,
-            enabled: info.registered.unwrap_or(info.loaded),
+            enabled,
+            is_current: enabled,
             pid: info.pid.filter(|&pid| pid != 0),
             executable: Some(self.clv.clone()),
             ..ServiceState::default()

@@ -56,18 +56,16 @@ impl Launchd {
 impl Backend for Launchd {
     fn state(&self) -> ServiceState {
         let (job, installed) = (self.describe().unwrap_or_default(), self.plist.exists());
+        let enabled = installed && !self.is_disabled();
         ServiceState {
             manager: Manager::Launchd,
             installed,
-            enabled: installed && !self.is_disabled(),
+            enabled,
+            is_current: enabled && fs::read_to_string(&self.plist).ok() == self.definition().ok(),
             pid: field(&job, "pid = ").and_then(|pid| pid.parse().ok()),
             executable: field(&job, "program = ").map(PathBuf::from),
             ..ServiceState::default()
         }
-    }
-
-    fn is_current(&self, state: &ServiceState) -> bool {
-        state.enabled && fs::read_to_string(&self.plist).ok() == self.definition().ok()
     }
 
     fn install(&self) -> Result<()> {

@@ -14,15 +14,13 @@ use std::time::{Duration, Instant};
 use std::{fmt, fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
-use serde::Serialize;
 
 use crate::host::executable;
 use crate::store::{Folders, atomic};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Manager {
     Systemd,
     Launchd,
@@ -43,14 +41,16 @@ impl fmt::Display for Manager {
     }
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Default)]
 pub struct ServiceState {
     pub manager: Manager,
     /// The manager knows the service. Without a manager: `clv setup` has run.
     pub installed: bool,
     /// The service starts at login.
     pub enabled: bool,
-    pub running: bool,
+    /// It is installed for the running `clv`, and starts at login where it can.
+    pub is_current: bool,
+    /// `None` unless it runs.
     pub pid: Option<u32>,
     /// Whether it outlives the user's last login. `None` where logind does not say.
     pub lingering: Option<bool>,
@@ -63,10 +63,6 @@ pub struct ServiceState {
 /// What differs between managers.
 trait Backend {
     fn state(&self) -> ServiceState;
-    /// Whether [`Self::install`] has nothing to do.
-    fn is_current(&self, state: &ServiceState) -> bool {
-        state.enabled
-    }
     /// Makes a stopped service start at login.
     fn install(&self) -> Result<()> {
         Ok(())
@@ -105,14 +101,8 @@ impl Service {
     }
 
     pub fn state(&self) -> ServiceState {
-        let state = self.backend.state();
         let fault = instance::find(&self.folders).and_then(|instance| instance.fault);
-        ServiceState { running: state.pid.is_some(), fault, ..state }
-    }
-
-    /// Whether it is installed for the running `clv`, and starts at login where it can.
-    pub fn is_current(&self, state: &ServiceState) -> bool {
-        self.backend.is_current(state)
+        ServiceState { fault, ..self.backend.state() }
     }
 
     /// Leaves it stopped.
@@ -139,7 +129,7 @@ impl Service {
         let removed =
             systemd::remove(&self.folders)? | launchd::remove(&self.folders)? | detached::remove(&self.folders)?;
         self.backend.forget()?;
-        Ok(removed || state.running || state.enabled)
+        Ok(removed || state.pid.is_some() || state.enabled)
     }
 }
 

@@ -77,20 +77,19 @@ impl Backend for Systemd {
         let unit =
             systemctl(&["show", UNIT, "--property=LoadState,UnitFileState,MainPID,ExecStart"]).unwrap_or_default();
         let linger = run("loginctl", &["show-user", &place::own_uid().to_string(), "--property=Linger"]);
+        let installed = field(&unit, "LoadState=") == Some("loaded");
+        let enabled = field(&unit, "UnitFileState=") == Some("enabled");
+        let found = fs::read_to_string(self.units.join(UNIT)).ok();
         ServiceState {
             manager: Manager::Systemd,
-            installed: field(&unit, "LoadState=") == Some("loaded"),
-            enabled: field(&unit, "UnitFileState=") == Some("enabled"),
+            installed,
+            enabled,
+            is_current: installed && enabled && self.own_unit().is_ok_and(|wanted| wanted == found),
             pid: field(&unit, "MainPID=").and_then(|pid| pid.parse().ok()).filter(|&pid| pid != 0),
             lingering: linger.ok().and_then(|user| Some(field(&user, "Linger=")? == "yes")),
             executable: field(&unit, "ExecStart={ path=").and_then(|it| Some(it.split_once(" ; ")?.0.into())),
             ..ServiceState::default()
         }
-    }
-
-    fn is_current(&self, state: &ServiceState) -> bool {
-        let found = fs::read_to_string(self.units.join(UNIT)).ok();
-        state.installed && state.enabled && self.own_unit().is_ok_and(|wanted| wanted == found)
     }
 
     fn install(&self) -> Result<()> {

@@ -32,7 +32,6 @@ struct Announced {
 
 impl Document for Announced {
     const FILE: &str = "problems.json";
-    const VERSION: u32 = 1;
 }
 
 pub struct ProblemWatch {

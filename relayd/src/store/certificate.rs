@@ -27,7 +27,6 @@ pub struct Certificate {
 
 impl Document for Certificate {
     const FILE: &str = "certificate.json";
-    const VERSION: u32 = 1;
 }
 
 impl Certificate {

@@ -150,7 +150,6 @@ pub struct Devices {
 
 impl Document for Devices {
     const FILE: &str = "devices.json";
-    const VERSION: u32 = 1;
     const REMEDY: &str = "repair it, or copy devices.last-good.json over it; to start afresh, delete both";
 
     /// Never gives a revoked device as paired, whatever the file says.
@@ -298,7 +297,6 @@ pub struct LastSeen {
 
 impl Document for LastSeen {
     const FILE: &str = "last-seen.json";
-    const VERSION: u32 = 1;
 }
 
 impl LastSeen {

@@ -11,20 +11,15 @@ use serde::{Deserialize, Serialize};
 use super::{Folders, atomic, lock};
 
 #[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
+pub(super) struct Versioned<T> {
+    pub version: u32,
     #[serde(flatten)]
-    content: T,
-}
-
-#[derive(Deserialize)]
-struct VersionOnly {
-    version: u32,
+    pub content: T,
 }
 
 pub trait Document: Default + Serialize + DeserializeOwned {
     const FILE: &str;
-    const VERSION: u32;
+    const VERSION: u32 = 1;
     /// What to do with a damaged file.
     const REMEDY: &str = "repair it, or move it away to start afresh";
 
@@ -61,7 +56,7 @@ pub(super) fn read<D: Document>(path: &Path) -> Result<Option<D>> {
     };
     let text = text.trim_start_matches('\u{feff}');
     let damaged = || format!("{} is damaged; {}", path.display(), D::REMEDY);
-    let VersionOnly { version } = serde_json::from_str(text).with_context(damaged)?;
+    let Versioned { version, content: () } = serde_json::from_str(text).with_context(damaged)?;
     ensure!(version == D::VERSION, "{} has format {version}, from a newer clv; upgrade clv", path.display());
     Ok(Some(serde_json::from_str::<Versioned<D>>(text).with_context(damaged)?.content))
 }

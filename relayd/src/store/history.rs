@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::document::Versioned;
 use super::{Folders, rolling};
 use clv_core::relay::Source;
 
@@ -55,13 +56,6 @@ pub enum Ending {
     Terminal,
 }
 
-#[derive(Serialize, Deserialize)]
-struct VersionedRecord<R> {
-    version: u32,
-    #[serde(flatten)]
-    record: R,
-}
-
 /// A correction is a line of its own, as the files are only ever added to.
 #[derive(Serialize, Deserialize)]
 struct Correction {
@@ -82,7 +76,7 @@ pub fn append(folders: &Folders, record: &impl Serialize) -> Result<()> {
     let files = files(folders);
     let write = || -> Result<()> {
         // With the line break in front, a record that was cut short cannot spoil the next.
-        let text = format!("\n{}", serde_json::to_string(&VersionedRecord { version: VERSION, record })?);
+        let text = format!("\n{}", serde_json::to_string(&Versioned { version: VERSION, content: record })?);
         Folders::make_private(&folders.data)?;
         Ok(rolling::append(&files, &text)?)
     };
@@ -98,7 +92,7 @@ pub fn load(folders: &Folders) -> Result<Vec<Record>> {
             read => read.with_context(|| format!("cannot read {}", path.display()))?,
         };
         for line in bytes.split(|&byte| byte == b'\n') {
-            if let Ok(VersionedRecord { version: VERSION, record }) = serde_json::from_slice(line) {
+            if let Ok(Versioned { version: VERSION, content: record }) = serde_json::from_slice(line) {
                 records.push(record);
             } else if let Ok(Correction { overruled }) = serde_json::from_slice(line)
                 && let Some(record) = records.iter_mut().rfind(|record| record.prompt.as_ref() == Some(&overruled))

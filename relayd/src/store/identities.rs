@@ -25,7 +25,6 @@ pub struct SessionIdentity {
 
 impl Document for Identities {
     const FILE: &str = "sessions.json";
-    const VERSION: u32 = 1;
 }
 
 impl SessionIdentity {

@@ -12,5 +12,4 @@ pub struct Outbox {
 
 impl Document for Outbox {
     const FILE: &str = "outbox.json";
-    const VERSION: u32 = 1;
 }

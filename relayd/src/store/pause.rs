@@ -14,7 +14,6 @@ pub struct Pause {
 
 impl Document for Pause {
     const FILE: &str = "pause.json";
-    const VERSION: u32 = 1;
 }
 
 impl Pause {

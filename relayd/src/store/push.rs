@@ -53,7 +53,6 @@ pub enum Health {
 
 impl Document for Targets {
     const FILE: &str = "push.json";
-    const VERSION: u32 = 1;
 }
 
 impl Targets {

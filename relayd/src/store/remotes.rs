@@ -74,7 +74,6 @@ pub struct Remotes {
 
 impl Document for Remotes {
     const FILE: &str = "remotes.json";
-    const VERSION: u32 = 1;
 }
 
 impl Remotes {

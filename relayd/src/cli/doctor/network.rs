@@ -1,6 +1,6 @@
 //! Checks of the network between devices and the daemon. Devices go by their number in `clv devices`.
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpStream};
+use std::net::{IpAddr, Ipv4Addr, TcpStream};
 use std::time::Duration;
 
 use jiff::Timestamp;
@@ -29,11 +29,6 @@ fn is_connected(facts: &Facts, device: &Device) -> bool {
     facts.status().is_some_and(|status| status.connected.contains(&device.name))
 }
 
-fn listening(facts: &Facts) -> Vec<IpAddr> {
-    let addresses = facts.status().into_iter().flat_map(|status| &status.listening);
-    addresses.filter_map(|address| address.parse().ok()).map(|address: SocketAddr| address.ip()).collect()
-}
-
 /// A host name is not shown, as it could identify the user.
 fn shown(host: &str) -> &str {
     if host == "localhost" || host.parse::<IpAddr>().is_ok() { host } else { "a host name" }
@@ -58,7 +53,7 @@ pub fn devices(facts: &Facts) -> Vec<Finding> {
 
 pub fn port(facts: &Facts) -> Vec<Finding> {
     let Some(port) = facts.paired_port() else {
-        let is_listening = !listening(facts).is_empty();
+        let is_listening = facts.status().is_some_and(|status| !status.listening.is_empty());
         return vec![note(match (is_listening, facts.devices.is_ok()) {
             (true, true) => "open only to tell a device that it is revoked; `clv status` says for how long",
             (true, false) => "open only to tell devices to try again later",
@@ -123,8 +118,8 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
     if device.dials_only_public() || device.proxy_port.is_some() {
         return note(format!("{label} comes through a proxy or tunnel; cannot tell whether that leads here"));
     }
-    let (own, listening) = (addresses::own_addresses(&device.host), listening(facts));
-    let is_heard = listening.is_empty() || listening.iter().any(|ip| ip.is_unspecified() || own.contains(ip));
+    let own = addresses::own_addresses(&device.host);
+    let is_heard = facts.status().is_none_or(|status| status.listening.is_empty() || status.listens_at(&own));
     match device.host.parse::<IpAddr>() {
         Ok(ip) if !addresses::is_private(ip) && !ip.is_loopback() && device.app.lacks_tls() => {
             failure(format!("{dials}, but its app needs a private one"), format!("{PAIR_AGAIN}, with a LAN --host"))

@@ -16,11 +16,11 @@ pub fn state(facts: &Facts) -> Vec<Finding> {
             format!("waiting to start: {fault}"),
             "remove that cause; the service then starts by itself",
         )
-    } else if !service.installed && !service.running {
+    } else if !service.installed && service.pid.is_none() {
         failure_if(is_down, "not installed, so nothing starts the daemon for you", SETUP)
     } else if let Some(program) = is_gone {
         failure(format!("it names {}, which is missing", program.display()), SETUP)
-    } else if !service.running {
+    } else if service.pid.is_none() {
         failure_if(is_down, "installed, but stopped", "run `clv service start`")
     } else if daemon.is_some() && daemon != service.pid {
         warning("the daemon that answers was started by hand", format!("stop that one, and {RESTART}"))

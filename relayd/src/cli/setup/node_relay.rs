@@ -28,7 +28,6 @@ struct Imported {
 
 impl Document for Imported {
     const FILE: &str = "imported.json";
-    const VERSION: u32 = 1;
 }
 
 /// The Node relay, while it runs.

@@ -14,13 +14,6 @@ const NAME: &str = "phone";
 const FIRST_STEP: &str = "Ask me a multiple-choice question";
 const FOR_ROKID: &str = "Rokid glasses have an app of their own: `clv pair glasses --app rokid`.";
 
-/// Gives `clv pair`'s defaults.
-#[derive(Parser)]
-struct Pair {
-    #[command(flatten)]
-    args: pair::Args,
-}
-
 pub fn offer(setup: &mut Setup) -> Result<()> {
     if setup.has_glasses_to_import {
         return Ok(());
@@ -42,7 +35,7 @@ pub fn offer(setup: &mut Setup) -> Result<()> {
         return say(format_args!("No device is paired yet. Run `clv pair {NAME}`, or `clv try` to do without one."));
     }
     say("")?;
-    pair::run(Pair::parse_from(["pair", NAME]).args, setup.folders)?;
+    pair::run(pair::Args::parse_from(["pair", NAME]), setup.folders)?;
     wait_for_device(setup, NAME)
 }
 

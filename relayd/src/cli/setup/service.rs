@@ -13,14 +13,14 @@ use crate::service_manager::{Manager, Service, ServiceState, environment};
 pub fn install(setup: &Setup) -> Result<()> {
     let service = Service::find(setup.folders)?;
     let state = service.state();
-    let is_current = service.is_current(&state);
-    let is_in_order = is_current && state.running && state.fault.is_none();
+    let (is_current, is_running) = (state.is_current, state.pid.is_some());
+    let is_in_order = is_current && is_running && state.fault.is_none();
     let must_start = !is_in_order || setup.needs_restart || !environment::is_saved(setup.folders)?;
     let name = match state.manager {
         Manager::Detached => "the daemon in the background".into(),
         manager => format!("the {manager} service"),
     };
-    let (plan, done) = match (must_start, is_current || state.manager == Manager::Detached, state.running) {
+    let (plan, done) = match (must_start, is_current || state.manager == Manager::Detached, is_running) {
         (false, ..) => ("keep", "Kept"),
         (true, false, _) => ("install and start", "Installed and started"),
         (true, true, true) => ("restart", "Restarted"),

@@ -59,13 +59,11 @@ pub fn choose(options: &VoiceOptions, before: &Settings, folders: &Folders) -> R
     let is_there = |files: Vec<&PathBuf>| files.iter().all(|file| file.exists());
 
     let asks_for_recogniser = options.model.is_some() || options.listen_url.is_some();
-    let listen = match before.listen.clone().filter(|it| !asks_for_recogniser && is_there(it.files())) {
-        // A model for English knows nothing else.
-        Some(Recogniser::Whisper { .. }) if language != before.language => {
-            recogniser(options, before, &language, folders)?
-        }
-        Some(kept) => kept,
-        None => recogniser(options, before, &language, folders)?,
+    // A model for English knows nothing else.
+    let knows_language = |it: &Recogniser| language == before.language || matches!(it, Recogniser::Endpoint(_));
+    let listen = match before.listen.clone() {
+        Some(kept) if !asks_for_recogniser && is_there(kept.files()) && knows_language(&kept) => kept,
+        _ => recogniser(options, before, &language, folders)?,
     };
     let asks_for_speaker = options.speaker.is_some() || options.speak_url.is_some();
     let speak = match before.speak.clone().filter(|it| !asks_for_speaker && is_there(it.files())) {
@@ -86,12 +84,8 @@ fn endpoint(url: &BaseUrl, model: &str, voice: Option<String>, options: &VoiceOp
 
 fn recogniser(options: &VoiceOptions, before: &Settings, language: &str, folders: &Folders) -> Result<Recogniser> {
     if let Some(url) = &options.listen_url {
-        return Ok(Recogniser::Endpoint(endpoint(
-            url,
-            options.model.as_deref().unwrap_or("whisper-1"),
-            None,
-            options,
-        )?));
+        let model = options.model.as_deref().unwrap_or("whisper-1");
+        return Ok(Recogniser::Endpoint(endpoint(url, model, None, options)?));
     }
     let program = match &before.listen {
         Some(Recogniser::Whisper { program, .. }) if program.exists() => program.clone(),

@@ -61,7 +61,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     // The service follows the file by itself.
     if Config::load(folders)?.voice != before
         && running::status(folders)?.is_some()
-        && !service::inspect(folders).running
+        && service::inspect(folders).pid.is_none()
     {
         output::note("Restart the daemon that you started by hand, as it reads its config only then.");
     }

@@ -26,7 +26,6 @@ struct Rung {
 
 impl Document for Rung {
     const FILE: &str = "outbox-rung.json";
-    const VERSION: u32 = 1;
 }
 
 impl OutboxKeeper {

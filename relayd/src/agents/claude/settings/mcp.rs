@@ -24,7 +24,6 @@ struct Additions {
 
 impl Document for Additions {
     const FILE: &str = "mcp-registrations.json";
-    const VERSION: u32 = 1;
 }
 
 #[derive(Serialize, Deserialize)]

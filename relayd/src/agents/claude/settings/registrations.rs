@@ -15,7 +15,6 @@ pub struct RegisteredFiles {
 
 impl Document for RegisteredFiles {
     const FILE: &str = "registrations.json";
-    const VERSION: u32 = 1;
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
