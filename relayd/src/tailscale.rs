@@ -3,7 +3,7 @@
 //! Funnel is a switch for a whole port, so we take a port that nothing else uses, and remember which.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -22,6 +22,7 @@ use clv_core::present::text;
 /// The only ports that Funnel takes.
 const PORTS: [u16; 3] = [443, 8443, 10000];
 const IN_MAC_APP: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
+const MISSING: &str = "`tailscale` is not on PATH; install Tailscale, and run `clv setup` again";
 const PATIENCE: Duration = Duration::from_secs(10);
 
 /// A change that began must end before it can be undone.
@@ -182,7 +183,7 @@ pub fn withdraw(folders: &Folders) -> Result<bool> {
     let undo = || {
         // If Tailscale is not installed, it serves nothing.
         let served = match Served::read() {
-            Err(error) if error.is::<NotInstalled>() => Served::default(),
+            Err(error) if error.downcast_ref().map(io::Error::kind) == Some(ErrorKind::NotFound) => Served::default(),
             read => read?,
         };
         let is_ours = served.leads(port, &target);
@@ -193,15 +194,6 @@ pub fn withdraw(folders: &Folders) -> Result<bool> {
         anyhow::Ok(is_ours)
     };
     undo().with_context(|| format!("Tailscale may still forward to us; `tailscale serve --https={port} off` ends that"))
-}
-
-#[derive(Debug)]
-struct NotInstalled;
-
-impl std::fmt::Display for NotInstalled {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str("`tailscale` is not on PATH; install Tailscale, and run `clv setup` again")
-    }
 }
 
 fn ask<T: DeserializeOwned>(arguments: &[&str]) -> Result<T> {
@@ -215,7 +207,7 @@ fn run(arguments: &[&str]) -> Result<Vec<u8>> {
     // Without the variable, the Mac app opens its window where there is no terminal.
     let output =
         match program::run_within(PATIENCE, Command::new(program).args(arguments).env("TAILSCALE_BE_CLI", "1"), b"") {
-            Err(error) if error.kind() == ErrorKind::NotFound => bail!(NotInstalled),
+            Err(error) if error.kind() == ErrorKind::NotFound => bail!(io::Error::new(ErrorKind::NotFound, MISSING)),
             Err(error) if error.kind() == ErrorKind::TimedOut => bail!("`tailscale {}` does not answer", arguments[0]),
             ran => ran.context("cannot run `tailscale`")?,
         };

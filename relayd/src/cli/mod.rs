@@ -8,7 +8,7 @@ mod choose;
 mod dashboard;
 mod device_addresses;
 mod devices;
-pub mod doctor;
+mod doctor;
 mod guard;
 mod history;
 mod mcp;

@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 
-use super::{Backend, Manager, ServiceState, instance, remove_file};
+use super::{Backend, Manager, ServiceState, instance};
 use crate::store::{Folders, atomic};
 
 /// What a manager would give it. The rest of a terminal's variables may hold secrets.
@@ -25,7 +25,7 @@ fn marker(folders: &Folders) -> PathBuf {
 
 /// Says whether it was installed.
 pub fn remove(folders: &Folders) -> Result<bool> {
-    remove_file(&marker(folders))
+    atomic::delete(&marker(folders))
 }
 
 impl Backend for Detached {

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clv_hook::place;
 
-use super::{Backend, Manager, ServiceState, as_text, field, remove_file, run, wait_for, write_definition};
-use crate::store::Folders;
+use super::{Backend, Manager, ServiceState, as_text, field, run, wait_for, write_definition};
+use crate::store::{Folders, atomic};
 
 const LABEL: &str = "local.clairvoyant.clv";
 const TEMPLATE: &str = include_str!("../../service/clv.plist");
@@ -96,5 +96,5 @@ impl Backend for Launchd {
 
 /// Says whether it was there.
 pub fn remove(folders: &Folders) -> Result<bool> {
-    remove_file(&plist(folders))
+    atomic::delete(&plist(folders))
 }

@@ -11,7 +11,7 @@ mod systemd;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
-use std::{fmt, fs, io, thread};
+use std::{fmt, fs, thread};
 
 use anyhow::{Context, Result, ensure};
 
@@ -137,7 +137,7 @@ impl Service {
 pub fn purge(folders: &Folders) -> Result<()> {
     let files = log::files(folders).into_iter().chain([environment::file(folders), instance::file(folders)]);
     for file in files.chain([folders.control_socket(), folders.sockets.join("hook.sock")]) {
-        remove_file(&file)?;
+        atomic::delete(&file)?;
     }
     let _ = fs::remove_dir_all(folders.remotes());
     for folder in [&folders.sockets, &folders.fixed()] {
@@ -180,12 +180,4 @@ fn write_definition(path: &Path, text: &str) -> Result<()> {
     let folder = path.with_file_name("");
     fs::create_dir_all(&folder).with_context(|| format!("cannot create {}", folder.display()))?;
     atomic::write(path, text.as_bytes(), 0o644)
-}
-
-/// Says whether it was there.
-fn remove_file(path: &Path) -> Result<bool> {
-    match fs::remove_file(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
-        removed => removed.map(|()| true).with_context(|| format!("cannot remove {}", path.display())),
-    }
 }

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clv_hook::place;
 
-use super::{Backend, Manager, ServiceState, as_text, field, remove_file, run, write_definition};
-use crate::store::Folders;
+use super::{Backend, Manager, ServiceState, as_text, field, run, write_definition};
+use crate::store::{Folders, atomic};
 
 pub const UNIT: &str = "clv.service";
 const TEMPLATE: &str = include_str!("../../service/clv.service");
@@ -121,7 +121,7 @@ impl Backend for Systemd {
 }
 
 fn remove_from(units: &Path) -> Result<bool> {
-    Ok(remove_file(&units.join("default.target.wants").join(UNIT))? | remove_file(&units.join(UNIT))?)
+    Ok(atomic::delete(&units.join("default.target.wants").join(UNIT))? | atomic::delete(&units.join(UNIT))?)
 }
 
 /// Says whether that changed anything. The package enables its unit for everyone, so only a mask keeps that off.

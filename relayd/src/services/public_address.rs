@@ -73,11 +73,6 @@ impl PublicAddress {
     pub fn trusted(&self) -> Option<&BaseUrl> {
         self.public.as_ref().filter(|url| url.tls)
     }
-
-    /// The best address for the web app. `host` and `port` are the plain way in.
-    pub fn web_url(&self, host: &str, port: u16) -> BaseUrl {
-        self.trusted().cloned().unwrap_or_else(|| BaseUrl::https(self.stable_name.as_deref().unwrap_or(host), port))
-    }
 }
 
 pub struct AddressFinder {

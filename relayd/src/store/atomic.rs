@@ -28,11 +28,11 @@ pub fn write(path: &Path, bytes: &[u8], mode: u32) -> Result<()> {
     replace(path, bytes, mode).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Deletes a file, or a folder with all in it. A missing path is no error.
-pub fn delete(path: &Path) -> Result<()> {
+/// Deletes a file, or a folder with all in it. Says whether it was there.
+pub fn delete(path: &Path) -> Result<bool> {
     match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-        deleted => deleted.with_context(|| format!("cannot delete {}", path.display())),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(false),
+        deleted => deleted.map(|()| true).with_context(|| format!("cannot delete {}", path.display())),
     }
 }
 
