@@ -12,8 +12,7 @@ use anyhow::Result;
 use clv_core::relay::Problem;
 use clv_hook::wire::variable;
 
-use super::settings::survey::{self, HookSettings};
-use super::settings::{self, Installed, automatic, health};
+use super::settings::{self, Installed, Registration, automatic, health, survey};
 use crate::agents::installer::{InstallStatus, Installer, SetupOptions, UnaskedOutcome};
 use crate::finding::Finding;
 use crate::store::Folders;
@@ -33,7 +32,7 @@ impl Installer for ClaudeInstaller {
             Default::default()
         });
         let installed = registration.is_installed();
-        if registration.all_hooks_disabled {
+        if registration.all_hooks_disabled() {
             problems.push(format!("no hook runs until you remove \"disableAllHooks\" from {}", path.display()));
         }
         if installed && !folders.hook_copy().exists() {
@@ -43,8 +42,7 @@ impl Installer for ClaudeInstaller {
             true => format!("registered in {}", path.display()),
             false => format!("not registered in {}; run `clv install-hook`", path.display()),
         };
-        let reports =
-            |content: &HookSettings| content.prompt_entry().is_some() && content.disable_all_hooks != Some(true);
+        let reports = |content: &Registration| content.is_installed() && !content.all_hooks_disabled();
         let reports_prompts = survey::files_here(folders).iter().any(|file| file.content.as_ref().is_ok_and(reports));
         InstallStatus { settings: path, installed, summary, reports_prompts, problems }
     }

@@ -6,14 +6,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use clv_hook::place::OVERRIDE_VARIABLE;
 use jsonc_parser::ast::{Object, ObjectProp, Value as Node};
 use jsonc_parser::common::Ranged;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::entry::{self, CommandForm};
+use super::inspection::Registration;
 use super::splice::{self, Container, Layout, Splice, WHITESPACE};
-use super::{RegisteredHook, Registration};
 
 const ROOT: &str = "";
 const HOOKS: &str = "hooks";
@@ -70,12 +71,18 @@ pub fn remove(text: &str, hidden: &Hidden) -> Result<String> {
 
 pub fn inspect(text: &str) -> Result<Registration> {
     read(text, |root, entries| {
-        let ours = entries.iter().filter(|entry| entry.in_force).filter_map(|entry| {
-            let (form, command) = (CommandForm::of(&entry.value)?, entry.value["command"].as_str()?);
-            Some(RegisteredHook { event: entry.event.to_owned(), command: command.to_owned(), form })
-        });
-        let switch = member(root, "disableAllHooks").and_then(Node::as_boolean_lit);
-        Registration { hooks: ours.collect(), all_hooks_disabled: switch.is_some_and(|switch| switch.value) }
+        let switch = |key| Some(member(root, key)?.as_boolean_lit()?.value);
+        let env = member(root, "env").and_then(Node::as_object);
+        let mut found = Registration {
+            disable_all_hooks: switch("disableAllHooks"),
+            allow_managed_hooks_only: switch("allowManagedHooksOnly"),
+            socket: env.and_then(|env| string_member(env, OVERRIDE_VARIABLE)).map(str::to_owned),
+            ..Registration::default()
+        };
+        for entry in entries.iter().filter(|entry| entry.in_force) {
+            found.add(entry.event, entry.matcher, &entry.value);
+        }
+        found
     })
 }
 
@@ -137,9 +144,14 @@ fn member<'a>(object: &'a Object<'a>, key: &str) -> Option<&'a Node<'a>> {
     object.properties.iter().rfind(|member| member.name.as_str() == key).map(|member| &member.value)
 }
 
+fn string_member<'a>(object: &'a Object<'a>, key: &str) -> Option<&'a str> {
+    Some(&member(object, key)?.as_string_lit()?.value)
+}
+
 /// Anyone's hook.
 struct FoundHook<'a> {
     event: &'a str,
+    matcher: &'a str,
     value: Value,
     /// False under a key that is repeated later.
     in_force: bool,
@@ -180,13 +192,13 @@ fn entries<'a>(text: &str, root: &'a Object<'a>) -> Vec<FoundHook<'a>> {
             };
             let event_duplicates = Duplicates::of(events, event_index);
             for (group_index, group) in groups.elements.iter().enumerate() {
-                let Some(Node::Array(list)) = group.as_object().and_then(|group| member(group, HOOKS)) else {
-                    continue;
-                };
+                let Node::Object(group) = group else { continue };
+                let Some(Node::Array(list)) = member(group, HOOKS) else { continue };
                 found.extend(list.elements.iter().enumerate().map(|(index, entry)| {
                     let step = |name, container, index, shadows| Ancestor { name, container, index, shadows };
                     FoundHook {
                         event,
+                        matcher: string_member(group, "matcher").unwrap_or_default(),
                         value: serde_json::from_str(&text[entry.start()..entry.end()]).unwrap_or_default(),
                         in_force: !hooks_duplicates.later && !event_duplicates.later,
                         way: [

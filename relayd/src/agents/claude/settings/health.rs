@@ -26,7 +26,7 @@ pub fn problems(folders: &Folders) -> Vec<Problem> {
                 let option = if *path == default_path(folders) { String::new() } else { format!(" {file}") };
                 (ProblemKind::HookGone, format!("The hook is gone from {file}. Run `clv install-hook{option}`."))
             }
-            Ok(found) if found.all_hooks_disabled => {
+            Ok(found) if found.all_hooks_disabled() => {
                 (ProblemKind::HooksDisabled, format!("Hooks are turned off. Remove disableAllHooks from {file}."))
             }
             Ok(_) => continue,

@@ -7,6 +7,7 @@ mod events;
 pub mod file;
 pub mod health;
 mod hook_copy;
+mod inspection;
 mod item;
 pub mod mcp;
 pub mod paste;
@@ -27,30 +28,9 @@ use serde::Serialize;
 use crate::store::{Document, Folders};
 pub use entry::CommandForm;
 use events::{HookEvent, PERMISSION_REQUEST};
+pub use inspection::{RegisteredHook, Registration};
 use registrations::{RegisteredFile, RegisteredFiles};
-pub use version::{ClaudeCode, Version};
-
-/// What a settings file says about our hook.
-#[derive(Debug, Default, Serialize)]
-pub struct Registration {
-    pub hooks: Vec<RegisteredHook>,
-    /// `disableAllHooks` is on: no hook runs, and Claude Code does not say so.
-    pub all_hooks_disabled: bool,
-}
-
-#[derive(Debug, Serialize)]
-pub struct RegisteredHook {
-    pub event: String,
-    pub command: String,
-    pub form: CommandForm,
-}
-
-impl Registration {
-    /// Whether the event that carries prompts has our entry.
-    pub fn is_installed(&self) -> bool {
-        self.hooks.iter().any(|hook| hook.event == PERMISSION_REQUEST.name)
-    }
-}
+pub use version::{ClaudeCode, Version, oldest_in_use};
 
 #[derive(Debug, Serialize)]
 pub struct Installed {
@@ -116,8 +96,8 @@ fn register(
     requested_by: RequestedBy,
 ) -> Result<Installed> {
     let path = absolute(path)?;
-    let Registration { all_hooks_disabled, hooks } = inspect(&path)?;
-    let is_pasted = file::is_read_only(&path) && hooks.iter().any(|hook| hook.form == paste::FORM);
+    let before = inspect(&path)?;
+    let is_pasted = file::is_read_only(&path) && before.hooks.iter().any(|hook| hook.form == paste::FORM);
     let version = claude_code.as_ref().map(|found| found.version);
     let (mut known, unknown) = events::split(version);
     hook_copy::update(folders)?;
@@ -132,11 +112,10 @@ fn register(
         if requested_by == RequestedBy::Service {
             let found = inspect(&path)?;
             ensure!(is_first_time || found.is_installed(), "it has just been removed from {}", path.display());
-            let is_missing = |name: &str| found.hooks.iter().all(|hook| hook.event != name);
-            declined.extend(record.events.iter().filter(|name| is_missing(name)).cloned());
+            declined.extend(record.events.iter().filter(|name| !found.has(name)).cloned());
             // A new event could stop an older Claude Code on another machine.
             let may_grow = !(shared && found.is_installed());
-            known.retain(|event| !is_missing(event.name) || may_grow && !declined.iter().any(|it| it == event.name));
+            known.retain(|event| found.has(event.name) || may_grow && !declined.iter().any(|it| it == event.name));
         }
         record.events = known.iter().map(|event| event.name.to_owned()).chain(declined).collect();
         let wanted = known.iter().map(|&event| Ok((event.name, entry::build(folders, form, event)?)));
@@ -175,7 +154,7 @@ fn register(
             events: names(&known),
             left_out: names(&unknown),
             node_relay_entries_replaced,
-            all_hooks_disabled,
+            all_hooks_disabled: before.all_hooks_disabled(),
         })
     })
 }
@@ -238,7 +217,7 @@ fn change(path: &Path, edit: impl FnMut(Option<&str>) -> Result<Option<String>>)
 }
 
 fn oldest_reader(folders: &Folders, path: &Path) -> Result<Option<ClaudeCode>> {
-    let oldest = version::oldest_in_use(&folders.home, &[&config_folder(folders), path.parent().unwrap_or(path)]);
+    let oldest = oldest_in_use(&folders.home, &[&config_folder(folders), path.parent().unwrap_or(path)]);
     if let Some(ClaudeCode { version, source }) = &oldest {
         ensure!(
             *version >= PERMISSION_REQUEST.since,

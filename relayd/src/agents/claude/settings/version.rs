@@ -2,18 +2,17 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
 use std::time::Duration;
-use std::{env, fmt, fs};
+use std::{env, fmt};
 
 use futures_util::future::join_all;
-use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize, Serializer};
-use smol::Timer;
-use smol::future::FutureExt;
 use smol::process::Command;
 
 use super::file;
+use crate::agents::claude::files;
+use crate::host::clock::within;
+use crate::host::{process, program};
 
 const PATIENCE: Duration = Duration::from_secs(5);
 const INSTALL_FOLDERS: [&str; 5] = [".local/bin", ".claude/local", ".npm-global/bin", ".bun/bin", ".volta/bin"];
@@ -53,11 +52,7 @@ pub struct ClaudeCode {
 
 /// `None` if there is none, or if one took too long to say its version: that might be the oldest.
 pub fn oldest_in_use(home: &Path, config_folders: &[&Path]) -> Option<ClaudeCode> {
-    let answers = async { Some(join_all(executables(home).into_iter().map(ask)).await) };
-    let installed = smol::block_on(answers.or(async {
-        Timer::after(PATIENCE).await;
-        None
-    }))?;
+    let installed = smol::block_on(within(PATIENCE, join_all(executables(home).into_iter().map(ask))))?;
     let running = config_folders.iter().flat_map(|folder| file::list(&folder.join("sessions"))).map(live_session);
     let in_editors = EDITOR_FOLDERS.iter().map(|editor| newest_extension(&home.join(editor).join("extensions")));
     installed.into_iter().chain(running).chain(in_editors).flatten().min()
@@ -85,8 +80,7 @@ fn executables(home: &Path) -> Vec<PathBuf> {
 }
 
 async fn ask(executable: PathBuf) -> Option<ClaudeCode> {
-    let mut command = Command::new(&executable);
-    let output = command.arg("--version").stdin(Stdio::null()).kill_on_drop(true).output().await.ok()?;
+    let output = program::output(Command::new(&executable).arg("--version"), b"").await.ok()?;
     let version = String::from_utf8_lossy(&output.stdout).lines().find_map(Version::parse)?;
     Some(ClaudeCode { version, source: executable })
 }
@@ -99,8 +93,7 @@ fn live_session(record: PathBuf) -> Option<ClaudeCode> {
         version: String,
     }
     record.extension().filter(|&extension| extension == "json")?;
-    let session: SessionRecord = serde_json::from_slice(&fs::read(&record).ok()?).ok()?;
-    test_kill_process(Pid::from_raw(session.pid.try_into().ok()?)?).ok()?;
+    let session = files::read::<SessionRecord>(&record).filter(|session| process::is_running(session.pid, None))?;
     Some(ClaudeCode { version: Version::parse(&session.version)?, source: record })
 }
 

@@ -3,20 +3,20 @@
 use std::collections::BTreeSet;
 use std::env;
 use std::io::ErrorKind;
-use std::path::PathBuf;
 
 use clv_hook::place::OVERRIDE_VARIABLE;
 use clv_hook::wire::WAIT_ARGUMENT;
 
 use super::ClaudeFacts;
-use crate::agents::claude::settings::survey::{HookEntry, HookSettings, Scope, SettingsFile};
+use crate::agents::claude::settings::survey::{Scope, SettingsFile};
+use crate::agents::claude::settings::{RegisteredHook, Registration};
 use crate::agents::probe;
 use crate::finding::{Finding, RESTART, VERSION, failure, note, ok, warning};
 use crate::host::program;
 
 /// A project's settings come with a clone or a pull, and a look at them must not run a stranger's code.
-fn may_run(file: &SettingsFile, entry: &HookEntry) -> bool {
-    entry.is_standard || !matches!(file.scope, Scope::Project | Scope::Registered)
+fn may_run(facts: &ClaudeFacts, file: &SettingsFile, entry: &RegisteredHook) -> bool {
+    entry.is_standard(&facts.folders) || !matches!(file.scope, Scope::Project | Scope::Registered)
 }
 
 pub fn round_trip(facts: &ClaudeFacts) -> Vec<Finding> {
@@ -24,9 +24,9 @@ pub fn round_trip(facts: &ClaudeFacts) -> Vec<Finding> {
 }
 
 /// The first fault stands for the file, as its entries share their causes.
-fn test_file(facts: &ClaudeFacts, file: &SettingsFile, content: &HookSettings) -> Option<Finding> {
+fn test_file(facts: &ClaudeFacts, file: &SettingsFile, content: &Registration) -> Option<Finding> {
     let (mut seen, mut success) = (BTreeSet::new(), None);
-    for entry in content.ours.iter().filter(|it| seen.insert((it.carries_prompts(), &it.command, &it.args))) {
+    for entry in content.hooks.iter().filter(|it| seen.insert((it.carries_prompts(), &it.command, &it.args))) {
         match test(facts, file, content, entry) {
             Ok(found) => success = success.or(found),
             Err(fault) => return Some(fault),
@@ -39,11 +39,11 @@ fn test_file(facts: &ClaudeFacts, file: &SettingsFile, content: &HookSettings) -
 fn test(
     facts: &ClaudeFacts,
     file: &SettingsFile,
-    content: &HookSettings,
-    entry: &HookEntry,
+    content: &Registration,
+    entry: &RegisteredHook,
 ) -> Result<Option<Finding>, Finding> {
     let (hook, reinstall) = (format!("the hook in {}", file.path.display()), facts.reinstall(file));
-    if !may_run(file, entry) {
+    if !may_run(facts, file, entry) {
         return Err(warning(format!("{hook} is not as clv writes it here, so it was not run"), reinstall));
     }
     let mut command = entry.to_command();
@@ -59,7 +59,7 @@ fn test(
         Err(error) => format!("cannot be run: {error}"),
         Ok(output) if !output.status.success() => format!("fails with {}", output.status),
         Ok(_) if !entry.carries_prompts() => return Ok(None),
-        Ok(_) if entry.is_async => "is \"async\", so Claude Code ignores its answers".into(),
+        Ok(_) if entry.is_async() => "is \"async\", so Claude Code ignores its answers".into(),
         Ok(_) if !entry.command.contains(WAIT_ARGUMENT) && !entry.args.iter().any(|it| it == WAIT_ARGUMENT) => {
             format!("lacks {WAIT_ARGUMENT}, so it never waits for an answer")
         }
@@ -73,7 +73,7 @@ fn test(
 
 fn judge_reply(
     facts: &ClaudeFacts,
-    content: &HookSettings,
+    content: &Registration,
     hook: &str,
     answered_by: Option<u32>,
 ) -> Result<Finding, Finding> {
@@ -93,18 +93,18 @@ fn judge_reply(
 }
 
 pub fn version(facts: &ClaudeFacts) -> Vec<Finding> {
-    let entries = facts.contents().flat_map(|(file, content)| content.ours.iter().map(move |entry| (file, entry)));
-    let mut seen = BTreeSet::new();
-    let programs =
-        entries.filter(|(file, entry)| may_run(file, entry)).map(|(file, it)| (file, it.program(&facts.folders)));
-    let judge = |(file, path): (_, PathBuf)| {
-        let said = program::ask(&path, &["--version"]).unwrap_or_default();
-        let path = path.display();
-        match said.strip_prefix("clv-hook ") {
-            Some(VERSION) => ok(format!("{path} is {VERSION}")),
-            Some(other) => failure(format!("{path} is {other}, but clv is {VERSION}"), facts.reinstall(file)),
-            None => failure(format!("{path} is damaged, or may not be run"), facts.reinstall(file)),
+    let (mut seen, mut findings) = (BTreeSet::new(), Vec::new());
+    for (file, content) in facts.contents() {
+        let programs = content.hooks.iter().filter(|it| may_run(facts, file, it)).map(|it| it.program(&facts.folders));
+        for path in programs.filter(|path| path.exists() && seen.insert(path.clone())) {
+            let said = program::ask(&path, &["--version"]).unwrap_or_default();
+            let path = path.display();
+            findings.push(match said.strip_prefix("clv-hook ") {
+                Some(VERSION) => ok(format!("{path} is {VERSION}")),
+                Some(other) => failure(format!("{path} is {other}, but clv is {VERSION}"), facts.reinstall(file)),
+                None => failure(format!("{path} is damaged, or may not be run"), facts.reinstall(file)),
+            });
         }
-    };
-    programs.filter(|(_, path)| path.exists() && seen.insert(path.clone())).map(judge).collect()
+    }
+    findings
 }

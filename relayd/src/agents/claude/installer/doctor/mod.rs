@@ -3,8 +3,8 @@
 mod hook;
 mod settings;
 
-use crate::agents::claude::settings::survey::{self, HookSettings, Scope, SettingsFile};
-use crate::agents::claude::settings::{ClaudeCode, Version};
+use crate::agents::claude::settings::survey::{self, Scope, SettingsFile};
+use crate::agents::claude::settings::{ClaudeCode, Registration, oldest_in_use};
 use crate::finding::{Check, Finding, run_checks};
 use crate::store::Folders;
 
@@ -21,7 +21,8 @@ const CHECKS: &[Check<ClaudeFacts>] = &[
 
 pub fn findings(folders: &Folders, daemon_pid: Option<u32>) -> Vec<Finding> {
     let settings = survey::files_here(folders);
-    let claude_code = survey::oldest_claude_code(folders, &settings);
+    let config_folders: Vec<_> = settings.iter().filter_map(|file| file.path.parent()).collect();
+    let claude_code = oldest_in_use(&folders.home, &config_folders);
     run_checks(CHECKS, &ClaudeFacts { folders: folders.clone(), daemon_pid, settings, claude_code })
 }
 
@@ -34,17 +35,13 @@ struct ClaudeFacts {
 }
 
 impl ClaudeFacts {
-    fn claude_code_version(&self) -> Option<Version> {
-        self.claude_code.as_ref().map(|found| found.version)
-    }
-
     /// The settings files that could be read.
-    fn contents(&self) -> impl Iterator<Item = (&SettingsFile, &HookSettings)> + Clone {
+    fn contents(&self) -> impl Iterator<Item = (&SettingsFile, &Registration)> + Clone {
         self.settings.iter().filter_map(|file| Some((file, file.content.as_ref().ok()?)))
     }
 
     /// The settings files that a `claude` started here would read, weakest first.
-    fn in_force(&self) -> impl Iterator<Item = (&SettingsFile, &HookSettings)> + Clone {
+    fn in_force(&self) -> impl Iterator<Item = (&SettingsFile, &Registration)> + Clone {
         self.contents().filter(|(file, _)| matches!(file.scope, Scope::User | Scope::Project | Scope::Managed))
     }
 

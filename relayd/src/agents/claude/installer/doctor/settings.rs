@@ -3,8 +3,8 @@
 use std::os::unix::net::UnixStream;
 
 use super::ClaudeFacts;
-use crate::agents::claude::settings::survey::{HookSettings, Scope, SettingsFile};
-use crate::agents::claude::settings::{self, ClaudeCode};
+use crate::agents::claude::settings::survey::{Scope, SettingsFile};
+use crate::agents::claude::settings::{self, ClaudeCode, Registration};
 use crate::finding::{Finding, count, failure, failure_if, note, ok, unreadable, warning};
 
 pub fn claude_code(facts: &ClaudeFacts) -> Vec<Finding> {
@@ -15,14 +15,14 @@ pub fn claude_code(facts: &ClaudeFacts) -> Vec<Finding> {
 }
 
 pub fn registration(facts: &ClaudeFacts) -> Vec<Finding> {
-    let works_here = facts.in_force().any(|(_, content)| content.prompt_entry().is_some());
+    let works_here = facts.in_force().any(|(_, content)| content.is_installed());
     let judge = |file: &SettingsFile| {
         let path = file.path.display();
         let absent = format!("not registered in {path}");
         Some(match (&file.content, file.scope) {
             (Err(error), Scope::Managed) => note(format!("cannot tell what is managed: {}", unreadable(error).text)),
             (Err(error), _) => unreadable(error),
-            (Ok(content), _) if !content.ours.is_empty() => ok(format!("registered in {path}")),
+            (Ok(content), _) if !content.hooks.is_empty() => ok(format!("registered in {path}")),
             (Ok(_), Scope::User) => failure_if(!works_here, absent, "run `clv setup`"),
             (Ok(_), Scope::OtherUser) if !settings::removed_by_user(&facts.folders, &file.path).unwrap_or(false) => {
                 warning(absent, format!("if you use that folder, {}", facts.reinstall(file)))
@@ -37,8 +37,8 @@ pub fn registration(facts: &ClaudeFacts) -> Vec<Finding> {
 
 pub fn events(facts: &ClaudeFacts) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (file, content) in facts.contents().filter(|(_, content)| !content.ours.is_empty()) {
-        let (path, version) = (file.path.display(), facts.claude_code_version());
+    for (file, content) in facts.contents().filter(|(_, content)| !content.hooks.is_empty()) {
+        let (path, version) = (file.path.display(), facts.claude_code.as_ref().map(|found| found.version));
         let missing = content.missing_events(version).join(", ");
         if !missing.is_empty() {
             // Events that came with an update of Claude Code only add detail.
@@ -62,7 +62,7 @@ pub fn events(facts: &ClaudeFacts) -> Vec<Finding> {
 
 /// Switches that silence the hook, with no word from Claude Code.
 pub fn policy(facts: &ClaudeFacts) -> Vec<Finding> {
-    let switched_on = |switch: fn(&SettingsFile, &HookSettings) -> Option<bool>| {
+    let switched_on = |switch: fn(&SettingsFile, &Registration) -> Option<bool>| {
         let (file, is_on) =
             facts.in_force().filter_map(|(file, content)| Some((file, switch(file, content)?))).last()?;
         is_on.then_some(file)
@@ -77,15 +77,12 @@ pub fn policy(facts: &ClaudeFacts) -> Vec<Finding> {
     };
     let here = switched_on(|_, content| content.disable_all_hooks);
     let elsewhere = facts.contents().filter(|(file, content)| {
-        content.disable_all_hooks == Some(true)
-            && !content.ours.is_empty()
-            && here.is_none_or(|here| here.path != file.path)
+        content.all_hooks_disabled() && !content.hooks.is_empty() && here.is_none_or(|here| here.path != file.path)
     });
     let mut findings: Vec<_> = here.map(|file| disables(file, true)).into_iter().collect();
     findings.extend(elsewhere.map(|(file, _)| disables(file, false)));
 
-    let is_managed =
-        facts.in_force().any(|(file, content)| file.scope == Scope::Managed && content.prompt_entry().is_some());
+    let is_managed = facts.in_force().any(|(file, content)| file.scope == Scope::Managed && content.is_installed());
     let restricted =
         switched_on(|file, content| content.allow_managed_hooks_only.filter(|_| file.scope == Scope::Managed));
     if let Some(file) = restricted.filter(|_| !is_managed) {
@@ -99,7 +96,7 @@ pub fn policy(facts: &ClaudeFacts) -> Vec<Finding> {
 }
 
 pub fn other_hooks(facts: &ClaudeFacts) -> Vec<Finding> {
-    let describe = |(file, content): (&SettingsFile, &HookSettings)| {
+    let describe = |(file, content): (&SettingsFile, &Registration)| {
         let others = count(content.other_prompt_hooks, "other PermissionRequest hook");
         let text = format!("{} has {others}; the first answer wins", file.path.display());
         warning(text, "if cards vanish before you answer, look at them with `/hooks` in Claude Code")
