@@ -91,17 +91,14 @@ pub enum Report {
         is_attended: bool,
     },
     /// For a session on this machine, again whenever its folder or branch may have changed.
-    Location(Location),
+    Location {
+        /// Where it was started.
+        project: PathBuf,
+        cwd: Option<PathBuf>,
+    },
     /// In a description, an empty title stands for the folder and branch.
     Event(SessionEvent),
     Request(Box<PromptRequest>),
-}
-
-#[derive(Clone)]
-pub struct Location {
-    /// Where it was started.
-    pub project: PathBuf,
-    pub cwd: Option<PathBuf>,
 }
 
 /// A prompt whose paths are still to be checked. Until then none of them counts as inside the project.

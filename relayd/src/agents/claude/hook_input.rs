@@ -15,6 +15,7 @@ use serde_json::{Map, Value};
 use super::background::Task;
 use super::files::is_script_entry_point;
 use clv_core::present::text;
+use clv_core::relay::SubagentId;
 
 const LONGEST_AGENT_NAME: usize = 30;
 const LONGEST_ERROR_KIND: usize = 64;
@@ -23,9 +24,9 @@ pub type ToolInput = Map<String, Value>;
 
 /// How the session runs.
 pub struct Environment {
-    attended: Option<bool>,
-    entry_point: Option<String>,
-    is_background: bool,
+    pub is_script: bool,
+    /// Only front ends known to show a subagent's dialog at once. For others we assume the worse.
+    pub is_ide: bool,
     /// Another tool sets at most the project's folder.
     has_own_variables: bool,
     wants_hold: bool,
@@ -73,13 +74,19 @@ impl HookPaths {
 impl Environment {
     pub fn parse(pairs: &[u8]) -> Self {
         let text = |name| lookup(pairs, name)?.to_str();
+        let entry_point = text(variable::ENTRY_POINT);
+        let has_script_entry = entry_point.is_some_and(is_script_entry_point);
+        let attended = text(variable::ATTENDED);
         Self {
-            attended: text(variable::ATTENDED).map(|attended| attended != "0"),
-            entry_point: text(variable::ENTRY_POINT).map(str::to_owned),
-            has_own_variables: [variable::ENTRY_POINT, variable::ATTENDED, variable::PID]
-                .into_iter()
-                .any(|it| text(it).is_some()),
-            is_background: text(variable::JOB).is_some(),
+            is_script: match attended {
+                // A background session calls itself unattended too, but its prompts wait for the user.
+                Some("0") => text(variable::JOB).is_none() || has_script_entry,
+                Some(_) => false,
+                // Older versions do not say whether they are attended.
+                None => has_script_entry,
+            },
+            is_ide: matches!(entry_point, Some("claude-vscode" | "claude-desktop")),
+            has_own_variables: entry_point.is_some() || attended.is_some() || text(variable::PID).is_some(),
             wants_hold: text(variable::HOLD) == Some("1"),
         }
     }
@@ -89,19 +96,7 @@ impl Environment {
     pub fn belongs_on_list(&self, payload: &Payload) -> bool {
         let is_claude_code =
             self.has_own_variables && payload.foreign_mark.is_none() && payload.cursor_version.is_none();
-        is_claude_code && !self.is_script() || self.wants_hold
-    }
-
-    /// A background session calls itself unattended too, but its prompts wait for the user.
-    pub fn is_script(&self) -> bool {
-        let is_unattended = self.attended == Some(false) && !self.is_background;
-        // Older versions do not say whether they are attended.
-        is_unattended || self.attended != Some(true) && self.entry_point.as_deref().is_some_and(is_script_entry_point)
-    }
-
-    /// Only front ends known to show a subagent's dialog at once. For others we assume the worse.
-    pub fn is_ide(&self) -> bool {
-        matches!(self.entry_point.as_deref(), Some("claude-vscode" | "claude-desktop"))
+        is_claude_code && !self.is_script || self.wants_hold
     }
 }
 
@@ -194,6 +189,10 @@ impl<'de> Deserialize<'de> for ErrorKind {
 }
 
 impl Payload {
+    pub fn agent(&self) -> Option<SubagentId> {
+        self.agent_id.as_deref().map(SubagentId::from)
+    }
+
     /// The subagent's name, safe to show.
     pub fn agent_name(&self) -> Option<String> {
         let name = self.agent_type.as_deref().filter(|name| !name.is_empty()).unwrap_or("subagent");

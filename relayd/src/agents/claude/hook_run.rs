@@ -33,10 +33,6 @@ impl Process {
     pub fn name(&self) -> String {
         format!("{}@{}", self.1, self.pid_here().and_then(process::start_time).unwrap_or_default())
     }
-
-    pub fn has_option(&self, option: &str) -> bool {
-        self.pid_here().is_some_and(|pid| process::has_option(pid, option))
-    }
 }
 
 /// A hook run that is fit to act on.

@@ -16,7 +16,6 @@ pub mod installer;
 mod modes;
 mod piece;
 mod reply;
-mod request;
 mod session;
 mod sessions;
 pub mod settings;
@@ -29,15 +28,10 @@ mod transcript;
 mod typed;
 
 use clv_core::agent::AgentNames;
-use clv_core::conversation::Now;
 
-use crate::store::Folders;
+pub use sessions::start;
 pub use trace::{caller, find_conversation, trace};
 
 pub const NAMES: AgentNames = AgentNames { short: "Claude", product: "Claude Code" };
 pub const PLAN_MODES: [(&str, &str); 3] =
     [("default", "ask before each edit"), ("acceptEdits", "accept all edits"), ("auto", "auto mode")];
-
-pub fn start(folders: &Folders, now: Now) -> Box<dyn super::Agent> {
-    Box::new(sessions::ClaudeAgent::new(folders, now))
-}

@@ -16,7 +16,7 @@ use super::identities::SessionIdentities;
 use super::path_check::{self, Checked};
 use super::waiting_hooks::WaitingHooks;
 use super::workplace::Workplace;
-use crate::agents::{Location, Report};
+use crate::agents::Report;
 use crate::host::clock::within;
 use crate::host::thread;
 use crate::privacy::Verdict;
@@ -145,7 +145,7 @@ impl Gate {
         while let Some(Some(report)) = self.with(id, |it| if it.is_checking { None } else { it.waiting.pop_front() }) {
             match report {
                 Report::Source(source) => self.check_privacy(id, source),
-                Report::Location(location) => self.find_workplace(id, location),
+                Report::Location { project, cwd } => self.find_workplace(id, project, cwd),
                 Report::Request(request) => {
                     let is_remote = request.prompt.host.is_some();
                     let (prompt, work) = path_check::prepare(*request, self.folder_of(id));
@@ -257,7 +257,7 @@ impl Gate {
         self.dispatcher.announce(Change::Lost { session, has_exited: false });
     }
 
-    fn find_workplace(&'static self, id: &SessionId, Location { project, cwd }: Location) {
+    fn find_workplace(&'static self, id: &SessionId, project: PathBuf, cwd: Option<PathBuf>) {
         let (own_id, assumed) = (id.clone(), Workplace::assumed(&project));
         self.check(id, self.on_disk(id, move || Workplace::find(&project, cwd.as_deref())), move |found| {
             let before = self.with(&own_id, |session| session.workplace.clone()).flatten();

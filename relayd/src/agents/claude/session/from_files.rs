@@ -98,8 +98,7 @@ impl Session {
     pub(super) fn switch_by_record(&mut self) {
         let Some(record) = self.read_record() else { return };
         if let Some(id) = record.session_id.as_ref().filter(|id| is_usable_id(id) && !self.aliases.contains(id)) {
-            self.begin_source(id, Start::Unknown);
-            self.add_alias(id);
+            self.begin_conversation(id, Start::Unknown);
             if let Some(transcript) = self.config.as_deref().and_then(|config| record.transcript(config)) {
                 self.use_transcript(&transcript, Some(Note::Resumed));
             }

@@ -1,19 +1,15 @@
 //! What each hook event means for its session.
 
-use super::Session;
+use super::{FORM_ASKER, Session};
+use crate::agents::Machine;
 use crate::agents::claude::background::Task;
 use crate::agents::claude::calls::{Finished, OpenCalls, Signature};
-use crate::agents::claude::hook_input::{Environment, HookEvent, HookPaths, Payload};
+use crate::agents::claude::hook_input::{HookEvent, HookPaths, Payload};
 use crate::agents::claude::hook_run::Admitted;
 use crate::agents::claude::piece::{Delta, Piece};
-use crate::agents::claude::request::Asked;
 use crate::agents::claude::typed::typed;
-use crate::agents::claude::{auto_mode, files, request, todos, tools};
-use crate::agents::{Machine, PromptRequest, Report};
+use crate::agents::claude::{auto_mode, todos, tools};
 use clv_core::relay::{Asker, CallId, CallOutcome, Note, PromptId, SessionEvent, Sign, SubagentId, Turn};
-
-/// A form's event names no agent, and no real agent has this id, so no agent's end closes the form.
-const FORM_ASKER: &str = "MCP form";
 
 impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
@@ -25,16 +21,20 @@ impl Session {
         self.look_for_transcript();
         self.hook_check.note_hook(self.now);
         self.note_paths(paths, &payload);
-        let agent = payload.agent_id.as_deref().map(SubagentId::from);
+        let agent = payload.agent();
         match payload.hook_event_name {
             HookEvent::UserPromptSubmit => self.on_user_message(payload.prompt.unwrap_or_default()),
             HookEvent::MessageDisplay => self.on_delta(payload).unwrap_or_default(),
             HookEvent::PreToolUse => self.on_call(agent, &payload).unwrap_or_default(),
             HookEvent::PermissionRequest => {
-                waiting.and_then(|id| self.on_request(id, agent, &environment, payload)).unwrap_or_default();
+                waiting.and_then(|id| self.on_request(id.clone(), &environment, payload)).unwrap_or_default();
             }
             HookEvent::PermissionDenied => self.on_refusal(agent, &payload).unwrap_or_default(),
-            HookEvent::Elicitation => self.on_form(waiting, &environment, payload),
+            HookEvent::Elicitation => {
+                if let Some(id) = waiting {
+                    self.on_form(id.clone(), &environment, payload);
+                }
+            }
             HookEvent::PostToolUse | HookEvent::PostToolUseFailure => {
                 self.on_call_end(agent, &payload).unwrap_or_default()
             }
@@ -139,59 +139,6 @@ impl Session {
         Some(())
     }
 
-    fn on_request(
-        &mut self,
-        id: &PromptId,
-        agent: Option<SubagentId>,
-        environment: &Environment,
-        payload: Payload,
-    ) -> Option<()> {
-        self.calls.note_request(id, signature(&agent, &payload)?);
-        let may_be_refusal = payload.permission_mode.as_deref() == Some("auto")
-            && !payload.tool_name.as_deref().is_some_and(tools::always_asks);
-        let warning = if may_be_refusal {
-            self.refusals.warn(&agent, payload.permission_suggestions.as_ref().is_some_and(|it| !it.is_empty()))
-        } else {
-            None
-        };
-        let context = request::Context { warning, ..self.context(environment) };
-        let opened = request::open(id, Asker { agent, call: Some(id.clone()) }, payload, context)?;
-        self.ask(opened);
-        Some(())
-    }
-
-    fn on_form(&mut self, id: Option<&PromptId>, environment: &Environment, payload: Payload) {
-        let Some(id) = id else { return };
-        let asker = Asker { agent: Some(FORM_ASKER.into()), call: None };
-        self.has_form = true;
-        match request::open_form(id, asker.clone(), payload, self.context(environment)) {
-            Ok(opened) => self.ask(opened),
-            Err(_) if environment.is_script() => {}
-            Err(question) => self.emit(SessionEvent::NeedsTerminal(asker, question)),
-        }
-    }
-
-    fn context<'a>(&'a self, environment: &'a Environment) -> request::Context<'a> {
-        request::Context {
-            session: &self.id,
-            environment,
-            machine: &self.machine,
-            config: self.config.as_deref(),
-            project: self.project.as_deref(),
-            cwd: self.cwd.as_deref(),
-            process: self.process.as_ref(),
-            transcript: self.story.path(),
-            calls: &self.calls,
-            warning: None,
-        }
-    }
-
-    fn ask(&mut self, (request, asked): (PromptRequest, Asked)) {
-        self.asked.push(asked);
-        self.reports.push(Report::Request(request.into()));
-        self.emit(SessionEvent::Working(true));
-    }
-
     fn on_refusal(&mut self, agent: Option<SubagentId>, payload: &Payload) -> Option<()> {
         let (id, reason) =
             (CallId::from(payload.tool_use_id.as_deref()?), payload.reason.as_deref().unwrap_or("blocked"));
@@ -205,7 +152,8 @@ impl Session {
 
     fn on_call_end(&mut self, agent: Option<SubagentId>, payload: &Payload) -> Option<()> {
         let id = CallId::from(payload.tool_use_id.as_deref()?);
-        let Finished { closed, overruled } = self.calls.finish(&id, &signature(&agent, payload)?);
+        let signature = Signature::new(&agent, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?);
+        let Finished { closed, overruled } = self.calls.finish(&id, &signature);
         self.close_prompts(closed);
         self.refusals.note_call_ran(&agent);
         if let Some(prompt) = overruled.filter(|_| !payload.is_interrupt) {
@@ -231,8 +179,7 @@ impl Session {
         let interrupted = payload.hook_event_name == HookEvent::Interrupt;
         // A foreground subagent ends with the turn, and after Esc no event says so.
         for agent in self.calls.agents() {
-            let transcript = self.story.path().map(|main| files::agent_transcript(main, &agent));
-            if transcript.is_some_and(|path| self.calls.is_in_foreground(&path)) {
+            if self.transcript_of(Some(&agent)).is_some_and(|path| self.calls.is_in_foreground(&path)) {
                 self.settle(Some(agent), CallOutcome::Interrupted);
             }
         }
@@ -289,8 +236,4 @@ impl Session {
 
 fn ends_turn(payload: &Payload) -> bool {
     matches!(payload.hook_event_name, HookEvent::Stop | HookEvent::StopFailure | HookEvent::Interrupt)
-}
-
-fn signature(agent: &Option<SubagentId>, payload: &Payload) -> Option<Signature> {
-    Some(Signature::new(agent, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?))
 }

@@ -2,6 +2,7 @@
 
 mod from_files;
 mod from_hooks;
+mod request;
 mod to_background;
 
 use std::mem::take;
@@ -19,18 +20,30 @@ use super::files::Record;
 use super::hook_check::HookCheck;
 use super::hook_run::Process;
 use super::inbox::Inbox;
-use super::request::Asked;
 use super::story::Story;
 use super::title::Title;
 use super::todos::{self, Todos};
+use super::transcript::Tail;
 use super::{follow_up, modes};
-use crate::agents::{FollowUpNews, Location, Machine, Output, Report};
+use crate::agents::{FollowUpNews, Machine, Output, Report};
+use crate::host::process;
 use clv_core::relay::{Delivery, Description, Entry, PromptId, SessionEvent, SessionId, Source, Start};
 
 /// The gate has seen the earlier ones.
 const MOST_FOLDERS: usize = 32;
 /// A subagent may still speak under an id from before a /clear.
 const MOST_ALIASES: usize = 8;
+/// A form's event names no agent, and no real agent has this id, so no agent's end closes the form.
+const FORM_ASKER: &str = "MCP form";
+
+/// What we keep of a prompt while it is open.
+struct Asked {
+    prompt: PromptId,
+    /// The suggestions that "always" echoes.
+    always: Vec<Value>,
+    /// The asking agent's transcript from then on: the earliest sign of an answer at the desk.
+    signs: Option<Tail>,
+}
 
 pub struct Session {
     /// Stays the same through /clear, /resume, /branch and a move to the background.
@@ -139,6 +152,11 @@ impl Session {
         }
     }
 
+    /// Only of a process on this machine.
+    pub fn pid(&self) -> Option<u32> {
+        self.process.as_ref()?.pid_here()
+    }
+
     /// Before each change.
     pub fn touch(&mut self, now: Now) -> &mut Self {
         (self.now, self.is_touched) = (now, true);
@@ -166,12 +184,11 @@ impl Session {
         if take(&mut self.is_source_new) {
             report(Report::Source(self.source.clone()));
         }
-        if let Some(pid) = self.process.as_ref().and_then(Process::pid_here).filter(|_| take(&mut self.is_process_new))
-        {
+        if let Some(pid) = self.pid().filter(|_| take(&mut self.is_process_new)) {
             report(Report::Process { pid, is_attended: self.is_attended });
         }
         if let Some(project) = self.project.as_ref().filter(|_| take(&mut self.is_location_new)) {
-            report(Report::Location(Location { project: project.clone(), cwd: self.main_cwd.clone() }));
+            report(Report::Location { project: project.clone(), cwd: self.main_cwd.clone() });
         }
         let description = Description {
             host: self.machine.host().cloned(),
@@ -187,7 +204,8 @@ impl Session {
         self.reports.drain(..).for_each(report);
     }
 
-    pub fn begin_source(&mut self, conversation: &str, start: Start) {
+    /// Makes `conversation` the present one.
+    pub fn begin_conversation(&mut self, conversation: &str, start: Start) {
         if self.source.conversation != conversation {
             let (host, folders) =
                 (self.machine.host().map(ToString::to_string), self.project.iter().cloned().collect());
@@ -195,7 +213,7 @@ impl Session {
             // The hook that would have said so may have come before we started.
             let is_forked = self.source.conversation.is_empty()
                 && start == Start::Unknown
-                && self.process.as_ref().is_some_and(|it| it.has_option("--fork-session"));
+                && self.pid().is_some_and(|pid| process::has_option(pid, "--fork-session"));
             let start = if is_forked { Start::Copy } else { start };
             self.source = Source { host, conversation, process, folders, start, ..Source::default() };
             self.has_transcript = false;
@@ -204,10 +222,6 @@ impl Session {
             // We found its record before its first hook came.
             (self.source.start, self.is_source_new) = (start, true);
         }
-    }
-
-    /// Makes `conversation` the present one.
-    pub fn add_alias(&mut self, conversation: &str) {
         self.aliases.retain(|alias| alias != conversation);
         self.aliases.push(conversation.to_owned());
         self.aliases.drain(..self.aliases.len().saturating_sub(MOST_ALIASES));

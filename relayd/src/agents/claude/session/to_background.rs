@@ -41,9 +41,9 @@ impl Session {
         self.calls = OpenCalls::default();
         self.background.set(Vec::new());
         self.emit(SessionEvent::MovedOn(Sign::Everyone));
-        self.begin_source(conversation, Start::Fresh);
-        self.continue_from(self.aliases.last().cloned());
-        self.add_alias(conversation);
+        let parent = self.aliases.last().cloned();
+        self.begin_conversation(conversation, Start::Fresh);
+        self.continue_from(parent);
     }
 
     /// Claude Code copies the parent's lines only with the next message, so until then the parent has the story.

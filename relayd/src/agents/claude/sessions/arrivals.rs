@@ -20,14 +20,6 @@ use clv_core::relay::{PromptId, SessionId, Start};
 const HOOK_LAG: Duration = Duration::from_secs(5);
 
 impl ClaudeAgent {
-    pub(super) fn discover_in(&mut self, config: &Path) {
-        self.discovery.add_config(config);
-        self.outputs.push(Output::WatchedFilesChanged);
-        for pid in Record::pids_in(config) {
-            self.adopt(config, pid, self.now.time);
-        }
-    }
-
     /// Adds a session by its record alone. Its hooks would have reached us since `listening`.
     pub(super) fn adopt(&mut self, config: &Path, pid: u32, listening: Timestamp) -> Option<()> {
         let process = Some(Process::local(pid));
@@ -44,8 +36,7 @@ impl ClaudeAgent {
             let id = self.choose_id(&Machine::Local, &conversation, &process, parent.as_ref());
             let mut session = Session::local(id, process, config.to_owned(), record.cwd.clone(), self.now);
             session.hook_check = HookCheck::since(listening);
-            session.begin_source(&conversation, Start::Unknown);
-            session.add_alias(&conversation);
+            session.begin_conversation(&conversation, Start::Unknown);
             session.continue_from(parent.filter(|_| record.prompted_at.is_none()));
             if let Some(transcript) = record.transcript(config).filter(|_| session.story.path().is_none()) {
                 session.use_transcript(&transcript, None);
@@ -78,8 +69,7 @@ impl ClaudeAgent {
         let is_start = payload.hook_event_name == HookEvent::SessionStart;
         if is_start || !session.aliases.contains(&payload.session_id) {
             let follows_another = session.aliases.last().is_some_and(|last| *last != payload.session_id);
-            session.begin_source(&payload.session_id, start_of(payload, follows_another));
-            session.add_alias(&payload.session_id);
+            session.begin_conversation(&payload.session_id, start_of(payload, follows_another));
         }
         if waiting.is_some() || paths.transcript.as_deref() != session.story.path() {
             self.outputs.push(Output::WatchedFilesChanged);
@@ -139,8 +129,7 @@ impl ClaudeAgent {
         }
         let id = self.choose_id(machine, conversation, &same_process, parent.as_ref());
         let mut session = Session::local(id, process.clone(), config, paths.project().map(Path::to_owned), self.now);
-        session.begin_source(conversation, start_of(payload, false));
-        session.add_alias(conversation);
+        session.begin_conversation(conversation, start_of(payload, false));
         session.continue_from(parent);
         Some(self.add(session))
     }
@@ -189,7 +178,7 @@ impl ClaudeAgent {
     }
 
     fn add(&mut self, mut session: Session) -> usize {
-        if let Some(pid) = session.process.as_ref().and_then(Process::pid_here) {
+        if let Some(pid) = session.pid() {
             self.discovery.note_listed(pid);
         }
         session.follow(self.is_followed.then_some(CatchUp::LastMessages));

@@ -12,6 +12,7 @@ use jiff::Timestamp;
 
 use super::calls::OurAnswer;
 use super::discovery::Discovery;
+use super::files::Record;
 use super::hook_check::HookCheck;
 use super::hook_run::Process;
 use super::reply;
@@ -33,7 +34,7 @@ struct Departed {
     at: Instant,
 }
 
-pub struct ClaudeAgent {
+struct ClaudeAgent {
     folders: Folders,
     /// The time of the input that is being handled.
     now: Now,
@@ -47,6 +48,12 @@ pub struct ClaudeAgent {
     /// A device is connected. Otherwise no transcript is read.
     is_followed: bool,
     outputs: Vec<Output>,
+}
+
+pub fn start(folders: &Folders, now: Now) -> Box<dyn Agent> {
+    let (folders, started) = (folders.clone(), now.time);
+    let (discovery, earlier, sessions, departed, is_followed, outputs) = Default::default();
+    Box::new(ClaudeAgent { folders, now, started, discovery, earlier, sessions, departed, is_followed, outputs })
 }
 
 impl Agent for ClaudeAgent {
@@ -116,21 +123,6 @@ impl Agent for ClaudeAgent {
 }
 
 impl ClaudeAgent {
-    pub fn new(folders: &Folders, now: Now) -> Self {
-        let (discovery, earlier, sessions, departed, is_followed, outputs) = Default::default();
-        Self {
-            folders: folders.clone(),
-            now,
-            started: now.time,
-            discovery,
-            earlier,
-            sessions,
-            departed,
-            is_followed,
-            outputs,
-        }
-    }
-
     /// For a change that may have something to report.
     fn touch(&mut self, which: impl Fn(&Session) -> bool) -> impl Iterator<Item = &mut Session> {
         let now = self.now;
@@ -155,13 +147,17 @@ impl ClaudeAgent {
         let mut files = settings::registered_files(&self.folders).unwrap_or_default();
         files.extend([settings::default_path(&self.folders), self.folders.home.join(".claude/settings.json")]);
         for config in files.iter().filter_map(|file| file.parent()).collect::<BTreeSet<_>>() {
-            self.discover_in(config);
+            self.discovery.add_config(config);
+            for pid in Record::pids_in(config) {
+                self.adopt(config, pid, self.now.time);
+            }
         }
+        self.outputs.push(Output::WatchedFilesChanged);
     }
 
     fn read(&mut self, path: &Path) {
         if self.discovery.folders.contains(path) {
-            let listed: BTreeSet<_> = self.sessions.iter().filter_map(|it| it.process.as_ref()?.pid_here()).collect();
+            let listed: BTreeSet<_> = self.sessions.iter().filter_map(Session::pid).collect();
             return self.discovery.look_in(path, self.now.instant, |pid| listed.contains(&pid));
         }
         let mut has_more = false;
@@ -196,7 +192,7 @@ impl ClaudeAgent {
     /// Its next hook brings it back.
     fn forget(&mut self, id: &SessionId) {
         let Some(index) = self.position(id) else { return };
-        if let Some(pid) = self.sessions.remove(index).process.as_ref().and_then(Process::pid_here) {
+        if let Some(pid) = self.sessions.remove(index).pid() {
             self.discovery.note_withheld(pid);
         }
         self.outputs.push(Output::WatchedFilesChanged);
