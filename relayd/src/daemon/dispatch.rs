@@ -3,6 +3,7 @@
 use clv_core::conversation;
 use clv_core::relay::{Dialog, Effect, Event};
 
+use crate::agents::Input;
 use crate::push::Message;
 use crate::services::Services;
 use crate::services::dispatcher::Change;
@@ -42,8 +43,8 @@ pub fn dispatch(services: &'static Services, change: Change) {
                 conversation.enqueue(conversation::Event::Withheld(session));
             }
         }
-        Change::Lost { session, has_exited } => sessions.note_lost(&session, has_exited),
-        Change::Moved(session, folder) => sessions.note_moved(&session, folder),
+        Change::Lost { session, has_exited } => sessions.tell_agents(&Input::Lost { session: &session, has_exited }),
+        Change::Moved(session, folder) => sessions.tell_agents(&Input::Moved(&session, &folder)),
         Change::HiddenDialog => services.presence.sample(),
         Change::Settled => {
             conversation.catch_up();

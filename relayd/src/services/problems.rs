@@ -86,7 +86,7 @@ impl ProblemWatch {
             };
             if future::or(settings_change, other_change).await {
                 Timer::after(TIME_TO_SETTLE).await;
-                self.sessions.note_settings_change();
+                self.sessions.tell_agents(&agents::Input::SettingsChanged);
             }
         }
     }

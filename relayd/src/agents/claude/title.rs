@@ -27,13 +27,7 @@ impl Title {
         (self.custom, self.generated) = (None, None);
     }
 
-    /// Empty if it has none.
-    pub fn text(&self) -> String {
-        [&self.custom, &self.generated]
-            .into_iter()
-            .flatten()
-            .find(|title| !title.trim().is_empty())
-            .cloned()
-            .unwrap_or_default()
+    pub fn text(&self) -> Option<&str> {
+        [self.custom.as_deref(), self.generated.as_deref()].into_iter().flatten().find(|title| !title.trim().is_empty())
     }
 }

@@ -47,6 +47,7 @@ pub struct Gate {
     idle: Waiters,
 }
 
+#[derive(Default)]
 struct Gated {
     source: Source,
     waiting: VecDeque<Report>,
@@ -58,7 +59,7 @@ struct Gated {
     /// As its agent gave it.
     description: Option<Description>,
     workplace: Option<Workplace>,
-    last_heard: Instant,
+    last_heard: Option<Instant>,
 }
 
 impl Gate {
@@ -83,7 +84,7 @@ impl Gate {
     }
 
     pub fn last_heard(&self, id: &SessionId) -> Option<Instant> {
-        self.with(id, |session| session.last_heard)
+        self.with(id, |session| session.last_heard)?
     }
 
     /// Ends once no check is under way.
@@ -98,11 +99,11 @@ impl Gate {
         for (id, report) in reports {
             let mut sessions = self.sessions.borrow_mut();
             if let Report::Source(source) = &report {
-                sessions.entry(id.clone()).or_insert_with(|| Gated::new(source.clone()));
+                sessions.entry(id.clone()).or_insert_with(|| Gated { source: source.clone(), ..Gated::default() });
             }
             if let Some(session) = sessions.get_mut(&id) {
                 session.waiting.push_back(report);
-                session.last_heard = Instant::now();
+                session.last_heard = Some(Instant::now());
                 touched.push(id);
             } else {
                 drop(sessions);
@@ -336,21 +337,5 @@ impl Gate {
 
     fn pass(&self, prompt: PromptId) {
         self.dispatcher.announce(Change::Effect(Effect::Pass(prompt)));
-    }
-}
-
-impl Gated {
-    fn new(source: Source) -> Self {
-        let (waiting, is_checking, checked_prompt, threads, description, workplace) = Default::default();
-        Self {
-            source,
-            waiting,
-            is_checking,
-            checked_prompt,
-            threads,
-            description,
-            workplace,
-            last_heard: Instant::now(),
-        }
     }
 }

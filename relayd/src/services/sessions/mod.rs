@@ -11,7 +11,6 @@ mod waiting_hooks;
 mod workplace;
 
 use std::cell::{Cell, RefCell};
-use std::path::PathBuf;
 use std::time::Instant;
 
 use clv_core::relay::{
@@ -110,18 +109,6 @@ impl Sessions {
         self.tell_agents(&Input::Forget(session));
     }
 
-    pub fn note_lost(&'static self, session: &SessionId, has_exited: bool) {
-        self.tell_agents(&Input::Lost { session, has_exited });
-    }
-
-    pub fn note_moved(&'static self, session: &SessionId, folder: PathBuf) {
-        self.tell_agents(&Input::Moved(session, &folder));
-    }
-
-    pub fn note_settings_change(&'static self) {
-        self.tell_agents(&Input::SettingsChanged);
-    }
-
     /// Passes every prompt from now on, as the rest of a shutdown may wait for other programs.
     pub fn stop_holding(&self) {
         self.is_stopping.set(true);
@@ -170,7 +157,7 @@ impl Sessions {
         self.agents.borrow().iter().filter_map(|agent| agent.next_deadline()).min()
     }
 
-    fn tell_agents(&'static self, input: &Input) {
+    pub fn tell_agents(&'static self, input: &Input) {
         self.gate.submit(self.ask_agents(input));
     }
 

@@ -19,10 +19,10 @@ pub fn register(folders: &Folders, options: &SetupOptions, out: &mut dyn Write) 
     } else {
         writeln!(out, "The MCP server is already registered in {file}.")?;
     }
-    Ok(())
+    offer_rules(folders, options, out)
 }
 
-pub fn offer_rules(folders: &Folders, options: &SetupOptions, out: &mut dyn Write) -> Result<()> {
+fn offer_rules(folders: &Folders, options: &SetupOptions, out: &mut dyn Write) -> Result<()> {
     let path = settings::default_path(folders);
     let rules = mcp::missing_rules(folders, &path)?;
     let (file, listed) = (path.display(), rules.join("\n  "));

@@ -60,7 +60,6 @@ impl Installer for ClaudeInstaller {
         }
         if options.mcp {
             mcp::register(folders, options, out)?;
-            mcp::offer_rules(folders, options, out)?;
         }
         Ok(())
     }

@@ -21,12 +21,9 @@ const TIME_TO_ANNOUNCE: Duration = Duration::from_secs(2);
 impl Session {
     /// The files whose changes matter now.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let is_followed = self.story.is_followed();
+        let transcript = self.story.path().filter(|_| self.story.is_followed);
         let signs = self.asked.iter().filter_map(|asked| asked.signs.as_ref().map(Tail::path));
-        [self.record.as_deref(), self.story.path().filter(|_| is_followed), self.inbox.file()]
-            .into_iter()
-            .flatten()
-            .chain(signs)
+        [self.record.as_deref(), transcript, self.inbox.file()].into_iter().flatten().chain(signs)
     }
 
     pub fn follow(&mut self, catch_up: Option<CatchUp>) {
@@ -134,13 +131,7 @@ impl Session {
         }
     }
 
-    /// Tells all that is left of the present conversation.
-    pub(super) fn finish_story(&mut self) {
-        self.read_to_end();
-        self.story.release_all(self.now.instant);
-    }
-
-    fn read_to_end(&mut self) {
+    pub(super) fn read_to_end(&mut self) {
         (0..MOST_SLICES_AT_ONCE).take_while(|_| self.read_story()).count();
     }
 
@@ -167,7 +158,7 @@ impl Session {
     }
 
     fn read_story(&mut self) -> bool {
-        if !self.story.is_followed() {
+        if !self.story.is_followed {
             return false;
         }
         let mut folders = BTreeSet::new();

@@ -193,7 +193,7 @@ impl Session {
         let description = Description {
             host: self.machine.host().cloned(),
             takes_follow_ups: self.inbox.socket.is_some(),
-            ..Description::new(&super::NAMES, &self.title.text(), &self.folder_name)
+            ..Description::new(&super::NAMES, self.title.text().unwrap_or_default(), &self.folder_name)
         };
         if self.described.as_ref() != Some(&description) {
             report(Report::Event(SessionEvent::Described(self.described.insert(description).clone())));
@@ -279,7 +279,8 @@ impl Session {
 
     /// A script's session ends before its last words have had their turn.
     pub fn end(mut self, outputs: &mut Vec<Output>) {
-        self.finish_story();
+        self.read_to_end();
+        self.story.release_all(self.now.instant);
         self.inbox.note_session_end();
         self.emit(SessionEvent::Ended);
         self.take_reports(outputs);

@@ -29,7 +29,7 @@ pub struct Story {
     narrator: Narrator,
     reader: Option<Reader>,
     /// A device is connected. Otherwise we read nothing and tell nothing.
-    is_followed: bool,
+    pub is_followed: bool,
     first_heard: Option<Instant>,
     /// The latest lines that told something, to know them again in a copy of the file.
     lines_told: VecDeque<u64>,
@@ -75,10 +75,6 @@ impl Story {
         if let Some((reader, catch_up)) = self.reader.as_mut().zip(catch_up) {
             reader.end_pause(catch_up);
         }
-    }
-
-    pub fn is_followed(&self) -> bool {
-        self.is_followed
     }
 
     pub fn hear(&mut self, piece: Piece, now: Instant) {

@@ -28,8 +28,8 @@ pub struct Reader {
     stage: Stage,
     is_caught_up: bool,
     is_live: bool,
-    /// Set from the end of a pause until the first read.
-    catch_up: Option<CatchUp>,
+    /// With more than this unread we skip ahead. Set from the end of a pause until the first read.
+    most_unread: Option<u64>,
 }
 
 enum Stage {
@@ -44,7 +44,7 @@ enum Stage {
 
 impl Reader {
     pub fn new(path: PathBuf) -> Self {
-        Self { path, stage: Stage::NoFile, is_caught_up: false, is_live: false, catch_up: None }
+        Self { path, stage: Stage::NoFile, is_caught_up: false, is_live: false, most_unread: None }
     }
 
     pub fn path(&self) -> &Path {
@@ -61,16 +61,13 @@ impl Reader {
     }
 
     pub fn end_pause(&mut self, catch_up: CatchUp) {
-        (self.is_caught_up, self.is_live, self.catch_up) = (false, false, Some(catch_up));
+        (self.is_caught_up, self.is_live) = (false, false);
+        self.most_unread = Some(if catch_up == CatchUp::All { LONGEST_CATCH_UP } else { 0 });
     }
 
     /// Says whether there is more to read.
     pub fn read_slice(&mut self, mut each: impl FnMut(Reading)) -> bool {
-        let most_unread = match self.catch_up.take() {
-            Some(CatchUp::All) => Some(LONGEST_CATCH_UP),
-            Some(CatchUp::LastMessages) => Some(0),
-            None => None,
-        };
+        let most_unread = self.most_unread.take();
         let has_more = match std::mem::replace(&mut self.stage, Stage::NoFile) {
             Stage::NoFile => self.search(None),
             Stage::Following(tail) if most_unread.is_some_and(|most| tail.unread() > most) => self.search(Some(tail)),
