@@ -14,7 +14,11 @@ pub struct Agents(pub &'static [&'static AgentNames]);
 impl Agents {
     /// What to call an agent when nothing says which one is meant.
     pub fn unspecified(self) -> &'static str {
-        if let [only] = self.0 { only.short } else { "Your agent" }
+        self.unspecified_names().short
+    }
+
+    pub fn unspecified_names(self) -> &'static AgentNames {
+        if let [only] = self.0 { only } else { &AgentNames { short: "Your agent", product: "Your agent" } }
     }
 
     pub fn short_names(self) -> impl Iterator<Item = &'static str> {

@@ -12,6 +12,7 @@ use super::access::Access;
 use super::context::keep;
 use super::dispatcher::Dispatcher;
 use super::privacy::PrivacyJudge;
+use crate::agents;
 use crate::host::random::random_token;
 
 const SESSION_NAME: &str = "Clairvoyant test";
@@ -70,7 +71,7 @@ impl TestCards {
         let session: SessionId = format!("test-{}", random_token()).into();
         self.answers.borrow_mut().insert(session.clone(), TestAnswer::Awaited);
         let card = TestCard { cards: self, session: session.clone() };
-        let description = Description::new(crate::agents::ALL[0].names, SESSION_NAME, SESSION_NAME);
+        let description = Description::new(agents::names().unspecified_names(), SESSION_NAME, SESSION_NAME);
         self.dispatcher.feed(Event::Session(session.clone(), SessionEvent::Described(description)));
         self.dispatcher.feed(Event::Asked(Box::new(prompt(session.clone()))));
         let is_held = self.dispatcher.relay().prompts().any(|(prompt, _)| prompt.session == session);

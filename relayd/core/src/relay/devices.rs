@@ -6,7 +6,7 @@ use std::time::Instant;
 use super::card_queue::Pressed;
 use super::journal::HISTORY;
 use super::{
-    Answer, Conditions, Delivery, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, PagedDevice, Relay, Update,
+    Answer, Conditions, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, PagedDevice, Receipt, Relay, Update,
     answer,
 };
 
@@ -41,7 +41,7 @@ impl Relay {
                 if self.sessions.contains_key(&*session) {
                     self.effects.push(Effect::FollowUp(FollowUp { session: session.into(), device, id, text }));
                 } else {
-                    let receipt = Delivery::Failed.because("That session has ended.");
+                    let receipt = Receipt::session_ended();
                     self.publish_entry(session.into(), Entry::Receipt { device, id, receipt });
                 }
             }

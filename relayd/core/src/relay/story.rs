@@ -140,6 +140,12 @@ pub enum Delivery {
     Failed,
 }
 
+impl Receipt {
+    pub fn session_ended() -> Self {
+        Delivery::Failed.because("That session has ended.")
+    }
+}
+
 impl Delivery {
     pub fn because(self, message: impl Into<String>) -> Receipt {
         Receipt { status: self, message: message.into() }

@@ -13,9 +13,7 @@ mod workplace;
 use std::cell::{Cell, RefCell};
 use std::time::Instant;
 
-use clv_core::relay::{
-    Decision, Delivery, Dialog, Entry, Event, FollowUp, Prompt, PromptId, Receipt, SessionEvent, SessionId,
-};
+use clv_core::relay::{Decision, Dialog, Entry, Event, FollowUp, Prompt, PromptId, Receipt, SessionEvent, SessionId};
 use gate::Gate;
 use identities::SessionIdentities;
 use processes::Processes;
@@ -208,6 +206,6 @@ fn start_agents(context: &Context) -> Vec<Box<dyn Agent>> {
 async fn first_receipt(news: &Receiver<FollowUpNews>) -> Receipt {
     match news.recv().await {
         Ok(FollowUpNews::Receipt(receipt)) => receipt,
-        _ => Delivery::Failed.because("That session has ended."),
+        _ => Receipt::session_ended(),
     }
 }
