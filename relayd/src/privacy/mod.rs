@@ -44,7 +44,9 @@ impl Privacy {
         let folders = PrivateFolders::new(paths, store.home.clone());
         let (remembered, damage, cleared, is_paused, is_unsaved) = Default::default();
         let mut privacy = Self { store: store.clone(), folders, remembered, damage, cleared, is_paused, is_unsaved };
-        privacy.load();
+        if !privacy.folders.is_empty() {
+            privacy.restore(privacy.reading()());
+        }
         privacy
     }
 
@@ -83,9 +85,6 @@ impl Privacy {
     }
 
     pub fn judge(&mut self, source: &Source, findings: Findings) -> Verdict {
-        if self.damage.is_some() {
-            self.load();
-        }
         let (host, remembered) = (source.host.as_deref(), &mut self.remembered);
         if source.start == Start::NewProcess {
             self.is_unsaved |= remembered.forget_process(source);
@@ -122,10 +121,7 @@ impl Privacy {
     }
 
     /// The work that saves what is remembered now. It blocks.
-    pub fn saving(&mut self) -> impl FnOnce() -> Result<()> + Send + use<> {
-        if self.damage.is_some() {
-            self.load();
-        }
+    pub fn saving(&self) -> impl FnOnce() -> Result<()> + Send + use<> {
         let (store, remembered) = (self.store.clone(), self.remembered.clone());
         move || {
             Remembered::update(&store, |stored| {
@@ -135,16 +131,14 @@ impl Privacy {
         }
     }
 
-    fn load(&mut self) {
-        if self.folders.is_empty() {
-            return;
-        }
-        match Remembered::load(&self.store) {
-            Ok(stored) => {
-                self.remembered.merge(stored, |folder| self.folders.may_contain(folder));
-                self.damage = None;
-            }
-            Err(error) => self.damage = Some(format!("{error:#}")),
-        }
+    /// The work that reads the stored record, for [`Self::restore`]. It blocks, as a folder in the record may hang.
+    pub fn reading(&self) -> impl FnOnce() -> Result<Remembered> + Send + use<> {
+        let (store, folders) = (self.store.clone(), self.folders.clone());
+        move || Ok(Remembered::load(&store)?.still_private(|folder| folders.may_contain(folder)))
+    }
+
+    pub fn restore(&mut self, stored: Result<Remembered>) {
+        self.damage = stored.as_ref().err().map(|error| format!("{error:#}"));
+        self.remembered.merge(stored.unwrap_or_default());
     }
 }

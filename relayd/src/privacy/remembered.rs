@@ -101,9 +101,14 @@ impl Remembered {
         is_change
     }
 
-    /// Adds what was stored, but for the conversations of folders that are private no more.
-    pub fn merge(&mut self, stored: Self, is_private: impl Fn(&Path) -> bool) {
-        self.conversations.extend(stored.conversations.into_iter().filter(|it| is_private(&it.folder)));
+    /// Drops the conversations of folders that are private no more.
+    pub fn still_private(mut self, is_private: impl Fn(&Path) -> bool) -> Self {
+        self.conversations.retain(|it| is_private(&it.folder));
+        self
+    }
+
+    pub fn merge(&mut self, stored: Self) {
+        self.conversations.extend(stored.conversations);
         self.untraced.extend(stored.untraced);
     }
 }

@@ -71,6 +71,7 @@ impl PrivacyJudge {
                 });
                 break;
             };
+            self.try_repair().await;
             let verdict = self.change(|privacy| privacy.judge(&source, findings));
             if !was_paused || verdict != Verdict::Public {
                 return verdict;
@@ -80,19 +81,36 @@ impl PrivacyJudge {
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut Privacy) -> T) -> T {
-        let was_damaged = self.damage().is_some();
         let result = change(&mut self.privacy.borrow_mut());
         if std::mem::take(&mut self.privacy.borrow_mut().is_unsaved) {
             self.saver.note_change();
         }
-        if was_damaged && self.damage().is_none() {
-            self.dispatcher.announce(Change::PrivacyRecordRepaired);
-        }
         result
     }
 
+    /// Reads a damaged record again, as the user may have restored or deleted it.
+    async fn try_repair(&self) {
+        if self.damage().is_none() {
+            return;
+        }
+        let reading = self.privacy.borrow().reading();
+        let stored = thread::run(reading).await;
+        // Another task may have repaired the record meanwhile.
+        if self.damage().is_some() {
+            self.privacy.borrow_mut().restore(stored);
+            if self.damage().is_none() {
+                self.dispatcher.announce(Change::PrivacyRecordRepaired);
+            }
+        }
+    }
+
     pub async fn keep_saved(&self) {
-        self.saver.run("which sessions are private", async || thread::run(self.change(Privacy::saving)).await).await;
+        let save = async || {
+            self.try_repair().await;
+            let saving = self.privacy.borrow().saving();
+            thread::run(saving).await
+        };
+        self.saver.run("which sessions are private", save).await;
     }
 
     pub async fn flush(&self) -> bool {
