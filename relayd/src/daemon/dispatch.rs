@@ -1,6 +1,6 @@
 //! Who hears of each change. This is all the wiring from an earlier service to a later one.
 
-use clv_core::conversation;
+use clv_core::conversation::ConversationEvent;
 use clv_core::relay::{Dialog, Effect, Event};
 
 use crate::agents::Input;
@@ -19,7 +19,7 @@ pub fn dispatch(services: &'static Services, change: Change) {
         }
         Change::Connections { wants_all } => sessions.set_audience(connections.any(), wants_all),
         Change::Outbox => {
-            conversation.enqueue(conversation::Event::Outbox(outbox.releasable_items()));
+            conversation.enqueue(ConversationEvent::Outbox(outbox.releasable_items()));
             outbox.reconsider.send();
         }
         Change::Paused(is_paused) => {
@@ -40,7 +40,7 @@ pub fn dispatch(services: &'static Services, change: Change) {
             if was_listed {
                 push.blank_queued();
                 dispatch(services, Change::Outbox);
-                conversation.enqueue(conversation::Event::Withheld(session));
+                conversation.enqueue(ConversationEvent::Withheld(session));
             }
         }
         Change::Lost { session, has_exited } => sessions.tell_agents(&Input::Lost { session: &session, has_exited }),
@@ -78,7 +78,7 @@ fn carry_out(services: &'static Services, effect: Effect) {
         Effect::ClearAlert => push.send_to_all(&Message::Clear),
         Effect::Send(link, update) => {
             if let Some((device, update)) = services.connections.send(link, update) {
-                services.conversation.enqueue(conversation::Event::Update(device.id, update));
+                services.conversation.enqueue(ConversationEvent::Update(device, update));
             }
         }
     }

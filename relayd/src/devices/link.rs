@@ -1,7 +1,6 @@
 //! A device's connection to the relay.
 
-use clv_core::relay::{Answer, DeviceEvent, DeviceId, LinkId, Update};
-use smol::future;
+use clv_core::relay::{Answer, DeviceEvent, LinkId};
 
 use super::AdmittedDevice;
 use crate::host::recovery;
@@ -13,14 +12,14 @@ use crate::services::update_queue::{self, Updates};
 pub struct Link {
     pub services: &'static Services,
     pub id: LinkId,
-    pub device: DeviceId,
-    updates: Updates,
+    pub device: AdmittedDevice,
+    pub updates: Updates,
 }
 
 impl Link {
     pub fn open(services: &'static Services, device: &AdmittedDevice) -> Self {
         let (outlet, updates) = update_queue::queue();
-        Self { services, id: services.connections.open(device, Some(outlet)), device: device.id.clone(), updates }
+        Self { services, id: services.connections.open(device, Some(outlet)), device: device.clone(), updates }
     }
 
     pub fn tell(&self, event: DeviceEvent) {
@@ -30,16 +29,6 @@ impl Link {
             recovery::shared(|| self.services.sessions.recheck(&prompt.as_str().into()));
         }
         self.services.connections.tell(self.id, event);
-    }
-
-    pub async fn next_update(&self) -> Update {
-        let Some(update) = self.updates.next().await else { return future::pending().await };
-        update
-    }
-
-    /// Race all else against this, as a send to a stalled device never ends.
-    pub async fn cut(&self) -> Cut {
-        self.updates.cut().await
     }
 }
 

@@ -1,15 +1,16 @@
 //! One adapter per wire protocol. An adapter translates, and decides nothing.
 
 mod admission;
-pub mod channel;
+mod channel;
 mod clairvoyant;
 mod exchange;
 mod hermes;
-pub mod link;
+mod link;
 mod new_address;
 mod omi;
 mod pebble;
 mod refusals;
+mod routes;
 #[cfg(test)]
 mod tests;
 mod xiaozhi;
@@ -18,17 +19,19 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use hyper::{Method, StatusCode};
+use hyper::StatusCode;
+use hyper::header::{ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue};
 use serde_json::{Value, json};
 
 use crate::net::Caller;
 use crate::net::assets::Asset;
 use crate::net::event_stream::EventStreams;
-use crate::net::http::{self, Reply, Request, Routes, redirect_to_tls};
+use crate::net::http::{self, Reply, Request, Response, Routes, redirect_to_tls};
 use crate::services::Services;
 pub use crate::services::access::AdmittedDevice;
 use admission::{NotAdmitted, admit, admit_bearer};
 use refusals::RefusalReplies;
+use routes::Route;
 pub use xiaozhi::ota_url as xiaozhi_ota_url;
 
 #[derive(Clone)]
@@ -55,34 +58,29 @@ impl Router {
 impl Routes for Router {
     async fn route(&self, request: &mut Request, caller: &Rc<Caller>) -> Reply {
         caller.claim.take();
-        let reply = match (request.method(), request.uri().path()) {
-            (&Method::GET, "/ws") => Ok(clairvoyant::accept(self.requests.clone(), self.services, caller.clone())),
-            (&Method::POST, "/events") => {
-                clairvoyant::stream(request, &self.streams, self.requests.clone(), self.services, caller).await
+        let Self { services, streams, requests, refusals, boots } = self;
+        let Some(route) = Route::of(request) else { return Reply::status(StatusCode::NOT_FOUND) };
+        let reply = match route {
+            Route::Socket => Ok(clairvoyant::accept(requests.clone(), services, caller.clone())),
+            Route::Events => clairvoyant::stream(request, streams, requests.clone(), services, caller).await,
+            Route::Send => clairvoyant::post(request, streams, services, caller).await,
+            Route::Photo => clairvoyant::features::photo(request, services, caller).await,
+            Route::Transcribe | Route::Speak => Ok(clairvoyant::voice::serve(route, request, services, caller).await),
+            Route::Wiped => refusals::wiped(request, services, caller).await,
+            Route::NewAddress => new_address::offer(request, services, caller).await,
+            Route::Proof => Ok(new_address::prove(request.uri().path())),
+            Route::HermesSocket => Ok(hermes::socket::accept(request, services, caller).await),
+            Route::HermesTurn | Route::HermesPending | Route::HermesApproval => {
+                Ok(hermes::requests::serve(route, request, services, caller).await)
             }
-            (&Method::POST, "/send") => clairvoyant::post(request, &self.streams, self.services, caller).await,
-            (&Method::POST, "/photo") => clairvoyant::features::photo(request, self.services, caller).await,
-            (&Method::POST | &Method::OPTIONS, "/transcribe" | "/speak") => {
-                Ok(clairvoyant::voice::serve(request, self.services, caller).await)
-            }
-            (&Method::POST, refusals::WIPED) => refusals::wiped(request, self.services, caller).await,
-            (&Method::POST, "/address") => new_address::offer(request, self.services, caller).await,
-            (&Method::GET, path) if path.starts_with(new_address::PROOF) => Ok(new_address::prove(path)),
-            (&Method::GET, "/voice") => Ok(hermes::socket::accept(request, self.services, caller).await),
-            (&Method::POST, "/turn" | "/approval") | (&Method::GET, "/pending") => {
-                Ok(hermes::requests::serve(request, self.services, caller).await)
-            }
-            (&Method::POST, path) if path.starts_with("/omi/") => omi::serve(request, self.services, caller).await,
-            (&Method::GET, path) if path.starts_with("/bobby/") => pebble::serve(request, self.services, caller).await,
-            (&Method::GET, "/xiaozhi") => Ok(xiaozhi::accept(request, self.services, caller).await),
-            (&Method::POST, path) if path.starts_with(xiaozhi::OTA) => {
-                xiaozhi::ota(request, &self.boots, self.services, caller).await
-            }
-            (&Method::GET, "/health") => Ok(Reply::Http(http::json(StatusCode::OK, &json!({"ok": true})))),
-            (&Method::GET | &Method::HEAD, path) if !path.starts_with("/dashboard/") => page(request, caller),
-            _ => Err(StatusCode::NOT_FOUND),
+            Route::Omi => omi::serve(request, services, caller).await,
+            Route::PebbleQuery | Route::PebbleQuota => pebble::serve(route, request, services, caller).await,
+            Route::XiaozhiSocket => Ok(xiaozhi::accept(request, services, caller).await),
+            Route::XiaozhiOta => xiaozhi::ota(request, boots, services, caller).await,
+            Route::Health => Ok(Reply::Http(http::json(StatusCode::OK, &json!({"ok": true})))),
+            Route::Page => page(request, caller),
         };
-        self.refusals.review(reply.unwrap_or_else(Reply::status), request, self.services, caller).await
+        refusals.review(route, reply.unwrap_or_else(Reply::status), request, services, caller).await
     }
 }
 
@@ -96,10 +94,10 @@ fn page(request: &Request, caller: &Caller) -> Result<Reply, StatusCode> {
     Ok(Reply::Http(if may_load { asset.respond_to(request) } else { redirect_to_tls(request) }))
 }
 
-/// Of a path such as `/omi/TOKEN/transcript`, for an app that can send its token in no other way. Never log the path.
-fn token_and_route(request: &Request) -> Result<(&str, &str), StatusCode> {
-    let after_app = request.uri().path().trim_matches('/').split_once('/');
-    after_app.and_then(|(_, rest)| rest.split_once('/')).ok_or(StatusCode::NOT_FOUND)
+/// For a response that a page from any origin may read.
+fn open_to_all(mut response: Response) -> Reply {
+    response.headers_mut().insert(ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
+    Reply::Http(response)
 }
 
 async fn photo(base64: &str, services: &'static Services) -> Result<PathBuf, String> {

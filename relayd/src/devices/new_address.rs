@@ -6,12 +6,12 @@
 use std::sync::LazyLock;
 
 use hyper::StatusCode;
-use hyper::header::{ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue};
 use ring::hmac;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::admit_bearer;
+use super::routes::PROOF;
+use super::{admit_bearer, open_to_all};
 use crate::host::base_url::BaseUrl;
 use crate::host::random::random_token;
 use crate::net::Caller;
@@ -19,7 +19,6 @@ use crate::net::http::{self, Reply, Request};
 use crate::services::Services;
 use crate::store::devices::App;
 
-pub const PROOF: &str = "/proof/";
 const LARGEST_BODY: usize = 4 << 10;
 
 #[derive(Deserialize)]
@@ -41,12 +40,10 @@ pub async fn offer(request: &mut Request, services: &'static Services, caller: &
         let challenge = random_token();
         json!({"url": url, "proof": proof_of(&challenge), "challenge": challenge})
     });
-    Ok(Reply::Http(http::respond(StatusCode::OK, "application/json", offer.to_string())))
+    Ok(Reply::Http(http::json(StatusCode::OK, &offer)))
 }
 
 /// `GET /proof/CHALLENGE`, which a page at any address may read.
 pub fn prove(path: &str) -> Reply {
-    let mut response = http::respond(StatusCode::OK, "text/plain", proof_of(&path[PROOF.len()..]));
-    response.headers_mut().insert(ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
-    Reply::Http(response)
+    open_to_all(http::respond(StatusCode::OK, "text/plain", proof_of(&path[PROOF.len()..])))
 }

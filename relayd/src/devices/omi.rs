@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::channel::Channel;
-use super::{admit, exchange};
+use super::{admit, exchange, routes};
 use crate::net::Caller;
 use crate::net::http::{self, Progress, Reply, Request};
 use crate::services::Services;
@@ -48,7 +48,7 @@ impl From<Segment> for TranscriptPiece {
 }
 
 pub async fn serve(request: &mut Request, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
-    let (token, "transcript") = super::token_and_route(request)? else { return Err(StatusCode::NOT_FOUND) };
+    let (token, _) = routes::split_at_token(request);
     let device = admit(token, &[App::Omi], services, caller).await?;
     // The parser's error would quote what was said.
     let (Transcript::Bare(segments) | Transcript::Wrapped { segments }) =
@@ -56,10 +56,8 @@ pub async fn serve(request: &mut Request, services: &'static Services, caller: &
 
     let channel = Channel::open(services, &device);
     channel.tell(Heard::Ready(ABILITIES));
-    channel.tell(Heard::Overheard(
-        segments.into_iter().map(TranscriptPiece::from).collect(),
-        channel.services.context.config.omi.clone(),
-    ));
+    let pieces = segments.into_iter().map(TranscriptPiece::from).collect();
+    channel.tell(Heard::Overheard(pieces, services.context.config.omi.clone()));
     let mut said: Vec<_> = channel.ready().collect();
     let receipt = said.iter().find_map(|say| if let Say::Show { text, .. } = say { Some(text.clone()) } else { None });
     said = exchange::compose(&channel, ABILITIES, said, LONGEST_MESSAGE);

@@ -7,10 +7,11 @@ use serde_json::json;
 use smol::{Timer, future};
 
 use super::channel::Channel;
+use super::routes::{self, Route};
 use super::{admit, exchange};
 use crate::host::clock::within;
 use crate::net::http::{self, Reply, Request};
-use crate::net::websocket::{Goodbye, WebSocket};
+use crate::net::websocket::{NORMAL, POLICY_VIOLATION, WebSocket};
 use crate::net::{Caller, Closed, MessageSocket};
 use crate::services::Services;
 use crate::store::devices::App;
@@ -28,9 +29,6 @@ const TIME_TO_SEND: Duration = Duration::from_secs(20);
 const LONGEST_ANSWER: usize = 1500;
 /// The phone takes this out of a frame, and draws what it names.
 const WIDGET: &str = "<<!!WIDGET";
-/// The watch shows any reason as an error.
-const NORMAL: Goodbye = (1000, "");
-const REFUSED: Goodbye = (1008, "");
 const UNPAIRED: &str = "wThis watch is not paired. Run clv pair with --app pebble.";
 pub const ABILITIES: Abilities = Abilities {
     // The phone drops a frame that fails to reach the watch, and tells nobody. So a prompt is one frame.
@@ -44,20 +42,24 @@ pub const ABILITIES: Abilities = Abilities {
     ..Abilities::BRIEF
 };
 
-pub async fn serve(request: &Request, services: &'static Services, caller: &Caller) -> Result<Reply, StatusCode> {
-    let (token, route @ ("query" | "quota")) = super::token_and_route(request)? else {
-        return Err(StatusCode::NOT_FOUND);
-    };
+pub async fn serve(
+    route: Route,
+    request: &Request,
+    services: &'static Services,
+    caller: &Caller,
+) -> Result<Reply, StatusCode> {
+    let (token, _) = routes::split_at_token(request);
     let device = admit(token, &[App::Pebble], services, caller).await;
-    if route == "quota" {
+    if route == Route::PebbleQuota {
         // Without a subscription, the app would ask the wearer to buy one.
         let quota = json!({"used": 0, "remaining": 1_000_000, "hasSubscription": true});
         return Ok(device.map(|_| Reply::Http(http::json(StatusCode::OK, &quota)))?);
     }
     let words = http::parameter(request, "prompt").unwrap_or_default().trim().to_owned();
     Ok(Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
+        // The watch shows any reason for closing as an error, so these have none.
         let (warning, goodbye) = match device {
-            Err(_) => (UNPAIRED, REFUSED),
+            Err(_) => (UNPAIRED, POLICY_VIOLATION),
             Ok(_) if words.is_empty() => ("wI heard nothing.", NORMAL),
             Ok(device) => {
                 let channel = Channel::open(services, &device);

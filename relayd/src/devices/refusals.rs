@@ -5,17 +5,16 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use hyper::StatusCode;
-use hyper::header::{self, HeaderValue};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{admit, xiaozhi};
-use crate::net::http::{self, Progress, Reply, Request, Response};
-use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, UNAUTHORIZED};
+use super::routes::Route;
+use super::{admit, open_to_all};
+use crate::net::http::{self, Progress, Reply, Request};
+use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER, UNAUTHORIZED};
 use crate::net::{Caller, Claim, MessageSocket, Refusal};
 use crate::services::Services;
 use crate::store::devices::App;
 
-pub const WIPED: &str = "/wiped";
 /// The message names no path, as the caller may be anyone.
 const WHY_LOCKED_OUT: &str = "Clairvoyant cannot read its list of devices. Run clv doctor on your computer.";
 const LARGEST_IGNORED: usize = 64 << 10;
@@ -31,6 +30,7 @@ impl RefusalReplies {
     /// `reply`, unless the caller is locked out, or has lost its access while it was being served.
     pub async fn review(
         &self,
+        route: Route,
         reply: Reply,
         request: &mut Request,
         services: &'static Services,
@@ -39,17 +39,18 @@ impl RefusalReplies {
         let claim = caller.claim.borrow().clone();
         // A WebSocket may show its token later.
         let Some(Claim { token_hash, refusal }) = claim else { return note_confirmed_close(reply, services, caller) };
-        let path = request.uri().path();
-        let is_ota = path.starts_with(xiaozhi::OTA);
+        let is_ota = route == Route::XiaozhiOta;
+        // These apps have no way to confirm that they have heard.
+        let cannot_confirm = matches!(
+            route,
+            Route::XiaozhiOta | Route::HermesTurn | Route::HermesPending | Route::HermesApproval | Route::Wiped
+        );
         match (refusal, refusal.or_else(|| services.access.refusal_of(&token_hash)), reply) {
-            (_, Some(Refusal::LockedOut), _) if !is_ota => self.lock_out(request).await,
+            (_, Some(Refusal::LockedOut), _) if !is_ota => self.lock_out(route, request).await,
             (None, Some(_), Reply::Http(_) | Reply::Confirmed(..)) if !is_ota => {
-                Reply::Http(open_to_all(StatusCode::UNAUTHORIZED, &json!({"error": "unauthorized"})))
+                open_to_all(http::json(StatusCode::UNAUTHORIZED, &json!({"error": "unauthorized"})))
             }
-            // These apps have no way to confirm that they have heard.
-            (Some(Refusal::Revoked), _, Reply::Http(response))
-                if is_ota || matches!(path, "/turn" | "/pending" | "/approval" | WIPED) =>
-            {
+            (Some(Refusal::Revoked), _, Reply::Http(response)) if cannot_confirm => {
                 Reply::then(response, move |progress| {
                     if progress == Progress::Written {
                         services.access.note_informed(&token_hash);
@@ -61,16 +62,18 @@ impl RefusalReplies {
     }
 
     /// What makes each app keep its token, and call again.
-    async fn lock_out(&self, request: &mut Request) -> Reply {
-        match request.uri().path() {
-            "/voice" | "/xiaozhi" => Reply::websocket(LARGEST_IGNORED, |socket| socket.part(LOCKED_OUT)),
+    async fn lock_out(&self, route: Route, request: &mut Request) -> Reply {
+        match route {
+            Route::HermesSocket | Route::XiaozhiSocket => {
+                Reply::websocket(LARGEST_IGNORED, |socket| socket.part(LOCKED_OUT))
+            }
             // Bobby shows a frame that begins with w as a warning, and takes d for the end.
-            path if path.starts_with("/bobby/") && path.trim_end_matches('/').ends_with("/query") => {
+            Route::PebbleQuery => {
                 let frames = [format!("w{WHY_LOCKED_OUT}"), "d".into()];
-                Reply::websocket(LARGEST_IGNORED, |socket| socket.close(frames, LOCKED_OUT.0, ""))
+                Reply::websocket(LARGEST_IGNORED, |socket| socket.close(frames, TRY_AGAIN_LATER))
             }
             // Omi would send the words again later, and switches a webhook off after 100 calls that fail.
-            path if path.starts_with("/omi/") => {
+            Route::Omi => {
                 // Closing with the body unread would reset the connection.
                 let _ = http::read_body(request, LARGEST_IGNORED).await;
                 let mut body = json!({});
@@ -85,15 +88,9 @@ impl RefusalReplies {
     }
 }
 
+/// A packed G2 app calls from another origin, and must be able to read this.
 pub fn unavailable() -> Reply {
-    Reply::Http(open_to_all(StatusCode::SERVICE_UNAVAILABLE, &json!({"error": WHY_LOCKED_OUT, "code": "locked_out"})))
-}
-
-/// A packed G2 app calls from another origin, and could not read the response without this header.
-fn open_to_all(status: StatusCode, body: &Value) -> Response {
-    let mut response = http::json(status, body);
-    response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*"));
-    response
+    open_to_all(http::json(StatusCode::SERVICE_UNAVAILABLE, &json!({"error": WHY_LOCKED_OUT, "code": "locked_out"})))
 }
 
 /// `POST /wiped`, with the revoked token of a client that has dropped all that it held.
@@ -110,11 +107,11 @@ pub async fn wiped(request: &Request, services: &'static Services, caller: &Call
 /// A socket that seems open may lead nowhere, so only its answer to our close shows that a device has been told.
 fn note_confirmed_close(reply: Reply, services: &'static Services, caller: &Rc<Caller>) -> Reply {
     let Reply::WebSocket { largest_message, talk } = reply else { return reply };
-    let (services, caller) = (services, Rc::clone(caller));
+    let caller = Rc::clone(caller);
     Reply::websocket(largest_message, async move |socket| {
         talk(socket).await;
         let was_refused =
-            caller.confirmed_close.get().is_some_and(|code| [POLICY_VIOLATION, UNAUTHORIZED.0].contains(&code));
+            caller.confirmed_close.get().is_some_and(|code| [POLICY_VIOLATION.0, UNAUTHORIZED.0].contains(&code));
         if let Some(claim) = caller.claim.take().filter(|_| was_refused) {
             services.access.note_informed(&claim.token_hash);
         }

@@ -14,7 +14,7 @@ use smol::channel::{self, Receiver, Sender};
 use smol::stream::{self, StreamExt};
 
 use super::http::{Response, respond_with};
-use super::{Closed, Incoming, MessageSocket, TIME_TO_CLOSE, Text, pieces};
+use super::{Closed, Goodbye, Incoming, MessageSocket, TIME_TO_CLOSE, Text, pieces};
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::store::devices::TokenHash;
@@ -71,7 +71,7 @@ impl MessageSocket for EventStream {
         self.down.send(parts).await.map_err(|_| Closed)
     }
 
-    async fn close(mut self, last_words: impl IntoIterator<Item = String>, _: u16, _: &'static str) {
+    async fn close(mut self, last_words: impl IntoIterator<Item = String>, _: Goodbye) {
         // A POST must not be told "accepted" while the last words wait for a stalled peer.
         self.up.close();
         for text in last_words {

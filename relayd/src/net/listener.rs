@@ -74,23 +74,25 @@ pub fn bind(only: &[IpAddr], port: u16) -> io::Result<Vec<Async<TcpListener>>> {
     }
 }
 
-/// Connections outlive the listener.
-pub async fn accept(
-    listener: Async<TcpListener>,
-    tls: &'static Tls,
-    routes: impl Routes,
-    executor: &LocalExecutor<'static>,
-) {
+/// Gives `start` each connection, as one of the few that may be unauthenticated.
+pub(super) async fn for_each_caller(listener: Async<TcpListener>, start: impl Fn(Async<TcpStream>, Rc<Caller>)) {
     let unauthenticated = Unauthenticated::default();
     loop {
         let (stream, from) = next_connection(&listener, TcpListener::accept, Shortage::Close).await;
         if let Ok(stream) = Async::new(stream) {
-            let serving = serve(stream, unauthenticated.enter(from.ip()), tls, routes.clone());
-            executor.spawn(recovery::contain(Box::pin(serving))).detach();
+            start(stream, unauthenticated.enter(from.ip()));
         }
         // Under a flood, earlier connections get their turn before they can be dropped.
         future::yield_now().await;
     }
+}
+
+/// Connections outlive the listener.
+pub async fn accept(socket: Async<TcpListener>, tls: &'static Tls, routes: impl Routes, executor: &LocalExecutor<'_>) {
+    let start = |stream, caller| {
+        executor.spawn(recovery::contain(Box::pin(serve(stream, caller, tls, routes.clone())))).detach();
+    };
+    for_each_caller(socket, start).await;
 }
 
 async fn serve(stream: Async<TcpStream>, caller: Rc<Caller>, tls: &Tls, routes: impl Routes) {

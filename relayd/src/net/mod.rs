@@ -34,6 +34,9 @@ fn pieces(mut bytes: Bytes) -> impl Iterator<Item = Bytes> {
 pub trait Stream: AsyncRead + AsyncWrite + Unpin + Send {}
 impl<T: AsyncRead + AsyncWrite + Unpin + Send> Stream for T {}
 
+/// A close frame's code and reason.
+pub type Goodbye = (u16, &'static str);
+
 /// The peer has gone.
 pub struct Closed;
 
@@ -45,31 +48,29 @@ pub enum Incoming {
 }
 
 /// Messages both ways, whatever carries them.
-pub trait MessageSocket {
-    fn next(&mut self) -> impl Future<Output = Result<Incoming, Closed>>;
+pub(crate) trait MessageSocket {
+    async fn next(&mut self) -> Result<Incoming, Closed>;
+
     /// Skips all else.
-    fn text(&mut self) -> impl Future<Output = Result<Text, Closed>> {
-        async {
-            loop {
-                if let Incoming::Text(text) = self.next().await? {
-                    return Ok(text);
-                }
-                smol::future::yield_now().await;
+    async fn text(&mut self) -> Result<Text, Closed> {
+        loop {
+            if let Incoming::Text(text) = self.next().await? {
+                return Ok(text);
             }
+            smol::future::yield_now().await;
         }
     }
+
     /// Asks for an [`Incoming::Pong`]. Marks must not shrink, as a peer may answer only the last of several pings.
-    fn ping(&mut self, mark: u64) -> impl Future<Output = Result<(), Closed>>;
-    fn send(&mut self, text: String) -> impl Future<Output = Result<(), Closed>> {
-        self.send_after(Bytes::new(), text)
+    async fn ping(&mut self, mark: u64) -> Result<(), Closed>;
+
+    async fn send(&mut self, text: String) -> Result<(), Closed> {
+        self.send_after(Bytes::new(), text).await
     }
+
     /// Sends `shared` and then `text` as one message. `shared` is UTF-8, and is copied only a piece at a time.
-    fn send_after(&mut self, shared: Bytes, text: String) -> impl Future<Output = Result<(), Closed>>;
+    async fn send_after(&mut self, shared: Bytes, text: String) -> Result<(), Closed>;
+
     /// Sends `last_words` and closes in good order, if the peer still listens.
-    fn close(
-        self,
-        last_words: impl IntoIterator<Item = String>,
-        code: u16,
-        reason: &'static str,
-    ) -> impl Future<Output = ()>;
+    async fn close(self, last_words: impl IntoIterator<Item = String>, goodbye: Goodbye);
 }

@@ -8,9 +8,8 @@ use std::time::Duration;
 
 use smol::{Async, LocalExecutor, future};
 
-use super::Caller;
-use super::listener::{self, Shortage};
 use super::unauthenticated::{TIME_TO_AUTHENTICATE, Unauthenticated};
+use super::{Caller, listener};
 use crate::host::clock::within;
 use crate::host::thread;
 
@@ -31,14 +30,7 @@ impl Proxy {
     }
 
     pub async fn accept<'a>(&'a self, listener: Async<TcpListener>, executor: &LocalExecutor<'a>) {
-        let unauthenticated = Unauthenticated::default();
-        loop {
-            let (stream, from) = listener::next_connection(&listener, TcpListener::accept, Shortage::Close).await;
-            if let Ok(stream) = Async::new(stream) {
-                executor.spawn(self.serve(stream, unauthenticated.enter(from.ip()))).detach();
-            }
-            future::yield_now().await;
-        }
+        listener::for_each_caller(listener, |stream, caller| executor.spawn(self.serve(stream, caller)).detach()).await;
     }
 
     async fn serve(&self, device: Async<TcpStream>, caller: Rc<Caller>) {

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 /// Enough for a revoked device and its retries.
 const FREE_FAILURES: u32 = 5;
-const FIRST_DELAY: Duration = Duration::from_millis(250);
+pub const FIRST_DELAY: Duration = Duration::from_millis(250);
 /// Short of the time that apps wait, so that a revoked one still learns of it.
 const LONGEST_DELAY: Duration = Duration::from_secs(5);
 const MEMORY: Duration = Duration::from_secs(10 * 60);
@@ -37,10 +37,6 @@ impl Throttle {
         *failures = Failures { count: failures.count.saturating_add(1), last: now };
         let doublings = failures.count.checked_sub(FREE_FAILURES + 1);
         doublings.map_or(Duration::ZERO, |doublings| (FIRST_DELAY * 2u32.pow(doublings.min(8))).min(LONGEST_DELAY))
-    }
-
-    pub fn has_just_begun(delay: Duration) -> bool {
-        delay == FIRST_DELAY
     }
 }
 

@@ -11,7 +11,9 @@ use async_tungstenite::tungstenite::{Bytes, Message};
 use smol::stream::StreamExt;
 
 use super::framewise::Framewise;
-use super::{Caller, Closed, Incoming, LARGEST_PIECE, MessageSocket, Stream, TIME_TO_CLOSE, TIME_TO_HANG_UP, pieces};
+use super::{
+    Caller, Closed, Goodbye, Incoming, LARGEST_PIECE, MessageSocket, Stream, TIME_TO_CLOSE, TIME_TO_HANG_UP, pieces,
+};
 use crate::host::clock::within;
 use crate::host::memory;
 
@@ -19,12 +21,11 @@ const READ_BUFFER: usize = 2 << 10;
 /// A device that takes longer has stopped reading.
 const TIME_TO_SEND: Duration = Duration::from_secs(20);
 
-/// A close frame's code and reason.
-pub type Goodbye = (u16, &'static str);
+pub const NORMAL: Goodbye = (1000, "");
 pub const GOING_AWAY: Goodbye = (1001, "");
-pub const POLICY_VIOLATION: u16 = 1008;
-pub const TRY_AGAIN_LATER: u16 = 1013;
-pub const LOCKED_OUT: Goodbye = (TRY_AGAIN_LATER, "locked out");
+pub const POLICY_VIOLATION: Goodbye = (1008, "");
+pub const TRY_AGAIN_LATER: Goodbye = (1013, "");
+pub const LOCKED_OUT: Goodbye = (TRY_AGAIN_LATER.0, "locked out");
 pub const REPLACED: Goodbye = (4000, "replaced");
 /// The one code that stops a client from retrying.
 pub const UNAUTHORIZED: Goodbye = (4401, "unauthorized");
@@ -79,8 +80,8 @@ impl WebSocket {
         self.ping(self.last_mark).await
     }
 
-    pub async fn part(self, (code, reason): Goodbye) {
-        self.close(None, code, reason).await;
+    pub async fn part(self, goodbye: Goodbye) {
+        self.close(None, goodbye).await;
     }
 
     /// Says whether the peer answered the close, and so has read all that came before it.
@@ -152,13 +153,13 @@ impl MessageSocket for WebSocket {
         }
     }
 
-    async fn close(mut self, last_words: impl IntoIterator<Item = String>, code: u16, reason: &'static str) {
-        let goodbye = async {
+    async fn close(mut self, last_words: impl IntoIterator<Item = String>, goodbye: Goodbye) {
+        let closing = async {
             for text in last_words {
                 self.send(text).await?;
             }
-            self.exchange_closes((code, reason)).await
+            self.exchange_closes(goodbye).await
         };
-        within(TIME_TO_CLOSE, goodbye).await;
+        within(TIME_TO_CLOSE, closing).await;
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 
-use clv_core::relay::{DeviceEvent, Event, LinkId, Update};
+use clv_core::relay::{DeviceEvent, DeviceId, Event, LinkId, Update};
 
 use super::access::{Access, AdmittedDevice};
 use super::context::keep;
@@ -71,10 +71,10 @@ impl Connections {
     }
 
     /// Gives the update back, with its device, if the link is the conversation's.
-    pub fn send(&self, link: LinkId, update: Update) -> Option<(AdmittedDevice, Update)> {
+    pub fn send(&self, link: LinkId, update: Update) -> Option<(DeviceId, Update)> {
         match self.open.borrow().get(&link)? {
             (_, Some(outlet)) => outlet.send(update),
-            (device, None) => return Some((device.clone(), update)),
+            (device, None) => return Some((device.id.clone(), update)),
         }
         None
     }

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clv_core::conversation::outbox::Item;
-use clv_core::conversation::{ChannelId, Conversations, DeviceAction, Effect, Event, Heard, Say};
+use clv_core::conversation::{
+    ChannelId, ConversationEffect, ConversationEvent, Conversations, DeviceAction, Heard, Say,
+};
 use clv_core::relay::{DeviceEvent, DeviceId, LinkId};
 use smol::channel::{self, Receiver, Sender};
 use smol::future;
@@ -36,7 +38,7 @@ pub struct Conversation {
     gate: &'static Gate,
     state: RefCell<State>,
     /// Events that came while another was being handled, or that wait for [`Self::catch_up`].
-    queue: RefCell<VecDeque<Event>>,
+    queue: RefCell<VecDeque<ConversationEvent>>,
     is_running: Cell<bool>,
     changed: Wakeup,
     channel_closed: Wakeup,
@@ -83,7 +85,7 @@ impl Conversation {
             state.channels.insert(ChannelId(state.last_id), (device.id.clone(), sender));
             ChannelId(state.last_id)
         };
-        self.handle(Event::Opened { channel: id, device: device.id.clone(), name: device.name.clone() });
+        self.handle(ConversationEvent::Opened { channel: id, device: device.id.clone(), name: device.name.clone() });
         // A caller may take a minute between showing its token and using it.
         if self.access.refusal_of(&device.id).is_some() {
             self.access.enforce();
@@ -93,13 +95,13 @@ impl Conversation {
 
     pub fn hear(&self, channel: ChannelId, heard: Heard) {
         if self.refusal_on(channel).is_none() {
-            self.handle(Event::Heard(channel, heard));
+            self.handle(ConversationEvent::Heard(channel, heard));
         }
     }
 
     pub fn close_channel(&self, channel: ChannelId) {
         self.state.borrow_mut().channels.remove(&channel);
-        self.handle(Event::Closed(channel));
+        self.handle(ConversationEvent::Closed(channel));
         self.channel_closed.send();
     }
 
@@ -126,10 +128,10 @@ impl Conversation {
             }
         }
         for device in state.links.keys().filter(|device| self.access.refusal_of(device) == Some(Refusal::LockedOut)) {
-            self.enqueue(Event::LockedOut(device.clone()));
+            self.enqueue(ConversationEvent::LockedOut(device.clone()));
         }
         for (device, _) in state.devices.extract_if(|id, _| !not_revoked.contains(id)) {
-            self.enqueue(Event::Revoked(device));
+            self.enqueue(ConversationEvent::Revoked(device));
         }
     }
 
@@ -158,7 +160,7 @@ impl Conversation {
             state.actions.insert(state.last_id, sender);
             state.last_id
         };
-        self.handle(Event::DeviceAction { id, action });
+        self.handle(ConversationEvent::DeviceAction { id, action });
         result.recv().await.map_err(|error| error.to_string())?
     }
 
@@ -171,19 +173,19 @@ impl Conversation {
                     if let Some(time) = reminder { clock::reach(time).await } else { future::pending().await }
                 };
                 future::or(remind, sleep_until(deadline)).await;
-                self.handle(Event::Tick);
+                self.handle(ConversationEvent::Tick);
             };
             future::or(tick, self.changed.wait()).await;
         }
     }
 
-    fn handle(&self, event: Event) {
+    fn handle(&self, event: ConversationEvent) {
         self.enqueue(event);
         recovery::shared(|| self.catch_up());
     }
 
     /// For the dispatch loop, which calls [`Self::catch_up`] once all is in, so that no closed prompt is asked.
-    pub fn enqueue(&self, event: Event) {
+    pub fn enqueue(&self, event: ConversationEvent) {
         self.queue.borrow_mut().push_back(event);
     }
 
@@ -209,9 +211,9 @@ impl Conversation {
         self.changed.send();
     }
 
-    fn carry_out(&self, effect: Effect) {
+    fn carry_out(&self, effect: ConversationEffect) {
         match effect {
-            Effect::Say(channel, say) => {
+            ConversationEffect::Say(channel, say) => {
                 let is_last = matches!(say, Say::Replaced | Say::Revoked);
                 if let Some((_, sender)) = self.state.borrow().channels.get(&channel)
                     && (sender.try_send(say).is_err() || is_last)
@@ -219,26 +221,26 @@ impl Conversation {
                     sender.close();
                 }
             }
-            Effect::Join(device) => {
+            ConversationEffect::Join(device) => {
                 let Some(identity) = self.state.borrow().devices.get(&device).cloned() else { return };
                 let link = self.connections.open(&identity, None);
                 self.state.borrow_mut().links.insert(device.clone(), link);
                 self.connections.tell(link, DeviceEvent::JoinedScrolling { device, resume_after: None });
             }
-            Effect::Tell(device, event) => {
+            ConversationEffect::Tell(device, event) => {
                 let Some(&link) = self.state.borrow().links.get(&device) else { return };
                 self.connections.tell(link, event);
             }
-            Effect::Leave(device) => {
+            ConversationEffect::Leave(device) => {
                 let Some(link) = self.state.borrow_mut().links.remove(&device) else { return };
                 self.connections.tell(link, DeviceEvent::Left);
             }
-            Effect::Store(item, session) => {
+            ConversationEffect::Store(item, session) => {
                 self.outbox.add(Item { source: session.and_then(|session| self.gate.source_of(&session)), ..item });
-                self.enqueue(Event::Outbox(self.outbox.releasable_items()));
+                self.enqueue(ConversationEvent::Outbox(self.outbox.releasable_items()));
             }
-            Effect::Discard(id) => self.outbox.remove(id),
-            Effect::ActionDone { id, result } => {
+            ConversationEffect::Discard(id) => self.outbox.remove(id),
+            ConversationEffect::ActionDone { id, result } => {
                 if let Some(sender) = self.state.borrow_mut().actions.remove(&id) {
                     let _ = sender.try_send(result);
                 }

@@ -62,15 +62,14 @@ impl Outlet {
 }
 
 impl Updates {
+    /// Race all else against this, as a send to a stalled device never ends.
     pub async fn cut(&self) -> Cut {
         self.cut.recv().await.unwrap_or(Cut::Replaced)
     }
 
-    pub async fn next(&self) -> Option<Update> {
-        self.updates.recv().await.ok().inspect(|update| self.unqueue(update))
-    }
-
-    fn unqueue(&self, update: &Update) {
+    pub async fn next(&self) -> Update {
+        let Ok(update) = self.updates.recv().await else { return std::future::pending().await };
         self.queued.update(|queued| queued - update.weight());
+        update
     }
 }

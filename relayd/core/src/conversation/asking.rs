@@ -3,10 +3,10 @@
 use std::time::Instant;
 
 use super::channels::{CLOSED, PendingDelivery};
-use super::device_state::{PendingAnswer, Said};
+use super::device_state::{HeardWords, PendingAnswer, Said};
 use super::outbox::ItemKind;
 use super::words::{self, Intent};
-use super::{Abilities, ChannelId, Conversations, Effect, Say, queries};
+use super::{Abilities, ChannelId, ConversationEffect, Conversations, Say, queries};
 use crate::present::spoken::{self, Utterance};
 use crate::present::{Always, Ask, Presentation, Request, present, text};
 use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
@@ -88,14 +88,7 @@ impl Conversations {
     }
 
     /// Says whether the words were ours, and so have been dealt with.
-    pub(super) fn take_as_echo(
-        &mut self,
-        channel: ChannelId,
-        device: &DeviceId,
-        turn: &str,
-        text: &str,
-        began: Instant,
-    ) -> bool {
+    pub(super) fn take_as_echo(&mut self, &HeardWords { channel, device, turn, text, began }: &HeardWords) -> bool {
         let is_echo = self.state_of(device).echoes.is_echo(text, began);
         if is_echo && self.abilities(channel).is_some_and(|abilities| abilities.has_open_microphone) {
             self.say(channel, Say::Idle);
@@ -106,15 +99,8 @@ impl Conversations {
     }
 
     /// Says whether the words were about a prompt, and so have had their reply. Doubtful ones decide nothing.
-    pub(super) fn take_as_answer(
-        &mut self,
-        channel: ChannelId,
-        device: &DeviceId,
-        turn: &str,
-        text: &str,
-        began: Instant,
-        is_doubtful: bool,
-    ) -> bool {
+    pub(super) fn take_as_answer(&mut self, heard: &HeardWords, is_doubtful: bool) -> bool {
+        let &HeardWords { channel, device, turn, text, began } = heard;
         let was_overtaken = self.channels.get(&channel).is_some_and(|channel| channel.last_sent_at > Some(began));
         let timing = self.abilities(channel).unwrap_or(Abilities::BRIEF).timing;
         let agents = self.agents;
@@ -174,7 +160,7 @@ impl Conversations {
         asking.choices.push(picked);
         if asking.choices.len() < questions.len() {
             asking.is_announced = false;
-            self.effects.push(Effect::Tell(device.clone(), DeviceEvent::WorkingOn { prompt: prompt.id.to_string() }));
+            self.tell(device, DeviceEvent::WorkingOn { prompt: prompt.id.to_string() });
             self.put_prompt(channel, Some((turn, "")));
         } else {
             let shown = questions.iter().map(|question| text::prose(&question.text).into_owned());
@@ -248,8 +234,7 @@ impl Conversations {
             choice,
             confirmation,
         });
-        self.effects
-            .push(Effect::Tell(device.clone(), DeviceEvent::Answered { session, prompt: id.to_string(), answer }));
+        self.tell(device, DeviceEvent::Answered { session, prompt: id.to_string(), answer });
     }
 
     pub(super) fn on_answered(&mut self, device: &DeviceId, id: &str, refusal: Option<&str>) {
@@ -298,7 +283,7 @@ impl Conversations {
         for (&channel_id, channel) in self.channels.iter_mut().filter(|(_, channel)| channel.device == *device) {
             let card = channel.card.take_if(|card| card.split('.').next() == Some(id));
             if let Some(id) = card.filter(|_| pressed_on != Some(channel_id)) {
-                self.effects.push(Effect::Say(channel_id, Say::CardClosed { id, choice }));
+                self.effects.push(ConversationEffect::Say(channel_id, Say::CardClosed { id, choice }));
             }
         }
     }

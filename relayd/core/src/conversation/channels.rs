@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use super::device_state::Said;
 use super::outbox::{Item, ItemKind};
 use super::speaking_time::SpeakingTime;
-use super::{Abilities, ChannelId, Conversations, Effect, Now, Say, Ticket};
+use super::{Abilities, ChannelId, ConversationEffect, Conversations, Now, Say, Ticket};
 use crate::present::spoken::Utterance;
-use crate::relay::{DeviceId, PromptId, SessionId};
+use crate::relay::{DeviceEvent, DeviceId, PromptId, SessionId};
 
 pub const CLOSED: &str = "That is no longer open.";
 const HIDDEN: &str = "That session is now paused or private.";
@@ -155,7 +155,7 @@ impl Conversations {
 
     pub(super) fn close_channel(&mut self, id: ChannelId, last_words: Option<Say>, now: Now) {
         let Some(channel) = self.channels.remove(&id) else { return };
-        self.effects.extend(last_words.map(|say| Effect::Say(id, say)));
+        self.effects.extend(last_words.map(|say| ConversationEffect::Say(id, say)));
         self.abandon_photos(id);
         let Some(state) = self.devices.get_mut(&channel.device) else { return };
         for query in &mut state.queries {
@@ -190,11 +190,15 @@ impl Conversations {
         let id = format!("r{}-{}", now.time.as_millisecond(), self.next_number());
         let device = Some(self.state_of(device).name.clone());
         let item = Item { id, device, kind: ItemKind::Reply, text, due: now.time, source: None };
-        self.effects.push(Effect::Store(item, session));
+        self.effects.push(ConversationEffect::Store(item, session));
     }
 
     pub(super) fn say(&mut self, channel: ChannelId, say: Say) {
-        self.effects.push(Effect::Say(channel, say));
+        self.effects.push(ConversationEffect::Say(channel, say));
+    }
+
+    pub(super) fn tell(&mut self, device: &DeviceId, event: DeviceEvent) {
+        self.effects.push(ConversationEffect::Tell(device.clone(), event));
     }
 
     pub(super) fn send(&mut self, id: ChannelId, delivery: PendingDelivery, say: impl FnOnce(Ticket) -> Say) {
@@ -219,7 +223,7 @@ impl Conversations {
 
     pub(super) fn date_what_is_said(&mut self, now: Instant) {
         for effect in &self.effects {
-            if let Effect::Say(id, Say::Reply { .. } | Say::Push { .. }) = effect
+            if let ConversationEffect::Say(id, Say::Reply { .. } | Say::Push { .. }) = effect
                 && let Some(channel) = self.channels.get_mut(id)
             {
                 channel.last_sent_at = Some(now);
@@ -283,7 +287,7 @@ impl Conversations {
         for ticket in channel.written.extract_if(tickets, |_| true) {
             if let Some(PendingDelivery::Items(items)) = channel.undelivered.remove(&ticket) {
                 let received = self.outbox.extract_if(.., |item| items.contains(&item.id));
-                self.effects.extend(received.map(|item| Effect::Discard(item.id)));
+                self.effects.extend(received.map(|item| ConversationEffect::Discard(item.id)));
             }
         }
     }

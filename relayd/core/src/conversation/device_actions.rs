@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::{Abilities, ChannelId, Conversations, DeviceAction, Effect, Now, Say};
+use super::{Abilities, ChannelId, ConversationEffect, Conversations, DeviceAction, Now, Say};
 use crate::present::{message, text};
 use crate::relay::DeviceId;
 
@@ -41,26 +41,7 @@ impl Conversations {
             DeviceAction::Buzz { pattern } => {
                 (self.channels_that(|it| it.has_haptics), Say::Buzz { pattern }, "haptics")
             }
-            DeviceAction::Photo => {
-                let is_busy =
-                    self.photo_waits.iter().any(|wait| matches!(wait.purpose, PhotoPurpose::DeviceAction { .. }));
-                let why = match self
-                    .channels_that(|it| it.has_camera)
-                    .into_iter()
-                    .min_by_key(|it| !self.channels[it].talks())
-                {
-                    _ if is_busy => "A photo has been asked for already; wait for that one.",
-                    None => "No connected device has a camera.",
-                    Some(camera) => {
-                        return self.request_photo(
-                            camera,
-                            PhotoPurpose::DeviceAction { id, device: self.name_on(camera) },
-                            now,
-                        );
-                    }
-                };
-                return self.effects.push(Effect::ActionDone { id, result: Err(why.into()) });
-            }
+            DeviceAction::Photo => return self.request_photo_for_action(id, now),
         };
         let names = Vec::from_iter(channels.iter().map(|&channel| self.name_on(channel)).collect::<BTreeSet<_>>());
         for channel in channels {
@@ -75,7 +56,21 @@ impl Conversations {
         } else {
             Ok((names.join(", "), None))
         };
-        self.effects.push(Effect::ActionDone { id, result });
+        self.effects.push(ConversationEffect::ActionDone { id, result });
+    }
+
+    fn request_photo_for_action(&mut self, id: u64, now: Now) {
+        let is_busy = self.photo_waits.iter().any(|wait| matches!(wait.purpose, PhotoPurpose::DeviceAction { .. }));
+        let cameras = self.channels_that(|it| it.has_camera);
+        let why = match cameras.into_iter().min_by_key(|it| !self.channels[it].talks()) {
+            _ if is_busy => "A photo has been asked for already; wait for that one.",
+            None => "No connected device has a camera.",
+            Some(camera) => {
+                let purpose = PhotoPurpose::DeviceAction { id, device: self.name_on(camera) };
+                return self.request_photo(camera, purpose, now);
+            }
+        };
+        self.effects.push(ConversationEffect::ActionDone { id, result: Err(why.into()) });
     }
 
     /// Says whether there is a camera to ask: the asker's own, or else the one that connected last.
@@ -99,10 +94,8 @@ impl Conversations {
             self.push_unstored(camera, &format!("{} is taking a photo.", self.agents.unspecified()));
         }
         let request = format!("photo-{}", self.next_number());
-        self.say(
-            camera,
-            Say::TakePhoto { request: request.clone(), by_tool: matches!(purpose, PhotoPurpose::DeviceAction { .. }) },
-        );
+        let by_tool = matches!(purpose, PhotoPurpose::DeviceAction { .. });
+        self.say(camera, Say::TakePhoto { request: request.clone(), by_tool });
         let (camera, time) = match &self.channels[&camera] {
             channel if channel.talks() => (Camera::Worn(camera), TIME_FOR_PHOTO),
             channel => (Camera::Handheld(channel.device.clone()), TIME_FOR_PHOTO_BY_HAND),
@@ -140,7 +133,8 @@ impl Conversations {
         match wait.purpose {
             PhotoPurpose::Query(device, query) => self.send_query(&device, &query, Some(photo)),
             PhotoPurpose::DeviceAction { id, device } => {
-                self.effects.push(Effect::ActionDone { id, result: photo.map(|photo| (device, Some(photo))) });
+                self.effects
+                    .push(ConversationEffect::ActionDone { id, result: photo.map(|photo| (device, Some(photo))) });
             }
         }
     }

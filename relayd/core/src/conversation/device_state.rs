@@ -8,7 +8,7 @@ use super::open_microphone::OpenMicrophone;
 use super::{ChannelId, Ticket, words};
 use crate::agent::{AgentNames, Agents};
 use crate::present::accidental_input::UserInput;
-use crate::relay::{Prompt, PromptId, SessionId, SessionView};
+use crate::relay::{DeviceId, Prompt, PromptId, SessionId, SessionView};
 
 #[derive(Default)]
 pub struct DeviceState {
@@ -63,6 +63,15 @@ impl Said {
     pub fn input(&self, began: Instant, is_unclear: bool) -> UserInput {
         UserInput { presented: self.at, began, previous: None, is_unclear }
     }
+}
+
+/// What the wearer said, before we know whom it is for.
+pub struct HeardWords<'a> {
+    pub channel: ChannelId,
+    pub device: &'a DeviceId,
+    pub turn: &'a str,
+    pub text: &'a str,
+    pub began: Instant,
 }
 
 pub struct PendingAnswer {

@@ -111,7 +111,7 @@ pub struct TranscriptPiece {
     pub end: Duration,
 }
 
-pub enum Event {
+pub enum ConversationEvent {
     Opened {
         channel: ChannelId,
         device: DeviceId,
@@ -119,7 +119,7 @@ pub enum Event {
     },
     Heard(ChannelId, Heard),
     Closed(ChannelId),
-    /// From the relay, on the link that [`Effect::Join`] asked for.
+    /// From the relay, on the link that [`ConversationEffect::Join`] asked for.
     Update(DeviceId, Update),
     /// The device is locked out for now, and hears no more from the relay.
     LockedOut(DeviceId),
@@ -129,7 +129,7 @@ pub enum Event {
     Outbox(Vec<Item>),
     /// That session's words may no longer leave the machine.
     Withheld(SessionId),
-    /// Something that the agent wants done now or not at all. [`Effect::ActionDone`] follows.
+    /// Something that the agent wants done now or not at all. [`ConversationEffect::ActionDone`] follows.
     DeviceAction {
         id: u64,
         action: DeviceAction,
@@ -268,13 +268,13 @@ impl Say {
     }
 }
 
-pub enum Effect {
+pub enum ConversationEffect {
     Say(ChannelId, Say),
-    /// Link this device to the relay as one that gets prompts whole, until [`Effect::Leave`].
+    /// Link this device to the relay as one that gets prompts whole, until [`ConversationEffect::Leave`].
     Join(DeviceId),
     Tell(DeviceId, DeviceEvent),
     Leave(DeviceId),
-    /// [`Event::Outbox`] follows. The session is the one whose words these are.
+    /// [`ConversationEvent::Outbox`] follows. The session is the one whose words these are.
     Store(Item, Option<SessionId>),
     Discard(String),
     /// `Ok` has the device's name, and a photo if one was asked for.

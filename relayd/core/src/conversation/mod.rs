@@ -2,7 +2,7 @@
 //!
 //! To the relay, each such device is a client that gets prompts whole, and `present` says what it may answer.
 //! Give [`Conversations::handle`] each event, carry out the effects in order,
-//! and send [`Event::Tick`] at the deadlines.
+//! and send [`ConversationEvent::Tick`] at the deadlines.
 
 mod asking;
 mod channels;
@@ -26,7 +26,7 @@ use std::time::Instant;
 use channels::ChannelState;
 use device_actions::PhotoWait;
 pub use device_actions::TIME_FOR_PHOTO_BY_HAND;
-use device_state::{DeviceState, Query};
+use device_state::{DeviceState, HeardWords, Query};
 pub use messages::*;
 use outbox::Item;
 
@@ -43,7 +43,7 @@ pub struct Conversations {
     offered_until: jiff::Timestamp,
     photo_waits: Vec<PhotoWait>,
     numbered: u64,
-    effects: Vec<Effect>,
+    effects: Vec<ConversationEffect>,
 }
 
 impl Conversations {
@@ -52,33 +52,33 @@ impl Conversations {
         Self { agents, ..Self::default() }
     }
 
-    pub fn handle(&mut self, event: Event, now: Now) -> Vec<Effect> {
+    pub fn handle(&mut self, event: ConversationEvent, now: Now) -> Vec<ConversationEffect> {
         match event {
-            Event::Opened { channel, device, name } => {
+            ConversationEvent::Opened { channel, device, name } => {
                 self.state_of(&device).name = name;
                 self.channels.insert(channel, ChannelState { device, ..ChannelState::default() });
             }
-            Event::Heard(channel, heard) => self.on_heard(channel, heard, now),
-            Event::Closed(channel) => self.close_channel(channel, None, now),
-            Event::Update(device, update) => self.on_update(&device, update, now),
-            Event::LockedOut(device) => {
+            ConversationEvent::Heard(channel, heard) => self.on_heard(channel, heard, now),
+            ConversationEvent::Closed(channel) => self.close_channel(channel, None, now),
+            ConversationEvent::Update(device, update) => self.on_update(&device, update, now),
+            ConversationEvent::LockedOut(device) => {
                 self.devices.entry(device.clone()).and_modify(|state| state.microphone.give_up());
                 self.end_queries(&device, |_, _| true, "I lost track of the session. Please ask again.", now);
                 for channel in self.channels_of(&device) {
                     self.close_channel(channel, None, now);
                 }
             }
-            Event::Revoked(device) => {
+            ConversationEvent::Revoked(device) => {
                 self.devices.remove(&device);
                 for channel in self.channels_of(&device) {
                     self.close_channel(channel, Some(Say::Revoked), now);
                 }
-                self.effects.push(Effect::Leave(device));
+                self.effects.push(ConversationEffect::Leave(device));
             }
-            Event::Outbox(items) => self.outbox = items,
-            Event::Withheld(session) => self.withhold(&session, now),
-            Event::DeviceAction { id, action } => self.run_action(id, action, now),
-            Event::Tick => {}
+            ConversationEvent::Outbox(items) => self.outbox = items,
+            ConversationEvent::Withheld(session) => self.withhold(&session, now),
+            ConversationEvent::DeviceAction { id, action } => self.run_action(id, action, now),
+            ConversationEvent::Tick => {}
         }
         self.end_sentences(now);
         self.expire_photos(now);
@@ -90,7 +90,7 @@ impl Conversations {
     }
 
     /// Call this once the relay's updates for the moment are all in, so that no closed prompt is asked.
-    pub fn ask_what_is_open(&mut self) -> Vec<Effect> {
+    pub fn ask_what_is_open(&mut self) -> Vec<ConversationEffect> {
         for channel in self.channels.keys().copied().collect::<Vec<_>>() {
             self.offer_prompt(channel);
         }
@@ -119,10 +119,9 @@ impl Conversations {
             Heard::Ready(abilities) => self.on_ready(channel, &device, abilities, now),
             Heard::Query { turn, text, photo, began } => {
                 let began = began.unwrap_or(now.instant);
-                if !self.take_as_echo(channel, &device, &turn, &text, began)
-                    && !self.take_as_answer(channel, &device, &turn, &text, began, false)
-                {
-                    self.on_query(channel, &device, turn, text, photo, now);
+                let heard = HeardWords { channel, device: &device, turn: &turn, text: &text, began };
+                if !self.take_as_echo(&heard) && !self.take_as_answer(&heard, false) {
+                    self.on_query(&heard, photo, now);
                 }
             }
             Heard::Overheard(pieces, listening) => self.on_overheard(channel, &device, &pieces, &listening, now),
@@ -182,13 +181,13 @@ impl Conversations {
             let is_present = self.channels.values().any(|channel| channel.device == *device && channel.talks());
             let is_needed = is_present || !state.queries.is_empty() || state.microphone.is_busy();
             match (std::mem::replace(&mut state.is_joined, is_needed), is_needed) {
-                (false, true) => self.effects.push(Effect::Join(device.clone())),
+                (false, true) => self.effects.push(ConversationEffect::Join(device.clone())),
                 (true, false) => {
                     state.prompts.clear();
-                    self.effects.push(Effect::Leave(device.clone()));
+                    self.effects.push(ConversationEffect::Leave(device.clone()));
                 }
                 (true, true) if state.is_present != is_present => {
-                    self.effects.push(Effect::Tell(device.clone(), DeviceEvent::Present(is_present)));
+                    self.effects.push(ConversationEffect::Tell(device.clone(), DeviceEvent::Present(is_present)));
                 }
                 _ => {}
             }

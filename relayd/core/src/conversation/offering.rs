@@ -2,14 +2,16 @@
 
 use super::channels::{ChannelState, PendingDelivery};
 use super::outbox::{self, Item};
-use super::{Conversations, Effect, Now, Say};
+use super::{ConversationEffect, Conversations, Now, Say};
 use crate::present::spoken::Room;
 
 const BETWEEN_JOINED: &str = "\n\n";
 
 impl Conversations {
     pub(super) fn offer_outbox(&mut self, now: Now) {
-        self.effects.extend(outbox::prune(&mut self.outbox, now.time).into_iter().map(|item| Effect::Discard(item.id)));
+        self.effects.extend(
+            outbox::prune(&mut self.outbox, now.time).into_iter().map(|item| ConversationEffect::Discard(item.id)),
+        );
         self.offered_until = now.time;
         for channel in self.channels.values_mut() {
             channel.speech.advance_to(now.instant);

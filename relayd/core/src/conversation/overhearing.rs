@@ -6,12 +6,12 @@
 use std::time::Instant;
 
 use super::channels::ChannelState;
-use super::device_state::DeviceState;
+use super::device_state::{DeviceState, HeardWords};
 use super::open_microphone::{PieceOutcome, Sentence};
 use super::words::{self, Intent};
-use super::{Abilities, ChannelId, Conversations, Effect, Listening, Now, Say, TranscriptPiece};
+use super::{Abilities, ChannelId, ConversationEffect, Conversations, Listening, Now, Say, TranscriptPiece};
 use crate::present::accidental_input::Timing;
-use crate::present::{Ask, text};
+use crate::present::text;
 use crate::relay::DeviceId;
 
 /// Past this many characters, the wearer has turned to somebody else.
@@ -32,12 +32,8 @@ impl DeviceState {
     /// Whether the words only ask us for something, so that it does no harm to cut them short.
     fn keeps_to_itself(&self, sentence: &Sentence) -> bool {
         let asked = self.asked();
-        let names_option = asked.is_some_and(|(asking, prompt)| match &prompt.ask {
-            Ask::Questions(questions) => {
-                words::choices(&sentence.words, &questions[asking.choices.len()], self.agents).is_some()
-            }
-            _ => false,
-        });
+        let question = asked.and_then(|(asking, prompt)| prompt.ask.questions().get(asking.choices.len()));
+        let names_option = question.is_some_and(|it| words::choices(&sentence.words, it, self.agents).is_some());
         let is_unclear = sentence.is_early || words::may_be_misheard(&sentence.words, self.agents);
         let said = self.last_said.as_ref().filter(|it| Timing::SPEECH.is_answer(it.input(sentence.began, is_unclear)));
         match words::intent(&sentence.words, self.agents) {
@@ -102,10 +98,11 @@ impl Conversations {
         let Some(sentence) = state.microphone.sentence.take() else { return };
         let is_harmless = state.keeps_to_itself(&sentence);
         let Sentence { words, began, is_early, may_be_partial, .. } = sentence;
+        let heard = HeardWords { channel, device, turn: "", text: &words, began };
         if may_be_partial && !is_harmless {
             self.remark(channel, "", OTHER_VOICE);
-        } else if !self.take_as_answer(channel, device, "", &words, began, is_early) {
-            self.on_query(channel, device, String::new(), words, None, now);
+        } else if !self.take_as_answer(&heard, is_early) {
+            self.on_query(&heard, None, now);
         }
     }
 
@@ -136,10 +133,12 @@ impl Conversations {
 
     fn empty_stand_in(&mut self, device: &DeviceId, now: Now) {
         let Some((channel, quoted)) = self.state_of(device).microphone.stand_in.clone() else { return };
-        for effect in
-            self.effects.extract_if(.., |it| matches!(it, Effect::Say(to, _) if *to == channel)).collect::<Vec<_>>()
+        for effect in self
+            .effects
+            .extract_if(.., |it| matches!(it, ConversationEffect::Say(to, _) if *to == channel))
+            .collect::<Vec<_>>()
         {
-            if let Effect::Say(_, Say::Reply { utterance, .. }) = effect {
+            if let ConversationEffect::Say(_, Say::Reply { utterance, .. }) = effect {
                 let session = self.state_of(device).addressed().map(|session| session.id.clone());
                 self.keep_reply(device, session, format!("You said \"{quoted}\": {}", utterance.text), now);
             }

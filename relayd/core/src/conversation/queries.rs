@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use super::channels::PendingDelivery;
-use super::device_state::{DeviceState, Query, QueryStage, TurnText};
+use super::device_state::{DeviceState, HeardWords, Query, QueryStage, TurnText};
 use super::words::{self, Intent};
-use super::{Abilities, ChannelId, Conversations, Effect, Now, Say};
+use super::{Abilities, ChannelId, ConversationEffect, Conversations, Now, Say};
 use crate::present::{spoken, text};
 use crate::relay::{Delivery, DeviceEvent, DeviceId, Entry, Numbered, SessionView, State};
 
@@ -17,17 +17,10 @@ const LONGEST_TURN: Duration = Duration::from_secs(2 * 3600);
 const LONGEST_KEPT: usize = 16 << 10;
 
 impl Conversations {
-    pub(super) fn on_query(
-        &mut self,
-        channel: ChannelId,
-        device: &DeviceId,
-        turn: String,
-        text: String,
-        photo: Option<PathBuf>,
-        now: Now,
-    ) {
+    pub(super) fn on_query(&mut self, heard: &HeardWords, photo: Option<PathBuf>, now: Now) {
+        let &HeardWords { channel, device, turn, text, .. } = heard;
         let (id, abilities) = (format!("q{}", self.next_number()), self.abilities(channel).unwrap_or(Abilities::BRIEF));
-        let (intent, state) = (words::intent(&text, self.agents), self.state_of(device));
+        let (intent, state) = (words::intent(text, self.agents), self.state_of(device));
         let own_reply = match (&intent, state.addressed()) {
             (_, None) => Some(format!("No {} session is running.", state.agents.any_product())),
             (Intent::Status, Some(session)) => Some(status(state, session)),
@@ -36,14 +29,14 @@ impl Conversations {
             _ => (state.queries.len() == MOST_OPEN).then(|| "Too many of your messages are still unanswered.".into()),
         };
         let (None, Some(session)) = (&own_reply, state.addressed()) else {
-            return self.remark(channel, &turn, spoken::reply(&own_reply.unwrap_or_default(), abilities.longest_reply));
+            return self.remark(channel, turn, spoken::reply(&own_reply.unwrap_or_default(), abilities.longest_reply));
         };
         state.queries.push(Query {
             id: id.clone(),
-            asker: Some((channel, turn)),
+            asker: Some((channel, turn.to_owned())),
             session: session.id.clone(),
             agent: session.description.agent,
-            text,
+            text: text.to_owned(),
             stage: QueryStage::AwaitingPhoto,
             since: now.instant,
             longest_reply: abilities.longest_reply,
@@ -74,7 +67,7 @@ impl Conversations {
         }
         let follow_up =
             DeviceEvent::FollowUp { session: query.session.to_string(), id: id.to_owned(), text: query.text.clone() };
-        self.effects.push(Effect::Tell(device.clone(), follow_up));
+        self.tell(device, follow_up);
     }
 
     pub(super) fn on_entry(&mut self, device: &DeviceId, Numbered { session, entry, .. }: &Numbered, now: Now) {
@@ -94,7 +87,7 @@ impl Conversations {
         for query in state.queries.iter_mut().filter(|query| query.session == *session) {
             let news = query.follow(entry).filter(|say| !(is_asking && matches!(say, Say::Progress { .. })));
             if let (Some((channel, _)), Some(say)) = (&query.asker, news) {
-                self.effects.push(Effect::Say(*channel, say));
+                self.effects.push(ConversationEffect::Say(*channel, say));
             }
         }
         self.end_queries(device, |_, query| query.is_confirmed && query.stage == QueryStage::Over, "Done.", now);

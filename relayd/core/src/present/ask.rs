@@ -60,7 +60,8 @@ pub struct ToolCall {
     pub warning: Option<String>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct Argument {
     pub name: String,
     pub value: String,

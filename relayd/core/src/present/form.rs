@@ -1,6 +1,6 @@
 //! A form that a tool wants filled in, and the check of a device's values against it.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::text;
@@ -32,7 +32,7 @@ pub enum FieldKind {
     Choices { options: Vec<FieldOption>, count: Bounds<usize> },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "kebab-case")]
 pub enum TextFormat {
@@ -42,7 +42,8 @@ pub enum TextFormat {
     DateTime,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub struct FieldOption {
     pub value: String,
     pub label: String,

@@ -4,7 +4,7 @@ use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 
 use super::diff::NO_FINAL_BREAK;
 use super::text::{self, NEWLINE_MARK, PART_MARK, SPACE_MARK, TAB_MARK};
-use super::{Action, Always, Ask, Presentation, Question, Request, words};
+use super::{Action, Always, Ask, Presentation, Question, Request, ToolCall, words};
 
 /// Beyond these, nobody takes in what they approve.
 const LONGEST_STATEMENT: usize = 300;
@@ -126,22 +126,19 @@ pub struct Stated {
 }
 
 pub fn stated(ask: &Ask) -> Stated {
-    let call = match ask {
-        Ask::Permission { call, .. } => call,
+    let (verb, line) = match ask {
+        Ask::Permission { call, .. } => return stated_call(call),
         Ask::Plan { text, .. } => {
             let words: Vec<_> = text.split_whitespace().take(words::LONGEST_STATED).collect();
-            let line = text::line(words::bounded(&words.join(" ")));
-            return Stated { verb: "approve the plan".into(), spelled: line.clone(), line };
+            ("approve the plan", text::line(words::bounded(&words.join(" "))))
         }
-        Ask::Questions(questions) => {
-            let line = text::line(words::bounded(questions.first().map_or("", |first| &first.text)));
-            return Stated { verb: "ask".into(), spelled: line.clone(), line };
-        }
-        Ask::Form(_) => {
-            let line = words::headline(ask).1;
-            return Stated { verb: "have a form filled in".into(), spelled: line.clone(), line };
-        }
+        Ask::Questions(questions) => ("ask", text::line(words::bounded(questions.first().map_or("", |it| &it.text)))),
+        Ask::Form(_) => ("have a form filled in", words::headline(ask).1),
     };
+    Stated { verb: verb.into(), spelled: line.clone(), line }
+}
+
+fn stated_call(call: &ToolCall) -> Stated {
     let statement = words::statement(call);
     let verb = match call.action {
         Action::Run { .. } => "run".into(),

@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 
 use super::{ServerMessage, to_json};
 use crate::present::diff::Change;
-use crate::present::form::{self, FieldKind, TextFormat};
+use crate::present::form::{self, FieldKind, FieldOption, TextFormat};
 use crate::present::text::{exact, prose};
-use crate::present::{self, Action, Ask, Flag, words};
+use crate::present::{self, Action, Argument, Ask, Flag, words};
 use crate::relay::Prompt;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -92,13 +92,6 @@ pub enum RequestKind {
 
 #[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
-pub struct Argument {
-    pub name: String,
-    pub value: String,
-}
-
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
 #[serde(rename_all = "camelCase")]
 pub struct Question {
     pub question: String,
@@ -161,13 +154,6 @@ pub enum FieldType {
     Choices,
 }
 
-#[derive(Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
-pub struct FieldOption {
-    pub value: String,
-    pub label: String,
-}
-
 impl Request {
     /// Quick to make, however large the prompt. All that a device gets of a prompt that is too large to show.
     pub fn summary(prompt: &Prompt) -> Self {
@@ -190,7 +176,7 @@ impl Request {
         match ask {
             Ask::Permission { call, always } => {
                 let argument =
-                    |it: &present::Argument| Argument { name: exact(&it.name).into(), value: exact(&it.value).into() };
+                    |it: &Argument| Argument { name: exact(&it.name).into(), value: exact(&it.value).into() };
                 let flags = words::flags(call);
                 self.description = exact(&words::statement(call).paragraphs.join("\n")).into();
                 self.warning = call.warning.as_deref().map(|warning| prose(warning).into());
@@ -273,9 +259,8 @@ fn question(question: &present::Question) -> Question {
 }
 
 fn field(field: &form::Field) -> Field {
-    let option =
-        |it: &form::FieldOption| FieldOption { value: exact(&it.value).into(), label: prose(&it.label).into() };
-    let listed = |options: &[form::FieldOption]| Some(options.iter().map(option).collect());
+    let option = |it: &FieldOption| FieldOption { value: exact(&it.value).into(), label: prose(&it.label).into() };
+    let listed = |options: &[FieldOption]| Some(options.iter().map(option).collect());
     let common = |r#type| Field {
         name: exact(&field.name).into(),
         label: prose(&field.label).into(),

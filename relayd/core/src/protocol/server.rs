@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Request;
 use crate::relay::{
-    CallOutcome, Delivery, Entry, FollowUpState, Note, Numbered, Problem, SessionView, State, Status, Todo,
+    CallOutcome, Delivery, Entry, FollowUpState, Note, Numbered, Problem, SessionStatus, SessionView, Todo,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -142,28 +142,18 @@ pub struct SessionInfo {
 }
 
 #[derive(Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
-pub struct SessionStatus {
-    pub state: State,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub notice: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub background: Option<Vec<String>>,
-}
-
-#[derive(Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS))]
 pub struct SessionEvent {
     #[serde(flatten)]
-    pub event: Event,
+    pub event: StoryEvent,
     pub seq: u64,
     pub session: String,
 }
 
 #[derive(Serialize, Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields, rename = "Event"))]
 #[serde(tag = "type", rename_all = "snake_case")]
-pub enum Event {
+pub enum StoryEvent {
     UserMessage {
         message: u64,
         text: String,
@@ -225,37 +215,33 @@ impl From<&SessionView> for SessionInfo {
             title: description.title.clone(),
             project: description.project.clone(),
             host: description.host.as_deref().map(Into::into),
-            status: status.into(),
+            status: status.clone(),
             can_send: description.takes_follow_ups,
         }
-    }
-}
-
-impl From<&Status> for SessionStatus {
-    fn from(Status { state, notice, background, .. }: &Status) -> Self {
-        Self { state: *state, notice: notice.as_deref().map(Into::into), background: non_empty(background.to_vec()) }
     }
 }
 
 impl From<&Numbered> for SessionEvent {
     fn from(Numbered { seq, session, entry, .. }: &Numbered) -> Self {
         let event = match entry.clone() {
-            Entry::User { message, text } => Event::UserMessage { message, text },
-            Entry::Text { message, text } => Event::AssistantDelta { message, text },
+            Entry::User { message, text } => StoryEvent::UserMessage { message, text },
+            Entry::Text { message, text } => StoryEvent::AssistantDelta { message, text },
             Entry::Call { id, tool, summary, agent } => {
-                Event::ToolUse { id: id.to_string(), name: tool, summary, agent }
+                StoryEvent::ToolUse { id: id.to_string(), name: tool, summary, agent }
             }
-            Entry::CallEnd { id, outcome, reason, .. } => Event::ToolResult { id: id.to_string(), outcome, reason },
-            Entry::Todos(items) => Event::TodoList { items },
-            Entry::Failure { kind, text } => Event::ApiError { kind, text },
-            Entry::TurnEnd { interrupted } => Event::TurnDone { interrupted },
-            Entry::Note(note) => Event::Note { note, text: note.text().into() },
+            Entry::CallEnd { id, outcome, reason, .. } => {
+                StoryEvent::ToolResult { id: id.to_string(), outcome, reason }
+            }
+            Entry::Todos(items) => StoryEvent::TodoList { items },
+            Entry::Failure { kind, text } => StoryEvent::ApiError { kind, text },
+            Entry::TurnEnd { interrupted } => StoryEvent::TurnDone { interrupted },
+            Entry::Note(note) => StoryEvent::Note { note, text: note.text().into() },
             Entry::Receipt { id, receipt, .. } => {
                 let ok = receipt.status == Delivery::Delivered;
-                Event::SendResult { id, ok, status: receipt.status, message: receipt.message }
+                StoryEvent::SendResult { id, ok, status: receipt.status, message: receipt.message }
             }
             Entry::Tracking { id, tracking, .. } => {
-                Event::SendStatus { id, state: tracking.state, message: tracking.message.into() }
+                StoryEvent::SendStatus { id, state: tracking.state, message: tracking.message.into() }
             }
         };
         Self { event, seq: *seq, session: session.to_string() }

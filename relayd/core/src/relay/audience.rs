@@ -12,12 +12,15 @@ use crate::present::Ask;
 /// How long "in view" counts. A phone that is locked or out of range may never say otherwise.
 const LOOK: Duration = Duration::from_secs(30);
 
+#[derive(Default)]
 struct Viewer {
     device: DeviceId,
     /// The device gets whole prompts, and not one card at a time.
     is_scrolling: bool,
     is_present: bool,
     draws_forms: bool,
+    /// Until when the link counts as in view.
+    looking_until: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -26,8 +29,6 @@ pub struct Audience {
     links: BTreeMap<LinkId, Viewer>,
     queues: BTreeMap<DeviceId, CardQueue>,
     last_left: Option<Instant>,
-    /// Until when each link counts as in view.
-    looking: BTreeMap<LinkId, Instant>,
 }
 
 impl Audience {
@@ -47,7 +48,6 @@ impl Audience {
         if self.links.extract_if(.., |_, viewer| !paired.contains(&viewer.device)).count() > 0 {
             self.last_left = Some(now);
         }
-        self.looking.retain(|link, _| self.links.contains_key(link));
         self.paired = paired;
     }
 
@@ -56,12 +56,11 @@ impl Audience {
     }
 
     pub fn join_scrolling(&mut self, link: LinkId, device: DeviceId) {
-        self.links.insert(link, Viewer { device, is_scrolling: true, is_present: true, draws_forms: false });
+        self.links.insert(link, Viewer { device, is_scrolling: true, is_present: true, ..Viewer::default() });
     }
 
     pub fn join_paged(&mut self, link: LinkId, device: DeviceId, screen: PagedDevice) -> &mut CardQueue {
-        self.links
-            .insert(link, Viewer { device: device.clone(), is_scrolling: false, is_present: true, draws_forms: false });
+        self.links.insert(link, Viewer { device: device.clone(), is_present: true, ..Viewer::default() });
         self.queues.entry(device).or_insert_with(|| CardQueue::new(screen))
     }
 
@@ -72,14 +71,13 @@ impl Audience {
     }
 
     pub fn note_view(&mut self, link: LinkId, is_in_view: bool, now: Instant) {
-        self.looking.remove(&link);
-        if is_in_view && self.scrolling_device(link).is_some() {
-            self.looking.insert(link, now + LOOK);
+        if let Some(viewer) = self.links.get_mut(&link).filter(|viewer| viewer.is_scrolling) {
+            viewer.looking_until = is_in_view.then(|| now + LOOK);
         }
     }
 
     pub fn looking_until(&self) -> Option<Instant> {
-        self.looking.values().max().copied()
+        self.links.values().filter_map(|viewer| viewer.looking_until).max()
     }
 
     /// Only a report made since `then` counts, as a page may have been hidden right after an earlier one.
@@ -94,7 +92,6 @@ impl Audience {
     }
 
     pub fn leave(&mut self, link: LinkId, now: Instant) {
-        self.looking.remove(&link);
         if let Some((_, queue)) = self.card_queue(link) {
             queue.cancel_pending();
         }

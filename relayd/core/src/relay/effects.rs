@@ -53,7 +53,7 @@ pub enum Effect {
 #[derive(Clone, Debug)]
 pub enum Update {
     Sessions(Rc<[SessionView]>),
-    Status(SessionId, Status),
+    Status(SessionId, SessionStatus),
     Entry(Rc<Numbered>),
     /// An entry from before the device joined.
     Recalled(Rc<Numbered>),
@@ -107,19 +107,24 @@ pub struct SessionView {
     pub id: SessionId,
     /// Safe to show, with a title that no other session has.
     pub description: Description,
-    pub status: Status,
+    pub status: SessionStatus,
     /// When it last began or ended some work.
     pub active: Instant,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Status {
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+pub struct SessionStatus {
     pub state: State,
     /// What needs the terminal, if anything.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub notice: Option<Rc<str>>,
     /// The notice is of a panel, which the user most likely has before their eyes.
+    #[serde(skip)]
     pub is_panel: bool,
     /// The commands that run in the background, safe to show.
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
+    #[serde(default, skip_serializing_if = "<[String]>::is_empty")]
     pub background: Rc<[String]>,
 }
 

@@ -59,7 +59,7 @@ impl Held {
         };
         let Dialog::Hidden { watched } = self.prompt.dialog else { return None };
         let impatient = if watched {
-            let waiting_since = presence.arrived().map_or(self.touched, |arrived| arrived.max(self.touched));
+            let waiting_since = presence.arrived.map_or(self.touched, |arrived| arrived.max(self.touched));
             Some(waiting_since + DESK_PATIENCE).filter(|&then| presence.is_at_desk(then))
         } else {
             Some(self.touched + DESK_PATIENCE)

@@ -19,9 +19,9 @@ mod notification;
 mod presence;
 mod problems;
 mod prompt;
-mod prompts;
+mod prompt_lifecycle;
 mod session;
-mod sessions;
+mod session_events;
 mod source;
 mod story;
 #[cfg(test)]

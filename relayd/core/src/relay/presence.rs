@@ -11,7 +11,7 @@ const LEAVING: Duration = Duration::from_secs(15);
 pub struct Presence {
     last_input: Option<Instant>,
     /// When the present stay at the desk began.
-    arrived: Option<Instant>,
+    pub arrived: Option<Instant>,
     declared: Option<Declared>,
 }
 
@@ -40,10 +40,6 @@ impl Presence {
 
     pub fn was_at_desk_since(&self, then: Instant) -> bool {
         self.stays_at_desk() || self.last_input >= Some(then)
-    }
-
-    pub fn arrived(&self) -> Option<Instant> {
-        self.arrived
     }
 
     pub fn note_input(&mut self, at: Instant) {

@@ -1,4 +1,4 @@
-//! One prompt, and how it can end.
+//! The data of one prompt, and of its end. `prompt_lifecycle.rs` holds and ends prompts.
 
 use std::rc::Rc;
 use std::time::Duration;

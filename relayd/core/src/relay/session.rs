@@ -1,10 +1,10 @@
-//! One session: its state, and what waits in its terminal where no device can answer.
+//! The state of one session, and what waits in its terminal where no device can answer. `session_events.rs` changes it.
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::journal::Journal;
-use super::{Asker, Description, Name, SessionId, Sign, State, Status};
+use super::{Asker, Description, Name, SessionId, SessionStatus, Sign, State};
 use crate::agent::AgentNames;
 
 /// How long a session may take to draw or remove a dialog after our hook ends.
@@ -32,7 +32,7 @@ pub struct Session {
     /// What a device allowed last: the likely subject of a dialog that stays.
     pub last_allowed: Option<(Asker, String)>,
     /// The status that devices were last sent.
-    pub status: Status,
+    pub status: SessionStatus,
 }
 
 /// "Needs the terminal".
@@ -75,7 +75,7 @@ impl Session {
             is_unreported: false,
             changed: now,
             last_allowed: None,
-            status: Status { state: State::Idle, notice: None, is_panel: false, background: Rc::default() },
+            status: SessionStatus { state: State::Idle, notice: None, is_panel: false, background: Rc::default() },
         }
     }
 
@@ -109,7 +109,7 @@ impl Session {
         self.notices.iter().chain(&self.panel)
     }
 
-    pub fn true_status(&self, has_prompt: bool) -> Status {
+    pub fn true_status(&self, has_prompt: bool) -> SessionStatus {
         let notice = self.notices_and_panel().next().map(|notice| notice.about.clone());
         let state = if has_prompt {
             State::Waiting
@@ -121,7 +121,7 @@ impl Session {
             State::Idle
         };
         let is_panel = self.notices.is_empty() && self.panel.is_some();
-        Status { state, notice, is_panel, background: self.background.clone() }
+        SessionStatus { state, notice, is_panel, background: self.background.clone() }
     }
 }
 

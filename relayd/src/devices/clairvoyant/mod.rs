@@ -11,8 +11,8 @@ use std::rc::Rc;
 
 use smol::future;
 
-use self::features::Features;
 pub use self::request::RequestEncoder;
+use super::channel::Channel;
 use super::link::{Cut, Link};
 use super::{AdmittedDevice, NotAdmitted, admit, refusals};
 use crate::net::event_stream::EventStreams;
@@ -21,7 +21,7 @@ use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
 use crate::net::{Caller, Closed, Incoming, MessageSocket, Refusal, Text};
 use crate::services::Services;
 use crate::store::devices::App;
-use clv_core::conversation::{Abilities, Say};
+use clv_core::conversation::Say;
 use clv_core::protocol::{ClientMessage, ErrorCode, Hello, ServerMessage, to_json};
 use clv_core::relay::{DeviceEvent, Update};
 use hyper::StatusCode;
@@ -34,50 +34,26 @@ enum Protocol {
     V2(RequestEncoder),
 }
 
-type Greeted = Result<(AdmittedDevice, Protocol, DeviceEvent, Abilities), Dismissal>;
-
-/// How a connection is refused or ended.
-struct Dismissal {
-    last_words: Vec<String>,
-    code: u16,
-    reason: &'static str,
-}
-
-impl Dismissal {
-    fn error(code: ErrorCode, message: &str) -> Self {
-        let error = ServerMessage::Error { code, message: message.into() };
-        Self { last_words: vec![to_json(&error)], code: POLICY_VIOLATION, reason: "" }
+async fn dismiss(socket: impl MessageSocket, why: NotAdmitted, is_v1: bool) {
+    let mut last_words = Vec::new();
+    if is_v1 && matches!(why, NotAdmitted::Refused(_)) {
+        // The app keeps its text and its card behind any error. Only an empty list takes them off its screen.
+        last_words.push(to_json(&ServerMessage::SessionList { sessions: Vec::new() }));
     }
-
-    fn of(why: NotAdmitted, is_v1: bool) -> Self {
-        let refusal = match why {
-            NotAdmitted::NeedsTls => {
-                return Self::error(ErrorCode::TlsRequired, "Plain text is not accepted from this address.");
-            }
-            NotAdmitted::WrongApp => {
-                let message = "This token is for another app. Pair again with the right --app.";
-                return Self::error(ErrorCode::WrongProtocol, message);
-            }
-            NotAdmitted::Refused(refusal) => refusal,
-        };
-        let mut dismissal = match refusal {
-            Refusal::Unknown => {
-                Self::error(ErrorCode::BadToken, "This device is not paired. Run `clv pair` and scan the new code.")
-            }
-            Refusal::Revoked => Self::error(ErrorCode::BadToken, "This device was revoked."),
-            // With no `error`, as clients give their token up on most of those.
-            Refusal::LockedOut => Self { last_words: Vec::new(), code: LOCKED_OUT.0, reason: LOCKED_OUT.1 },
-        };
-        if is_v1 {
-            // The app keeps its text and its card behind any error. Only an empty list takes them off its screen.
-            dismissal.last_words.insert(0, to_json(&ServerMessage::SessionList { sessions: Vec::new() }));
+    let (code, message) = match why {
+        NotAdmitted::NeedsTls => (ErrorCode::TlsRequired, "Plain text is not accepted from this address."),
+        NotAdmitted::WrongApp => {
+            (ErrorCode::WrongProtocol, "This token is for another app. Pair again with the right --app.")
         }
-        dismissal
-    }
-
-    async fn send(self, socket: impl MessageSocket) {
-        socket.close(self.last_words, self.code, self.reason).await;
-    }
+        NotAdmitted::Refused(Refusal::Unknown) => {
+            (ErrorCode::BadToken, "This device is not paired. Run `clv pair` and scan the new code.")
+        }
+        NotAdmitted::Refused(Refusal::Revoked) => (ErrorCode::BadToken, "This device was revoked."),
+        // With no `error`, as clients give their token up on most of those.
+        NotAdmitted::Refused(Refusal::LockedOut) => return socket.close(last_words, LOCKED_OUT).await,
+    };
+    last_words.push(to_json(&ServerMessage::Error { code, message: message.into() }));
+    socket.close(last_words, POLICY_VIOLATION).await;
 }
 
 enum ConnectionEvent {
@@ -88,8 +64,10 @@ enum ConnectionEvent {
 
 pub fn accept(requests: RequestEncoder, services: &'static Services, caller: Rc<Caller>) -> Reply {
     Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
-        if let Ok(hello) = hello(&mut socket).await {
-            serve(socket, greet(hello, requests, services, &caller).await, services).await;
+        let Ok(hello) = hello(&mut socket).await else { return };
+        match admit(&hello.token, apps_of(&hello), services, &caller).await {
+            Ok(device) => serve(socket, &device, hello, requests, services).await,
+            Err(why) => dismiss(socket, why, hello.version() == 1).await,
         }
     })
 }
@@ -104,12 +82,16 @@ pub async fn stream(
 ) -> Result<Reply, StatusCode> {
     let body = http::read_body(request, LARGEST_HELLO).await?;
     let Ok(ClientMessage::Hello(hello)) = serde_json::from_slice(&body) else { return Err(StatusCode::BAD_REQUEST) };
-    let admitted = greet(Hello { protocol: Some(2), ..hello }, requests, services, caller).await;
+    let hello = Hello { protocol: Some(2), ..hello };
+    let admitted = admit(&hello.token, apps_of(&hello), services, caller).await;
     let (mut stream, response) = streams.open();
     let work = async move {
-        let opening = to_json(&ServerMessage::Stream { secret: stream.secret.clone() });
-        if admitted.is_err() || stream.send(opening).await.is_ok() {
-            serve(stream, admitted, services).await;
+        let device = match admitted {
+            Ok(device) => device,
+            Err(why) => return dismiss(stream, why, false).await,
+        };
+        if stream.send(to_json(&ServerMessage::Stream { secret: stream.secret.clone() })).await.is_ok() {
+            serve(stream, &device, hello, requests, services).await;
         }
     };
     Ok(Reply::Streaming(response, Box::pin(work)))
@@ -138,26 +120,35 @@ pub async fn post(
     Ok(Reply::status(StatusCode::ACCEPTED))
 }
 
-async fn serve(mut socket: impl MessageSocket, admitted: Greeted, services: &'static Services) {
-    let (device, protocol, joined, abilities) = match admitted {
-        Ok(admitted) => admitted,
-        Err(dismissal) => return dismissal.send(socket).await,
+async fn serve(
+    mut socket: impl MessageSocket,
+    device: &AdmittedDevice,
+    hello: Hello,
+    requests: RequestEncoder,
+    services: &'static Services,
+) {
+    let (link, is_v1) = (Link::open(services, device), hello.version() == 1);
+    let (protocol, assumed_features) = if is_v1 {
+        let has_past = device.has_past;
+        link.tell(DeviceEvent::JoinedPaged { device: device.id.clone(), screen: v1::PAGED_DEVICE, has_past });
+        (Protocol::V1(v1::V1::default()), &v1::FEATURES[..])
+    } else {
+        let resume_after = hello.resume.filter(|it| it.run == services.context.run_id).map(|it| it.seq);
+        link.tell(DeviceEvent::JoinedScrolling { device: device.id.clone(), resume_after });
+        if matches!(device.app, App::Web | App::Client) {
+            link.tell(DeviceEvent::DrawsForms);
+        }
+        (Protocol::V2(requests), &[][..])
     };
-    let is_v1 = matches!(protocol, Protocol::V1(_));
-    let link = Link::open(services, &device);
-    link.tell(joined);
-    if !is_v1 && matches!(device.app, App::Web | App::Client) {
-        link.tell(DeviceEvent::DrawsForms);
-    }
     let talking = async {
-        let features = Features::open(link.services, &device, abilities);
-        talk(&mut socket, &link, features, &device, protocol).await.ok()
+        let channel = features::open_channel(services, device, hello.features.as_deref().unwrap_or(assumed_features));
+        talk(&mut socket, &link, channel, protocol).await.ok()
     };
-    let cut = future::or(async { Some(link.cut().await) }, talking).await;
+    let cut = future::or(async { Some(link.updates.cut().await) }, talking).await;
     drop(link);
     match cut {
-        Some(Cut::Refused(refusal)) => Dismissal::of(NotAdmitted::Refused(refusal), is_v1).send(socket).await,
-        Some(Cut::TooSlow | Cut::Replaced) => socket.close(None, TRY_AGAIN_LATER, "").await,
+        Some(Cut::Refused(refusal)) => dismiss(socket, NotAdmitted::Refused(refusal), is_v1).await,
+        Some(Cut::TooSlow | Cut::Replaced) => socket.close(None, TRY_AGAIN_LATER).await,
         None => {}
     }
 }
@@ -173,91 +164,69 @@ async fn hello(socket: &mut impl MessageSocket) -> Result<Hello, Closed> {
     }
 }
 
-async fn greet(hello: Hello, requests: RequestEncoder, services: &'static Services, caller: &Caller) -> Greeted {
-    let is_v1 = hello.version() == 1;
-    let apps: &[App] = match hello.version() {
+fn apps_of(hello: &Hello) -> &'static [App] {
+    match hello.version() {
         1 => &[App::Rokid, App::Client],
         2 => &[App::Client, App::Web, App::G2],
         _ => &[],
-    };
-    let identity = admit(&hello.token, apps, services, caller).await.map_err(|why| Dismissal::of(why, is_v1))?;
-    let device = identity.id.clone();
-    let (protocol, joined) = if is_v1 {
-        let joined = DeviceEvent::JoinedPaged { device, screen: v1::PAGED_DEVICE, has_past: identity.has_past };
-        (Protocol::V1(v1::V1::default()), joined)
-    } else {
-        let resume_after =
-            hello.resume.filter(|resume| resume.run == services.context.run_id.as_str()).map(|resume| resume.seq);
-        (Protocol::V2(requests), DeviceEvent::JoinedScrolling { device, resume_after })
-    };
-    let assumed = if is_v1 { &v1::FEATURES[..] } else { &[] };
-    Ok((identity, protocol, joined, features::abilities(hello.features.as_deref().unwrap_or(assumed))))
+    }
 }
 
 async fn talk(
     socket: &mut impl MessageSocket,
     link: &Link,
-    mut features: Features,
-    device: &AdmittedDevice,
+    mut channel: Option<Channel>,
     mut protocol: Protocol,
 ) -> Result<Cut, Closed> {
     if matches!(protocol, Protocol::V1(_)) {
         socket.send(to_json(&clv_core::protocol::v1::ServerMessage::Ready)).await?;
     }
     loop {
-        // Input first: an answer must not wait behind a stream of text.
         let heard = async { ConnectionEvent::Heard(socket.next().await) };
-        let update = async { ConnectionEvent::Update(link.next_update().await) };
-        match future::or(heard, future::or(update, async { ConnectionEvent::Said(features.next().await) })).await {
-            ConnectionEvent::Heard(incoming) => {
-                match incoming? {
-                    Incoming::Text(text) => match protocol.decode(&text, &mut features, link) {
-                        Ok(Some(event)) => link.tell(event),
-                        Ok(None) => {}
-                        Err(reply) => socket.send(reply).await?,
-                    },
-                    Incoming::Pong(mark) => features.take_pong(mark),
-                    Incoming::Binary(_) => {}
+        let update = async { ConnectionEvent::Update(link.updates.next().await) };
+        let said = async {
+            let Some(channel) = &channel else { return future::pending().await };
+            ConnectionEvent::Said(channel.next().await)
+        };
+        // Input first: an answer must not wait behind a stream of text.
+        match (future::or(heard, future::or(update, said)).await, &mut protocol) {
+            (ConnectionEvent::Heard(incoming), protocol) => {
+                match (incoming?, protocol, channel.as_mut()) {
+                    (Incoming::Text(text), Protocol::V1(_), _) => v1::hear(&text, link),
+                    (Incoming::Text(text), Protocol::V2(_), channel) => {
+                        send_all(socket, v2::hear(&text, link, channel)).await?
+                    }
+                    (Incoming::Pong(mark), _, Some(channel)) => channel.take_pong(mark),
+                    _ => {}
                 }
                 future::yield_now().await;
             }
-            ConnectionEvent::Said(None) => return Ok(Cut::TooSlow),
-            ConnectionEvent::Said(Some(say)) => match &mut protocol {
-                Protocol::V1(v1) => {
-                    for message in v1.show(&say) {
-                        socket.send(to_json(&message)).await?;
-                    }
-                    features.written_to(socket, &say).await?;
+            (ConnectionEvent::Said(None), _) => return Ok(Cut::TooSlow),
+            (ConnectionEvent::Said(Some(say)), Protocol::V1(v1)) => {
+                send_all(socket, v1.show(&say)).await?;
+                // The Rokid app acknowledges nothing, but answers pings.
+                if let Some(channel) = &channel {
+                    channel.written_to(socket, &say).await?;
                 }
-                Protocol::V2(_) => {
-                    if let Some(message) = features.encode(&say) {
-                        socket.send(to_json(&message)).await?;
-                    }
-                }
-            },
-            ConnectionEvent::Update(update) => match (&mut protocol, update) {
-                (Protocol::V1(v1), update) => {
-                    for message in v1.encode(&update) {
-                        socket.send(to_json(&message)).await?;
-                    }
-                }
-                (Protocol::V2(requests), Update::Opened { prompt, at }) => requests.send(socket, &prompt, at).await?,
-                (Protocol::V2(_), update) => {
-                    if let Some(message) = v2::encode(update, link.services, device) {
-                        socket.send(to_json(&message)).await?;
-                    }
-                }
-            },
+            }
+            (ConnectionEvent::Said(Some(say)), Protocol::V2(_)) => {
+                send_all(socket, channel.as_mut().and_then(|channel| features::encode(channel, say))).await?;
+            }
+            (ConnectionEvent::Update(update), Protocol::V1(v1)) => send_all(socket, v1.encode(&update)).await?,
+            (ConnectionEvent::Update(Update::Opened { prompt, at }), Protocol::V2(requests)) => {
+                requests.send(socket, &prompt, at).await?
+            }
+            (ConnectionEvent::Update(update), Protocol::V2(_)) => send_all(socket, v2::encode(update, link)).await?,
         }
     }
 }
 
-impl Protocol {
-    /// The error is a reply that needs no relay.
-    fn decode(&self, text: &str, features: &mut Features, link: &Link) -> Result<Option<DeviceEvent>, String> {
-        match self {
-            Self::V1(_) => Ok(v1::decode(text)),
-            Self::V2(_) => v2::decode(text, features, link),
-        }
+async fn send_all(
+    socket: &mut impl MessageSocket,
+    messages: impl IntoIterator<Item: serde::Serialize>,
+) -> Result<(), Closed> {
+    for message in messages {
+        socket.send(to_json(&message)).await?;
     }
+    Ok(())
 }

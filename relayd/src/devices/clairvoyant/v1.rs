@@ -10,9 +10,11 @@ use clv_core::present::text;
 use clv_core::protocol::v1::{ServerMessage, SessionInfo};
 use clv_core::protocol::{ClientMessage, Decision, Feature};
 use clv_core::relay::{
-    Button, CallOutcome, DeviceEvent, Entry, Numbered, PagedDevice, SessionId, SessionView, State, Status, TodoState,
-    Update,
+    Button, CallOutcome, DeviceEvent, Entry, Numbered, PagedDevice, SessionId, SessionStatus, SessionView, State,
+    TodoState, Update,
 };
+
+use crate::devices::link::Link;
 
 pub const PAGED_DEVICE: PagedDevice = PagedDevice { screen: Screen { columns: 32, lines: 3 }, timing: Timing::ROKID };
 const LONGEST_LINE: usize = 200;
@@ -21,15 +23,15 @@ pub const FEATURES: [Feature; 2] = [Feature::Notifications, Feature::Display];
 /// No real session's id has a slash.
 const MESSAGES_PAGE: &str = "clv/messages";
 
-pub fn decode(text: &str) -> Option<DeviceEvent> {
-    let Ok(ClientMessage::PermissionResponse { session, id, answer }) = serde_json::from_str(text) else { return None };
+pub fn hear(text: &str, link: &Link) {
+    let Ok(ClientMessage::PermissionResponse { session, id, answer }) = serde_json::from_str(text) else { return };
     let button = match answer.decision {
         Decision::Allow => Button::Allow,
         Decision::AllowAlways => Button::Always,
         Decision::Deny => Button::Deny,
-        Decision::Pass => return None,
+        Decision::Pass => return,
     };
-    Some(DeviceEvent::Pressed { session, card: id, button })
+    link.tell(DeviceEvent::Pressed { session, card: id, button });
 }
 
 #[derive(Default)]
@@ -68,14 +70,8 @@ impl V1 {
             Update::CardGone { session, id } => {
                 ServerMessage::PermissionCancel { session: session.to_string(), id: id.to_string() }
             }
-            Update::Welcome { .. }
-            | Update::Conditions(_)
-            | Update::PushState { .. }
-            | Update::Opened { .. }
-            | Update::Closed { .. }
-            | Update::Answered { .. } => {
-                return Vec::new();
-            }
+            // The relay sends the others only to devices that get prompts whole.
+            _ => return Vec::new(),
         }]
     }
 
@@ -139,6 +135,6 @@ fn tool_line(session: &str, id: &str, name: &str, summary: &str) -> ServerMessag
     ServerMessage::ToolUse { session: session.into(), id: id.into(), name: name.into(), summary: summary.into() }
 }
 
-fn state(status: &Status) -> String {
+fn state(status: &SessionStatus) -> String {
     if status.state == State::Idle { "idle".into() } else { "running".into() }
 }

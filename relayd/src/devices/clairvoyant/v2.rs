@@ -1,53 +1,46 @@
 //! Protocol 2: its messages as the relay's events, and the relay's updates as its messages.
 
-use super::features::Features;
-use super::voice;
-use crate::devices::AdmittedDevice;
+use super::{features, voice};
+use crate::devices::channel::Channel;
 use crate::devices::link::Link;
-use crate::services::Services;
 use crate::services::push::PushRequest;
 use clv_core::present::text::clipped;
-use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ServerMessage, non_empty, to_json};
+use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ServerMessage, non_empty};
 use clv_core::relay::{DeviceEvent, Outcome, Update};
 
 const LONGEST_COMPLAINT: usize = 300;
 
-/// The error is a reply that needs no relay.
-pub fn decode(text: &str, features: &mut Features, link: &Link) -> Result<Option<DeviceEvent>, String> {
-    let complaint = |cause: serde_json::Error| {
-        // The parser quotes what it did not expect.
-        let message = clipped(&cause.to_string(), LONGEST_COMPLAINT);
-        to_json(&ServerMessage::Error { code: ErrorCode::BadMessage, message })
+/// Acts on a client's message. Gives the reply, if there is one that needs no relay.
+pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>) -> Option<ServerMessage> {
+    let message = match serde_json::from_str(text) {
+        Ok(message) => message,
+        Err(cause) => {
+            // The parser quotes what it did not expect.
+            let message = clipped(&cause.to_string(), LONGEST_COMPLAINT);
+            return Some(ServerMessage::Error { code: ErrorCode::BadMessage, message });
+        }
     };
-    let ask_push = |request| {
-        link.services.push.answer_request(link.id, link.device.clone(), request);
-        Ok(None)
-    };
-    Ok(Some(match serde_json::from_str(text).map_err(complaint)? {
+    let ask_push = |request| link.services.push.answer_request(link.id, link.device.id.clone(), request);
+    match message {
         ClientMessage::PermissionResponse { session, id, answer } => {
-            DeviceEvent::Answered { session, prompt: id, answer: answer.into() }
+            link.tell(DeviceEvent::Answered { session, prompt: id, answer: answer.into() });
         }
-        ClientMessage::PermissionActivity { id, .. } => DeviceEvent::WorkingOn { prompt: id },
-        ClientMessage::SendPrompt { session, id, text } => DeviceEvent::FollowUp { session, id, text },
-        ClientMessage::Visibility { visible } => DeviceEvent::InView(visible),
-        ClientMessage::PushQuery => return ask_push(PushRequest::Query),
-        ClientMessage::PushSubscribe(subscription) => return ask_push(PushRequest::Subscribe(subscription)),
-        ClientMessage::PushUnsubscribe => return ask_push(PushRequest::Unsubscribe),
-        ClientMessage::Ack { id } => {
-            features.acknowledge(&id);
-            return Ok(None);
-        }
-        ClientMessage::PhotoError { request, message } => {
-            features.refuse_photo(request, message.as_deref());
-            return Ok(None);
-        }
-        ClientMessage::Ping => return Err(to_json(&ServerMessage::Pong)),
-        ClientMessage::Hello(_) | ClientMessage::Unknown => return Ok(None),
-    }))
+        ClientMessage::PermissionActivity { id, .. } => link.tell(DeviceEvent::WorkingOn { prompt: id }),
+        ClientMessage::SendPrompt { session, id, text } => link.tell(DeviceEvent::FollowUp { session, id, text }),
+        ClientMessage::Visibility { visible } => link.tell(DeviceEvent::InView(visible)),
+        ClientMessage::PushQuery => ask_push(PushRequest::Query),
+        ClientMessage::PushSubscribe(subscription) => ask_push(PushRequest::Subscribe(subscription)),
+        ClientMessage::PushUnsubscribe => ask_push(PushRequest::Unsubscribe),
+        ClientMessage::Ack { id } => channel?.acknowledge(&id),
+        ClientMessage::PhotoError { request, message } => features::refuse_photo(channel?, request, message.as_deref()),
+        ClientMessage::Ping => return Some(ServerMessage::Pong),
+        ClientMessage::Hello(_) | ClientMessage::Unknown => {}
+    }
+    None
 }
 
 /// An opened prompt is left to [`super::RequestEncoder`].
-pub fn encode(update: Update, services: &'static Services, device: &AdmittedDevice) -> Option<ServerMessage> {
+pub fn encode(update: Update, Link { services, device, .. }: &Link) -> Option<ServerMessage> {
     Some(match update {
         Update::Welcome { resumed, prompts } => ServerMessage::Ready {
             protocol: 2,
@@ -61,9 +54,7 @@ pub fn encode(update: Update, services: &'static Services, device: &AdmittedDevi
         Update::Sessions(sessions) => {
             ServerMessage::SessionList { sessions: sessions.iter().map(Into::into).collect() }
         }
-        Update::Status(session, status) => {
-            ServerMessage::Status { session: session.to_string(), status: (&status).into() }
-        }
+        Update::Status(session, status) => ServerMessage::Status { session: session.to_string(), status },
         Update::Conditions(conditions) => ServerMessage::DaemonState {
             paused: conditions.paused,
             can_alert: conditions.can_alert,

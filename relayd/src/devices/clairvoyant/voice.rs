@@ -8,7 +8,8 @@ use hyper::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::json;
 
-use crate::devices::{HttpFailure, admit_bearer};
+use crate::devices::routes::Route;
+use crate::devices::{HttpFailure, admit_bearer, open_to_all};
 use crate::net::Caller;
 use crate::net::http::{self, Reply, Request, Response};
 use crate::services::Services;
@@ -36,21 +37,23 @@ pub fn features(voice: &Voice) -> Option<Vec<VoiceFeature>> {
 }
 
 /// Open to any origin, as `/ws` is: the token is all that counts, and no browser adds it unasked.
-pub async fn serve(request: &mut Request, services: &'static Services, caller: &Caller) -> Reply {
+pub async fn serve(route: Route, request: &mut Request, services: &'static Services, caller: &Caller) -> Reply {
     let served = match *request.method() {
         Method::OPTIONS => Ok(http::respond(StatusCode::NO_CONTENT, "text/plain", "")),
-        _ => answer(request, services, caller).await,
+        _ => answer(route == Route::Speak, request, services, caller).await,
     };
     let mut response = served.unwrap_or_else(|(status, error)| http::json(status, &json!({"error": error})));
-    response.headers_mut().extend([
-        (header::ACCESS_CONTROL_ALLOW_ORIGIN, HeaderValue::from_static("*")),
-        (header::ACCESS_CONTROL_ALLOW_HEADERS, HeaderValue::from_static("authorization, content-type")),
-    ]);
-    Reply::Http(response)
+    let allowed = HeaderValue::from_static("authorization, content-type");
+    response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_HEADERS, allowed);
+    open_to_all(response)
 }
 
-async fn answer(request: &mut Request, services: &'static Services, caller: &Caller) -> Result<Response, HttpFailure> {
-    let is_to_speak = request.uri().path() == "/speak";
+async fn answer(
+    is_to_speak: bool,
+    request: &mut Request,
+    services: &'static Services,
+    caller: &Caller,
+) -> Result<Response, HttpFailure> {
     let apps = if is_to_speak { MAY_SPEAK } else { MAY_TRANSCRIBE };
     let admitted = admit_bearer(request, apps, services, caller).await;
     admitted.map_err(|why| (why.into(), "This device is not paired.".to_owned()))?;

@@ -5,9 +5,10 @@ use std::time::{Duration, Instant};
 use hyper::{StatusCode, header};
 use serde_json::{Value, json};
 
-use super::audio::Playback;
+use super::audio::{Playback, Spoken};
 use super::{LARGEST_MESSAGE, frames};
 use crate::devices::channel::Channel;
+use crate::devices::routes::Route;
 use crate::devices::{HttpFailure, exchange, without_nulls};
 use crate::host::clock::within;
 use crate::net::Caller;
@@ -29,20 +30,14 @@ struct Carried {
     played: Option<(Playback, Say, Duration)>,
 }
 
-impl From<Vec<Say>> for Carried {
-    fn from(said: Vec<Say>) -> Self {
-        Self { said, played: None }
-    }
-}
-
-pub async fn serve(request: &mut Request, services: &'static Services, caller: &Caller) -> Reply {
+pub async fn serve(route: Route, request: &mut Request, services: &'static Services, caller: &Caller) -> Reply {
     let Some(device) = super::identify(request, services, caller).await else {
         return Reply::Http(http::json(StatusCode::UNAUTHORIZED, &json!({"error": "unauthorized"})));
     };
     let channel = Channel::open(services, &device);
-    let served = match request.uri().path() {
-        "/turn" => turn(request, &channel).await,
-        "/pending" => pending(request, &channel).await,
+    let served = match route {
+        Route::HermesTurn => turn(request, &channel).await,
+        Route::HermesPending => pending(request, &channel).await,
         _ => approval(request, &channel).await,
     };
     match served {
@@ -117,22 +112,18 @@ async fn turn(request: &mut Request, channel: &Channel) -> Result<(Response, Car
         None => (StatusCode::ACCEPTED, json!({"id": id, "status": "pending"})),
     };
     if is_plain {
-        return Ok((plain_text(status, lead.as_slice()), Vec::from_iter(lead).into()));
+        return Ok((plain_text(status, lead.as_slice()), Carried { said: Vec::from_iter(lead), played: None }));
     }
-    let mut carried = Carried::from(pushes);
+    let mut carried = Carried { said: pushes, played: None };
     (answer["transcript"], answer["pushes"]) = (transcript.into(), as_frames(carried.said.iter()));
-    match (lead, playback) {
-        (Some(lead), Some(playback)) => {
-            let (fields, length) =
-                playback.speak(&lead, channel.services).await.map(|it| (it.fields, it.length)).unzip();
-            answer["audio"] = fields.into();
-            carried.played = length.map(|length| (playback, lead.clone(), length));
-            if !playback.carries(&lead) {
-                carried.said.insert(0, lead);
-            }
-        }
-        (Some(lead), None) => carried.said.insert(0, lead),
-        (None, _) => {}
+    if let (Some(lead), Some(playback)) = (&lead, playback)
+        && let Some(Spoken { fields, length }) = playback.speak(lead, channel.services).await
+    {
+        answer["audio"] = fields;
+        carried.played = Some((playback, lead.clone(), length));
+    }
+    if let Some(lead) = lead.filter(|lead| !playback.is_some_and(|playback| playback.carries(lead))) {
+        carried.said.insert(0, lead);
     }
     Ok((http::json(status, &without_nulls(answer)), carried))
 }
@@ -143,14 +134,12 @@ async fn pending(request: &Request, channel: &Channel) -> Result<(Response, Carr
     let seconds = seconds.ok_or((StatusCode::BAD_REQUEST, "wait is not a number".into()))?;
     channel.tell(Heard::Ready(Abilities::BRIEF));
     let mut said = Vec::new();
-    within(
-        Duration::from_secs_f64(seconds.clamp(0.0, LONGEST_WAIT)),
-        channel.collect_until(&mut said, |say| say.utterance().is_some()),
-    )
-    .await;
+    let wait = Duration::from_secs_f64(seconds.clamp(0.0, LONGEST_WAIT));
+    within(wait, channel.collect_until(&mut said, |say| say.utterance().is_some())).await;
     said.retain(|say| say.utterance().is_some());
     let items = || http::json(StatusCode::OK, &json!({"items": as_frames(said.iter())}));
-    Ok((if wants_plain_text(request) { plain_text(StatusCode::OK, &said) } else { items() }, said.into()))
+    let response = if wants_plain_text(request) { plain_text(StatusCode::OK, &said) } else { items() };
+    Ok((response, Carried { said, played: None }))
 }
 
 async fn approval(request: &mut Request, channel: &Channel) -> Result<(Response, Carried), HttpFailure> {

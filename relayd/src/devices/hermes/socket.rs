@@ -14,8 +14,8 @@ use super::{LARGEST_MESSAGE, frames};
 use crate::devices::channel::Channel;
 use crate::devices::{AdmittedDevice, photo};
 use crate::net::http::{Reply, Request};
-use crate::net::websocket::{GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
-use crate::net::{Caller, Closed, Incoming, MessageSocket};
+use crate::net::websocket::{GOING_AWAY, REPLACED, UNAUTHORIZED, WebSocket};
+use crate::net::{Caller, Closed, Goodbye, Incoming, MessageSocket};
 use crate::services::Services;
 use clv_core::conversation::{Abilities, Heard, Say};
 use clv_core::present::spoken::{Medium, SpokenBy};
@@ -105,7 +105,7 @@ async fn next(jobs: &mut FuturesOrdered<LocalBoxFuture<'static, HermesEvent>>) -
 
 impl HermesSocket {
     async fn talk(&mut self) -> Result<Goodbye, Closed> {
-        self.send(json!({"type": "welcome", "protocol_max": 1})).await?;
+        self.socket.send_json(&json!({"type": "welcome", "protocol_max": 1})).await?;
         let mut silence = Timer::after(TIME_FOR_HELLO);
         loop {
             let said = async { HermesEvent::Said(self.channel.next().await) };
@@ -154,11 +154,11 @@ impl HermesSocket {
         self.assume_version_0();
         let (is_version_1, request) = (self.version == Some(1), frame["request"].as_str().map(str::to_owned));
         match kind {
-            "ping" => self.send(json!({"type": "pong"})).await?,
+            "ping" => self.socket.send_json(&json!({"type": "pong"})).await?,
             "query" => self.take_query(frame).await?,
             "new_session" => {
                 self.channel.tell(Heard::Reset);
-                self.send(json!({"type": "session_reset"})).await?;
+                self.socket.send_json(&json!({"type": "session_reset"})).await?;
             }
             "photo" | "photo_error" if self.photos_owed == 0 || is_version_1 && request.is_none() => {}
             "photo" => {
@@ -183,7 +183,7 @@ impl HermesSocket {
         let (turn, arrived, services) = (super::turn_of(&query), Instant::now(), self.channel.services);
         // This query would overtake the recording, which may be a "no".
         if !self.audio.recognising.is_empty() {
-            return self.ask(&turn, Err("I am still listening to your last recording.".into())).await;
+            return self.refuse(&turn, "I am still listening to your last recording.").await;
         }
         if query["speak"] == false && self.audio.playback.is_some() {
             self.audio.muted.truncate(MOST_UNSPOKEN);
@@ -200,23 +200,25 @@ impl HermesSocket {
     }
 
     async fn ask(&mut self, turn: &str, heard: Result<Heard, String>) -> Result<(), Closed> {
-        let transcript = heard.as_ref().ok().and_then(super::transcript);
-        let refusal = heard.as_ref().err().cloned();
-        if heard.is_ok() {
-            self.turns.open(turn);
-        }
-        self.channel.tell(heard.unwrap_or(Heard::Aside));
-        let frame = match (refusal, transcript) {
-            // After an error, the Ray-Ban bridge would not listen again.
-            (Some(message), _) if self.version != Some(1) => frames::plain_response(&message),
-            (Some(message), _) => {
-                self.audio.muted.retain(|muted| muted != turn);
-                json!({"type": "error", "message": message, "turn": turn})
-            }
-            (None, Some(text)) => json!({"type": "transcript", "turn": turn, "text": text}),
-            (None, None) => return Ok(()),
+        let heard = match heard {
+            Ok(heard) => heard,
+            Err(message) => return self.refuse(turn, &message).await,
         };
-        self.send(frame).await
+        let transcript = super::transcript(&heard);
+        self.turns.open(turn);
+        self.channel.tell(heard);
+        let Some(text) = transcript else { return Ok(()) };
+        self.socket.send_json(&json!({"type": "transcript", "turn": turn, "text": text})).await
+    }
+
+    async fn refuse(&mut self, turn: &str, message: &str) -> Result<(), Closed> {
+        self.channel.tell(Heard::Aside);
+        // After an error, the Ray-Ban bridge would not listen again.
+        if self.version != Some(1) {
+            return self.socket.send_json(&frames::plain_response(message)).await;
+        }
+        self.audio.muted.retain(|muted| muted != turn);
+        self.socket.send_json(&json!({"type": "error", "message": message, "turn": turn})).await
     }
 
     async fn greet(&mut self, capabilities: &Value) -> Result<(), Closed> {
@@ -227,8 +229,7 @@ impl HermesSocket {
         let audio = [voice.can_listen().then_some("audio_in"), voice.can_speak().then_some("audio_out")];
         let features: Vec<_> = audio.into_iter().flatten().chain(FEATURES).collect();
         let server = json!({"plugin": "clairvoyant", "version": env!("CARGO_PKG_VERSION"), "features": features});
-        self.send(
-            json!({"type": "hello_ack", "protocol": 1, "user": "owner", "device": self.device.name, "server": server}),
+        self.socket.send_json(&json!({"type": "hello_ack", "protocol": 1, "user": "owner", "device": self.device.name, "server": server}),
         )
         .await?;
         self.channel.tell(Heard::Ready(super::abilities(capabilities, true, self.audio.playback)));
@@ -240,9 +241,9 @@ impl HermesSocket {
         else {
             return Ok(());
         };
-        self.send(frame).await?;
+        self.socket.send_json(&frame).await?;
         if let Some(copy) = self.turns.push_if_dropped(&say).filter(|_| self.version == Some(1)) {
-            self.send(copy).await?;
+            self.socket.send_json(&copy).await?;
         }
         self.photos_owed += usize::from(matches!(say, Say::TakePhoto { .. }));
         let playback = self.playback_of(&say);
@@ -276,16 +277,12 @@ impl HermesSocket {
             return Ok(());
         };
         (fields["type"], fields["ref"]) = ("audio".into(), frames::reference(say).into());
-        self.send(fields).await?;
+        self.socket.send_json(&fields).await?;
         let ends = self.audio.played_by.unwrap_or_else(Instant::now).max(Instant::now()) + length;
         self.audio.played_by = Some(ends);
         if let Some(playback) = self.audio.playback {
             playback.report(say, ends, &self.channel);
         }
         Ok(())
-    }
-
-    async fn send(&mut self, frame: Value) -> Result<(), Closed> {
-        self.socket.send_json(&frame).await
     }
 }

@@ -65,10 +65,6 @@ impl Microphone {
         !self.packets.as_ref().is_some_and(|it| it.try_send(packet.into()).is_err_and(|error| error.is_full()))
     }
 
-    pub fn capture_if(&mut self, is_due: impl FnOnce(bool) -> bool) -> Option<Capture> {
-        self.waiting.take_if(|capture| is_due(capture.is_held))
-    }
-
     /// What the microphone picks up while we speak is our own voice.
     pub fn mute(&mut self) {
         if !self.is_held() {

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 use super::NotAdmitted::{NeedsTls, Refused, WrongApp};
 use super::admit;
+use super::routes::XIAOZHI_OTA;
 use crate::host::base_url::BaseUrl;
 use crate::net::http::{self, Reply, Request};
 use crate::net::{Caller, Refusal};
@@ -25,14 +26,13 @@ use crate::store::devices::App;
 use clv_core::relay::DeviceId;
 pub use socket::accept;
 
-pub const OTA: &str = "/xiaozhi/ota/";
 const LARGEST_MESSAGE: usize = 64 << 10;
 /// After a failed check, the box shows this many bytes of its OTA URL on its screen.
 const SHOWN_OF_URL: usize = 115;
 
 /// The URL to give a box. Dashes push the token past what its screen shows.
 pub fn ota_url(base: &BaseUrl, token: &str) -> String {
-    let start = format!("{base}{}", OTA.trim_start_matches('/'));
+    let start = format!("{base}{}", XIAOZHI_OTA.trim_start_matches('/'));
     format!("{start:-<SHOWN_OF_URL$}/{token}")
 }
 
@@ -58,7 +58,7 @@ pub async fn ota(
     services: &'static Services,
     caller: &Caller,
 ) -> Result<Reply, StatusCode> {
-    let path = request.uri().path()[OTA.len()..].trim_end_matches('/');
+    let path = request.uri().path()[XIAOZHI_OTA.len()..].trim_end_matches('/');
     let is_activation = path.ends_with("/activate");
     let token = path.trim_end_matches("/activate").rsplit('/').next().unwrap_or_default().to_owned();
     let admitted = admit(&token, &[App::Xiaozhi], services, caller).await;

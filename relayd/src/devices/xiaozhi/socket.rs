@@ -16,15 +16,14 @@ use crate::devices::channel::Channel;
 use crate::host::clock::within;
 use crate::host::random::random_token;
 use crate::net::http::{self, Reply, Request};
-use crate::net::websocket::{GOING_AWAY, Goodbye, REPLACED, UNAUTHORIZED, WebSocket};
-use crate::net::{Caller, Closed, Incoming, MessageSocket};
+use crate::net::websocket::{GOING_AWAY, NORMAL, REPLACED, UNAUTHORIZED, WebSocket};
+use crate::net::{Caller, Closed, Goodbye, Incoming, MessageSocket};
 use crate::services::Services;
 use crate::store::devices::App;
 use crate::voice::{Fault, opus};
 use clv_core::conversation::{Abilities, Heard, Say};
 use clv_core::present::spoken::Medium;
 
-const DONE: Goodbye = (1000, "");
 const BAD_HELLO: Goodbye = (4400, "bad hello");
 const TOO_MUCH: Goodbye = (1009, "");
 const TIME_FOR_HELLO: Duration = Duration::from_secs(10);
@@ -121,13 +120,14 @@ impl Speakerbox {
             if std::mem::take(&mut self.was_stopped) {
                 self.let_it_begin().await?;
             }
-            self.queue_what_is_ready().await?;
+            while let Some(say) = self.channel.try_next() {
+                self.take_in(say).await?;
+            }
             if self.is_speaking && self.queue.is_empty() && !self.is_waiting {
                 self.stop_speaking().await?;
             }
-            if let Some(capture) =
-                self.microphone.capture_if(|is_held| is_held || self.queue.is_empty() && !self.is_speaking)
-            {
+            let is_silent = self.queue.is_empty() && !self.is_speaking;
+            if let Some(capture) = self.microphone.waiting.take_if(|capture| capture.is_held || is_silent) {
                 self.listen(capture).await?;
             } else if let Some(say) = self.queue.pop_front() {
                 self.play(say).await?;
@@ -138,7 +138,7 @@ impl Speakerbox {
     }
 
     pub async fn give_up(&mut self, fault: &Fault) -> End {
-        self.complain(fault).await.err().unwrap_or(End(Some(DONE)))
+        self.complain(fault).await.err().unwrap_or(End(Some(NORMAL)))
     }
 
     /// Speaking sooner would end a recording that we have yet to hear of.
@@ -162,18 +162,11 @@ impl Speakerbox {
             SpeakerboxEvent::Said(say) => self.take_in(say.ok_or(End(Some(GOING_AWAY)))?).await?,
             SpeakerboxEvent::Heard(frame) => self.hear(frame?).await?,
             // Nothing but closing the socket turns a box's microphone off.
-            SpeakerboxEvent::Idle if self.microphone.is_on() && !self.is_speaking => return Err(End(Some(DONE))),
+            SpeakerboxEvent::Idle if self.microphone.is_on() && !self.is_speaking => return Err(End(Some(NORMAL))),
             SpeakerboxEvent::Idle => self.send(json!({"type": "llm", "emotion": "neutral"})).await?,
         }
         future::yield_now().await;
         Ok(None)
-    }
-
-    async fn queue_what_is_ready(&mut self) -> Result<(), End> {
-        while let Some(say) = self.channel.try_next() {
-            self.take_in(say).await?;
-        }
-        Ok(())
     }
 
     async fn take_in(&mut self, say: Say) -> Result<(), End> {

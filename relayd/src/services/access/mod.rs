@@ -21,7 +21,7 @@ use crate::host::clock::{self, unix_time};
 use crate::host::executable::{self, Stamp};
 use crate::host::watcher::Watcher;
 use crate::host::{addresses, descriptors, recovery, thread};
-use crate::net::throttle::Throttle;
+use crate::net::throttle::{self, Throttle};
 use crate::net::{Caller, Claim, Refusal};
 use crate::store::devices::{App, Awaited, Devices, LastSeen, TokenHash};
 use crate::store::revocations::Revocations;
@@ -109,7 +109,7 @@ impl Access {
             return;
         }
         let delay = self.throttle.borrow_mut().fail(*address, Instant::now());
-        if Throttle::has_just_begun(delay) {
+        if delay == throttle::FIRST_DELAY {
             log::warn!("bad tokens keep coming from {address}, and are now answered slowly");
         }
         Timer::after(delay).await;

@@ -2,18 +2,12 @@
 
 use std::time::Duration;
 
-use super::world::{DEVICES, SOCKET, World};
-use crate::conversation::{Abilities, ChannelId, Event, Heard};
+use super::world::{DEVICES, SOCKET, World, connected};
+use crate::conversation::{Abilities, ChannelId, ConversationEvent, Heard};
 use crate::present::spoken::Medium;
 use crate::relay::{Decision, SessionEvent};
 
 const MEAL: [(&str, [&str; 2]); 2] = [("Drink?", ["Tea", "Gin"]), ("Food?", ["Egg", "Ham"])];
-
-fn connected(abilities: Abilities) -> (World, ChannelId) {
-    let mut world = World::new();
-    let channel = world.connect(0, abilities);
-    (world, channel)
-}
 
 /// Hears all that is queued, says the words in good time, and gives what comes back.
 fn reply(world: &mut World, channel: ChannelId, words: &str) -> String {
@@ -101,7 +95,7 @@ fn an_interrupt_stops_only_the_session_that_is_addressed() {
     let (other, own) = (world.ask("shop", 0), world.ask("app", 0));
     reply(&mut world, channel, "switch to app");
     for _ in 0..2 {
-        world.converse(Event::Heard(channel, Heard::Interrupt { turn: String::new() }));
+        world.converse(ConversationEvent::Heard(channel, Heard::Interrupt { turn: String::new() }));
     }
     assert_eq!(world.decisions, [Decision::Deny { message: None, stop: true }]);
     assert!(world.open_prompts.contains_key(&other) && !world.open_prompts.contains_key(&own));
@@ -150,7 +144,7 @@ fn a_channel_that_was_replaced_or_revoked_answers_nothing() {
     assert!(!world.wires.contains_key(&older));
     world.ask("app", 0);
     world.listen(channel);
-    world.converse(Event::Revoked(DEVICES[0].into()));
+    world.converse(ConversationEvent::Revoked(DEVICES[0].into()));
     assert_eq!(reply(&mut world, channel, "yes"), "");
     assert_eq!(world.decisions, []);
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::world::{SOCKET, World};
-use crate::conversation::{Abilities, ChannelId, Event, Heard, Say};
+use super::world::{SOCKET, World, connected};
+use crate::conversation::{Abilities, ChannelId, ConversationEvent, Heard, Say};
 use crate::present::spoken::Medium;
 use crate::relay::Decision;
 
@@ -12,8 +12,7 @@ const CARDS: Abilities = Abilities { medium: Some(Medium::screen(100)), has_butt
 const CROWDED: usize = 65;
 
 fn asked(abilities: Abilities, length: usize) -> (World, ChannelId, String) {
-    let mut world = World::new();
-    let channel = world.connect(0, abilities);
+    let (mut world, channel) = connected(abilities);
     let prompt = world.ask("app", length);
     (world, channel, prompt)
 }
@@ -107,7 +106,7 @@ fn a_card_that_is_delivered_late_lends_its_buttons_to_no_other_prompt() {
     let ticket = world.next_ticket(channel).unwrap();
     world.withdraw(&first);
     let second = world.ask("app", 100);
-    world.converse(Event::Heard(channel, Heard::Delivered(ticket)));
+    world.converse(ConversationEvent::Heard(channel, Heard::Delivered(ticket)));
     world.press(channel, &second, "once");
     assert_eq!(world.decisions, []);
 }

@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use super::world::{SOCKET, World};
-use crate::conversation::{ChannelId, Event, Heard};
+use super::world::{SOCKET, World, connected};
+use crate::conversation::{ChannelId, ConversationEvent, Heard};
 use crate::relay::Decision;
 
 const SECOND: Duration = Duration::from_secs(1);
 
 /// With a prompt that may be answered now.
 fn asked() -> (World, ChannelId) {
-    let mut world = World::new();
-    let channel = world.connect(0, SOCKET);
+    let (mut world, channel) = connected(SOCKET);
     world.ask("app", 0);
     world.listen(channel);
     world.wait(SECOND);
@@ -32,7 +31,7 @@ fn a_yes_that_we_were_playing_is_not_the_wearers() {
         let (mut world, channel) = asked();
         for &(words, wait) in played {
             let until = world.now.instant + 2 * SECOND;
-            world.converse(Event::Heard(channel, Heard::Sounding { words: words.into(), until }));
+            world.converse(ConversationEvent::Heard(channel, Heard::Sounding { words: words.into(), until }));
             world.wait(wait * SECOND);
         }
         world.speak(channel, "Yes.", Some(world.now.instant));
@@ -46,7 +45,7 @@ fn a_misheard_piece_from_the_middle_of_our_speech_is_no_follow_up() {
         let mut world = World::new();
         let (channel, until) = (world.connect(0, SOCKET), world.now.instant + SECOND);
         let said = "All tests pass. I could then delete the old branches and tag the release.".into();
-        world.converse(Event::Heard(channel, Heard::Sounding { words: said, until }));
+        world.converse(ConversationEvent::Heard(channel, Heard::Sounding { words: said, until }));
         world.speak(channel, words, Some(world.now.instant));
         assert_eq!(world.follow_ups.len(), usize::from(is_sent), "{words}");
     }
@@ -70,8 +69,7 @@ fn a_scrap_of_our_words_or_of_a_refusal_does_nothing() {
 
 #[test]
 fn a_yes_goes_to_the_session_only_if_it_cannot_have_been_for_a_prompt() {
-    let mut world = World::new();
-    let channel = world.connect(0, SOCKET);
+    let (mut world, channel) = connected(SOCKET);
     let unfinished = world.ask("app", 0);
     world.write(channel);
     world.withdraw(&unfinished);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use fastrand::Rng;
 
 use super::world::{DEVICES, SOCKET, World};
-use crate::conversation::{Abilities, DeviceAction, Event};
+use crate::conversation::Abilities;
 use crate::present::spoken::Medium;
 use crate::relay::{Decision, Delivery, SessionEvent};
 
@@ -64,12 +64,7 @@ fn step(random: &mut Rng, world: &mut World, notes: &mut Vec<String>) {
         (85..87, _) => world.wait(Duration::from_secs(random.u64(50..200))),
         (87..92, _) => _ = world.take_follow_up(random.choice([Delivery::Delivered, Delivery::Failed]).unwrap()),
         (92..94, _) => notes.push(world.notify(Duration::from_secs(random.u64(..3)))),
-        (94..96, _) => {
-            world.converse(Event::DeviceAction {
-                id: 0,
-                action: DeviceAction::Show { text: "Tea?".into(), seconds: None },
-            });
-        }
+        (94..96, _) => world.show("Tea?"),
         (96, _) => world.session(session, SessionEvent::Ended),
         _ => world.start(session),
     }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 
 use super::world::{DEVICES, World};
 use crate::conversation::words::after_wake_phrase;
-use crate::conversation::{Event, TranscriptPiece};
+use crate::conversation::{ConversationEvent, TranscriptPiece};
 use crate::relay::Decision;
 
 const SEEDS: usize = if option_env!("FEW_SEEDS").is_some() { 5 } else { 40 };
@@ -148,7 +148,7 @@ fn a_yes_waits_for_its_pause_and_lapses_in_a_lock_out() {
     let mut room = Room::asked(0);
     room.wearer("Hey Claude, yes");
     assert_eq!(room.world.next_deadline(), Some(room.world.now.instant + Duration::from_secs_f64(PAUSE)));
-    room.world.converse(Event::LockedOut(DEVICES[0].into()));
+    room.world.converse(ConversationEvent::LockedOut(DEVICES[0].into()));
     assert_eq!(room.world.next_deadline(), None);
     assert_eq!(room.outcome(), (vec![], vec![]));
 }

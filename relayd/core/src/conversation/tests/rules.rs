@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::world::{SOCKET, World};
-use crate::conversation::{Abilities, DeviceAction, Event};
+use super::world::{SOCKET, World, connected};
+use crate::conversation::Abilities;
 use crate::relay::{Decision, Delivery, SessionEvent};
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -11,8 +11,7 @@ const SECOND: Duration = Duration::from_secs(1);
 #[test]
 fn a_yes_counts_from_one_to_sixty_seconds() {
     for (milliseconds, counts) in [(0, false), (999, false), (1000, true), (60_000, true), (60_001, false)] {
-        let mut world = World::new();
-        let channel = world.connect(0, SOCKET);
+        let (mut world, channel) = connected(SOCKET);
         world.ask("app", 0);
         world.listen(channel);
         world.wait(Duration::from_millis(milliseconds));
@@ -24,14 +23,10 @@ fn a_yes_counts_from_one_to_sixty_seconds() {
 
 #[test]
 fn the_agent_cannot_put_its_own_question_over_a_prompt() {
-    let mut world = World::new();
-    let channel = world.connect(0, Abilities { has_display: true, ..SOCKET });
+    let (mut world, channel) = connected(Abilities { has_display: true, ..SOCKET });
     world.ask("app", 0);
     world.write(channel);
-    world.converse(Event::DeviceAction {
-        id: 0,
-        action: DeviceAction::Show { text: "Tea?\u{202e}".into(), seconds: None },
-    });
+    world.show("Tea?\u{202e}");
     assert_eq!(world.listen(channel), ["Tea?<U+202E>"]);
     world.wait(2 * SECOND);
     world.say(channel, "yes");
@@ -40,8 +35,7 @@ fn the_agent_cannot_put_its_own_question_over_a_prompt() {
 
 #[test]
 fn a_prompt_from_another_machine_names_it() {
-    let mut world = World::new();
-    let channel = world.connect(0, SOCKET);
+    let (mut world, channel) = connected(SOCKET);
     world.host = Some("server");
     world.ask("app", 0);
     assert!(world.listen(channel)[0].starts_with("server: app wants to run"));
@@ -49,8 +43,7 @@ fn a_prompt_from_another_machine_names_it() {
 
 #[test]
 fn a_slow_turn_is_answered_once_and_its_text_follows_as_a_push() {
-    let mut world = World::new();
-    let channel = world.connect(0, SOCKET);
+    let (mut world, channel) = connected(SOCKET);
     world.say(channel, "Build it");
     world.wait(170 * SECOND);
     assert!(world.listen(channel)[0].starts_with("Claude is still working."));
@@ -60,8 +53,7 @@ fn a_slow_turn_is_answered_once_and_its_text_follows_as_a_push() {
 
 #[test]
 fn a_device_that_would_take_a_push_for_its_answer_gets_it_afterwards() {
-    let mut world = World::new();
-    let channel = world.connect(0, Abilities { confuses_pushes: true, ..SOCKET });
+    let (mut world, channel) = connected(Abilities { confuses_pushes: true, ..SOCKET });
     world.say(channel, "Build it");
     let note = world.notify(Duration::ZERO);
     assert!(world.listen(channel).is_empty());
@@ -71,8 +63,7 @@ fn a_device_that_would_take_a_push_for_its_answer_gets_it_afterwards() {
 
 #[test]
 fn messages_wait_for_the_speech_of_a_device_that_interrupts_itself_and_then_go_together() {
-    let mut world = World::new();
-    let channel = world.connect(0, Abilities { interrupts_itself: true, ..SOCKET });
+    let (mut world, channel) = connected(Abilities { interrupts_itself: true, ..SOCKET });
     world.wait(SECOND);
     let first = world.notify(Duration::ZERO);
     assert_eq!(world.listen(channel), [first]);
@@ -84,8 +75,7 @@ fn messages_wait_for_the_speech_of_a_device_that_interrupts_itself_and_then_go_t
 
 #[test]
 fn a_turn_goes_on_without_a_photo_that_does_not_come() {
-    let mut world = World::new();
-    let channel = world.connect(0, Abilities { has_camera: true, ..SOCKET });
+    let (mut world, channel) = connected(Abilities { has_camera: true, ..SOCKET });
     world.say(channel, "Read this");
     world.wait(24 * SECOND);
     assert!(world.follow_ups.is_empty());
@@ -109,8 +99,7 @@ fn speech_answers_our_voice_only_from_the_moment_that_it_ends() {
 #[test]
 fn a_recording_takes_a_clear_yes() {
     for (words, counts) in [("Okay.", false), ("Yeah", false), ("Yes?", false), ("Yes!", true), ("Go ahead.", true)] {
-        let mut world = World::new();
-        let channel = world.connect(0, SOCKET);
+        let (mut world, channel) = connected(SOCKET);
         world.ask("app", 0);
         world.listen(channel);
         world.wait(2 * SECOND);
@@ -122,8 +111,7 @@ fn a_recording_takes_a_clear_yes() {
 
 #[test]
 fn an_echo_is_no_follow_up_but_a_phrase_from_our_words_is() {
-    let mut world = World::new();
-    let channel = world.connect(0, Abilities { has_open_microphone: true, ..SOCKET });
+    let (mut world, channel) = connected(Abilities { has_open_microphone: true, ..SOCKET });
     world.session("app", SessionEvent::Ended);
     world.say(channel, "Hello");
     assert_eq!(world.listen(channel), ["No Claude Code session is running."]);

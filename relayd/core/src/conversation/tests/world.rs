@@ -63,6 +63,13 @@ pub struct World {
     made: u64,
 }
 
+/// With the first device connected.
+pub fn connected(abilities: Abilities) -> (World, ChannelId) {
+    let mut world = World::new();
+    let channel = world.connect(0, abilities);
+    (world, channel)
+}
+
 impl World {
     pub fn new() -> Self {
         let conversations = Conversations::new(AGENTS);
@@ -80,13 +87,12 @@ impl World {
     }
 
     pub fn start(&mut self, name: &str) {
-        let description = description(name, name);
-        self.session(name, SessionEvent::Described(description));
+        self.session(name, SessionEvent::Described(description(name, name)));
     }
 
     pub fn session(&mut self, name: &str, event: SessionEvent) {
         self.feed(relay::Event::Session(name.into(), event));
-        self.converse(Event::Tick);
+        self.converse(ConversationEvent::Tick);
     }
 
     /// Opens a prompt for a command of at least that length, and returns its id.
@@ -115,12 +121,18 @@ impl World {
             host: self.host.map(Into::into),
             ..prompt(ask)
         })));
-        self.converse(Event::Tick);
+        self.converse(ConversationEvent::Tick);
+    }
+
+    /// The agent shows a text of its own.
+    pub fn show(&mut self, text: &str) {
+        let action = DeviceAction::Show { text: text.into(), seconds: None };
+        self.converse(ConversationEvent::DeviceAction { id: 0, action });
     }
 
     pub fn withdraw(&mut self, prompt: &str) {
         self.feed(relay::Event::HookGone(prompt.into()));
-        self.converse(Event::Tick);
+        self.converse(ConversationEvent::Tick);
     }
 
     /// The session deals with the oldest follow-up. Returns its answer, if it gave one.
@@ -148,13 +160,13 @@ impl World {
             due,
             source: None,
         });
-        self.converse(Event::Outbox(self.disk.clone()));
+        self.converse(ConversationEvent::Outbox(self.disk.clone()));
         id
     }
 
     pub fn wait(&mut self, time: Duration) {
         self.now = Now { instant: self.now.instant + time, time: self.now.time + time };
-        self.converse(Event::Tick);
+        self.converse(ConversationEvent::Tick);
         assert!(self.next_deadline().is_none_or(|deadline| deadline > self.now.instant));
     }
 
@@ -166,14 +178,18 @@ impl World {
         self.made += 1;
         let (channel, (queued, unreported, turns)) = (ChannelId(self.made), Default::default());
         self.wires.insert(channel, Wire { device, abilities, queued, unreported, turns });
-        self.converse(Event::Opened { channel, device: DEVICES[device].into(), name: DEVICES[device].into() });
-        self.converse(Event::Heard(channel, Heard::Ready(abilities)));
+        self.converse(ConversationEvent::Opened {
+            channel,
+            device: DEVICES[device].into(),
+            name: DEVICES[device].into(),
+        });
+        self.converse(ConversationEvent::Heard(channel, Heard::Ready(abilities)));
         channel
     }
 
     pub fn disconnect(&mut self, channel: ChannelId) {
         self.wires.remove(&channel);
-        self.converse(Event::Closed(channel));
+        self.converse(ConversationEvent::Closed(channel));
     }
 
     pub fn say(&mut self, channel: ChannelId, text: &str) {
@@ -184,14 +200,14 @@ impl World {
     pub fn speak(&mut self, channel: ChannelId, text: &str, began: Option<Instant>) {
         let turn = self.name("t");
         self.wires.get_mut(&channel).unwrap().turns.insert(turn.clone());
-        self.converse(Event::Heard(channel, Heard::Query { turn, text: text.into(), photo: None, began }));
+        self.converse(ConversationEvent::Heard(channel, Heard::Query { turn, text: text.into(), photo: None, began }));
     }
 
     /// One call from an open microphone. Returns the response's texts, but for the echo of the wearer's own words.
     pub fn overhear(&mut self, pieces: &[TranscriptPiece]) -> Vec<String> {
         let channel =
             self.connect(0, Abilities { medium: Some(Medium::screen(170)), takes_pushes: false, ..Abilities::BRIEF });
-        self.converse(Event::Heard(channel, Heard::Overheard(pieces.into(), Listening::default())));
+        self.converse(ConversationEvent::Heard(channel, Heard::Overheard(pieces.into(), Listening::default())));
         let wire = self.wires.get_mut(&channel).unwrap();
         wire.turns.insert(String::new());
         wire.queued.retain(|say| !matches!(say, Say::Show { .. }));
@@ -202,7 +218,10 @@ impl World {
 
     pub fn press(&mut self, channel: ChannelId, prompt: &str, choice: &'static str) {
         self.pressed = Some((prompt.into(), choice));
-        self.converse(Event::Heard(channel, Heard::Button { prompt: prompt.into(), choice: choice.into() }));
+        self.converse(ConversationEvent::Heard(
+            channel,
+            Heard::Button { prompt: prompt.into(), choice: choice.into() },
+        ));
         self.pressed = None;
     }
 
@@ -223,10 +242,9 @@ impl World {
         if let Some((_, command)) = text.split_once("wants to run: ") {
             assert!(self.open_prompts.contains_key(command.split('x').next().unwrap()), "asked when closed: {text}");
         }
-        let room = if let Some(Room::Characters(room)) = wire.abilities.medium.and_then(|it| it.screen) {
-            room
-        } else {
-            usize::MAX
+        let room = match wire.abilities.medium.and_then(|it| it.screen) {
+            Some(Room::Characters(room)) => room,
+            _ => usize::MAX,
         };
         let shown: String = text.chars().take(room).collect();
         match &say {
@@ -255,7 +273,7 @@ impl World {
         let (wire, ends) = (self.wires.get_mut(&channel).unwrap(), self.now.instant + length);
         let ticket = wire.unreported.pop().unwrap();
         self.wearers[wire.device].confirmed = Some(ends);
-        self.converse(Event::Heard(channel, Heard::Playing { ticket, ends }));
+        self.converse(ConversationEvent::Heard(channel, Heard::Playing { ticket, ends }));
     }
 
     /// Acknowledges the pushes that were written.
@@ -271,7 +289,7 @@ impl World {
             wire.unreported.retain(|it| !tickets.contains(it));
         }
         for ticket in tickets {
-            self.converse(Event::Heard(channel, Heard::Delivered(ticket)));
+            self.converse(ConversationEvent::Heard(channel, Heard::Delivered(ticket)));
         }
     }
 
@@ -285,7 +303,7 @@ impl World {
     }
 
     /// As the daemon does.
-    pub fn converse(&mut self, event: Event) {
+    pub fn converse(&mut self, event: ConversationEvent) {
         self.take_updates();
         self.step(event);
         self.take_updates();
@@ -298,47 +316,47 @@ impl World {
     fn take_updates(&mut self) {
         while let Some((link, update)) = self.updates.pop_front() {
             if let Some(device) = self.links.get(&link) {
-                self.step(Event::Update(device.clone(), update));
+                self.step(ConversationEvent::Update(device.clone(), update));
             }
         }
     }
 
-    fn step(&mut self, event: Event) {
+    fn step(&mut self, event: ConversationEvent) {
         let effects = self.conversations.handle(event, self.now);
-        let has_stored = effects.iter().any(|effect| matches!(effect, Effect::Store(..)));
+        let has_stored = effects.iter().any(|effect| matches!(effect, ConversationEffect::Store(..)));
         for effect in effects {
             self.carry_out(effect);
         }
         if has_stored {
-            self.step(Event::Outbox(self.disk.clone()));
+            self.step(ConversationEvent::Outbox(self.disk.clone()));
         }
     }
 
-    fn carry_out(&mut self, effect: Effect) {
+    fn carry_out(&mut self, effect: ConversationEffect) {
         match effect {
-            Effect::Say(channel, Say::Replaced) => _ = self.wires.remove(&channel),
-            Effect::Say(channel, say) => {
+            ConversationEffect::Say(channel, Say::Replaced) => _ = self.wires.remove(&channel),
+            ConversationEffect::Say(channel, say) => {
                 if let Some(wire) = self.wires.get_mut(&channel) {
                     wire.queued.push_back(say);
                 }
             }
-            Effect::Join(device) => {
+            ConversationEffect::Join(device) => {
                 self.made += 1;
                 self.links.insert(LinkId(self.made), device.clone());
                 self.tell(&device.clone(), DeviceEvent::JoinedScrolling { device, resume_after: None });
             }
-            Effect::Tell(device, event) => self.tell(&device, event),
-            Effect::Leave(device) => {
+            ConversationEffect::Tell(device, event) => self.tell(&device, event),
+            ConversationEffect::Leave(device) => {
                 self.tell(&device, DeviceEvent::Left);
                 self.links.retain(|_, linked| *linked != device);
             }
-            Effect::Store(item, _) => self.disk.push(item),
-            Effect::Discard(id) => {
+            ConversationEffect::Store(item, _) => self.disk.push(item),
+            ConversationEffect::Discard(id) => {
                 let item = self.disk.extract_if(.., |item| item.id == id).next().unwrap();
                 let has_it = |text: &String| *text == item.text || text.split("\n\n").any(|part| part == item.text);
                 assert!(self.written.iter().any(has_it), "lost: {item:?}");
             }
-            Effect::ActionDone { .. } => {}
+            ConversationEffect::ActionDone { .. } => {}
         }
     }
 

@@ -2,14 +2,8 @@
 
 use std::time::Duration;
 
-use super::world::{Fate, HIDDEN, World};
+use super::world::{Fate, HIDDEN, MOMENT, World, seconds};
 use crate::relay::*;
-
-const MOMENT: Duration = Duration::from_millis(1);
-
-fn seconds(count: u64) -> Duration {
-    Duration::from_secs(count)
-}
 
 fn pushing() -> World {
     let mut world = World::new();

@@ -2,14 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use super::world::{Fate, HIDDEN, World};
+use super::world::{Fate, HIDDEN, MOMENT, World, seconds};
 use crate::relay::*;
-
-const MOMENT: Duration = Duration::from_millis(1);
-
-fn seconds(count: u64) -> Duration {
-    Duration::from_secs(count)
-}
 
 fn connected() -> World {
     let mut world = World::new();
@@ -314,7 +308,7 @@ fn presence_follows_the_latest_sign() {
                 Away | Here => relay.presence.declare(matches!(sign, Away), at),
             }
         }
-        let arrived = relay.presence.arrived().filter(|_| relay.is_user_at_desk(start + seconds(when)));
+        let arrived = relay.presence.arrived.filter(|_| relay.is_user_at_desk(start + seconds(when)));
         assert_eq!(arrived, since.map(|since| start + seconds(since)), "row {row}");
     }
 }

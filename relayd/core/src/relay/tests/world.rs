@@ -9,6 +9,11 @@ use crate::relay::*;
 
 pub const DEVICES: [&str; 3] = ["d0", "d1", "d2"];
 pub const HIDDEN: Dialog = Dialog::Hidden { watched: true };
+pub const MOMENT: Duration = Duration::from_millis(1);
+
+pub fn seconds(count: u64) -> Duration {
+    Duration::from_secs(count)
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Fate {

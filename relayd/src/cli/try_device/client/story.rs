@@ -7,7 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::cli::output::{BAD, BOLD, CAUTION, DIM, GOOD};
 use crate::cli::try_device::layout::{clip, paint, paragraph};
-use clv_core::protocol::{Event, to_json};
+use clv_core::protocol::{StoryEvent, to_json};
 use clv_core::relay::{CallOutcome, FollowUpState, Todo, TodoState};
 
 const KEPT_ENTRIES: usize = 500;
@@ -38,36 +38,38 @@ enum Kind {
 }
 
 impl Story {
-    pub fn hear(&mut self, event: Event) {
+    pub fn hear(&mut self, event: StoryEvent) {
         match event {
-            Event::UserMessage { text, .. } => self.push(Kind::Line("> "), BOLD, text, ""),
-            Event::ApiError { text, .. } => self.push(Kind::Line("! "), BAD, text, ""),
-            Event::Note { text, .. } => self.push(Kind::Line("— "), DIM, text, ""),
-            Event::TurnDone { interrupted: true } => self.push(Kind::Line("— "), DIM, "Interrupted".into(), ""),
-            Event::TurnDone { .. } => self.push(Kind::Line("— "), DIM, "Turn ended".into(), ""),
-            Event::AssistantDelta { message, text } => match self.find(Kind::Assistant(message)) {
+            StoryEvent::UserMessage { text, .. } => self.push(Kind::Line("> "), BOLD, text, ""),
+            StoryEvent::ApiError { text, .. } => self.push(Kind::Line("! "), BAD, text, ""),
+            StoryEvent::Note { text, .. } => self.push(Kind::Line("— "), DIM, text, ""),
+            StoryEvent::TurnDone { interrupted: true } => self.push(Kind::Line("— "), DIM, "Interrupted".into(), ""),
+            StoryEvent::TurnDone { .. } => self.push(Kind::Line("— "), DIM, "Turn ended".into(), ""),
+            StoryEvent::AssistantDelta { message, text } => match self.find(Kind::Assistant(message)) {
                 Some(entry) => entry.text += &text,
                 None => self.push(Kind::Assistant(message), Style::new(), text, ""),
             },
-            Event::ToolUse { id, name, summary, agent } => {
+            StoryEvent::ToolUse { id, name, summary, agent } => {
                 let agent = agent.map(|agent| format!("({agent}) ")).unwrap_or_default();
                 self.push(Kind::Call(id), DIM, format!("{agent}{name} {summary}"), "…");
             }
-            Event::ToolResult { id, outcome: CallOutcome::Done, .. } => {
+            StoryEvent::ToolResult { id, outcome: CallOutcome::Done, .. } => {
                 self.update(Kind::Call(id), GOOD, "✓ done".into())
             }
-            Event::ToolResult { id, outcome, .. } => self.update(Kind::Call(id), BAD, format!("✗ {}", name(outcome))),
-            Event::SendResult { id, ok: true, .. }
-            | Event::SendStatus { id, state: FollowUpState::Queued | FollowUpState::Taken, .. } => {
+            StoryEvent::ToolResult { id, outcome, .. } => {
+                self.update(Kind::Call(id), BAD, format!("✗ {}", name(outcome)))
+            }
+            StoryEvent::SendResult { id, ok: true, .. }
+            | StoryEvent::SendStatus { id, state: FollowUpState::Queued | FollowUpState::Taken, .. } => {
                 self.update(Kind::FollowUp(id), GOOD, "delivered".into());
             }
-            Event::SendResult { id, status, message, .. } => {
+            StoryEvent::SendResult { id, status, message, .. } => {
                 self.update(Kind::FollowUp(id), CAUTION, format!("{}. {message}", name(status)))
             }
-            Event::SendStatus { id, state, message } => {
+            StoryEvent::SendStatus { id, state, message } => {
                 self.update(Kind::FollowUp(id), CAUTION, format!("{}. {message}", name(state)))
             }
-            Event::TodoList { items } => self.todos = items,
+            StoryEvent::TodoList { items } => self.todos = items,
         }
     }
 

@@ -78,18 +78,17 @@ impl Relay {
             self.held.iter().filter(is_due).map(|held| held.prompt.id.clone()).collect()
         };
         let answered = due(&|held| self.answered_at(held));
-        let overdue = due(&|held| held.release_at(self.availability(&held.prompt, now), &self.presence));
+        let overdue = due(&|held| self.release_at(held, now));
         self.withdraw(|held| answered.contains(&held.prompt.id), now);
         self.release(|held| overdue.contains(&held.prompt.id), now);
     }
 
     pub(super) fn prompt_deadlines(&self, now: Instant) -> impl Iterator<Item = Instant> {
-        self.held
-            .iter()
-            .flat_map(move |held| {
-                [self.answered_at(held), held.release_at(self.availability(&held.prompt, now), &self.presence)]
-            })
-            .flatten()
+        self.held.iter().flat_map(move |held| [self.answered_at(held), self.release_at(held, now)]).flatten()
+    }
+
+    fn release_at(&self, held: &Held, now: Instant) -> Option<Instant> {
+        held.release_at(self.availability(&held.prompt, now), &self.presence)
     }
 
     /// When a prompt whose dialog has gone counts as answered at the desk.
