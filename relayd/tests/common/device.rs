@@ -83,6 +83,8 @@ impl Device {
             match self.socket.read() {
                 Ok(Message::Text(text)) => return Some(self.note(&text).clone()),
                 Ok(_) => {}
+                // A signal ends a read that has a time limit, though the socket is still open.
+                Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::Interrupted => {}
                 Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::WouldBlock => {
                     panic!("nothing more came after {:#?}", self.received)
                 }
