@@ -6,8 +6,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crate::host::addresses;
-use crate::host::program;
+use crate::host::{addresses, macos};
 use crate::tailscale;
 
 const TIME_TO_RESOLVE: Duration = Duration::from_secs(2);
@@ -20,11 +19,11 @@ pub fn most_stable() -> Option<String> {
 
 /// A phone finds a `.local` name only if something here announces it.
 fn announced() -> Option<String> {
-    let name = match cfg!(target_os = "macos") {
-        true => program::ask("/usr/sbin/scutil", &["--get", "LocalHostName"]),
-        false => Path::new("/run/avahi-daemon/socket").exists().then(addresses::machine_name),
+    let name = match macos::is_host() {
+        true => macos::bonjour_name(),
+        false => Path::new("/run/avahi-daemon/socket").exists().then(|| addresses::machine_name() + ".local"),
     };
-    addresses::parse_host(&format!("{}.local", name?)).ok()
+    addresses::parse_host(&name?).ok()
 }
 
 fn leads_here(name: &str) -> bool {

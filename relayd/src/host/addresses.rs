@@ -4,6 +4,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener, ToSocketAddrs};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::macos;
+
 pub const USUAL_PORT: u16 = 4317;
 
 /// How the interfaces of VPNs, containers and virtual machines begin. `br0` is missing on purpose:
@@ -59,6 +61,16 @@ struct Interface {
     on_a_network: bool,
 }
 
+impl Interface {
+    fn begins_with(&self, prefixes: &[&str]) -> bool {
+        prefixes.iter().any(|prefix| self.name.starts_with(prefix))
+    }
+
+    fn is_on_lan(&self) -> bool {
+        self.on_a_network && !self.begins_with(VIRTUAL) && !self.ip.is_loopback() && !is_link_local(self.ip)
+    }
+}
+
 fn interfaces() -> Vec<Interface> {
     let found = if_addrs::get_if_addrs().unwrap_or_default().into_iter();
     found.map(|it| Interface { ip: it.ip(), on_a_network: it.is_oper_up() && !it.is_p2p(), name: it.name }).collect()
@@ -70,11 +82,10 @@ pub fn lan_host() -> String {
 }
 
 fn choose_lan(interfaces: &[Interface]) -> IpAddr {
-    let begins = |it: &Interface, prefixes: &[&str]| prefixes.iter().any(|prefix| it.name.starts_with(prefix));
     interfaces
         .iter()
-        .filter(|it| it.on_a_network && !begins(it, VIRTUAL) && !it.ip.is_loopback() && !is_link_local(it.ip))
-        .min_by_key(|it| (!is_private(it.ip), it.ip.is_ipv6(), !begins(it, PHYSICAL), is_shared(it.ip)))
+        .filter(|it| it.is_on_lan())
+        .min_by_key(|it| (!is_private(it.ip), it.ip.is_ipv6(), !it.begins_with(PHYSICAL), is_shared(it.ip)))
         .map_or(Ipv4Addr::LOCALHOST.into(), |it| it.ip)
 }
 
@@ -122,7 +133,12 @@ pub fn is_loopback(host: &str) -> bool {
 /// Those of this machine's addresses that `host` stands for. A name is looked up, which blocks.
 pub fn own_addresses(host: &str) -> Vec<IpAddr> {
     let interfaces = interfaces();
-    let mut own: Vec<_> = (host, 0).to_socket_addrs().into_iter().flatten().map(|address| address.ip()).collect();
+    let is_this_mac = macos::is_host() && host.ends_with(".local") && macos::bonjour_name().as_deref() == Some(host);
+    let mut own: Vec<_> = if is_this_mac {
+        interfaces.iter().filter(|it| it.is_on_lan()).map(|it| it.ip).collect()
+    } else {
+        (host, 0).to_socket_addrs().into_iter().flatten().map(|address| address.ip()).collect()
+    };
     // A `.local` name also gives link-local IPv6 addresses, which mean nothing without their interface.
     own.retain(|&ip| !(ip.is_ipv6() && is_link_local(ip)));
     own.retain(|ip| ip.is_loopback() || interfaces.iter().any(|it| it.ip == *ip));

@@ -10,6 +10,7 @@ pub mod files;
 pub mod firewall;
 pub mod idle;
 pub mod local_socket;
+pub mod macos;
 pub mod memory;
 pub mod power;
 pub mod process;

@@ -1,6 +1,9 @@
 //! Whether a process runs, and learning of its end without polling.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io;
+use std::rc::{Rc, Weak};
 
 use rustix::process::{Pid, test_kill_process};
 
@@ -25,22 +28,71 @@ pub fn has_option(pid: u32, option: &str) -> bool {
 }
 
 /// Fails if there is no such process.
-#[cfg(target_os = "linux")]
 pub fn exit_of(pid: u32) -> io::Result<impl Future<Output = ()>> {
-    use rustix::process::{PidfdFlags, pidfd_open};
-
-    let pid = pid.try_into().ok().and_then(Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?;
-    let handle = smol::Async::new(pidfd_open(pid, PidfdFlags::empty())?)?;
-    Ok(async move { drop(handle.readable().await) })
+    thread_local! {
+        /// All who wait for one process share a watch, as a second one is refused on macOS.
+        static WATCHES: RefCell<BTreeMap<u32, Weak<ExitWatch>>> = const { RefCell::new(BTreeMap::new()) };
+    }
+    let watch = match WATCHES.with_borrow(|watches| watches.get(&pid).and_then(Weak::upgrade)) {
+        Some(shared) => shared,
+        None => {
+            Rc::new(ExitWatch::new(pid.try_into().ok().and_then(Pid::from_raw).ok_or(io::ErrorKind::InvalidInput)?)?)
+        }
+    };
+    WATCHES.with_borrow_mut(|watches| {
+        watches.retain(|_, watch| watch.strong_count() > 0);
+        watches.insert(pid, Rc::downgrade(&watch));
+    });
+    Ok(async move { drop(watch.exited().await) })
 }
 
-/// Fails if there is no such process.
-#[cfg(target_os = "macos")]
-pub fn exit_of(pid: u32) -> io::Result<impl Future<Output = ()>> {
-    use async_io::os::kqueue::{Exit, Filter};
+#[cfg(target_os = "linux")]
+struct ExitWatch(smol::Async<std::os::fd::OwnedFd>);
 
-    let pid = i32::try_from(pid).ok().and_then(std::num::NonZeroI32::new).ok_or(io::ErrorKind::InvalidInput)?;
-    // SAFETY: the filter only watches the process; it neither signals nor reaps it.
-    let filter = Filter::new(unsafe { Exit::from_pid(pid) })?;
-    Ok(async move { drop(filter.ready().await) })
+#[cfg(target_os = "linux")]
+impl ExitWatch {
+    fn new(pid: Pid) -> io::Result<Self> {
+        use rustix::process::{PidfdFlags, pidfd_open};
+
+        smol::Async::new(pidfd_open(pid, PidfdFlags::empty())?).map(Self)
+    }
+
+    async fn exited(&self) -> io::Result<()> {
+        self.0.readable().await
+    }
+}
+
+#[cfg(target_os = "macos")]
+struct ExitWatch(async_io::os::kqueue::Filter<async_io::os::kqueue::Exit>);
+
+#[cfg(target_os = "macos")]
+impl ExitWatch {
+    fn new(pid: Pid) -> io::Result<Self> {
+        use async_io::os::kqueue::{Exit, Filter};
+
+        // SAFETY: the filter only watches the process; it neither signals nor reaps it.
+        Filter::new(unsafe { Exit::from_pid(pid.as_raw_nonzero()) }).map(Self)
+    }
+
+    async fn exited(&self) -> io::Result<()> {
+        self.0.ready().await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::process::{Command, Stdio};
+
+    use super::*;
+
+    #[test]
+    fn all_who_wait_for_one_process_learn_of_its_end() {
+        let mut child = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+        let [left_early, first, second] = [(); 3].map(|()| exit_of(child.id()).unwrap());
+        assert_eq!(smol::block_on(smol::future::poll_once(left_early)), None);
+        drop(child.stdin.take());
+        smol::block_on(smol::future::zip(first, second));
+        child.wait().unwrap();
+        assert!(exit_of(child.id()).is_err());
+    }
 }

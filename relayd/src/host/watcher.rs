@@ -1,13 +1,17 @@
 //! Which of some files have changed. A file may not exist yet, nor its folder, and may be replaced.
+//!
+//! inotify names the file that came or went. kqueue, on macOS, only reports a write to its folder.
 
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use notify::event::ModifyKind;
+use notify::event::{DataChange, ModifyKind};
 use notify::{Config, ErrorKind, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use smol::channel::{self, Receiver, Sender};
+
+use super::macos;
 
 /// Nothing tells us when the system has room for a watch again.
 const RETRY: Duration = Duration::from_secs(2);
@@ -59,7 +63,9 @@ impl Default for Watcher {
 impl Watcher {
     /// Hears only of files that come, go or are replaced, so writes in a busy folder do not wake it.
     pub fn of_names() -> Self {
-        Self { kinds: EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME, ..Self::default() }
+        let mut kinds = EventKindMask::CREATE | EventKindMask::REMOVE | EventKindMask::MODIFY_NAME;
+        kinds.set(EventKindMask::MODIFY_DATA, macos::is_host());
+        Self { kinds, ..Self::default() }
     }
 
     /// Also hears of a change of mode or owner, which can make a file readable or not.
@@ -107,19 +113,19 @@ impl Watcher {
                 return self.files.iter().cloned().collect();
             }
         };
-        if matches!(event.kind, EventKind::Modify(ModifyKind::Data(_)))
-            && event.paths.iter().all(|it| self.files.contains(it))
-        {
+        let event = if macos::is_host() && !cfg!(target_os = "macos") { self.as_kqueue_reports(event) } else { event };
+        let is_own_content = |path: &PathBuf| self.files.contains(path) && !(macos::is_host() && path.is_dir());
+        if matches!(event.kind, EventKind::Modify(ModifyKind::Data(_))) && event.paths.iter().all(is_own_content) {
             return event.paths;
         }
         let is_touched = |file: &&PathBuf| event.paths.iter().any(|path| file.starts_with(path));
         let mut changed: Vec<_> = self.files.iter().filter(is_touched).cloned().collect();
         if !changed.is_empty() {
-            // Whatever was watched under these names may be gone, and its watch with it.
-            for path in &event.paths {
-                if self.targets.remove(path) {
-                    self.unwatch(path);
-                }
+            // Whatever was watched under these names, or in these folders, may be gone, and its watch with it.
+            let is_stale =
+                |target: &PathBuf| target.ancestors().take(2).any(|it| event.paths.iter().any(|path| path == it));
+            for target in self.targets.extract_if(.., is_stale).collect::<Vec<_>>() {
+                self.unwatch(&target);
             }
             self.retarget();
         }
@@ -127,6 +133,19 @@ impl Watcher {
             changed.extend(path.parent().and_then(|folder| self.folders.get(folder)).cloned());
         }
         changed
+    }
+
+    /// For tests: takes from an event of inotify all that kqueue would not have told.
+    fn as_kqueue_reports(&self, mut event: Event) -> Event {
+        let is_loss = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+        if event.kind.is_create() || is_loss && !event.paths.iter().any(|path| self.targets.contains(path)) {
+            event.kind = EventKind::Modify(ModifyKind::Data(DataChange::Any));
+            for path in &mut event.paths {
+                path.pop();
+            }
+        }
+        event.paths.retain(|path| self.targets.contains(path) && self.kinds.matches(&event.kind));
+        event
     }
 
     fn retarget(&mut self) {
@@ -216,5 +235,5 @@ fn is_shortage(error: &notify::Error) -> bool {
 fn targets_for(file: &Path) -> impl Iterator<Item = &Path> {
     let folder = file.ancestors().skip(1).find(|folder| folder.is_dir());
     // kqueue tells a folder's watcher nothing of writes to its files.
-    folder.into_iter().chain((cfg!(target_os = "macos") && file.is_file()).then_some(file))
+    folder.into_iter().chain((macos::is_host() && file.is_file()).then_some(file))
 }

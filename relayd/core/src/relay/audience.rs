@@ -51,6 +51,10 @@ impl Audience {
         self.paired = paired;
     }
 
+    pub fn has_paired(&self) -> bool {
+        !self.paired.is_empty()
+    }
+
     pub fn is_paired(&self, device: &DeviceId) -> bool {
         self.paired.contains(device)
     }

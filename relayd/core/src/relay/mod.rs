@@ -142,6 +142,11 @@ impl Relay {
         self.prompt_deadlines(now).chain(self.notice_deadlines()).chain(others).min()
     }
 
+    /// With no paired device, every prompt is passed at once.
+    pub fn has_paired(&self) -> bool {
+        self.audience.has_paired()
+    }
+
     /// Each open prompt with the time at which it opened, oldest first.
     pub fn prompts(&self) -> impl Iterator<Item = (&Prompt, Instant)> {
         self.held.iter().map(|held| (&*held.prompt, held.opened))

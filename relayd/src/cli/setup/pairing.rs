@@ -81,8 +81,8 @@ fn explain_silence(setup: &Setup, name: &str) -> Result<()> {
         "It has not connected yet, and stays paired. The likely causes:\n\
          - It is on another Wi-Fi, or on a guest network, and cannot reach {host}.\n\
          - Its browser still shows the warning about the certificate.\n\
-         - A firewall here blocks TCP port {port}.\n\
-         - On macOS, clv needs your consent: System Settings > Privacy & Security > Local Network.\n\
+         - A firewall here blocks TCP port {port}. A Mac's is in System Settings > Network > Firewall.\n\
+         - On an iPhone, a browser other than Safari may need its Local Network switch turned on.\n\
          `clv doctor` checks what it can, and `clv status` shows when the device is in."
     ))
 }

@@ -10,15 +10,16 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use clv_core::present::Ask;
 use clv_core::relay::{Description, Dialog, Effect, Event, Prompt, PromptId, SessionEvent, SessionId, Source};
 
 use super::identities::SessionIdentities;
 use super::path_check::{self, Checked};
 use super::waiting_hooks::WaitingHooks;
 use super::workplace::Workplace;
-use crate::agents::Report;
+use crate::agents::{PromptRequest, Report};
 use crate::host::clock::within;
-use crate::host::thread;
+use crate::host::{macos, thread};
 use crate::privacy::Verdict;
 use crate::services::context::{Context, Waiters, keep};
 use crate::services::dispatcher::{Change, Dispatcher};
@@ -59,6 +60,9 @@ struct Gated {
     /// As its agent gave it.
     description: Option<Description>,
     workplace: Option<Workplace>,
+    /// A project and a working folder that macOS guards. A branch's name is not worth its dialog, but a prompt is.
+    unvisited: Option<(PathBuf, Option<PathBuf>)>,
+    has_needed_disk: bool,
     last_heard: Option<Instant>,
 }
 
@@ -147,17 +151,7 @@ impl Gate {
             match report {
                 Report::Source(source) => self.check_privacy(id, source),
                 Report::Location { project, cwd } => self.find_workplace(id, project, cwd),
-                Report::Request(request) => {
-                    let is_remote = request.prompt.host.is_some();
-                    let (prompt, work) = path_check::prepare(*request, self.folder_of(id));
-                    if is_remote {
-                        self.admit_prompt(prompt, Checked::default());
-                    } else {
-                        self.with(id, |session| session.checked_prompt = Some(prompt.id.clone()));
-                        let checked = self.on_disk(id, work);
-                        self.check(id, checked, |it| self.admit_prompt(prompt, it.unwrap_or_else(Checked::too_slow)));
-                    }
-                }
+                Report::Request(request) => self.check_paths(id, request),
                 Report::Event(SessionEvent::Described(description)) => {
                     self.with(id, |session| session.description = Some(description));
                     self.describe(id);
@@ -258,17 +252,47 @@ impl Gate {
         self.dispatcher.announce(Change::Lost { session, has_exited: false });
     }
 
+    fn check_paths(&'static self, id: &SessionId, request: Box<PromptRequest>) {
+        let folder = self.folder_of(id);
+        let is_guarded = folder.iter().chain(&request.cwd).any(|it| macos::guards(it));
+        let is_unseen = macos::is_host() && !self.dispatcher.relay().has_paired();
+        if request.prompt.host.is_some() || is_unseen {
+            return self.admit_prompt(request.prompt, Checked::default());
+        }
+        if matches!(request.prompt.ask, Ask::Permission { .. } | Ask::Plan { .. }) {
+            self.with(id, |session| session.has_needed_disk = true);
+            if let Some((project, cwd)) = self.with(id, |session| session.unvisited.take()).flatten() {
+                self.with(id, |session| session.waiting.push_front(Report::Request(request)));
+                return self.find_workplace(id, project, cwd);
+            }
+        }
+        let (prompt, work) = path_check::prepare(*request, folder);
+        self.with(id, |session| session.checked_prompt = Some(prompt.id.clone()));
+        self.check(id, self.on_disk(id, work), move |checked| {
+            self.admit_prompt(prompt, checked.unwrap_or_else(|| Checked::too_slow(is_guarded)));
+        });
+    }
+
     fn find_workplace(&'static self, id: &SessionId, project: PathBuf, cwd: Option<PathBuf>) {
         let (own_id, assumed) = (id.clone(), Workplace::assumed(&project));
+        let is_guarded = macos::guards(&project) || cwd.as_deref().is_some_and(macos::guards);
+        if is_guarded && self.with(id, |session| session.has_needed_disk) == Some(false) {
+            self.with(id, |session| session.unvisited = Some((project, cwd)));
+            return self.move_to(id, assumed);
+        }
+        self.with(id, |session| session.unvisited = None);
         self.check(id, self.on_disk(id, move || Workplace::find(&project, cwd.as_deref())), move |found| {
             let before = self.with(&own_id, |session| session.workplace.clone()).flatten();
-            let workplace = found.or_else(|| before.clone()).unwrap_or(assumed);
-            if before.as_ref() != Some(&workplace) {
-                self.with(&own_id, |session| session.workplace = Some(workplace.clone()));
-                self.describe(&own_id);
-                self.dispatcher.announce(Change::Moved(own_id, workplace.folder));
-            }
+            self.move_to(&own_id, found.or(before).unwrap_or(assumed));
         });
+    }
+
+    fn move_to(&self, id: &SessionId, workplace: Workplace) {
+        let before = self.with(id, |session| session.workplace.replace(workplace.clone())).flatten();
+        if before.as_ref() != Some(&workplace) {
+            self.describe(id);
+            self.dispatcher.announce(Change::Moved(id.clone(), workplace.folder));
+        }
     }
 
     fn describe(&self, id: &SessionId) {

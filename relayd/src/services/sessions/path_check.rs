@@ -1,6 +1,7 @@
 //! What the disk says of a prompt's paths. What cannot be checked counts as outside the project.
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clv_core::present::{Action, Argument, Ask, FilePath, Grant};
@@ -31,6 +32,11 @@ pub fn prepare(request: PromptRequest, project: Option<PathBuf>) -> (Prompt, imp
     let file = file_of(&mut prompt.ask).map(|file| PathBuf::from(&file.given)).or(notebook);
     let work = move || {
         let mut checked = Checked { modes: find_modes.map(|find| find()).unwrap_or_default(), ..Checked::default() };
+        // Behind a folder that we may not look into, no link would be found, and every file would seem new.
+        let in_project = project.as_ref().filter(|_| mentions.is_some()).map(|project| project.join(".git"));
+        if file.iter().chain(&in_project).any(|path| is_forbidden(path)) {
+            return Checked { doubt: Some("unknown, as clv may not look into this folder"), ..checked };
+        }
         if let Some(file) = file {
             let real = resolve(&file);
             let settings = settings_folder.as_deref().and_then(resolve);
@@ -49,8 +55,12 @@ pub fn prepare(request: PromptRequest, project: Option<PathBuf>) -> (Prompt, imp
 }
 
 impl Checked {
-    pub fn too_slow() -> Self {
-        Self { doubt: Some("unknown, as the disk did not answer in time"), ..Self::default() }
+    pub fn too_slow(is_guarded: bool) -> Self {
+        let doubt = match is_guarded {
+            true => "unknown; macOS may be asking at the desk whether clv can read this folder",
+            false => "unknown, as the disk did not answer in time",
+        };
+        Self { doubt: Some(doubt), ..Self::default() }
     }
 
     pub fn apply_to(self, prompt: &mut Prompt) {
@@ -73,6 +83,10 @@ impl Checked {
             Ask::Questions(_) | Ask::Form(_) => {}
         }
     }
+}
+
+fn is_forbidden(path: &Path) -> bool {
+    path.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied)
 }
 
 fn file_of(ask: &mut Ask) -> Option<&mut FilePath> {

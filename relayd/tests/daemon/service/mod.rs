@@ -1,6 +1,7 @@
 //! `clv setup`, the service and `clv uninstall`. Service managers are stand-ins here.
 
 mod machine;
+mod macos;
 mod managers;
 mod mcp;
 mod node_relay;

@@ -65,7 +65,7 @@ fn a_device_that_stays_away_gets_the_likely_causes() {
     screen.wait_for("Press Enter");
     screen.press("\n");
     assert!(screen.finish().success());
-    assert_says(&screen.printed(), &["another Wi-Fi", "firewall", "Local Network", "Sent no test card"]);
+    assert_says(&screen.printed(), &["another Wi-Fi", "firewall", "other than Safari", "Sent no test card"]);
 
     assert_says(&machine.run(&["setup"]), &["Sent no test card", "clv devices --test"]);
     let mut screen = Screen::run(machine.command(&["setup"]));

@@ -302,7 +302,8 @@ impl Session {
             None => Err(Delivery::Failed.because("A session on another machine takes no messages from here.")),
         };
         let (request, config) = prepared.map_err(|receipt| news.try_send(FollowUpNews::Receipt(receipt))).ok()?;
-        let project = self.project.clone();
+        // Naming the cause of a refusal is not worth a consent dialog.
+        let project = self.project.clone().filter(|project| !crate::host::macos::guards(project));
         let settings_files = move || modes::settings_files(&config, project.as_deref());
         Some(Output::Task(Box::pin(follow_up::send(request, settings_files, news.clone()))))
     }

@@ -1,0 +1,37 @@
+//! What macOS asks the user's consent for. See `docs/macos.md`.
+
+use std::env;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use super::program;
+
+/// Below the home folder.
+const GUARDED_FOLDERS: [&str; 5] =
+    ["Desktop", "Documents", "Downloads", "Library/Mobile Documents", "Library/CloudStorage"];
+const OTHER_DISKS: &str = "/Volumes";
+
+/// For tests, `CLV_AS_MACOS` has a debug build follow the rules of macOS on any system.
+pub fn is_host() -> bool {
+    static IS_ACTED: LazyLock<bool> = LazyLock::new(|| env::var_os("CLV_AS_MACOS").is_some());
+    cfg!(target_os = "macos") || cfg!(debug_assertions) && *IS_ACTED
+}
+
+/// Whether a service's first look at `path` raises a dialog, and blocks until that is answered. It touches no disk.
+pub fn guards(path: &Path) -> bool {
+    if !is_host() {
+        return false;
+    }
+    // The disk of a Mac usually ignores case.
+    let folded = |path: &Path| path.as_os_str().to_ascii_lowercase();
+    let is_in = |folder: &Path| Path::new(&folded(path)).starts_with(folded(folder));
+    is_in(Path::new(OTHER_DISKS))
+        || env::home_dir().is_some_and(|home| GUARDED_FOLDERS.iter().any(|folder| is_in(&home.join(folder))))
+}
+
+/// The `.local` name that this Mac announces. Looking it up instead would take the Local Network consent. It blocks.
+pub fn bonjour_name() -> Option<String> {
+    let ask = |scutil| program::ask(scutil, &["--get", "LocalHostName"]);
+    let name = ask("scutil").or_else(|| ask("/usr/sbin/scutil")).filter(|name| !name.is_empty())?;
+    Some(format!("{}.local", name.to_ascii_lowercase()))
+}
