@@ -52,6 +52,7 @@ pub fn run(Args { action }: Args, folders: &Folders) -> Result<()> {
         }
         ServiceCommand::Start | ServiceCommand::Restart => {
             ensure!(state.installed, "the service is not installed; run `clv setup`");
+            service.ensure_startable()?;
             running::ensure_restart_revives_nobody(folders)?;
             service.restart()?;
             let verb = if is_running { "Restarted" } else { "Started" };

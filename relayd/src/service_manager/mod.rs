@@ -63,6 +63,10 @@ pub struct ServiceState {
 /// What differs between managers.
 trait Backend {
     fn state(&self) -> ServiceState;
+    /// Fails if the manager takes no orders from here.
+    fn ensure_reachable(&self) -> Result<()> {
+        Ok(())
+    }
     /// Makes a stopped service start at login.
     fn install(&self) -> Result<()> {
         Ok(())
@@ -78,6 +82,8 @@ trait Backend {
 pub struct Service {
     folders: Folders,
     backend: Box<dyn Backend>,
+    /// This `clv` is not Homebrew's, and Homebrew's starts at login.
+    is_beside_homebrew: bool,
 }
 
 /// Changes nothing.
@@ -88,16 +94,30 @@ pub fn inspect(folders: &Folders) -> ServiceState {
 impl Service {
     pub fn find(folders: &Folders) -> Result<Self> {
         let clv = executable::stable_path()?;
-        let backend: Box<dyn Backend> = if let Some(homebrew) = homebrew::Homebrew::find(&clv) {
-            Box::new(homebrew)
-        } else if let Some(launchd) = launchd::Launchd::find(folders, &clv) {
-            Box::new(launchd)
-        } else if let Some(systemd) = systemd::Systemd::find(folders, &clv) {
-            Box::new(systemd)
-        } else {
-            Box::new(detached::Detached { folders: folders.clone(), clv })
+        let of_system = || -> Option<Box<dyn Backend>> {
+            match launchd::Launchd::find(folders, &clv) {
+                Some(launchd) => Some(Box::new(launchd)),
+                None => Some(Box::new(systemd::Systemd::find(folders, &clv)?)),
+            }
         };
-        Ok(Self { folders: folders.clone(), backend })
+        // `brew services` can refuse to run, as under tmux. It gives way only where there is no manager for it to use.
+        let homebrew = homebrew::Homebrew::find(folders, &clv)
+            .filter(|it| homebrew::is_registered(folders) || it.ensure_reachable().is_ok() || of_system().is_some());
+        let is_beside_homebrew = homebrew.is_none() && homebrew::is_registered(folders);
+        let backend = match homebrew {
+            Some(homebrew) => Box::new(homebrew),
+            None => of_system().unwrap_or_else(|| Box::new(detached::Detached { folders: folders.clone(), clv })),
+        };
+        Ok(Self { folders: folders.clone(), backend, is_beside_homebrew })
+    }
+
+    /// Changes nothing.
+    pub fn ensure_startable(&self) -> Result<()> {
+        ensure!(
+            !self.is_beside_homebrew,
+            "Homebrew already has a service for another clv; use that clv, or first run `brew services stop clv`"
+        );
+        self.backend.ensure_reachable()
     }
 
     pub fn state(&self) -> ServiceState {

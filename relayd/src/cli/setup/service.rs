@@ -8,7 +8,14 @@ use super::Setup;
 use crate::cli::output::say;
 use crate::cli::running;
 use crate::cli::service::wait_until_ready;
+use crate::host::macos;
 use crate::service_manager::{Manager, Service, ServiceState, environment};
+
+const MACOS_DIALOGS: &str = "\
+macOS may ask two things about clv, now or after an upgrade. Allow both:
+- Incoming connections, if its firewall is on. Your devices connect that way.
+- Files in Documents, Desktop, Downloads or on another drive, at the first prompt of a project there.
+  clv checks where that prompt's paths really lead.";
 
 pub fn install(setup: &Setup) -> Result<()> {
     let service = Service::find(setup.folders)?;
@@ -26,6 +33,9 @@ pub fn install(setup: &Setup) -> Result<()> {
         (true, true, true) => ("restart", "Restarted"),
         (true, true, false) => ("start", "Started"),
     };
+    if must_start {
+        service.ensure_startable()?;
+    }
     if setup.dry_run {
         say(format_args!("Would {plan} {name}."))?;
         return advise(&state);
@@ -42,6 +52,9 @@ pub fn install(setup: &Setup) -> Result<()> {
     let pid = wait_until_ready(setup.folders)?.pid;
     let at_login = if state.manager == Manager::Detached { "" } else { " It starts at every login." };
     say(format_args!("{done} {name} (pid {pid}).{at_login}"))?;
+    if macos::is_host() && !is_current && state.manager != Manager::Detached {
+        say(MACOS_DIALOGS)?;
+    }
     advise(&state)
 }
 

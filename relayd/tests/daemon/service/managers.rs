@@ -5,7 +5,8 @@ use std::os::unix::fs::symlink;
 use std::path::Path;
 use std::process::Command;
 
-use super::machine::{Machine, STAND_INS, assert_says, files_in, install, succeed};
+use super::machine::{Machine, STAND_INS, assert_says, fail, files_in, install, succeed, write};
+use crate::common::Home;
 
 #[test]
 fn launchd_gets_an_agent_that_it_can_start_stop_and_forget() {
@@ -33,15 +34,47 @@ fn launchd_gets_an_agent_that_it_can_start_stop_and_forget() {
     assert!(!machine.path("launchd/job").exists());
 }
 
-#[test]
-fn homebrew_keeps_its_service_and_an_upgrade_moves_the_link() {
+fn with_homebrew() -> Machine {
     let mut machine = Machine::new();
-    machine.stand_in("launchctl");
     install(&Path::new(STAND_INS).join("brew"), &machine.path("brew/bin/brew"));
     machine.clv = machine.install_in("brew/Cellar/clv/1/bin");
     fs::create_dir(machine.path("brew/opt")).unwrap();
+    symlink("../Cellar/clv/1", machine.path("brew/opt/clv")).unwrap();
+    machine
+}
+
+#[test]
+fn no_second_service_is_installed_beside_homebrews() {
+    let machine = with_homebrew();
+    let in_tmux = |args: &[&str]| {
+        let mut command = machine.command(args);
+        command.env("TMUX", "1");
+        command
+    };
+    assert_says(&succeed(&mut in_tmux(&["setup", "--dry-run"])), &["the daemon in the background"]);
+    machine.stand_in("launchctl");
+    assert_says(&fail(&mut in_tmux(&["setup"])), &["Homebrew's", "cannot run under tmux", "outside tmux"]);
+    assert_eq!(machine.pid(), None);
+
+    write(&machine.path("Library/LaunchAgents/local.clairvoyant.clv.plist"), "from an earlier installation");
+    assert_says(&succeed(machine.command(&["setup"]).env("CLV_AS_MACOS", "1")), &["macOS may ask", "Documents"]);
+    let pid = machine.pid();
+    assert_says(&succeed(&mut in_tmux(&["setup"])), &["Kept the Homebrew service"]);
+    assert_says(&fail(&mut in_tmux(&["service", "restart"])), &["outside tmux"]);
+    let mut other = Command::new(Home::program("clv"));
+    other.arg("setup").env_clear().envs(machine.command(&[]).get_envs().filter_map(|(name, it)| Some((name, it?))));
+    assert_says(&fail(&mut other), &["brew services stop clv"]);
+
+    assert_eq!(files_in(&machine.path("Library/LaunchAgents")), ["homebrew.mxcl.clv.plist"]);
+    assert_eq!(machine.pid(), pid);
+    machine.run(&["uninstall"]);
+}
+
+#[test]
+fn homebrew_keeps_its_service_and_an_upgrade_moves_the_link() {
+    let mut machine = with_homebrew();
+    machine.stand_in("launchctl");
     let link = machine.path("brew/opt/clv");
-    symlink("../Cellar/clv/1", &link).unwrap();
     assert_says(&machine.run(&["setup"]), &["started the Homebrew service"]);
     let pid = machine.pid().unwrap();
 
