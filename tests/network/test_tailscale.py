@@ -61,6 +61,22 @@ def test_funnel_exposes_nothing_of_the_users_and_uninstall_undoes_it(clv, tailsc
     assert tailscale.served() == USERS_OWN
 
 
+@pytest.mark.parametrize("is_published_anew", [False, True])
+def test_our_entry_goes_after_the_machine_was_renamed(clv, tailscale, is_published_anew):
+    tailscale.set(serve=USERS_OWN)
+    clv.start(4317, "--funnel", host=None)
+    clv.pair("phone")
+    clv.kill()
+    tailscale.set(status=RUNNING | {"Self": {"DNSName": "attic.tail0.ts.net."}})
+    if is_published_anew:
+        clv.start(4317, "--funnel", host=None)
+        wait_for(lambda: "attic.tail0.ts.net:8443" in tailscale.served()["Web"], "the new name")
+        clv.kill()
+
+    assert "Removed our entry" in clv.run("uninstall").stdout
+    assert tailscale.served() == USERS_OWN
+
+
 def test_the_config_decides_after_a_crash(clv, tailscale):
     def restart(mode):
         clv.kill()
@@ -84,6 +100,7 @@ def test_the_config_decides_after_a_crash(clv, tailscale):
         ({"status": {"BackendState": "Stopped"}}, "tailscale up"),
         ({"status": RUNNING | {"CertDomains": None}}, "HTTPS certificates"),
         ({"trouble": "denied"}, "--operator"),
+        ({"trouble": "app"}, "Failed to load preferences"),
         ({"trouble": "consent"}, "run `tailscale funnel 4317` once"),
     ],
 )

@@ -2,28 +2,26 @@
 //!
 //! Funnel is a switch for a whole port, so we take a port that nothing else uses, and remember which.
 
+mod command;
+
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use smol::process::Command;
+use serde_json::Value;
 
 use crate::host::addresses;
 use crate::host::base_url::BaseUrl;
-use crate::host::program;
 use crate::store::{Document, Folders};
-use clv_core::present::text;
+use command::{ask, run};
 
 /// The only ports that Funnel takes.
 const PORTS: [u16; 3] = [443, 8443, 10000];
-const IN_MAC_APP: &str = "/Applications/Tailscale.app/Contents/MacOS/Tailscale";
-const MISSING: &str = "`tailscale` is not on PATH; install Tailscale, and run `clv setup` again";
-const PATIENCE: Duration = Duration::from_secs(10);
+const STATUS: [&str; 3] = ["status", "--json", "--peers=false"];
+const SERVE_STATUS: [&str; 3] = ["serve", "status", "--json"];
 
 /// A change that began must end before it can be undone.
 static CHANGING: Mutex<()> = Mutex::new(());
@@ -94,7 +92,7 @@ struct Handler {
 
 impl Served {
     fn read() -> Result<Self> {
-        Ok(ask::<Option<Self>>(&["serve", "status", "--json"])?.unwrap_or_default())
+        Ok(ask::<Option<Self>>(&SERVE_STATUS)?.unwrap_or_default())
     }
 
     fn is_taken(&self, port: u16) -> bool {
@@ -105,17 +103,29 @@ impl Served {
         self.web.get(site)?.handlers.get("/")?.proxy.as_deref()
     }
 
-    /// Whether the root of `port` leads to `target`, also under a name that this machine no longer has.
-    fn leads(&self, port: u16, target: &str) -> bool {
-        self.web.keys().any(|site| site.ends_with(&format!(":{port}")) && self.target_of(site) == Some(target))
+    /// Also those under a name that this machine no longer has.
+    fn sites_on(&self, port: u16) -> impl Iterator<Item = &String> {
+        self.web.keys().filter(move |site| site.ends_with(&format!(":{port}")))
     }
+
+    fn sites_leading(&self, port: u16, target: &str) -> impl Iterator<Item = &String> {
+        self.sites_on(port).filter(move |site| self.target_of(site) == Some(target))
+    }
+
+    fn leads(&self, port: u16, target: &str) -> bool {
+        self.sites_leading(port, target).next().is_some()
+    }
+}
+
+fn name_in(status: &Value) -> Option<String> {
+    addresses::parse_host(status["Self"]["DNSName"].as_str()?).ok()
 }
 
 /// Fails with the remedy unless Tailscale is installed, running and logged in.
 pub fn node() -> Result<Node> {
-    let status: serde_json::Value = ask(&["status", "--json", "--peers=false"])?;
+    let status: Value = ask(&STATUS)?;
     ensure!(status["BackendState"] == "Running", "Tailscale is not connected; run `tailscale up`");
-    let name = addresses::parse_host(status["Self"]["DNSName"].as_str().unwrap_or_default()).ok();
+    let name = name_in(&status);
     Ok(Node {
         name: name.context("this machine has no name on its tailnet; turn MagicDNS on in Tailscale's admin console")?,
         has_certificates: status["CertDomains"][0].is_string(),
@@ -164,7 +174,7 @@ pub fn publish(folders: &Folders, mode: Mode, local_port: u16) -> Result<BaseUrl
     // Record the entry first, so that no crash leaves a setting that we do not know as ours.
     let before = record(OwnEntry { port: Some(url.port), target: Some(target.clone()) })?;
     let command = mode.name();
-    let ran = run(&[command, "--bg", "--yes", &format!("--https={}", url.port), &target]);
+    let ran = run(&[command, "--bg", "--yes", &format!("--https={}", url.port), &target], "");
     // Where the tailnet has yet to allow it, the command prints a link, and then waits or exits with 0.
     if plan(folders, mode, local_port)?.is_in_place {
         return Ok(url);
@@ -188,7 +198,13 @@ pub fn withdraw(folders: &Folders) -> Result<bool> {
         };
         let is_ours = served.leads(port, &target);
         if is_ours {
-            run(&["serve", "--yes", &format!("--https={port}"), "--set-path=/", "off"])?;
+            let site = format!("{}:{port}", name_in(&ask(&STATUS)?).unwrap_or_default());
+            if served.sites_leading(port, &target).any(|it| *it != site) {
+                remove_renamed(port, &target, &site)?;
+            }
+            if served.target_of(&site) == Some(&target) {
+                run(&["serve", "--yes", &format!("--https={port}"), "--set-path=/", "off"], "")?;
+            }
         }
         OwnEntry::update(folders, |entry| Ok(entry.target.take()))?;
         anyhow::Ok(is_ours)
@@ -196,30 +212,25 @@ pub fn withdraw(folders: &Folders) -> Result<bool> {
     undo().with_context(|| format!("Tailscale may still forward to us; `tailscale serve --https={port} off` ends that"))
 }
 
-fn ask<T: DeserializeOwned>(arguments: &[&str]) -> Result<T> {
-    serde_json::from_slice(&run(arguments)?)
-        .ok()
-        .context("cannot read what `tailscale` prints; it must be 1.52 or later")
-}
-
-fn run(arguments: &[&str]) -> Result<Vec<u8>> {
-    let program = if cfg!(target_os = "macos") && Path::new(IN_MAC_APP).exists() { IN_MAC_APP } else { "tailscale" };
-    // Without the variable, the Mac app opens its window where there is no terminal.
-    let output =
-        match program::run_within(PATIENCE, Command::new(program).args(arguments).env("TAILSCALE_BE_CLI", "1"), b"") {
-            Err(error) if error.kind() == ErrorKind::NotFound => bail!(io::Error::new(ErrorKind::NotFound, MISSING)),
-            Err(error) if error.kind() == ErrorKind::TimedOut => bail!("`tailscale {}` does not answer", arguments[0]),
-            ran => ran.context("cannot run `tailscale`")?,
-        };
-    let complaint = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success() || !complaint.contains("Access denied"),
-        "Tailscale takes no orders from this user until you run `sudo tailscale set --operator=$USER`"
-    );
-    ensure!(
-        output.status.success(),
-        "tailscale says: {}",
-        text::clipped(complaint.lines().next().unwrap_or("no"), 200)
-    );
-    Ok(output.stdout)
+/// Removes our entries under this machine's earlier names. `serve … off` cannot, as it looks only under
+/// `current_site`. All else is written back as it was read.
+fn remove_renamed(port: u16, target: &str, current_site: &str) -> Result<()> {
+    let mut settings: Value = ask(&SERVE_STATUS)?;
+    let served = Option::<Served>::deserialize(&settings)?.unwrap_or_default();
+    let remove = |map: Option<&mut Value>, key: &str| drop(map.and_then(Value::as_object_mut).map(|it| it.remove(key)));
+    let mut sites_left = served.sites_on(port).count();
+    for site in served.sites_leading(port, target).filter(|site| *site != current_site) {
+        remove(settings["Web"][site].get_mut("Handlers"), "/");
+        if served.web[site].handlers.len() == 1 {
+            remove(settings.get_mut("Web"), site);
+            remove(settings.get_mut("AllowFunnel"), site);
+            sites_left -= 1;
+        }
+    }
+    if sites_left == 0 {
+        remove(settings.get_mut("TCP"), &port.to_string());
+    }
+    run(&["serve", "set-raw"], &settings.to_string())
+        .context("this machine was renamed, so only `tailscale serve reset` may help")?;
+    Ok(())
 }
