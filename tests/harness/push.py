@@ -13,6 +13,7 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 from urllib.request import ProxyHandler, Request, build_opener
 
 import http_ece
@@ -93,8 +94,20 @@ class Delivery:
     body: bytes
 
 
+def apple_accepts(authorization: str | None) -> bool:
+    """Apple's service refuses a VAPID token with no subject, or with one on `.local` or `localhost`."""
+    vapid = re.match(r"vapid t=(\S+),", authorization or "")
+    if not vapid:
+        return True
+    host = urlsplit(jwt.decode(vapid[1], options={"verify_signature": False}).get("sub", "")).hostname
+    return bool(host) and host.rsplit(".")[-1] not in ("local", "localhost")
+
+
 class PushService:
-    """Takes every request, after giving the `replies` in turn. It also holds the browser's keys."""
+    """Takes every request, after giving the `replies` in turn, unless Apple would refuse its signature.
+
+    It also holds the browser's keys.
+    """
 
     def __init__(self) -> None:
         self.deliveries: list[Delivery] = []
@@ -144,6 +157,8 @@ class PushService:
     def _reply(self, request: BaseHTTPRequestHandler) -> None:
         body = request.rfile.read(int(request.headers.get("content-length", 0)))
         status, headers = self.replies.pop(0) if self.replies else (201, {})
+        if not apple_accepts(request.headers["authorization"]):
+            status = 403
         self.deliveries.append(Delivery(time.monotonic(), request.path, request.headers, body))
         if status == HANG:
             self._closing.wait()

@@ -34,6 +34,20 @@ def test_ntfy_gets_a_link_and_none_of_the_prompt_and_then_a_clear(machine, clv, 
     assert push_findings(clv) == ["ok: ntfy (ntfy) took the last notification"]
 
 
+def test_an_iphone_is_sent_no_clear_and_its_user_hears_of_the_upstream_server(machine, clv, ntfy, session):
+    client = machine.client()
+    assert "upstream-base-url" in clv.run("push", "add", f"{ntfy.url}/iphone", "--iphone").stderr
+    assert "upstream-base-url" not in clv.run("push", "add", f"{ntfy.url}/android").stderr
+    hook = session.ask_to_run("ls")
+    for topic in ("iphone", "android"):
+        ntfy.event(topic, message=NEEDS_YOU)
+    client.decide("allow")
+    assert hook.behavior() == "allow"
+    ntfy.event("android", event="message_clear")
+    clv.run("push", "test")
+    assert {it["event"] for it in ntfy.events("iphone")} == {"message"}
+
+
 def test_a_message_to_glasses_that_show_no_life_sends_a_push(machine, clv, ntfy):
     clv.run("push", "add", f"{ntfy.url}/mine")
     glasses = machine.hermes()

@@ -69,6 +69,8 @@ def without_the_real_tailscale(home):
 def test_a_yes_makes_a_topic_before_pairing_and_setup_ends_with_a_test(setup, ntfy):
     screen = setup()
     screen.expect("Alert you through ntfy?", "y\n")
+    screen.expect("Is it an iPhone?", "y\n")
+    screen.expect("upstream-base-url")
     screen.expect("once you have subscribed", "\n")
     screen.expect("Pair a phone now?", "n\n")
     screen.finish()

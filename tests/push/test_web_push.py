@@ -35,6 +35,31 @@ def test_a_message_decrypts_and_its_signature_verifies(client, service, session)
     assert b"git push" not in delivery.body
 
 
+@pytest.mark.parametrize("origin", [None, "https://Desk.local:4317", "https://localhost", "https://192.168.1.20:4317"])
+def test_a_private_origin_is_not_the_subject(client, service, origin):
+    key = client.ask_about_push("push_subscribe", **service.subscription(), origin=origin)["key"]
+    client.wait_for_message("daemon_state", canAlert=True)
+    assert service.verify(service.delivery(0), key)["sub"] == service.url.replace("http:", "https:")
+
+
+def test_one_token_serves_for_an_hour_whoever_sends(machine, clv, client, service):
+    subscribe(client, service)
+    clv.run("push", "test")
+    clv.kill()
+    clv.start(client.port)
+    subscribe(machine.client("other"), service)
+    service.delivery(2)
+    [token] = {it.headers["authorization"] for it in service.deliveries}
+
+    clv.kill()
+    file = clv.home.path / ".local/share/clairvoyant/push.json"
+    stored = json.loads(file.read_text())
+    stored["vapid_tokens"][service.url]["signed_at"] -= 3601
+    file.write_text(json.dumps(stored))
+    clv.run("push", "test")
+    assert service.deliveries[-2].headers["authorization"] == service.deliveries[-1].headers["authorization"] != token
+
+
 @pytest.mark.parametrize("command", ["ls\nrm -rf x", "ls" + " " * 40 + "x", "ls \u202ex", "😀" * 5000], ids=range(4))
 def test_what_a_notification_cannot_show_whole_has_no_buttons(client, service, session, command):
     subscribe(client, service)

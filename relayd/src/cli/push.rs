@@ -29,7 +29,9 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum PushCommand {
     /// Add an ntfy topic. Web Push is turned on in the app instead
-    #[command(after_help = "Examples:\n  clv push add\n  clv push add https://ntfy.sh/TOPIC --token - < token.txt")]
+    #[command(
+        after_help = "Examples:\n  clv push add --iphone\n  clv push add https://ntfy.sh/TOPIC --token - < token.txt"
+    )]
     Add {
         /// A topic's URL, which is tested first, or a server to make a random topic on [default: ntfy.sh]
         url: Option<String>,
@@ -39,6 +41,9 @@ enum PushCommand {
         /// Also send commands, paths and project names, which the server can then read
         #[arg(long)]
         details: bool,
+        /// The phone is an iPhone, whose ntfy app shows a blank row for each alert that is taken back
+        #[arg(long)]
+        iphone: bool,
     },
     /// List the targets, and how the last notification to each fared
     #[command(after_help = "Example:\n  clv push list --json")]
@@ -90,24 +95,25 @@ impl ListedTarget {
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
     match args.action {
-        PushCommand::Add { url, token, details } => add(url.as_deref(), token, details, folders),
+        PushCommand::Add { url, token, details, iphone } => add(url.as_deref(), token, details, iphone, folders),
         PushCommand::List { json } => list(json, folders),
         PushCommand::Test { name } => test(name.as_deref(), folders),
         PushCommand::Remove { name } => remove(&name, folders),
     }
 }
 
-fn add(url: Option<&str>, token: Option<String>, details: bool, folders: &Folders) -> Result<()> {
+fn add(url: Option<&str>, token: Option<String>, details: bool, for_iphone: bool, folders: &Folders) -> Result<()> {
     guard::refuse_agent("push add")?;
     let sender = push_sender(folders)?;
     let (topic, is_new) = url.map_or_else(|| Ok((ntfy::generate(sender.config.ntfy_server()), true)), ntfy::parse)?;
-    let topic = Ntfy { token: token.map(read_token).transpose()?, details, ..topic };
+    let topic = Ntfy { token: token.map(read_token).transpose()?, details, for_iphone, ..topic };
     if topic.server.starts_with("http:") && (details || topic.token.is_some()) {
         output::warn("this server has no TLS, so the token or the details cross the network in plain text");
     }
     if details && topic.token.is_none() && topic.topic.len() < SHORTEST_SAFE_TOPIC {
         output::warn("anyone who guesses this short topic can read your commands; `clv push add` makes a random one");
     }
+    warn_of_slow_iphone(&topic);
     if is_new {
         save(topic.clone(), Health::Untested, folders)?;
         show_how_to_subscribe(&topic)?;
@@ -119,6 +125,13 @@ fn add(url: Option<&str>, token: Option<String>, details: bool, folders: &Folder
         .map_err(|failure| anyhow!("nothing was added, as {} took no test: {failure}", push::host(&trial)))?;
     let name = save(topic, Health::Working, folders)?;
     say(format_args!("Added {BOLD}{name}{BOLD:#}, and sent it a test notification."))
+}
+
+/// Only ntfy.sh can wake the iPhone's app, and we cannot see whether another server asks it to.
+pub fn warn_of_slow_iphone(topic: &Ntfy) {
+    if topic.for_iphone && topic.server != Config::default().ntfy_server() {
+        output::warn("an iPhone rings hours late unless this server's config has `upstream-base-url: https://ntfy.sh`");
+    }
 }
 
 fn push_sender(folders: &Folders) -> Result<PushSender> {
@@ -164,7 +177,7 @@ pub fn show_how_to_subscribe(topic: &Ntfy) -> Result<()> {
          {BOLD}Server{BOLD:#}  {}\n{BOLD}Topic{BOLD:#}   {}\n",
         topic.server, topic.topic
     ))?;
-    if io::stdout().is_terminal() {
+    if io::stdout().is_terminal() && !topic.for_iphone {
         say(format_args!("{}\nOn Android, scanning this subscribes.", qr::render(&ntfy::app_link(topic), false)?))?;
     }
     Ok(())

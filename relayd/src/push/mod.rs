@@ -2,11 +2,12 @@
 
 mod client;
 pub mod ntfy;
+mod vapid;
 pub mod web;
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use hyper::Uri;
 
 use crate::config::Config;
@@ -63,10 +64,13 @@ impl PushSender {
                 let link = self.app_address().map(|app| format!("{app}{}", fragment(notification, is_opaque)));
                 to_ntfy(ntfy::publish(topic, notification, link)?)
             }
+            // The iPhone's ntfy app clears nothing, and lists the request as a blank message.
+            (Route::Ntfy(topic), Message::Clear) if topic.for_iphone => Ok(()),
             (Route::Ntfy(topic), Message::Clear) => to_ntfy(ntfy::clear(topic)?),
             (Route::WebPush { subscription, .. }, Message::Show(notification)) => {
-                let key = Targets::load(&self.folders)?.vapid_key.context("its key is missing; remove it")?;
-                client::run(web::request(subscription, &key, notification)?, AllowedAddresses::of_devices(&self.config))
+                let request =
+                    web::request(subscription, &vapid::authorization(&self.folders, subscription)?, notification)?;
+                client::run(request, AllowedAddresses::of_devices(&self.config))
             }
             // Browsers punish a message that shows nothing. The app closes the notification when it next runs.
             (Route::WebPush { .. }, Message::Clear) => Ok(()),

@@ -31,7 +31,7 @@ pub fn parse(text: &str) -> Result<(Ntfy, bool)> {
 
 pub fn generate(server: &str) -> Ntfy {
     let topic = format!("clv-{}", &random_token()[..RANDOM_DIGITS]);
-    Ntfy { server: server.into(), topic, token: None, details: false }
+    Ntfy { server: server.into(), topic, token: None, details: false, for_iphone: false }
 }
 
 /// Subscribes the Android app.

@@ -1,5 +1,7 @@
 //! Where notifications go. Topics, tokens and endpoints are secrets, so nothing here is `Debug`.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
@@ -12,7 +14,17 @@ use clv_core::relay::{Pushing, Subscription};
 pub struct Targets {
     /// Signs every Web Push message, and binds the subscriptions: PKCS #8, in hex.
     pub vapid_key: Option<String>,
+    /// The latest for each push service, by its origin.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub vapid_tokens: BTreeMap<String, VapidToken>,
     pub targets: Vec<Target>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct VapidToken {
+    pub header: String,
+    /// In Unix time.
+    pub signed_at: u64,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -39,6 +51,8 @@ pub struct Ntfy {
     pub token: Option<String>,
     /// The user lets the server read commands and project names.
     pub details: bool,
+    #[serde(default)]
+    pub for_iphone: bool,
 }
 
 /// How the last notification fared.

@@ -10,7 +10,7 @@ use crate::cli::{guard, push, running};
 use crate::push::ntfy;
 use crate::store::Document;
 use crate::store::devices::Devices;
-use crate::store::push::{Health, Targets};
+use crate::store::push::{Health, Ntfy, Targets};
 use crate::tailscale::{self, Mode};
 use clv_core::relay::Pushing;
 
@@ -88,7 +88,8 @@ fn ask_for_topic(setup: &Setup) -> Result<()> {
     if !ask("Alert you through ntfy?", false)? {
         return Ok(());
     }
-    let topic = ntfy::generate(server);
+    let topic = Ntfy { for_iphone: ask("Is it an iPhone?", false)?, ..ntfy::generate(server) };
+    push::warn_of_slow_iphone(&topic);
     push::save(topic.clone(), Health::Untested, setup.folders)?;
     push::show_how_to_subscribe(&topic)?;
     say("Press Enter once you have subscribed.")?;
