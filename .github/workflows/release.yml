@@ -39,11 +39,15 @@ jobs:
         run: |
           brew tap-new --no-git local/release
           cp dist/clv.rb "$(brew --repository local/release)/Formula"
-          # Nothing is published yet, so the download goes into Homebrew's cache by hand.
-          cached=$(brew --cache --build-from-source local/release/clv)
+          # Nothing is published yet, so the bottle goes into Homebrew's cache by hand.
+          cached=$(brew --cache --force-bottle local/release/clv)
+          platform=${cached%.bottle.tar.gz}
           mkdir -p "$(dirname "$cached")"
-          cp dist/*-"$(rustc --print host-tuple)".tar.gz "$cached"
+          cp dist/*."${platform##*.}".bottle.tar.gz "$cached"
           brew install local/release/clv
+          keg=$(brew --prefix local/release/clv)
+          jq --exit-status .poured_from_bottle "$keg/INSTALL_RECEIPT.json"
+          for program in clv clv-hook; do vtool -show-build "$keg/bin/$program" | grep 'minos 13.0'; done
           brew test local/release/clv
       - name: Answer prompts with the installed programs
         run: CLV_BIN_DIR="$(brew --prefix local/release/clv)/bin" scripts/demo </dev/null | grep allowed

@@ -3,6 +3,10 @@
 
 # The oldest that Rust supports. Without zig, clv needs the glibc of the machine that built it.
 GLIBC=2.17
+# The oldest that Claude Code supports, by number and by Homebrew's name. Unset, zig would demand a recent one.
+export MACOSX_DEPLOYMENT_TARGET=13.0
+# shellcheck disable=SC2034 # formats.sh reads it
+MACOS_NAME=ventura
 
 host=$(rustc --print host-tuple)
 

@@ -29,7 +29,12 @@ def deb(packages):
 
 @pytest.fixture(scope="session")
 def tarball(packages):
-    return next(packages.glob("current/*.tar.gz"))
+    return next(packages.glob("current/*-gnu.tar.gz"))
+
+
+@pytest.fixture(scope="session")
+def bottle(packages):
+    return next(packages.glob("current/*.bottle.tar.gz"))
 
 
 @pytest.fixture(scope="session")

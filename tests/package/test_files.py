@@ -21,8 +21,8 @@ def test_lintian_is_clean(deb):
     assert run("lintian", "--allow-root", "--fail-on", "error,warning", deb).stdout == ""
 
 
-def test_the_checksums_cover_every_package(deb, tarball):
-    expected = {f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}" for file in (deb, tarball)}
+def test_the_checksums_cover_every_package(deb, tarball, bottle):
+    expected = {f"{hashlib.sha256(file.read_bytes()).hexdigest()}  {file.name}" for file in (deb, tarball, bottle)}
     assert set((deb.parent / "SHA256SUMS").read_text().splitlines()) == expected
 
 
@@ -68,6 +68,19 @@ def test_the_formula_fits_the_tarball(formula, tarball):
     installed = re.findall(r'"((?:bin|share)/[^"]+)"', text)
     assert "bin/clv-hook" in installed
     assert [pattern for pattern in installed if not any(file.match(pattern) for file in files)] == []
+
+
+def test_the_bottle_is_named_and_laid_out_as_homebrew_expects(formula, bottle, tmp_path):
+    text = formula.read_text()
+    version, platform = re.fullmatch(r"clv-(.+)\.(\w+_linux)\.bottle\.tar\.gz", bottle.name).groups()
+    assert f'root_url "https://example.org/owner/repository/releases/download/v{version}"' in text
+    assert f'cellar: :any_skip_relocation, {platform}: "{hashlib.sha256(bottle.read_bytes()).hexdigest()}"' in text
+    run("tar", "--extract", "--file", bottle, "--directory", tmp_path)
+    keg = tmp_path / "clv" / version
+    assert run(keg / "bin/clv", "--version").stdout == f"clv {version}\n"
+    for file in ("bin/clv-hook", "etc/bash_completion.d/clv", "share/zsh/site-functions/_clv", "share/man/man1/clv.1"):
+        assert (keg / file).is_file()
+    assert (keg / ".brew/clv.rb").read_text() == re.sub(r"(?s)  bottle do.+?  end\n\n", "", text)
 
 
 def test_the_plist_parses_and_runs_the_service():
