@@ -29,6 +29,7 @@ class Dashboard:
         self.link = self._process.stdout.readline().strip()
         self.port = urlsplit(self.link).port
         self.origin, _, self.secret = self.link.partition("/#secret=")
+        self._session: str | None = None
 
     def request(self, method: str, path: str, body: Any = None, **headers: str | None) -> tuple[int, Any]:
         """With the page's own Origin unless told otherwise. A header that is `None` is left out."""
@@ -40,6 +41,19 @@ class Dashboard:
             result = response.status, json.load(response) if is_json else response.read()
         connection.close()
         return result
+
+    def call(self, call: str, **details: Any) -> Any:
+        """As the page does. It uses up the link."""
+        self._session = self._session or self.request("POST", "/session", authorization=f"Bearer {self.secret}")[1]
+        status, result = self.request(
+            "POST", "/call", {"call": call, **details}, authorization=f"Bearer {self._session}"
+        )
+        assert status == 200, result
+        return result
+
+    def regenerate(self, name: str, app: str) -> Any:
+        """The call of the page's button, with the address left empty."""
+        return self.call("pair", name=name, app=app, host=None, replace=True)
 
     def describe(self) -> str:
         return self.link

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from harness.client import Client
+from harness.dashboard import Dashboard
 from harness.rokid import READING_TIME, Rokid
 from harness.waiting import wait_for
 
@@ -92,6 +93,22 @@ def test_status_and_doctor_name_an_address_that_we_have_lost(own, desk, phone, c
     assert clv.report("status")["problems"] == []
     with phone.entered():
         own(Rokid(link))
+
+
+def test_regenerating_follows_a_changed_address(own, desk, phone, clv):
+    clv.start(host=None)
+    clv.pair("glasses", "--app", "rokid")
+    clv.pair("chosen", "--app", "rokid", "--host", "192.168.1.20")
+    desk.ip("address flush dev wlan0")
+    desk.ip("address add 192.168.1.99/24 dev wlan0")
+
+    dashboard = own(Dashboard(clv, "--no-open"))
+    assert dashboard.call("status")["problems"][0].endswith("no longer ours; press Regenerate beside glasses")
+    for name in ("glasses", "chosen"):
+        link = dashboard.regenerate(name, "rokid")["url"]
+        assert "host=192.168.1.99&" in link
+        with phone.entered():
+            own(Rokid(link))
 
 
 def test_a_network_with_only_ipv6(own, desk, phone, clv, new_session, monkeypatch, tmp_path):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from harness.client import Client
+from harness.dashboard import Dashboard
 from harness.dial import dial
 from harness.rokid import Rokid
 from harness.waiting import PATIENCE, wait_for
@@ -29,8 +30,8 @@ def proxied(own, desk, clv, new_clv, serve):
     with box.entered():
         proxy = serve(new_clv().home, clv.executable, "proxy", "100.70.1.2:4400")
     line = next(line for line in proxy.stdout if "clv pair" in line).split()
-    assert line[:5] == ["clv", "pair", "glasses", "--app", "rokid"]
-    return wifi, line[5:]
+    assert line[:4] == ["clv", "pair", "--app", "rokid"]
+    return wifi, line[4:]
 
 
 def test_glasses_answer_through_the_proxy_also_after_a_restart(own, clv, proxied, new_session):
@@ -54,6 +55,15 @@ def test_glasses_answer_through_the_proxy_also_after_a_restart(own, clv, proxied
     hook = session.ask_to_run("make second")
     assert "make second" in glasses.decide("deny")
     assert hook.behavior() == "deny"
+
+
+def test_regenerating_keeps_the_proxy(own, clv, proxied):
+    wifi, options = proxied
+    clv.pair("glasses", "--app", "rokid", *options)
+    link = own(Dashboard(clv, "--no-open")).regenerate("glasses", "rokid")["url"]
+    assert link.startswith("clairvoyant://pair?host=192.168.5.1&port=4317&")
+    with wifi.entered():
+        own(Rokid(link))
 
 
 def hangs_up_on_plain_text(connection):

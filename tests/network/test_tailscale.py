@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness.client import Client
+from harness.dashboard import Dashboard
 from harness.home import merge_json, read_json
 from harness.waiting import wait_for
 
@@ -45,6 +46,14 @@ def test_serve_stays_on_the_tailnet_and_ends_with_the_daemon(clv, tailscale):
     clv.daemon.terminate()
     clv.daemon.wait()
     assert tailscale.served() == {}
+
+
+def test_regenerating_keeps_the_tailnet_address(own, clv, tailscale):
+    clv.start(4317, "--tailscale", host=None)
+    clv.pair("phone")
+    pairing = own(Dashboard(clv, "--no-open")).regenerate("phone", "web")
+    assert pairing["url"] == f"https://{NAME}/#token={pairing['token']}"
+    assert "press Regenerate beside phone, and give 192.168.1.20 as its address" in pairing["notes"]
 
 
 def test_funnel_exposes_nothing_of_the_users_and_uninstall_undoes_it(clv, tailscale):

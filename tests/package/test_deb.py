@@ -71,7 +71,7 @@ def test_uninstall_lasts_though_the_package_stays_and_setup_undoes_it(user, deb)
     run("dpkg", "--install", deb)
     user.log_in()
     user.clv.run("setup")
-    user.clv.run("uninstall")
+    assert user.clv.run("uninstall").stdout.endswith("  sudo apt remove clv\n")
 
     user.log_out()
     user.log_in()

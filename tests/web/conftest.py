@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from harness.dashboard import Dashboard
+from harness.ports import free_port
 from harness.waiting import PATIENCE
 from playwright.sync_api import expect, sync_playwright
 
@@ -152,3 +154,16 @@ def axe():
         assert not faults, "\n".join(faults)
 
     return check
+
+
+@pytest.fixture
+def dashboard(machine):
+    return machine.adopt(Dashboard(machine.clv, "--no-open", "--port", str(free_port())))
+
+
+@pytest.fixture
+def dashboard_page(new_page, dashboard):
+    page = new_page(viewport={"width": 1280, "height": 800})
+    page.goto(dashboard.link)
+    expect(page.locator("#daemon")).to_have_text("Running")
+    return page

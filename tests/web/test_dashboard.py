@@ -1,61 +1,21 @@
-"""`clv dashboard`, in Chromium and over plain HTTP."""
+"""The panels of `clv dashboard`, in Chromium."""
 
-import io
 import json
 import re
-import socket
-import sys
 from urllib.parse import urlsplit
 
 import pytest
-import zxingcpp
+from dashboard_driver import MARKUP, names, pair_in, panel, press, regenerate, scan
 from harness.client import Client
-from harness.dashboard import Dashboard
-from harness.ports import free_port
 from harness.rokid import Rokid
+from harness.stand_in import recorded
 from harness.waiting import wait_for
-from PIL import Image
 from playwright.sync_api import expect
 
-MARKUP = "<img src=x onerror=alert(1)><b>bold"
-LAPTOP = {"width": 1280, "height": 800}
-
 
 @pytest.fixture
-def dashboard(machine):
-    return machine.adopt(Dashboard(machine.clv, "--no-open", "--port", str(free_port())))
-
-
-@pytest.fixture
-def page(new_page, dashboard):
-    page = new_page(viewport=LAPTOP)
-    page.goto(dashboard.link)
-    expect(page.locator("#daemon")).to_have_text("Running")
-    return page
-
-
-def panel(page, name):
-    return page.get_by_role("region", name=name)
-
-
-def press(scope, name):
-    scope.get_by_role("button", name=name, exact=True).click()
-
-
-def scan(page, name):
-    """Reads a QR code from its pixels."""
-    [code] = zxingcpp.read_barcodes(Image.open(io.BytesIO(page.get_by_role("img", name=name).screenshot())))
-    return code.bytes.decode()
-
-
-def pair_in(page, name, app):
-    page.get_by_role("radio", name=re.compile(f"^{app}")).check()
-    page.get_by_label("Device name").fill(name)
-    press(page, "Pair")
-
-
-def names(clv):
-    return [device["name"] for device in clv.report("devices")]
+def page(dashboard_page):
+    return dashboard_page
 
 
 # Pairing
@@ -167,6 +127,14 @@ def test_a_bad_name_or_address_is_explained_and_pairs_nothing(page, clv, console
     assert names(clv) == ["phone"]
 
 
+def test_a_name_may_be_in_any_script_or_left_out(page, clv):
+    for typed, name in (("โทรศัพท์", "โทรศัพท์"), ("Jose\u0301", "José"), ("", "phone"), ("", "phone-2")):
+        pair_in(page, typed, "Web")
+        expect(page.get_by_role("heading", name=f"Waiting for {name}", exact=True)).to_be_visible()
+        press(page, "Hide")
+    assert names(clv) == ["โทรศัพท์", "José", "phone", "phone-2"]
+
+
 # Devices
 
 
@@ -186,12 +154,28 @@ def test_revoking_asks_first_and_cuts_the_device_off(page, clv, glasses, axe):
 
 def test_regenerating_ends_the_old_token_and_waits_for_the_new(page, machine, clv, glasses):
     expect(panel(page, "Devices")).to_contain_text("glasses Connected")
-    press(page, "Regenerate glasses")
-    press(page.get_by_role("dialog"), "Regenerate")
+    regenerate(page, "glasses")
     expect(panel(page, "Devices")).to_contain_text("glasses Never connected")
     assert clv.report("status")["daemon"]["connected"] == []
     machine.adopt(Rokid(scan(page, "Pairing QR code")))
     expect(page.get_by_role("heading", name="glasses is connected")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("daemon", "pairing", "address"),
+    [
+        (["--advertise-url", "https://clv.example:8443/desk"], [], "https://clv.example:8443/desk/"),
+        ([], ["--host", "192.168.7.7", "--proxy-port", "5005"], "https://192.168.7.7:5005/"),
+    ],
+)
+def test_regenerating_gives_the_address_that_clv_pair_replace_gives(page, clv, daemon, pairing, address):
+    clv.kill()
+    clv.start(None, *daemon)
+    clv.pair("phone", *pairing)
+    regenerate(page, "phone")
+    assert scan(page, "Pairing QR code").startswith(f"{address}#token=")
+    assert clv.pair("phone", "--replace").startswith(f"{address}#token=")
+    expect(page.get_by_role("img", name="Pairing QR code")).to_have_count(0)
 
 
 # Reports
@@ -215,6 +199,18 @@ def test_sessions_and_history_follow_a_prompt_and_markup_stays_text(page, sessio
         page.set_viewport_size({"width": width, "height": 800})
         axe(page)
         assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_history_has_a_commands_end_the_answers_and_a_stop(page, session, client):
+    hook = session.ask_to_run(f"echo {'word ' * 60}; rm -rf ~")
+    client.decide("deny", stop=True)
+    assert hook.behavior() == "deny"
+    wait_for(lambda: not client.prompts, "the card to go")
+    hook = session.ask(recorded("PermissionRequest.ask_user_question"))
+    client.decide("allow", answers={"Which database?": MARKUP, "Which extras?": ["Auth", "Mail"]})
+    assert hook.behavior() == "allow"
+    for words in ("; rm -rf ~", "Stopped on client", f"Which database? → {MARKUP}", "Which extras? → Auth, Mail"):
+        expect(panel(page, "History")).to_contain_text(words)
 
 
 def test_history_says_that_a_denied_call_ran(page, session, client):
@@ -284,81 +280,3 @@ def test_the_wifi_name_and_password_reach_no_server(page, dashboard):
     ]
     assert "Private" not in json.dumps([calls, [request.headers for request in requests]])
     assert "Private" not in page.evaluate("JSON.stringify([localStorage, sessionStorage, location.href])")
-
-
-# Who gets in
-
-
-def test_the_link_works_once_and_its_tab_survives_a_reload(page, new_page, dashboard, console, axe):
-    console.allow("status of 401")
-    assert page.url == f"{dashboard.origin}/"
-    assert page.context.cookies() == []
-    page.reload()
-    expect(page.locator("#daemon")).to_have_text("Running")
-
-    other = new_page()
-    other.goto(dashboard.link)
-    expect(other.get_by_role("alert")).to_contain_text("it has been used")
-    axe(other)
-
-
-def test_the_page_says_when_the_command_ends_and_takes_the_next_link(page, machine, dashboard, console):
-    console.allow("net::ERR_")
-    dashboard.close()
-    expect(page.get_by_role("alert")).to_contain_text("The dashboard has stopped")
-    with pytest.raises(ConnectionRefusedError):
-        dashboard.request("GET", "/")
-    page.goto(machine.adopt(Dashboard(machine.clv, "--no-open", "--port", str(dashboard.port))).link)
-    expect(page.locator("#daemon")).to_have_text("Running")
-
-
-def test_only_the_session_from_the_pages_own_origin_gets_an_answer(dashboard, clv):
-    def post(path, token, body=None, **headers):
-        return dashboard.request("POST", path, body, authorization=token and f"Bearer {token}", **headers)
-
-    foreign = [{"origin": it} for it in (None, "null", "http://127.0.0.1:1", "http://example.test")]
-    foreign.append({"host": f"example.test:{dashboard.port}", "origin": f"http://example.test:{dashboard.port}"})
-    assert {post("/session", dashboard.secret, **headers)[0] for headers in foreign} == {403}
-    assert post("/session", "wrong")[0] == 401
-    status, session = post("/session", dashboard.secret)
-    assert status == 200
-
-    wish = {"call": "pair", "name": "phone", "app": "web", "replace": False}
-    assert {post("/call", session, wish, **headers)[0] for headers in foreign} == {403}
-    assert {post("/call", token, wish)[0] for token in (None, "wrong", dashboard.secret)} == {401}
-    assert post("/call", session, wish | {"name": "x" * 5000})[0] == 400
-    assert dashboard.request("GET", "/", host="example.test", origin=None)[0] == 403
-    assert dashboard.request("OPTIONS", "/call", origin="http://127.0.0.1:1")[0] == 403
-    assert names(clv) == []
-    assert post("/call", session, wish)[0] == 200
-    assert names(clv) == ["phone"]
-
-
-def test_it_has_the_device_ports_policy_and_that_port_does_not_serve_it(page, dashboard, pair):
-    device_port = f"https://{urlsplit(pair()).netloc}"
-    ours, theirs = (page.request.get(f"{origin}/").headers for origin in (dashboard.origin, device_port))
-    assert ours["content-security-policy"] == theirs["content-security-policy"]
-    for path in ("/dashboard/", "/dashboard/index.html", "/dashboard/main.js"):
-        assert page.request.get(device_port + path).status == 404
-
-
-# The command
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="only there can a mock stand in for the desktop's opener")
-def test_it_opens_the_link_that_it_prints(machine, clv):
-    dashboard = machine.adopt(Dashboard(clv))
-    assert dashboard.link.startswith("http://127.0.0.1:")
-    wait_for(lambda: dashboard.opened.exists() and dashboard.opened.read_text() == dashboard.link, "the opener")
-
-
-def test_it_refuses_a_taken_port_and_claude_code(clv, home):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        result = clv.run("dashboard", "--no-open", "--port", str(taken.getsockname()[1]), check=False)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "--port" in result.stderr
-
-    home.env["CLAUDECODE"] = "1"
-    result = clv.run("dashboard", "--no-open", check=False)
-    assert (result.returncode, result.stdout) == (1, "")
-    assert "CLAUDECODE" in result.stderr

@@ -22,6 +22,18 @@ impl Guide {
     }
 }
 
+/// What a device is called if the user gives no name.
+pub fn usual_name(app: App) -> &'static str {
+    match app {
+        App::Web => "phone",
+        App::Rokid | App::G2 | App::Hermes => "glasses",
+        App::Client => "client",
+        App::Omi => "pendant",
+        App::Pebble => "watch",
+        App::Xiaozhi => "box",
+    }
+}
+
 /// What to know about a new token.
 pub fn cautions(app: App) -> &'static [&'static str] {
     const TOKEN: &str = "\

@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::apps;
+use super::interface::Interface;
 use crate::net::tls::Tls;
 use crate::net::tls::TlsFiles;
 use crate::store::certificate::Certificate;
@@ -25,7 +26,12 @@ pub struct OfferedCertificate {
 }
 
 /// The certificate that the stored device `name` meets. `None` if its link has no TLS. `files` are the user's own.
-pub fn offered_to(name: &str, files: Option<TlsFiles>, folders: &Folders) -> Result<Option<OfferedCertificate>> {
+pub fn offered_to(
+    name: &str,
+    files: Option<TlsFiles>,
+    interface: Interface,
+    folders: &Folders,
+) -> Result<Option<OfferedCertificate>> {
     let relying = devices_with_tls(folders)?;
     let Some(Device { app, host, .. }) = relying.iter().find(|device| device.name == name) else { return Ok(None) };
     let is_self_signed = files.is_none();
@@ -41,7 +47,8 @@ pub fn offered_to(name: &str, files: Option<TlsFiles>, folders: &Folders) -> Res
         (!tls.names(host)?).then(|| {
             format!(
                 "Your certificate does not name {host}, so the device will not trust it.\n\
-                 Pair again with --replace, and one of its names as --host."
+                 To mend that, {}.",
+                interface.pair_again_with(name, "one of its names")
             )
         })
     };

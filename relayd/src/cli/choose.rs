@@ -10,7 +10,11 @@ pub fn session<'a>(wanted: &str, sessions: impl Iterator<Item = (&'a str, &'a st
     let ids: Vec<_> = sessions.filter(fits).map(|(id, _)| id).collect();
     let exact = ids.iter().copied().find(|id| *id == wanted);
     if exact.is_none() && ids.len() > 1 {
-        bail!("{wanted:?} fits several sessions; give --session one of their ids: {}", text::line(&ids.join(", ")));
+        bail!(
+            "{} fits several sessions; give --session one of their ids: {}",
+            text::quoted(wanted),
+            text::line(&ids.join(", "))
+        );
     }
     Ok(exact.or(ids.first().copied()))
 }

@@ -1,18 +1,20 @@
 //! `clv dashboard`: answers the page's calls with the code behind the other commands.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::apps::TokenTransfer;
+use super::interface::Interface;
 use super::output::{self, say};
 use super::{apps, doctor, guard, history, pair, revoke, status};
 use crate::dashboard::{Dashboard, PageCall};
 use crate::host::addresses;
 use crate::privacy::Verdict;
-use crate::store::Folders;
-use crate::store::devices::App;
+use crate::store::devices::{App, Devices};
 use crate::store::history::Record;
+use crate::store::{Document, Folders};
+use clv_core::present::text::quoted;
 
 const HISTORY_SHOWN: usize = 100;
 
@@ -45,18 +47,28 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
 fn perform(call: PageCall, folders: &Folders) -> Result<Value> {
     Ok(match call {
         PageCall::Apps => App::value_variants().iter().map(describe_app).collect(),
-        PageCall::Status => status::report(folders),
-        PageCall::Doctor => json!(doctor::findings(folders)),
+        PageCall::Status => status::for_dashboard(folders),
+        PageCall::Doctor => json!(doctor::findings(Interface::Dashboard, folders)),
         PageCall::History => {
             history::latest(folders, HISTORY_SHOWN, &[Verdict::Public])?.iter().rev().map(describe_record).collect()
         }
         PageCall::Pair { name, app, host, replace } => {
-            let host = host.as_deref().map(addresses::parse_host).transpose()?;
+            let host = host.as_deref().map(parse_address).transpose()?;
             let options = pair::PairOptions { name, app, host, port: None, proxy_port: None, replace };
-            describe_pairing(&pair::pair(&options, folders)?)
+            describe_pairing(&pair::pair(&options, Interface::Dashboard, folders)?)
         }
-        PageCall::Revoke { name } => json!(revoke::revoke(&name, false, folders)?),
+        PageCall::Revoke { name } => json!(revoke::revoke(&name, false, Interface::Dashboard, folders)?),
+        PageCall::StopWaiting { name } => {
+            ensure!(Devices::load(folders)?.called(&name).is_none(), "{} has been paired again", quoted(&name));
+            json!(revoke::revoke(&name, true, Interface::Dashboard, folders)?)
+        }
     })
+}
+
+/// The parser's own errors name flags.
+fn parse_address(text: &str) -> Result<String> {
+    const FIX: &str = "give a name or an IP address with no scheme or port, such as desk.local or 192.168.1.20";
+    addresses::parse_host(text).map_err(|_| anyhow!("{} is no address that a device can dial; {FIX}", quoted(text)))
 }
 
 fn describe_app(app: &App) -> Value {
@@ -72,6 +84,7 @@ fn describe_record(record: &Record) -> Value {
 fn describe_pairing(pairing: &pair::Pairing) -> Value {
     let guide = apps::guide(pairing.device.app);
     let mut described = json!(pairing);
+    described["id"] = pairing.device.token_sha256.as_str().into();
     described["scan"] = Value::Null;
     match guide.transfer {
         TokenTransfer::Scan(words) => described["scan"] = words.into(),
@@ -85,7 +98,6 @@ fn describe_pairing(pairing: &pair::Pairing) -> Value {
     notes.extend(pairing.certificate.iter().filter_map(|it| it.explanation.as_deref()));
     described["notes"] = notes.join("\n").into();
     described["cautions"] = json!(apps::cautions(pairing.device.app));
-    described["warnings"] =
-        pairing.unreachable_warning().as_deref().into_iter().chain(pairing.no_daemon_note()).collect();
+    described["warnings"] = pairing.unreachable_warning(Interface::Dashboard).into_iter().collect();
     described
 }

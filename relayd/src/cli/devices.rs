@@ -8,10 +8,10 @@ use super::output::{self, BOLD, say};
 use super::{running, test_card};
 use crate::control::Status;
 use crate::host::clock::unix_time;
-use crate::store::devices::{App, Awaited, Device, Devices, LastSeen};
+use crate::store::devices::{App, Awaited, Device, Devices, LastSeen, TokenHash};
 use crate::store::{Document, Folders};
 
-pub const NONE_PAIRED: &str = "none paired; run `clv pair NAME`, or `clv try` to use this terminal";
+pub const NONE_PAIRED: &str = "none paired; run `clv pair`, or `clv try` to use this terminal";
 pub const LOCKED_OUT: &str = "every device is locked out";
 
 /// List the paired devices, or send them a test card
@@ -30,6 +30,8 @@ pub struct Args {
 pub struct ListedDevice {
     pub name: String,
     pub app: App,
+    #[serde(skip)]
+    pub token_sha256: TokenHash,
     host: String,
     connected: bool,
     /// The list cannot be read, and this is from our copy of it.
@@ -103,6 +105,7 @@ pub fn list(folders: &Folders, daemon: Option<&Status>) -> (Vec<ListedDevice>, R
         ListedDevice {
             name,
             app,
+            token_sha256,
             host,
             connected,
             locked_out,

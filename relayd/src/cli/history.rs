@@ -47,12 +47,14 @@ pub fn latest(folders: &Folders, limit: usize, shown: &[Verdict]) -> Result<Vec<
 }
 
 fn row(record: &Record) -> [String; 5] {
+    let answers: Vec<_> = record.answers.iter().map(|it| format!("{} → {}", it.question, it.answer)).collect();
+    let words = if answers.is_empty() { record.summary.clone() } else { answers.join("; ") };
     [
         output::local_time(record.time),
         record.project.clone(),
         answer(record),
         output::roughly(record.waited_ms / 1000),
-        format!("{}: {}", record.tool, record.summary),
+        format!("{}: {words}", record.tool),
     ]
 }
 
@@ -61,6 +63,7 @@ pub fn answer(record: &Record) -> String {
         Ending::Allowed => "allowed",
         Ending::AlwaysAllowed => "always allowed",
         Ending::Answered => "answered",
+        Ending::Denied if record.stopped => "stopped",
         Ending::Denied => "denied",
         Ending::Overruled => "ran, though denied",
         Ending::Elsewhere => "closed at the desk",

@@ -10,7 +10,9 @@ mod device_addresses;
 mod devices;
 mod doctor;
 mod guard;
+mod help;
 mod history;
+mod interface;
 mod mcp;
 mod notify;
 mod output;
@@ -21,6 +23,7 @@ mod proxy;
 mod push;
 mod qr;
 mod remote;
+mod removal;
 mod revoke;
 mod running;
 mod send;
@@ -39,14 +42,16 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::agents::claude::installer::{install_hook, uninstall_hook};
 use crate::store::Folders;
 
+const WIDEST_HELP: usize = 100;
+
 /// Answer Claude Code's prompts from your glasses, phone or watch
 #[derive(Parser)]
-#[command(name = "clv", version, max_term_width = 100)]
+#[command(name = "clv", version, max_term_width = WIDEST_HELP)]
 #[command(after_help = "Example:\n  clv setup\n  clv status")]
 pub struct Cli {
     #[command(subcommand)]
@@ -83,7 +88,10 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    match run(Cli::parse().command) {
+    // Help comes as an error. Only then are the groups rendered, so that no command waits for that.
+    let cli = Cli::try_parse()
+        .unwrap_or_else(|error| help::with_groups(Cli::command()).try_get_matches().err().unwrap_or(error).exit());
+    match run(cli.command) {
         Ok(()) => ExitCode::SUCCESS,
         // `clv devices | head -1` is no failure.
         Err(error) if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::BrokenPipe) => ExitCode::SUCCESS,

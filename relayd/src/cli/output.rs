@@ -34,6 +34,16 @@ pub fn warn(text: impl Display) {
     note(format_args!("{CAUTION}warning:{CAUTION:#} {text}"));
 }
 
+/// Quoted where a shell needs that, for a command that we advise.
+pub fn shell_word(text: &str) -> String {
+    if is_plain(text) { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+/// Whether it needs no quotes, in a shell or in a config file.
+pub fn is_plain(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c))
+}
+
 /// `text`, with spaces added to fill `width` columns.
 pub fn pad(text: &str, width: usize) -> String {
     format!("{text}{}", " ".repeat(width.saturating_sub(text.width())))

@@ -3,11 +3,12 @@
 use std::net::IpAddr;
 
 use anstream::{AutoStream, ColorChoice};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Serialize;
 
 use super::apps::TokenTransfer;
 use super::certificate::{self, OfferedCertificate};
+use super::interface::Interface;
 use super::output::{self, BOLD, say};
 use super::{apps, device_addresses, guard, qr, running, variables};
 use crate::config::Config;
@@ -16,12 +17,13 @@ use crate::host::addresses::{self, is_loopback};
 use crate::host::random::random_token;
 use crate::store::devices::{App, Device, Devices, TokenHash};
 use crate::store::revocations::{Revocation, Revocations};
-use crate::store::{Document, Folders};
+use crate::store::{Document, Folders, device_name};
+use clv_core::present::text::quoted;
 
 /// Pair a device: make a token for it, and show that as a QR code or as text
 #[derive(clap::Parser)]
 #[command(
-    after_help = "Examples:\n  clv pair phone\n  clv pair phone --replace --host 192.168.1.20\n  clv pair glasses --app rokid\n  clv pair my-script --app client"
+    after_help = "Examples:\n  clv pair\n  clv pair phone --replace\n  clv pair tablet --host 192.168.1.20\n  clv pair --app rokid\n  clv pair my-script --app client"
 )]
 pub struct Args {
     #[command(flatten)]
@@ -37,11 +39,11 @@ pub struct Args {
 /// What to pair, here or in the dashboard.
 #[derive(clap::Args)]
 pub struct PairOptions {
-    /// What to call the device
-    pub name: String,
-    /// The app on the device
-    #[arg(long, value_enum, default_value_t = App::Web)]
-    pub app: App,
+    /// What to call the device [default: a free name, such as phone or phone-2]
+    pub name: Option<String>,
+    /// The app on the device [default: that of the device which is replaced, or web]
+    #[arg(long, value_enum)]
+    pub app: Option<App>,
     /// The address that the device dials [default: the public one, the daemon's host, a stable name, or the
     /// LAN address]
     #[arg(long, value_parser = addresses::parse_host)]
@@ -52,8 +54,8 @@ pub struct PairOptions {
     /// The port of the `clv proxy` that runs on --host
     #[arg(long, requires = "host", value_name = "PORT", value_parser = clap::value_parser!(u16).range(1..))]
     pub proxy_port: Option<u16>,
-    /// Give a name that is already paired a new token; its old one stops working
-    #[arg(long)]
+    /// If the name is already paired, give it a new token; its old one stops working
+    #[arg(long, requires = "name")]
     pub replace: bool,
 }
 
@@ -74,7 +76,7 @@ pub struct Pairing {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let pairing = pair(&args.options, folders)?;
+    let pairing = pair(&args.options, Interface::Terminal, folders)?;
     if args.json {
         output::json(&pairing)?;
         for note in &pairing.notes {
@@ -83,30 +85,34 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     } else {
         show(&pairing, args.invert)?;
     }
-    if let Some(warning) = pairing.unreachable_warning() {
+    if let Some(warning) = pairing.unreachable_warning(Interface::Terminal) {
         output::warn(warning);
     }
-    if let Some(note) = pairing.no_daemon_note() {
-        output::note(note);
+    if !pairing.daemon_runs {
+        output::note("The daemon is not running. The device can connect once you run `clv setup`.");
     }
     Ok(())
 }
 
 /// Stores the device and puts it in force, or changes nothing.
-pub fn pair(options: &PairOptions, folders: &Folders) -> Result<Pairing> {
+pub fn pair(options: &PairOptions, interface: Interface, folders: &Folders) -> Result<Pairing> {
     guard::refuse_agent("pair")?;
     let daemon = running::status_with_same_devices(folders)?;
     let config = if daemon.is_some() { Config::default() } else { Config::load(folders)? };
-    let host = choose_host(options, daemon.as_ref(), &config)?;
-    let _reload = Client::reload_on_drop(folders);
-    let token = random_token();
-    let mut device = Device {
-        proxy_port: options.proxy_port,
-        ..Device::new(&options.name, options.app, TokenHash::of(&token), &host)
+    let old = match &options.name {
+        Some(name) if options.replace => Devices::load(folders)?.called(name).cloned(),
+        _ => None,
     };
+    let token = random_token();
+    let mut device = unnamed_device(options, &token, old.as_ref(), daemon.as_ref(), &config)?;
+    let _reload = Client::reload_on_drop(folders);
     let (port, is_replacement, old_port) = Devices::update(folders, |stored| {
-        let is_replacement = stored.check_name(&options.name, options.replace)?;
+        device.name = choose_name(options, device.app, stored, interface)?;
+        let is_replacement = stored.called(&device.name).is_some();
         let (port, old_port) = (choose_port(options, daemon.as_ref(), &config, stored)?, stored.port);
+        if daemon.as_ref().is_none_or(|status| status.port.is_none()) {
+            check_port(port, &device.name, stored, interface)?;
+        }
         // A first device opens the port. A replaced device stays until the checks pass: once cut off, it
         // drops its token.
         if !is_replacement {
@@ -118,12 +124,13 @@ pub fn pair(options: &PairOptions, folders: &Folders) -> Result<Pairing> {
     let mut undo = Undo { added: device.token_sha256.clone(), replaced: Vec::new(), port: old_port };
     let files = daemon.map_or(config.tls.clone(), |status| status.tls);
     let config = Config { host: variables::host().ok().flatten().or(config.host), ..config };
+    let failed = format!("{} was not paired", quoted(&device.name));
     let finish = || {
-        let daemon_runs = apply_to_daemon(&host, options.proxy_port.is_some(), folders)?;
+        let daemon_runs = apply_to_daemon(&device, interface, folders)?;
         // Ask for the public address only now, as Tailscale is told of the port once that is open.
         let address = device_addresses::public_address(folders, &config, port)?;
-        let notes = device_addresses::choose(&mut device, &address, options.host.is_some());
-        device_addresses::ensure_reachable(&device, &address)?;
+        let notes = device_addresses::choose(&mut device, &address, interface);
+        device_addresses::ensure_reachable(&device, &address, interface)?;
         undo.replaced = Devices::update(folders, |stored| {
             let is_listed = stored.with_hash(device.token_sha256.as_str()).is_some();
             ensure!(is_replacement || is_listed, "another command has just revoked it");
@@ -131,8 +138,8 @@ pub fn pair(options: &PairOptions, folders: &Folders) -> Result<Pairing> {
             Ok(stored.add(device.clone()))
         })?;
         undo.replaced.retain(|old| old.token_sha256 != device.token_sha256);
-        let (name, url) = (options.name.clone(), (apps::guide(options.app).link)(&device, port, &token));
-        let certificate = certificate::offered_to(&name, files, folders)?;
+        let (name, url) = (device.name.clone(), (apps::guide(device.app).link)(&device, port, &token));
+        let certificate = certificate::offered_to(&name, files, interface, folders)?;
         if is_replacement {
             running::reload(folders)?;
         }
@@ -148,16 +155,45 @@ pub fn pair(options: &PairOptions, folders: &Folders) -> Result<Pairing> {
         }
         Err(error) => {
             undo.apply(folders).with_context(|| format!("{error:#}; remove the device with `clv revoke`"))?;
-            Err(error.context(format!("{:?} was not paired", options.name)))
+            Err(error.context(failed))
         }
     }
 }
 
-fn choose_host(options: &PairOptions, daemon: Option<&Status>, config: &Config) -> Result<String> {
-    if let Some(host) = options.host.as_ref().or(daemon.map(|status| &status.host)) {
-        return Ok(host.clone());
+/// What the options leave open is as it was for the `old` device that it replaces, where that still holds.
+fn unnamed_device(
+    options: &PairOptions,
+    token: &str,
+    old: Option<&Device>,
+    daemon: Option<&Status>,
+    config: &Config,
+) -> Result<Device> {
+    let app = options.app.or(old.map(|old| old.app)).unwrap_or(App::Web);
+    let at = |host: &str| Device::new("", app, TokenHash::of(token), host);
+    if let Some(host) = &options.host {
+        return Ok(Device { is_host_chosen: true, proxy_port: options.proxy_port, ..at(host) });
     }
-    Ok(variables::host()?.or(config.host.clone()).unwrap_or_else(addresses::lan_host))
+    let advertised = match daemon {
+        Some(status) => status.host.clone(),
+        None => variables::host()?.or(config.host.clone()).unwrap_or_else(addresses::lan_host),
+    };
+    Ok(match old.filter(|old| old.app == app && device_addresses::keeps_host(old, &advertised, daemon)) {
+        Some(old) => Device { is_host_chosen: true, proxy_port: old.proxy_port, ..at(&old.host) },
+        None => at(&advertised),
+    })
+}
+
+fn choose_name(options: &PairOptions, app: App, stored: &Devices, interface: Interface) -> Result<String> {
+    let Some(name) = options.name.as_deref().map(device_name::composed) else {
+        return Ok(device_name::first_free(apps::usual_name(app), |name| stored.called(name).is_some()));
+    };
+    if let Some(taken) = stored.called(&name) {
+        let another = if app == App::Web { "clv pair".into() } else { format!("clv pair --app {app}") };
+        ensure!(options.replace, interface.name_is_taken(&taken.name, &another));
+    } else {
+        device_name::check(&name)?;
+    }
+    Ok(name)
 }
 
 fn choose_port(options: &PairOptions, daemon: Option<&Status>, config: &Config, stored: &Devices) -> Result<u16> {
@@ -173,20 +209,28 @@ fn choose_port(options: &PairOptions, daemon: Option<&Status>, config: &Config, 
         None => variables::port()?.or(config.port).filter(|&port| port != 0),
         given => given,
     };
-    let Some(port) = asked.or(stored.port) else { return addresses::first_port() };
-    stored.check_port(port, Some(&options.name))?;
-    Ok(port)
+    asked.or(stored.port).map_or_else(addresses::first_port, Ok)
+}
+
+fn check_port(port: u16, name: &str, stored: &Devices, interface: Interface) -> Result<()> {
+    stored.check_port(port, Some(name)).map_err(|error| match (interface, stored.port) {
+        (Interface::Dashboard, Some(held)) => {
+            anyhow!("the paired devices dial port {held}, not {port}; set port = {held} in config.toml")
+        }
+        _ => error,
+    })
 }
 
 /// Says whether a daemon runs. If so, it now listens where the link points.
-fn apply_to_daemon(host: &str, is_proxy: bool, folders: &Folders) -> Result<bool> {
+fn apply_to_daemon(Device { host, proxy_port, .. }: &Device, interface: Interface, folders: &Folders) -> Result<bool> {
     let Some(status) = running::reload(folders)? else { return Ok(false) };
     // A host that is not this machine leads to a tunnel or a proxy, which we cannot check.
     let own = addresses::own_addresses(host);
     ensure!(
-        is_proxy || own.is_empty() || status.listens_at(&own),
-        "the daemon listens on {}, not on {host}; leave --host out, or run `clv setup --host {host}`",
-        status.listening.join(" and ")
+        proxy_port.is_some() || own.is_empty() || status.listens_at(&own),
+        "the daemon listens on {}, not on {host}; {}, or run `clv setup --host {host}`",
+        status.listening.join(" and "),
+        interface.leave_host_out()
     );
     Ok(true)
 }
@@ -236,36 +280,34 @@ fn show(pairing: &Pairing, invert: bool) -> Result<()> {
         return say(format_args!("{text}\n{BOLD}URL{BOLD:#}    {url}\n{BOLD}Token{BOLD:#}  {token}"));
     };
     if AutoStream::choice(&std::io::stdout()) == ColorChoice::Never && !invert {
-        text += "\nWithout colour, the code suits a dark background. On a light one, run this\n\
-                 again with --replace --invert.\n";
+        text += &format!(
+            "\nWithout colour, the code suits a dark background. On a light one, run\n\
+             `clv pair {} --replace --invert`.\n",
+            output::shell_word(name)
+        );
     }
     say(format_args!("{text}\n{url}\n\n{}\n{next_step}", qr::render(url, invert)?))
 }
 
 impl Pairing {
     /// Why a device may be unable to dial the link's host.
-    pub fn unreachable_warning(&self) -> Option<String> {
-        if self.device.public.is_some() {
-            return None;
-        }
-        let (app, host) = (self.device.app, &self.device.host);
+    pub fn unreachable_warning(&self, interface: Interface) -> Option<String> {
+        let Device { name, app, host, public: None, .. } = &self.device else { return None };
         let ip = host.parse::<IpAddr>().ok();
-        if is_loopback(host) && !apps::guide(app).may_be_local {
+        if is_loopback(host) && !apps::guide(*app).may_be_local {
             Some(format!(
                 "the link names {host}, which only this machine can reach.\n\
-             For another device, give a LAN address as --host to `clv setup` and `clv pair`."
+                 For another device, run `clv setup --host ADDRESS` with a LAN address.\n\
+                 Then {}.",
+                interface.pair_again_with(name, "that")
             ))
         } else if app.lacks_tls() && ip.is_some_and(|ip| !addresses::is_private(ip)) {
             Some(format!(
-                "{host} is a public address, and this app needs a private one.\n\
-             Pair again with --replace, and a LAN or tailnet address as --host."
+                "{host} is a public address, and this app needs a private one.\nTo mend that, {}.",
+                interface.pair_again_with(name, "a LAN or tailnet address")
             ))
         } else {
             None
         }
-    }
-
-    pub fn no_daemon_note(&self) -> Option<&'static str> {
-        (!self.daemon_runs).then_some("The daemon is not running. The device can connect once you run `clv setup`.")
     }
 }

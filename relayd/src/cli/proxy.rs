@@ -61,7 +61,7 @@ pub fn run(Args { upstream: (upstream, upstream_port), host, port }: Args) -> Re
     let host = host.unwrap_or_else(addresses::lan_host);
     say(format_args!(
         "Passing {}:{port} through to {}:{upstream_port}. On that machine, pair with:\n\n  \
-         {BOLD}clv pair glasses --app rokid --host {host} --proxy-port {port}{BOLD:#}\n\n\
+         {BOLD}clv pair --app rokid --host {host} --proxy-port {port}{BOLD:#}\n\n\
          For a phone, leave --app out.",
         addresses::in_url(&host),
         addresses::in_url(&upstream),

@@ -11,7 +11,9 @@ use crate::config::Config;
 use crate::control::Client;
 use crate::push::{self, Message, PushSender, ntfy};
 use crate::store::Folders;
+use crate::store::device_name;
 use crate::store::push::{Health, Ntfy, Route, Target, Targets};
+use clv_core::present::text::quoted;
 use clv_core::relay::Notification;
 
 pub const NO_TARGET: &str = "run `clv push add`, or turn alerts on in the app where its certificate is trusted";
@@ -159,9 +161,8 @@ pub fn save(topic: Ntfy, health: Health, folders: &Folders) -> Result<String> {
         let is_same =
             |route: &Route| matches!(route, Route::Ntfy(it) if it.server == topic.server && it.topic == topic.topic);
         let replaced = stored.targets.extract_if(.., |target| is_same(&target.route)).next();
-        let mut names = (1..).map(|number| if number == 1 { "ntfy".into() } else { format!("ntfy-{number}") });
-        let free = names.find(|name| !stored.targets.iter().any(|target| is_called(target, name)));
-        let name = replaced.map(|target| target.name).or(free).unwrap_or_default();
+        let free = device_name::first_free("ntfy", |name| stored.targets.iter().any(|target| is_called(target, name)));
+        let name = replaced.map_or(free, |target| target.name);
         stored.add(name.clone(), Route::Ntfy(topic));
         if let Some(added) = stored.targets.last_mut() {
             added.health = health;
@@ -226,9 +227,9 @@ fn remove(name: &str, folders: &Folders) -> Result<()> {
 }
 
 fn is_called(target: &Target, name: &str) -> bool {
-    target.name.to_lowercase() == name.to_lowercase()
+    device_name::are_same(&target.name, name)
 }
 
 fn unknown(name: &str) -> String {
-    format!("no push target is called {name:?}; `clv push list` lists them")
+    format!("no push target is called {}; `clv push list` lists them", quoted(name))
 }

@@ -3,13 +3,15 @@
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
 
-use super::output::{self, say};
+use super::interface::Interface;
+use super::output::{self, say, shell_word};
 use super::{devices, running};
 use crate::control::{Client, Request};
 use crate::store::devices::{Device, Devices};
 use crate::store::push::{Route, Targets};
 use crate::store::revocations::{Revocation, Revocations};
 use crate::store::{Document, Folders};
+use clv_core::present::text::quoted;
 
 /// Unpair a device for good, and cut it off at once if it is connected
 ///
@@ -33,7 +35,7 @@ pub struct Revoked {
 }
 
 pub fn run(Args { name, no_wait }: Args, folders: &Folders) -> Result<()> {
-    let Revoked { name, notes } = revoke(&name, no_wait, folders)?;
+    let Revoked { name, notes } = revoke(&name, no_wait, Interface::Terminal, folders)?;
     let printed = say(format_args!("Revoked {name}. Its token no longer works."));
     for note in notes {
         output::note(note);
@@ -42,7 +44,7 @@ pub fn run(Args { name, no_wait }: Args, folders: &Folders) -> Result<()> {
 }
 
 /// Takes every step that it can, whichever others fail.
-pub fn revoke(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
+pub fn revoke(name: &str, no_wait: bool, interface: Interface, folders: &Folders) -> Result<Revoked> {
     let _reload = Client::reload_on_drop(folders);
     let folders = &running::folders_of(running::status(folders).ok().flatten().as_ref(), folders);
     let (list, damage) = match Devices::load(folders) {
@@ -51,12 +53,13 @@ pub fn revoke(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
     };
     let named: Vec<&Device> = list.paired_and_awaited().filter(|device| device.is_called(name)).collect();
     if named.is_empty() && damage.is_none() {
-        bail!("no device is called {name:?}; `clv devices` lists them");
+        bail!("no device is called {}; `clv devices` lists them", quoted(name));
     }
     let by_token = named.iter().map(|device| Revocation::of_token(&device.token_sha256));
     // The damaged file may hold a token under that name which our copy lacks.
     let revocations: Revocations = by_token.chain(damage.is_some().then(|| Revocation::of_name(name))).collect();
     let name = named.first().map_or(name, |device| &device.name).to_owned();
+    let shown = quoted(&name);
 
     // Tell the daemon before changing the list, whose lock may keep us waiting.
     let recorded = revocations.record(folders);
@@ -70,12 +73,12 @@ pub fn revoke(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
             _ => "STILL HAS ACCESS",
         };
         bail!(
-            "the revoke could be recorded nowhere, so {name:?} {state}; mend either of these, and revoke it again:\n\
+            "the revoke could be recorded nowhere, so {shown} {state}; mend either of these, and revoke it again:\n\
              {unrecorded:#}\n{listed:#}"
         );
     }
     confirmed.with_context(|| {
-        format!("{name:?} is revoked, but MAY STILL HAVE ACCESS until you restart the daemon, which did not confirm")
+        format!("{shown} is revoked, but MAY STILL HAVE ACCESS until you restart the daemon, which did not confirm")
     })?;
     let mut notes = Vec::new();
     match delisted {
@@ -83,7 +86,7 @@ pub fn revoke(name: &str, no_wait: bool, folders: &Folders) -> Result<Revoked> {
         Err(error) => notes.push(format!("That holds whatever the list of devices says. But {error:#}")),
         Ok(()) => notes.extend(tidied.err().map(|error| format!("{error:#}"))),
     }
-    notes.extend(advice(&name, folders));
+    notes.extend(advice(&name, interface, folders));
     Ok(Revoked { name, notes })
 }
 
@@ -100,21 +103,25 @@ fn unknown_name(name: &str, last_good: &Devices, damage: anyhow::Error) -> anyho
     let known: Vec<_> = last_good.devices.iter().map(|device| device.name.as_str()).collect();
     let known = if known.is_empty() { String::new() } else { format!(" The last known are {}.", known.join(", ")) };
     anyhow!(
-        "cannot tell whether a device is called {name:?}. If one is, it is now revoked for good.{known}\n{damage:#}"
+        "cannot tell whether a device is called {}. If one is, it is now revoked for good.{known}\n{damage:#}",
+        quoted(name)
     )
 }
 
-fn advice(name: &str, folders: &Folders) -> Vec<String> {
+fn advice(name: &str, interface: Interface, folders: &Folders) -> Vec<String> {
     let mut notes = Vec::new();
     let status = running::status(folders).ok().flatten();
     // A device that was connected confirms within moments, so this is worded for both.
-    if let Some(awaited) = status.iter().flat_map(|it| &it.awaited).find(|it| it.device.is_called(name))
+    // The dashboard lists the awaited devices itself, for as long as they are.
+    if interface == Interface::Terminal
+        && let Some(awaited) = status.iter().flat_map(|it| &it.awaited).find(|it| it.device.is_called(name))
         && Devices::load(folders).is_ok_and(|list| list.devices.is_empty())
     {
         notes.push(format!(
             "The port admits nobody now. It closes once {name} has learned of this, at the latest {}.\n\
-             `clv revoke {name:?} --no-wait` closes it now.",
-            devices::end_of_wait(awaited)
+             `clv revoke {} --no-wait` closes it now.",
+            devices::end_of_wait(awaited),
+            shell_word(name)
         ));
     }
     // A topic has no list of subscribers, so we cannot take one off it.

@@ -11,6 +11,7 @@ use super::output::{self, say};
 use super::{choose, guard};
 use crate::control::{Client, Request, SessionStatus, Status};
 use crate::store::Folders;
+use clv_core::present::text::quoted;
 use clv_core::relay::{Delivery, Receipt};
 
 /// To be said wherever a follow-up is typed.
@@ -60,7 +61,7 @@ fn recipient<'a>(wanted: Option<&str>, sessions: &'a [SessionStatus]) -> Result<
         (None, _) => (working_here(sessions), "several sessions are running".into()),
         (Some(wanted), _) => {
             let id = choose::session(wanted, sessions.iter().map(|it| (&*it.id, &*it.title)))?;
-            (sessions.iter().find(|it| Some(&*it.id) == id), format!("no session fits {wanted:?}"))
+            (sessions.iter().find(|it| Some(&*it.id) == id), format!("no session fits {}", quoted(wanted)))
         }
     };
     found.with_context(|| {

@@ -51,7 +51,7 @@ fn run_daemon(args: &Args, folders: &Folders, file: Config, self_update: Option<
             }
         }
         match &status.listening[..] {
-            [] => log::info!("clv {} is ready; `clv pair NAME` pairs a first device", status.version),
+            [] => log::info!("clv {} is ready; `clv pair` pairs a first device", status.version),
             addresses => log::info!("clv {} is ready, listening on {}", status.version, addresses.join(", ")),
         }
     })

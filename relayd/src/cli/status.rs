@@ -5,10 +5,11 @@ use serde_json::{Value, json};
 
 use super::alerts::AlertStatus;
 use super::devices::{self, ListedDevice};
+use super::interface::Interface;
 use super::output::{self, BOLD, CAUTION, say};
 use super::{certificate, device_addresses, running};
 use crate::agents::{self, installer::InstallStatus};
-use crate::control::{Client, PromptStatus, Request, SessionStatus, Status};
+use crate::control::{Client, NOT_RUNNING, PromptStatus, Request, SessionStatus, Status};
 use crate::store::devices::{Awaited, Devices};
 use crate::store::pause::Pause;
 use crate::store::{Document, Folders};
@@ -41,28 +42,33 @@ struct Report {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let (status, answered) = ask_daemon(folders);
-    let report = gather(status, folders);
+    let (status, answered) = match Client::connect_to_running(folders).and_then(|mut it| it.ask(&Request::Status)) {
+        Ok(status) => (Some(status), Ok(())),
+        Err(error) => (None, Err(error)),
+    };
+    let report = gather(status, Interface::Terminal, folders);
     let printed = if args.json { output::json(&to_json(&report)) } else { show(&report) };
     answered.and(printed)
 }
 
-/// What `--json` prints, with the daemon's silence as one more problem.
-pub fn report(folders: &Folders) -> Value {
-    let (status, answered) = ask_daemon(folders);
-    let mut report = gather(status, folders);
-    report.problems.extend(answered.err().map(|error| format!("{error:#}")));
-    to_json(&report)
-}
-
-fn ask_daemon(folders: &Folders) -> (Option<Status>, Result<()>) {
-    match Client::connect_to_running(folders).and_then(|mut it| it.ask(&Request::Status)) {
-        Ok(status) => (Some(status), Ok(())),
-        Err(error) => (None, Err(error)),
+/// What `--json` prints, with the daemon's state, and an id that tells each pairing from the next of its name.
+pub fn for_dashboard(folders: &Folders) -> Value {
+    let (state, status, problem) = match running::status(folders) {
+        Ok(Some(status)) => ("running", Some(status), None),
+        Ok(None) => ("stopped", None, Some(NOT_RUNNING.to_owned())),
+        Err(error) => ("silent", None, Some(format!("{error:#}"))),
+    };
+    let mut report = gather(status, Interface::Dashboard, folders);
+    report.problems.splice(..0, problem);
+    let mut described = to_json(&report);
+    described["daemon_state"] = state.into();
+    for (position, device) in report.devices.iter().enumerate() {
+        described["devices"][position]["id"] = device.token_sha256.as_str().into();
     }
+    described
 }
 
-fn gather(status: Option<Status>, folders: &Folders) -> Report {
+fn gather(status: Option<Status>, interface: Interface, folders: &Folders) -> Report {
     let hooks: Vec<_> = agents::ALL.iter().map(|agent| agent.installer.status(folders)).collect();
     let mut problems: Vec<_> = hooks.iter().flat_map(|hook| hook.problems.clone()).collect();
     let daemons_folders = running::folders_of(status.as_ref(), folders);
@@ -74,7 +80,7 @@ fn gather(status: Option<Status>, folders: &Folders) -> Report {
         problems.extend(status.address.problem.clone());
         problems.extend(status.problems.iter().cloned());
         let paired = Devices::load(&daemons_folders).unwrap_or_default().devices;
-        problems.extend(paired.iter().filter_map(|device| device_addresses::lost_address(device, status)));
+        problems.extend(paired.iter().filter_map(|device| device_addresses::lost_address(device, status, interface)));
         if status.version != env!("CARGO_PKG_VERSION") {
             problems.push(format!("this clv is {}, unlike the daemon; restart the daemon", env!("CARGO_PKG_VERSION")));
         }

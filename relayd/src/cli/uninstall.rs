@@ -8,10 +8,9 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::output::{self, say};
 use super::service::mention_other_daemon;
-use super::{guard, running};
+use super::{guard, removal, running};
 use crate::agents;
 use crate::config::Config;
-use crate::host::executable;
 use crate::service_manager::{self as service, Service, environment};
 use crate::store::atomic::delete;
 use crate::store::devices::Devices;
@@ -57,9 +56,7 @@ pub fn run(Args { purge }: Args, folders: &Folders) -> Result<()> {
         mention_other_daemon(folders)?;
         say("Your paired devices, history and config stay; `clv uninstall --purge` deletes them.")?;
     }
-    let mut programs = executable::stable_path()?;
-    programs.pop();
-    say(format_args!("clv and clv-hook stay in {}; remove them the way that you installed them.", programs.display()))
+    say(format_args!("To remove clv and clv-hook themselves, run:\n  {}", removal::command(folders)?))
 }
 
 fn attempt(outcome: Result<()>) -> bool {

@@ -33,6 +33,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const PATIENCE_TO_SEND: Duration = Duration::from_secs(10);
 /// It waits for Tailscale, too.
 const PATIENCE_FOR_ADDRESS: Duration = Duration::from_secs(40);
+pub const NOT_RUNNING: &str = "the daemon is not running; run `clv service start`, or `clv setup` the first time";
 pub const FROZEN: &str = "the daemon does not answer; run `clv service restart`";
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -180,8 +181,7 @@ impl Client {
     }
 
     pub fn connect_to_running(folders: &Folders) -> Result<Self> {
-        Self::connect(folders)?
-            .context("the daemon is not running; run `clv service start`, or `clv setup` the first time")
+        Self::connect(folders)?.context(NOT_RUNNING)
     }
 
     pub fn ask<Reply: DeserializeOwned>(&mut self, request: &Request) -> Result<Reply> {

@@ -11,12 +11,14 @@ use crate::agents;
 use crate::host::random::random_token;
 use crate::host::when;
 use crate::privacy::{Privacy, Verdict};
+use crate::store::device_name;
 use crate::store::devices::Devices;
 use crate::store::outbox::Outbox;
 use crate::store::{Document, Folders};
 use clv_core::conversation::DeviceAction;
 use clv_core::conversation::outbox::{self, Item, ItemKind};
 use clv_core::present::message::{self, Author};
+use clv_core::present::text::quoted;
 use clv_core::relay::Source;
 
 const MOST_REMINDERS: usize = 100;
@@ -72,7 +74,9 @@ impl OutboxClient {
     pub fn cancel(&self, id: &str) -> Result<Item> {
         self.change(|items| {
             let found = items.extract_if(.., |item| item.id.eq_ignore_ascii_case(id.trim())).next();
-            found.with_context(|| format!("nothing waits under the id {id:?}; `clv notify --list` shows what does"))
+            found.with_context(|| {
+                format!("nothing waits under the id {}; `clv notify --list` shows what does", quoted(id))
+            })
         })
     }
 
@@ -124,10 +128,10 @@ impl OutboxClient {
     fn addressee(&self, wanted: Option<&str>) -> Result<Option<String>> {
         let paired = Devices::load(&self.folders)?.devices.into_iter().map(|device| device.name);
         let mut names = paired.chain(self.connected.iter().flatten().cloned()).peekable();
-        ensure!(names.peek().is_some(), "no device is paired; `clv pair NAME` adds one");
+        ensure!(names.peek().is_some(), "no device is paired; `clv pair` adds one");
         let find = |wanted: &str| {
-            let found = names.find(|name| name.to_lowercase() == wanted.trim().to_lowercase());
-            found.with_context(|| format!("no device is called {wanted:?}; `clv devices` lists them"))
+            let found = names.find(|name| device_name::are_same(name, wanted.trim()));
+            found.with_context(|| format!("no device is called {}; `clv devices` lists them", quoted(wanted)))
         };
         wanted.map(find).transpose()
     }

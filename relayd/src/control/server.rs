@@ -145,7 +145,7 @@ pub fn status(services: &'static Services) -> Status {
         silent_seconds: heard.map(|at| (now - at).as_secs()),
     };
     let prompt = |(prompt, opened): (&Prompt, Instant)| {
-        let (tool, summary) = words::headline(&prompt.ask);
+        let (tool, summary) = words::long_headline(&prompt.ask);
         let (id, session) = (prompt.id.to_string(), prompt.session.to_string());
         PromptStatus { id, session, tool, summary, waited_seconds: (now - opened).as_secs() }
     };

@@ -31,8 +31,19 @@ pub enum PageCall {
     Status,
     History,
     Doctor,
-    Pair { name: String, app: App, host: Option<String>, replace: bool },
-    Revoke { name: String },
+    Pair {
+        name: Option<String>,
+        app: Option<App>,
+        host: Option<String>,
+        replace: bool,
+    },
+    Revoke {
+        name: String,
+    },
+    /// For a device that is revoked already, and has yet to learn of it.
+    StopWaiting {
+        name: String,
+    },
 }
 
 pub struct Dashboard {

@@ -172,7 +172,7 @@ fn is_shared(ip: IpAddr) -> bool {
 
 /// The port for the first device: 4317, or a free one if another program has that.
 pub fn first_port() -> Result<u16> {
-    usual_or_free(USUAL_PORT).context("cannot find a free port; name one with --port")
+    usual_or_free(USUAL_PORT).context("cannot find a free port; name one with `clv setup --port PORT`")
 }
 
 fn usual_or_free(usual: u16) -> std::io::Result<u16> {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::Duration;
 
-use clv_core::present::words;
+use clv_core::present::{Ask, text, words};
 use clv_core::relay::{Decision, Outcome, Prompt};
 use jiff::Timestamp;
 
@@ -14,7 +14,7 @@ use super::saver::Saver;
 use super::sessions::gate::Gate;
 use crate::host::thread;
 use crate::privacy::Verdict;
-use crate::store::history::{self, Ending, Record};
+use crate::store::history::{self, AnsweredQuestion, Ending, Record};
 
 enum Addition {
     Record(Box<Record>),
@@ -79,6 +79,10 @@ impl History {
     }
 
     pub fn record(&self, prompt: &Prompt, project: String, outcome: &Outcome, waited: Duration) {
+        // On a form, a stop only cancels the form.
+        let stopped = matches!(outcome, Outcome::Decided(Decision::Deny { stop: true, .. }, _))
+            && !matches!(prompt.ask, Ask::Form(_));
+        let answers = answered_questions(&prompt.ask, outcome);
         let (outcome, device) = match outcome {
             Outcome::Decided(Decision::Allow | Decision::Approve { .. }, device) => (Ending::Allowed, Some(device)),
             Outcome::Decided(Decision::Always, device) => (Ending::AlwaysAllowed, Some(device)),
@@ -88,7 +92,7 @@ impl History {
             Outcome::LeftToTerminal => (Ending::Terminal, None),
             Outcome::Overruled => (Ending::Overruled, None),
         };
-        let (tool, summary) = words::headline(&prompt.ask);
+        let (tool, summary) = words::long_headline(&prompt.ask);
         let (session, device) = (prompt.session.to_string(), device.and_then(|device| self.access.name_of(device)));
         let project = prompt.host.as_ref().map_or_else(|| project.clone(), |host| format!("{host}: {project}"));
         let source = self.gate.source_of(&prompt.session);
@@ -100,6 +104,8 @@ impl History {
             tool,
             summary,
             outcome,
+            stopped,
+            answers,
             device,
             waited_ms: waited.as_millis() as u64,
             prompt: (outcome == Ending::Denied).then(|| prompt.id.to_string()),
@@ -110,4 +116,18 @@ impl History {
         }
         self.add(Addition::Record(record.into()));
     }
+}
+
+/// A form's values are left out, as a server may have asked for a secret.
+fn answered_questions(ask: &Ask, outcome: &Outcome) -> Vec<AnsweredQuestion> {
+    let Outcome::Decided(Decision::Answers(answers), _) = outcome else { return Vec::new() };
+    let recorded = |words: &str| text::with_both_ends(words, words::LONGEST_RECORDED);
+    let mut answered = Vec::new();
+    for (position, question) in ask.questions().iter().enumerate() {
+        if let Some((_, choices)) = answers.iter().find(|(of, _)| *of == position) {
+            answered
+                .push(AnsweredQuestion { question: recorded(&question.text), answer: recorded(&choices.join(", ")) });
+        }
+    }
+    answered
 }

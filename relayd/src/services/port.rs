@@ -84,7 +84,7 @@ impl Port {
 
     fn listen(&self, only: &[IpAddr], number: u16) -> Result<()> {
         let sockets = listener::bind(only, number).with_context(|| {
-            format!("cannot listen on port {number}; stop the program that has it, or use --port and pair again")
+            format!("cannot listen on port {number}; stop the program that has it, or run `clv setup --port PORT` and pair again")
         })?;
         self.listening.replace(sockets.into_iter().map(|socket| self.serve(socket)).collect::<Result<_>>()?);
         Ok(())

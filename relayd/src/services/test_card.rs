@@ -75,7 +75,7 @@ impl TestCards {
         self.dispatcher.feed(Event::Session(session.clone(), SessionEvent::Described(description)));
         self.dispatcher.feed(Event::Asked(Box::new(prompt(session.clone()))));
         let is_held = self.dispatcher.relay().prompts().any(|(prompt, _)| prompt.session == session);
-        ensure!(is_held, "no device is paired; `clv pair NAME` adds one");
+        ensure!(is_held, "no device is paired; `clv pair` adds one");
         Ok(card)
     }
 

@@ -9,11 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use super::revocations::Revocations;
 pub use super::token_hash::TokenHash;
-use super::{Document, Folders, document, lock};
+use super::{Document, Folders, device_name, document, lock};
 use crate::host::base_url::BaseUrl;
 use crate::host::clock::unix_time;
 
-const LONGEST_NAME: usize = 40;
 const LAST_GOOD: &str = "devices.last-good.json";
 /// In seconds: how long the port stays open for a revoked device to return and learn of it.
 const LONGEST_WAIT: u64 = 7 * 24 * 3600;
@@ -66,6 +65,9 @@ pub struct Device {
     /// Whether `host` was this machine when it was paired.
     #[serde(default)]
     pub was_direct: bool,
+    /// Whether the user gave `host`, so that a new token should keep it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_host_chosen: bool,
     /// The port in its link, if `host` runs `clv proxy`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proxy_port: Option<u16>,
@@ -85,6 +87,7 @@ impl Device {
             token_sha256,
             host,
             was_direct: false,
+            is_host_chosen: false,
             proxy_port: None,
             public: None,
             paired_at: unix_time(),
@@ -92,7 +95,7 @@ impl Device {
     }
 
     pub fn is_called(&self, name: &str) -> bool {
-        self.name.to_lowercase() == name.to_lowercase()
+        device_name::are_same(&self.name, name)
     }
 
     /// When it was revoked, if it was.
@@ -107,7 +110,7 @@ impl Device {
 
     pub fn move_to(&mut self, url: BaseUrl) {
         (self.host, self.was_direct, self.proxy_port) = (url.host.clone(), false, None);
-        self.public = Some(url);
+        (self.is_host_chosen, self.public) = (false, Some(url));
     }
 
     /// Where it finds us over TLS, and so where a browser keeps its token. `port` is the daemon's.
@@ -253,19 +256,8 @@ impl Devices {
         Ok(())
     }
 
-    /// Fails unless a device may be paired as `name`. Says whether that replaces another.
-    pub fn check_name(&self, name: &str, may_replace: bool) -> Result<bool> {
-        let is_plain = |c: char| c.is_alphanumeric() || " -_.'’".contains(c);
-        ensure!(
-            (1..=LONGEST_NAME).contains(&name.chars().count()) && name.chars().all(is_plain) && name == name.trim(),
-            "{name:?} is no device name; use up to {LONGEST_NAME} letters, digits, spaces and - _ . '"
-        );
-        let is_taken = self.devices.iter().any(|device| device.is_called(name));
-        ensure!(
-            may_replace || !is_taken,
-            "{name:?} is already paired; add --replace to give it a new token, or pick another name"
-        );
-        Ok(is_taken)
+    pub fn called(&self, name: &str) -> Option<&Device> {
+        self.devices.iter().find(|device| device.is_called(name))
     }
 
     /// Puts `device` in the place of those with its name, and returns them.

@@ -23,6 +23,11 @@ pub struct Record {
     pub tool: String,
     pub summary: String,
     pub outcome: Ending,
+    /// The denial also stopped the turn.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub stopped: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub answers: Vec<AnsweredQuestion>,
     /// The name of the device that answered, if one did.
     pub device: Option<String>,
     pub waited_ms: u64,
@@ -33,10 +38,17 @@ pub struct Record {
     pub source: Option<Source>,
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AnsweredQuestion {
+    pub question: String,
+    pub answer: String,
+}
+
 impl Record {
     /// Who answered, and when, stays.
     pub fn remove_words(&mut self) {
         [self.project, self.summary] = ["(hidden)"; 2].map(String::from);
+        self.answers.clear();
         self.source = None;
     }
 }

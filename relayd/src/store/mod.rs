@@ -2,6 +2,7 @@
 
 pub mod atomic;
 pub mod certificate;
+pub mod device_name;
 pub mod devices;
 mod document;
 mod folders;

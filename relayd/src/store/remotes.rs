@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Document, Folders};
 use crate::host::random::random_token;
+use clv_core::present::text::quoted;
 
 pub const SOCKET: &str = "hook.sock";
 const LONGEST_NAME: usize = 40;
@@ -29,7 +30,8 @@ impl TryFrom<String> for RemoteName {
             name.len() <= LONGEST_NAME
                 && name.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && name.chars().all(is_plain),
-            "{name:?} is no name for a remote; use up to {LONGEST_NAME} letters and digits, with - _ . between them"
+            "{} is no name for a remote; use up to {LONGEST_NAME} ASCII letters and digits, with - _ . between them",
+            quoted(&name)
         );
         Ok(Self(name))
     }
@@ -92,7 +94,9 @@ impl Remotes {
 
     pub fn remove(&mut self, name: &str) -> Result<Remote> {
         let index = self.position(name);
-        Ok(self.remotes.remove(index.with_context(|| format!("no remote is called {name:?}; see `clv remote list`"))?))
+        Ok(self
+            .remotes
+            .remove(index.with_context(|| format!("no remote is called {}; see `clv remote list`", quoted(name)))?))
     }
 
     fn position(&self, name: &str) -> Option<usize> {

@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::token_hash::TokenHash;
-use super::{Folders, atomic};
+use super::{Folders, atomic, device_name};
 use crate::host::clock::unix_time;
 
 const FOLDER: &str = "revoked";
@@ -49,7 +49,7 @@ fn token_subject(hash: &str) -> String {
 }
 
 fn name_subject(name: &str) -> String {
-    format!("name-{}", TokenHash::of(&name.to_lowercase()).as_str())
+    format!("name-{}", TokenHash::of(&device_name::key(name)).as_str())
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,17 +23,21 @@ const TONES = {
 };
 
 /** @param {Status} status */
-export function showDaemon({ daemon, pause, problems }) {
-  if (!daemon) update(byId("daemon"), [badge("Daemon not running", "bad")]);
-  else update(byId("daemon"), [pause ? badge("Paused", "caution") : badge("Running", "good")]);
+export function showDaemon({ daemon_state, pause, devices, problems }) {
+  const running = pause ? badge("Paused", "caution") : badge("Running", "good");
+  const badges = { running, stopped: badge("Daemon not running", "bad"), silent: badge("Daemon not answering", "bad") };
+  update(byId("daemon"), [badges[daemon_state]]);
   const notices = pause ? ["Prompts stay in the terminal until the pause ends, or you run `clv resume`."] : [];
-  update(byId("problems"), [...problems, ...notices].map(capitalized).map(notice));
+  const sentence = (/** @type {string} */ text) =>
+    devices.some(({ name }) => text.startsWith(`${name} `)) ? text : capitalized(text);
+  update(byId("problems"), [...problems, ...notices].map(sentence).map(notice));
 }
 
 /** @param {Status} status */
-export function showSessions({ daemon, sessions, prompts }) {
+export function showSessions({ daemon_state, sessions, prompts }) {
   const rows = sessions.map((session) => sessionRow(session, prompts.filter((it) => it.session === session.id)));
-  showRows("sessions", rows, daemon ? "No session yet. Start `claude` in a project." : "Unknown without the daemon.");
+  const isKnown = daemon_state === "running";
+  showRows("sessions", rows, isKnown ? "No session yet. Start `claude` in a project." : "Unknown without the daemon.");
 }
 
 /**
@@ -52,39 +56,55 @@ function toolCall({ tool, summary }) {
   return h("p", { class: "call" }, h("b", {}, tool), ` ${summary}`);
 }
 
+/** Says whether it worked. */
 export async function loadHistory() {
   try {
     showRows("history", (await call("history")).map(historyRow), "No prompt has waited for a device yet.");
+    return true;
   } catch (error) {
     showRows("history", [], explain(error));
+    return false;
   }
 }
 
 /** @param {Answered} record */
 function historyRow(record) {
-  const { time, project, outcome, answer, waited_ms } = record;
+  const { time, project, outcome, answer, answers, waited_ms } = record;
   const when = h("time", { datetime: time, title: new Date(time).toLocaleString() }, ago(time));
   const details = quiet(`${project} · `, when, ` · waited ${span(waited_ms / 1000)}`);
-  return row([toolCall(record), details], badge(capitalized(answer), TONES[outcome]));
+  const words = answers?.map((it) => h("p", {}, `${it.question} → `, h("b", {}, it.answer))) ?? [toolCall(record)];
+  return row([...words, details], badge(capitalized(answer), TONES[outcome]));
 }
 
 let checks = 0;
 
-/** Faults come first; all else is folded away. */
+/** Faults come first; all else is folded away. Says whether it worked. */
 export async function loadFindings() {
-  const [verdict, number] = [byId("doctor-verdict"), ++checks];
-  verdict.textContent = "Checking…";
+  const number = ++checks;
+  showFindings([], "Checking…");
   try {
     const findings = await call("doctor");
-    if (number < checks) return;
-    const faults = ["failure", "warning"].flatMap((level) => findings.filter((it) => it.level === level));
-    update(byId("findings"), faults.map(findingRow));
-    update(byId("passed-findings"), findings.filter((it) => !faults.includes(it)).map(findingRow));
-    byId("passed").hidden = faults.length === findings.length;
-    verdict.textContent = faults.length ? `${faults.length} to look at.` : "No fault found.";
+    const count = findings.filter(isFault).length;
+    if (number === checks) showFindings(findings, count ? `${count} to look at.` : "No fault found.");
+    return true;
   } catch (error) {
-    verdict.textContent = explain(error);
+    if (number === checks) showFindings([], explain(error));
+    return false;
   }
+}
+
+const isFault = (/** @type {Finding} */ { level }) => level === "failure" || level === "warning";
+
+/**
+ * @param {Finding[]} findings
+ * @param {string} verdict
+ */
+function showFindings(findings, verdict) {
+  const faults = ["failure", "warning"].flatMap((level) => findings.filter((it) => it.level === level));
+  update(byId("findings"), faults.map(findingRow));
+  update(byId("passed-findings"), findings.filter((it) => !isFault(it)).map(findingRow));
+  byId("passed").hidden = faults.length === findings.length;
+  byId("doctor-verdict").replaceChildren(...prose(verdict));
 }
 
 /** @param {Finding} finding */

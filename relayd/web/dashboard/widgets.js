@@ -1,8 +1,10 @@
 // The rows, badges, messages and dialog that the dashboard's panels share.
 
-import { byId, h, setChildren } from "../app/dom.js";
+import { button, byId, h, setChildren } from "../app/dom.js";
+import { dismiss, state } from "./state.js";
 
 /** @import { Child } from "../app/dom.js" */
+/** @import { Panel } from "./state.js" */
 
 /**
  * Touches only the children that differ, so that a refresh keeps focus and selection, and announces nothing twice.
@@ -54,15 +56,19 @@ export const prose = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2
 /** @param {unknown} error */
 export const explain = (error) => capitalized(error instanceof Error ? error.message : String(error));
 
-/**
- * Runs `work`, and shows why it failed in the element `id`.
- * @param {string} id
- * @param {() => Promise<void>} work
- */
-export async function attempt(id, work) {
-  byId(id).replaceChildren();
-  await work().catch((error) => byId(id).replaceChildren(...prose(explain(error))));
+/** Shows what the panel's last action left to say. @param {Panel} panel */
+export function showRemark(panel) {
+  const { lines = [], isError = false } = state.remarks[panel] ?? {};
+  update(byId(`${panel}-error`), isError ? lines.map((line) => h("span", {}, prose(capitalized(line)))) : []);
+  const notes = isError ? [] : lines.map(notice);
+  if (notes.length) notes.push(h("li", { class: "actions" }, button({}, () => dismiss(panel), "Dismiss")));
+  update(byId(`${panel}-notes`), notes);
 }
+
+const dialog = /** @type {HTMLDialogElement} */ (byId("confirm"));
+
+/** Counts as a no. */
+export const closeDialog = () => dialog.close();
 
 /**
  * Asks before something that cannot be undone.
@@ -70,13 +76,12 @@ export async function attempt(id, work) {
  * @returns {Promise<boolean>}
  */
 export function confirmed({ title, text, action, fields = [] }) {
-  const dialog = /** @type {HTMLDialogElement} */ (byId("confirm"));
   byId("confirm-title").textContent = title;
   byId("confirm-text").textContent = text;
   byId("confirm-fields").replaceChildren(...fields);
   byId("confirm-yes").textContent = action;
   byId("confirm-yes").onclick = () => dialog.close("yes");
-  byId("confirm-no").onclick = () => dialog.close();
+  byId("confirm-no").onclick = closeDialog;
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));

@@ -29,7 +29,7 @@ const FOLLOW_UP_NOTE = "(Arrives as from another session. It answers no prompt.)
 /** Why the list is empty or may lack something. Empty if all is well. */
 export function situation() {
   if (state.link === "unpaired")
-    return "Not paired. Run clv pair glasses --app g2, and give its link to this app on your phone.";
+    return "Not paired. Run clv pair --app g2, and give its link to this app on your phone.";
   if (isLockedOut()) return state.refusal.replaceAll("`", "");
   if (state.link === "unreachable") return UNREACHABLE;
   if (state.link !== "live") return linkStatus();

@@ -1,6 +1,6 @@
 //! Cuts a prompt that is too large to show down to what its summary needs.
 
-use super::words::{self, LONGEST_STATED, MOST_SUMMARISED_ARGUMENTS};
+use super::words::{self, LONGEST_RECORDED, LONGEST_STATED, MOST_SUMMARISED_ARGUMENTS};
 use super::{Action, Ask, text};
 
 impl Ask {
@@ -49,7 +49,8 @@ impl Ask {
             }
         }
         for text in texts {
-            text::cut_short(text, LONGEST_STATED);
+            // The history gives the end too.
+            text::cut_middle(text, LONGEST_STATED, LONGEST_RECORDED / 2);
         }
     }
 }

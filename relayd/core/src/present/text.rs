@@ -47,6 +47,11 @@ pub fn line(text: &str) -> String {
     exact_without(text, &[NEWLINE_MARK, TAB_MARK, BREAK_MARK]).chars().map(mark).collect()
 }
 
+/// A [`line`] in quotes, for a message. `{:?}` would escape the vowels of Thai and Hindi.
+pub fn quoted(text: &str) -> String {
+    format!("\"{}\"", line(text))
+}
+
 /// Such as `<U+202E>`.
 pub fn code_point(c: char) -> String {
     format!("<U+{:04X}>", c as u32)
@@ -57,6 +62,27 @@ pub fn clipped(text: &str, limit: usize) -> String {
     let start: String = text.chars().take(limit + 1).collect();
     let shown = line(&start);
     if shown.chars().count() <= limit { shown } else { shown.chars().take(limit - 1).chain(['…']).collect() }
+}
+
+/// A [`line`] that always has its end. Past about `bytes` it lacks its middle, and says so.
+pub fn with_both_ends(text: &str, bytes: usize) -> String {
+    match ends(text, bytes / 2, bytes / 2) {
+        Some((start, end)) => format!("{} [… middle left out …] {}", line(start), line(end)),
+        None => line(text),
+    }
+}
+
+/// To about `start` and `end` bytes, in memory too. Never for what is to be approved.
+pub fn cut_middle(text: &mut String, start: usize, end: usize) {
+    if let Some((start, end)) = ends(text, start, end) {
+        *text = format!("{start}…{end}");
+    }
+}
+
+/// `None` if nothing lies between them.
+fn ends(text: &str, start: usize, end: usize) -> Option<(&str, &str)> {
+    let (start, end) = (text.ceil_char_boundary(start), text.floor_char_boundary(text.len().saturating_sub(end)));
+    (start < end).then(|| (&text[..start], &text[end..]))
 }
 
 /// To about `bytes`, in memory too. Never for what is to be approved.

@@ -12,6 +12,8 @@ pub const MOST_SUMMARISED_ARGUMENTS: usize = 8;
 const LONGEST_LABEL: usize = 16;
 /// In bytes, and far more than any small screen or voice takes: a text that was cut here never passes for whole.
 pub const LONGEST_STATED: usize = 16 << 10;
+/// In bytes: how much of one text the history keeps.
+pub const LONGEST_RECORDED: usize = 4 << 10;
 
 /// All that a person must see before they may allow a call, apart from its [`change`]. Not yet safe to show.
 pub struct Statement<'a> {
@@ -131,6 +133,22 @@ pub fn headline(ask: &Ask) -> (String, String) {
         }
         Ask::Form(form) => ("Form".into(), text::clipped(&question_of(form), LONGEST_SUMMARY)),
     }
+}
+
+/// As [`headline`], for the history and other places with room: a command or a question keeps its end.
+pub fn long_headline(ask: &Ask) -> (String, String) {
+    let (tool, short) = headline(ask);
+    let whole: Cow<str> = match ask {
+        Ask::Permission { call, .. } if matches!(call.action, Action::Mcp { .. } | Action::Other) => {
+            let arguments = call.arguments.iter().map(|Argument { name, value }| format!("{name}: {value}"));
+            arguments.collect::<Vec<_>>().join(", ").into()
+        }
+        Ask::Permission { call, .. } => subject(call),
+        Ask::Questions(questions) => questions.first().map_or("", |first| &first.text).into(),
+        Ask::Form(form) => format!("{} asks: {}", form.author, form.message).into(),
+        Ask::Plan { .. } => return (tool, short),
+    };
+    (tool, text::with_both_ends(&whole, LONGEST_RECORDED))
 }
 
 /// Not yet safe to show.

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::cli::interface::Interface;
 use crate::cli::running;
 use crate::config::Config;
 use crate::control::Status;
@@ -10,6 +11,7 @@ use crate::store::devices::Devices;
 use crate::store::{Document, Folders};
 
 pub struct Facts {
+    pub interface: Interface,
     pub folders: Folders,
     pub config: Result<Config>,
     /// `None` when no daemon runs.
@@ -19,8 +21,9 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub fn gather(folders: &Folders) -> Self {
+    pub fn gather(interface: Interface, folders: &Folders) -> Self {
         Self {
+            interface,
             folders: folders.clone(),
             config: Config::load(folders),
             daemon: running::status(folders),

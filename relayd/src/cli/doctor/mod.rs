@@ -13,6 +13,7 @@ use anstyle::AnsiColor;
 use anyhow::{Result, ensure};
 use serde_json::json;
 
+use super::interface::Interface;
 use super::output::{self, BOLD, CAUTION, DIM, GOOD, say};
 use crate::agents;
 use crate::finding::{self, Check, Finding, Level, run_checks};
@@ -57,8 +58,8 @@ const DEVICE_CHECKS: &[Check<Facts>] = &[
 
 /// Redacted, and safe to print. It blocks for up to some seconds, and asks the daemon, so the
 /// daemon's own thread must not call it.
-pub fn findings(folders: &Folders) -> Vec<Finding> {
-    let facts = Facts::gather(folders);
+pub fn findings(interface: Interface, folders: &Folders) -> Vec<Finding> {
+    let facts = Facts::gather(interface, folders);
     let mut findings = run_checks(DAEMON_CHECKS, &facts);
     for agent in &agents::ALL {
         findings.extend(agent.installer.diagnose(folders, facts.status().map(|status| status.pid)));
@@ -74,7 +75,7 @@ pub fn findings(folders: &Folders) -> Vec<Finding> {
 }
 
 pub fn run(args: Args, folders: &Folders) -> Result<()> {
-    let findings = findings(folders);
+    let findings = findings(Interface::Terminal, folders);
     let failures = findings.iter().filter(|finding| finding.level == Level::Failure).count();
     let printed = match args.json {
         true => output::json(&json!({"healthy": failures == 0, "findings": findings})),

@@ -1,4 +1,4 @@
-//! Checks of the network between devices and the daemon. Devices go by their number in `clv devices`.
+//! Checks of the network between devices and the daemon.
 
 use std::net::{IpAddr, Ipv4Addr, TcpStream};
 use std::time::Duration;
@@ -7,6 +7,7 @@ use jiff::Timestamp;
 
 use super::facts::Facts;
 use crate::cli::devices::LOCKED_OUT;
+use crate::cli::interface::Interface;
 use crate::cli::running::{RECORD_REVOKE, UNRECORDED_REVOKE};
 use crate::cli::{apps, device_addresses};
 use crate::finding::{Finding, RESTART, count, failure, failure_if, note, ok, unreadable, warning};
@@ -18,11 +19,17 @@ use crate::store::certificate::Certificate;
 use crate::store::devices::Device;
 use crate::tailscale::Mode;
 
-const PAIR_AGAIN: &str = "run `clv pair NAME --replace` with the same --app, and scan the new code";
-
+/// Each with its label. A terminal's report goes into bug reports, so there that is its number in `clv devices`.
 fn paired(facts: &Facts) -> impl Iterator<Item = (&Device, String)> {
     let devices = facts.devices.iter().flat_map(|stored| &stored.devices);
-    devices.zip(1..).map(|(device, number)| (device, format!("device {number} ({})", device.app)))
+    devices.zip(1..).map(|(device, number)| match facts.interface {
+        Interface::Terminal => (device, format!("device {number} ({})", device.app)),
+        Interface::Dashboard => (device, device.name.clone()),
+    })
+}
+
+fn name_in_advice<'a>(facts: &Facts, device: &'a Device) -> &'a str {
+    if facts.interface == Interface::Terminal { "NAME" } else { &device.name }
 }
 
 fn is_connected(facts: &Facts, device: &Device) -> bool {
@@ -44,7 +51,7 @@ pub fn devices(facts: &Facts) -> Vec<Finding> {
     let list = match (&facts.devices, facts.status().and_then(|status| status.lock_out.as_deref())) {
         (_, Some(cause)) => locked_out(cause),
         (Err(error), _) => locked_out(&format!("{error:#}")),
-        (Ok(stored), _) if stored.devices.is_empty() => warning("none is paired", "run `clv pair NAME`"),
+        (Ok(stored), _) if stored.devices.is_empty() => warning("none is paired", facts.interface.pair_a_device()),
         (Ok(stored), _) => ok(format!("{} paired, {connected} connected", count(stored.devices.len(), "device"))),
     };
     let is_unrecorded = facts.status().is_some_and(|status| status.has_unrecorded_revoke);
@@ -66,7 +73,7 @@ pub fn port(facts: &Facts) -> Vec<Finding> {
         Ok(Some(status)) => match status.port {
             Some(other) if other != port => failure(
                 format!("devices dial port {port}, but the daemon uses {other}"),
-                format!("set port = {port} in config.toml, drop any --port or CLV_PORT, and {RESTART}"),
+                format!("set port = {port} in config.toml, drop any CLV_PORT or `clv start --port`, and {RESTART}"),
             ),
             _ if status.listening.is_empty() || !is_open() => {
                 failure(format!("the daemon takes no connections on port {port}"), RESTART)
@@ -99,6 +106,8 @@ pub fn address(facts: &Facts) -> Vec<Finding> {
 
 fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str) -> Finding {
     let dials = format!("{label} dials {}", shown(&device.host));
+    let name = name_in_advice(facts, device);
+    let pair_again = facts.interface.pair_again(name);
     if is_connected(facts, device) {
         return ok(format!("{dials}, and is connected"));
     }
@@ -106,7 +115,7 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
         return failure_if(
             device.dials_only_public(),
             format!("{label} holds a public address that is no longer ours"),
-            format!("restore advertise_url or tailscale in config.toml, or {PAIR_AGAIN}"),
+            format!("restore advertise_url or tailscale in config.toml, or {pair_again}"),
         );
     }
     if facts.status().is_some_and(|status| device_addresses::is_hidden_from_cloud(device, &status.address)) {
@@ -121,18 +130,19 @@ fn dialled_address(facts: &Facts, device: &Device, label: &str, advertised: &str
     let own = addresses::own_addresses(&device.host);
     let is_heard = facts.status().is_none_or(|status| status.listening.is_empty() || status.listens_at(&own));
     match device.host.parse::<IpAddr>() {
-        Ok(ip) if !addresses::is_private(ip) && !ip.is_loopback() && device.app.lacks_tls() => {
-            failure(format!("{dials}, but its app needs a private one"), format!("{PAIR_AGAIN}, with a LAN --host"))
-        }
+        Ok(ip) if !addresses::is_private(ip) && !ip.is_loopback() && device.app.lacks_tls() => failure(
+            format!("{dials}, but its app needs a private one"),
+            facts.interface.pair_again_with(name, "a LAN address"),
+        ),
         _ if device_addresses::has_lost_host(device, advertised) => failure_if(
             device.public.is_none(),
             format!("{dials}, which this machine does not have now"),
-            format!("return to that network, or {PAIR_AGAIN}; a fixed address in your router keeps it from moving"),
+            format!("return to that network, or {pair_again}; a fixed address in your router keeps it from moving"),
         ),
         _ if own.is_empty() => note(format!("{dials}; cannot tell whether that leads here")),
         _ if !is_heard => failure(
             format!("{dials}, where the daemon does not listen"),
-            format!("correct host in config.toml and {RESTART}, or {PAIR_AGAIN}"),
+            format!("correct host in config.toml and {RESTART}, or {pair_again}"),
         ),
         Ok(ip) if ip.is_loopback() => note(format!("{dials}, so it must be on this machine or use a tunnel")),
         _ => ok(format!("{dials}, which is this machine")),
@@ -180,10 +190,10 @@ pub fn certificate(facts: &Facts) -> Vec<Finding> {
         return vec![failure(text, "correct the files, or remove [tls] to use a self-signed certificate")];
     }
     let is_unnamed = |it: &Device| apps::guide(it.app).uses_tls(it) && !tls.names(&it.host).unwrap_or(false);
-    let unnamed = paired(facts).filter(|(device, _)| is_unnamed(device)).map(|(_, label)| {
+    let unnamed = paired(facts).filter(|(device, _)| is_unnamed(device)).map(|(device, label)| {
         warning(
             format!("it does not name the host that {label} dials"),
-            format!("{PAIR_AGAIN}, with one of its names as --host"),
+            facts.interface.pair_again_with(name_in_advice(facts, device), "one of its names"),
         )
     });
     [ok("your own, and its key fits; its expiry is not checked")].into_iter().chain(unnamed).collect()

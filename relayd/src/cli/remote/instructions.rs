@@ -8,6 +8,7 @@ use clv_hook::place::OVERRIDE_VARIABLE;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::cli::output::{is_plain, shell_word};
 use crate::host::executable;
 use crate::store::Folders;
 use crate::store::remotes::{Remote, SOCKET};
@@ -87,14 +88,6 @@ impl Instructions {
 fn text(path: &Path) -> Result<String> {
     let plain = path.to_str().filter(|text| !text.contains(char::is_control));
     Ok(plain.with_context(|| format!("{path:?} cannot be written in a config file; rename it"))?.to_owned())
-}
-
-fn is_plain(text: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c))
-}
-
-fn shell_word(text: &str) -> String {
-    if is_plain(text) { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 /// ssh unquotes it, expands `%`, and then splits it at colons outside brackets.

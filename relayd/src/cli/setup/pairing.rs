@@ -12,19 +12,19 @@ use crate::store::devices::Devices;
 const NAME: &str = "phone";
 /// A question reaches us in every permission mode.
 const FIRST_STEP: &str = "Ask me a multiple-choice question";
-const FOR_ROKID: &str = "Rokid glasses have an app of their own: `clv pair glasses --app rokid`.";
+const FOR_ROKID: &str = "Rokid glasses have an app of their own: `clv pair --app rokid`.";
 
 pub fn offer(setup: &mut Setup) -> Result<()> {
     if setup.has_glasses_to_import {
         return Ok(());
     }
     if !Devices::load(setup.folders)?.devices.is_empty() {
-        return say("Your devices stay paired. `clv pair NAME` adds another.");
+        return say("Your devices stay paired. `clv pair` adds another.");
     }
     if guard::is_run_by_agent() {
         return say(format_args!(
             "One step is left, and it is the user's, as an agent must not hold a device's token.\n\
-             In a terminal of your own, run: clv pair {NAME}\n{FOR_ROKID}"
+             In a terminal of your own, run: clv pair\n{FOR_ROKID}"
         ));
     }
     if setup.dry_run {
@@ -32,7 +32,7 @@ pub fn offer(setup: &mut Setup) -> Result<()> {
     }
     say(format_args!("Any phone will do as a device, with nothing to install.\n{FOR_ROKID}"))?;
     if !setup.accepts("Pair a phone now?")? {
-        return say(format_args!("No device is paired yet. Run `clv pair {NAME}`, or `clv try` to do without one."));
+        return say("No device is paired yet. Run `clv pair`, or `clv try` to do without one.");
     }
     say("")?;
     pair::run(pair::Args::parse_from(["pair", NAME]), setup.folders)?;

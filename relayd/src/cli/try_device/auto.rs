@@ -9,6 +9,7 @@ use super::device::{Device, Need, News};
 use crate::cli::choose;
 use crate::cli::output::{note, say};
 use clv_core::present::text;
+use clv_core::present::text::quoted;
 use clv_core::protocol::Decision;
 
 pub const TOO_LONG: &str = "the prompt is too long to allow here; answer it in the terminal";
@@ -21,7 +22,7 @@ pub async fn run<D: Device>(
     wanted: Option<String>,
 ) -> Result<()> {
     match &wanted {
-        Some(wanted) => note(format_args!("Connected. Waiting for prompts of {wanted:?}.")),
+        Some(wanted) => note(format_args!("Connected. Waiting for prompts of {}.", quoted(wanted))),
         None => note("Connected. Waiting for a prompt."),
     }
     let mut device = D::default();

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::common::{Scene, eventually};
+use crate::common::{Device, Scene, eventually, payload};
 
 fn history(scene: &Scene, length: usize) -> Vec<Value> {
     let read = || scene.home.json(&["history"]).as_array().cloned();
@@ -55,4 +55,63 @@ fn a_prompt_that_is_held_as_the_daemon_stops_is_left_to_the_terminal() {
     scene.daemon.stop();
     let record = &history(&scene, 1)[0];
     assert_eq!(json!([record["summary"], record["outcome"]]), json!(["make", "terminal"]));
+}
+
+fn respond(client: &mut Device, mut answer: Value) {
+    let prompt = client.card();
+    answer["type"] = "permission_response".into();
+    (answer["session"], answer["id"]) = (prompt["session"].clone(), prompt["id"].clone());
+    client.send(answer);
+}
+
+#[test]
+fn the_end_of_a_command_is_never_hidden() {
+    let scene = Scene::new();
+    let mut client = Device::client(&scene.home.pair("client", "client"));
+    // The last is too large for any device to be shown.
+    for (count, length) in [100, 5_000, 500_000].into_iter().zip(1..) {
+        let command = format!("echo {}; rm -rf ~", "é ".repeat(count));
+        let hook = scene.claude.ask_to_run(&command);
+        scene.home.wait_for_prompts(1);
+        let open = scene.home.json(&["status"])["prompts"][0]["summary"].take();
+        respond(&mut client, json!({"decision": "deny"}));
+        assert_eq!(hook.behavior(), "deny");
+        let record = history(&scene, length).pop().unwrap();
+        let summary = record["summary"].as_str().unwrap();
+        assert!(summary.starts_with("echo é") && summary.ends_with("; rm -rf ~") && open == summary, "{summary}");
+        assert!(if count == 100 {
+            summary == command
+        } else {
+            summary.contains("middle left out") && summary.len() < 5000
+        });
+    }
+    assert_eq!(scene.home.run(&["history"]).matches("; rm -rf ~\n").count(), 3);
+}
+
+#[test]
+fn it_gives_answers_and_calls_a_stop_a_stop_beside_older_records() {
+    let scene = Scene::new();
+    let old = json!({"version": 1, "time": "2026-01-01T00:00:00Z", "session": "s", "project": "app", "tool": "Bash",
+        "summary": "ls", "outcome": "denied", "device": "glasses", "waited_ms": 1});
+    fs::write(scene.home.data().join("history.jsonl"), old.to_string()).unwrap();
+    let mut client = Device::client(&scene.home.pair("client", "client"));
+    let hook = scene.claude.ask(payload("PermissionRequest.ask_user_question"));
+    let answers = json!({"Which database?": "my own\u{1b}", "Which extras?": ["Auth", "Mail"]});
+    respond(&mut client, json!({"decision": "allow", "answers": answers}));
+    assert_eq!(hook.behavior(), "allow");
+    let hook = scene.claude.ask_to_run("make");
+    respond(&mut client, json!({"decision": "deny", "stop": true}));
+    assert_eq!(hook.behavior(), "deny");
+
+    let records = history(&scene, 3);
+    assert_eq!(records[1]["answers"][0], json!({"question": "Which database?", "answer": "my own<U+001B>"}));
+    assert_eq!(json!([records[2]["outcome"], records[2]["stopped"]]), json!(["denied", true]));
+    let printed = scene.home.run(&["history"]);
+    for words in ["denied on glasses", "Which extras? → Auth, Mail", "stopped on client"] {
+        assert!(printed.contains(words), "{printed}");
+    }
+
+    scene.home.configure(&format!("private_folders = [{}]", json!(scene.home.path())));
+    let hidden = scene.home.json(&["history"]).to_string();
+    assert!(!hidden.contains("Which") && !hidden.contains("Auth"), "{hidden}");
 }

@@ -3,7 +3,9 @@
 mod config;
 mod doctor;
 mod history;
+mod names;
 mod pairing_and_status;
+mod removal;
 mod scripts;
 mod start;
 mod test_card;

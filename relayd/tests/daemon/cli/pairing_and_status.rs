@@ -5,6 +5,7 @@ use std::net::TcpListener;
 use std::process::Command;
 
 use crate::common::{Claude, Daemon, Device, Home, Screen, eventually, free_port};
+use clap::CommandFactory;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
@@ -224,7 +225,7 @@ fn any_agent_may_take_access_away_and_its_messages_are_signed() {
 
 #[test]
 fn every_command_is_known_to_grant_access_or_not() {
-    for command in commands(&Home::new()) {
+    for command in commands() {
         let is_granting = GRANTING.iter().any(|line| line.split(' ').next() == Some(&command));
         assert!(is_granting != NOT_GRANTING.contains(&&*command), "is `clv {command}` behind the guard?");
     }
@@ -305,7 +306,7 @@ fn a_revocation_that_is_not_confirmed_fails_loudly() {
 fn devices_tells_connected_from_seen_and_never_seen() {
     let home = Home::new();
     let daemon = home.start();
-    assert_has(&home.run(&["devices"]), &["clv pair NAME"]);
+    assert_has(&home.run(&["devices"]), &["`clv pair`"]);
     let pairing = home.pair("glasses", "rokid");
     assert_has(&home.run(&["devices"]), &["glasses", "rokid", "never connected"]);
     assert_eq!(home.json(&["devices"])[0]["last_seen"], Value::Null);
@@ -365,20 +366,27 @@ fn away_and_here_reach_the_daemon() {
     }
 }
 
-fn commands(home: &Home) -> Vec<String> {
-    let help = home.run(&["--help"]);
-    let listed = help.split("Commands:\n").nth(1).unwrap().lines().take_while(|line| !line.is_empty());
-    let names = listed.filter_map(|line| line[2..].split(' ').next()).filter(|it| !["", "help"].contains(it));
-    let commands: Vec<_> = names.map(str::to_owned).collect();
-    assert!(commands.iter().any(|command| command == "pair"));
-    commands
+fn commands() -> Vec<String> {
+    clv::cli::Cli::command().get_subcommands().map(|command| command.get_name().to_owned()).collect()
+}
+
+#[test]
+fn the_help_lists_every_command_once_under_a_task() {
+    let home = Home::new();
+    for help in [home.run(&["--help"]), home.run(&["-h"]), home.run(&["help"]), home.fail(&[])] {
+        assert_has(&help, &["\n\nGet started:\n  setup ", "\n\nManage devices:\n  devices ", "\n\nOptions:\n  -h"]);
+        assert!(!help.contains('\u{1b}'), "{help}");
+        for command in commands() {
+            assert_eq!(help.matches(&format!("\n  {command}  ")).count(), 1, "{command} in:\n{help}");
+        }
+    }
 }
 
 #[test]
 fn every_command_has_an_example() {
     let home = Home::new();
     assert_has(&home.run(&["--help"]), &["Example"]);
-    for command in commands(&home) {
+    for command in commands() {
         assert_has(&home.run(&[&command, "--help"]), &["Example", &format!("  clv {command}")]);
     }
 }

@@ -60,7 +60,7 @@ fn install_prints_no_token_into_a_log_and_a_second_run_upgrades_the_daemon_as_it
     let installation = Installation::new();
     let home = &installation.home;
     let printed = succeed(&mut installation.install());
-    assert!(printed.contains("clv pair phone") && printed.contains("not on your PATH"), "{printed}");
+    assert!(printed.contains("`clv pair`") && printed.contains("not on your PATH"), "{printed}");
     assert!(!printed.contains('█') && !printed.contains("token="), "{printed}");
     assert!(printed.contains("add `clv service start` to"), "{printed}");
     for program in ["clv", "clv-hook"] {
@@ -102,7 +102,7 @@ fn install_in_a_terminal_shows_the_code() {
 fn install_by_an_agent_leaves_pairing_to_the_user() {
     let installation = Installation::new();
     let printed = succeed(installation.install().env("CLAUDECODE", "1"));
-    assert!(printed.contains("clv pair phone") && !printed.contains("token="), "{printed}");
+    assert!(printed.contains("`clv pair`") && !printed.contains("token="), "{printed}");
     let status = installation.home.json(&["status"]);
     assert_eq!((&status["hook"]["installed"], &status["devices"]), (&json!(true), &json!([])));
 }

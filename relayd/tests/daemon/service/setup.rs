@@ -11,7 +11,7 @@ fn setup_says_what_it_changed_and_a_second_run_changes_nothing() {
     let machine = Machine::new();
     let first = machine.run(&["setup"]);
     assert_says(&first, &["Set host", "Registered the hook", "Started the daemon", "To keep it running", "clv pair"]);
-    assert_says(&first, &["clv pair phone", "--app rokid"]);
+    assert_says(&first, &["`clv pair`", "--app rokid"]);
     assert!(!first.contains("[Y/n]") && !first.contains("token="), "{first}");
     let (pid, settings) = (machine.pid().unwrap(), machine.read(".claude/settings.json"));
 
