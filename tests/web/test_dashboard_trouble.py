@@ -92,7 +92,9 @@ def test_a_damaged_list_is_not_called_empty_and_its_messages_go_once_it_is_mende
 
     file.write_text(whole)
     expect(panel(page, "Devices")).to_contain_text("phone Never connected")
-    expect(page.locator("body")).not_to_contain_text(re.compile("That holds|locked out|cannot be read"))
+    # Among doctor's folded findings, the log still tells of it.
+    stale = re.compile("That holds|locked out|cannot be read")
+    expect(page.locator("body")).not_to_contain_text(stale, use_inner_text=True)
     expect(page.get_by_role("img", name="Pairing QR code")).to_be_visible()
 
 
@@ -104,9 +106,14 @@ def test_failed_requests_end_nothing_and_lose_no_code(new_page, dashboard, clv, 
     page.goto(dashboard.link)
     expect(page.locator("#daemon")).to_have_text("Running")
 
-    page.route(
-        "**/call", lambda route: route.continue_() if route.request.post_data_json["call"] == "pair" else route.abort()
-    )
+    calls = []
+
+    def fail_after_pairing(route):
+        has_paired = "pair" in calls
+        calls.append(route.request.post_data_json["call"])
+        return route.abort() if has_paired else route.continue_()
+
+    page.route("**/call", fail_after_pairing)
     pair_in(page, "phone", "Web")
     expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
     expect(page.locator("#daemon")).to_be_hidden()

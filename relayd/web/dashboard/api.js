@@ -30,7 +30,8 @@ export class Refusal extends Error {
   }
 }
 
-const secret = new URLSearchParams(location.hash.slice(1)).get("secret");
+/** Kept until the command has answered to it. */
+let secret = new URLSearchParams(location.hash.slice(1)).get("secret");
 
 /** Trades the link's secret for a session. `sessionStorage`, unlike a cookie, belongs to this port and this tab alone. */
 export async function logIn() {
@@ -42,6 +43,7 @@ export async function logIn() {
     // The tab that used the link may open it again.
     if (!(error instanceof Refusal && sessionStorage.getItem("session"))) throw error;
   }
+  secret = null;
 }
 
 /**

@@ -23,7 +23,7 @@ export function update(parent, children) {
  * @param {string} ifEmpty
  */
 export function showRows(id, rows, ifEmpty) {
-  update(byId(id), rows.length ? rows : [h("li", { class: "quiet" }, ...prose(ifEmpty))]);
+  update(byId(id), rows.length ? rows : [h("li", {}, quiet(...prose(ifEmpty)))]);
 }
 
 /**
