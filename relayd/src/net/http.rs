@@ -137,12 +137,20 @@ pub async fn read_body(request: &mut Request, largest: usize) -> Result<Bytes, S
     if hyper::body::Body::size_hint(request.body()).lower() > largest as u64 {
         return Err(StatusCode::PAYLOAD_TOO_LARGE);
     }
-    match within(TIME_FOR_BODY, Limited::new(request.body_mut(), largest).collect()).await {
-        Some(Ok(body)) => Ok(body.to_bytes()),
-        Some(Err(error)) if error.is::<LengthLimitError>() => Err(StatusCode::PAYLOAD_TOO_LARGE),
-        Some(Err(_)) => Err(StatusCode::BAD_REQUEST),
-        None => Err(StatusCode::REQUEST_TIMEOUT),
-    }
+    let mut body = Limited::new(request.body_mut(), largest);
+    // Each piece is freed at once. Kept until the end, the pieces would leave megabytes of holes in the heap.
+    let joined = async {
+        let mut bytes = Vec::new();
+        while let Some(frame) = body.frame().await {
+            match frame {
+                Ok(frame) => bytes.extend_from_slice(frame.data_ref().map_or(&[], |piece| piece)),
+                Err(error) if error.is::<LengthLimitError>() => return Err(StatusCode::PAYLOAD_TOO_LARGE),
+                Err(_) => return Err(StatusCode::BAD_REQUEST),
+            }
+        }
+        Ok(bytes.into())
+    };
+    within(TIME_FOR_BODY, joined).await.unwrap_or(Err(StatusCode::REQUEST_TIMEOUT))
 }
 
 /// The same address over TLS. A browser carries its fragment along.
