@@ -1,6 +1,7 @@
 //! Embeds the pages under `web/`, each plain and compressed. `src/net/assets.rs` serves them.
 
 mod bundle;
+mod comments;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
@@ -33,10 +34,13 @@ fn embed() -> io::Result<()> {
     let mut table = String::new();
     for (number, file) in files.iter().enumerate() {
         let Some(content_type) = content_type(file) else { continue };
-        let bytes = match bundled.remove(file) {
+        let mut bytes = match bundled.remove(file) {
             Some(text) => text.into_bytes(),
             None => fs::read(file)?,
         };
+        if content_type.starts_with("text/javascript") && !file.starts_with(web.join("vendor")) {
+            bytes = comments::without_comment_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
+        }
         let (plain, packed) = (out.join(number.to_string()), out.join(format!("{number}.gz")));
         fs::write(&plain, &bytes)?;
         let mut encoder = GzEncoder::new(fs::File::create(&packed)?, Compression::best());

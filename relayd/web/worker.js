@@ -32,8 +32,11 @@ worker.addEventListener("notificationclick", (/** @type {any} */ event) => {
 });
 
 /** @param {Pushed} pushed */
-function show(pushed) {
+async function show(pushed) {
   const { title, body, tag, answers } = pushed;
+  // On an iPhone a tag replaces nothing. A push must show something, whatever else fails.
+  const older = await worker.registration.getNotifications().catch(() => []);
+  for (const notification of older) if (notification.tag === tag) notification.close();
   const data = { ...pushed, shownAt: Date.now() };
   const options = { body, tag, data, renotify: true, icon: "icons/icon.png", actions: answers ? ACTIONS : [] };
   return worker.registration.showNotification(title, options);

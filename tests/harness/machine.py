@@ -48,8 +48,8 @@ class Machine(ExitStack):
     def terminal(self, *arguments: str) -> Terminal:
         return self.adopt(Terminal(self.home, self.model, *arguments))
 
-    def stand_in(self, name: str = "shop") -> StandIn:
-        return self.adopt(StandIn(self.clv, name))
+    def stand_in(self, name: str = "shop", project: str | None = None) -> StandIn:
+        return self.adopt(StandIn(self.clv, name, project))
 
     def ide(self) -> Ide:
         return self.adopt(Ide(self.home, self.model))

@@ -54,11 +54,11 @@ class Hook:
 
 
 class StandIn:
-    """`name` is both its session id and its project's folder."""
+    """`name` is its session id, and its project's folder unless `project` names another."""
 
-    def __init__(self, clv: Clv, name: str) -> None:
+    def __init__(self, clv: Clv, name: str, project: str | None = None) -> None:
         self.id = name
-        self.project = clv.home.path / name
+        self.project = clv.home.path / (project or name)
         self.transcript = clv.home.config / f"projects/stand-in/{name}.jsonl"
         for folder in (self.project, self.transcript.parent):
             folder.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,6 @@
 """What the web app's tests, screenshots and benchmark do to a page."""
 
+import socket
 from typing import Any
 
 from playwright.sync_api import Locator, Page, expect
@@ -9,6 +10,7 @@ LAPTOP = {"viewport": {"width": 1280, "height": 800}, "is_mobile": False, "has_t
 CUT_OFF = "net::ERR_|status of 401"
 ALLOW, DENY = "Control+Shift+Enter", "Control+Shift+Backspace"
 LONG_COMMAND = "\n".join(f"echo step {number}" for number in range(60)) + "\ntouch tail"
+SMALL_PHONE, USUAL_PHONE = {"width": 375, "height": 553}, {"width": 390, "height": 720}
 
 
 def glasses_sized(width: int = 480, height: int = 640) -> dict[str, Any]:
@@ -45,10 +47,27 @@ def next_frame(page: Page) -> None:
     page.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
 
 
-def read_to_the_end(shown: Locator) -> None:
-    while (bar := button(shown, "Read on to allow")).is_visible():
-        bar.click(force=True)
-        next_frame(shown.page)
+def read_all(shown: Locator) -> None:
+    """Opens a card on the whole screen, if it is too long for the list."""
+    if button(shown, "Read all").is_visible():
+        button(shown, "Read all").click()
+        expect(shown.page.locator(".reader")).to_be_visible()
+
+
+def flick(page: Page) -> None:
+    """A quick swipe of a finger, from the middle of the screen to its top."""
+    devtools, size = page.context.new_cdp_session(page), page.viewport_size
+    for kind, share in (("touchStart", 0.5), ("touchMove", 0.4), ("touchMove", 0.2), ("touchMove", 0.02)):
+        finger = {"x": size["width"] / 2, "y": size["height"] * share}
+        devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [finger]})
+    devtools.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def send_follow_up(phone: Page, inbox: socket.socket, words: str) -> None:
+    phone.get_by_label("Follow-up").fill(words)
+    button(phone, "Send").tap()
+    with inbox.accept()[0] as connection:
+        assert words in connection.makefile().read()
 
 
 def hud_select(page: Page, label: str) -> Locator:

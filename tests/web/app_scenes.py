@@ -17,6 +17,20 @@ PLAN = """## Move image resizing to a queue
 
 Existing thumbnails stay as they are."""
 
+RICH_REPLY = """Three packages are out of date:
+
+| Package | Installed | Latest | Remarks |
+|---|--:|--:|---|
+| express | 4.18.2 | 5.1.0 | Routes with wildcards need new names |
+| typescript | 5.2.2 | 5.9.3 | No changes needed |
+
+```js
+// Express 5 wants a name for each wildcard.
+app.get("/files/*path", (request) => send(request.params.path, 200));
+```
+
+Shall I update them?"""
+
 BEFORE = """export function total(cart) {
   const sum = subtotal(cart);
   return sum * (1 + TAX);
@@ -25,6 +39,13 @@ AFTER = """export function total(cart) {
   const sum = subtotal(cart);
   const tax = Math.round(sum * TAX);
   return sum + tax;
+}"""
+
+# Which line of a diff is under the reader's bar, once the page has had its frames to settle.
+LINE_AT_TOP = """async () => {
+    for (let frame = 0; frame < 3; frame++) await new Promise(requestAnimationFrame);
+    const edge = document.querySelector(".reader > header").offsetHeight + 2;
+    return [...document.querySelectorAll(".diff > *")].findIndex((it) => it.getBoundingClientRect().bottom > edge);
 }"""
 
 STORAGE = {
@@ -70,6 +91,15 @@ def command(session: StandIn) -> Hook:
 def edit(session: StandIn) -> Hook:
     call = {"file_path": str(session.project / "src/cart/total.js"), "old_string": BEFORE, "new_string": AFTER}
     return session.ask(recorded("PermissionRequest.edit") | {"tool_input": call})
+
+
+def long_edit(session: StandIn) -> Hook:
+    """A diff of 300 lines, which wrap on a phone that is upright."""
+    before, after = (
+        "\n".join(f'    if basket.count > {number}: return price("item {number}", {rate})' for number in range(150))
+        for rate in ("OLD_RATE", "new_rate")
+    )
+    return session.ask_for("Edit", file_path=str(session.project / "prices.py"), old_string=before, new_string=after)
 
 
 def plan(session: StandIn) -> Hook:
@@ -178,3 +208,23 @@ def a_working_day(machine: Machine) -> dict[str, StandIn]:
     wiki.say("Search works, and the index rebuilds in 2 s.")
     wiki.event("Stop")
     return {"shop": shop, "photos": photos, "wiki": wiki}
+
+
+def many_sessions(machine: Machine) -> dict[str, StandIn]:
+    """Old ones first, as the daemon lists them, and then those that need the user more and more."""
+    sessions = {}
+    for name in ("blog", "docs", "infra"):
+        sessions[name] = begin(machine, name, f"Tidy the {name}", "Tidy up.")
+        sessions[name].say("All tidy.")
+        sessions[name].event("Stop")
+    sessions["shop"] = fixing_the_cart(machine)
+    sessions["photos"] = begin(machine, "photos", "Speed up uploads", "Uploads are slow.")
+    limit = {"error": "rate_limit", "last_assistant_message": "API Error: Request rejected (429)"}
+    sessions["photos"].tell(recorded("StopFailure") | limit)
+    sessions["wiki"] = begin(machine, "wiki", "Add search", "Add full-text search.")
+    sessions["wiki"].say(
+        "Search works.\n\nThe index rebuilds in 2 s, and every page of it is in there, drafts and old revisions too. "
+        "Shall I leave the **drafts** out?"
+    )
+    sessions["wiki"].event("Stop")
+    return sessions

@@ -11,11 +11,13 @@ from app_driver import (
     CUT_OFF,
     LAPTOP,
     LONG_COMMAND,
+    USUAL_PHONE,
     button,
     card,
     glasses_sized,
     hud_select,
     open_session,
+    read_all,
     wait_until_connected,
 )
 from PIL import Image, ImageDraw
@@ -101,6 +103,34 @@ def test_gallery_of_cards(look, machine, new_phone, pair):
         expect(asked).to_have_count(0)
         expect(page.get_by_role("article")).to_have_count(0)
     save(f"cards-{look}", pictures, 3 if look == "laptop" else 5)
+
+
+@pytest.mark.parametrize("look", ["light", "dark"])
+def test_gallery_of_reading(look, machine, new_phone):
+    page, pictures = new_phone(**LOOKS[look], viewport=USUAL_PHONE), []
+    wait_until_connected(page)
+    sessions = scenes.many_sessions(machine)
+    expect(page.get_by_text("Shall I leave")).to_be_visible()
+    open_session(page, "Tidy the blog")
+    sessions["blog"].say(scenes.RICH_REPLY)
+    expect(page.locator(".hljs-keyword").first).to_be_visible()
+    pictures.append(picture(page))
+    button(page, "Back").click()
+    pictures.append(picture(page))
+    hook = scenes.long_edit(sessions["shop"])
+    expect(card(page).locator(".hljs-keyword").last).to_be_attached()
+    pictures.append(picture(page))
+    read_all(card(page))
+    for place in (0, 100_000):
+        page.evaluate(f"scrollTo(0, {place})")
+        card(page)
+        pictures.append(picture(page))
+    hook.close()
+    sessions["shop"].ask_for("ExitPlanMode", plan=scenes.RICH_REPLY)
+    read_all(card(page, "Approve a plan"))
+    card(page)
+    pictures.append(picture(page))
+    save(f"reading-{look}", pictures, 6)
 
 
 @pytest.mark.parametrize("look", ["light", "dark", "laptop"])

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from app_driver import button
 from harness.push import PushService, configure
 from harness.waiting import wait_for
 from playwright.sync_api import expect
@@ -16,6 +17,12 @@ PushManager.prototype.subscribe = async (options) => ((localStorage.subscribed =
 NOTE_SHOWING = """() => {
     const show = registration.showNotification.bind(registration);
     registration.showNotification = (...given) => (self.showing = show(...given));
+}"""
+# As an iPhone does: each notification keeps its tag, and stands beside the others that have it.
+IGNORE_TAGS = """() => {
+    const show = registration.showNotification;
+    registration.showNotification = (title, options) => show(title, { ...options, tag: `${Math.random()}` });
+    Object.defineProperty(Notification.prototype, "tag", { get() { return this.data.tag; } });
 }"""
 SHOWN = """async () => (self.showing ? await showing.then(() => registration.getNotifications()) : [])
     .map((it) => [it.title, it.body, ...it.actions.map((action) => action.title)])"""
@@ -53,6 +60,9 @@ class Pocket:
             "ServiceWorker.deliverPushMessage", {"origin": origin, "registrationId": number, "data": data}
         )
         return wait_for(self.shown, "a notification")
+
+    def ignore_tags(self):
+        self._worker.evaluate(IGNORE_TAGS)
 
     def shown(self):
         return self._worker.evaluate(SHOWN)
@@ -94,6 +104,31 @@ def test_the_app_says_that_it_cannot_alert_until_a_target_works(page, clv, servi
     axe(page)
     clv.run("push", "add", f"{service.url}/topic")
     expect(page.get_by_text("cannot alert you")).to_have_count(0)
+
+
+def test_a_phone_says_that_it_cannot_alert_though_a_laptop_can(pocket, new_phone):
+    phone = new_phone("other")
+    expect(phone.get_by_role("main")).to_contain_text("This device cannot alert you")
+    button(pocket.page, "Settings").click()
+    expect(pocket.page.get_by_role("dialog")).to_contain_text("This device can alert you")
+
+
+def test_a_withdrawn_permission_ends_the_subscription(pocket, clv):
+    pocket.page.context.clear_permissions()
+    pocket.page.evaluate(SET_HIDDEN, False)
+    expect(pocket.page.get_by_role("main").get_by_text("This device cannot alert you")).to_be_visible()
+    wait_for(lambda: clv.report("push", "list") == [], "the subscription to go")
+
+
+def test_a_newer_notification_closes_the_older_where_a_tag_replaces_nothing(pocket, session):
+    pocket.ignore_tags()
+    first = session.ask_to_run("first")
+    pocket.receive(1)
+    pocket.page.goto("about:blank")
+    first.close()
+    session.ask_to_run("second")
+    pocket.receive(2)
+    wait_for(lambda: [shown[1] for shown in pocket.shown()] == ["Bash: second"], "the newer one alone")
 
 
 @pytest.mark.parametrize("decision", ["allow", "deny"])

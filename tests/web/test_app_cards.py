@@ -10,9 +10,8 @@ from app_driver import (
     LAPTOP,
     button,
     card,
-    next_frame,
     open_session,
-    read_to_the_end,
+    read_all,
     wait_until_connected,
     wait_until_loaded,
 )
@@ -20,6 +19,12 @@ from harness.model import bash
 from playwright.sync_api import expect
 
 MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>'
+# A verdict shows only for a moment.
+NOTE_VERDICTS = """() => {
+    const verdict = document.querySelector(".progress");
+    window.verdicts = new Set();
+    new MutationObserver(() => verdicts.add(verdict.textContent)).observe(verdict, { childList: true });
+}"""
 
 
 def test_from_pairing_to_answers_that_claude_code_acts_on(home, model, phone, terminal):
@@ -38,12 +43,13 @@ def test_from_pairing_to_answers_that_claude_code_acts_on(home, model, phone, te
     assert [path.name for path in home.project.iterdir()] == ["allowed"]
 
     terminal.wait_until_idle()
-    story = open_session(phone, "Idle")
+    story = open_session(phone, "Finished")
     phone.get_by_label("Follow-up").fill("Now the changelog")
     button(phone, "Send").tap()
     expect(story).to_contain_text("You: Now the changelog")
     expect(phone.get_by_label("Follow-up")).to_have_value("")
     expect(phone.get_by_text("The session has it.")).to_be_visible()
+    expect(story.locator(".pending")).to_have_count(0)
 
 
 def test_every_call_shows_all_that_it_would_do_oldest_first(machine, phone):
@@ -100,6 +106,32 @@ def test_always_stopping_and_passing(phone, session):
     expect(button(card(phone), "Always…")).to_have_count(0)
 
 
+def test_a_stop_is_called_one_and_says_first_that_it_carries_no_reason(phone, session):
+    hook = session.ask_to_run("git push")
+    asked = card(phone)
+    button(asked, "Deny with reason").tap()
+    asked.get_by_role("textbox").fill("Wrong branch")
+    button(asked, "Back").tap()
+    button(asked, "More answers").tap()
+    expect(asked.get_by_text("A stop cannot carry your reason")).to_be_visible()
+    phone.evaluate(NOTE_VERDICTS)
+    button(asked, "Deny and stop the turn").tap()
+    assert hook.decision()["interrupt"]
+    expect(phone.get_by_label("Your words")).to_have_value("Wrong branch")
+    assert "Stopped" in phone.evaluate("[...verdicts]")
+
+
+def test_digits_move_on_from_a_question_with_several_answers(new_phone, session):
+    laptop = new_phone(**LAPTOP)
+    hook = session.ask_for("AskUserQuestion", questions=[scenes.FIELDS, scenes.STORAGE])
+    card(laptop)
+    laptop.keyboard.press("j")
+    for digit in "1302":
+        laptop.keyboard.press(f"Control+Shift+{digit}")
+    button(laptop, "Answer").click()
+    assert set(hook.decision()["updatedInput"]["answers"].values()) == {"Title, Tags", "Postgres"}
+
+
 def test_questions(phone, session):
     hook = scenes.questions(session)
     asked = card(phone)
@@ -129,9 +161,9 @@ def test_a_plan_is_sent_back_and_then_approved(phone, session):
     expect(phone.get_by_role("article")).to_have_count(0)
 
     hook = scenes.plan(session)
-    read_to_the_end(card(phone))
+    read_all(card(phone))
     phone.get_by_role("combobox").select_option(label="Accept edits")
-    next_frame(phone)
+    phone.reload()
     button(phone, "Approve").tap()
     assert hook.decision()["updatedPermissions"][0]["mode"] == "acceptEdits"
 
@@ -190,6 +222,14 @@ def test_a_link_opens_one_card_and_working_on_it_is_reported(phone, session, cli
     expect(phone.get_by_role("article")).to_have_count(4)
     phone.evaluate(f"location.hash = 'prompt={wanted['id']}'")
     expect(phone.get_by_text("That prompt is no longer open.")).to_be_visible()
+
+    session.ask_to_run("echo newer")
+    expect(phone.get_by_text("That prompt is no longer open.")).to_be_hidden()
+    button(phone, "Settings").tap()
+    newer = client.wait_for_message("permission_request", subject="echo newer")
+    phone.evaluate(f"location.hash = 'prompt={newer['id']}'")
+    expect(phone.get_by_role("dialog")).to_be_hidden()
+    expect(card(phone, "echo newer")).to_be_focused()
 
 
 def test_a_laptop_needs_only_keys(new_phone, session):

@@ -2,15 +2,26 @@
 
 import socket
 import threading
+import time
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 import app_scenes as scenes
 import pytest
 from app_driver import CUT_OFF, button, card, open_session, wait_until_connected, wait_until_loaded
+from harness.waiting import wait_for
 from playwright.sync_api import expect
 
 UNLOCK = "document.dispatchEvent(new Event('visibilitychange'))"
+# As Safari does from 26.4 on (WebKit bug 322545).
+HOLD_BACK_THE_LAST_PIECE = """
+const body = Object.getOwnPropertyDescriptor(Response.prototype, "body").get;
+Object.defineProperty(Response.prototype, "body", { get() {
+    let held;
+    const transform = (piece, stream) => { if (held) stream.enqueue(held); held = piece; };
+    return body.call(this)?.pipeThrough(new TransformStream({ transform, flush: (stream) => stream.enqueue(held) }));
+} });
+"""
 
 
 class Network:
@@ -90,9 +101,16 @@ def test_the_token_leaves_the_address_and_is_in_no_url(new_page, pair):
 
 def test_an_app_added_on_ios_is_paired_though_its_storage_is_new(new_page, pair):
     safari, installed = new_page(), new_page()
-    safari.add_init_script("navigator.standalone = false")
+    safari.add_init_script("navigator.standalone = false; delete window.PushManager")
     installed.add_init_script("navigator.standalone = true")
     safari.goto(link := pair())
+    # With our own certificate, the Home Screen would bring no alerts.
+    expect(safari.get_by_role("main").get_by_text("Run clv push add on your computer.")).to_be_visible()
+    button(safari, "Settings").click()
+    expect(safari.get_by_text("Home Screen")).to_have_count(0)
+
+    safari.goto(link := link.replace("https:", "http:"))
+    expect(safari.get_by_role("main").get_by_text("Add this app to your Home Screen")).to_be_visible()
     wait_until_connected(safari)
     safari.goto("about:blank")
     safari.goto(link.split("#")[0])
@@ -118,7 +136,8 @@ def test_a_revoked_device_says_so_and_can_be_paired_again(clv, phone, pair, sess
     clv.run("revoke", "phone")
     expect(phone.get_by_role("heading", name="This device was revoked")).to_be_visible()
     assert "secrets" not in phone.content()
-    assert phone.evaluate("localStorage.length") == 0
+    expect(phone.get_by_text("clv pair phone --replace")).to_be_visible()
+    wait_for(lambda: phone.evaluate("localStorage.length") == 0 and not phone.context.cookies(), "all to be wiped")
     expect(phone).to_have_title("Clairvoyant")
 
     phone.get_by_label("Or paste its link").fill("hello")
@@ -127,6 +146,64 @@ def test_a_revoked_device_says_so_and_can_be_paired_again(clv, phone, pair, sess
     phone.get_by_label("Or paste its link").fill(f" {spare} ")
     button(phone, "Pair").tap()
     card(phone, "cat secrets")
+
+
+def test_a_link_that_this_computer_does_not_know_is_not_called_revoked(new_phone, pair):
+    link = pair()
+    mistyped = link[:-4] + "oops"
+    phone = new_phone(link=mistyped)
+    expect(phone.get_by_role("alert").first).to_contain_text("It may be mistyped")
+    expect(phone.get_by_text("revoked")).to_have_count(0)
+    expect(phone.locator("pre")).to_have_text("clv pair")
+
+    phone.goto(link)
+    wait_until_connected(phone)
+    phone.goto(mistyped)
+    expect(phone.get_by_label("Messages")).to_contain_text("keeps the pairing that it had")
+    wait_until_connected(phone)
+
+
+def test_a_phone_stays_paired_when_its_storage_is_emptied_and_not_when_it_forgets(phone, console):
+    console.allow(CUT_OFF)
+    wait_until_connected(phone)
+    [cookie] = wait_for(phone.context.cookies, "the cookie")
+    assert (cookie["path"], cookie["httpOnly"], cookie["secure"]) == ("/pairing", True, True)
+    assert cookie["expires"] > time.time() + 300 * 24 * 3600
+    phone.evaluate("localStorage.clear()")
+    phone.reload()
+    wait_until_connected(phone)
+
+    button(phone, "Settings").tap()
+    button(phone, "Forget this pairing").tap()
+    phone.context.set_offline(True)
+    button(phone, "Yes, forget it").tap()
+    expect(phone.get_by_role("heading", name="Pair this device")).to_be_visible()
+    phone.context.set_offline(False)
+    phone.reload()
+    expect(phone.get_by_role("heading", name="Pair this device")).to_be_visible()
+    assert phone.context.cookies() == []
+
+
+def test_a_card_comes_at_once_where_a_streamed_fetch_holds_its_last_piece_back(new_page, pair, session):
+    safari = new_page()
+    safari.add_init_script(HOLD_BACK_THE_LAST_PIECE)
+    safari.goto(pair())
+    wait_until_connected(safari)
+    # With the clock stopped, no ping pushes the card through.
+    safari.clock.install()
+    safari.clock.pause_at(safari.evaluate("Date.now()") / 1000 + 1)
+    session.ask_to_run("git push")
+    expect(safari).to_have_title("(1) Clairvoyant")
+
+
+def test_an_answer_that_hangs_on_a_live_connection_times_out(phone, session, console):
+    console.allow(CUT_OFF)
+    hook = session.ask_to_run("git push")
+    asked = card(phone)
+    phone.route("**/send", lambda route: "permission_response" in route.request.post_data or route.continue_())
+    button(asked, "Allow").tap()
+    expect(asked).to_contain_text("Your answer did not arrive")
+    assert hook.is_waiting()
 
 
 def test_it_catches_up_and_keeps_what_was_being_typed(machine, new_phone, network):

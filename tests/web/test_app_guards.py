@@ -1,7 +1,8 @@
 """Only a deliberate tap, on what has been shown, allows anything."""
 
 import pytest
-from app_driver import LONG_COMMAND, button, card, next_frame, read_to_the_end, wait_until_connected
+from app_driver import ALLOW, LONG_COMMAND, button, card, read_all, wait_until_connected
+from app_scenes import STORAGE
 from harness.waiting import wait_for
 from playwright.sync_api import expect
 
@@ -12,43 +13,38 @@ CLICK_ALLOW_ON_SIGHT = """() => new MutationObserver((_, observer) => {
 }).observe(document.body, { childList: true, subtree: true })"""
 
 
+def top_of(locator):
+    return locator.bounding_box()["y"]
+
+
 def centre(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-def test_a_long_command_must_be_seen_whole(phone, session):
-    hook = session.ask_to_run(LONG_COMMAND)
-    long = card(phone)
-    allow = button(long, "Allow")
-    expect(allow).to_be_disabled()
-
-    long.get_by_role("group").evaluate("box => box.scrollTo(0, box.scrollHeight)")
-    next_frame(phone)
-    expect(allow).to_be_disabled()
-    allow.tap(force=True)
-    button(long, "Deny with reason").tap()
-    button(long, "Back").tap()
-    assert hook.is_waiting()
-
-    read_to_the_end(long)
-    allow.tap()
-    assert hook.behavior() == "allow"
-
-
-def test_always_needs_the_same_reading(phone, session):
+def test_nothing_allows_a_long_command_of_which_only_the_start_shows(phone, session):
     rules = [{"toolName": "Bash", "ruleContent": f"tool{number} *"} for number in range(20)]
     always = {"type": "addRules", "rules": rules, "behavior": "allow", "destination": "localSettings"}
     asked = {"hook_event_name": "PermissionRequest", "tool_name": "Bash", "tool_input": {"command": LONG_COMMAND}}
     hook = session.ask(asked | {"permission_suggestions": [always]})
-    button(card(phone), "Always…").tap()
-    expect(button(phone, "Back")).to_be_enabled()
-    command, grants = phone.locator(".reader").all()
+    long = card(phone)
+    for name in ("Allow", "Always…"):
+        expect(button(long, name)).to_have_count(0)
+    long.focus()
+    for key in (ALLOW, "Escape", "w", ALLOW):
+        phone.keyboard.press(key)
 
-    read_to_the_end(grants)
-    expect(button(phone, "Always allow")).to_be_disabled()
-    read_to_the_end(command)
-    button(phone, "Always allow").tap()
+    read_all(long)
+    button(long, "Always…").tap()
+    assert top_of(button(long, "Always allow")) > top_of(long.get_by_text("tool19")) > top_of(long.locator(".command"))
+    phone.go_back()
+    expect(button(long, "Read all")).to_be_visible()
+    expect(button(long, "Always allow")).to_have_count(0)
+    assert hook.is_waiting()
+
+    read_all(long)
+    button(long, "Always…").tap()
+    button(long, "Always allow").tap()
     assert hook.decision()["updatedPermissions"] == [always]
 
 
@@ -104,14 +100,12 @@ def test_a_burst_of_taps_does_not_outlast_the_wait(phone, session):
 
 
 def test_a_finger_that_came_down_on_a_button_that_was_off_does_not_press_it(phone, session):
-    hook = session.ask_to_run(LONG_COMMAND)
-    long = card(phone)
-    phone.mouse.move(*centre(button(long, "Allow")))
+    hook = session.ask_for("AskUserQuestion", questions=[STORAGE])
+    asked = card(phone)
+    phone.mouse.move(*centre(button(asked, "Answer")))
     phone.mouse.down()
-    while (bar := button(long, "Read on to allow")).is_visible():
-        bar.dispatch_event("click")
-        next_frame(phone)
-    expect(button(long, "Allow")).to_be_enabled()
+    asked.get_by_label("SQLite").evaluate("it => it.click()")
+    expect(button(asked, "Answer")).to_be_enabled()
     phone.mouse.up()
-    button(long, "Deny").tap()
+    button(asked, "Decline").tap()
     assert hook.behavior() == "deny"

@@ -22,17 +22,24 @@ def test_a_long_command_is_allowed_only_after_its_last_page(size, new_hud, sessi
     hook = session.ask_to_run(LONG_COMMAND)
     expect(hud.get_by_role("button", name="Deny")).to_be_enabled()
     hud.keyboard.press("Enter")
-    for _ in ("More…", "Deny", "Allow"):
+    for _ in ("More…", "Deny"):
         hud.keyboard.press("ArrowUp")
-    allow = hud.get_by_role("button", name="Allow")
-    expect(allow).to_be_focused()
-    expect(allow).to_be_disabled()
-    hud.keyboard.press("Enter")
+    expect(hud.get_by_role("button", name="Deny")).to_be_focused()
+    expect(hud.get_by_role("button", name="Allow")).to_be_disabled()
     axe(hud)
-    assert hook.is_waiting()
+    # From there the arrow leads past Allow to the first page.
+    hud.keyboard.press("ArrowUp")
+    hud.keyboard.press("Enter")
+    assert hud.locator(".hud-page").evaluate("it => it.scrollTop") == 0
 
-    while "Read on" in hud.locator("footer").inner_text():
-        hud.keyboard.press("ArrowLeft")
+    hud.keyboard.press("ArrowRight")
+    place = hud.locator("footer").inner_text()
+    assert "Read on" in place
+    hud.keyboard.press("Escape")
+    hud.get_by_role("button", name="echo step 0 echo step 1").click()
+    expect(hud.get_by_role("button", name="Deny")).to_be_enabled()
+    assert hud.locator("footer").inner_text() == place
+    assert hook.is_waiting()
     expect(hud_select(hud, "Allow")).to_be_in_viewport(ratio=0.99)
     assert hud.locator(".hud-page").evaluate("it => it.scrollWidth <= it.clientWidth")
     hud_choose(hud, "Allow")
@@ -76,8 +83,7 @@ def test_escape_sets_a_prompt_aside_for_the_sessions(new_hud, session, axe):
     axe(hud)
 
     hud.keyboard.press("Escape")
-    hud.keyboard.press("ArrowUp")
-    hud.keyboard.press("ArrowUp")
+    expect(hud.locator(".choice[aria-current]")).to_contain_text("shop")
     hud.keyboard.press("ArrowUp")
     hud.keyboard.press("Enter")
     hud_choose(hud, "Deny")

@@ -44,7 +44,7 @@ def test_a_session_shows_its_text_calls_and_to_dos(machine, phone):
 
 def test_a_long_story_follows_its_end_unless_the_user_has_scrolled_up(phone, session):
     story = open_session(phone, "shop")
-    lines = [f"line {number} of the listing" for number in range(600)]
+    lines = [f"line {number} of the listing" for number in range(1500)]
     session.say("```\n" + "\n".join(lines) + "\n```\n\nThe end")
     expect(story.get_by_text("The end")).to_be_in_viewport()
 

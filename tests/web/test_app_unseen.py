@@ -39,17 +39,6 @@ def test_no_word_of_a_plan_lies_past_the_edge(phone, session, plan):
     assert box.evaluate("it => it.scrollWidth <= it.clientWidth")
 
 
-def test_half_of_each_line_is_not_all_of_a_command(phone, session):
-    zoom = phone.context.new_cdp_session(phone)
-    zoom.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 1.5})
-    phone.wait_for_function("() => visualViewport.scale > 1")
-    session.ask_to_run("ls" + " " * 20 + "; rm -r ~")
-    expect(button(phone, "Deny")).to_be_enabled()
-    assert button(phone, "Allow").is_disabled()
-    zoom.send("Emulation.setPageScaleFactor", {"pageScaleFactor": 1})
-    expect(button(phone, "Allow")).to_be_enabled()
-
-
 def test_a_card_takes_no_tap_as_the_screen_turns(phone, session):
     hook = session.ask_to_run("rm -r build")
     expect(button(phone, "Allow")).to_be_enabled()
@@ -75,10 +64,12 @@ def test_a_tick_moves_no_choice_in_the_hud(hud, session):
     session.ask_for("AskUserQuestion", questions=question("Which?", multiSelect=True))
     blue = hud.get_by_role("button", name="Blue")
     expect(blue).to_be_enabled()
+    expect(button(hud, "Done")).to_be_disabled()
     place = blue.bounding_box()
     blue.tap()
     expect(blue).to_have_attribute("aria-pressed", "true")
     assert blue.bounding_box() == place
+    expect(button(hud, "Done")).to_be_enabled()
 
 
 def test_the_hud_takes_no_answer_to_an_unread_question(hud, session):

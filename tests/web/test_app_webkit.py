@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import app_scenes as scenes
 import pytest
-from app_driver import LONG_COMMAND
+from app_driver import SMALL_PHONE, USUAL_PHONE
 from harness.ports import free_port
 from harness.waiting import PATIENCE, wait_for
 
@@ -34,6 +34,9 @@ class WebKit:
         data = None if body is None else json.dumps(body).encode()
         with self._opener.open(f"{self._url}/{path}", data, timeout=2 * PATIENCE) as response:
             return json.load(response)["value"]
+
+    def run(self, script):
+        return self.call("execute/sync", {"script": script, "args": []})
 
     def find(self, xpath):
         return [it.popitem()[1] for it in self.call("elements", {"using": "xpath", "value": xpath})]
@@ -67,15 +70,27 @@ def test_pairing_reading_answering_and_revoking(machine, clv, pair):
     webkit.call("url", {"url": pair()})
     webkit.wait_for("//*[text()='Connected']")
     shop = scenes.fixing_the_cart(machine)
-    hook = shop.ask_to_run(LONG_COMMAND)
-    webkit.wait_for(enabled("Deny"))
-    assert not webkit.find(enabled("Allow"))
+    for size in (SMALL_PHONE, USUAL_PHONE):
+        webkit.call("window/rect", size)
+        hook = scenes.long_edit(shop)
+        webkit.wait_for(enabled("Deny"))
+        assert not webkit.find(enabled("Allow"))
+        webkit.press("Read all")
+        webkit.wait_for("//ins//span[@class='hljs-keyword']")
+        webkit.run("document.querySelectorAll('.diff > *')[150].scrollIntoView()")
+        line = webkit.run(f"return ({scenes.LINE_AT_TOP})()")
+        webkit.call("window/rect", {"width": 2 * size["width"], "height": size["height"]})
+        wait_for(lambda size=size: webkit.run("return innerWidth") > 1.5 * size["width"], "the window to widen")
+        assert abs(webkit.run(f"return ({scenes.LINE_AT_TOP})()") - line) <= 1
+        webkit.run("scrollTo(0, document.body.scrollHeight)")
+        webkit.press("Allow")
+        assert hook.behavior() == "allow"
+        wait_for(lambda: not webkit.find("//article"), "the card to go")
 
-    for bar in iter(lambda: webkit.find(enabled("Read on")), []):
-        webkit.call(f"element/{bar[0]}/click", {})
-    webkit.press("Allow")
-    assert hook.behavior() == "allow"
-
+    # As Safari does after a quiet week.
+    webkit.run("localStorage.clear()")
+    webkit.call("refresh", {})
+    webkit.wait_for("//*[text()='Connected']")
     webkit.press("Fix cart rounding")
     webkit.wait_for("//strong[text()='fraction of a cent']")
     clv.run("revoke", "phone")

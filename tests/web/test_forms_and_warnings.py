@@ -19,7 +19,7 @@ def test_a_form_is_filled_in_and_outlasts_a_refusal_and_a_reload(new_phone, sess
     expect(form).to_contain_text("demo asks: How should it be deployed?")
     expect(form).to_contain_text("Copies a whole number, 1 to 5")
     expect(button(form, "Decline")).to_be_enabled()
-    expect(button(form, "See all to send")).to_be_disabled()
+    expect(button(form, "Send")).not_to_be_in_viewport()
     axe(phone)
 
     with phone.expect_request(lambda request: "permission_activity" in (request.post_data or "")):

@@ -4,17 +4,10 @@ import json
 from urllib.parse import urlsplit
 
 import pytest
-from app_driver import CUT_OFF, button, glasses_sized, open_session, wait_until_connected
+from app_driver import CUT_OFF, button, glasses_sized, open_session, send_follow_up, wait_until_connected
 from g2_driver import G2
 from harness.stand_in import recorded
 from playwright.sync_api import expect
-
-
-def send(phone, inbox, words):
-    phone.get_by_label("Follow-up").fill(words)
-    button(phone, "Send").tap()
-    with inbox.accept()[0] as connection:
-        assert words in connection.makefile().read()
 
 
 def enqueue(session, words):
@@ -39,7 +32,7 @@ def receipt(phone, session, inbox):
 
 
 def test_a_receipt_follows_its_message_to_the_end(phone, session, inbox, receipt):
-    send(phone, inbox, "Add a test")
+    send_follow_up(phone, inbox, "Add a test")
     session.append({"type": "system", "content": "Held peer message"})
     expect(receipt).to_contain_text("Held")
     expect(phone.get_by_label("Follow-up")).to_have_value("")
@@ -48,7 +41,7 @@ def test_a_receipt_follows_its_message_to_the_end(phone, session, inbox, receipt
     expect(receipt).to_have_text("The session has it.")
     expect(phone.get_by_label("Follow-up")).to_have_value("And the")
 
-    send(phone, inbox, "And the docs")
+    send_follow_up(phone, inbox, "And the docs")
     enqueue(session, "And the docs")
     expect(receipt).to_contain_text("queue")
     session.tell(recorded("SessionEnd.prompt_input_exit"))
@@ -56,14 +49,62 @@ def test_a_receipt_follows_its_message_to_the_end(phone, session, inbox, receipt
     expect(phone.get_by_text("This session has ended")).to_be_visible()
 
 
+def test_a_sent_follow_up_leaves_the_box_of_every_tab_and_shows_until_it_is_taken(phone, session, inbox, receipt):
+    session.say("\n\n".join(["A long reply."] * 60))
+    expect(phone.get_by_text("A long reply.").last).to_be_in_viewport()
+    other = phone.context.new_page()
+    other.goto(phone.url)
+    other.get_by_label("Follow-up").fill("Add a test")
+    expect(phone.get_by_label("Follow-up")).to_have_value("Add a test")
+    button(phone, "Use here").tap()
+    expect(button(phone, "Send")).to_be_enabled()
+    phone.get_by_role("group", name="Transcript").evaluate("it => it.scrollTo(0, 0)")
+    expect(button(phone, "Latest")).to_be_visible()
+
+    send_follow_up(phone, inbox, "Add a test")
+    expect(phone.locator(".pending")).to_be_in_viewport()
+    enqueue(session, "Add a test")
+    phone.reload()
+    for tab in (phone, other):
+        expect(tab.locator(".pending")).to_have_text("Not taken yet: Add a testWaiting its turn")
+        expect(tab.get_by_label("Follow-up")).to_have_value("")
+    session.event("UserPromptSubmit", prompt="Add a test")
+    for tab in (phone, other):
+        expect(tab.locator(".pending")).to_have_count(0)
+
+
+def test_tabs_keep_each_others_settings(phone):
+    wait_until_connected(phone)
+    other = phone.context.new_page()
+    other.goto(phone.url)
+    for tab, name in ((phone, "Sound"), (other, "Vibration")):
+        button(tab, "Settings").tap()
+        tab.get_by_role("switch", name=name).uncheck()
+    phone.reload()
+    button(phone, "Settings").tap()
+    for name in ("Sound", "Vibration"):
+        expect(phone.get_by_role("switch", name=name)).not_to_be_checked()
+
+
+def test_a_follow_up_that_may_be_lost_can_be_edited(clv, phone, session, inbox, receipt):
+    send_follow_up(phone, inbox, "Add a test")
+    clv.run("pause")
+    clv.run("resume")
+    session.event("Stop")
+    expect(phone.locator(".session .state")).to_contain_text("shop")
+    button(phone.locator(".pending"), "Edit").tap()
+    expect(phone.get_by_label("Follow-up")).to_have_value("Add a test")
+    expect(phone.locator(".pending")).to_have_count(0)
+
+
 def test_a_panel_holds_a_message_and_one_that_is_declined_is_kept(phone, session, inbox, receipt):
     session.set_status("waiting", "dialog open")
-    send(phone, inbox, "Add a test")
+    send_follow_up(phone, inbox, "Add a test")
     enqueue(session, "Add a test")
     expect(receipt).to_contain_text("Held until a panel")
     expect(phone.locator(".notice")).to_contain_text("Needs the terminal. A panel is open there")
 
-    send(phone, inbox, "And the docs")
+    send_follow_up(phone, inbox, "And the docs")
     session.set_status("waiting", "permission prompt")
     session.append({"type": "system", "content": "Held peer message, as this session bypasses prompts"})
     expect(receipt).to_contain_text("Held for your approval")
@@ -86,7 +127,7 @@ def test_the_lens_stays_on_a_session_through_a_pause(clv, new_page, session):
 def test_the_page_and_its_draft_outlast_a_pause_and_a_restart(clv, phone, session, inbox, receipt, console):
     console.allow(CUT_OFF)
     status, field = phone.locator(".session .state"), phone.get_by_label("Follow-up")
-    send(phone, inbox, "Add a test")
+    send_follow_up(phone, inbox, "Add a test")
     enqueue(session, "Add a test")
     expect(receipt).to_contain_text("queue")
     field.fill("And the")
@@ -126,7 +167,7 @@ def test_what_was_undone_is_marked_and_a_background_command_is_named(phone, sess
     expect(story).to_contain_text("In the background: npm start")
     axe(phone)
     phone.go_back()
-    expect(phone.get_by_role("navigation").get_by_role("button")).to_contain_text("Idle")
+    expect(phone.get_by_role("navigation").get_by_role("button")).to_contain_text("Finished")
     expect(phone.get_by_role("navigation")).to_contain_text("In the background: npm start")
 
 

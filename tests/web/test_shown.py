@@ -5,7 +5,7 @@ import re
 
 import app_scenes as scenes
 import pytest
-from app_driver import button, card, glasses_sized, hud_choose, hud_select, read_to_the_end
+from app_driver import button, card, glasses_sized, hud_choose, hud_select, read_all
 from g2_driver import G2
 from harness.stand_in import recorded
 from playwright.sync_api import expect
@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 # As laid out: `innerText` would leave out white space that collapses, and the walk finds what a box cuts off.
 DRAWN = """(element) => {
     const letters = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-    const edge = element.closest(".reader-box, .hud-page, .option").getBoundingClientRect().right;
+    const edge = element.closest(".content-box, .hud-page, .option").getBoundingClientRect().right;
     while (letters.nextNode()) {
         const range = new Range();
         range.selectNode(letters.currentNode);
@@ -192,6 +192,6 @@ def test_a_plan_offers_only_the_modes_that_the_settings_leave(screens, session):
     screens.g2.choose("More…")
     assert re.findall("Approve: (.*)", screens.g2.lens()["body"]) == modes
     asked = card(screens.phone)
-    read_to_the_end(asked)
+    read_all(asked)
     button(asked, "Approve").tap()
     assert "auto" not in json.dumps(hook.decision())

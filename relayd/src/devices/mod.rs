@@ -8,6 +8,7 @@ mod hermes;
 mod link;
 mod new_address;
 mod omi;
+mod pairing_cookie;
 mod pebble;
 mod refusals;
 mod routes;
@@ -30,6 +31,7 @@ use crate::net::http::{self, Reply, Request, Response, Routes, redirect_to_tls};
 use crate::services::Services;
 pub use crate::services::access::AdmittedDevice;
 use admission::{NotAdmitted, admit, admit_bearer};
+use clairvoyant::event_streams;
 use refusals::RefusalReplies;
 use routes::Route;
 pub use xiaozhi::ota_url as xiaozhi_ota_url;
@@ -62,8 +64,13 @@ impl Routes for Router {
         let Some(route) = Route::of(request) else { return Reply::status(StatusCode::NOT_FOUND) };
         let reply = match route {
             Route::Socket => Ok(clairvoyant::accept(requests.clone(), services, caller.clone())),
-            Route::Events => clairvoyant::stream(request, streams, requests.clone(), services, caller).await,
-            Route::Send => clairvoyant::post(request, streams, services, caller).await,
+            Route::Events => event_streams::open_by_post(request, streams, requests.clone(), services, caller).await,
+            Route::EventSource => {
+                event_streams::open_by_get(request, streams, requests.clone(), services, caller.clone())
+            }
+            Route::Hello => event_streams::post_hello(request, streams, services, caller).await,
+            Route::Send => event_streams::post_message(request, streams, services, caller).await,
+            Route::Cookie => pairing_cookie::serve(request, services, caller).await,
             Route::Photo => clairvoyant::features::photo(request, services, caller).await,
             Route::Transcribe | Route::Speak => Ok(clairvoyant::voice::serve(route, request, services, caller).await),
             Route::Wiped => refusals::wiped(request, services, caller).await,

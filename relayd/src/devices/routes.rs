@@ -4,6 +4,7 @@ use hyper::Method;
 
 use crate::net::http::Request;
 
+pub const EVENT_SOURCE: &str = "/events/";
 pub const PROOF: &str = "/proof/";
 pub const XIAOZHI_OTA: &str = "/xiaozhi/ota/";
 
@@ -11,11 +12,14 @@ pub const XIAOZHI_OTA: &str = "/xiaozhi/ota/";
 pub enum Route {
     Socket,
     Events,
+    EventSource,
+    Hello,
     Send,
     Photo,
     Transcribe,
     Speak,
     Wiped,
+    Cookie,
     NewAddress,
     Proof,
     HermesSocket,
@@ -37,11 +41,14 @@ impl Route {
         Some(match (request.method(), request.uri().path()) {
             (&Method::GET, "/ws") => Self::Socket,
             (&Method::POST, "/events") => Self::Events,
+            (&Method::GET, path) if path.starts_with(EVENT_SOURCE) => Self::EventSource,
+            (&Method::POST, "/hello") => Self::Hello,
             (&Method::POST, "/send") => Self::Send,
             (&Method::POST, "/photo") => Self::Photo,
             (&Method::POST | &Method::OPTIONS, "/transcribe") => Self::Transcribe,
             (&Method::POST | &Method::OPTIONS, "/speak") => Self::Speak,
             (&Method::POST, "/wiped") => Self::Wiped,
+            (&Method::PUT | &Method::POST | &Method::DELETE, "/pairing/cookie") => Self::Cookie,
             (&Method::POST, "/address") => Self::NewAddress,
             (&Method::GET, path) if path.starts_with(PROOF) => Self::Proof,
             (&Method::GET, "/voice") => Self::HermesSocket,

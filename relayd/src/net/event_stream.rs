@@ -5,7 +5,9 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::Duration;
 
+use event_listener::Event;
 use http_body_util::StreamBody;
 use hyper::StatusCode;
 use hyper::body::{Bytes, Frame};
@@ -14,19 +16,30 @@ use smol::channel::{self, Receiver, Sender};
 use smol::stream::{self, StreamExt};
 
 use super::http::{Response, respond_with};
-use super::{Closed, Goodbye, Incoming, MessageSocket, TIME_TO_CLOSE, Text, pieces};
+use super::{Caller, Closed, Goodbye, Incoming, MessageSocket, TIME_TO_CLOSE, Text, pieces};
 use crate::host::clock::within;
-use crate::host::random::random_token;
 use crate::store::devices::TokenHash;
 
 const MOST_UNREAD_POSTS: usize = 16;
+/// How far a stream's first POST may be ahead of the stream.
+const TIME_TO_OPEN: Duration = Duration::from_secs(8);
 
-/// The open streams, by the secret that lets a POST speak on each.
 #[derive(Clone, Default)]
-pub struct EventStreams(Rc<RefCell<HashMap<TokenHash, Sender<Text>>>>);
+pub struct EventStreams {
+    /// By the hash of the secret that lets a POST speak on each.
+    open: Rc<RefCell<HashMap<String, StreamInlet>>>,
+    opened: Rc<Event>,
+}
+
+#[derive(Clone)]
+pub struct StreamInlet {
+    /// Who reads the stream.
+    pub caller: Rc<Caller>,
+    posts: Sender<Text>,
+}
 
 pub struct EventStream {
-    pub secret: String,
+    secret_hash: String,
     streams: EventStreams,
     /// Takes the parts of an event together, so that last words never follow half an event.
     down: Sender<Vec<Bytes>>,
@@ -34,20 +47,46 @@ pub struct EventStream {
 }
 
 impl EventStreams {
-    pub fn open(&self) -> (EventStream, Response) {
-        let ((down, body), (posts, up), secret) =
-            (channel::bounded(1), channel::bounded(MOST_UNREAD_POSTS), random_token());
-        self.0.borrow_mut().insert(TokenHash::of(&secret), posts);
+    pub fn open(&self, secret_hash: &str, caller: &Rc<Caller>) -> Result<(EventStream, Response), StatusCode> {
+        if self.open.borrow().contains_key(secret_hash) {
+            return Err(StatusCode::CONFLICT);
+        }
+        let ((down, body), (posts, up)) = (channel::bounded(1), channel::bounded(MOST_UNREAD_POSTS));
+        self.open.borrow_mut().insert(secret_hash.into(), StreamInlet { caller: caller.clone(), posts });
+        self.opened.notify(usize::MAX);
         let body = body.flat_map(|parts: Vec<Bytes>| stream::iter(parts.into_iter().flat_map(pieces)));
         let body = Box::pin(StreamBody::new(body.map(|bytes| Ok(Frame::data(bytes)))));
         let mut response = respond_with(StatusCode::OK, "text/event-stream", body);
         // Or nginx would hold events back until its buffer is full.
         response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
-        (EventStream { secret, streams: self.clone(), down, up }, response)
+        Ok((EventStream { secret_hash: secret_hash.into(), streams: self.clone(), down, up }, response))
     }
 
-    pub fn find(&self, secret: &str) -> Option<Sender<Text>> {
-        self.0.borrow().get(&TokenHash::of(secret)).cloned()
+    pub fn find(&self, secret: &str) -> Option<StreamInlet> {
+        self.open.borrow().get(TokenHash::of(secret).as_str()).cloned()
+    }
+
+    pub async fn wait_for(&self, secret: &str) -> Option<StreamInlet> {
+        let found = async {
+            loop {
+                match self.find(secret) {
+                    Some(inlet) => return inlet,
+                    None => self.opened.listen().await,
+                }
+            }
+        };
+        within(TIME_TO_OPEN, found).await
+    }
+}
+
+impl StreamInlet {
+    /// Gives the status for the POST.
+    pub fn post(&self, text: Text) -> StatusCode {
+        match self.posts.try_send(text) {
+            Ok(()) => StatusCode::ACCEPTED,
+            Err(error) if error.is_full() => StatusCode::TOO_MANY_REQUESTS,
+            Err(_) => StatusCode::UNAUTHORIZED,
+        }
     }
 }
 
@@ -82,6 +121,6 @@ impl MessageSocket for EventStream {
 
 impl Drop for EventStream {
     fn drop(&mut self) {
-        self.streams.0.borrow_mut().remove(&TokenHash::of(&self.secret));
+        self.streams.open.borrow_mut().remove(&self.secret_hash);
     }
 }

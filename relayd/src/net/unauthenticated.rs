@@ -50,6 +50,10 @@ impl Caller {
         self.slot.0.close();
     }
 
+    pub fn is_admitted(&self) -> bool {
+        self.is_admitted.get()
+    }
+
     pub fn is_encrypted(&self) -> bool {
         self.is_encrypted.get()
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::devices::{Devices, TokenHash};
 use super::{Document, Folders};
 use crate::host::random::random_token;
-use clv_core::relay::{Pushing, Subscription};
+use clv_core::relay::{AlertRoutes, Pushing, Subscription};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Targets {
@@ -108,6 +108,17 @@ impl Targets {
             targets if targets.iter().any(|target| target.health == Health::Working) => Pushing::Working,
             _ => Pushing::Doubtful,
         }
+    }
+
+    pub fn working_routes(&self) -> AlertRoutes {
+        let mut routes = AlertRoutes::default();
+        for target in self.targets.iter().filter(|target| target.health == Health::Working) {
+            match target.subscription() {
+                Some((device, _)) => routes.browsers.push(device.as_str().into()),
+                None => routes.has_ntfy = true,
+            }
+        }
+        routes
     }
 
     fn keep_only_for(&mut self, list: &Devices) {

@@ -107,6 +107,12 @@ export function viewsOf(make) {
   };
 }
 
+/** A tap shows all of the lines in it that are cut off. @template {HTMLElement} T @param {T} element */
+export function expandable(element) {
+  element.addEventListener("click", () => element.toggleAttribute("data-expanded"));
+  return element;
+}
+
 /** Leaves room beside a field for a microphone. @param {HTMLElement} field */
 export function dictatable(field) {
   return h("div", { class: "field" }, field);

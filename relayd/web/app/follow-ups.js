@@ -5,59 +5,95 @@ import { send } from "./link/connection.js";
 import { TOO_LONG, isTooLongToSend } from "./model/prompts.js";
 import { markReceiptUnknown } from "./model/sessions.js";
 import { state } from "./model/state.js";
+import { resume } from "./model/updates.js";
 import { redraw } from "./redraw.js";
-import { draft, saveDraft } from "./storage.js";
+import { DRAFT_LIFE_MS, draft, replaceDraft, saveSharedRecord, sharedRecord } from "./storage.js";
 
-/** @import { SessionEvent } from "./model/protocol.js" */
+/** @import { Resume, SessionEvent } from "./model/protocol.js" */
+/** @import { Receipt, Session } from "./model/state.js" */
 
-/** Follow-ups from this page that await a receipt, by id. @type {Map<string, {session: string, text: string}>} */
-const onTheirWay = new Map();
+/**
+ * A follow-up that the agent does not have yet. It is stored, as a phone may discard the page long before then.
+ * @typedef {{id: string, session: string, text: string, status: Receipt, at: number, after?: Resume}} Pending
+ */
 
-/** @param {import("./model/state.js").Session} session @param {string} text */
-export async function followUp(session, text) {
-  const id = crypto.randomUUID();
+/** Oldest first. @param {string} [session] @returns {Pending[]} */
+export function pendingFollowUps(session) {
+  const all = /** @type {Pending[]} */ (Object.values(sharedRecord("sent")));
+  return all.filter((it) => Date.now() - it.at < DRAFT_LIFE_MS && (!session || it.session === session));
+}
+
+/** @param {(all: Pending[]) => Pending[]} change */
+function changePending(change) {
+  saveSharedRecord("sent", Object.fromEntries(change(pendingFollowUps()).map((it) => [it.id, it])));
+}
+
+/** @param {Receipt} status @param {(it: Pending) => boolean} applies */
+function markPending(status, applies) {
+  changePending((all) => all.map((it) => (applies(it) ? { ...it, status } : it)));
+}
+
+/** Takes the text out of the session's box at once, so that no reload or other tab can send it again. */
+export async function followUp(/** @type {Session} */ session, /** @type {string} */ text) {
+  const [id, sessionId] = [crypto.randomUUID(), session.info.id];
   if (isTooLongToSend({ text })) {
     session.followUp = { id, text, status: "failed", message: TOO_LONG };
     return redraw();
   }
   session.followUp = { id, text, status: "sending", message: "Sending…" };
-  onTheirWay.set(id, { session: session.info.id, text });
-  // A phone may discard the page long before a held message is declined.
-  saveDraft(`sent:${id}`, text);
+  const after = resume && { ...resume };
+  changePending((all) => [...all, { id, session: sessionId, text, status: "sending", at: Date.now(), after }]);
+  replaceDraft(`session:${sessionId}`, "");
   redraw();
-  const isSent = await send({ type: "send_prompt", session: session.info.id, id, text });
-  if (!isSent && session.followUp?.status === "sending") markReceiptUnknown(session);
+  if (await send({ type: "send_prompt", session: sessionId, id, text })) return;
+  markPending("unknown", (it) => it.id === id && it.status === "sending");
+  if (session.followUp?.status === "sending") markReceiptUnknown(session);
   redraw();
 }
 
 /** @param {SessionEvent} event */
 export function followSentText(event) {
+  if (event.type === "user_message") {
+    // History comes again after a reload, and may hold the same words from earlier.
+    const isLater = (/** @type {Pending} */ { after }) => after?.run !== resume?.run || event.seq > (after?.seq ?? 0);
+    const arrived = pendingFollowUps(event.session).find((it) => it.text.trim() === event.text && isLater(it));
+    if (arrived) forgetPending(arrived);
+  }
   if (event.type !== "send_result" && event.type !== "send_status") return;
-  const step = event.type === "send_result" ? event.status : event.state;
-  if (step === "taken") forgetSentText(event.id);
-  else if (step === "dropped" || step === "failed") handBack(event.session, event.id);
+  const status = event.type === "send_result" ? event.status : event.state;
+  const pending = pendingFollowUps().find((it) => it.id === event.id);
+  if (!pending) return;
+  if (status === "taken") forgetPending(pending);
+  else if (status === "failed" || status === "refused") returnToBox(pending);
+  else if (status === "dropped") setAside(pending);
+  else markPending(status, (it) => it.id === pending.id);
 }
 
-/** No receipt comes from a session that has left the list. */
+/** No receipt comes from a session that has ended. */
 export function handBackFromEndedSessions() {
-  for (const [id, { session }] of onTheirWay) if (!state.sessions.has(session)) handBack(session, id);
+  for (const it of pendingFollowUps()) if (it.status !== "unknown" && !state.sessions.has(it.session)) setAside(it);
 }
 
-/** Call it when no more receipts will come for the follow-ups that were sent. */
+/** Call it when no more receipts may come for the follow-ups that were sent. */
 export function stopFollowingSentTexts() {
-  onTheirWay.clear();
+  markPending("unknown", () => true);
 }
 
-/** @param {string} session @param {string} id */
-function handBack(session, id) {
-  const text = onTheirWay.get(id)?.text ?? draft(`sent:${id}`);
-  const isStillInItsBox = state.sessions.has(session) && draft(`session:${session}`) === text;
-  if (!isStillInItsBox) keepWords(text);
-  forgetSentText(id);
+/** @param {Pending} pending */
+export function returnToBox(pending) {
+  const key = `session:${pending.session}`;
+  if (draft(key) || !state.sessions.has(pending.session)) return setAside(pending);
+  replaceDraft(key, pending.text);
+  forgetPending(pending);
 }
 
-/** @param {string} id */
-function forgetSentText(id) {
-  onTheirWay.delete(id);
-  saveDraft(`sent:${id}`, "");
+/** @param {Pending} pending */
+function setAside(pending) {
+  keepWords(pending.text);
+  forgetPending(pending);
+}
+
+/** @param {Pending} pending */
+export function forgetPending({ id }) {
+  changePending((all) => all.filter((it) => it.id !== id));
 }

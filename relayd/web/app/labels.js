@@ -24,6 +24,9 @@ export const FORM_ELSEWHERE = "Fill it in on the phone or in the terminal.";
 /** @type {Record<SessionState, string>} */
 export const STATES = { working: "Working", waiting: "Needs you", needs_terminal: "Needs the terminal", idle: "Idle" };
 
+const TURN_OUTCOMES = { finished: "Finished", failed: "Failed", stopped: "Stopped" };
+const LONGEST_PREVIEW = 90;
+
 /** @type {Partial<Record<Link, string>>} */
 export const LINKS = {
   connecting: "Connecting",
@@ -47,6 +50,23 @@ export const MODES = {
 /** @param {Request} request */
 export function titleOf({ kind, tool, questions = [] }) {
   return questions.length > 1 ? `Answer ${questions.length} questions` : TITLES[kind] || `Use ${tool}`;
+}
+
+/** The command, file or question, on one line. @param {Request} request */
+export function gistOf({ subject, questions, description }) {
+  return shortened((subject ?? withoutMarkdown(questions?.[0]?.question ?? description)).replace(/\s+/g, " "), 60);
+}
+
+/** A session's state, or how and when its last turn ended. @param {SessionInfo} info */
+export function activityOf({ state: activity, lastTurn }) {
+  return lastTurn ? `${TURN_OUTCOMES[lastTurn.outcome]} ${ago(lastTurn.endedAt)}` : STATES[activity];
+}
+
+/** @param {number} time */
+function ago(time) {
+  const minutes = Math.floor((Date.now() - time) / 60_000);
+  if (minutes < 60) return minutes < 1 ? "just now" : `${minutes} min ago`;
+  return minutes < 48 * 60 ? `${Math.floor(minutes / 60)} h ago` : `${Math.floor(minutes / (24 * 60))} days ago`;
 }
 
 /** @param {Request} request */
@@ -112,6 +132,7 @@ export function endingOf({ ending, sent, request }) {
       if (isForm) return `Sent${elsewhere}`;
       return (isPlan ? "Approved" : request.kind === "question" ? "Answered" : "Allowed") + elsewhere;
     case "denied":
+      if (ending.stopped && !isForm) return `Stopped${elsewhere}`;
       return (isPlan ? "Sent back" : isForm ? "Declined" : "Denied") + elsewhere;
     case "overruled":
       return "It ran, though denied";
@@ -140,8 +161,13 @@ export function summaryOf({ info, story, todos }) {
   if (task) return task.text;
   const last = story.at(-1);
   if (last?.kind === "call") return `${last.tool} ${last.text}`;
-  const line = last?.text.split("\n").find((it) => /\p{L}/u.test(it) && !it.startsWith("```")) ?? "";
-  return withoutMarkdown(line.slice(0, 200).replaceAll("`", "")).replace(/^[>\s-]+/, "");
+  const plain = (/** @type {string} */ text) => withoutMarkdown(text).replaceAll("`", "").replace(/^[>\s-]+/, "");
+  if (last?.kind !== "text") return plain(last?.text.slice(0, 200) ?? "");
+  // A reply's question, if it has one, is at its end.
+  const line = plain(last.text.split("\n").findLast((it) => /\p{L}/u.test(it) && !it.startsWith("```")) ?? "").trim();
+  if (line.length <= LONGEST_PREVIEW) return line;
+  const end = line.slice(-LONGEST_PREVIEW);
+  return /[.!?] (.{15,})/.exec(end)?.[1] ?? `…${end.replace(/^\S{0,20} /, "")}`;
 }
 
 /** Drops the marks of fences, headings and bold text. The stars that begin a glob stay. @param {string} text */
@@ -157,4 +183,9 @@ export function shortened(text, most) {
 /** @param {number} count @param {string} noun */
 export function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** As one word of a command that the user is to type. @param {string} text */
+export function shellWord(text) {
+  return /^[\p{L}\p{M}\p{N}._-]+$/u.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

@@ -8,10 +8,13 @@ import { stayConnected } from "./link/connection.js";
 import { isLockedOut, openPrompts, state } from "./model/state.js";
 import { drawWith, redraw, redrawSoon } from "./redraw.js";
 import { editFragment, fragmentValue } from "./route.js";
-import { changeSettings, settings } from "./storage.js";
+import { changeSettings, followStorage, settings } from "./storage.js";
 import { Page } from "./views/page.js";
 
+const AGE_REDRAW_MS = 30_000;
+
 stayConnected();
+followStorage(redrawSoon);
 
 const root = document.body.appendChild(h("div", { class: "root" }));
 const page = new Page();
@@ -28,8 +31,8 @@ withDeferred((it) => {
 });
 
 function needsDeferred() {
-  const hasPlan = openPrompts().some(({ request }) => request.kind === "plan");
-  return isLockedOut() || settings.hud || hasPlan || fragmentValue("session") !== null;
+  const hasMarkdown = openPrompts().some(({ request }) => request.kind === "plan" || request.kind === "question");
+  return isLockedOut() || settings.hud || hasMarkdown || (fragmentValue("session") ?? fragmentValue("read")) !== null;
 }
 
 function drawSurface() {
@@ -51,8 +54,8 @@ function drawSurface() {
   setChildren(root, [surface.element]);
   surface.update();
   clearTimeout(clock);
-  // Redraw each second, to update how long each prompt has waited and has left.
-  if (state.prompts.size > 0) clock = setTimeout(redrawSoon, 1000);
+  // Update how long each prompt has waited and has left, and how long ago each turn ended.
+  if (state.sessions.size > 0) clock = setTimeout(redrawSoon, state.prompts.size > 0 ? 1000 : AGE_REDRAW_MS);
 }
 
 drawWith(drawSurface);

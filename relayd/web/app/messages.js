@@ -4,7 +4,7 @@ import { alertUser, announce, buzz, chimeAndBuzz, showCount } from "./device/att
 import { receivePhotoRequest } from "./device/camera.js";
 import { followSentText, handBackFromEndedSessions, stopFollowingSentTexts } from "./follow-ups.js";
 import { voice, withDeferred } from "./lazy-load.js";
-import { send } from "./link/connection.js";
+import { reconnect, send } from "./link/connection.js";
 import { client } from "./model/client.js";
 import { titleOfNotice } from "./model/notices.js";
 import { openPrompts, state } from "./model/state.js";
@@ -20,6 +20,7 @@ let hasSessions = false;
 let connections = 0;
 
 client.send = send;
+client.reconnect = reconnect;
 client.redraw = redrawSoon;
 client.answerLostText = "Your answer did not arrive. Give it again.";
 client.lingerMs = ({ ending, sent }) => {
@@ -85,7 +86,6 @@ export function handleMessage(message) {
 
 export function forgetAll() {
   clearState();
-  stopFollowingSentTexts();
   hasSessions = false;
   showCount(0);
   voice?.stop();

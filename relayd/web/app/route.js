@@ -1,4 +1,5 @@
-// The fragment says where in the app we are: `#session=ID`, `#prompt=ID`, or nothing.
+// The fragment says where in the app we are: `#session=ID`, `#prompt=ID`, `#read=ID` for a prompt on the whole screen,
+// or nothing.
 
 import { redraw } from "./redraw.js";
 
@@ -23,17 +24,29 @@ export function editFragment(changes) {
   history.replaceState(history.state, "", addressWith(changes));
 }
 
-/** @param {string} session */
-export function openSession(session) {
-  if (fragmentValue("session")) editFragment({ session });
-  else history.pushState("from home", "", addressWith({ session }));
+/** Opens a page that Back leaves again. @param {Record<string, string | null>} changes */
+export function openPage(changes) {
+  history.pushState("opened here", "", addressWith(changes));
   redraw();
 }
 
-export function goHome() {
-  if (!fragmentValue("session")) return;
-  const hasHomeBehind = history.state === "from home";
-  editFragment({ session: null });
-  if (hasHomeBehind) history.back();
+/** Leaves the page that this name in the fragment stands for. @param {string} name */
+export function closePage(name) {
+  if (fragmentValue(name) === null) return;
+  const hasPageBehind = history.state === "opened here";
+  // Going back takes a moment, in which the page must already be gone.
+  editFragment({ [name]: null });
+  if (hasPageBehind) history.back();
   redraw();
+}
+
+/** @param {string} session */
+export function openSession(session) {
+  if (!fragmentValue("session") || fragmentValue("read")) return openPage({ session, read: null });
+  editFragment({ session });
+  redraw();
+}
+
+export function goBack() {
+  closePage(fragmentValue("read") ? "read" : "session");
 }

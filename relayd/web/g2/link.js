@@ -41,6 +41,7 @@ export function linkStatus() {
 
 /** A sideloaded app has the link as its own address. A packed app has stored the link. */
 export async function startLink() {
+  client.reconnect = () => retrySoon();
   storedLink = await bridge.getLocalStorage(STORAGE_KEY);
   pairings = [location.href, storedLink].flatMap((link) => parseLink(link) ?? []);
   openSocket();

@@ -27,6 +27,9 @@ pub enum ServerMessage {
     Error {
         code: ErrorCode,
         message: String,
+        /// With `bad_token`: the token once worked here.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        revoked: Option<bool>,
     },
     Pong,
     SessionList {
@@ -40,6 +43,11 @@ pub enum ServerMessage {
     DaemonState {
         paused: bool,
         can_alert: bool,
+        /// This device's own subscription works.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        alerts_here: Option<bool>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        alerts_by_ntfy: Option<bool>,
         #[serde(skip_serializing_if = "Option::is_none")]
         problems: Option<Vec<Problem>>,
     },
@@ -50,6 +58,9 @@ pub enum ServerMessage {
         outcome: PromptOutcome,
         #[serde(skip_serializing_if = "Option::is_none")]
         by: Option<String>,
+        /// The denial also stopped the turn.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        stopped: Option<bool>,
     },
     PermissionResult {
         session: String,
@@ -62,6 +73,9 @@ pub enum ServerMessage {
         #[serde(skip_serializing_if = "Option::is_none")]
         key: Option<String>,
         subscribed: bool,
+        /// This connection has our own certificate, on which a browser subscribes to nothing.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        self_signed: Option<bool>,
         #[serde(skip_serializing_if = "Option::is_none")]
         message: Option<String>,
     },
@@ -201,6 +215,11 @@ pub enum StoryEvent {
         state: FollowUpState,
         message: String,
     },
+}
+
+/// For a flag that is left out when it is false.
+pub fn if_true(flag: bool) -> Option<bool> {
+    flag.then_some(true)
 }
 
 /// For a list that is left out when it is empty.

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::notification::{self, Notification};
 use super::session::{Session, TurnEnding};
-use super::{Effect, Relay};
+use super::{DeviceId, Effect, LastTurn, Relay, TurnOutcome};
 
 /// How long something waits before it rings. Most of what a user sees by themselves is answered by then.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -26,12 +26,11 @@ pub enum Pushing {
     Working,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Turn {
-    /// The user began the turn, and not the agent by itself.
-    Began,
-    Done,
-    Failed,
+/// The push targets that work.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct AlertRoutes {
+    pub browsers: Vec<DeviceId>,
+    pub has_ntfy: bool,
 }
 
 #[derive(Default)]
@@ -44,20 +43,27 @@ pub struct AlertState {
 }
 
 impl Session {
-    pub fn note_turn(&mut self, turn: Turn, now: Instant) {
-        if turn == Turn::Began {
-            (self.turn_began, self.ending) = (Some(now), None);
-        } else if let Some(took) = self.turn_began.take().map(|began| now - began).filter(|&took| took >= LONG_TURN) {
-            self.ending = Some(TurnEnding { at: now, took, failed: turn == Turn::Failed });
+    pub fn begin_turn(&mut self, now: Instant) {
+        (self.turn_began, self.ending, self.last_turn) = (Some(now), None, None);
+    }
+
+    pub fn end_turn(&mut self, turn: LastTurn, now: Instant) {
+        self.last_turn = Some(turn);
+        // The user knows of a turn that they have stopped.
+        if turn.outcome != TurnOutcome::Stopped
+            && let Some(took) = self.turn_began.take().map(|began| now - began).filter(|&took| took >= LONG_TURN)
+        {
+            self.ending = Some(TurnEnding { at: now, took, failed: turn.outcome == TurnOutcome::Failed });
         }
     }
 }
 
 impl Relay {
-    pub(super) fn set_pushing(&mut self, pushing: Pushing) {
+    pub(super) fn set_pushing(&mut self, pushing: Pushing, routes: AlertRoutes) {
         self.alerts.pushing = pushing;
         let can_alert = pushing == Pushing::Working;
-        if std::mem::replace(&mut self.conditions.can_alert, can_alert) != can_alert {
+        if self.conditions.can_alert != can_alert || self.conditions.alert_routes != routes {
+            (self.conditions.can_alert, self.conditions.alert_routes) = (can_alert, routes);
             self.publish_conditions();
         }
     }

@@ -4,8 +4,8 @@ use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
 use super::{
-    Decision, Description, DeviceId, LinkId, Name, Notification, Numbered, Outcome, Problem, Prompt, PromptId,
-    SessionId,
+    AlertRoutes, Decision, Description, DeviceId, LinkId, Name, Notification, Numbered, Outcome, Problem, Prompt,
+    PromptId, SessionId,
 };
 
 /// A device's message to a session. Give the session an [`Entry::Receipt`](super::Entry::Receipt) for it.
@@ -99,6 +99,7 @@ pub struct Conditions {
     pub paused: bool,
     /// A push target works.
     pub can_alert: bool,
+    pub alert_routes: AlertRoutes,
     pub problems: Vec<Problem>,
 }
 
@@ -112,8 +113,9 @@ pub struct SessionView {
     pub active: Instant,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
 pub struct SessionStatus {
     pub state: State,
     /// What needs the terminal, if anything.
@@ -126,15 +128,37 @@ pub struct SessionStatus {
     #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
     #[serde(default, skip_serializing_if = "<[String]>::is_empty")]
     pub background: Rc<[String]>,
+    /// Only while the session is idle.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_turn: Option<LastTurn>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "camelCase")]
+pub struct LastTurn {
+    pub outcome: TurnOutcome,
+    /// In milliseconds since 1970.
+    pub ended_at: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum TurnOutcome {
+    Finished,
+    Failed,
+    Stopped,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(rename = "SessionState"))]
 #[serde(rename_all = "snake_case")]
 pub enum State {
     Working,
     Waiting,
     NeedsTerminal,
+    #[default]
     Idle,
 }
 

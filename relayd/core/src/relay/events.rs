@@ -6,8 +6,8 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Answer, Asker, CallId, DeviceId, Entry, LinkId, Name, Problem, Prompt, PromptId, Pushing, SessionId, SubagentId,
-    Turn,
+    AlertRoutes, Answer, Asker, CallId, DeviceId, Entry, LastTurn, LinkId, Name, Problem, Prompt, PromptId, Pushing,
+    SessionId, SubagentId,
 };
 use crate::agent::AgentNames;
 use crate::present::accidental_input::Timing;
@@ -29,7 +29,7 @@ pub enum Event {
     },
     /// The relay knows of a pause only so that devices can say why they show nothing.
     Paused(bool),
-    Pushing(Pushing),
+    Pushing(Pushing, AlertRoutes),
     /// All that is wrong with this machine now. The relay adds what is wrong with a session.
     Problems(Vec<Problem>),
     /// The names of sessions that may come back, after a pause or a restart.
@@ -45,7 +45,9 @@ pub enum SessionEvent {
     /// Adds the session, or describes it anew. Until then, its other events are ignored.
     Described(Description),
     Working(bool),
-    Turn(Turn),
+    /// The user began a turn, and not the agent by itself.
+    TurnBegan,
+    TurnEnded(LastTurn),
     /// Whether the session says that a dialog waits on its screen; `None` if we cannot tell.
     DialogOpen(Option<bool>),
     /// A panel such as /status covers its screen, and it takes no message until that is closed.

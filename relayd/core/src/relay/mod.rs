@@ -32,7 +32,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use alerts::AlertState;
-pub use alerts::{Pushing, Turn};
+pub use alerts::{AlertRoutes, Pushing};
 pub use answer::Answer;
 use audience::Audience;
 use card_queue::Subject;
@@ -132,7 +132,7 @@ impl Relay {
             Event::EarlierNames(names) => {
                 self.earlier_names = names.into_iter().filter(|(id, _)| !self.sessions.contains_key(id)).collect();
             }
-            Event::Pushing(pushing) => self.set_pushing(pushing),
+            Event::Pushing(pushing, routes) => self.set_pushing(pushing, routes),
             Event::PresenceSampled | Event::Tick => {}
         }
     }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::journal::Journal;
-use super::{Asker, Description, Name, SessionId, SessionStatus, Sign, State};
+use super::{Asker, Description, LastTurn, Name, SessionId, SessionStatus, Sign, State};
 use crate::agent::AgentNames;
 
 /// How long a session may take to draw or remove a dialog after our hook ends.
@@ -21,6 +21,7 @@ pub struct Session {
     pub active: Instant,
     pub turn_began: Option<Instant>,
     pub ending: Option<TurnEnding>,
+    pub last_turn: Option<LastTurn>,
     pub dialog_open: Option<bool>,
     pub notices: Vec<Notice>,
     /// Apart from `notices`, as a panel gets no card: the user has most likely just opened it.
@@ -68,6 +69,7 @@ impl Session {
             active: now,
             turn_began: None,
             ending: None,
+            last_turn: None,
             dialog_open: None,
             notices: Vec::new(),
             panel: None,
@@ -75,7 +77,7 @@ impl Session {
             is_unreported: false,
             changed: now,
             last_allowed: None,
-            status: SessionStatus { state: State::Idle, notice: None, is_panel: false, background: Rc::default() },
+            status: SessionStatus::default(),
         }
     }
 
@@ -121,7 +123,8 @@ impl Session {
             State::Idle
         };
         let is_panel = self.notices.is_empty() && self.panel.is_some();
-        SessionStatus { state, notice, is_panel, background: self.background.clone() }
+        let last_turn = self.last_turn.filter(|_| state == State::Idle);
+        SessionStatus { state, notice, is_panel, background: self.background.clone(), last_turn }
     }
 }
 

@@ -64,7 +64,8 @@ impl Relay {
                 }
                 session.turn_began = session.turn_began.or(working.then_some(now));
             }
-            SessionEvent::Turn(turn) => session.note_turn(turn, now),
+            SessionEvent::TurnBegan => session.begin_turn(now),
+            SessionEvent::TurnEnded(turn) => session.end_turn(turn, now),
             SessionEvent::DialogOpen(open) => {
                 session.note_dialog(open, now);
                 for held in self.held.iter_mut().filter(|held| held.prompt.session == id) {

@@ -1,6 +1,7 @@
 //! The Clairvoyant protocol: version 1 for the unmodified Rokid app, and its superset, version 2. Both run over
-//! `/ws`, and version 2 also over `/events` and `/send`. `docs/protocol.md` describes them.
+//! `/ws`, and version 2 also over server-sent events. `docs/protocol.md` describes them.
 
+pub mod event_streams;
 pub mod features;
 mod request;
 pub mod v1;
@@ -14,17 +15,15 @@ use smol::future;
 pub use self::request::RequestEncoder;
 use super::channel::Channel;
 use super::link::{Cut, Link};
-use super::{AdmittedDevice, NotAdmitted, admit, refusals};
-use crate::net::event_stream::EventStreams;
-use crate::net::http::{self, Reply, Request};
+use super::{AdmittedDevice, NotAdmitted, admit};
+use crate::net::http::Reply;
 use crate::net::websocket::{LOCKED_OUT, POLICY_VIOLATION, TRY_AGAIN_LATER};
-use crate::net::{Caller, Closed, Incoming, MessageSocket, Refusal, Text};
+use crate::net::{Caller, Closed, Incoming, MessageSocket, Refusal};
 use crate::services::Services;
 use crate::store::devices::App;
 use clv_core::conversation::Say;
-use clv_core::protocol::{ClientMessage, ErrorCode, Hello, ServerMessage, to_json};
+use clv_core::protocol::{ClientMessage, ErrorCode, Hello, ServerMessage, if_true, to_json};
 use clv_core::relay::{DeviceEvent, Update};
-use hyper::StatusCode;
 
 const LARGEST_MESSAGE: usize = 128 << 10;
 const LARGEST_HELLO: usize = 4 << 10;
@@ -52,7 +51,8 @@ async fn dismiss(socket: impl MessageSocket, why: NotAdmitted, is_v1: bool) {
         // With no `error`, as clients give their token up on most of those.
         NotAdmitted::Refused(Refusal::LockedOut) => return socket.close(last_words, LOCKED_OUT).await,
     };
-    last_words.push(to_json(&ServerMessage::Error { code, message: message.into() }));
+    let revoked = if_true(!is_v1 && why == NotAdmitted::Refused(Refusal::Revoked));
+    last_words.push(to_json(&ServerMessage::Error { code, message: message.into(), revoked }));
     socket.close(last_words, POLICY_VIOLATION).await;
 }
 
@@ -64,60 +64,23 @@ enum ConnectionEvent {
 
 pub fn accept(requests: RequestEncoder, services: &'static Services, caller: Rc<Caller>) -> Reply {
     Reply::websocket(LARGEST_MESSAGE, async move |mut socket| {
-        let Ok(hello) = hello(&mut socket).await else { return };
-        match admit(&hello.token, apps_of(&hello), services, &caller).await {
-            Ok(device) => serve(socket, &device, hello, requests, services).await,
-            Err(why) => dismiss(socket, why, hello.version() == 1).await,
+        if let Ok(hello) = hello(&mut socket).await {
+            admit_and_serve(socket, hello, requests, services, &caller).await;
         }
     })
 }
 
-/// `POST /events`, with `hello` for its body.
-pub async fn stream(
-    request: &mut Request,
-    streams: &EventStreams,
+async fn admit_and_serve(
+    socket: impl MessageSocket,
+    hello: Hello,
     requests: RequestEncoder,
     services: &'static Services,
     caller: &Caller,
-) -> Result<Reply, StatusCode> {
-    let body = http::read_body(request, LARGEST_HELLO).await?;
-    let Ok(ClientMessage::Hello(hello)) = serde_json::from_slice(&body) else { return Err(StatusCode::BAD_REQUEST) };
-    let hello = Hello { protocol: Some(2), ..hello };
-    let admitted = admit(&hello.token, apps_of(&hello), services, caller).await;
-    let (mut stream, response) = streams.open();
-    let work = async move {
-        let device = match admitted {
-            Ok(device) => device,
-            Err(why) => return dismiss(stream, why, false).await,
-        };
-        if stream.send(to_json(&ServerMessage::Stream { secret: stream.secret.clone() })).await.is_ok() {
-            serve(stream, &device, hello, requests, services).await;
-        }
-    };
-    Ok(Reply::Streaming(response, Box::pin(work)))
-}
-
-/// `POST /send`, with a stream's secret for its bearer token.
-pub async fn post(
-    request: &mut Request,
-    streams: &EventStreams,
-    services: &'static Services,
-    caller: &Caller,
-) -> Result<Reply, StatusCode> {
-    let secret = http::bearer(request).filter(|_| caller.may_send_token(false));
-    let Some(stream) = streams.find(secret.ok_or(StatusCode::UNAUTHORIZED)?) else {
-        if services.access.is_locked_out() {
-            return Ok(refusals::unavailable());
-        }
-        services.access.slow_down(caller).await;
-        return Err(StatusCode::UNAUTHORIZED);
-    };
-    caller.admit();
-    let text = Text::try_from(http::read_body(request, LARGEST_MESSAGE).await?).map_err(|_| StatusCode::BAD_REQUEST)?;
-    stream
-        .try_send(text)
-        .map_err(|it| if it.is_full() { StatusCode::TOO_MANY_REQUESTS } else { StatusCode::UNAUTHORIZED })?;
-    Ok(Reply::status(StatusCode::ACCEPTED))
+) {
+    match admit(&hello.token, apps_of(&hello), services, caller).await {
+        Ok(device) => serve(socket, &device, hello, requests, services).await,
+        Err(why) => dismiss(socket, why, hello.version() == 1).await,
+    }
 }
 
 async fn serve(

@@ -5,8 +5,8 @@ use crate::devices::channel::Channel;
 use crate::devices::link::Link;
 use crate::services::push::PushRequest;
 use clv_core::present::text::clipped;
-use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ServerMessage, non_empty};
-use clv_core::relay::{DeviceEvent, Outcome, Update};
+use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ServerMessage, if_true, non_empty};
+use clv_core::relay::{Decision, DeviceEvent, Outcome, Update};
 
 const LONGEST_COMPLAINT: usize = 300;
 
@@ -17,7 +17,7 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>) -> Option<Se
         Err(cause) => {
             // The parser quotes what it did not expect.
             let message = clipped(&cause.to_string(), LONGEST_COMPLAINT);
-            return Some(ServerMessage::Error { code: ErrorCode::BadMessage, message });
+            return Some(ServerMessage::Error { code: ErrorCode::BadMessage, message, revoked: None });
         }
     };
     let ask_push = |request| link.services.push.answer_request(link.id, link.device.id.clone(), request);
@@ -58,10 +58,13 @@ pub fn encode(update: Update, Link { services, device, .. }: &Link) -> Option<Se
         Update::Conditions(conditions) => ServerMessage::DaemonState {
             paused: conditions.paused,
             can_alert: conditions.can_alert,
+            alerts_here: if_true(conditions.alert_routes.browsers.contains(&device.id)),
+            alerts_by_ntfy: if_true(conditions.alert_routes.has_ntfy),
             problems: non_empty(conditions.problems),
         },
         Update::Entry(numbered) | Update::Recalled(numbered) => ServerMessage::Event(numbered.as_ref().into()),
         Update::Closed { session, prompt, outcome } => {
+            let stopped = if_true(matches!(outcome, Outcome::Decided(Decision::Deny { stop: true, .. }, _)));
             let (outcome, by) = match &outcome {
                 Outcome::Decided(decision, device) if decision.is_denial() => {
                     (PromptOutcome::Denied, services.access.name_of(device))
@@ -71,13 +74,20 @@ pub fn encode(update: Update, Link { services, device, .. }: &Link) -> Option<Se
                 Outcome::LeftToTerminal => (PromptOutcome::Terminal, None),
                 Outcome::Overruled => (PromptOutcome::Overruled, None),
             };
-            ServerMessage::PermissionCancel { session: session.to_string(), id: prompt.to_string(), outcome, by }
+            ServerMessage::PermissionCancel {
+                session: session.to_string(),
+                id: prompt.to_string(),
+                outcome,
+                by,
+                stopped,
+            }
         }
         Update::Answered { session, prompt, refusal } => {
             ServerMessage::PermissionResult { session, id: prompt, ok: refusal.is_none(), message: refusal }
         }
         Update::PushState { key, subscribed, refusal } => {
-            ServerMessage::PushState { key, subscribed, message: refusal }
+            let self_signed = if_true(device.is_on_tls && services.context.config.tls.is_none());
+            ServerMessage::PushState { key, subscribed, self_signed, message: refusal }
         }
         Update::Opened { .. } | Update::Card(_) | Update::CardGone { .. } => return None,
     })

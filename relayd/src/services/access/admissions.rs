@@ -18,6 +18,8 @@ pub struct AdmittedDevice {
     pub app: App,
     /// It has been connected to an earlier run of the daemon.
     pub has_past: bool,
+    /// Of the connection on which it has shown its token.
+    pub is_on_tls: bool,
 }
 
 #[derive(Default)]
@@ -131,5 +133,5 @@ impl Admissions {
 
 pub(super) fn identity(token: &TokenHash, name: &str, app: App, has_past: bool) -> (DeviceId, AdmittedDevice) {
     let id: DeviceId = token.as_str().into();
-    (id.clone(), AdmittedDevice { id, name: name.to_owned(), app, has_past })
+    (id.clone(), AdmittedDevice { id, name: name.to_owned(), app, has_past, is_on_tls: false })
 }

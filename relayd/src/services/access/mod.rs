@@ -90,6 +90,7 @@ impl Access {
         recovery::shared(|| self.reload_if_changed());
         let token_hash: DeviceId = TokenHash::of(token).as_str().into();
         let found = self.admissions().identify(&token_hash).cloned();
+        let found = found.map(|device| AdmittedDevice { is_on_tls: caller.is_encrypted(), ..device });
         caller.claim.replace(Some(Claim { token_hash, refusal: found.as_ref().err().copied() }));
         match &found {
             // Not only with a link: a xiaozhi box that has merely booted must also learn of a revoke.

@@ -55,9 +55,9 @@ impl Push {
         stored
             .targets
             .retain(|target| !self.access.admissions().barred.iter().any(|it| target.belongs_to(it.as_str())));
-        let pushing = stored.pushing();
+        let event = Event::Pushing(stored.pushing(), stored.working_routes());
         self.stored.replace(stored);
-        self.dispatcher.feed(Event::Pushing(pushing));
+        self.dispatcher.feed(event);
     }
 
     pub fn targets(&self) -> Vec<Target> {

@@ -7,19 +7,21 @@ import { progressOf, subagentOf, timeLeft, titleOf, waitedFor, whereOf } from ".
 import { noteActivity, refuse, sendAnswer } from "../model/prompts.js";
 import { canAnswer, state } from "../model/state.js";
 import { redraw, redrawSoon } from "../redraw.js";
-import { openSession } from "../route.js";
+import { openPage, openSession } from "../route.js";
 import { content, isTooLong } from "./content.js";
 import { Controls } from "./controls.js";
 import { serverForm } from "./form.js";
 import { InputGuard } from "./input-guard.js";
 import { questionForm } from "./questions.js";
-import { ScrollBox } from "./scroll-box.js";
 import { watchTextBoxes } from "./unsent.js";
 
 /** @import { Prompt } from "../model/state.js" */
 
 const LONGEST_LEADING_REASON = 200;
-const HARMLESS = ".read-on, .voice, [aria-keyshortcuts=Escape]";
+/** Taller content shows only its start in a list, and is allowed on a page of its own. */
+const TALLEST_IN_LIST_PX = 320;
+const HARMLESS = ".read-all, [data-clipped], .copy, .voice, [aria-keyshortcuts=Escape]";
+const BOX = { class: "content-box", role: "group", "aria-label": "What is asked" };
 
 export class Card {
   #prompt;
@@ -30,7 +32,8 @@ export class Card {
   #deadline = h("p", { class: "deadline", role: "timer" });
   #questions;
   #form;
-  #scrollBox;
+  #content;
+  #box;
   /** @type {Controls["panel"] | undefined} */
   #shownPanel;
 
@@ -41,14 +44,17 @@ export class Card {
     this.#questions = isShown && request.kind === "question" ? questionForm(request) : undefined;
     this.#form = isShown && request.kind === "form" ? serverForm(request) : undefined;
     const inputs = this.#questions ?? this.#form;
-    this.#scrollBox = inputs ? undefined : new ScrollBox(content(request), "What is asked");
-    this.controls = new Controls(prompt, (mode) => this.#allow(mode));
+    const readAll = () => openPage({ read: request.id });
+    this.#content = inputs || !isShown ? undefined : content(request);
+    this.#box = inputs?.element ?? h("div", BOX, this.#content ?? content(request));
+    this.#box.addEventListener("click", () => this.#box.hasAttribute("data-clipped") && readAll());
+    this.controls = new Controls(prompt, (mode) => this.#allow(mode), readAll);
     this.#where = button(
       { class: "where", "aria-keyshortcuts": "o" },
       () => openSession(request.session),
       whereOf(request),
     );
-    const asked = inputs?.element ?? this.#scrollBox?.element;
+    const asked = this.#box;
     const reason =
       request.reason && h("p", { class: "reason" }, screenReaderText("Claude's reason: "), h("q", {}, request.reason));
     this.element = h(
@@ -76,21 +82,23 @@ export class Card {
       if (target instanceof HTMLSelectElement) this.inputGuard.restart();
     });
     watchTextBoxes(prompt, [...(inputs?.textBoxes ?? []), this.controls.reason]);
-    for (const type of ["pointerdown", "keydown", "input", "scroll", "focus"]) {
+    for (const type of ["pointerdown", "wheel", "keydown", "input", "focus"]) {
       this.element.addEventListener(type, () => noteActivity(prompt), { capture: true, passive: true });
     }
   }
 
-  /** Makes every change that could alter the card's size. */
-  layOut() {
+  /** Makes every change that could alter the card's size. @param {boolean} isOpen It has the whole screen. */
+  layOut(isOpen) {
     const { request, sent, problem, ending } = this.#prompt;
     if (state.sessions.has(request.session)) setText(this.#where, whereOf(request));
     setText(this.#waited, waitedFor(this.#prompt));
     const left = timeLeft(this.#prompt);
     setText(this.#deadline, left && `Claude Code may deny it in ${left}`);
     setText(this.#problem, problem ?? "");
-    this.#scrollBox?.layOut();
-    this.controls.layOut();
+    const isClipped = !isOpen && (this.#content?.offsetHeight ?? 0) > TALLEST_IN_LIST_PX;
+    setAttribute(this.#box, "data-clipped", isClipped);
+    this.controls.layOut(isClipped);
+    setAttribute(this.element, "data-panel", this.controls.panel);
     // Restart the guard when the panel changes, or a double tap could open a panel and answer in it.
     if (this.#shownPanel !== this.controls.panel) this.inputGuard.restart();
     this.#shownPanel = this.controls.panel;
@@ -109,11 +117,8 @@ export class Card {
   /** Call it after the whole page is laid out, as it measures the card. */
   refresh() {
     this.inputGuard.afterRedraw();
-    this.#scrollBox?.measure();
-    this.#form?.seen.measure();
     const answered = Object.keys(this.#questions?.answers() ?? {}).length;
-    const mayAllow = (this.#scrollBox ?? this.#form)?.seen.isComplete ?? answered > 0;
-    this.controls.refresh(canAnswer(this.#prompt) && this.inputGuard.isReady, mayAllow, answered);
+    this.controls.refresh(canAnswer(this.#prompt) && this.inputGuard.isReady, answered);
   }
 
   /** @param {string | undefined} mode */

@@ -3,7 +3,7 @@
 import { h, screenReaderText } from "../dom.js";
 import { icon } from "../icons.js";
 import { withoutWarning } from "../labels.js";
-import { deferred } from "../lazy-load.js";
+import { deferred, withDeferred } from "../lazy-load.js";
 import { exact } from "./exact-text.js";
 
 /** @import { Flag, LinkArgumentName, Option, Request } from "../model/protocol.js" */
@@ -51,7 +51,7 @@ export function content(request) {
     );
   }
   if (request.kind === "plan")
-    return h("div", { class: "content plan" }, deferred?.wholeMarkdown(request.description) ?? request.description);
+    return h("div", { class: "content plan" }, formatted(request.description));
   const { kind, tool, flags = [], flagCodes = [], arguments: fields = [], diff } = request;
   const badges = flags.map((text, at) => flag(flagCodes[at], text));
   const links = fields.filter(({ name }) => name === LINK_ARGUMENT);
@@ -65,16 +65,34 @@ export function content(request) {
     subject(request),
     needsName && h("pre", { class: "code" }, h("b", {}, exact(tool))),
     links.length > 0 && h("dl", { class: "links" }, links.map(argument)),
-    diff !== undefined && diffLines(diff),
+    diff !== undefined && diffLines(diff, request.subject ?? ""),
     others.length > 0 && h("dl", {}, others.map(argument)),
     !request.subject && fields.length === 0 && h("pre", { class: "code" }, exact(withoutWarning(request))),
   );
+}
+
+/** Markdown that is part of a prompt. @param {string} text */
+export function formatted(text) {
+  return deferred?.wholeMarkdown(text) ?? text;
+}
+
+/** What a card's Copy takes: the command, or the text as the edit leaves it. @param {Request} request */
+export function textToCopy({ kind, input = {}, subject: command, description }) {
+  if (kind === "command") return command;
+  return kind === "plan" ? description : [input.content, input.new_string].find((it) => typeof it === "string");
 }
 
 /** What "always" would add. @param {Request} request */
 export function grants({ always = [] }) {
   const rules = always.map((rule) => h("pre", { class: "code" }, exact(rule)));
   return h("div", { class: "content" }, rules);
+}
+
+/** @param {Option} option */
+export function optionWords({ label, description }) {
+  // A label such as "1. Yes" or "*" is no list, so only its code and emphasis are drawn.
+  const name = h("b", {}, /`.+`|\*\*.+\*\*/.test(label) ? formatted(label) : label);
+  return [name, description && h("small", {}, formatted(description))];
 }
 
 /** A drawing in text breaks if it wraps, so the styles shrink it to its widest line, within reason. @param {Option} option */
@@ -138,13 +156,16 @@ function tally(diff) {
   );
 }
 
-/** @param {string} diff */
-function diffLines(diff) {
+/** @param {string} diff @param {string} path */
+function diffLines(diff, path) {
   const lines = diff.split("\n").filter(Boolean);
   /** @param {string} line */
   const row = (line) => {
     const tag = line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "div";
     return h(tag, {}, h("span", {}, line[0]), h("span", { class: "code" }, exact(line.slice(1))));
   };
-  return lines.length > 0 ? h("div", { class: "diff" }, lines.map(row)) : h("p", { class: "dim" }, "No text");
+  if (lines.length === 0) return h("p", { class: "dim" }, "No text");
+  const element = h("div", { class: "diff" }, lines.map(row));
+  withDeferred((it) => it.colourDiff(element, path));
+  return element;
 }

@@ -1,14 +1,14 @@
 // The foot of a card: the two main answers, and panels for a reason, "always" and more answers.
 
-import { button, dictatable, enable, h, setChildren, setText } from "../dom.js";
+import { button, dictatable, enable, h, setChildren, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
 import { MODES } from "../labels.js";
+import { withDeferred } from "../lazy-load.js";
 import { sendAnswer } from "../model/prompts.js";
 import { redraw } from "../redraw.js";
-import { drafted } from "../storage.js";
+import { draft, drafted, saveDraft } from "../storage.js";
 import { CHORDS, shortcutLabel, withoutBareKeys } from "./chords.js";
-import { grants, isTooLong } from "./content.js";
-import { ScrollBox } from "./scroll-box.js";
+import { grants, isTooLong, textToCopy } from "./content.js";
 
 /** @import { Answer } from "../model/protocol.js" */
 /** @import { Prompt } from "../model/state.js" */
@@ -21,18 +21,22 @@ export class Controls {
   #prompt;
   #panels;
   #allow;
-  #always;
-  #rules;
+  #readAll;
+  /** What allows, or is part of an allow, and so needs all of the content above it. @type {HTMLElement[]} */
+  #allowing;
+  #reasonWarning = h("p", { class: "lead" }, "A stop cannot carry your reason. Your words stay on this page.");
   /** The buttons that open a panel. @type {Map<Element, PanelName>} */
   #openers = new Map();
 
-  /** @param {Prompt} prompt @param {(mode: string | undefined) => void} allow */
-  constructor(prompt, allow) {
+  /** @param {Prompt} prompt @param {(mode: string | undefined) => void} allow @param {() => void} readAll */
+  constructor(prompt, allow, readAll) {
     const { request } = (this.#prompt = prompt);
     const [isPlan, isQuestion, isShown] = [request.kind === "plan", request.kind === "question", !isTooLong(request)];
     const isForm = request.kind === "form";
     const options = ["", ...(request.modes ?? [])].map((value) => h("option", { value }, MODES[value] ?? value));
     const mode = withoutBareKeys(h("select", {}, options));
+    mode.value = draft(`${request.id}:mode`);
+    mode.addEventListener("change", () => saveDraft(`${request.id}:mode`, mode.value));
     const asking = isPlan ? "What should change?" : "What should Claude do instead?";
     const reason = drafted(
       `${request.id}:reason`,
@@ -42,12 +46,16 @@ export class Controls {
     const pass = (/** @type {string} */ label, look = "secondary") =>
       this.#answering(look, CHORDS.numbered(2), label, () => ({ decision: "pass" }));
 
+    const allowLabel = isPlan ? "Approve" : isForm ? "Send" : "Allow";
     this.reason = reason;
-    this.#rules = new ScrollBox(grants(request), "What always would add");
     this.#allow = withoutBareKeys(
-      keyed("primary answer", CHORDS.allow, isPlan ? "Approve" : "Allow", () => allow(mode.value || undefined)),
+      keyed("primary answer", CHORDS.allow, allowLabel, () => allow(mode.value || undefined)),
     );
-    this.#always = this.#answering("primary", CHORDS.allow, "Always allow", () => ({ decision: "allow_always" }));
+    this.#readAll = keyed("primary read-all", "n", "Read all", readAll);
+    const always = this.#answering("primary", CHORDS.allow, "Always allow", () => ({ decision: "allow_always" }));
+    const alwaysOpener = this.#opening("quiet", "w", "Always…", "always");
+    const modeChoice = h("label", {}, "Then", mode);
+    this.#allowing = [this.#allow, alwaysOpener, modeChoice];
     const deny = isPlan
       ? this.#opening("secondary", "r", "Keep planning", "reason")
       : this.#answering("secondary", CHORDS.deny, isQuestion || isForm ? "Decline" : "Deny", () => ({
@@ -60,14 +68,17 @@ export class Controls {
       ? [isShown && pass("Leave to the terminal", "quiet")]
       : [
           isPlan
-            ? isShown && options.length > 1 && h("label", {}, "Then", mode)
+            ? isShown && options.length > 1 && modeChoice
             : this.#opening("quiet", "r", isQuestion ? "Reply instead" : "Deny with reason", "reason"),
-          request.canAlwaysAllow && isShown && this.#opening("quiet", "w", "Always…", "always"),
+          request.canAlwaysAllow && isShown && alwaysOpener,
           more,
         ];
 
+    const [extrasRow, copied] = [h("div", { class: "extras" }, extras), isShown && textToCopy(request)];
+    if (copied) withDeferred((it) => more.before(it.copyButton("Copy", copied)));
+
     this.#panels = {
-      main: panel(h("div", { class: "extras" }, extras), pair(deny, isShown ? this.#allow : pass("Use the terminal"))),
+      main: panel(extrasRow, isShown ? pair(deny, this.#allow, this.#readAll) : pair(deny, pass("Use the terminal"))),
       reason: panel(
         dictatable(reason),
         pair(
@@ -80,10 +91,11 @@ export class Controls {
       ),
       always: panel(
         h("p", { class: "lead" }, "Allow this, and don't ask again for:"),
-        this.#rules.element,
-        pair(back(), this.#always),
+        h("div", { class: "content-box", role: "group", "aria-label": "What always would add" }, grants(request)),
+        pair(back(), always),
       ),
       more: panel(
+        this.#reasonWarning,
         this.#answering("secondary warn", CHORDS.numbered(1), "Deny and stop the turn", () => ({
           decision: "deny",
           stop: true,
@@ -111,21 +123,20 @@ export class Controls {
     return name && (() => this.open(name));
   }
 
-  layOut() {
+  /** @param {boolean} isClipped Only the start of the content is shown. */
+  layOut(isClipped) {
+    if (isClipped && this.panel === "always") this.panel = "main";
+    for (const element of this.#allowing) show(element, !isClipped);
+    show(this.#readAll, isClipped);
+    show(this.#reasonWarning, this.reason.value.trim() !== "");
     setChildren(this.element, [this.#panels[this.panel]]);
-    if (this.panel === "always") this.#rules.layOut();
   }
 
-  /** @param {boolean} mayAnswer @param {boolean} mayAllow @param {number} answered How many questions have an answer. */
-  refresh(mayAnswer, mayAllow, answered) {
-    this.#rules.measure();
-    for (const it of this.element.querySelectorAll("button:not(.read-on, .voice)")) {
-      const isReady =
-        it === this.#allow ? mayAllow : it !== this.#always || (mayAllow && this.#rules.seen.isComplete);
-      enable(it, mayAnswer && isReady);
-    }
-    if (this.#prompt.request.kind === "form") setText(this.#allow, mayAllow ? "Send" : "See all to send");
+  /** @param {boolean} mayAnswer @param {number} answered How many questions have an answer. */
+  refresh(mayAnswer, answered) {
     const asked = this.#prompt.request.questions?.length;
+    for (const it of this.element.querySelectorAll("button:not(.read-all, .copy, .voice)"))
+      enable(it, mayAnswer && !(asked && answered === 0 && it === this.#allow));
     if (asked) setText(this.#allow, answered > 0 && answered < asked ? `Answer ${answered} of ${asked}` : "Answer");
   }
 
@@ -156,7 +167,7 @@ function panel(...rows) {
   return h("div", { class: "panel" }, rows);
 }
 
-/** @param {HTMLElement} no @param {HTMLElement} yes */
-function pair(no, yes) {
-  return h("div", { class: "pair" }, no, yes);
+/** @param {HTMLElement[]} buttons The refusal first. Two of them show at a time. */
+function pair(...buttons) {
+  return h("div", { class: "pair" }, buttons);
 }

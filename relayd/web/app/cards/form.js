@@ -2,7 +2,6 @@
 
 import { h } from "../dom.js";
 import { draft, saveDraft } from "../storage.js";
-import { SeenTracker } from "./seen-tracker.js";
 
 /** @import { Field, FieldValue, Request } from "../model/protocol.js" */
 
@@ -28,8 +27,6 @@ export function serverForm({ id, description, fields = [] }) {
   );
   return {
     element,
-    /** Defaults are sent too, so every field must have been on screen. */
-    seen: new SeenTracker(element),
     textBoxes: inputs.flatMap((it) => it.box ?? []),
     /** A browser gives half a date or number as empty, so the daemon would never learn of it. */
     fault() {

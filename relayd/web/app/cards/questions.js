@@ -2,7 +2,7 @@
 
 import { dictatable, h } from "../dom.js";
 import { draft, drafted, saveDraft } from "../storage.js";
-import { preview } from "./content.js";
+import { formatted, optionWords, preview } from "./content.js";
 
 /** @import { Question, Request } from "../model/protocol.js" */
 
@@ -33,11 +33,11 @@ function field({ question, header, multiSelect, options }, key) {
     h("input", { type: "text", placeholder: label, "aria-label": label, autocomplete: "off" }),
   );
   const rows = options.map((option, index) => {
-    const words = h("span", {}, h("b", {}, option.label), option.description && h("small", {}, option.description));
+    const words = h("span", {}, optionWords(option));
     return h("div", { class: "option" }, h("label", {}, inputs[index], words), preview(option));
   });
   const hint = [header, multiSelect && "pick any"].filter(Boolean).join(" · ");
-  const element = h("fieldset", {}, h("legend", {}, hint && h("small", {}, hint), question), rows, dictatable(own));
+  const element = h("fieldset", {}, h("legend", {}, hint && h("small", {}, hint), formatted(question)), rows, dictatable(own));
 
   element.addEventListener("input", ({ target }) => {
     if (!multiSelect && target === own) for (const input of inputs) input.checked = false;

@@ -2,13 +2,13 @@
 
 import { send } from "../link/connection.js";
 import { currentToken } from "../link/pairing.js";
-import { shareToken, unshareToken } from "../link/shared-token.js";
+import { shareToken, sharedToken, unshareToken } from "../link/shared-token.js";
 import { state } from "../model/state.js";
 import { redrawSoon } from "../redraw.js";
 
 export const hasPush = "PushManager" in window && "serviceWorker" in navigator;
 
-const BLOCKED = "Notifications are blocked for this site. Allow them in the browser's settings.";
+const NOT_ALLOWED = "The browser was not allowed to show notifications.";
 const UNTRUSTED = "This browser does not trust the page's certificate. Run clv setup --tailscale, or clv push add.";
 
 /** The daemon's public key for Web Push. Empty until this connection has received it. */
@@ -18,6 +18,24 @@ if (hasPush) {
   navigator.serviceWorker.onmessage = ({ data }) => {
     location.hash = data.opens;
   };
+  // Safari reports no change of a permission, but the user leaves the page to make one.
+  document.addEventListener("visibilitychange", checkPermission);
+  navigator.permissions?.query({ name: "notifications" }).then(
+    (permission) => (permission.onchange = checkPermission),
+    () => {},
+  );
+}
+
+export function isPushBlocked() {
+  return hasPush && Notification.permission === "denied";
+}
+
+/** Without the permission nothing rings here, and the daemon must not count on it. */
+async function checkPermission() {
+  redrawSoon();
+  if (!state.push?.subscribed || Notification.permission === "granted") return;
+  // Another browser may have been paired with the same link, and own the subscription.
+  if (await sharedToken().catch(() => "")) await turnPushOff();
 }
 
 export function askAboutPush() {
@@ -29,9 +47,11 @@ export function askAboutPush() {
 export async function notePushState(news) {
   const isFirst = !key;
   key = news.key ?? "";
-  state.push = { subscribed: news.subscribed, problem: news.message ?? (isFirst ? "" : (state.push?.problem ?? "")) };
+  const problem = news.message ?? (isFirst ? "" : (state.push?.problem ?? ""));
+  state.push = { subscribed: news.subscribed, selfSigned: Boolean(news.selfSigned), problem };
   if (!hasPush || !key) return;
   if (!news.subscribed) return unshareToken().catch(() => {});
+  if (Notification.permission !== "granted") return checkPermission();
   // Report the subscription once for each connection, as the browser may have replaced it.
   const subscription = isFirst && (await (await registration())?.pushManager.getSubscription());
   if (subscription) await report(subscription);
@@ -41,7 +61,7 @@ export async function notePushState(news) {
 export async function turnPushOn() {
   try {
     noteProblem("");
-    if ((await Notification.requestPermission()) !== "granted") return noteProblem(BLOCKED);
+    if ((await Notification.requestPermission()) !== "granted") return noteProblem(NOT_ALLOWED);
     await navigator.serviceWorker.register("worker.js", { type: "module" });
     const { pushManager } = await navigator.serviceWorker.ready;
     // Drop an earlier subscription: the daemon no longer has it, so it has expired or uses another key.

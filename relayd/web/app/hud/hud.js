@@ -3,12 +3,11 @@
 
 import { isCharacter, withoutBareKeys } from "../cards/chords.js";
 import { InputGuard } from "../cards/input-guard.js";
-import { PAGE_OVERLAP_PX, SeenTracker } from "../cards/seen-tracker.js";
 import { button, enable, h, isOnScreen, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import {
   LINKS,
   NEEDS_FIXING,
-  STATES,
+  activityOf,
   backgroundOf,
   problemsInWords,
   progressOf,
@@ -23,6 +22,7 @@ import { noteActivity } from "../model/prompts.js";
 import { canAnswer, openPrompts, state } from "../model/state.js";
 import { redraw, redrawSoon } from "../redraw.js";
 import { editFragment, fragmentValue } from "../route.js";
+import { markRead } from "../unread.js";
 import { Story } from "../views/story.js";
 import { dropStrayKey, noteTyping } from "../views/typing.js";
 import { homeScreen, noticeScreen, promptScreen } from "./screens.js";
@@ -35,7 +35,15 @@ const ARROWS = { ArrowDown: 1, ArrowRight: 1, ArrowUp: -1, ArrowLeft: -1 };
 /** An Enter allows only with this long without input before and after it. */
 const QUIET_MS = 600;
 
-const seenOf = viewsOf((/** @type {HTMLElement} */ body) => new SeenTracker(body));
+/** A page turn keeps this much of the last page, so that a line that was cut in half is seen whole. */
+const PAGE_OVERLAP_PX = 48;
+
+/** Where the user was on a screen. `hasSkipped`: they went round to its choices, past pages that they did not turn. */
+const placeOn = viewsOf((/** @type {Screen} */ { session }) => ({
+  top: session ? Infinity : 0,
+  selected: "",
+  hasSkipped: false,
+}));
 
 export class Hud {
   #title = h("h1");
@@ -111,14 +119,18 @@ export class Hud {
     const session = state.sessions.get(screen.session ?? "");
     const isNew = screen !== this.#drawn;
     const progress = prompt ? progressOf(prompt) : "";
-    if (isNew) [this.#drawn, this.#selected, this.#buttons] = [screen, "", new Map()];
+    const place = placeOn(screen);
+    if (isNew) {
+      this.#notePlace();
+      [this.#drawn, this.#selected, this.#buttons] = [screen, place.selected, new Map()];
+    }
     if (isNew && prompt) this.restartGuards();
     this.#dropStaleSelection();
 
     if (session) this.#story.notePlace();
     setText(this.#title, screen.title());
     if (prompt) setText(this.#context, prompt.problem ?? whereOf(prompt.request));
-    else setText(this.#context, session ? STATES[session.info.state] : "");
+    else setText(this.#context, session ? activityOf(session.info) : "");
     const left = prompt && timeLeft(prompt);
     if (left) setText(this.#waited, `${left} left`);
     else setText(this.#waited, prompt ? waitedFor(prompt) : "");
@@ -136,15 +148,29 @@ export class Hud {
       this.#list,
       choices.map((choice) => this.#drawChoice(choice)),
     );
-    if (isNew) this.#scroller.scrollTop = session ? this.#scroller.scrollHeight : 0;
+    if (isNew) this.#scroller.scrollTop = Math.min(place.top, this.#scroller.scrollHeight);
+    if (session && isNew) this.#story.notePlace(true);
     if (session) this.#story.keepPlace();
+    if (session && !document.hidden) markRead(session.info);
 
-    if (body) seenOf(body).measure();
+    if (this.#scroller.scrollTop === 0 && !this.#selected) place.hasSkipped = false;
     for (const choice of choices)
       enable(/** @type {HTMLElement} */ (this.#buttons.get(choice.id)), this.#mayChoose(choice));
     if (!choices.some(({ id }) => id === this.#selected)) this.#selected = "";
     (this.#buttons.get(this.#selected) ?? this.#scroller).focus({ preventScroll: true });
     this.#drawFooter(choices, progress);
+  }
+
+  #notePlace() {
+    if (!this.#drawn) return;
+    const top = this.#drawn.session && this.#story.isAtEnd ? Infinity : this.#scroller.scrollTop;
+    Object.assign(placeOn(this.#drawn), { top, selected: this.#selected });
+  }
+
+  /** Whether more pages follow the one in view. */
+  #hasMorePages() {
+    const bottom = this.#screen.body?.getBoundingClientRect().bottom ?? 0;
+    return bottom > this.#scroller.getBoundingClientRect().bottom + 1;
   }
 
   /** Drops the screens of a prompt that has gone, and brings up the one that is next. */
@@ -188,21 +214,21 @@ export class Hud {
 
   /** @param {Choice[]} choices */
   #nextStep(choices) {
-    const seen = this.#screen.body && seenOf(this.#screen.body);
+    const { scrollTop, scrollHeight, clientHeight } = this.#scroller;
     const selected = choices.find(({ id }) => id === this.#selected);
-    if (seen && !seen.isComplete && (!selected || selected.needsReading)) {
-      const arrow = seen.firstUnseen < this.#scroller.scrollTop ? "↑" : "↓";
-      return `${arrow} Read on · ${Math.floor(seen.share * 100)}%`;
-    }
+    if (!selected && placeOn(this.#screen).hasSkipped) return "↑ Back to the start";
+    if (!selected && this.#hasMorePages())
+      return `↓ Read on · ${Math.floor(((scrollTop + clientHeight) / scrollHeight) * 100)}%`;
     if (selected) return selected.allows && !this.#burstFilter.isQuiet ? "One moment" : "Enter to pick";
     return choices.length > 0 ? "↓ Choose" : "↑↓ Scroll";
   }
 
   /** @param {Choice} choice */
-  #mayChoose({ id, needsReading, allows }) {
+  #mayChoose({ id, needsReading, allows, isOff }) {
+    if (isOff) return false;
     if (allows && id === this.#selected && !this.#burstFilter.isQuiet) return false;
-    const { prompt, body } = this.#screen;
-    const isRead = !needsReading || !body || seenOf(body).isComplete;
+    const { prompt } = this.#screen;
+    const isRead = !needsReading || !(placeOn(this.#screen).hasSkipped || this.#hasMorePages());
     return !prompt || (canAnswer(prompt) && this.#inputGuard.isReady && isRead);
   }
 
@@ -210,10 +236,11 @@ export class Hud {
   #move(direction, isHeld) {
     const scroller = this.#scroller;
     const view = scroller.getBoundingClientRect();
-    const ids = this.#screen.choices().map(({ id }) => id);
-    const [here, body] = [ids.indexOf(this.#selected), this.#screen.body];
-    const isBodyBelow = (body?.getBoundingClientRect().bottom ?? 0) > view.bottom + 1;
-    const turnsPage = ids.length === 0 || (here < 0 && (direction > 0 ? isBodyBelow : scroller.scrollTop > 0));
+    const [place, hasMorePages] = [placeOn(this.#screen), this.#hasMorePages()];
+    const reachable = this.#screen.choices().filter(({ needsReading }) => !(needsReading && place.hasSkipped));
+    const ids = reachable.map(({ id }) => id);
+    const here = ids.indexOf(this.#selected);
+    const turnsPage = ids.length === 0 || (here < 0 && (direction > 0 ? hasMorePages : scroller.scrollTop > 0));
     if (turnsPage) {
       if (this.#screen.session && direction < 0 && scroller.scrollTop < view.height) this.#story.showEarlier();
       scroller.scrollTop += direction * (view.height - PAGE_OVERLAP_PX);
@@ -225,6 +252,8 @@ export class Hud {
     this.#selected =
       here < 0 && direction < 0 ? ids[ids.length - 1] : (ids[Math.min(here + direction, ids.length - 1)] ?? "");
     this.#selectedAt = Date.now();
+    place.hasSkipped ||= hasMorePages;
+    if (place.hasSkipped && !this.#selected) scroller.scrollTop = 0;
     this.#buttons.get(this.#selected)?.scrollIntoView({ block: "nearest" });
   }
 

@@ -1,13 +1,14 @@
 // What the HUD can show. Each screen is something to read, with choices below it.
 
-import { content, grants, isTooLong, preview } from "../cards/content.js";
-import { h } from "../dom.js";
-import { FORM_ELSEWHERE, MODES, STATES, shortened, subagentOf, titleOf, whereOf } from "../labels.js";
+import { content, formatted, grants, isTooLong, optionWords, preview } from "../cards/content.js";
+import { h, viewsOf } from "../dom.js";
+import { FORM_ELSEWHERE, MODES, activityOf, gistOf, shortened, subagentOf, titleOf, whereOf } from "../labels.js";
 import { answerChoice, formChoices, moreChoices, questionStep } from "../model/choices.js";
 import { dismiss, titleOfNotice } from "../model/notices.js";
 import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
 import { changeSettings } from "../storage.js";
+import { byNeed, isUnread } from "../unread.js";
 import { emptyInboxText } from "../views/inbox.js";
 
 /** @import { Answer, Option } from "../model/protocol.js" */
@@ -18,8 +19,9 @@ import { emptyInboxText } from "../views/inbox.js";
  * @property {string} id Stays the same as the list around it changes.
  * @property {string} label
  * @property {string} [detail]
- * @property {boolean} [needsReading] It cannot be chosen until all of the screen's body has been seen.
+ * @property {boolean} [needsReading] It can be chosen only on the last page of the screen's body.
  * @property {boolean} [allows] It gives an allow or part of one, so an Enter in a burst of keys does not choose it.
+ * @property {boolean} [isOff]
  * @property {boolean} [isTicked]
  * @property {() => Screen | void} choose Returns the screen to go on to, if any.
  *
@@ -42,15 +44,15 @@ export function homeScreen() {
     choices: () => [
       ...openPrompts().map((prompt) => ({
         id: prompt.request.id,
-        label: titleOf(prompt.request),
-        detail: whereOf(prompt.request),
+        label: gistOf(prompt.request),
+        detail: `${titleOf(prompt.request)} · ${whereOf(prompt.request)}`,
         choose: () => promptScreen(prompt),
       })),
-      ...[...state.sessions].map(([id, { info }]) => ({
-        id,
+      ...byNeed(state.sessions.values()).map(({ info }) => ({
+        id: info.id,
         label: info.title,
-        detail: STATES[info.state],
-        choose: () => sessionScreen(id),
+        detail: activityOf(info) + (isUnread(info) ? " · unread" : ""),
+        choose: () => sessionScreen(info.id),
       })),
       choice("Leave HUD mode", () => changeSettings({ hud: false })),
     ],
@@ -72,8 +74,11 @@ function sessionScreen(session) {
   };
 }
 
+/** The same screen each time, so that a prompt that was set aside keeps its place and its ticks. */
+export const promptScreen = viewsOf(firstScreen);
+
 /** @param {Prompt} prompt @returns {Screen} */
-export function promptScreen(prompt) {
+function firstScreen(prompt) {
   const { request } = prompt;
   if (request.kind === "form") return formScreen(prompt);
   if (request.questions && !isTooLong(request)) return questionScreen(prompt, 0, {});
@@ -131,7 +136,7 @@ function questionScreen(prompt, index, earlier) {
   return {
     prompt,
     title: () => title,
-    body: h("div", {}, h("p", { class: "asked" }, question), options.filter(needsPaging).map(optionInFull)),
+    body: h("div", {}, h("div", { class: "asked" }, formatted(question)), options.filter(needsPaging).map(optionInFull)),
     choices: () => [
       ...options.map((option, position) => ({
         id: String(position),
@@ -143,7 +148,7 @@ function questionScreen(prompt, index, earlier) {
         choose: () => pick(option.label),
       })),
       // "Done" shows from the start: appearing with the first tick, it would take the place of the option just tapped.
-      ...(multiSelect ? [{ ...choice("Done", done), allows: true }] : []),
+      ...(multiSelect ? [{ ...choice("Done", done), allows: true, isOff: ticked.size === 0 }] : []),
       answerChoice(prompt, "Decline", { decision: "deny" }),
       choice("More…", () => moreScreen(prompt)),
     ],
@@ -158,8 +163,7 @@ function needsPaging(option) {
 
 /** @param {Option} option */
 function optionInFull(option) {
-  const { label, description } = option;
-  return h("div", { class: "in-full" }, h("b", {}, label), description && h("small", {}, description), preview(option));
+  return h("div", { class: "in-full" }, optionWords(option), preview(option));
 }
 
 /** @param {string} label @param {Choice["choose"]} choose @returns {Choice} */

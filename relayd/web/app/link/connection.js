@@ -3,19 +3,24 @@
 import { canTakePhotos, isHandheld } from "../device/camera.js";
 import { withDeferred } from "../lazy-load.js";
 import { forgetAll, handleMessage } from "../messages.js";
+import { displayText } from "../model/notices.js";
 import { isLockedOut, setLink, state } from "../model/state.js";
 import { resume } from "../model/updates.js";
 import { redraw } from "../redraw.js";
 import { dropOldDrafts, settings } from "../storage.js";
 import { ContactTimeout } from "./contact-timeout.js";
-import { currentToken, discard, followOtherTabs, keep, offerFromAddress } from "./pairing.js";
+import { currentToken, discard, findToken, followOtherTabs, keep, offerFromAddress } from "./pairing.js";
 import { Stream } from "./stream.js";
 import { claimStream } from "./tabs.js";
 
-/** @import { Message } from "../model/protocol.js" */
+/** @import { Message, MessageOf } from "../model/protocol.js" */
+/** @import { Link } from "../model/state.js" */
 
 const RETRY_MS = [200, 500, 1000, 2000, 4000];
 const RETRY_OUT_OF_SIGHT_MS = 15_000;
+const UNKNOWN_LINK = "This computer does not know it. It may be mistyped, cut short, or from another computer.";
+const UNKNOWN_DEVICE = "The computer at this address does not know this device. It may be another one, or reinstalled.";
+const OTHER_APP = "It was made for another kind of app, and not for a browser.";
 
 /** @type {Stream | undefined} */
 let stream;
@@ -44,6 +49,10 @@ export function connect() {
   });
 }
 
+export function reconnect() {
+  stream?.close();
+}
+
 export function unpair() {
   withDeferred((it) => it.turnPushOff());
   discard(currentToken());
@@ -66,10 +75,11 @@ function check() {
 
 async function openStream() {
   closeStream();
-  const token = currentToken();
-  if (!token) return lockOut(state.link === "revoked" ? "revoked" : "unpaired", state.refusal);
-  if (!["reconnecting", "unreachable"].includes(state.link)) setLink("connecting");
   const mine = (stream = new Stream());
+  const token = await findToken();
+  if (stream !== mine) return;
+  if (!token) return lockOut(isLockedOut() ? state.link : "unpaired", state.refusal);
+  if (!["reconnecting", "unreachable"].includes(state.link)) setLink("connecting");
   const hello = { type: "hello", protocol: 2, token, resume, features: features() };
   const outage = await mine.run(hello, (message) => {
     if (contact.note()) receive(message, token);
@@ -99,18 +109,31 @@ function receive(message, token) {
   if (message.type !== "error") return handleMessage(message);
   if (message.code === "bad_message") return stream?.close();
   if (message.code === "tls_required") return lockOut("refused", message.message);
-  if (discard(token)) {
+  void giveUp(token, message);
+}
+
+/** Drops a token that the daemon has refused, and goes on with this browser's own if that is another. */
+async function giveUp(/** @type {string} */ token, /** @type {MessageOf<"error">} */ { code, revoked }) {
+  closeStream();
+  const wasOwn = discard(token);
+  if (wasOwn) {
     hideAll();
     // Report the wipe only once the whole app has loaded, as the daemon may then close its port.
     withDeferred(() => fetch("wiped", { method: "POST", headers: { authorization: `Bearer ${token}` } }).catch(() => {}));
   }
-  if (currentToken()) return void openStream();
-  lockOut(message.code === "bad_token" ? "revoked" : "refused", "That link is for another app. Pair with `--app web`.");
+  if (await findToken()) {
+    if (!wasOwn) displayText("That link does not work here, so this device keeps the pairing that it had.");
+    return openStream();
+  }
+  if (revoked) lockOut("revoked", "");
+  else if (code !== "bad_token") lockOut("refused", OTHER_APP);
+  else lockOut(wasOwn ? "unpaired" : "refused", wasOwn ? UNKNOWN_DEVICE : UNKNOWN_LINK);
 }
 
-/** @param {"unpaired" | "revoked" | "refused"} link @param {string} refusal */
+/** @param {Link} link One of those in which the device is locked out. @param {string} refusal */
 function lockOut(link, refusal) {
   closeStream();
+  state.formerName = state.device || state.formerName;
   Object.assign(state, { link, refusal, device: "", outage: "", isContactLost: false });
   hideAll();
 }

@@ -2,15 +2,26 @@
 
 import { startsFromAddress } from "../device/install.js";
 import { editFragment, fragmentValue } from "../route.js";
-import { SCOPE, load, save } from "../storage.js";
+import { SCOPE, dropPairedData, load, save } from "../storage.js";
+import { dropCookie, keepInCookie, tokenFromCookie } from "./cookie.js";
 import { wipeAlerts } from "./shared-token.js";
 
 /** A link's token replaces the stored one only once the daemon takes it, so that a stale link unpairs nothing. */
 let offered = "";
 let accepted = "";
+/** What the cookie held, once it has been asked for. @type {string | undefined} */
+let restored;
 
 export function currentToken() {
   return offered || String(load("token") ?? accepted);
+}
+
+/** Looks in the cookie, once, if there is no other token. */
+export async function findToken() {
+  if (currentToken() || restored !== undefined) return currentToken();
+  restored = await tokenFromCookie();
+  offered ||= restored;
+  return currentToken();
 }
 
 /** @param {string} path @param {BodyInit} body @param {AbortSignal} [signal] */
@@ -35,6 +46,7 @@ export function offerPasted(text) {
 
 /** @param {string} token */
 export function keep(token) {
+  if (token !== accepted) keepInCookie(token);
   [offered, accepted] = ["", token];
   save("token", token);
   editFragment({ token: startsFromAddress ? token : null });
@@ -42,11 +54,13 @@ export function keep(token) {
 
 /** Whether the token was this browser's own, and not just a link's. @param {string} token */
 export function discard(token) {
-  const [wasAccepted, wasStored] = [token === accepted, token === load("token")];
+  const [wasAccepted, wasStored] = [token === accepted, token === (load("token") ?? restored)];
   offered = "";
   if (wasAccepted) accepted = "";
   if (wasStored) {
-    for (const name of ["token", "drafts", "declined"]) save(name, null);
+    restored = "";
+    dropPairedData();
+    void dropCookie();
     void Promise.resolve(navigator.serviceWorker?.getRegistration()).then(wipeAlerts, () => wipeAlerts(undefined));
   }
   editFragment({ token: null });

@@ -8,7 +8,7 @@ const LONGEST_SILENCE_MS = 15_000;
 
 export class Stream {
   #aborter = new AbortController();
-  #secret = "";
+  #secret = crypto.randomUUID();
   #timer = 0;
   #isOwedReply = false;
 
@@ -19,39 +19,40 @@ export class Stream {
    * @returns {Promise<string | undefined>}
    */
   async run(hello, receive) {
+    const { signal } = this.#aborter;
+    const ended = new Promise((resolve) => signal.addEventListener("abort", resolve));
     this.#expectReply(TIME_TO_CONNECT_MS);
-    try {
-      // `EventSource` can only GET, which would put the token in a URL.
-      const response = await this.#post("events", hello, {});
-      if (!response.ok || !response.body) {
-        // A proxy's own 503 has no such code.
-        const { code, error } = await response.json();
-        return code === "locked_out" ? error : undefined;
-      }
-      const [reader, decoder] = [response.body.getReader(), new TextDecoder()];
-      let unfinished = "";
-      for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-        this.#heard();
-        const lines = decoder.decode(chunk.value, { stream: true }).split("\n");
-        lines[0] = unfinished + lines[0];
-        unfinished = lines.pop() ?? "";
-        for (const line of lines.filter((it) => it.startsWith("data:"))) {
-          /** @type {Message} */
-          const message = JSON.parse(line.slice("data:".length));
-          if (message.type === "stream") this.#secret = message.secret;
-          else if (!this.#aborter.signal.aborted) receive(message);
-        }
-      }
-    } catch {
-      // The network failed, or we gave up on it.
-    } finally {
-      this.close();
-    }
+    // Safari may hold back the last piece of a streamed `fetch`, but never an event. `EventSource` can send no header,
+    // so its address has only the hash of the secret.
+    const source = new EventSource(`events/${await sha256(this.#secret)}`);
+    source.onmessage = ({ data }) => {
+      if (signal.aborted) return;
+      this.#heard();
+      receive(JSON.parse(data));
+    };
+    const outage = this.#sayHello(hello);
+    // The reply to `hello` may say why the stream has ended.
+    source.onerror = () => {
+      source.close();
+      void outage.then(() => this.close());
+    };
+    await ended;
+    source.close();
+    return outage;
+  }
+
+  /** @param {object} hello @returns {Promise<string | undefined>} */
+  async #sayHello(hello) {
+    const response = await this.#post("hello", hello).catch(() => null);
+    const refusal = await response?.json().catch(() => null);
+    if (!response?.ok) this.close();
+    // A proxy's own 503 has no such code.
+    return refusal?.code === "locked_out" ? refusal.error : undefined;
   }
 
   /** Whether the daemon took the message. If not, the stream ends. @param {object} message */
   async send(message) {
-    const response = await this.#post("send", message, { authorization: `Bearer ${this.#secret}` }).catch(() => null);
+    const response = await this.#post("send", message).catch(() => null);
     // Read the response to its end, so that its connection is free for the next request.
     await response?.text().catch(() => null);
     // A 401 means that the daemon has ended the stream. Wait for the stream's last message, which may say why.
@@ -72,8 +73,9 @@ export class Stream {
     this.#aborter.abort();
   }
 
-  /** @param {string} path @param {object} message @param {Record<string, string>} headers */
-  #post(path, message, headers) {
+  /** @param {string} path @param {object} message */
+  #post(path, message) {
+    const headers = { authorization: `Bearer ${this.#secret}` };
     return fetch(path, { method: "POST", body: JSON.stringify(message), headers, signal: this.#aborter.signal });
   }
 
@@ -89,4 +91,10 @@ export class Stream {
     this.#isOwedReply = false;
     this.#timer = setTimeout(() => this.probe(), LONGEST_SILENCE_MS);
   }
+}
+
+/** In hex. @param {string} text */
+async function sha256(text) {
+  const hash = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(text));
+  return Array.from(new Uint8Array(hash), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

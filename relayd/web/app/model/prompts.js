@@ -8,6 +8,7 @@ import { canAnswer, state } from "./state.js";
 export const TOO_LONG = "That is over 100 KiB. Shorten it and send it again.";
 const LONGEST_TEXT_BYTES = 100 << 10;
 const ACTIVITY_EVERY_MS = 5000;
+const TIME_TO_CONFIRM_MS = 8000;
 
 /** @type {WeakMap<Prompt, number>} */
 const lastActivity = new WeakMap();
@@ -24,6 +25,9 @@ export function sendAnswer(prompt, given) {
   Object.assign(prompt, { sent: given, problem: undefined });
   // If sending fails we reconnect, and learn then whether the prompt is still open.
   client.send({ type: "permission_response", session: prompt.request.session, id: prompt.request.id, ...given });
+  setTimeout(() => {
+    if (prompt.sent === given && !prompt.ending && state.link === "live") client.reconnect();
+  }, TIME_TO_CONFIRM_MS);
 }
 
 /** Keeps a hidden dialog from going back to the terminal while the user reads or types. @param {Prompt} prompt */

@@ -49,6 +49,8 @@ export type FollowUpState = "queued" | "held" | "taken" | "dropped";
 
 export type Hello = { token: string, protocol?: number, resume?: Resume, features?: Array<Feature>, };
 
+export type LastTurn = { outcome: TurnOutcome, endedAt: number, };
+
 export type NotificationOrigin = "message" | "reminder";
 
 export type Option = { label: string, description: string, preview?: string, };
@@ -71,15 +73,15 @@ export type Resume = { run: string, seq: number, };
 
 export type ServerMessage = { "type": "stream", secret: string, }
   | { "type": "ready", protocol: number, version: string, device: string, run: string, resumed: boolean, prompts: Array<string>, voice?: Array<VoiceFeature>, }
-  | { "type": "error", code: ErrorCode, message: string, }
+  | { "type": "error", code: ErrorCode, message: string, revoked?: boolean, }
   | { "type": "pong" }
   | { "type": "session_list", sessions: Array<SessionInfo>, }
-  | { "type": "status", session: string, state: SessionState, notice?: string, background?: Array<string>, }
-  | { "type": "daemon_state", paused: boolean, canAlert: boolean, problems?: Array<Problem>, }
+  | { "type": "status", session: string, state: SessionState, notice?: string, background?: Array<string>, lastTurn?: LastTurn, }
+  | { "type": "daemon_state", paused: boolean, canAlert: boolean, alertsHere?: boolean, alertsByNtfy?: boolean, problems?: Array<Problem>, }
   | { "type": "permission_request" } & Request
-  | { "type": "permission_cancel", session: string, id: string, outcome: PromptOutcome, by?: string, }
+  | { "type": "permission_cancel", session: string, id: string, outcome: PromptOutcome, by?: string, stopped?: boolean, }
   | { "type": "permission_result", session: string, id: string, ok: boolean, message?: string, }
-  | { "type": "push_state", key?: string, subscribed: boolean, message?: string, }
+  | { "type": "push_state", key?: string, subscribed: boolean, selfSigned?: boolean, message?: string, }
   | { "type": "notification", id: string, origin: NotificationOrigin, text: string, }
   | { "type": "display", text: string, seconds?: number, }
   | { "type": "haptic", pattern: string, }
@@ -103,7 +105,7 @@ export type SessionEvent = { seq: number, session: string, } & ({ "type": "user_
   | { "type": "send_result", id: string, ok: boolean, status: Delivery, message: string, }
   | { "type": "send_status", id: string, state: FollowUpState, message: string, });
 
-export type SessionInfo = { id: string, title: string, project: string, host?: string, canSend: boolean, state: SessionState, notice?: string, background?: Array<string>, };
+export type SessionInfo = { id: string, title: string, project: string, host?: string, canSend: boolean, state: SessionState, notice?: string, background?: Array<string>, lastTurn?: LastTurn, };
 
 export type SessionState = "working" | "waiting" | "needs_terminal" | "idle";
 
@@ -116,5 +118,7 @@ export type TextFormat = "email" | "uri" | "date" | "date-time";
 export type Todo = { text: string, state: TodoState, };
 
 export type TodoState = "in_progress" | "completed" | "pending";
+
+export type TurnOutcome = "finished" | "failed" | "stopped";
 
 export type VoiceFeature = "listen" | "speak";

@@ -48,16 +48,16 @@ export function listSessions(list) {
 }
 
 /** @param {Status} status */
-export function noteStatus({ session, state: activity, notice, background }) {
+export function noteStatus({ session, state: activity, notice, background, lastTurn }) {
   const info = state.sessions.get(session)?.info;
-  if (info) Object.assign(info, { state: activity, notice, background });
+  if (info) Object.assign(info, { state: activity, notice, background, lastTurn });
 }
 
 /** @param {DaemonState} message */
-export function noteDaemonState({ paused, canAlert, problems = [] }) {
+export function noteDaemonState({ paused, canAlert, alertsHere = false, alertsByNtfy = false, problems = [] }) {
   if (state.paused && !paused) awaitSessions();
   if (paused) markReceiptsUnknown();
-  Object.assign(state, { paused, canAlert, problems: problems.map((it) => it.message) });
+  Object.assign(state, { paused, canAlert, alertsHere, alertsByNtfy, problems: problems.map((it) => it.message) });
 }
 
 /** Whether the session's last follow-up may get another receipt. @param {Session} session */

@@ -22,7 +22,7 @@ import { client } from "./client.js";
  * @property {number} [expiresAt] When the agent may deny it by itself.
  * @property {Answer} [sent] Our answer, until the daemon has confirmed or refused it.
  * @property {string} [problem] Why our last answer decided nothing.
- * @property {{outcome: Cancel["outcome"] | "unknown", by?: string}} [ending] Shown for a moment before the prompt goes.
+ * @property {{outcome: Cancel["outcome"] | "unknown", by?: string, stopped?: boolean}} [ending] Shown for a moment before the prompt goes.
  *
  * @typedef {object} Notice
  * @property {"message" | "reminder" | "display" | "photo"} kind
@@ -40,6 +40,8 @@ export const state = {
   /** The sessions were hidden, as the daemon has not been heard for long. */
   isContactLost: false,
   device: "",
+  /** The name that this device had until it was revoked. */
+  formerName: "",
   version: "",
   /** @type {("listen" | "speak")[]} */
   voice: [],
@@ -48,7 +50,10 @@ export const state = {
   problems: [],
   /** Some push target works, on whichever device. */
   canAlert: false,
-  /** This device's subscription, once known. @type {{subscribed: boolean, problem: string} | undefined} */
+  /** This device's own subscription works. */
+  alertsHere: false,
+  alertsByNtfy: false,
+  /** This device's subscription. @type {{subscribed: boolean, selfSigned: boolean, problem: string} | undefined} */
   push: undefined,
   /** The sessions, and each prompt that the daemon has announced, have arrived. */
   isCaughtUp: false,

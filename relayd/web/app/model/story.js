@@ -18,7 +18,12 @@
 
 const MOST_ENTRIES = 5000;
 const USUAL_PART = 1200;
-const LONGEST_PART = 3000;
+const LONGEST_PARAGRAPH = 3000;
+/** Code, a table or a list stays in one piece up to this. */
+const LONGEST_PART = 32_000;
+/** A line that goes on with a list, a table or a quotation. */
+const CONTINUATION = /^(\s|[-*+>]\s|\d+[.)]\s)|\|/;
+const TABLE_RULE = /^(?=.*\|)[\s|:]*-[-\s|:]*$/;
 
 /** @param {Session} session @param {SessionEvent} event */
 export function addToStory(session, event) {
@@ -106,12 +111,17 @@ function append(story, id, text) {
  */
 function inParts(text) {
   const parts = [""];
-  let fence = "";
+  let [fence, tableHead, lastLine] = ["", "", ""];
   for (const line of text.match(/[^\n]*\n|[^\n]+/g) ?? []) {
     const part = parts[parts.length - 1];
-    const startsBlock = !fence && part.length > USUAL_PART && part.endsWith("\n\n") && /^\S/.test(line);
-    if (startsBlock || part.length > LONGEST_PART) parts.push(fence && `${fence}\n`);
+    // A line that is still being written may yet turn out to be a list's next item.
+    const mayCut = !fence && line.endsWith("\n") && !CONTINUATION.test(line);
+    const longest = part.endsWith("\n\n") ? USUAL_PART : LONGEST_PARAGRAPH;
+    if (part.length > (mayCut ? longest : LONGEST_PART)) parts.push(fence ? `${fence}\n` : mayCut ? "" : tableHead);
     parts[parts.length - 1] += line;
+    if (!line.includes("|")) tableHead = "";
+    else if (!tableHead && TABLE_RULE.test(line)) tableHead = lastLine + line;
+    lastLine = line;
     const mark = /^\s*(`{3,}(?!.*`)|~{3,})/.exec(line)?.[1];
     if (mark && !fence) fence = mark;
     else if (mark?.startsWith(fence) && line.trim() === mark) fence = "";

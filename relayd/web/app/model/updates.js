@@ -51,7 +51,8 @@ export function clearState() {
 
 /** @param {Ready} ready */
 function applyReady({ device, version, run, resumed, prompts, voice = [] }) {
-  Object.assign(state, { device, version, voice, paused: false, canAlert: false, problems: [], push: undefined });
+  Object.assign(state, { device, version, voice, push: undefined });
+  Object.assign(state, { paused: false, canAlert: false, alertsHere: false, alertsByNtfy: false, problems: [] });
   awaitSessions();
   for (const { request, sent } of openPrompts()) {
     if (!prompts.includes(request.id)) endPrompt(request.id, { outcome: "unknown" });
@@ -72,8 +73,8 @@ function addPrompt(request) {
 }
 
 /** @param {Cancel} cancel */
-function applyCancel({ id, session, outcome, by }) {
-  if (outcome !== "overruled") return endPrompt(id, { outcome, by });
+function applyCancel({ id, session, outcome, by, stopped }) {
+  if (outcome !== "overruled") return endPrompt(id, { outcome, by, stopped });
   const prompt = state.prompts.get(id);
   if (prompt) prompt.ending = { outcome };
   // The card that said "Denied" is gone or about to go, so a notice says that the call ran.

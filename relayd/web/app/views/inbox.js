@@ -4,6 +4,7 @@ import { h, setAttribute, setChildren, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
 import { counted } from "../labels.js";
 import { openPrompts, state } from "../model/state.js";
+import { isUnread } from "../unread.js";
 
 /** What to say when no prompt is open: a headline, a line more, and whether all is well. @returns {[string, string, boolean]} */
 export function emptyInboxText() {
@@ -23,6 +24,8 @@ export function emptyInboxText() {
       `${counted(stuck, "session")} ${stuck === 1 ? "needs" : "need"} the terminal.`,
       false,
     ];
+  const failed = [...state.sessions.values()].filter(({ info }) => isUnread(info) && info.lastTurn?.outcome === "failed");
+  if (failed.length > 0) return ["Nothing to answer here", `${counted(failed.length, "session")} failed.`, false];
   return [
     "Nothing needs you",
     working ? `${counted(working, "session")} ${working === 1 ? "is" : "are"} working.` : "Every session is idle.",

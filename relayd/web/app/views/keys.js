@@ -6,7 +6,7 @@ import { CHORDS, isComposing, shortcutLabel } from "../cards/chords.js";
 import { isOnScreen } from "../dom.js";
 import { state } from "../model/state.js";
 import { redraw } from "../redraw.js";
-import { goHome } from "../route.js";
+import { goBack } from "../route.js";
 import { changeSettings } from "../storage.js";
 import { dropStrayKey, endTyping, isTextBox, noteTyping } from "./typing.js";
 
@@ -19,19 +19,20 @@ export const KEYS = [
   [CHORDS.deny, "Deny"],
   [CHORDS.sendWords, "Send the reason"],
   ["Control+Shift+1…9", "Pick an option or a mode"],
+  [CHORDS.numbered(0), "Next question"],
   [HUD_CHORD, "HUD mode"],
-  ["j k", "Next, previous"],
+  ["j k", "Next, previous: card, question or session"],
   ["r", "Give a reason"],
   ["w", "Always…"],
   ["m", "More answers"],
-  ["n", "Read on"],
+  ["n", "Read all"],
   ["o", "Open its session"],
   ["f", "Follow up"],
   ["Esc", "Back"],
 ].map(([keys, meaning]) => [shortcutLabel(keys), meaning]);
 
 /** Any other shortcut has a meaning of its own in a text box. */
-const KEYS_IN_TEXT_BOXES = ["Escape", CHORDS.sendWords, CHORDS.allow];
+const KEYS_IN_TEXT_BOXES = ["Escape", CHORDS.sendWords, CHORDS.allow, CHORDS.numbered(0)];
 
 /** @param {string} selector @param {ParentNode} [within] */
 function visible(selector, within = document) {
@@ -52,7 +53,7 @@ export function handleKey(event, openSettings) {
   if (!action) return noteTyping(event);
   event.preventDefault();
   endTyping();
-  if (!event.repeat || ["j", "k", "n"].includes(key)) action();
+  if (!event.repeat || ["j", "k"].includes(key)) action();
   redraw();
 }
 
@@ -74,6 +75,7 @@ function actionOnCard(card, key, target, event) {
   if (button?.matches(".answer")) return () => pressAnswer(card, button, target, event);
   // A panel opens even on a card that has just moved, or the reason typed next would have no box to land in.
   if (button) return card.controls.openerOf(button) ?? (() => button.click());
+  if (key === CHORDS.numbered(0)) return () => nextQuestion(card.element, target);
   const number = Number(/^Control\+Shift\+([1-9])$/.exec(key)?.[1]);
   if (!number) return undefined;
   return () => {
@@ -86,7 +88,7 @@ function pressAnswer(card, button, target, event) {
   // With the focus on Deny, a chord with Enter may well be meant for that.
   if (target.matches(".answer") && target !== button) return;
   if (!isOnScreen(button)) {
-    card.controls.element.scrollIntoView({ block: "nearest" });
+    button.scrollIntoView({ block: "nearest" });
     card.inputGuard.restart();
   } else if (card.inputGuard.accepts(event)) button.click();
 }
@@ -103,7 +105,7 @@ function actionOnPage(key, target, openSettings) {
     // HUD mode takes a chord to enter, as single keys give answers in it.
     [HUD_CHORD]: () => changeSettings({ hud: true }),
     "?": openSettings,
-    Escape: isTextBox(target) ? () => leaveTextBox(target) : goHome,
+    Escape: isTextBox(target) ? () => leaveTextBox(target) : goBack,
   };
   return actions[key];
 }
@@ -116,6 +118,9 @@ function leaveTextBox(box) {
 
 /** @param {HTMLElement} from @param {number} direction */
 function step(from, direction) {
+  const question = from.closest(".questions fieldset");
+  const neighbour = direction > 0 ? question?.nextElementSibling : question?.previousElementSibling;
+  if (neighbour) return neighbour.querySelector("input")?.focus();
   const stops = [...visible(".card"), ...visible(".sessions .row")];
   const here = stops.findIndex((stop) => stop.contains(from));
   const next = stops[here < 0 ? 0 : here + direction];
@@ -123,12 +128,19 @@ function step(from, direction) {
   next?.scrollIntoView({ block: "nearest" });
 }
 
+/** After the last question comes the first. @param {HTMLElement} card @param {HTMLElement} target */
+function nextQuestion(card, target) {
+  const questions = [...card.querySelectorAll(".questions fieldset")];
+  const here = Math.max(0, questions.findIndex((it) => it.contains(target)));
+  questions[(here + 1) % questions.length]?.querySelector("input")?.focus();
+}
+
 /**
  * Picks a plan's mode, or an option of the question that has the focus. After a single choice, the focus moves on.
  * @param {HTMLElement} card @param {number} number @param {HTMLElement} target
  */
 function pick(card, number, target) {
-  const modes = /** @type {HTMLSelectElement | null} */ (card.querySelector(".controls select"));
+  const modes = /** @type {HTMLSelectElement | null} */ (card.querySelector(".controls label:not([hidden]) select"));
   if (modes && number <= modes.length) {
     modes.selectedIndex = number - 1;
     modes.dispatchEvent(new Event("change", { bubbles: true }));

@@ -1,6 +1,8 @@
 // Markdown as elements, built from marked's tokens. HTML in it stays text, and images are never loaded.
 
 import { Lexer } from "../../vendor/marked/marked.esm.js";
+import { colourCode } from "../code/colours.js";
+import { copyButton } from "../code/copy.js";
 import { h, screenReaderText } from "../dom.js";
 import { icon } from "../icons.js";
 
@@ -9,8 +11,12 @@ import { icon } from "../icons.js";
 
 const SAFE_LINK = /^(https?:\/\/|mailto:)/i;
 const LONGEST_PARSED = 64 << 10;
-/** Indents and columns cannot shrink, so five indents or seven columns may push words past a narrow edge. */
-const TOO_WIDE = `${":is(ul, ol, blockquote) ".repeat(5)}, th:nth-child(7)`;
+/** Indents cannot shrink, so five of them may push words past a narrow edge. */
+const TOO_WIDE = ":is(ul, ol, blockquote) ".repeat(5);
+/** How many characters of a table fit across a small phone. */
+const TABLE_CHARACTERS = 32;
+/** A column of sentences gets no narrower than this. The table scrolls instead. */
+const NARROWEST_COLUMN = 18;
 
 /** @param {string} text */
 export function markdown(text) {
@@ -34,30 +40,37 @@ function plain(text) {
   return h("div", { class: "prose verbatim" }, text);
 }
 
-/** @param {string} text @param {boolean} showsTargets */
-function parsed(text, showsTargets) {
+/** @param {string} text @param {boolean} isToApprove */
+function parsed(text, isToApprove) {
   if (text.length > LONGEST_PARSED) return null;
 
   /** @param {Token[]} tokens @returns {Child[]} */
   const all = (tokens) => tokens.flatMap((token) => one(/** @type {MarkedToken} */ (token)));
 
-  /** @param {"th" | "td"} tag @param {Tokens.TableCell[]} cells */
-  const row = (tag, cells) =>
-    h(
-      "tr",
-      {},
-      cells.map((cell) => h(tag, { class: cell.align ?? undefined }, all(cell.tokens))),
-    );
+  /** A table that is to be approved never scrolls sideways: too wide, it lists each row's cells. */
+  const table = (/** @type {Tokens.Table} */ { header, rows }) => {
+    const lines = [header, ...rows].map((cells, index) => {
+      const drawn = cells.map(({ align, tokens }, column) =>
+        h(index ? "td" : "th", { class: align ?? undefined, "data-label": index > 0 && header[column].text }, all(tokens)),
+      );
+      return h("tr", {}, drawn);
+    });
+    const widths = header.map((_, column) => columnWidth(lines.map((it) => it.cells[column].textContent), isToApprove));
+    for (const [column, width] of widths.entries()) lines[0].cells[column].style.setProperty("--width", `${width}ch`);
+    const isStacked = isToApprove && widths.reduce((sum, width) => sum + width + 1, 0) > TABLE_CHARACTERS;
+    const element = h("table", { class: isStacked && "stacked" }, h("thead", {}, lines[0]), h("tbody", {}, lines.slice(1)));
+    return isToApprove ? element : h("div", { class: "scrolls", tabindex: "0", role: "group", "aria-label": "Table" }, element);
+  };
 
   /** @param {Tokens.Link | Tokens.Image} token @returns {Child[]} */
   const link = ({ href, text: label, tokens, raw }) => {
     const isSafe = SAFE_LINK.test(href);
-    if (!isSafe && showsTargets) return [raw];
+    if (!isSafe && isToApprove) return [raw];
     const words = label ? all(tokens) : [href];
     const anchor = isSafe
       ? h("a", { href, target: "_blank", rel: "noopener noreferrer" }, words)
       : h("span", {}, words);
-    return [anchor, showsTargets && raw.endsWith(")") && label !== "" && ` (${href})`];
+    return [anchor, isToApprove && raw.endsWith(")") && label !== "" && ` (${href})`];
   };
 
   /** @param {MarkedToken} token @returns {Child | Child[]} */
@@ -83,20 +96,11 @@ function parsed(text, showsTargets) {
       case "checkbox":
         return [icon(token.checked ? "check" : "ring"), screenReaderText(token.raw)];
       case "code":
-        return h("pre", {}, token.lang && h("small", {}, token.lang), h("code", {}, token.text));
+        return codeBlock(token);
       case "codespan":
         return h("code", {}, token.text);
       case "table":
-        return h(
-          "table",
-          {},
-          h("thead", {}, row("th", token.header)),
-          h(
-            "tbody",
-            {},
-            token.rows.map((cells) => row("td", cells)),
-          ),
-        );
+        return table(token);
       case "link":
       case "image":
         return link(token);
@@ -119,4 +123,21 @@ function parsed(text, showsTargets) {
     // The Markdown is nested so deeply that the stack overflowed.
     return null;
   }
+}
+
+/** @param {Tokens.Code} token */
+function codeBlock({ lang = "", text }) {
+  const code = h("code", {}, text);
+  colourCode(code, lang.split(" ")[0]);
+  return h("pre", {}, copyButton("Copy the code", text), lang && h("small", {}, lang), code);
+}
+
+/** In characters: enough for the longest word. @param {string[]} texts @param {boolean} isTight */
+function columnWidth(texts, isTight) {
+  let width = 1;
+  for (const text of texts) {
+    if (!isTight) width = Math.max(width, Math.min(text.length, NARROWEST_COLUMN));
+    for (const word of text.split(/\s/)) width = Math.max(width, word.length);
+  }
+  return width + 1;
 }

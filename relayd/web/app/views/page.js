@@ -1,21 +1,22 @@
-// The app outside HUD mode: a bar, the inbox, the sessions, and one session's page.
+// The app outside HUD mode: a bar, the inbox, the sessions, one session's page, and the reader.
 
 import { cardOf } from "../cards/card.js";
 import { unsentWords } from "../cards/unsent.js";
 import { button, h, setAttribute, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
-import { LINKS, NEEDS_FIXING, UNREACHABLE, problemsInWords } from "../labels.js";
+import { LINKS, NEEDS_FIXING, UNREACHABLE, problemsInWords, titleOf, whereOf } from "../labels.js";
 import { deferred, hasLoadFailed, voice, withDeferred } from "../lazy-load.js";
 import { connect } from "../link/connection.js";
 import { openPrompts, promptsOf, state } from "../model/state.js";
 import { resume } from "../model/updates.js";
 import { redraw } from "../redraw.js";
-import { editFragment, fragmentValue, goHome } from "../route.js";
+import { closePage, editFragment, fragmentValue, goBack } from "../route.js";
 import { inbox } from "./inbox.js";
 import { noticeStrip } from "./notice-strip.js";
 import { sessionList } from "./sessions.js";
 
 /** @import { Card } from "../cards/card.js" */
+/** @import { Prompt } from "../model/state.js" */
 
 /** @type {Partial<Record<import("../model/state.js").Link, [words: string, remedy: string]>>} */
 const BANNERS = {
@@ -33,12 +34,14 @@ export class Page {
   #strips = h("div", {}, this.#firstNotice.element, this.#unsent.element);
   /** @type {import("./session.js").SessionPage | undefined} */
   #session;
+  /** @type {import("./reader.js").Reader | undefined} */
+  #reader;
   /** Parts that need only to be told of each redraw. @type {{update(): void}[]} */
   #extras = [];
   #openSettings = () => {};
   #link = h("span", { class: "link", role: "status" });
   #count = h("span", { class: "count" });
-  #home = button({ class: "row to-inbox" }, goHome, icon("inbox"), h("b", {}, "Needs you"), this.#count);
+  #home = button({ class: "row to-inbox" }, goBack, icon("inbox"), h("b", {}, "Needs you"), this.#count);
   #bannerWords = h("span");
   #remedy = button({ class: "quiet" }, () => this.#remedyBanner());
   #banner = h("aside", { class: "banner", "aria-label": "Notice" }, this.#bannerWords, this.#remedy);
@@ -69,17 +72,21 @@ export class Page {
   #cards = [];
   /** @type {string | null} */
   #openId = null;
-  #isLinkStale = false;
+  /** The prompt that has the whole screen. @type {Prompt | undefined} */
+  #read;
+  /** The prompts that were open when a link led to one that was not. @type {Prompt[] | undefined} */
+  #openAtStaleLink;
 
   constructor() {
-    withDeferred(({ alerts, moveOffer, SessionPage, settingsSheet }) => {
+    withDeferred(({ alerts, moveOffer, Reader, SessionPage, settingsSheet }) => {
       const [notices, settings] = [[moveOffer(), alerts(true)], settingsSheet()];
       this.#session = new SessionPage();
       this.#extras = [...notices, settings];
       this.#openSettings = settings.open;
       this.#side.append(...notices.map((it) => it.element));
       this.#main.append(this.#session.element);
-      this.element.append(settings.element);
+      this.#reader = new Reader();
+      this.element.append(this.#reader.element, settings.element);
       settings.element.addEventListener("close", () => {
         this.restartGuards();
         redraw();
@@ -99,26 +106,35 @@ export class Page {
 
   update() {
     const focused = this.#cards.find((card) => card.element.contains(document.activeElement));
-    const openId = fragmentValue("prompt") || !this.#session ? null : fragmentValue("session");
-    const hasNavigated = openId !== this.#openId;
-    [this.#cards, this.#openId] = [promptsOf(openId).map(cardOf), openId];
+    const isRouted = !fragmentValue("prompt") && this.#session !== undefined;
+    const [openId, readId] = isRouted ? [fragmentValue("session"), fragmentValue("read")] : [null, null];
+    const read = state.prompts.get(readId ?? "");
+    if (readId && !read && state.isCaughtUp) return closePage("read");
+    const hasNavigated = openId !== this.#openId || read !== this.#read;
+    [this.#cards, this.#openId, this.#read] = [(read ? [read] : promptsOf(openId)).map(cardOf), openId, read];
+    const isNews = (/** @type {Prompt} */ prompt) => !this.#openAtStaleLink?.includes(prompt);
+    if (hasNavigated || openPrompts().some(isNews)) this.#openAtStaleLink = undefined;
 
     for (const card of this.#cards) card.inputGuard.beforeRedraw();
-    if (openId) this.#session?.story.notePlace();
+    const story = openId && !read ? this.#session?.story : undefined;
+    story?.notePlace();
     this.#layOut();
-    if (openId) this.#session?.story.keepPlace();
+    story?.keepPlace();
+    this.#reader?.keepPlace();
     this.#followPromptLink();
     for (const card of this.#cards) card.refresh();
 
+    if (read && hasNavigated) cardOf(read).element.focus({ preventScroll: true });
     // The focus rests on the heading and not on the next card, which a second press of the key would answer unread.
-    if (hasNavigated || (focused && !this.#cards.includes(focused))) (openId ? this.#session : this.#inbox)?.focus();
+    else if (hasNavigated || (focused && !this.#cards.includes(focused))) (openId ? this.#session : this.#inbox)?.focus();
   }
 
   #layOut() {
-    const [openId, cards] = [this.#openId, this.#cards.map((card) => card.element)];
+    const [openId, read] = [this.#openId, this.#read];
+    const cards = read ? [] : this.#cards.map((card) => card.element);
     const [words, remedy] = this.#notice();
     const [isPaused, problems] = [state.paused && state.link === "live", problemsInWords()];
-    setAttribute(this.element, "data-view", openId ? "session" : "home");
+    setAttribute(this.element, "data-view", read ? "reader" : openId ? "session" : "home");
     setAttribute(this.element, "data-link", isPaused ? "paused" : state.link);
     setAttribute(this.#link, "data-alarm", problems !== "");
     setText(this.#link, isPaused ? "Paused" : problems ? NEEDS_FIXING : (LINKS[state.link] ?? ""));
@@ -133,16 +149,19 @@ export class Page {
     this.#unsent.update();
     // The strips hold half-typed words, so only a device that the daemon has let in shows them.
     show(this.#strips, resume !== undefined);
-    this.#sessions.update(openId);
     for (const extra of this.#extras) extra.update();
+    show(this.#main, !read);
+    if (this.#reader) show(this.#reader.element, Boolean(read));
+    this.#reader?.update(read && readingOf(read));
     show(this.#inbox.element, !openId);
     if (this.#session) show(this.#session.element, Boolean(openId));
     if (openId) this.#session?.update(state.sessions.get(openId) ?? state.absent.get(openId), cards);
     else this.#inbox.update(cards);
+    this.#sessions.update(openId);
     // After a lock-out, empty the hidden view too.
     if (!resume && openId) this.#inbox.update([]);
     if (!resume && !openId) this.#session?.update(undefined, []);
-    for (const card of this.#cards) card.layOut();
+    for (const card of this.#cards) card.layOut(Boolean(read));
     voice?.layOut(this.element, openId);
   }
 
@@ -151,8 +170,9 @@ export class Page {
     const id = fragmentValue("prompt");
     const prompt = state.prompts.get(id ?? "");
     if (!id || !(prompt || (state.link === "live" && state.isCaughtUp))) return;
-    editFragment({ prompt: null, session: null });
-    this.#isLinkStale = !prompt;
+    editFragment({ prompt: null, session: null, read: null });
+    this.element.querySelector("dialog")?.close();
+    this.#openAtStaleLink = prompt ? undefined : openPrompts();
     this.#layOut();
     if (!prompt) return;
     const { element } = cardOf(prompt);
@@ -169,7 +189,7 @@ export class Page {
     }
     if (banner) return [...banner, connect];
     if (hasLoadFailed) return ["Part of the app did not load.", "Reload", () => location.reload()];
-    if (this.#isLinkStale) return ["That prompt is no longer open.", "OK", () => (this.#isLinkStale = false)];
+    if (this.#openAtStaleLink) return ["That prompt is no longer open.", "OK", () => (this.#openAtStaleLink = undefined)];
     return ["", ""];
   }
 
@@ -178,4 +198,11 @@ export class Page {
     action?.();
     redraw();
   }
+}
+
+/** @param {Prompt} prompt @returns {import("./reader.js").Reading} */
+function readingOf(prompt) {
+  const { request } = prompt;
+  const waiting = openPrompts().filter((it) => it !== prompt).length;
+  return { body: cardOf(prompt).element, title: titleOf(request), detail: whereOf(request), session: request.session, waiting };
 }

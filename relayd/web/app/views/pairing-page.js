@@ -2,12 +2,14 @@
 
 import { h, setText } from "../dom.js";
 import { icon } from "../icons.js";
+import { shellWord } from "../labels.js";
 import { connect } from "../link/connection.js";
 import { offerPasted } from "../link/pairing.js";
 import { state } from "../model/state.js";
 
 export function pairingPage() {
   const [headline, detail, problem] = [h("h1"), h("p"), h("p", { class: "problem", role: "alert" })];
+  const command = h("pre", { class: "code" });
   const field = h("input", {
     type: "text",
     id: "link",
@@ -29,7 +31,7 @@ export function pairingPage() {
     h("span", { class: "emblem" }, icon("eye")),
     h("div", { role: "alert" }, headline, detail),
     h("p", {}, "Run this on your computer, and scan the code:"),
-    h("pre", { class: "code" }, "clv pair phone"),
+    command,
     form,
   );
 
@@ -43,10 +45,12 @@ export function pairingPage() {
   });
 
   const update = () => {
-    let words = ["Pair this device", "Answer Claude Code from wherever you are."];
+    let words = ["Pair this device", state.refusal || "Answer Claude Code from wherever you are."];
     if (state.link === "refused") words = ["This link cannot be used", state.refusal];
     if (state.link === "revoked")
       words = ["This device was revoked", "Its link no longer works, so it cannot see or answer anything."];
+    // Both work whichever names are taken, and neither takes the pairing of another device.
+    setText(command, state.formerName ? `clv pair ${shellWord(state.formerName)} --replace` : "clv pair");
     setText(headline, words[0]);
     setText(detail, words[1]);
   };

@@ -1,12 +1,14 @@
 // One session's page: its to-do list, its story, its prompts, and the box for a follow-up.
 
-import { button, h, screenReaderText, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
+import { button, expandable, h, screenReaderText, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
 import { STATES, backgroundOf, terminalNoticeOf } from "../labels.js";
 import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
-import { goHome } from "../route.js";
+import { goBack } from "../route.js";
+import { markRead } from "../unread.js";
 import { composer } from "./composer.js";
+import { pendingList } from "./pending.js";
 import { Story } from "./story.js";
 
 /** @import { Todo } from "../model/protocol.js" */
@@ -51,6 +53,9 @@ export class SessionPage {
   #scroller = h("div", { class: "transcript", tabindex: "0", role: "group", "aria-label": "Transcript" });
   #latest = button({ class: "quiet latest" }, () => this.#scroller.scrollTo(0, this.#scroller.scrollHeight));
   #foot = h("div");
+  #pending = pendingList();
+  /** The follow-up that last scrolled the story to its end. @type {string | undefined} */
+  #lastSentId;
   story = new Story(this.#scroller);
   element = h(
     "section",
@@ -58,8 +63,8 @@ export class SessionPage {
     h(
       "header",
       {},
-      button({ class: "quiet back" }, goHome, icon("back"), screenReaderText("Back"), this.#others),
-      h("div", {}, this.#title, this.#status),
+      button({ class: "quiet back" }, goBack, icon("back"), screenReaderText("Back"), this.#others),
+      expandable(h("div", {}, this.#title, this.#status)),
       this.#latest,
     ),
     this.#todos,
@@ -68,7 +73,8 @@ export class SessionPage {
   );
 
   constructor() {
-    this.#scroller.append(this.story.element, this.#pause, this.#background, this.#notice, this.#cards);
+    this.#scroller.append(this.story.element, this.#pending.element);
+    this.#scroller.append(this.#pause, this.#background, this.#notice, this.#cards);
     this.#latest.append(icon("down"), "Latest");
   }
 
@@ -93,7 +99,11 @@ export class SessionPage {
     setChildren(this.#summary, todosOf(todos).summary);
     setChildren(this.#todos, [this.#summary, todosOf(todos).list]);
 
+    if (session?.followUp && session.followUp.id !== this.#lastSentId) this.story.followEnd();
+    this.#lastSentId = session?.followUp?.id;
+    if (listed && !document.hidden) markRead(listed);
     this.story.update(story);
+    this.#pending.update(info?.id);
     show(this.#latest, !this.story.isAtEnd);
     setChildren(this.#cards, cards);
     setChildren(this.#foot, session ? [composerOf(session).element] : []);

@@ -5,6 +5,7 @@ import { install, isIosTab, putInAddress } from "../device/install.js";
 import { applyWakeLock } from "../device/screen.js";
 import { button, h, setText, show } from "../dom.js";
 import { icon } from "../icons.js";
+import { shellWord } from "../labels.js";
 import { voice } from "../lazy-load.js";
 import { unpair } from "../link/connection.js";
 import { currentToken } from "../link/pairing.js";
@@ -18,6 +19,7 @@ export function settingsSheet() {
   const element = h("dialog", { class: "sheet", "aria-label": "Settings" });
   const close = () => element.close();
   const alertSettings = alerts(false);
+  const iosInstall = h("div", { class: "alerts" });
 
   /** @param {"sound" | "vibration" | "awake" | "aloud" | "hud"} name @param {string} label @param {string} detail @param {(isOn: boolean) => unknown} after */
   const toggle = (name, label, detail, after) => {
@@ -49,7 +51,7 @@ export function settingsSheet() {
       "p",
       { hidden: true, role: "alert" },
       "You will need a new code to pair again. Its token works until you run ",
-      h("code", {}, `clv revoke ${state.device}`),
+      h("code", {}, `clv revoke ${shellWord(state.device)}`),
       ".",
     );
     const forget = button(
@@ -115,11 +117,12 @@ export function settingsSheet() {
         toggle("hud", "HUD mode", "For glasses: bright on black, by arrow keys", close),
       ),
       install && button({ class: "secondary" }, () => install?.(), "Install as an app"),
-      isIosTab && iosInstallControls(),
+      isIosTab && iosInstall,
       h("section", { class: "keys" }, h("h3", {}, "Keys"), h("dl", {}, keys)),
       forgetControls(),
       state.device && h("p", { class: "about" }, `Paired as ${state.device} · clv ${state.version}`),
     );
+    iosInstall.replaceChildren(...iosInstallControls());
     element.replaceChildren(body);
     element.showModal();
   };
@@ -128,7 +131,12 @@ export function settingsSheet() {
     if (event.target === element) close();
   });
   if (isIosTab) element.addEventListener("close", () => putInAddress(null));
-  return { element, open, update: alertSettings.update };
+  const update = () => {
+    alertSettings.update();
+    // With our own certificate, the Home Screen would bring no alerts.
+    show(iosInstall, state.push?.selfSigned === false);
+  };
+  return { element, open, update };
 }
 
 /** @param {string} label @param {string} detail @param {HTMLElement} control */

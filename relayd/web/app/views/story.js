@@ -1,6 +1,6 @@
 // What a session has said and done. Only the end of a long story is on the page, until the user asks for more.
 
-import { button, h, screenReaderText, setChildren, show, viewsOf } from "../dom.js";
+import { button, expandable, h, screenReaderText, setChildren, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
 import { redraw } from "../redraw.js";
 import { markdown } from "./markdown.js";
@@ -22,7 +22,7 @@ const OUTCOMES = {
 };
 
 const viewOf = viewsOf((/** @type {Entry} */ entry) => ({
-  element: h("div", { class: `entry ${entry.kind}` }),
+  element: expandable(h("div", { class: `entry ${entry.kind}` })),
   shown: /** @type {Partial<Entry>} */ ({}),
 }));
 
@@ -89,7 +89,8 @@ export class Story {
   }
 
   /** Call it before any change to the page. Only scrolling up leaves the end, not a keyboard that shrinks the view. */
-  notePlace() {
+  notePlace(hasJumped = false) {
+    this.#wasAtEnd &&= !hasJumped;
     const { scrollHeight, scrollTop, clientHeight } = this.#scroller;
     this.#wasAtEnd = scrollHeight - scrollTop - clientHeight < 8 || (this.#wasAtEnd && scrollTop >= this.#lastTop);
   }
@@ -103,6 +104,10 @@ export class Story {
     this.#first = story[start];
     show(this.#earlier, start > 0);
     setChildren(this.#entries, story.slice(start).map(draw));
+  }
+
+  followEnd() {
+    this.#wasAtEnd = true;
   }
 
   /** Call it after the changes. */

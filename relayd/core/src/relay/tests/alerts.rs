@@ -7,7 +7,7 @@ use crate::relay::*;
 
 fn pushing() -> World {
     let mut world = World::new();
-    world.feed(Event::Pushing(Pushing::Working));
+    world.feed(Event::Pushing(Pushing::Working, Default::default()));
     world.start("s");
     world
 }
@@ -16,10 +16,14 @@ fn ask(world: &mut World) -> PromptId {
     world.ask("s", None, Dialog::Shown, 2, 0)
 }
 
-fn work(world: &mut World, session: &str, time: u64, end: Turn) {
-    world.session(session, SessionEvent::Turn(Turn::Began));
+pub fn ended(outcome: TurnOutcome) -> SessionEvent {
+    SessionEvent::TurnEnded(LastTurn { outcome, ended_at: 0 })
+}
+
+fn work(world: &mut World, session: &str, time: u64, end: TurnOutcome) {
+    world.session(session, SessionEvent::TurnBegan);
     world.wait(seconds(time));
-    world.session(session, SessionEvent::Turn(end));
+    world.session(session, ended(end));
 }
 
 #[track_caller]
@@ -83,7 +87,7 @@ fn here_silences_and_away_rings_at_once() {
     let mut world = pushing();
     world.feed(Event::Declared { away: false });
     ask(&mut world);
-    work(&mut world, "s", 100, Turn::Done);
+    work(&mut world, "s", 100, TurnOutcome::Finished);
     assert_stays_silent(&mut world);
     world.feed(Event::Declared { away: true });
     assert_eq!(world.rung.len(), 1);
@@ -149,16 +153,16 @@ fn what_needs_the_terminal_rings_too() {
 #[test]
 fn only_a_long_turn_rings_and_a_failure_leads() {
     let mut world = pushing();
-    work(&mut world, "s", 59, Turn::Done);
+    work(&mut world, "s", 59, TurnOutcome::Finished);
     assert_stays_silent(&mut world);
-    work(&mut world, "s", 130, Turn::Done);
+    work(&mut world, "s", 130, TurnOutcome::Finished);
     let rung = assert_rings_after(&mut world, seconds(5));
     assert_eq!((&*rung.gist.to_string(), &*rung.body), ("Claude Code is done", "Finished after 2m"));
 
     world.start("t");
-    world.session("t", SessionEvent::Turn(Turn::Began));
-    work(&mut world, "s", 60, Turn::Done);
-    world.session("t", SessionEvent::Turn(Turn::Failed));
+    world.session("t", SessionEvent::TurnBegan);
+    work(&mut world, "s", 60, TurnOutcome::Finished);
+    world.session("t", ended(TurnOutcome::Failed));
     let rung = assert_rings_after(&mut world, seconds(5));
     assert_eq!((&*rung.gist.to_string(), &*rung.title), ("Claude Code has failed", "2 turns have ended"));
     assert_stays_silent(&mut world);
@@ -175,7 +179,7 @@ fn an_ending_that_was_seen_or_overtaken_never_rings() {
     for act in afterwards {
         let mut world = pushing();
         world.toggle_phone();
-        work(&mut world, "s", 100, Turn::Done);
+        work(&mut world, "s", 100, TurnOutcome::Finished);
         world.wait(seconds(1));
         act(&mut world);
         assert_stays_silent(&mut world);
@@ -185,18 +189,20 @@ fn an_ending_that_was_seen_or_overtaken_never_rings() {
 #[test]
 fn an_ending_just_after_the_user_has_left_rings_late() {
     let mut world = pushing();
-    world.session("s", SessionEvent::Turn(Turn::Began));
+    world.session("s", SessionEvent::TurnBegan);
     world.wait(seconds(90));
     world.session("s", SessionEvent::Input(world.now));
     world.wait(seconds(10));
-    world.session("s", SessionEvent::Turn(Turn::Done));
+    world.session("s", ended(TurnOutcome::Finished));
     assert_rings_after(&mut world, seconds(50));
 }
 
 #[test]
 fn a_target_holds_a_hidden_dialog_only_while_it_works_and_the_user_is_away() {
-    let endings: [fn(&mut World); 2] =
-        [|world| world.feed(Event::MachineInput(world.now)), |world| world.feed(Event::Pushing(Pushing::Doubtful))];
+    let endings: [fn(&mut World); 2] = [
+        |world| world.feed(Event::MachineInput(world.now)),
+        |world| world.feed(Event::Pushing(Pushing::Doubtful, Default::default())),
+    ];
     for end in endings {
         let mut world = pushing();
         let prompt = world.ask("s", Some("x"), HIDDEN, 1, 0);

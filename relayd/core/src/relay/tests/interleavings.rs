@@ -81,12 +81,13 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
         114..116 => world.lose_signal(device),
         116..119 => {
             let states = [Pushing::Off, Pushing::Doubtful, Pushing::Working, Pushing::Working];
-            world.feed(Event::Pushing(random.choice(states).unwrap()));
+            world.feed(Event::Pushing(random.choice(states).unwrap(), Default::default()));
         }
         119..121 => world.look(random.bool()),
         121 => world.unseen_input = Some(world.now),
         122..126 => {
-            world.session(session, SessionEvent::Turn(random.choice([Turn::Began, Turn::Done, Turn::Failed]).unwrap()))
+            let outcome = random.choice([None, Some(TurnOutcome::Finished), Some(TurnOutcome::Failed)]).unwrap();
+            world.session(session, outcome.map_or(SessionEvent::TurnBegan, super::alerts::ended))
         }
         _ => world.session(session, SessionEvent::Ended),
     }
@@ -94,7 +95,7 @@ fn step(random: &mut Rng, world: &mut World, seen: &mut Vec<Card>) {
 
 /// Whatever came before, every open prompt rings and reaches fresh glasses, and then the relay rests.
 fn drain(world: &mut World) {
-    world.feed(Event::Pushing(Pushing::Working));
+    world.feed(Event::Pushing(Pushing::Working, Default::default()));
     world.wait(Duration::from_secs(200));
     world.feed(Event::Declared { away: true });
     world.wait(Duration::from_secs(200));

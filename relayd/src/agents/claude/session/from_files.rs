@@ -11,7 +11,7 @@ use crate::agents::claude::files::{self, Record};
 use crate::agents::claude::hook_run::is_usable_id;
 use crate::agents::claude::todos;
 use crate::agents::claude::transcript::{CatchUp, Progress, Tail, TranscriptLine};
-use clv_core::relay::{Note, SessionEvent, Start, Turn};
+use clv_core::relay::{Note, SessionEvent, Start, TurnOutcome};
 
 /// Bounds what is read in one go, where it cannot wait for its turn.
 const MOST_SLICES_AT_ONCE: usize = 64;
@@ -81,7 +81,7 @@ impl Session {
         if record.is_working() == Some(false) {
             self.background.note_record(record.runs_command());
             if std::mem::take(&mut self.awaits_idle) {
-                self.emit(SessionEvent::Turn(Turn::Done));
+                self.end_turn(TurnOutcome::Finished);
             }
         }
         if let Some(prompted) = record.prompted_at.and_then(|at| Timestamp::from_millisecond(at).ok()) {

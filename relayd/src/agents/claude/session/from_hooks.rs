@@ -9,7 +9,9 @@ use crate::agents::claude::hook_run::Admitted;
 use crate::agents::claude::piece::{Delta, Piece};
 use crate::agents::claude::typed::typed;
 use crate::agents::claude::{auto_mode, todos, tools};
-use clv_core::relay::{Asker, CallId, CallOutcome, Note, PromptId, SessionEvent, Sign, SubagentId, Turn};
+use clv_core::relay::{
+    Asker, CallId, CallOutcome, LastTurn, Note, PromptId, SessionEvent, Sign, SubagentId, TurnOutcome,
+};
 
 impl Session {
     /// `waiting` is the id for a prompt, if the hook waits for a reply.
@@ -111,7 +113,7 @@ impl Session {
         let text = if is_notification { String::new() } else { typed(&text) };
         let is_typed = !text.is_empty();
         if is_typed {
-            self.emit(SessionEvent::Turn(Turn::Began));
+            self.emit(SessionEvent::TurnBegan);
         }
         self.hear(if is_typed { Piece::User { text, parent: None } } else { Piece::TurnStart });
     }
@@ -190,8 +192,9 @@ impl Session {
         self.emit(SessionEvent::Working(goes_on));
         self.awaits_idle = goes_on && payload.hook_event_name == HookEvent::Stop;
         match payload.hook_event_name {
-            HookEvent::StopFailure => self.emit(SessionEvent::Turn(Turn::Failed)),
-            HookEvent::Stop if !goes_on => self.emit(SessionEvent::Turn(Turn::Done)),
+            HookEvent::StopFailure => self.end_turn(TurnOutcome::Failed),
+            HookEvent::Interrupt => self.end_turn(TurnOutcome::Stopped),
+            HookEvent::Stop if !goes_on => self.end_turn(TurnOutcome::Finished),
             _ => {}
         }
         if payload.hook_event_name == HookEvent::Stop {
@@ -203,6 +206,10 @@ impl Session {
             self.hear(Piece::Failure { text: last_text.take().unwrap_or_else(|| format!("API error: {kind}")), kind });
         }
         self.hear(Piece::TurnEnd { interrupted, last_text });
+    }
+
+    pub(super) fn end_turn(&mut self, outcome: TurnOutcome) {
+        self.emit(SessionEvent::TurnEnded(LastTurn { outcome, ended_at: self.now.time.as_millisecond() }));
     }
 
     fn on_notification(&mut self, payload: Payload) {

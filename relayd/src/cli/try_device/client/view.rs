@@ -52,10 +52,11 @@ impl View {
                 self.cards.push(Card::new(*prompt));
                 return Ok(Some(news));
             }
-            ServerMessage::PermissionCancel { id, outcome, by, .. } => {
+            ServerMessage::PermissionCancel { id, outcome, by, stopped, .. } => {
                 let card = self.cards.extract_if(.., |card| card.prompt.id == id).next();
                 let Some(card) = card.filter(|_| !self.sent.contains_key(&id)) else { return Ok(None) };
                 let how = match (outcome, by) {
+                    (_, Some(device)) if stopped.is_some() => format!("was stopped by {device}"),
                     (PromptOutcome::Denied, Some(device)) => format!("was denied by {device}"),
                     (_, Some(device)) => format!("was allowed by {device}"),
                     (PromptOutcome::Terminal, None) => "now waits in the terminal".into(),
