@@ -113,7 +113,7 @@ def test_gallery_of_reading(look, machine, new_phone):
     expect(page.get_by_text("Shall I leave")).to_be_visible()
     open_session(page, "Tidy the blog")
     sessions["blog"].say(scenes.RICH_REPLY)
-    expect(page.locator(".hljs-keyword").first).to_be_visible()
+    expect(page.locator(".hljs-comment").first).to_be_visible()
     pictures.append(picture(page))
     button(page, "Back").click()
     pictures.append(picture(page))

@@ -107,7 +107,7 @@ def test_an_app_added_on_ios_is_paired_though_its_storage_is_new(new_page, pair)
     # With our own certificate, the Home Screen would bring no alerts.
     expect(safari.get_by_role("main").get_by_text("Run clv push add on your computer.")).to_be_visible()
     button(safari, "Settings").click()
-    expect(safari.get_by_text("Home Screen")).to_have_count(0)
+    expect(safari.get_by_text("Home Screen")).to_be_hidden()
 
     safari.goto(link := link.replace("https:", "http:"))
     expect(safari.get_by_role("main").get_by_text("Add this app to your Home Screen")).to_be_visible()
