@@ -47,6 +47,8 @@ pub struct Config {
     pub omi: Listening,
     #[serde(deserialize_with = "ntfy_server")]
     pub ntfy_server: Option<String>,
+    /// Whether a device may ask for a call's output and for the changes. It may unless this says no.
+    pub show_output: Option<bool>,
     /// Lets a device name a Web Push endpoint on this machine, as tests do.
     pub push_to_loopback: bool,
     pub voice: voice::Settings,

@@ -83,6 +83,11 @@ impl PrivateFolders {
         Findings { folder: self.containing(source.folders.iter().chain(&trace.folders)), ancestors: trace.ancestors }
     }
 
+    /// Each as configured, and with its links followed. It blocks.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.folders.iter().flat_map(|folder| [folder.path.clone(), folder.real_path()]).collect()
+    }
+
     /// Links are followed each time, as a folder or a link may appear after we start.
     fn containing<'a>(&self, places: impl IntoIterator<Item = &'a PathBuf>) -> Option<PathBuf> {
         let real_folders: Vec<_> = self.folders.iter().map(PrivateFolder::real_path).collect();

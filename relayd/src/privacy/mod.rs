@@ -9,7 +9,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use folders::{Findings, PrivateFolders};
+use folders::Findings;
+pub use folders::PrivateFolders;
 use remembered::Remembered;
 
 use crate::config::Config;
@@ -54,6 +55,10 @@ impl Privacy {
     pub fn as_stored(store: &Folders) -> Result<Self> {
         let is_paused = Pause::load(store)?.is_in_force();
         Ok(Self { is_paused, ..Self::new(store, Config::load(store)?.private_folders) })
+    }
+
+    pub fn folders(&self) -> PrivateFolders {
+        self.folders.clone()
     }
 
     /// Why only conversations that begin afresh can count as public, if that is so.

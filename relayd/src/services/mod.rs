@@ -26,6 +26,7 @@ pub mod self_update;
 pub mod sessions;
 pub mod test_card;
 pub mod update_queue;
+pub mod work;
 
 use context::{Context, keep};
 use dispatcher::Dispatcher;
@@ -52,6 +53,7 @@ pub struct Services {
     pub remotes: &'static remotes::RemoteSockets,
     pub photos: &'static photos::Photos,
     pub test_cards: &'static test_card::TestCards,
+    pub work: &'static work::WorkReader,
     pub voice: Voice,
 }
 
@@ -79,6 +81,7 @@ impl Services {
             remotes: remotes::RemoteSockets::new(context, sessions),
             photos: photos::Photos::new(context),
             test_cards: test_card::TestCards::new(dispatcher, access, privacy),
+            work: work::WorkReader::new(context, privacy, sessions.gate),
             voice: Voice::new(context.config.voice.clone()),
             context,
             dispatcher,

@@ -12,7 +12,7 @@ use super::dispatcher::{Change, Dispatcher};
 use super::saver::Saver;
 use crate::host::clock::within;
 use crate::host::thread;
-use crate::privacy::{Privacy, Verdict};
+use crate::privacy::{Privacy, PrivateFolders, Verdict};
 
 /// Past this, a session counts as private for as long as that inspection hangs.
 const TIME_TO_INSPECT: Duration = Duration::from_secs(30);
@@ -39,6 +39,10 @@ impl PrivacyJudge {
     /// Says whether that is a change.
     pub fn set_paused(&self, is_paused: bool) -> bool {
         std::mem::replace(&mut self.privacy.borrow_mut().is_paused, is_paused) != is_paused
+    }
+
+    pub fn folders(&self) -> PrivateFolders {
+        self.privacy.borrow().folders()
     }
 
     pub fn damage(&self) -> Option<String> {

@@ -12,6 +12,7 @@ pub mod pages;
 mod presentation;
 #[doc(hidden)]
 pub mod samples;
+pub mod secrets;
 mod shorten;
 pub mod spoken;
 pub mod text;

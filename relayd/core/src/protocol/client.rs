@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
+use super::Since;
 use crate::relay::{self, Subscription};
 
 #[derive(Serialize, Deserialize)]
@@ -26,6 +27,23 @@ pub enum ClientMessage {
         session: String,
         id: String,
         text: String,
+    },
+    GetCall {
+        id: String,
+        session: String,
+        call: String,
+        before: Option<u64>,
+    },
+    GetChanges {
+        id: String,
+        session: String,
+        since: Option<Since>,
+        file: Option<String>,
+    },
+    GetHistory {
+        id: String,
+        session: String,
+        before: Option<String>,
     },
     Visibility {
         visible: bool,

@@ -8,10 +8,12 @@ mod server;
 #[cfg(test)]
 mod typescript;
 pub mod v1;
+mod work;
 
 pub use client::*;
 pub use request::*;
 pub use server::*;
+pub use work::*;
 
 /// One of this module's messages, on one line.
 pub fn to_json(message: &impl serde::Serialize) -> String {

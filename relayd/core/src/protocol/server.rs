@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Request;
+use super::{ReplyBody, Request};
 use crate::relay::{
-    CallOutcome, Delivery, Entry, FollowUpState, Note, Numbered, Problem, SessionStatus, SessionView, Todo,
+    CallOutcome, Delivery, Entry, FollowUpState, Note, Numbered, Problem, RecentSession, SessionFacts, SessionStatus,
+    SessionView, Todo,
 };
 
 #[derive(Serialize, Deserialize)]
@@ -39,6 +40,23 @@ pub enum ServerMessage {
         session: String,
         #[serde(flatten)]
         status: SessionStatus,
+    },
+    SessionFacts {
+        session: String,
+        #[serde(flatten)]
+        facts: SessionFacts,
+    },
+    RecentList {
+        sessions: Vec<RecentSession>,
+    },
+    Reply {
+        id: String,
+        ok: bool,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        message: Option<String>,
+        #[serde(flatten)]
+        #[cfg_attr(test, ts(skip))]
+        body: ReplyBody,
     },
     DaemonState {
         paused: bool,
@@ -215,6 +233,16 @@ pub enum StoryEvent {
         state: FollowUpState,
         message: String,
     },
+}
+
+impl ServerMessage {
+    /// The error names the cause, for the user.
+    pub fn reply(id: String, outcome: Result<ReplyBody, String>) -> Self {
+        match outcome {
+            Ok(body) => Self::Reply { id, ok: true, message: None, body },
+            Err(message) => Self::Reply { id, ok: false, message: Some(message), body: ReplyBody::Nothing {} },
+        }
+    }
 }
 
 /// For a flag that is left out when it is false.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use ts_rs::{Config, TS, TypeVisitor};
 
-use super::{Answer, ClientMessage, ServerMessage};
+use super::{Answer, ClientMessage, ReplyBody, ServerMessage};
 use crate::present::Argument;
 
 const FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../web/app/model/protocol.d.ts");
@@ -42,6 +42,7 @@ fn the_pages_have_the_current_types() {
     declarations.visit::<ServerMessage>();
     declarations.visit::<ClientMessage>();
     declarations.visit::<Answer>();
+    declarations.visit::<ReplyBody>();
     let mut expected = format!("// Generated from relayd/core/src/protocol by `{RENEW}`.\n\n{ALIASES}");
     expected += &format!("export type LinkArgumentName = {:?};\n", Argument::LINK);
     for declaration in declarations.0.values() {

@@ -4,8 +4,8 @@ use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
 use super::{
-    AlertRoutes, Decision, Description, DeviceId, LinkId, Name, Notification, Numbered, Outcome, Problem, Prompt,
-    PromptId, SessionId,
+    AlertRoutes, ChangeCount, Decision, Description, DeviceId, LinkId, Name, Notification, Numbered, Outcome, Problem,
+    Prompt, PromptId, SessionId,
 };
 
 /// A device's message to a session. Give the session an [`Entry::Receipt`](super::Entry::Receipt) for it.
@@ -134,12 +134,15 @@ pub struct SessionStatus {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[cfg_attr(test, derive(ts_rs::TS))]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
 #[serde(rename_all = "camelCase")]
 pub struct LastTurn {
     pub outcome: TurnOutcome,
     /// In milliseconds since 1970.
     pub ended_at: i64,
+    /// What it changed in the working tree, once that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub changes: Option<ChangeCount>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]

@@ -24,6 +24,7 @@ mod session;
 mod session_events;
 mod source;
 mod story;
+mod summaries;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -49,6 +50,7 @@ pub use prompt::*;
 use session::Session;
 pub use source::{Source, Start};
 pub use story::*;
+pub use summaries::*;
 
 pub type SessionId = Rc<str>;
 /// Random, so that an answer from before a restart decides nothing.

@@ -3,6 +3,7 @@
 
 pub mod event_streams;
 pub mod features;
+mod replies;
 mod request;
 pub mod v1;
 mod v2;
@@ -60,6 +61,7 @@ enum ConnectionEvent {
     Heard(Result<Incoming, Closed>),
     Update(Update),
     Said(Option<Say>),
+    Replied(ServerMessage),
 }
 
 pub fn accept(requests: RequestEncoder, services: &'static Services, caller: Rc<Caller>) -> Reply {
@@ -144,7 +146,9 @@ async fn talk(
     if matches!(protocol, Protocol::V1(_)) {
         socket.send(to_json(&clv_core::protocol::v1::ServerMessage::Ready)).await?;
     }
+    let mut replies = replies::Replies::default();
     loop {
+        let replied = async { ConnectionEvent::Replied(replies.next().await) };
         let heard = async { ConnectionEvent::Heard(socket.next().await) };
         let update = async { ConnectionEvent::Update(link.updates.next().await) };
         let said = async {
@@ -152,12 +156,14 @@ async fn talk(
             ConnectionEvent::Said(channel.next().await)
         };
         // Input first: an answer must not wait behind a stream of text.
-        match (future::or(heard, future::or(update, said)).await, &mut protocol) {
+        let event = future::or(future::or(heard, update), future::or(said, replied)).await;
+        match (event, &mut protocol) {
+            (ConnectionEvent::Replied(reply), _) => socket.send(to_json(&reply)).await?,
             (ConnectionEvent::Heard(incoming), protocol) => {
                 match (incoming?, protocol, channel.as_mut()) {
                     (Incoming::Text(text), Protocol::V1(_), _) => v1::hear(&text, link),
                     (Incoming::Text(text), Protocol::V2(_), channel) => {
-                        send_all(socket, v2::hear(&text, link, channel)).await?
+                        send_all(socket, v2::hear(&text, link, channel, &mut replies)).await?
                     }
                     (Incoming::Pong(mark), _, Some(channel)) => channel.take_pong(mark),
                     _ => {}

@@ -1,5 +1,6 @@
 //! Protocol 2: its messages as the relay's events, and the relay's updates as its messages.
 
+use super::replies::Replies;
 use super::{features, voice};
 use crate::devices::channel::Channel;
 use crate::devices::link::Link;
@@ -11,7 +12,7 @@ use clv_core::relay::{Decision, DeviceEvent, Outcome, Update};
 const LONGEST_COMPLAINT: usize = 300;
 
 /// Acts on a client's message. Gives the reply, if there is one that needs no relay.
-pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>) -> Option<ServerMessage> {
+pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>, replies: &mut Replies) -> Option<ServerMessage> {
     let message = match serde_json::from_str(text) {
         Ok(message) => message,
         Err(cause) => {
@@ -20,6 +21,7 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>) -> Option<Se
             return Some(ServerMessage::Error { code: ErrorCode::BadMessage, message, revoked: None });
         }
     };
+    let work = link.services.work;
     let ask_push = |request| link.services.push.answer_request(link.id, link.device.id.clone(), request);
     match message {
         ClientMessage::PermissionResponse { session, id, answer } => {
@@ -27,6 +29,16 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>) -> Option<Se
         }
         ClientMessage::PermissionActivity { id, .. } => link.tell(DeviceEvent::WorkingOn { prompt: id }),
         ClientMessage::SendPrompt { session, id, text } => link.tell(DeviceEvent::FollowUp { session, id, text }),
+        ClientMessage::GetCall { id, session, call, before } => {
+            return replies.start_trusted(id, &link.device, work.call(session.into(), call, before));
+        }
+        ClientMessage::GetHistory { id, session, before } => {
+            return replies.start_trusted(id, &link.device, work.history(session.into(), link.id, before));
+        }
+        ClientMessage::GetChanges { id, session, since, file } => {
+            let changes = work.changes(session.into(), since.unwrap_or_default(), file);
+            return replies.start_trusted(id, &link.device, changes);
+        }
         ClientMessage::Visibility { visible } => link.tell(DeviceEvent::InView(visible)),
         ClientMessage::PushQuery => ask_push(PushRequest::Query),
         ClientMessage::PushSubscribe(subscription) => ask_push(PushRequest::Subscribe(subscription)),

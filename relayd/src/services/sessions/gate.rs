@@ -87,6 +87,11 @@ impl Gate {
         self.with(id, |session| Some(session.workplace.as_ref()?.folder.clone()))?
     }
 
+    /// Of a session that devices may see now.
+    pub fn description_of(&self, id: &SessionId) -> Option<Description> {
+        self.with(id, |session| session.description.clone())?
+    }
+
     pub fn last_heard(&self, id: &SessionId) -> Option<Instant> {
         self.with(id, |session| session.last_heard)?
     }

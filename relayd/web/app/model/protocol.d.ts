@@ -15,12 +15,25 @@ export type Answer = { decision: Decision, message?: string, stop?: boolean, ans
 
 export type Argument = { name: string, value: string, };
 
+export type CallDetails = { call: Request, outcome?: CallOutcome, exitStatus?: number, output?: Output, diff?: string, image?: Image, events?: Array<Event>, remark?: string, };
+
 export type CallOutcome = "done" | "failed" | "denied" | "interrupted";
+
+export type ChangeCount = { files: number, added: number, removed: number, };
+
+export type ChangeSource = "git" | "edits";
+
+export type ChangedFile = { path: string, status: FileStatus, added: number, removed: number, diff?: string, withheld?: Withheld, };
+
+export type Changes = { files: Array<ChangedFile>, source: ChangeSource, remark?: string, };
 
 export type ClientMessage = { "type": "hello" } & Hello
   | { "type": "permission_response", session: string, id: string, decision: Decision, message?: string, stop?: boolean, answers?: { [key in string]: Picked }, mode?: string, values?: Record<string, FieldValue | undefined>, }
   | { "type": "permission_activity", session?: string, id: string, }
   | { "type": "send_prompt", session: string, id: string, text: string, }
+  | { "type": "get_call", id: string, session: string, call: string, before?: number, }
+  | { "type": "get_changes", id: string, session: string, since?: Since, file?: string, }
+  | { "type": "get_history", id: string, session: string, before?: string, }
   | { "type": "visibility", visible: boolean, }
   | { "type": "push_query" }
   | { "type": "push_subscribe" } & Subscription
@@ -35,6 +48,24 @@ export type Delivery = "delivered" | "held" | "refused" | "unconfirmed" | "faile
 
 export type ErrorCode = "bad_token" | "wrong_protocol" | "tls_required" | "bad_message";
 
+export type Event = { "type": "user_message", message: number, text: string, }
+  | { "type": "assistant_delta", message: number, text: string, }
+  | { "type": "tool_use", id: string, name: string, summary: string, agent?: string, }
+  | { "type": "tool_result", id: string, outcome: CallOutcome, reason?: string, }
+  | { "type": "todo_list", items: Array<Todo>, }
+  | { "type": "api_error", kind: string, text: string, }
+  | { "type": "turn_done", interrupted: boolean, }
+  | { "type": "note", text: string, } & ({ "kind": "cleared" }
+  | { "kind": "resumed" }
+  | { "kind": "forked" }
+  | { "kind": "compacted" }
+  | { "kind": "gap" }
+  | { "kind": "rewound", from: number, until: number, }
+  | { "kind": "taken_back", from: number, }
+  | { "kind": "overruled" })
+  | { "type": "send_result", id: string, ok: boolean, status: Delivery, message: string, }
+  | { "type": "send_status", id: string, state: FollowUpState, message: string, };
+
 export type Feature = "notifications" | "display" | "haptics" | "camera";
 
 export type Field = { name: string, label: string, type: FieldType, required: boolean, description?: string, default?: unknown, format?: TextFormat, minLength?: number, maxLength?: number, integer?: boolean, minimum?: number, maximum?: number, options?: Array<FieldOption>, minItems?: number, maxItems?: number, };
@@ -43,17 +74,25 @@ export type FieldOption = { value: string, label: string, };
 
 export type FieldType = "text" | "number" | "switch" | "choice" | "choices";
 
+export type FileStatus = "changed" | "new" | "deleted";
+
 export type Flag = "no_sandbox" | "background" | "every_match" | "overwrites" | "may_overwrite" | "joins_next_line" | "may_join_next_line" | "crlf";
 
 export type FollowUpState = "queued" | "held" | "taken" | "dropped";
 
 export type Hello = { token: string, protocol?: number, resume?: Resume, features?: Array<Feature>, };
 
-export type LastTurn = { outcome: TurnOutcome, endedAt: number, };
+export type History = { events: Array<Event>, before?: string, };
+
+export type Image = { mediaType: string, data: string, };
+
+export type LastTurn = { outcome: TurnOutcome, endedAt: number, changes?: ChangeCount, };
 
 export type NotificationOrigin = "message" | "reminder";
 
 export type Option = { label: string, description: string, preview?: string, };
+
+export type Output = { text: string, styles: Array<Style>, before?: number, };
 
 export type Picked = string | Array<string>;
 
@@ -64,6 +103,10 @@ export type ProblemKind = "hook_gone" | "hooks_disabled" | "session_unreported" 
 export type PromptOutcome = "allowed" | "denied" | "elsewhere" | "terminal" | "overruled";
 
 export type Question = { question: string, header: string, multiSelect: boolean, options: Array<Option>, };
+
+export type RecentSession = { id: string, title: string, project: string, endedAt: number, lastAnswer?: string, };
+
+export type ReplyBody = CallDetails | Changes | History | Record<symbol, never>;
 
 export type Request = { session: string, id: string, kind: RequestKind, tool: string, description: string, host?: string, agent?: string, task?: string, warning?: string, subject?: string, flags?: Array<string>, flagCodes?: Array<Flag>, arguments?: Array<Argument>, diff?: string, reason?: string, canAlwaysAllow: boolean, always?: Array<string>, questions?: Array<Question>, plan?: string, modes?: Array<string>, fields?: Array<Field>, input?: Record<string, unknown>, truncated?: boolean, waitedMs: number, expiresInMs?: number, };
 
@@ -77,6 +120,9 @@ export type ServerMessage = { "type": "stream", secret: string, }
   | { "type": "pong" }
   | { "type": "session_list", sessions: Array<SessionInfo>, }
   | { "type": "status", session: string, state: SessionState, notice?: string, background?: Array<string>, lastTurn?: LastTurn, }
+  | { "type": "session_facts", session: string, model?: string, mode?: string, contextUsed?: number, turnBeganAt?: number, retries?: number, }
+  | { "type": "recent_list", sessions: Array<RecentSession>, }
+  | { "type": "reply", id: string, ok: boolean, message?: string, }
   | { "type": "daemon_state", paused: boolean, canAlert: boolean, alertsHere?: boolean, alertsByNtfy?: boolean, problems?: Array<Problem>, }
   | { "type": "permission_request" } & Request
   | { "type": "permission_cancel", session: string, id: string, outcome: PromptOutcome, by?: string, stopped?: boolean, }
@@ -109,6 +155,10 @@ export type SessionInfo = { id: string, title: string, project: string, host?: s
 
 export type SessionState = "working" | "waiting" | "needs_terminal" | "idle";
 
+export type Since = "commit" | "session";
+
+export type Style = { from: number, to: number, names: Array<string>, };
+
 export type Subscription = { endpoint: string, keys: SubscriptionKeys, origin?: string, };
 
 export type SubscriptionKeys = { p256dh: string, auth: string, };
@@ -122,3 +172,5 @@ export type TodoState = "in_progress" | "completed" | "pending";
 export type TurnOutcome = "finished" | "failed" | "stopped";
 
 export type VoiceFeature = "listen" | "speak";
+
+export type Withheld = "binary" | "huge" | "link" | "submodule";

@@ -17,7 +17,7 @@ fn ask(world: &mut World) -> PromptId {
 }
 
 pub fn ended(outcome: TurnOutcome) -> SessionEvent {
-    SessionEvent::TurnEnded(LastTurn { outcome, ended_at: 0 })
+    SessionEvent::TurnEnded(LastTurn { outcome, ended_at: 0, changes: None })
 }
 
 fn work(world: &mut World, session: &str, time: u64, end: TurnOutcome) {

@@ -209,7 +209,11 @@ impl Session {
     }
 
     pub(super) fn end_turn(&mut self, outcome: TurnOutcome) {
-        self.emit(SessionEvent::TurnEnded(LastTurn { outcome, ended_at: self.now.time.as_millisecond() }));
+        self.emit(SessionEvent::TurnEnded(LastTurn {
+            outcome,
+            ended_at: self.now.time.as_millisecond(),
+            changes: None,
+        }));
     }
 
     fn on_notification(&mut self, payload: Payload) {

@@ -1,0 +1,100 @@
+//! Masks credentials by their shape. A secret of any other shape, or one that is split or encoded, passes.
+
+use std::borrow::Cow;
+
+const MASK: &str = "[masked]";
+
+/// How each kind of token begins, and how many characters must follow, which spares ordinary words.
+#[rustfmt::skip]
+const TOKENS: [(&str, usize); 27] = [
+    ("sk-ant-", 1), ("sk-proj-", 8), ("sk-", 32), ("sk_live_", 8), ("rk_live_", 8), ("whsec_", 16),
+    ("ghp_", 16), ("gho_", 16), ("ghu_", 16), ("ghs_", 16), ("ghr_", 16), ("github_pat_", 16), ("glpat-", 16),
+    ("xoxb-", 8), ("xoxp-", 8), ("xapp-", 8), ("AKIA", 16), ("ASIA", 16), ("AIza", 32), ("ya29.", 16),
+    ("npm_", 36), ("pypi-", 32), ("hf_", 32), ("tskey-", 16), ("dop_v1_", 32), ("AGE-SECRET-KEY-", 16), ("eyJ", 40),
+];
+
+/// Keeps each token's start, which says what it was, and every line break.
+pub fn masked(text: &str) -> Cow<'_, str> {
+    let (mut kept, mut copied, mut at) = (String::new(), 0, 0);
+    while at < text.len() {
+        let Some((start, end)) = secret_at(text, at) else {
+            at += 1;
+            continue;
+        };
+        kept += &text[copied..start];
+        for (number, line) in text[start..end].split('\n').enumerate() {
+            // In a diff, a line's first character is its sign.
+            let sign = line.get(..1).filter(|sign| number > 0 && matches!(*sign, "+" | "-" | " "));
+            kept += if number > 0 { "\n" } else { "" };
+            kept += sign.unwrap_or_default();
+            kept += if line.len() > sign.map_or(0, str::len) { MASK } else { "" };
+        }
+        (copied, at) = (end, end);
+    }
+    if copied == 0 { text.into() } else { (kept + &text[copied..]).into() }
+}
+
+/// The part to mask of a secret that begins at that byte.
+fn secret_at(text: &str, at: usize) -> Option<(usize, usize)> {
+    let (bytes, rest) = (text.as_bytes(), &text.as_bytes()[at..]);
+    match rest[0] {
+        b':' if rest.starts_with(b"://") => return password_in_url(text, at + "://".len()),
+        b'P' if rest.starts_with(b"PRIVATE KEY") => return private_key(text, at),
+        first if !first.is_ascii_alphabetic() => return None,
+        _ => {}
+    }
+    // Anthropic's keys are masked wherever they stand. Others must begin a word, which may follow an escape such as `\n`.
+    let follows_escape = at >= 2 && bytes[at - 2] == b'\\';
+    if at > 0 && bytes[at - 1].is_ascii_alphanumeric() && !follows_escape && !rest.starts_with(b"sk-ant-") {
+        return None;
+    }
+    let (prefix, least) = TOKENS.iter().find(|(prefix, _)| rest.starts_with(prefix.as_bytes()))?;
+    let is_dotted = matches!(*prefix, "eyJ" | "ya29.");
+    let is_part = |byte: &&u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte) || is_dotted && **byte == b'.';
+    let (start, length) = (at + prefix.len(), rest[prefix.len()..].iter().take_while(is_part).count());
+    (length >= *least).then_some((start, start + length))
+}
+
+fn password_in_url(text: &str, start: usize) -> Option<(usize, usize)> {
+    let authority = text[start..].split(|c: char| c == '/' || c == '"' || c.is_whitespace()).next()?;
+    let (user, password) = authority.rsplit_once('@')?.0.split_once(':')?;
+    let start = start + user.len() + 1;
+    (!password.is_empty()).then_some((start, start + password.len()))
+}
+
+/// All between a `BEGIN` line and its `END`, or else the rest of the text.
+fn private_key(text: &str, at: usize) -> Option<(usize, usize)> {
+    const LONGEST_LABEL: usize = 32;
+    let before = &text.as_bytes()[at.saturating_sub(LONGEST_LABEL)..at];
+    let label = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"].into_iter().find(|it| text[at..].starts_with(it))?;
+    before.windows("BEGIN ".len()).any(|window| window == b"BEGIN ").then_some(())?;
+    let start = at + label.len();
+    Some((start, text[start..].find("-----END").map_or(text.len(), |length| start + length)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn known_shapes_are_masked() {
+        for (text, expected) in [
+            ("KEY=sk-ant-api03-Ab_c1 é", "KEY=sk-ant-[masked] é"),
+            ("xsk-ant-a", "xsk-ant-[masked]"),
+            (r#""a\nghp_0123456789abcdef01""#, r#""a\nghp_[masked]""#),
+            ("postgres://app:p@ss@db/shop", "postgres://app:[masked]@db/shop"),
+            (
+                "+-----BEGIN RSA PRIVATE KEY-----\n+MIIE\n+é\n+-----END RSA PRIVATE KEY-----\n+rest",
+                "+-----BEGIN RSA PRIVATE KEY-----\n+[masked]\n+[masked]\n+-----END RSA PRIVATE KEY-----\n+rest",
+            ),
+        ] {
+            assert_eq!(masked(text), expected);
+        }
+    }
+
+    #[test]
+    fn ordinary_text_stays() {
+        let text = "task-0123456789012345678901234567890123 sk-learn npm_config_cache ASIA http://db:5432/a@b é";
+        assert_eq!(masked(text), text);
+    }
+}
