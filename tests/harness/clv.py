@@ -56,6 +56,10 @@ class Clv:
     def thaw(self) -> None:
         self.daemon.send_signal(signal.SIGCONT)
 
+    def stop(self) -> None:
+        self.daemon.terminate()
+        self.daemon.wait()
+
     def kill(self) -> None:
         """Leaves its sockets behind, as a crash would."""
         if self.daemon:

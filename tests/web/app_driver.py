@@ -3,6 +3,7 @@
 import socket
 from typing import Any
 
+from harness.waiting import wait_for
 from playwright.sync_api import Locator, Page, expect
 
 LAPTOP = {"viewport": {"width": 1280, "height": 800}, "is_mobile": False, "has_touch": False}
@@ -52,6 +53,18 @@ def read_all(shown: Locator) -> None:
     if button(shown, "Read all").is_visible():
         button(shown, "Read all").click()
         expect(shown.page.locator(".reader")).to_be_visible()
+
+
+def scroll_to_the_start(story: Locator) -> None:
+    """Again and again, as more loads each time."""
+
+    def is_at_start() -> bool:
+        story.evaluate("it => it.scrollTo(0, 0)")
+        next_frame(story.page)
+        return story.locator(".earlier").is_hidden()
+
+    wait_for(is_at_start, "the start of the story")
+    story.evaluate("it => it.scrollTo(0, 0)")
 
 
 def flick(page: Page) -> None:

@@ -3,7 +3,15 @@
 from urllib.parse import urljoin, urlsplit
 
 import app_scenes as scenes
-from app_driver import button, card, next_frame, open_session, wait_until_connected, wait_until_loaded
+from app_driver import (
+    button,
+    card,
+    next_frame,
+    open_session,
+    scroll_to_the_start,
+    wait_until_connected,
+    wait_until_loaded,
+)
 from harness.stand_in import recorded
 from harness.waiting import wait_for
 from playwright.sync_api import expect
@@ -48,8 +56,7 @@ def test_a_long_story_follows_its_end_unless_the_user_has_scrolled_up(phone, ses
     session.say("```\n" + "\n".join(lines) + "\n```\n\nThe end")
     expect(story.get_by_text("The end")).to_be_in_viewport()
 
-    while (earlier := button(story, "Show earlier")).is_visible():
-        earlier.tap()
+    scroll_to_the_start(story)
     assert "\n".join(story.locator("pre code").all_inner_texts()).split("\n") == lines
     next_frame(phone)
     place = story.evaluate("it => it.scrollTop")

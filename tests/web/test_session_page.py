@@ -46,7 +46,7 @@ def test_a_receipt_follows_its_message_to_the_end(phone, session, inbox, receipt
     expect(receipt).to_contain_text("queue")
     session.tell(recorded("SessionEnd.prompt_input_exit"))
     expect(phone.get_by_label("Your words")).to_have_value("And the docs")
-    expect(phone.get_by_text("This session has ended")).to_be_visible()
+    expect(phone.locator(".session .state")).to_have_text("Ended just now · shop")
 
 
 def test_a_sent_follow_up_leaves_the_box_of_every_tab_and_shows_until_it_is_taken(phone, session, inbox, receipt):

@@ -25,6 +25,7 @@ pub fn dispatch(services: &'static Services, change: Change) {
         Change::Paused(is_paused) => {
             services.dispatcher.feed(Event::Paused(is_paused));
             dispatch(services, Change::Outbox);
+            services.recent.reconsider();
             if is_paused {
                 push.blank_queued();
                 services.test_cards.end_all();
@@ -34,7 +35,10 @@ pub fn dispatch(services: &'static Services, change: Change) {
             }
         }
         Change::PrivacyRecordRepaired => services.problems.reconsider.send(),
-        Change::Clock => dispatch(services, Change::Outbox),
+        Change::Clock => {
+            dispatch(services, Change::Outbox);
+            services.recent.reconsider();
+        }
         Change::Withheld { session, was_listed } => {
             sessions.forget(&session);
             if was_listed {

@@ -117,6 +117,8 @@ async fn start(services: &'static Services) -> Result<()> {
     context.spawn(services.presence.run());
     context.spawn(services.privacy.keep_saved());
     context.spawn(services.problems.run());
+    context.spawn(services.recent.keep_saved());
+    context.spawn(services.recent.run());
     context.spawn(outbox.keep_saved());
     context.spawn(outbox.ring_for_untaken(services.connections, services.push));
     context.spawn(sessions.follow_files());
@@ -133,7 +135,10 @@ async fn end(services: &'static Services, is_for_good: bool) {
     services.dispatcher.change_relay(|relay| relay.abandon_prompts(Instant::now()));
 
     let important = future::zip(services.outbox.flush(), services.privacy.flush());
-    let others = future::zip(services.history.flush(), services.sessions.identities.flush());
+    let others = future::zip(
+        services.history.flush(),
+        future::zip(services.sessions.identities.flush(), services.recent.flush()),
+    );
     let saved = within(TIME_TO_SAVE, future::zip(important, others)).await;
     if !services.access.save_now() || saved.is_none_or(|(important, _)| important != (true, true)) {
         log::warn!("what could not be written is now lost");

@@ -19,6 +19,7 @@ pub mod privacy;
 pub mod problems;
 pub mod public_address;
 pub mod push;
+pub mod recent;
 pub mod registration;
 pub mod remotes;
 mod saver;
@@ -42,6 +43,7 @@ pub struct Services {
     pub connections: &'static connections::Connections,
     pub push: &'static push::Push,
     pub privacy: &'static privacy::PrivacyJudge,
+    pub recent: &'static recent::RecentSessions,
     pub sessions: &'static sessions::Sessions,
     pub outbox: &'static outbox::OutboxKeeper,
     pub conversation: &'static conversation::Conversation,
@@ -68,7 +70,8 @@ impl Services {
         let push = push::Push::new(context, dispatcher, access, connections);
         let privacy = privacy::PrivacyJudge::new(context, dispatcher);
         let pause = pause::PauseTimer::new(context, dispatcher, privacy);
-        let sessions = sessions::Sessions::new(context, dispatcher, privacy, pause);
+        let recent = recent::RecentSessions::new(context, dispatcher, privacy);
+        let sessions = sessions::Sessions::new(context, dispatcher, privacy, pause, recent);
         let outbox = outbox::OutboxKeeper::new(context, dispatcher, privacy);
         let presence = presence::PresenceWatch::new(context, dispatcher, sessions.processes);
         keep(Self {
@@ -81,7 +84,7 @@ impl Services {
             remotes: remotes::RemoteSockets::new(context, sessions),
             photos: photos::Photos::new(context),
             test_cards: test_card::TestCards::new(dispatcher, access, privacy),
-            work: work::WorkReader::new(context, privacy, sessions.gate),
+            work: work::WorkReader::new(context, privacy, sessions.gate, recent),
             voice: Voice::new(context.config.voice.clone()),
             context,
             dispatcher,
@@ -90,6 +93,7 @@ impl Services {
             connections,
             push,
             privacy,
+            recent,
             sessions,
             outbox,
             presence,

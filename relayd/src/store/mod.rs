@@ -13,6 +13,7 @@ pub mod outbox;
 pub mod pause;
 pub mod photos;
 pub mod push;
+pub mod recent;
 pub mod remotes;
 pub mod revocations;
 pub mod rolling;

@@ -14,3 +14,4 @@ export { pairingPage } from "./views/pairing-page.js";
 export { Reader } from "./views/reader.js";
 export { SessionPage } from "./views/session.js";
 export { settingsSheet } from "./views/settings.js";
+export { workPage } from "./work/pages.js";

@@ -57,9 +57,24 @@ export function gistOf({ subject, questions, description }) {
   return shortened((subject ?? withoutMarkdown(questions?.[0]?.question ?? description)).replace(/\s+/g, " "), 60);
 }
 
-/** A session's state, or how and when its last turn ended. @param {SessionInfo} info */
-export function activityOf({ state: activity, lastTurn }) {
+/** A session's state, or how and when it or its last turn ended. @param {Pick<Session, "info" | "facts" | "ended">} session */
+export function activityOf({ info: { state: activity, lastTurn }, facts, ended }) {
+  if (ended) return `Ended ${ago(ended.endedAt)}`;
+  if (activity === "working" && facts?.retries) return `Retrying (${facts.retries})`;
   return lastTurn ? `${TURN_OUTCOMES[lastTurn.outcome]} ${ago(lastTurn.endedAt)}` : STATES[activity];
+}
+
+/** For a session's header. @param {Session} session */
+export function factsOf({ info, facts = {}, ended }) {
+  const { model, mode, contextUsed, turnBeganAt } = facts;
+  const isRunning = turnBeganAt && info.state !== "idle" && !ended;
+  const context = contextUsed !== undefined && `${contextUsed}% context`;
+  return [isRunning && durationSince(turnBeganAt), model, mode, context].filter(Boolean).join(" · ");
+}
+
+/** @param {import("./model/protocol.js").ChangeCount} count */
+export function changesInWords({ files, added, removed }) {
+  return `${counted(files, "file")}, +${added} −${removed}`;
 }
 
 /** @param {number} time */
@@ -78,7 +93,12 @@ export function whereOf(request) {
 
 /** @param {Prompt} prompt */
 export function waitedFor({ openedAt }) {
-  const seconds = Math.max(0, Math.floor((Date.now() - openedAt) / 1000));
+  return durationSince(openedAt);
+}
+
+/** @param {number} time */
+function durationSince(time) {
+  const seconds = Math.max(0, Math.floor((Date.now() - time) / 1000));
   const minutes = Math.floor(seconds / 60);
   if (seconds < 60) return seconds < 5 ? "now" : `${seconds} s`;
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
@@ -155,11 +175,12 @@ export function progressOf(prompt) {
 }
 
 /** One line on what a session is doing. @param {Session} session */
-export function summaryOf({ info, story, todos }) {
+export function summaryOf({ info, story, todos, ended }) {
   const task = info.state === "working" && todos.find((todo) => todo.state === "in_progress");
   if (info.notice) return info.notice;
   if (task) return task.text;
-  const last = story.at(-1);
+  /** @type {import("./model/story.js").Entry | undefined} */
+  const last = ended?.lastAnswer ? { kind: "text", text: ended.lastAnswer } : story.at(-1);
   if (last?.kind === "call") return `${last.tool} ${last.text}`;
   const plain = (/** @type {string} */ text) => withoutMarkdown(text).replaceAll("`", "").replace(/^[>\s-]+/, "");
   if (last?.kind !== "text") return plain(last?.text.slice(0, 200) ?? "");

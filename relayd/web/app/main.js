@@ -55,7 +55,8 @@ function drawSurface() {
   surface.update();
   clearTimeout(clock);
   // Update how long each prompt has waited and has left, and how long ago each turn ended.
-  if (state.sessions.size > 0) clock = setTimeout(redrawSoon, state.prompts.size > 0 ? 1000 : AGE_REDRAW_MS);
+  const showsSeconds = state.prompts.size > 0 || state.sessions.get(fragmentValue("session") ?? "")?.facts?.turnBeganAt;
+  if (state.sessions.size + state.recent.size > 0) clock = setTimeout(redrawSoon, showsSeconds ? 1000 : AGE_REDRAW_MS);
 }
 
 drawWith(drawSurface);

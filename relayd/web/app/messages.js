@@ -5,6 +5,7 @@ import { receivePhotoRequest } from "./device/camera.js";
 import { followSentText, handBackFromEndedSessions, stopFollowingSentTexts } from "./follow-ups.js";
 import { voice, withDeferred } from "./lazy-load.js";
 import { reconnect, send } from "./link/connection.js";
+import { dropRequests, takeReply } from "./link/requests.js";
 import { client } from "./model/client.js";
 import { titleOfNotice } from "./model/notices.js";
 import { openPrompts, state } from "./model/state.js";
@@ -20,6 +21,7 @@ let hasSessions = false;
 let connections = 0;
 
 client.send = send;
+client.loadsHistory = true;
 client.reconnect = reconnect;
 client.redraw = redrawSoon;
 client.answerLostText = "Your answer did not arrive. Give it again.";
@@ -46,6 +48,7 @@ export function handleMessage(message) {
   switch (message.type) {
     case "ready":
       connections += 1;
+      dropRequests();
       announced = new Set(message.prompts);
       if (!message.resumed) stopFollowingSentTexts();
       withDeferred((it) => it.askAboutPush());
@@ -57,6 +60,9 @@ export function handleMessage(message) {
       break;
     case "daemon_state":
       if (message.paused) stopFollowingSentTexts();
+      break;
+    case "reply":
+      takeReply(message);
       break;
     case "push_state":
       withDeferred((it) => it.notePushState(message));

@@ -116,9 +116,14 @@ impl Relay {
         let prompts = self.held.iter().map(|held| held.prompt.id.clone()).collect();
         let conditions =
             (self.conditions != Conditions::default()).then_some(Update::Conditions(self.conditions.clone()));
+        let recent = (!self.recent.is_empty()).then(|| Update::Recent(self.recent.clone()));
         let opening = [Update::Welcome { resumed: resume_after.is_some(), prompts }, Update::Sessions(self.sessions())];
-        let updates =
-            opening.into_iter().chain(conditions).chain(story).chain(self.held.iter().map(|held| held.update()));
+        let updates = opening
+            .into_iter()
+            .chain(conditions)
+            .chain(recent)
+            .chain(story)
+            .chain(self.held.iter().map(|held| held.update()));
         self.effects.extend(updates.map(|update| Effect::Send(link, update)));
         self.audience.join_scrolling(link, device);
     }

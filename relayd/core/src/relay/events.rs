@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     AlertRoutes, Answer, Asker, CallId, DeviceId, Entry, LastTurn, LinkId, Name, Problem, Prompt, PromptId, Pushing,
-    SessionId, SubagentId,
+    RecentSession, SessionId, SubagentId,
 };
 use crate::agent::AgentNames;
 use crate::present::accidental_input::Timing;
@@ -34,6 +34,8 @@ pub enum Event {
     Problems(Vec<Problem>),
     /// The names of sessions that may come back, after a pause or a restart.
     EarlierNames(Vec<(SessionId, Name)>),
+    /// The ended sessions that devices may see, latest first.
+    Recent(Rc<[RecentSession]>),
     /// The answer to [`Effect::SamplePresence`](super::Effect::SamplePresence), after the input that it found.
     PresenceSampled,
     /// Time has passed: see [`super::Relay::next_deadline`].

@@ -48,6 +48,18 @@ impl Journal {
         self.weight
     }
 
+    pub fn last_answer(&self) -> Option<String> {
+        let mut answer = String::new();
+        for (numbered, _) in &self.entries {
+            if let Entry::Text { message, text } = &numbered.entry
+                && Some(*message) == self.last_text
+            {
+                answer += text;
+            }
+        }
+        Some(answer).filter(|answer| !answer.is_empty())
+    }
+
     pub fn has_all_after(&self, seq: u64) -> bool {
         self.dropped_through <= seq
     }

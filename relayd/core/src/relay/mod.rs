@@ -85,6 +85,7 @@ pub struct Relay {
     resumable_from: u64,
     conditions: Conditions,
     machine_problems: Vec<Problem>,
+    recent: Rc<[RecentSession]>,
     effects: Vec<Effect>,
 }
 
@@ -135,7 +136,11 @@ impl Relay {
                 self.earlier_names = names.into_iter().filter(|(id, _)| !self.sessions.contains_key(id)).collect();
             }
             Event::Pushing(pushing, routes) => self.set_pushing(pushing, routes),
-            Event::PresenceSampled | Event::Tick => {}
+            Event::Recent(recent) if recent != self.recent => {
+                self.recent = recent.clone();
+                self.audience.send_to_scrolling(&Update::Recent(recent), &mut self.effects);
+            }
+            Event::Recent(_) | Event::PresenceSampled | Event::Tick => {}
         }
     }
 

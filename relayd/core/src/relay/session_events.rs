@@ -6,14 +6,15 @@ use std::time::Instant;
 
 use super::session::{Notice, Session};
 use super::{
-    Asker, Description, Dialog, Effect, Entry, Note, Numbered, Outcome, Relay, SessionEvent, SessionId, SessionView,
-    Update,
+    Asker, Description, Dialog, Effect, Entry, Note, Numbered, Outcome, RecentSession, Relay, SessionEvent, SessionId,
+    SessionView, Update,
 };
 use crate::present::text;
 use crate::present::words::LONGEST_SUMMARY;
 
 const LONGEST_TITLE: usize = 60;
 const LONGEST_NOTICE: usize = 200;
+const LONGEST_LAST_ANSWER: usize = 1000;
 const MOST_NOTICES: usize = 16;
 const MOST_BACKGROUND: usize = 16;
 const PANEL: &str = "A panel is open there, and messages wait until it is closed";
@@ -27,6 +28,19 @@ impl Relay {
         let mut sessions: Vec<_> = self.sessions.values().collect();
         sessions.sort_by_key(|session| session.position);
         sessions.into_iter().map(view).collect()
+    }
+
+    /// The session as it would be listed once it has ended. `None` if it has said and done nothing.
+    pub fn as_recent(&self, id: &SessionId, ended_at: i64) -> Option<RecentSession> {
+        let session = self.sessions.get(id).filter(|session| session.journal.weight() > 0)?;
+        let (title, project) = (session.name.title.clone(), session.description.project.clone());
+        let last_answer = session.journal.last_answer().map(|mut answer| {
+            let start = answer.ceil_char_boundary(answer.len().saturating_sub(LONGEST_LAST_ANSWER));
+            answer.replace_range(..start, if start > 0 { "…" } else { "" });
+            answer.shrink_to_fit();
+            answer
+        });
+        Some(RecentSession { id: id.to_string(), title, project, ended_at, last_answer })
     }
 
     pub(super) fn on_session(&mut self, id: SessionId, event: SessionEvent, now: Instant) {

@@ -5,6 +5,7 @@ use super::{features, voice};
 use crate::devices::channel::Channel;
 use crate::devices::link::Link;
 use crate::services::push::PushRequest;
+use crate::store::devices::App;
 use clv_core::present::text::clipped;
 use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ServerMessage, if_true, non_empty};
 use clv_core::relay::{Decision, DeviceEvent, Outcome, Update};
@@ -74,6 +75,9 @@ pub fn encode(update: Update, Link { services, device, .. }: &Link) -> Option<Se
             alerts_by_ntfy: if_true(conditions.alert_routes.has_ntfy),
             problems: non_empty(conditions.problems),
         },
+        Update::Recent(sessions) if matches!(device.app, App::Web | App::Client) => {
+            ServerMessage::RecentList { sessions: sessions.to_vec() }
+        }
         Update::Entry(numbered) | Update::Recalled(numbered) => ServerMessage::Event(numbered.as_ref().into()),
         Update::Closed { session, prompt, outcome } => {
             let stopped = if_true(matches!(outcome, Outcome::Decided(Decision::Deny { stop: true, .. }, _)));
@@ -101,6 +105,6 @@ pub fn encode(update: Update, Link { services, device, .. }: &Link) -> Option<Se
             let self_signed = if_true(device.is_on_tls && services.context.config.tls.is_none());
             ServerMessage::PushState { key, subscribed, self_signed, message: refusal }
         }
-        Update::Opened { .. } | Update::Card(_) | Update::CardGone { .. } => return None,
+        Update::Opened { .. } | Update::Recent(_) | Update::Card(_) | Update::CardGone { .. } => return None,
     })
 }

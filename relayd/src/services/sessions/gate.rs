@@ -24,6 +24,8 @@ use crate::privacy::Verdict;
 use crate::services::context::{Context, Waiters, keep};
 use crate::services::dispatcher::{Change, Dispatcher};
 use crate::services::privacy::PrivacyJudge;
+use crate::services::recent::RecentSessions;
+use crate::store::recent::EndedSession;
 
 const TIME_TO_CHECK: Duration = Duration::from_secs(1);
 /// For one session. Each keeps a thread for as long as its mount hangs.
@@ -40,6 +42,7 @@ pub struct Gate {
     privacy: &'static PrivacyJudge,
     hooks: &'static WaitingHooks,
     identities: &'static SessionIdentities,
+    recent: &'static RecentSessions,
     sessions: RefCell<HashMap<SessionId, Gated>>,
     ended: RefCell<VecDeque<(SessionId, Source)>>,
     /// On their way to the relay, in one batch.
@@ -73,9 +76,22 @@ impl Gate {
         privacy: &'static PrivacyJudge,
         hooks: &'static WaitingHooks,
         identities: &'static SessionIdentities,
+        recent: &'static RecentSessions,
     ) -> &'static Self {
         let (sessions, ended, admitted, running_checks, idle) = Default::default();
-        keep(Self { context, dispatcher, privacy, hooks, identities, sessions, ended, admitted, running_checks, idle })
+        keep(Self {
+            context,
+            dispatcher,
+            privacy,
+            hooks,
+            identities,
+            recent,
+            sessions,
+            ended,
+            admitted,
+            running_checks,
+            idle,
+        })
     }
 
     pub fn source_of(&self, id: &SessionId) -> Option<Source> {
@@ -162,6 +178,7 @@ impl Gate {
                     self.describe(id);
                 }
                 Report::Event(SessionEvent::Ended) => {
+                    self.keep_as_recent(id);
                     self.admit(Event::Session(id.clone(), SessionEvent::Ended));
                     self.identities.forget(id);
                     self.remove(id);
@@ -169,6 +186,19 @@ impl Gate {
                 Report::Event(event) => self.admit(Event::Session(id.clone(), event)),
                 Report::Process { .. } => {}
             }
+        }
+    }
+
+    fn keep_as_recent(&self, id: &SessionId) {
+        // The relay must have the session's last words.
+        self.flush();
+        let listed = self.dispatcher.relay().as_recent(id, jiff::Timestamp::now().as_millisecond());
+        let has_readers = self.dispatcher.relay().has_paired();
+        if let (Some(listed), Some(description), Some(source)) = (listed, self.description_of(id), self.source_of(id))
+            && has_readers
+        {
+            let agent = description.agent.short.into();
+            self.recent.add(EndedSession { listed, agent, source, folder: self.folder_of(id) });
         }
     }
 
@@ -218,6 +248,7 @@ impl Gate {
 
     fn check_privacy(&'static self, id: &SessionId, source: Source) {
         self.privacy.note_running(&source);
+        self.recent.note_running(id, &source);
         self.with(id, |session| session.source = source.clone());
         match self.privacy.verdict(&source) {
             Some(verdict) => self.apply_verdict(id, verdict),

@@ -25,6 +25,7 @@ use super::context::{Context, Wakeup, keep, now, settled, sleep_until};
 use super::dispatcher::Dispatcher;
 use super::pause::PauseTimer;
 use super::privacy::PrivacyJudge;
+use super::recent::RecentSessions;
 use crate::agents::{self, Agent, FollowUpNews, Input, Output, Report};
 
 pub struct Sessions {
@@ -49,9 +50,10 @@ impl Sessions {
         dispatcher: &'static Dispatcher,
         privacy: &'static PrivacyJudge,
         pause: &'static PauseTimer,
+        recent: &'static RecentSessions,
     ) -> &'static Self {
         let (hooks, identities) = (keep(WaitingHooks::default()), SessionIdentities::new(context, dispatcher));
-        let gate = Gate::new(context, dispatcher, privacy, hooks, identities);
+        let gate = Gate::new(context, dispatcher, privacy, hooks, identities, recent);
         let processes = Processes::new(context, dispatcher, gate);
         let agents = start_agents(context).into();
         let (is_stopping, alarm, alarm_moved, files) = Default::default();

@@ -12,6 +12,7 @@ use clv_core::relay::{SessionId, Source};
 
 use super::context::{Context, keep};
 use super::privacy::PrivacyJudge;
+use super::recent::RecentSessions;
 use super::sessions::gate::Gate;
 use crate::host::clock::within;
 use crate::host::{memory, thread};
@@ -27,9 +28,13 @@ pub struct WorkReader {
     context: &'static Context,
     privacy: &'static PrivacyJudge,
     gate: &'static Gate,
+    recent: &'static RecentSessions,
     /// Each thread that reads holds a clone.
     threads: Arc<()>,
 }
+
+/// A session's agent, source and folder.
+type Found = (&'static AgentNames, Source, Option<PathBuf>);
 
 /// Where a session's work is, for the thread that reads it.
 pub struct Workspace {
@@ -42,8 +47,13 @@ pub struct Workspace {
 }
 
 impl WorkReader {
-    pub fn new(context: &'static Context, privacy: &'static PrivacyJudge, gate: &'static Gate) -> &'static Self {
-        keep(Self { context, privacy, gate, threads: Arc::default() })
+    pub fn new(
+        context: &'static Context,
+        privacy: &'static PrivacyJudge,
+        gate: &'static Gate,
+        recent: &'static RecentSessions,
+    ) -> &'static Self {
+        keep(Self { context, privacy, gate, recent, threads: Arc::default() })
     }
 
     pub fn check_output_is_on(&self) -> Result<(), String> {
@@ -75,12 +85,11 @@ impl WorkReader {
         found
     }
 
-    async fn find(&self, session: &SessionId) -> Result<(&'static AgentNames, Source, Option<PathBuf>), String> {
+    async fn find(&self, session: &SessionId) -> Result<Found, String> {
         if self.privacy.is_paused() {
             return Err("Clairvoyant is paused. Run clv resume on your computer.".into());
         }
-        let (description, source) =
-            self.gate.description_of(session).zip(self.gate.source_of(session)).ok_or(UNKNOWN)?;
+        let (agent, source, folder) = self.running(session).or_else(|| self.ended(session)).ok_or(UNKNOWN)?;
         let verdict = match self.privacy.verdict(&source) {
             Some(verdict) => verdict,
             None => self.privacy.inspect(source.clone()).await,
@@ -91,6 +100,16 @@ impl WorkReader {
         if let Some(host) = &source.host {
             return Err(format!("This session runs on {host}. Its output, changes and earlier messages stay there."));
         }
-        Ok((description.agent, source, self.gate.folder_of(session)))
+        Ok((agent, source, folder))
+    }
+
+    fn running(&self, session: &SessionId) -> Option<Found> {
+        Some((self.gate.description_of(session)?.agent, self.gate.source_of(session)?, self.gate.folder_of(session)))
+    }
+
+    fn ended(&self, session: &SessionId) -> Option<Found> {
+        let ended = self.recent.find(session)?;
+        let agent = crate::agents::ALL.iter().find(|agent| agent.names.short == ended.agent)?;
+        Some((agent.names, ended.source, ended.folder))
     }
 }

@@ -5,6 +5,7 @@ mod ids_and_names;
 mod joining_and_resuming;
 mod lifecycle;
 mod live_events;
+mod recent;
 mod recorded_sessions;
 pub mod remote_machines;
 mod transcript_files;

@@ -133,7 +133,7 @@ function subject({ kind, subject: text, diff }) {
     h("span", { class: "dim" }, exact(text.slice(0, cut))),
     h("b", {}, exact(text.slice(cut))),
   );
-  return h("div", { class: "subject file" }, name, diff !== undefined && tally(diff));
+  return h("div", { class: "subject file" }, name, diff !== undefined && tally(countsOf(diff)));
 }
 
 /** Where a URL really leads, whatever its user name or look-alike letters suggest. @param {string} url */
@@ -146,8 +146,13 @@ function hostOf(url) {
 }
 
 /** @param {string} diff */
-function tally(diff) {
+function countsOf(diff) {
   const [added, removed] = [/^\+/gm, /^-/gm].map((mark) => diff.match(mark)?.length ?? 0);
+  return { added, removed };
+}
+
+/** @param {{added: number, removed: number}} counts */
+export function tally({ added, removed }) {
   return h(
     "span",
     { class: "tally" },
@@ -157,10 +162,11 @@ function tally(diff) {
 }
 
 /** @param {string} diff @param {string} path */
-function diffLines(diff, path) {
+export function diffLines(diff, path) {
   const lines = diff.split("\n").filter(Boolean);
   /** @param {string} line */
   const row = (line) => {
+    if (line[0] === "@" || line[0] === "\\") return h("p", { class: "hunk" }, line);
     const tag = line[0] === "+" ? "ins" : line[0] === "-" ? "del" : "div";
     return h(tag, {}, h("span", {}, line[0]), h("span", { class: "code" }, exact(line.slice(1))));
   };

@@ -3,7 +3,7 @@
 
 import { button, h, show } from "../dom.js";
 import { currentToken } from "../link/pairing.js";
-import { state } from "../model/state.js";
+import { readableSession, state } from "../model/state.js";
 import { redraw, redrawSoon } from "../redraw.js";
 import { fragmentValue } from "../route.js";
 import { draft, drafted, dropDrafts, load, saveDraft } from "../storage.js";
@@ -58,7 +58,7 @@ export function unsentWords() {
 
   const takeFromEndedSession = () => {
     const [openId, inUse] = [fragmentValue("session"), document.querySelector(".composer textarea:focus")];
-    const hasEnded = openId && !state.sessions.has(openId) && !state.absent.has(openId);
+    const hasEnded = openId && !readableSession(openId) && !state.absent.has(openId);
     if (hasEnded && inUse instanceof HTMLTextAreaElement) carryOnFrom(inUse);
   };
 

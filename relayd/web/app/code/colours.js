@@ -52,7 +52,7 @@ function askWorker(job) {
 }
 
 /** @param {Element} element @param {Span[]} spans In order, and apart. */
-function wrapSpans(element, spans) {
+export function wrapSpans(element, spans) {
   if (spans.length === 0) return;
   const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
   const nodes = [];

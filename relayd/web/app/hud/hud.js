@@ -130,7 +130,7 @@ export class Hud {
     if (session) this.#story.notePlace();
     setText(this.#title, screen.title());
     if (prompt) setText(this.#context, prompt.problem ?? whereOf(prompt.request));
-    else setText(this.#context, session ? activityOf(session.info) : "");
+    else setText(this.#context, session ? activityOf(session) : "");
     const left = prompt && timeLeft(prompt);
     if (left) setText(this.#waited, `${left} left`);
     else setText(this.#waited, prompt ? waitedFor(prompt) : "");
@@ -142,7 +142,7 @@ export class Hud {
     show(this.#scroller, !progress);
     if (session) setChildren(this.#scroller, [this.#story.element, this.#underStory]);
     else setChildren(this.#scroller, body ? [body, this.#list] : [this.#list]);
-    if (session) this.#story.update(session.story);
+    if (session) this.#story.update(session);
     const choices = screen.choices();
     setChildren(
       this.#list,
@@ -242,7 +242,6 @@ export class Hud {
     const here = ids.indexOf(this.#selected);
     const turnsPage = ids.length === 0 || (here < 0 && (direction > 0 ? hasMorePages : scroller.scrollTop > 0));
     if (turnsPage) {
-      if (this.#screen.session && direction < 0 && scroller.scrollTop < view.height) this.#story.showEarlier();
       scroller.scrollTop += direction * (view.height - PAGE_OVERLAP_PX);
       return;
     }

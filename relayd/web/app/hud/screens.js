@@ -48,10 +48,10 @@ export function homeScreen() {
         detail: `${titleOf(prompt.request)} · ${whereOf(prompt.request)}`,
         choose: () => promptScreen(prompt),
       })),
-      ...byNeed(state.sessions.values()).map(({ info }) => ({
+      ...byNeed(state.sessions.values()).map(({ info, facts }) => ({
         id: info.id,
         label: info.title,
-        detail: activityOf(info) + (isUnread(info) ? " · unread" : ""),
+        detail: activityOf({ info, facts }) + (isUnread(info) ? " · unread" : ""),
         choose: () => sessionScreen(info.id),
       })),
       choice("Leave HUD mode", () => changeSettings({ hud: false })),

@@ -14,7 +14,7 @@ export const move = {
 };
 
 export async function lookForBetterAddress() {
-  const url = (await ask())?.url ?? "";
+  const url = (await askForOffer())?.url ?? "";
   if (url !== move.url) Object.assign(move, { url: url === load("declined") ? "" : url, status: "offered" });
   redrawSoon();
 }
@@ -28,7 +28,7 @@ export function declineMove() {
 export async function acceptMove() {
   move.status = "checking";
   redrawSoon();
-  const offer = await ask();
+  const offer = await askForOffer();
   const answer = offer?.url === move.url ? await fetchProof(`${offer.url}proof/${offer.challenge}`) : null;
   if (offer && answer === offer.proof) return location.replace(`${offer.url}#token=${currentToken()}`);
   move.status = answer === null ? "unreachable" : "unproven";
@@ -36,7 +36,7 @@ export async function acceptMove() {
 }
 
 /** @returns {Promise<Offer | null>} */
-async function ask() {
+async function askForOffer() {
   const body = JSON.stringify({ current: new URL(".", location.href) });
   return postWithToken("address", body).then((response) => response.json()).catch(() => null);
 }

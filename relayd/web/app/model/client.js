@@ -7,6 +7,7 @@
  * @property {(message: object) => void} send
  * @property {() => void} redraw For a change that no message or input has made.
  * @property {() => void} reconnect
+ * @property {boolean} [loadsHistory]
  * @property {string} answerLostText
  * @property {(prompt: Prompt) => number} lingerMs How long an ended prompt stays to say how it ended.
  * @property {(prompt: Prompt) => void} [onPromptEnded]

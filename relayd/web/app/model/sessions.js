@@ -4,7 +4,7 @@
 import { client } from "./client.js";
 import { state } from "./state.js";
 
-/** @import { DaemonState, SessionInfo, Status } from "./protocol.js" */
+/** @import { DaemonState, RecentSession, SessionInfo, Status } from "./protocol.js" */
 /** @import { Session } from "./state.js" */
 
 /** How long the daemon gets to find its sessions again. It does not say when it has found them all. */
@@ -13,6 +13,29 @@ const TIME_TO_RETURN_MS = 5000;
 let returnTimer = 0;
 /** The next list is the first after a restart or pause, so a session that it lacks may yet be found. */
 let isFirstList = false;
+
+/** The recent sessions of the last connection, which the next will most likely list again. */
+let recentBefore = new Map();
+
+export function emptyStory() {
+  return { story: [], todos: [], earlier: undefined, hasHistory: false, facts: undefined };
+}
+
+/** A session that has just ended keeps its story. @param {RecentSession[]} list */
+export function listRecent(list) {
+  const known = new Map([...recentBefore, ...state.recent, ...state.sessions]);
+  [state.recent, recentBefore] = [new Map(), new Map()];
+  for (const ended of list) {
+    const { id, title, project } = ended;
+    const session = known.get(id) ?? { ...emptyStory(), earlier: {} };
+    state.recent.set(id, Object.assign(session, { ended, info: { id, title, project, canSend: false, state: "idle" } }));
+  }
+}
+
+/** Call it on connecting, as an empty list is not sent. */
+export function awaitRecent() {
+  [state.recent, recentBefore] = [new Map(), state.recent];
+}
 
 /** Why a session is not on the list. */
 export function absenceInWords() {
@@ -36,12 +59,12 @@ export function listSessions(list) {
   const known = new Map([...state.absent, ...state.sessions]);
   state.sessions = new Map();
   for (const info of list) {
-    state.sessions.set(info.id, Object.assign(known.get(info.id) ?? { story: [], todos: [] }, { info }));
+    state.sessions.set(info.id, Object.assign(known.get(info.id) ?? emptyStory(), { info, ended: undefined }));
     known.delete(info.id);
   }
   for (const [id, session] of known) {
-    const mayReturn = state.paused || isFirstList || state.absent.has(id);
-    if (mayReturn) Object.assign(session, { story: [], todos: [] });
+    const mayReturn = !state.recent.has(id) && (state.paused || isFirstList || state.absent.has(id));
+    if (mayReturn) Object.assign(session, emptyStory());
     else known.delete(id);
   }
   [state.absent, isFirstList] = [known, false];

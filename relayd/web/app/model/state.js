@@ -2,7 +2,7 @@
 
 import { client } from "./client.js";
 
-/** @import { Answer, Cancel, Delivery, FollowUpState, Request, SessionInfo, Todo } from "./protocol.js" */
+/** @import { Answer, Cancel, Delivery, FollowUpState, MessageOf, RecentSession, Request, SessionInfo, Todo } from "./protocol.js" */
 /** @import { Entry } from "./story.js" */
 
 /**
@@ -14,6 +14,10 @@ import { client } from "./client.js";
  * @property {SessionInfo} info
  * @property {Entry[]} story
  * @property {Todo[]} todos
+ * @property {{before?: string, isLoading?: boolean, problem?: string}} [earlier] If there is more before `story`.
+ * @property {boolean} [hasHistory]
+ * @property {Partial<MessageOf<"session_facts">>} [facts]
+ * @property {RecentSession} [ended]
  * @property {{id: string, text: string, status: Receipt, message: string}} [followUp] The last one sent.
  *
  * @typedef {object} Prompt
@@ -61,6 +65,8 @@ export const state = {
   sessions: new Map(),
   /** Sessions that have left the list and may come back, without their stories. @type {Map<string, Session>} */
   absent: new Map(),
+  /** Sessions that have ended, latest first. @type {Map<string, Session>} */
+  recent: new Map(),
   /** Oldest first. @type {Map<string, Prompt>} */
   prompts: new Map(),
   /** @type {Notice[]} */
@@ -89,4 +95,9 @@ export function isLockedOut() {
 /** @param {Prompt} prompt */
 export function canAnswer(prompt) {
   return state.link === "live" && !prompt.sent && !prompt.ending;
+}
+
+/** One that runs, or has ended and can still be read. @param {string | null | undefined} id */
+export function readableSession(id) {
+  return state.sessions.get(id ?? "") ?? state.recent.get(id ?? "");
 }

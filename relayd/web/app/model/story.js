@@ -1,6 +1,8 @@
 // A session's events as the entries that its page shows.
 
-/** @import { CallOutcome, SessionEvent } from "./protocol.js" */
+import { client } from "./client.js";
+
+/** @import { CallOutcome, Event as StoryEvent } from "./protocol.js" */
 /** @import { Session } from "./state.js" */
 
 /**
@@ -25,7 +27,7 @@ const LONGEST_PART = 32_000;
 const CONTINUATION = /^(\s|[-*+>]\s|\d+[.)]\s)|\|/;
 const TABLE_RULE = /^(?=.*\|)[\s|:]*-[-\s|:]*$/;
 
-/** @param {Session} session @param {SessionEvent} event */
+/** @param {Session} session @param {StoryEvent} event */
 export function addToStory(session, event) {
   const { story } = session;
   switch (event.type) {
@@ -59,6 +61,10 @@ export function addToStory(session, event) {
       story.push({ kind: "error", text: event.text });
       break;
     case "note": {
+      if (event.kind === "gap" && story.length === 0 && client.loadsHistory) {
+        session.earlier = {};
+        break;
+      }
       const takenBack = event.kind === "taken_back" && story.findLast(({ id }) => id === (event.from ?? ""));
       if (takenBack) takenBack.undone = "Taken back";
       if (event.kind === "rewound") markRewound(story, event);
@@ -77,7 +83,21 @@ export function addToStory(session, event) {
       break;
     }
   }
-  if (story.length > MOST_ENTRIES) story.splice(0, story.length - MOST_ENTRIES);
+  // A story that the user has loaded further back stays whole.
+  if (story.length <= MOST_ENTRIES || session.hasHistory) return;
+  story.splice(0, story.length - MOST_ENTRIES + 1, { kind: "note", text: "Older messages skipped. Reload to get them" });
+  session.earlier = undefined;
+}
+
+/** Events that were asked for, whose numbers are not those of the live story. @param {StoryEvent[]} events */
+export function entriesOf(events) {
+  const session = /** @type {Session} */ (/** @type {unknown} */ ({ story: [], hasHistory: true }));
+  for (const event of events) addToStory(session, event);
+  for (const entry of session.story) {
+    if (entry.kind !== "call") entry.id = undefined;
+    else if (entry.outcome === "running") entry.outcome = "unknown";
+  }
+  return session.story;
 }
 
 /**

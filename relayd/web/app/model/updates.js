@@ -4,7 +4,16 @@ import { overruledIn } from "../labels.js";
 import { client } from "./client.js";
 import { addNotice, displayText } from "./notices.js";
 import { endPrompt, refuse } from "./prompts.js";
-import { awaitSessions, listSessions, markReceiptsUnknown, noteDaemonState, noteStatus } from "./sessions.js";
+import {
+  awaitRecent,
+  awaitSessions,
+  emptyStory,
+  listRecent,
+  listSessions,
+  markReceiptsUnknown,
+  noteDaemonState,
+  noteStatus,
+} from "./sessions.js";
 import { openPrompts, state } from "./state.js";
 import { addToStory } from "./story.js";
 
@@ -20,6 +29,10 @@ export function applyMessage(message) {
       return applyReady(message);
     case "session_list":
       return listSessions(message.sessions);
+    case "recent_list":
+      return listRecent(message.sessions);
+    case "session_facts":
+      return void Object.assign(state.sessions.get(message.session) ?? {}, { facts: message });
     case "status":
       return noteStatus(message);
     case "daemon_state":
@@ -45,6 +58,7 @@ export function applyMessage(message) {
 /** Drops all that the daemon has told us. */
 export function clearState() {
   Object.assign(state, { sessions: new Map(), absent: new Map(), prompts: new Map() });
+  listRecent([]);
   Object.assign(state, { notices: [], problems: [], paused: false, isCaughtUp: false });
   resume = undefined;
 }
@@ -54,6 +68,7 @@ function applyReady({ device, version, run, resumed, prompts, voice = [] }) {
   Object.assign(state, { device, version, voice, push: undefined });
   Object.assign(state, { paused: false, canAlert: false, alertsHere: false, alertsByNtfy: false, problems: [] });
   awaitSessions();
+  awaitRecent();
   for (const { request, sent } of openPrompts()) {
     if (!prompts.includes(request.id)) endPrompt(request.id, { outcome: "unknown" });
     else if (sent) refuse(request.id, client.answerLostText);
@@ -61,7 +76,7 @@ function applyReady({ device, version, run, resumed, prompts, voice = [] }) {
   if (resume?.run !== run) state.notices = state.notices.filter(({ kind }) => kind !== "photo");
   if (resumed) return;
   resume = { run, seq: 0 };
-  for (const session of state.sessions.values()) Object.assign(session, { story: [], todos: [] });
+  for (const session of state.sessions.values()) Object.assign(session, emptyStory());
   markReceiptsUnknown();
 }
 

@@ -49,7 +49,7 @@ export function composer(session) {
       caveat,
       info.canSend
         ? "Claude sees this as coming from another session. It answers no open prompt."
-        : "This session takes no follow-ups.",
+        : `This session ${session.ended ? "has ended" : "takes no follow-ups"}.`,
     );
     const canSend = state.link === "live" && isListed && info.canSend;
     enable(send, canSend && field.value.trim() !== "");

@@ -7,16 +7,17 @@ import { icon } from "../icons.js";
 import { LINKS, NEEDS_FIXING, UNREACHABLE, problemsInWords, titleOf, whereOf } from "../labels.js";
 import { deferred, hasLoadFailed, voice, withDeferred } from "../lazy-load.js";
 import { connect } from "../link/connection.js";
-import { openPrompts, promptsOf, state } from "../model/state.js";
+import { openPrompts, promptsOf, readableSession, state } from "../model/state.js";
 import { resume } from "../model/updates.js";
 import { redraw } from "../redraw.js";
 import { closePage, editFragment, fragmentValue, goBack } from "../route.js";
 import { inbox } from "./inbox.js";
 import { noticeStrip } from "./notice-strip.js";
-import { sessionList } from "./sessions.js";
+import { sessionLists } from "./sessions.js";
 
 /** @import { Card } from "../cards/card.js" */
 /** @import { Prompt } from "../model/state.js" */
+/** @import { Reading } from "./reader.js" */
 
 /** @type {Partial<Record<import("../model/state.js").Link, [words: string, remedy: string]>>} */
 const BANNERS = {
@@ -28,7 +29,7 @@ const CONTACT_LOST = "Cannot reach your computer. Your sessions are hidden until
 
 export class Page {
   #inbox = inbox();
-  #sessions = sessionList();
+  #sessions = sessionLists();
   #firstNotice = noticeStrip();
   #unsent = unsentWords();
   #strips = h("div", {}, this.#firstNotice.element, this.#unsent.element);
@@ -72,7 +73,7 @@ export class Page {
   #cards = [];
   /** @type {string | null} */
   #openId = null;
-  /** The prompt that has the whole screen. @type {Prompt | undefined} */
+  /** What has the whole screen. @type {Reading | undefined} */
   #read;
   /** The prompts that were open when a link led to one that was not. @type {Prompt[] | undefined} */
   #openAtStaleLink;
@@ -108,11 +109,14 @@ export class Page {
     const focused = this.#cards.find((card) => card.element.contains(document.activeElement));
     const isRouted = !fragmentValue("prompt") && this.#session !== undefined;
     const [openId, readId] = isRouted ? [fragmentValue("session"), fragmentValue("read")] : [null, null];
-    const read = state.prompts.get(readId ?? "");
+    const prompt = state.prompts.get(readId ?? "");
+    const work = deferred?.workPage(readId, readableSession(openId));
+    const read = prompt ? readingOf(prompt) : work;
     if (readId && !read && state.isCaughtUp) return closePage("read");
-    const hasNavigated = openId !== this.#openId || read !== this.#read;
-    [this.#cards, this.#openId, this.#read] = [(read ? [read] : promptsOf(openId)).map(cardOf), openId, read];
-    const isNews = (/** @type {Prompt} */ prompt) => !this.#openAtStaleLink?.includes(prompt);
+    const hasNavigated = openId !== this.#openId || read?.body !== this.#read?.body;
+    const shown = prompt ? [prompt] : work ? [] : promptsOf(openId);
+    [this.#cards, this.#openId, this.#read] = [shown.map(cardOf), openId, read];
+    const isNews = (/** @type {Prompt} */ it) => !this.#openAtStaleLink?.includes(it);
     if (hasNavigated || openPrompts().some(isNews)) this.#openAtStaleLink = undefined;
 
     for (const card of this.#cards) card.inputGuard.beforeRedraw();
@@ -124,7 +128,7 @@ export class Page {
     this.#followPromptLink();
     for (const card of this.#cards) card.refresh();
 
-    if (read && hasNavigated) cardOf(read).element.focus({ preventScroll: true });
+    if (read && hasNavigated) read.body.focus({ preventScroll: true });
     // The focus rests on the heading and not on the next card, which a second press of the key would answer unread.
     else if (hasNavigated || (focused && !this.#cards.includes(focused))) (openId ? this.#session : this.#inbox)?.focus();
   }
@@ -152,10 +156,10 @@ export class Page {
     for (const extra of this.#extras) extra.update();
     show(this.#main, !read);
     if (this.#reader) show(this.#reader.element, Boolean(read));
-    this.#reader?.update(read && readingOf(read));
+    this.#reader?.update(read, openPrompts().filter((it) => cardOf(it).element !== read?.body).length);
     show(this.#inbox.element, !openId);
     if (this.#session) show(this.#session.element, Boolean(openId));
-    if (openId) this.#session?.update(state.sessions.get(openId) ?? state.absent.get(openId), cards);
+    if (openId) this.#session?.update(readableSession(openId) ?? state.absent.get(openId), cards);
     else this.#inbox.update(cards);
     this.#sessions.update(openId);
     // After a lock-out, empty the hidden view too.
@@ -200,9 +204,8 @@ export class Page {
   }
 }
 
-/** @param {Prompt} prompt @returns {import("./reader.js").Reading} */
+/** @param {Prompt} prompt @returns {Reading} */
 function readingOf(prompt) {
   const { request } = prompt;
-  const waiting = openPrompts().filter((it) => it !== prompt).length;
-  return { body: cardOf(prompt).element, title: titleOf(request), detail: whereOf(request), session: request.session, waiting };
+  return { body: cardOf(prompt).element, title: titleOf(request), detail: whereOf(request), session: request.session };
 }

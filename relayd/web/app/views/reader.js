@@ -12,11 +12,10 @@ import { goBack, openSession } from "../route.js";
  * @property {string} title
  * @property {string} detail
  * @property {string} session
- * @property {number} waiting How many other prompts are open.
  */
 
 /** What begins or ends a line of text, however it wraps. */
-const LANDMARKS = ".content > *, .diff > *, .break, .prose > *, li, tr, dl > div";
+const LANDMARKS = ".content > *, .diff > *, .break, .prose > *, li, tr, dl > div, .output";
 
 /** A place is a share of the way from one landmark to the next, as pixels mean nothing once lines wrap anew. */
 const placeIn = viewsOf(() => ({ landmark: -1, share: 0 }));
@@ -43,13 +42,13 @@ export class Reader {
     history.scrollRestoration = "manual";
   }
 
-  /** @param {Reading | undefined} reading */
-  update(reading) {
+  /** @param {Reading | undefined} reading @param {number} waiting How many other prompts are open. */
+  update(reading, waiting) {
     if (reading?.body !== this.#reading?.body) this.#width = 0;
     this.#reading = reading;
     setText(this.#title, reading?.title ?? "");
     setText(this.#detail, (state.link === "live" ? reading?.detail : LINKS[state.link]) ?? "");
-    setText(this.#waiting, String(reading?.waiting || ""));
+    setText(this.#waiting, String(waiting || ""));
     setChildren(this.#body, reading ? [reading.body] : []);
   }
 

@@ -2,10 +2,10 @@
 
 import { button, expandable, h, screenReaderText, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
-import { STATES, backgroundOf, terminalNoticeOf } from "../labels.js";
+import { STATES, activityOf, backgroundOf, factsOf, terminalNoticeOf } from "../labels.js";
 import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
-import { goBack } from "../route.js";
+import { goBack, openPage } from "../route.js";
 import { markRead } from "../unread.js";
 import { composer } from "./composer.js";
 import { pendingList } from "./pending.js";
@@ -43,6 +43,9 @@ function todoList(todos) {
 export class SessionPage {
   #title = h("h2", { tabindex: "-1" });
   #status = h("p", { class: "state" });
+  #facts = h("p", { class: "facts" });
+  #changes = button({ class: "quiet changes" }, () => openPage({ read: "changes" }), icon("edit"), "Changes");
+  #tools = h("div", { class: "tools" }, this.#facts, this.#changes);
   #others = h("span", { class: "count" });
   #summary = h("summary");
   #todos = h("details", { class: "todos" }, this.#summary);
@@ -67,6 +70,7 @@ export class SessionPage {
       expandable(h("div", {}, this.#title, this.#status)),
       this.#latest,
     ),
+    this.#tools,
     this.#todos,
     this.#scroller,
     this.#foot,
@@ -84,12 +88,16 @@ export class SessionPage {
 
   /** @param {Session | undefined} session @param {HTMLElement[]} cards */
   update(session, cards) {
-    const { info, todos = [], story = [] } = session ?? {};
+    const { info, todos = [] } = session ?? {};
     const others = openPrompts().filter((prompt) => prompt.request.session !== info?.id).length;
     const listed = state.sessions.get(info?.id ?? "")?.info;
     setText(this.#others, others ? String(others) : "");
     setText(this.#title, info?.title ?? "Session");
-    setText(this.#status, listed ? `${STATES[listed.state]} · ${listed.project}` : absenceInWords());
+    const isReadable = session !== undefined && Boolean(listed ?? session.ended);
+    const activity = listed?.state === "idle" ? STATES.idle : session && activityOf(session);
+    setText(this.#status, isReadable ? `${activity} · ${session.info.project}` : absenceInWords());
+    show(this.#tools, isReadable);
+    setText(this.#facts, isReadable ? factsOf(session) : "");
     setAttribute(this.#status, "data-state", listed?.state);
     show(this.#pause, state.paused);
     setText(this.#background, listed ? backgroundOf(listed) : "");
@@ -102,7 +110,7 @@ export class SessionPage {
     if (session?.followUp && session.followUp.id !== this.#lastSentId) this.story.followEnd();
     this.#lastSentId = session?.followUp?.id;
     if (listed && !document.hidden) markRead(listed);
-    this.story.update(story);
+    this.story.update(session);
     this.#pending.update(info?.id);
     show(this.#latest, !this.story.isAtEnd);
     setChildren(this.#cards, cards);

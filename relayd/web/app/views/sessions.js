@@ -1,9 +1,10 @@
-// The list of sessions, with those that need the user first.
+// The list of sessions, with those that need the user first, and of those that have ended.
 
 import { button, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
-import { activityOf, backgroundOf, summaryOf } from "../labels.js";
+import { activityOf, backgroundOf, changesInWords, summaryOf } from "../labels.js";
 import { state } from "../model/state.js";
 import { openSession } from "../route.js";
+import { draft } from "../storage.js";
 import { byNeed, isUnread, rankOf } from "../unread.js";
 
 /** @import { Session } from "../model/state.js" */
@@ -18,10 +19,13 @@ const rowOf = viewsOf((/** @type {Session} */ session) => {
     const { info } = session;
     setText(unread, isUnread(info) ? "Unread: " : "");
     setText(title, info.title);
-    setText(status, activityOf(info));
+    setText(status, activityOf(session));
     const parts = [!info.title.startsWith(info.project) && info.project, summaryOf(session)];
     setText(gist, parts.filter(Boolean).join(" · ") || "Nothing said yet");
-    setText(background, backgroundOf(info));
+    const changes = info.lastTurn?.changes;
+    const hasDraft = session.ended && draft(`session:${info.id}`) !== "";
+    const remarks = [changes?.files && changesInWords(changes), backgroundOf(info), hasDraft && "Your draft is kept"];
+    setText(background, remarks.filter(Boolean).join(" · "));
     setAttribute(status, "data-state", info.lastTurn?.outcome ?? info.state);
     setAttribute(link, "data-unread", isUnread(info));
     setAttribute(link, "aria-current", isOpen && "page");
@@ -30,19 +34,35 @@ const rowOf = viewsOf((/** @type {Session} */ session) => {
   return { update, rank: rankOf(session.info) };
 });
 
-export function sessionList() {
+/** @param {string} name */
+function namedList(name) {
   const list = h("ul");
-  const element = h("nav", { class: "sessions", "aria-label": "Sessions" }, h("h2", {}, "Sessions"), list);
-  /** @param {string | null} openId */
-  const update = (openId) => {
-    show(element, state.sessions.size > 0);
-    // The open session keeps its rank, or its row would jump away as soon as it was read.
-    for (const [id, session] of state.sessions) if (id !== openId) rowOf(session).rank = rankOf(session.info);
-    const sorted = byNeed(state.sessions.values(), (session) => rowOf(session).rank);
+  const element = h("nav", { class: "sessions", "aria-label": name }, h("h2", {}, name), list);
+  /** @param {Session[]} sessions @param {string | null} openId */
+  const update = (sessions, openId) => {
+    show(element, sessions.length > 0);
     setChildren(
       list,
-      sorted.map((session) => rowOf(session).update(session.info.id === openId)),
+      sessions.map((session) => rowOf(session).update(session.info.id === openId)),
     );
   };
   return { element, update };
+}
+
+export function sessionLists() {
+  const [running, recent] = [namedList("Sessions"), namedList("Recent")];
+  /** @param {string | null} openId */
+  const update = (openId) => {
+    // The open session keeps its rank, or its row would jump away as soon as it was read.
+    for (const [id, session] of state.sessions) if (id !== openId) rowOf(session).rank = rankOf(session.info);
+    running.update(
+      byNeed(state.sessions.values(), (session) => rowOf(session).rank),
+      openId,
+    );
+    recent.update(
+      [...state.recent.values()].filter(({ info }) => !state.sessions.has(info.id)),
+      openId,
+    );
+  };
+  return { element: h("div", {}, running.element, recent.element), update };
 }

@@ -1,15 +1,21 @@
-// What a session has said and done. Only the end of a long story is on the page, until the user asks for more.
+// What a session has said and done. Only the end of a long story is on the page, until the user scrolls up.
 
-import { button, expandable, h, screenReaderText, setChildren, show, viewsOf } from "../dom.js";
+import { button, h, screenReaderText, setChildren, setText, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
-import { redraw } from "../redraw.js";
+import { redrawSoon } from "../redraw.js";
+import { openPage } from "../route.js";
+import { settings } from "../storage.js";
+import { loadEarlier } from "../work/history.js";
 import { markdown } from "./markdown.js";
 
+/** @import { Session } from "../model/state.js" */
 /** @import { Entry } from "../model/story.js" */
 
 /** How many characters of a story are drawn at a time. An entry counts as at least a line. */
 const BATCH_CHARACTERS = 2400;
 const LINE_CHARACTERS = 80;
+/** This close to the top, more of the story is fetched. */
+const NEAR_START_PX = 300;
 
 /** @type {Record<NonNullable<Entry["outcome"]>, import("../icons.js").IconName>} */
 const OUTCOMES = {
@@ -22,12 +28,12 @@ const OUTCOMES = {
 };
 
 const viewOf = viewsOf((/** @type {Entry} */ entry) => ({
-  element: expandable(h("div", { class: `entry ${entry.kind}` })),
+  element: h("div", { class: `entry ${entry.kind}` }),
   shown: /** @type {Partial<Entry>} */ ({}),
 }));
 
 /** @param {Entry} entry */
-function draw(entry) {
+export function drawEntry(entry) {
   const view = viewOf(entry);
   const { shown } = view;
   const { text, outcome, reason, undone } = entry;
@@ -42,7 +48,7 @@ function draw(entry) {
 }
 
 /** @param {Entry} entry */
-function inside({ kind, text, tool, agent, outcome = "unknown" }) {
+function inside({ kind, id, text, tool, agent, outcome = "unknown" }) {
   if (kind === "text") return markdown(text);
   if (kind !== "call")
     return h("p", {}, kind === "user" && screenReaderText("You: "), kind === "error" && icon("warning"), text);
@@ -50,13 +56,14 @@ function inside({ kind, text, tool, agent, outcome = "unknown" }) {
     ? h("em", {}, outcome)
     : outcome !== "unknown" && screenReaderText(outcome);
   const name = tool?.replace(/^mcp__/, "").replace("__", " ");
-  return h(
-    "p",
+  return button(
     { "data-outcome": outcome },
+    () => settings.hud || openPage({ read: `call:${id}` }),
     icon(OUTCOMES[outcome]),
     h("b", {}, agent && `${agent} › `, name),
     h("code", {}, text),
     ended,
+    icon("forward"),
   );
 }
 
@@ -69,11 +76,16 @@ function startBefore(story, end, budget) {
 
 export class Story {
   #entries = h("div", { class: "entries" });
-  #earlier = button({ class: "quiet earlier" }, () => this.showEarlier(), "Show earlier");
+  #earlier = button({ class: "quiet earlier" }, () => {
+    this.#wasAtEnd = false;
+    this.#showEarlier();
+  });
   element = h("div", { class: "story" }, this.#earlier, this.#entries);
   #scroller;
   /** @type {Entry[]} */
   #story = [];
+  /** @type {Session | undefined} */
+  #session;
   /** @type {Entry | undefined} */
   #first;
   #wasAtEnd = true;
@@ -95,15 +107,19 @@ export class Story {
     this.#wasAtEnd = scrollHeight - scrollTop - clientHeight < 8 || (this.#wasAtEnd && scrollTop >= this.#lastTop);
   }
 
-  /** @param {Entry[]} story */
-  update(story) {
+  /** @param {Session | undefined} session */
+  update(session) {
+    const { story = [], earlier } = (this.#session = session) ?? {};
     if (story !== this.#story) [this.#story, this.#first, this.#wasAtEnd] = [story, undefined, true];
     let start = this.#first ? story.indexOf(this.#first) : -1;
-    const hasOutgrown = this.#wasAtEnd && start < startBefore(story, story.length, 5 * BATCH_CHARACTERS);
+    const isTall = this.#scroller.scrollTop > 10 * NEAR_START_PX;
+    const hasOutgrown = this.#wasAtEnd && isTall && start < startBefore(story, story.length, 5 * BATCH_CHARACTERS);
     if (start < 0 || hasOutgrown) start = startBefore(story, story.length, BATCH_CHARACTERS);
     this.#first = story[start];
-    show(this.#earlier, start > 0);
-    setChildren(this.#entries, story.slice(start).map(draw));
+    show(this.#earlier, start > 0 || earlier !== undefined);
+    const problem = earlier?.problem && `Earlier messages are missing. ${earlier.problem} Tap to try again.`;
+    setText(this.#earlier, (start === 0 && problem) || (earlier?.isLoading ? "Loading…" : "Show earlier"));
+    setChildren(this.#entries, story.slice(start).map(drawEntry));
   }
 
   followEnd() {
@@ -114,14 +130,19 @@ export class Story {
   keepPlace() {
     if (this.#wasAtEnd) this.#scroller.scrollTop = this.#scroller.scrollHeight;
     this.#lastTop = this.#scroller.scrollTop;
+    const { earlier } = this.#session ?? {};
+    const hasMore = this.#first !== this.#story[0] || (earlier && !earlier.isLoading && !earlier.problem);
+    if (hasMore && this.#lastTop < NEAR_START_PX && this.#scroller.clientHeight > 0) this.#showEarlier();
   }
 
-  showEarlier() {
-    const fromEnd = this.#scroller.scrollHeight - this.#scroller.scrollTop;
+  #showEarlier() {
     const start = this.#first ? this.#story.indexOf(this.#first) : 0;
-    [this.#first, this.#wasAtEnd] = [this.#story[startBefore(this.#story, start, BATCH_CHARACTERS)], false];
-    this.update(this.#story);
+    if (start === 0 && this.#session) void loadEarlier(this.#session);
+    const fromEnd = this.#scroller.scrollHeight - this.#scroller.scrollTop;
+    this.#first = this.#story[startBefore(this.#story, start, BATCH_CHARACTERS)];
+    this.update(this.#session);
     this.#scroller.scrollTop = this.#scroller.scrollHeight - fromEnd;
-    redraw();
+    this.#lastTop = this.#scroller.scrollTop;
+    redrawSoon();
   }
 }

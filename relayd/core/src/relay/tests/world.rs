@@ -307,7 +307,11 @@ impl World {
                 Update::Closed { prompt, .. } => drop(self.phone.prompts.remove(&prompt)),
                 Update::Answered { refusal, .. } => self.phone.refusal = refusal,
                 Update::Entry(numbered) | Update::Recalled(numbered) => note_seq(&mut self.phone.seqs, &numbered),
-                Update::Sessions(_) | Update::Status(..) | Update::Conditions(_) | Update::PushState { .. } => {}
+                Update::Sessions(_)
+                | Update::Status(..)
+                | Update::Conditions(_)
+                | Update::Recent(_)
+                | Update::PushState { .. } => {}
                 Update::Card(_) | Update::CardGone { .. } => panic!("the phone got a card"),
             },
             Effect::Send(link, update) => {
