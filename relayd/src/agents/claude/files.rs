@@ -12,7 +12,7 @@ pub use crate::host::files::open_regular;
 const LARGEST: u64 = 256 << 10;
 
 /// `sessions/<pid>.json`
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
     /// When the process started, in the operating system's own terms.
@@ -54,6 +54,12 @@ impl Record {
 
     pub fn of(config: &Path, pid: u32) -> Option<Self> {
         read(&Self::path(config, pid))
+    }
+
+    /// For a background job whose record cannot be read, as Claude Code rewrites it in place just as the first hook
+    /// runs. Until the record says otherwise, the job may be a spare.
+    pub fn assumed_for_job(job: &str, conversation: &str) -> Self {
+        Self { job_id: Some(job.into()), session_id: Some(conversation.into()), spare: true, ..Self::default() }
     }
 
     pub fn pids_in(config: &Path) -> impl Iterator<Item = u32> + use<> {

@@ -42,6 +42,8 @@ pub struct HookPaths {
     pub inbox: Option<PathBuf>,
     pub inbox_token: Option<String>,
     pub task_list: Option<String>,
+    /// The name of its background job's folder, which is the job's id.
+    pub job: Option<String>,
 }
 
 /// From the hook's `NAME=value\0` pairs.
@@ -62,6 +64,7 @@ impl HookPaths {
             inbox: path(variable::INBOX),
             inbox_token: text(variable::INBOX_TOKEN).map(str::to_owned),
             task_list: text(variable::TASK_LIST).map(str::to_owned),
+            job: text(variable::JOB).and_then(|folder| Path::new(folder).file_name()?.to_str()).map(str::to_owned),
         };
         (text(variable::PID).and_then(|pid| pid.parse().ok()), paths)
     }

@@ -1,5 +1,6 @@
 //! Sessions: how they are listed, watched and sent follow-ups.
 
+mod background_jobs;
 mod follow_ups;
 mod ids_and_names;
 mod joining_and_resuming;

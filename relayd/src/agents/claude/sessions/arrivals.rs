@@ -113,8 +113,9 @@ impl ClaudeAgent {
         let config = paths.config.clone().unwrap_or_else(|| self.folders.home.join(".claude"));
         self.discovery.add_config_of_session(&config);
         let mut parent = None;
+        let assumed = || Some(Record::assumed_for_job(paths.job.as_deref()?, conversation));
         if let Some(pid) = process.as_ref().and_then(Process::pid_here)
-            && let Some(record) = Record::of(&config, pid)
+            && let Some(record) = Record::of(&config, pid).or_else(assumed)
         {
             let is_at_work = is_prompt || payload.hook_event_name == HookEvent::UserPromptSubmit;
             if (record.spare && start_of(payload, false) != Start::Copy || record.parked_job_id.is_some())
