@@ -44,7 +44,8 @@ fn cookie_name(request: &Request) -> String {
 }
 
 fn stored_token(request: &Request, name: &str) -> String {
-    let cookies = request.headers().get(header::COOKIE).and_then(|it| it.to_str().ok()).unwrap_or_default();
+    // The cookies of the host's other servers come along, and need not be ASCII.
+    let cookies = String::from_utf8_lossy(request.headers().get(header::COOKIE).map_or(&[], HeaderValue::as_bytes));
     let token = cookies.split(';').find_map(|cookie| cookie.trim().strip_prefix(name)?.strip_prefix('='));
     token.unwrap_or_default().to_owned()
 }

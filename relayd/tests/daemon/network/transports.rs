@@ -240,3 +240,12 @@ fn without_a_token_there_are_the_apps_files_and_nothing_else() {
         assert_eq!(get(path, &[]).status, 404, "{path}");
     }
 }
+
+#[test]
+fn the_pairing_cookie_is_found_among_those_of_other_servers() {
+    let phone = Phone::new();
+    let stored = phone.site.request("PUT /pairing/cookie", &[&format!("Authorization: Bearer {}", phone.token)], "");
+    let (cookie, _) = stored.headers["set-cookie"].split_once(';').unwrap();
+    let restored = phone.site.request("POST /pairing/cookie", &[&format!("Cookie: name=José; {cookie}")], "");
+    assert_eq!(restored.body(), phone.token.as_bytes());
+}
