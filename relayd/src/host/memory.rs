@@ -45,3 +45,13 @@ pub fn return_the_rest() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     malloc_trim(0);
 }
+
+/// Calls [`return_the_rest`] when dropped. It goes along with a large input that is freed elsewhere.
+#[derive(Clone)]
+pub struct ReturnOnDrop;
+
+impl Drop for ReturnOnDrop {
+    fn drop(&mut self) {
+        return_the_rest();
+    }
+}

@@ -21,6 +21,7 @@ use smol_hyper::rt::{FuturesIo, SmolTimer};
 use super::websocket::{UNAUTHORIZED, WebSocket};
 use super::{Caller, Stream, TIME_TO_CLOSE, TIME_TO_HANG_UP};
 use crate::host::clock::within;
+use crate::host::memory;
 
 const LARGEST_HEAD: usize = 16 << 10;
 /// Between the requests of a caller that has shown its token. Other callers are dropped much sooner.
@@ -139,8 +140,8 @@ pub async fn read_body(request: &mut Request, largest: usize) -> Result<Bytes, S
     }
     let mut body = Limited::new(request.body_mut(), largest);
     // Each piece is freed at once. Kept until the end, the pieces would leave megabytes of holes in the heap.
+    let mut bytes = Vec::new();
     let joined = async {
-        let mut bytes = Vec::new();
         while let Some(frame) = body.frame().await {
             match frame {
                 Ok(frame) => bytes.extend_from_slice(frame.data_ref().map_or(&[], |piece| piece)),
@@ -148,9 +149,14 @@ pub async fn read_body(request: &mut Request, largest: usize) -> Result<Bytes, S
                 Err(_) => return Err(StatusCode::BAD_REQUEST),
             }
         }
-        Ok(bytes.into())
+        Ok(())
     };
-    within(TIME_FOR_BODY, joined).await.unwrap_or(Err(StatusCode::REQUEST_TIMEOUT))
+    let outcome = within(TIME_FOR_BODY, joined).await.unwrap_or(Err(StatusCode::REQUEST_TIMEOUT));
+    if bytes.len() > memory::LARGE {
+        // The request outlives its route, and so all that the body is parsed into.
+        request.extensions_mut().insert(memory::ReturnOnDrop);
+    }
+    outcome.map(|()| bytes.into())
 }
 
 /// The same address over TLS. A browser carries its fragment along.

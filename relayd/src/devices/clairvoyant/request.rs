@@ -9,6 +9,7 @@ use std::time::Instant;
 use hyper::body::Bytes;
 use smol::lock::OnceCell;
 
+use crate::host::memory::ReturnOnDrop;
 use crate::host::thread;
 use crate::net::{Closed, MessageSocket};
 use clv_core::protocol::{PromptAge, Request};
@@ -19,13 +20,16 @@ const LARGEST_UNSHARED: usize = 32 << 10;
 
 /// The large prompts that are on their way to some device. Each one's JSON is freed when the last device has it.
 #[derive(Clone, Default)]
-pub struct RequestEncoder(Rc<RefCell<HashMap<PromptId, Weak<OnceCell<String>>>>>);
+pub struct RequestEncoder(Rc<RefCell<HashMap<PromptId, Weak<Slot>>>>);
 
-struct SharedJson(Arc<OnceCell<String>>);
+/// A slow device may hold it for longer than its prompt is open.
+type Slot = OnceCell<(String, ReturnOnDrop)>;
+
+struct SharedJson(Arc<Slot>);
 
 impl AsRef<[u8]> for SharedJson {
     fn as_ref(&self) -> &[u8] {
-        self.0.get().map_or(&[], String::as_bytes)
+        self.0.get().map_or(&[], |(json, _)| json.as_bytes())
     }
 }
 
@@ -59,14 +63,14 @@ impl RequestEncoder {
             thread::run(move || {
                 let request = summary.with_content(&ask, &input);
                 drop((ask, input));
-                request.json_before_timing()
+                (request.json_before_timing(), ReturnOnDrop)
             })
         };
         json.get_or_init(encode).await;
         Bytes::from_owner(SharedJson(json))
     }
 
-    fn slot(&self, id: &PromptId) -> Arc<OnceCell<String>> {
+    fn slot(&self, id: &PromptId) -> Arc<Slot> {
         let mut slots = self.0.borrow_mut();
         slots.retain(|_, slot| slot.strong_count() > 0);
         let slot = slots.get(id).and_then(Weak::upgrade).unwrap_or_default();

@@ -35,9 +35,13 @@ struct Run {
 
 impl Sessions {
     pub async fn serve_hook(&'static self, socket: Socket, machine: &Machine) -> io::Result<()> {
-        let run = within(TIME_TO_SEND, receive(&socket, machine)).await.ok_or(ErrorKind::TimedOut)??;
-        let is_large = run.payload.len() > memory::LARGE;
-        let served = self.serve_run(&socket, machine, run).await;
+        let mut payload = Vec::new();
+        let received = within(TIME_TO_SEND, receive(&socket, machine, &mut payload)).await;
+        let is_large = payload.len() > memory::LARGE;
+        let served = match received.unwrap_or(Err(ErrorKind::TimedOut.into())) {
+            Ok((mode, variables)) => self.serve_run(&socket, machine, Run { mode, variables, payload }).await,
+            Err(error) => Err(error),
+        };
         if is_large {
             // A task of its own, as the hook need not wait for it.
             self.context.spawn(async { memory::return_the_rest() });
@@ -115,7 +119,8 @@ async fn reply(mut socket: &Socket, stdout: Vec<u8>) -> io::Result<()> {
     socket.write_all(&frame).await
 }
 
-async fn receive(socket: &Socket, machine: &Machine) -> io::Result<Run> {
+/// Gives the mode and the variables. `payload` keeps what has arrived, even if that is not all.
+async fn receive(socket: &Socket, machine: &Machine, payload: &mut Vec<u8>) -> io::Result<(Mode, Vec<u8>)> {
     let mut reader = BufReader::with_capacity(4096, socket);
     let mut opening = [0; wire::GREETING.len() + 1];
     reader.read_exact(&mut opening).await?;
@@ -123,21 +128,21 @@ async fn receive(socket: &Socket, machine: &Machine) -> io::Result<Run> {
         log::warn!("passed a hook that speaks another wire version; run `clv install-hook`");
         return Err(ErrorKind::InvalidData.into());
     };
-    let (mut variables, mut payload) = (Vec::new(), Vec::new());
+    let mut variables = Vec::new();
     let limit = match (machine, mode) {
         (Machine::Local, _) => wire::LARGEST_PAYLOAD,
         (Machine::Remote(_), Mode::Inform) => LARGEST_REMOTE_EVENT,
         (Machine::Remote(_), Mode::Wait) => LARGEST_REMOTE_PROMPT,
     };
     append_chunk(&mut reader, &mut variables, limit).await?;
-    while append_chunk(&mut reader, &mut payload, limit).await? > 0 {
+    while append_chunk(&mut reader, payload, limit).await? > 0 {
         // A large one may never have to wait for its hook, and others must not wait for it.
         if payload.len() > memory::LARGE {
-            memory::make_room(&mut payload, limit);
+            memory::make_room(payload, limit);
             future::yield_now().await;
         }
     }
-    Ok(Run { mode, variables, payload })
+    Ok((mode, variables))
 }
 
 async fn append_chunk(reader: &mut BufReader<&Socket>, bytes: &mut Vec<u8>, limit: usize) -> io::Result<usize> {

@@ -6,6 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use crate::agents::claude::files::open_regular;
+use crate::host::memory;
 
 pub const SLICE: u64 = 256 << 10;
 /// Longer lines carry whole files or tool output, and are skipped.
@@ -72,6 +73,10 @@ impl Tail {
             self.extend(&bytes[start..end]);
             if let Some(line) = self.unfinished.replace(Vec::new()) {
                 each_line(&line);
+                if line.len() > memory::LARGE {
+                    drop(line);
+                    memory::return_the_rest();
+                }
             }
             start = end + 1;
         }
