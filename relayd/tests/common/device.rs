@@ -1,10 +1,9 @@
-use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 use tungstenite::{Message, WebSocket};
 
-use super::{PATIENCE, Pairing};
+use super::{Connection, Pairing};
 
 /// An answer sooner than this after a card's first showing is ignored, as is an allow that soon after another press.
 pub const READING_TIME: Duration = Duration::from_millis(600);
@@ -21,7 +20,7 @@ fn is_card(message: &Value) -> bool {
 
 /// A client of `/ws`.
 pub struct Device {
-    pub socket: WebSocket<TcpStream>,
+    pub socket: WebSocket<Connection>,
     /// Every message that has been read.
     pub received: Vec<Value>,
     has_small_screen: bool,
@@ -31,9 +30,7 @@ pub struct Device {
 impl Device {
     /// Upgraded, but with no `hello` yet.
     pub fn dial(port: u16) -> Self {
-        let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        stream.set_nodelay(true).unwrap();
+        let stream = Connection::to(port).unwrap();
         Self {
             socket: tungstenite::client(format!("ws://127.0.0.1:{port}/ws"), stream).unwrap().0,
             received: Vec::new(),
@@ -83,8 +80,6 @@ impl Device {
             match self.socket.read() {
                 Ok(Message::Text(text)) => return Some(self.note(&text).clone()),
                 Ok(_) => {}
-                // A signal ends a read that has a time limit, though the socket is still open.
-                Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::Interrupted => {}
                 Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::WouldBlock => {
                     panic!("nothing more came after {:#?}", self.received)
                 }

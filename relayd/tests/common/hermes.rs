@@ -1,22 +1,14 @@
 use std::io::{Read, Write};
-use std::net::TcpStream;
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tungstenite::client::IntoClientRequest;
 use tungstenite::{Message, WebSocket};
 
-use super::{Claude, Daemon, Home, Inbox, PATIENCE, Pairing};
+use super::{Claude, Connection, Daemon, Home, Inbox, Pairing};
 
 /// A spoken answer counts from a second after the daemon has noted its prompt as delivered.
 pub const ANSWER_DELAY: Duration = Duration::from_millis(1100);
-
-fn connect(port: u16) -> TcpStream {
-    let stream = TcpStream::connect(("127.0.0.1", port)).unwrap();
-    stream.set_read_timeout(Some(PATIENCE)).unwrap();
-    stream.set_nodelay(true).unwrap();
-    stream
-}
 
 /// A daemon, a paired Hermes client named `specs`, and a session named `app` that takes follow-ups.
 pub struct Talk {
@@ -60,7 +52,7 @@ impl Talk {
 
 /// A client of `/voice`.
 pub struct Hermes {
-    pub socket: WebSocket<TcpStream>,
+    pub socket: WebSocket<Connection>,
     /// Every frame that has been read.
     pub received: Vec<Value>,
 }
@@ -72,7 +64,7 @@ impl Hermes {
         for (name, value) in headers {
             request.headers_mut().insert(*name, value.parse().unwrap());
         }
-        Self { socket: tungstenite::client(request, connect(port)).unwrap().0, received: Vec::new() }
+        Self { socket: tungstenite::client(request, Connection::to(port).unwrap()).unwrap().0, received: Vec::new() }
     }
 
     /// Welcomed, and silent so far.
@@ -106,8 +98,6 @@ impl Hermes {
                 }
                 Ok(Message::Close(frame)) => return Err(frame.map_or(0, |frame| frame.code.into())),
                 Ok(_) => {}
-                // A signal ends a read that has a time limit, though the socket is still open.
-                Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::Interrupted => {}
                 Err(tungstenite::Error::Io(error)) if error.kind() == std::io::ErrorKind::WouldBlock => {
                     panic!("nothing more came after {:#?}", self.received)
                 }
@@ -183,12 +173,12 @@ impl Hermes {
 }
 
 /// One request to the device port.
-pub struct Http(TcpStream);
+pub struct Http(Connection);
 
 impl Http {
     /// `line` is the method and the path. Each of `headers` ends in CRLF.
     pub fn raw(port: u16, line: &str, headers: &str, body: &str) -> Self {
-        let mut stream = connect(port);
+        let mut stream = Connection::to(port).unwrap();
         let length = if body.is_empty() { String::new() } else { format!("Content-Length: {}\r\n", body.len()) };
         let request = format!("{line} HTTP/1.1\r\nHost: clv\r\nConnection: close\r\n{length}{headers}\r\n{body}");
         stream.write_all(request.as_bytes()).unwrap();

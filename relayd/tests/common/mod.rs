@@ -3,12 +3,14 @@
 #![allow(dead_code, unused_imports, reason = "each test file uses its own part")]
 
 mod claude;
+mod connection;
 mod device;
 mod hermes;
 mod home;
 mod inbox;
 mod live;
 mod mcp;
+mod patient_hook;
 mod ports;
 mod scene;
 mod screen;
@@ -20,12 +22,14 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use claude::{Claude, Hook, bash_event, payload};
+pub use connection::Connection;
 pub use device::{Device, READING_TIME, words};
 pub use hermes::{ANSWER_DELAY, Hermes, Http, Talk};
 pub use home::{Daemon, Home, Pairing};
 pub use inbox::Inbox;
 pub use live::{Live, line, story_of};
 pub use mcp::Mcp;
+pub use patient_hook::PatientHook;
 pub use ports::free_port;
 pub use scene::Scene;
 pub use screen::Screen;

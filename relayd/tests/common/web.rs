@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, ErrorKind, Read, Write};
-use std::net::TcpStream;
 use std::sync::Arc;
 
 use futures_rustls::pki_types::CertificateDer;
@@ -12,7 +11,7 @@ use futures_rustls::rustls::{ClientConfig, ClientConnection, RootCertStore, Stre
 use serde_json::{Value, json};
 use tungstenite::WebSocket;
 
-use super::{Home, PATIENCE};
+use super::{Connection, Home};
 
 pub trait Stream: Read + Write {}
 impl<T: Read + Write> Stream for T {}
@@ -58,9 +57,7 @@ impl Site {
 
     /// Fails unless the daemon's certificate is trusted, and is one for `name`.
     pub fn connect_as(&self, name: &str) -> std::io::Result<Box<dyn Stream>> {
-        let mut stream = TcpStream::connect(("127.0.0.1", self.port))?;
-        stream.set_read_timeout(Some(PATIENCE))?;
-        stream.set_nodelay(true)?;
+        let mut stream = Connection::to(self.port)?;
         let Some(verifier) = self.verifier.clone() else { return Ok(Box::new(stream)) };
         let builder = ClientConfig::builder_with_provider(clv::net::tls::provider());
         let config = builder.with_safe_default_protocol_versions().unwrap().with_webpki_verifier(verifier);

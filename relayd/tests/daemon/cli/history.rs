@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::common::{Device, Scene, eventually, payload};
+use crate::common::{Device, PatientHook, Scene, eventually, payload};
 
 fn history(scene: &Scene, length: usize) -> Vec<Value> {
     let read = || scene.home.json(&["history"]).as_array().cloned();
@@ -71,7 +71,7 @@ fn the_end_of_a_command_is_never_hidden() {
     // The last is too large for any device to be shown.
     for (count, length) in [100, 5_000, 500_000].into_iter().zip(1..) {
         let command = format!("echo {}; rm -rf ~", "é ".repeat(count));
-        let hook = scene.claude.ask_to_run(&command);
+        let hook = PatientHook::ask_to_run(&scene.claude, &command);
         scene.home.wait_for_prompts(1);
         let open = scene.home.json(&["status"])["prompts"][0]["summary"].take();
         respond(&mut client, json!({"decision": "deny"}));

@@ -1,22 +1,19 @@
 //! Bobby on a Pebble, as its phone side talks to us.
 
-use std::net::TcpStream;
 use std::thread::sleep;
 
 use serde_json::json;
 use tungstenite::{Message, WebSocket};
 
-use crate::common::{ANSWER_DELAY, Http, PATIENCE, Pairing, Talk, each, eventually, payload};
+use crate::common::{ANSWER_DELAY, Connection, Http, Pairing, Talk, each, eventually, payload};
 
-struct Question(WebSocket<TcpStream>);
+struct Question(WebSocket<Connection>);
 
 impl Question {
     fn ask(Pairing { token, port }: &Pairing, words: &str) -> Self {
         let words: String = form_urlencoded::byte_serialize(words.as_bytes()).collect();
         let url = format!("ws://127.0.0.1:{port}/bobby/{token}/query?prompt={words}&token=timeline&lang=undefined");
-        let stream = TcpStream::connect(("127.0.0.1", *port)).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
-        Self(tungstenite::client(url, stream).unwrap().0)
+        Self(tungstenite::client(url, Connection::to(*port).unwrap()).unwrap().0)
     }
 
     /// The frames before `d`, and the code of a close that the watch would not complain of.

@@ -13,9 +13,16 @@ fn titles(glasses: &mut Device) -> Vec<Value> {
 #[test]
 fn a_turn_arrives_in_the_apps_own_messages() {
     let mut scene = Scene::new();
-    for event in ["SessionStart.startup", "UserPromptSubmit", "PreToolUse.Bash", "Stop", "SessionEnd.other"] {
-        scene.claude.tell(payload(event));
-    }
+    // A daemon that is behind tells only the latest state, so each is awaited.
+    scene.claude.tell(payload("SessionStart.startup"));
+    scene.glasses.until(|message| message["sessions"][0]["id"] == "app");
+    scene.claude.tell(payload("UserPromptSubmit"));
+    scene.glasses.expect("status");
+    scene.claude.tell(payload("PreToolUse.Bash"));
+    scene.claude.tell(payload("Stop"));
+    scene.glasses.expect("status");
+    scene.claude.tell(payload("SessionEnd.other"));
+    scene.glasses.until(|message| message["sessions"] == json!([]));
     let mut expected = [
         json!({"type": "session_list", "sessions": []}),
         json!({"type": "session_list", "sessions": [{"id": "app", "title": "app", "state": "idle"}]}),
@@ -29,7 +36,7 @@ fn a_turn_arrives_in_the_apps_own_messages() {
         json!({"type": "session_list", "sessions": []}),
     ];
     // A state is sent at once, so it may pass text that waits for the transcript.
-    let mut received: Vec<_> = expected.iter().map(|_| scene.glasses.next().unwrap()).collect();
+    let mut received = scene.glasses.received.split_off(1);
     for messages in [&mut received[..], &mut expected] {
         messages.sort_by_key(|message| message["type"] == "status");
     }

@@ -1,6 +1,6 @@
 //! The hook alone, against a stand-in for the daemon, and the wire between the two.
 
-use std::io::{Read, Write};
+use std::io::{BufReader, Read, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 
 use clv_hook::wire::{self, Signal};
@@ -139,8 +139,9 @@ fn an_unknown_wire_version_passes_and_the_log_names_the_fix() {
         let mut socket = UnixStream::connect(scene.home.hook_socket()).unwrap();
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
         socket.write_all(&message).unwrap();
-        let mut byte = [0];
-        assert_eq!((socket.read(&mut byte).unwrap() > 0).then_some(byte[0]), answer);
+        // On a busy machine a lease comes first.
+        let mut signals = BufReader::new(&socket).bytes().map(Result::unwrap);
+        assert_eq!(signals.find(|&signal| signal != Signal::Leased as u8), answer);
         if answer.is_none() {
             scene.daemon.wait_for_log("another wire version; run `clv install-hook`");
         }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::common::{Device, Live, payload};
+use crate::common::{Device, Live, PatientHook, payload};
 
 /// Sends a `permission_response` with these fields, and returns the `permission_result`.
 #[track_caller]
@@ -82,7 +82,7 @@ fn a_bad_answer_is_refused_with_its_reason_and_decides_nothing() {
 #[test]
 fn a_prompt_past_8_mib_can_only_be_denied() {
     let mut live = Live::new();
-    let hook = live.claude.ask_to_run(&"x".repeat(8 << 20));
+    let hook = PatientHook::ask_to_run(&live.claude, &"x".repeat(8 << 20));
     let prompt = live.client.card();
     assert!(prompt["truncated"] == true && prompt.to_string().len() < 1000);
     assert_eq!(respond(&mut live.client, &prompt, json!({"decision": "allow"}))["ok"], false);

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::common::{READING_TIME, Scene, each, words};
+use crate::common::{PatientHook, READING_TIME, Scene, each, words};
 
 fn with_hidden_tail(padding: usize) -> String {
     format!("echo{} && rm -rf ~", " hello".repeat(padding))
@@ -80,7 +80,7 @@ fn what_is_too_long_can_only_be_dismissed_or_denied() {
     each(rows, |(command, button)| {
         let mut scene = Scene::new();
         let mut other = scene.second_device();
-        let hook = scene.claude.ask_to_run(&command);
+        let hook = PatientHook::ask_to_run(&scene.claude, &command);
         let card = scene.glasses.card();
         assert!(words(&card).starts_with("Prompt too long: answer in the terminal Bash "), "{card}");
         assert_eq!(card["canAlwaysAllow"], false);
