@@ -3,7 +3,7 @@
 use clv_core::relay::{Answer, DeviceEvent, LinkId};
 
 use super::AdmittedDevice;
-use crate::host::recovery;
+use crate::host::{memory, recovery};
 use crate::services::Services;
 pub use crate::services::update_queue::Cut;
 use crate::services::update_queue::{self, Updates};
@@ -35,5 +35,7 @@ impl Link {
 impl Drop for Link {
     fn drop(&mut self) {
         self.tell(DeviceEvent::Left);
+        // A task of its own, so that it runs once the connection's buffers have gone too.
+        self.services.context.spawn(async { memory::return_the_rest() });
     }
 }

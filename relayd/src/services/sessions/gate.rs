@@ -19,7 +19,7 @@ use super::waiting_hooks::WaitingHooks;
 use super::workplace::Workplace;
 use crate::agents::{PromptRequest, Report};
 use crate::host::clock::within;
-use crate::host::{macos, thread};
+use crate::host::{macos, memory, thread};
 use crate::privacy::Verdict;
 use crate::services::context::{Context, Waiters, keep};
 use crate::services::dispatcher::{Change, Dispatcher};
@@ -387,6 +387,8 @@ impl Gate {
         for report in waiting {
             self.discard(report);
         }
+        // A task of its own, so that it runs once the relay has let go of the session too.
+        self.context.spawn(async { memory::return_the_rest() });
     }
 
     fn discard(&self, report: Report) {
