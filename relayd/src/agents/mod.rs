@@ -4,6 +4,7 @@ pub mod claude;
 pub mod installer;
 mod interface;
 pub mod probe;
+mod work;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -13,6 +14,7 @@ use clv_core::conversation::Now;
 use clv_core::relay::Source;
 use installer::Installer;
 pub use interface::*;
+pub use work::*;
 
 use crate::store::Folders;
 
@@ -25,6 +27,8 @@ pub struct AgentKind {
     pub start: fn(&Folders, Now) -> Box<dyn Agent>,
     /// Reads a transcript. It blocks.
     trace: fn(&Path) -> Trace,
+    /// What the session of that transcript has edited. It blocks.
+    edits: fn(&Path) -> Vec<FileEdits>,
     /// The session that has started this process.
     caller: fn(&Folders) -> Option<Source>,
     /// A conversation of which only the id is known.
@@ -38,6 +42,7 @@ pub static ALL: [AgentKind; 1] = [AgentKind {
     plan_modes: &claude::PLAN_MODES,
     start: claude::start,
     trace: claude::trace,
+    edits: claude::work::edits,
     caller: claude::caller,
     find_conversation: claude::find_conversation,
 }];
@@ -61,6 +66,11 @@ pub fn trace(transcript: &Path) -> Trace {
         whole.ancestors.extend(ancestors);
     }
     whole
+}
+
+/// What a session's own tools have changed, by file. It blocks, for as long as reading its transcripts takes.
+pub fn edits(agent: &AgentNames, transcript: &Path) -> Vec<FileEdits> {
+    ALL.iter().filter(|kind| kind.names == agent).flat_map(|kind| (kind.edits)(transcript)).collect()
 }
 
 /// The session that has started this process. Where no agent knows of one, its folder must do.

@@ -149,6 +149,19 @@ pub fn agent_transcript(session_transcript: &Path, agent: &str) -> PathBuf {
     in_workflows.find(|path| path.with_extension("meta.json").exists()).unwrap_or_else(|| folder.join(&name))
 }
 
+/// Those of all its subagents, in workflows too. The one that was written last comes last.
+pub fn agent_transcripts(session_transcript: &Path) -> Vec<PathBuf> {
+    let list = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let folder = session_transcript.with_extension("").join("subagents");
+    let mut paths: Vec<_> = list(&folder).collect();
+    for workflow in list(&folder.join("workflows")) {
+        paths.extend(list(&workflow));
+    }
+    paths.retain(|path| path.extension().is_some_and(|it| it == "jsonl"));
+    paths.sort_by_cached_key(|path| path.metadata().and_then(|it| it.modified()).ok());
+    paths
+}
+
 /// The terminal shows the dialog of a workflow's agent at once.
 pub fn is_in_workflow(agent_transcript: &Path) -> bool {
     agent_transcript.ancestors().nth(2).is_some_and(|folder| folder.ends_with("subagents/workflows"))

@@ -26,6 +26,7 @@ mod tools;
 mod trace;
 mod transcript;
 mod typed;
+pub mod work;
 
 use clv_core::agent::AgentNames;
 
