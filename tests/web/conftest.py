@@ -144,6 +144,8 @@ def axe():
 
     def check(page):
         page.evaluate(f"() => {{ {source} }}")
+        # A button that is fading in would be judged by a colour that it does not keep.
+        page.emulate_media(reduced_motion="reduce")
         violations = page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]
         faults = [
             f"{violation['id']} at {node['target']}: {node['failureSummary']}"

@@ -170,6 +170,7 @@ def test_a_phone_stays_paired_when_its_storage_is_emptied_and_not_when_it_forget
     assert (cookie["path"], cookie["httpOnly"], cookie["secure"]) == ("/pairing", True, True)
     assert cookie["expires"] > time.time() + 300 * 24 * 3600
     phone.evaluate("localStorage.clear()")
+    phone.route("**/pairing/cookie", lambda route: route.abort(), times=1)
     phone.reload()
     wait_until_connected(phone)
 
@@ -194,6 +195,24 @@ def test_a_card_comes_at_once_where_a_streamed_fetch_holds_its_last_piece_back(n
     safari.clock.pause_at(safari.evaluate("Date.now()") / 1000 + 1)
     session.ask_to_run("git push")
     expect(safari).to_have_title("(1) Clairvoyant")
+
+
+def test_a_large_prompt_on_a_slow_link_is_waited_for(phone, session):
+    wait_until_connected(phone)
+    wait_until_loaded(phone)
+    slow = {"offline": False, "latency": 0, "downloadThroughput": 100_000, "uploadThroughput": -1}
+    devtools = phone.context.new_cdp_session(phone)
+    devtools.send("Network.enable")
+    devtools.send("Network.emulateNetworkConditions", slow)
+    session.ask_for("Write", file_path=str(session.project / "data.txt"), content=("x" * 99 + "\n") * 3000)
+    streams = []
+    phone.on("request", lambda request: "/events/" in request.url and streams.append(request))
+    phone.reload()
+    wait_until_connected(phone)
+    # The ping's answer waits behind the prompt, for longer than a ping is otherwise given.
+    phone.evaluate(UNLOCK)
+    card(phone)
+    assert len(streams) == 1
 
 
 def test_an_answer_that_hangs_on_a_live_connection_times_out(phone, session, console):

@@ -51,6 +51,7 @@ def test_flicks_lead_to_allow_and_deny_is_always_at_hand(size, new_phone, sessio
     hook = session.ask_for("Write", file_path=str(session.project / "a.py"), content='print("a")  # b\n' * 40)
     read_all(card(phone))
     expect(asked.locator(".hljs-comment").last).to_be_attached()
+    expect(deny).to_be_enabled()
     axe(phone)
     deny.tap()
     assert hook.behavior() == "deny"
@@ -164,6 +165,23 @@ def test_a_question_draws_its_markdown(phone, session):
     asked.get_by_label("sqlite").check()
     button(asked, "Answer").tap()
     assert hook.decision()["updatedInput"]["answers"] == {"Use `x`?": "`sqlite`"}
+
+
+def test_markdown_drops_no_mark_that_may_be_code_and_no_digit(phone, session):
+    texts = ["rm build/*.o lib/*.o", "2*3*4", "x**n + y**n", "__init__.py", r"C:\*", "~~a~~", "| a |\n|-|\n| b | 500 |"]
+    for position, text in enumerate(texts):
+        session.ask_for("ExitPlanMode", plan=text)
+        assert text in phone.get_by_role("group", name="What is asked").nth(position).inner_text()
+
+
+def test_deny_stays_at_hand_while_a_reason_is_written(phone, session):
+    scenes.long_edit(session)
+    read_all(card(phone))
+    phone.keyboard.press("r")
+    phone.keyboard.type("Too much")
+    phone.reload()
+    expect(button(phone, "Deny")).to_be_in_viewport()
+    expect(phone.get_by_role("deletion").first).to_be_in_viewport()
 
 
 def test_a_tap_shows_all_of_a_title_that_is_cut_off(phone, machine):

@@ -7,6 +7,7 @@ import pytest
 from app_driver import CUT_OFF, button, glasses_sized, open_session, send_follow_up, wait_until_connected
 from g2_driver import G2
 from harness.stand_in import recorded
+from harness.waiting import wait_for
 from playwright.sync_api import expect
 
 
@@ -71,6 +72,18 @@ def test_a_sent_follow_up_leaves_the_box_of_every_tab_and_shows_until_it_is_take
     session.event("UserPromptSubmit", prompt="Add a test")
     for tab in (phone, other):
         expect(tab.locator(".pending")).to_have_count(0)
+
+
+def test_a_follow_up_is_kept_when_its_session_ends_behind_a_closed_page(clv, phone, session, inbox, receipt):
+    send_follow_up(phone, inbox, "Add a test")
+    enqueue(session, "Add a test")
+    expect(receipt).to_contain_text("queue")
+    address = phone.url
+    phone.goto("about:blank")
+    session.tell(recorded("SessionEnd.prompt_input_exit"))
+    wait_for(lambda: clv.report("status")["sessions"] == [], "the session to end")
+    phone.goto(address)
+    expect(phone.locator(".pending")).to_contain_text("Add a testIt may not have arrived")
 
 
 def test_tabs_keep_each_others_settings(phone):

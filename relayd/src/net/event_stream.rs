@@ -20,6 +20,7 @@ use super::{Caller, Closed, Goodbye, Incoming, MessageSocket, TIME_TO_CLOSE, Tex
 use crate::host::clock::within;
 use crate::store::devices::TokenHash;
 
+const LARGEST_UNANNOUNCED: usize = 16 << 10;
 const MOST_UNREAD_POSTS: usize = 16;
 /// How far a stream's first POST may be ahead of the stream.
 const TIME_TO_OPEN: Duration = Duration::from_secs(8);
@@ -39,6 +40,8 @@ pub struct StreamInlet {
 }
 
 pub struct EventStream {
+    /// Its reader sees only whole events, so on a slow link a large one would pass for a dead connection.
+    pub announces_large: bool,
     secret_hash: String,
     streams: EventStreams,
     /// Takes the parts of an event together, so that last words never follow half an event.
@@ -59,7 +62,10 @@ impl EventStreams {
         let mut response = respond_with(StatusCode::OK, "text/event-stream", body);
         // Or nginx would hold events back until its buffer is full.
         response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
-        Ok((EventStream { secret_hash: secret_hash.into(), streams: self.clone(), down, up }, response))
+        Ok((
+            EventStream { announces_large: false, secret_hash: secret_hash.into(), streams: self.clone(), down, up },
+            response,
+        ))
     }
 
     pub fn find(&self, secret: &str) -> Option<StreamInlet> {
@@ -101,6 +107,10 @@ impl MessageSocket for EventStream {
     }
 
     async fn send_after(&mut self, shared: Bytes, text: String) -> Result<(), Closed> {
+        let bytes = shared.len() + text.len();
+        if self.announces_large && bytes > LARGEST_UNANNOUNCED {
+            self.down.send(vec![format!("event: large\ndata: {bytes}\n\n").into()]).await.map_err(|_| Closed)?;
+        }
         // Compact JSON has no line breaks, so it is one event.
         let parts = if shared.is_empty() {
             vec![format!("data: {text}\n\n").into()]

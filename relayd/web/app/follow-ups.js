@@ -3,7 +3,7 @@
 import { keepWords } from "./cards/unsent.js";
 import { send } from "./link/connection.js";
 import { TOO_LONG, isTooLongToSend } from "./model/prompts.js";
-import { markReceiptUnknown } from "./model/sessions.js";
+import { isGoneForGood, markReceiptUnknown } from "./model/sessions.js";
 import { state } from "./model/state.js";
 import { resume } from "./model/updates.js";
 import { redraw } from "./redraw.js";
@@ -16,6 +16,8 @@ import { DRAFT_LIFE_MS, draft, replaceDraft, saveSharedRecord, sharedRecord } fr
  * A follow-up that the agent does not have yet. It is stored, as a phone may discard the page long before then.
  * @typedef {{id: string, session: string, text: string, status: Receipt, at: number, after?: Resume}} Pending
  */
+
+const TIME_TO_RECEIPT_MS = 7000;
 
 /** Oldest first. @param {string} [session] @returns {Pending[]} */
 export function pendingFollowUps(session) {
@@ -69,14 +71,19 @@ export function followSentText(event) {
   else markPending(status, (it) => it.id === pending.id);
 }
 
-/** No receipt comes from a session that has ended. */
+/** No receipt comes from a session that has ended. One that can still be read shows its own. */
 export function handBackFromEndedSessions() {
-  for (const it of pendingFollowUps()) if (it.status !== "unknown" && !state.sessions.has(it.session)) setAside(it);
+  for (const it of pendingFollowUps()) if (isGoneForGood(it.session)) setAside(it);
 }
 
-/** Call it when no more receipts may come for the follow-ups that were sent. */
+/** Call it when no more receipts may come. Those that the daemon then sends again correct this. */
 export function stopFollowingSentTexts() {
-  markPending("unknown", () => true);
+  const isUnderWay = (/** @type {Pending} */ it) => it.status === "sending" && Date.now() - it.at < TIME_TO_RECEIPT_MS;
+  markPending("unknown", (it) => !isUnderWay(it));
+  setTimeout(() => {
+    markPending("unknown", (it) => it.status === "sending" && !isUnderWay(it));
+    redraw();
+  }, TIME_TO_RECEIPT_MS);
 }
 
 /** @param {Pending} pending */

@@ -54,7 +54,9 @@ export function titleOf({ kind, tool, questions = [] }) {
 
 /** The command, file or question, on one line. @param {Request} request */
 export function gistOf({ subject, questions, description }) {
-  return shortened((subject ?? withoutMarkdown(questions?.[0]?.question ?? description)).replace(/\s+/g, " "), 60);
+  const line = (subject ?? withoutMarkdown(questions?.[0]?.question ?? description)).replace(/\s+/g, " ");
+  // A path's end has the file's name, and a command's may have its worst.
+  return line.length > 60 ? `${line.slice(0, 28)}…${line.slice(-31)}` : line;
 }
 
 /** A session's state, or how and when it or its last turn ended. @param {Pick<Session, "info" | "facts" | "ended">} session */

@@ -2,7 +2,7 @@
 
 import { alertUser, announce, buzz, chimeAndBuzz, showCount } from "./device/attention.js";
 import { receivePhotoRequest } from "./device/camera.js";
-import { followSentText, handBackFromEndedSessions, stopFollowingSentTexts } from "./follow-ups.js";
+import { followSentText, stopFollowingSentTexts } from "./follow-ups.js";
 import { voice, withDeferred } from "./lazy-load.js";
 import { reconnect, send } from "./link/connection.js";
 import { dropRequests, takeReply } from "./link/requests.js";
@@ -55,7 +55,6 @@ export function handleMessage(message) {
       withDeferred((it) => it.reportView());
       break;
     case "session_list":
-      handBackFromEndedSessions();
       hasSessions = true;
       break;
     case "daemon_state":

@@ -50,6 +50,7 @@ pub fn open_by_get(
     caller: Rc<Caller>,
 ) -> Result<Reply, StatusCode> {
     let (mut stream, response) = streams.open(&request.uri().path()[EVENT_SOURCE.len()..], &caller)?;
+    stream.announces_large = true;
     let work = async move {
         if let Ok(hello) = hello(&mut stream).await {
             admit_and_serve(stream, Hello { protocol: Some(2), ..hello }, requests, services, &caller).await;

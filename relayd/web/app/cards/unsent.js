@@ -39,7 +39,7 @@ export function unsentWords() {
   const element = h(
     "aside",
     { class: "strip unsent", "aria-label": "Kept words" },
-    h("b", {}, "These words did not get through. They are kept here, and go nowhere."),
+    h("b", {}, "These words may not have got through. They are kept here, and go nowhere."),
     button({ class: "quiet" }, discard, "Discard"),
     box,
   );

@@ -50,7 +50,7 @@ export function connect() {
 }
 
 export function reconnect() {
-  stream?.close();
+  if (!stream?.isBusy) stream?.close();
 }
 
 export function unpair() {
@@ -78,6 +78,7 @@ async function openStream() {
   const mine = (stream = new Stream());
   const token = await findToken();
   if (stream !== mine) return;
+  if (token === undefined) return tryAgainSoon();
   if (!token) return lockOut(isLockedOut() ? state.link : "unpaired", state.refusal);
   if (!["reconnecting", "unreachable"].includes(state.link)) setLink("connecting");
   const hello = { type: "hello", protocol: 2, token, resume, features: features() };
@@ -88,6 +89,10 @@ async function openStream() {
   state.outage = outage ?? "";
   // Hide the sessions in a lock-out, as this may be the device that the user is trying to revoke.
   if (outage && resume) hideAll();
+  tryAgainSoon();
+}
+
+function tryAgainSoon() {
   setLink(failures < 2 ? "reconnecting" : "unreachable");
   retry = setTimeout(openStream, RETRY_MS[failures++] ?? (document.hidden ? RETRY_OUT_OF_SIGHT_MS : RETRY_MS.at(-1)));
 }

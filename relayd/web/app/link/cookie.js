@@ -10,14 +10,14 @@ export function keepInCookie(token) {
   void fetch(COOKIE_PATH, { method: "PUT", headers: { authorization: `Bearer ${token}` } }).catch(() => {});
 }
 
-/** Empty if there is none. */
+/** Empty if there is none, and undefined if the daemon cannot be reached. */
 export async function tokenFromCookie() {
   if (load("forgotten")) {
     await dropCookie();
     return "";
   }
   const response = await fetch(COOKIE_PATH, { method: "POST" }).catch(() => null);
-  return response?.ok ? response.text() : "";
+  return response?.ok ? response.text().catch(() => undefined) : undefined;
 }
 
 /** Only the daemon can delete the cookie, so until it has, a mark keeps the token from coming back. */

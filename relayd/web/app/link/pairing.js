@@ -16,12 +16,12 @@ export function currentToken() {
   return offered || String(load("token") ?? accepted);
 }
 
-/** Looks in the cookie, once, if there is no other token. */
+/** Looks in the cookie, once, if there is no other token. Undefined if that is still to be done. */
 export async function findToken() {
   if (currentToken() || restored !== undefined) return currentToken();
   restored = await tokenFromCookie();
-  offered ||= restored;
-  return currentToken();
+  offered ||= restored ?? "";
+  return currentToken() || restored;
 }
 
 /** @param {string} path @param {BodyInit} body @param {AbortSignal} [signal] */

@@ -5,12 +5,16 @@
 const TIME_TO_CONNECT_MS = 8000;
 const TIME_TO_REPLY_MS = 4000;
 const LONGEST_SILENCE_MS = 15_000;
+/** A large message gets as long as it would take on a link this slow. */
+const SLOWEST_BYTES_PER_MS = 10;
 
 export class Stream {
   #aborter = new AbortController();
   #secret = crypto.randomUUID();
   #timer = 0;
   #isOwedReply = false;
+  /** A large message is on its way, and all else waits behind it. */
+  isBusy = false;
 
   /**
    * Resolves when the stream has ended, for whatever reason. Gives the daemon's words if it has locked every device out.
@@ -30,6 +34,10 @@ export class Stream {
       this.#heard();
       receive(JSON.parse(data));
     };
+    source.addEventListener("large", ({ data: bytes }) => {
+      this.#expectReply(TIME_TO_REPLY_MS + bytes / SLOWEST_BYTES_PER_MS);
+      this.isBusy = true;
+    });
     const outage = this.#sayHello(hello);
     // The reply to `hello` may say why the stream has ended.
     source.onerror = () => {
@@ -88,7 +96,7 @@ export class Stream {
 
   #heard() {
     clearTimeout(this.#timer);
-    this.#isOwedReply = false;
+    this.#isOwedReply = this.isBusy = false;
     this.#timer = setTimeout(() => this.probe(), LONGEST_SILENCE_MS);
   }
 }

@@ -25,8 +25,9 @@ export function sendAnswer(prompt, given) {
   Object.assign(prompt, { sent: given, problem: undefined });
   // If sending fails we reconnect, and learn then whether the prompt is still open.
   client.send({ type: "permission_response", session: prompt.request.session, id: prompt.request.id, ...given });
-  setTimeout(() => {
-    if (prompt.sent === given && !prompt.ending && state.link === "live") client.reconnect();
+  const timer = setInterval(() => {
+    if (prompt.sent !== given || prompt.ending || !state.prompts.has(prompt.request.id)) clearInterval(timer);
+    else if (state.link === "live") client.reconnect();
   }, TIME_TO_CONFIRM_MS);
 }
 

@@ -2,7 +2,7 @@
 // that leaves the list may come back.
 
 import { client } from "./client.js";
-import { state } from "./state.js";
+import { readableSession, state } from "./state.js";
 
 /** @import { DaemonState, RecentSession, SessionInfo, Status } from "./protocol.js" */
 /** @import { Session } from "./state.js" */
@@ -41,6 +41,12 @@ export function awaitRecent() {
 export function absenceInWords() {
   if (state.paused) return "Paused";
   return returnTimer !== 0 || !state.isCaughtUp ? "Looking for this session…" : "This session has ended";
+}
+
+/** @param {string} id */
+export function isGoneForGood(id) {
+  const isSettled = state.link === "live" && state.isCaughtUp && !state.paused && returnTimer === 0;
+  return isSettled && !readableSession(id);
 }
 
 /** Call it on connecting, and when a pause ends. */

@@ -25,12 +25,12 @@ export function markdown(text) {
 
 /**
  * For text that is to be approved. Markdown has ways to hide words, such as a table's surplus cells, so it is shown as
- * it was written if any letter would be lost or out of sight.
+ * it was written if any letter or digit would be lost or out of sight.
  * @param {string} text
  */
 export function wholeMarkdown(text) {
   const element = parsed(text, true);
-  const letters = (/** @type {string} */ it) => it.replace(/\P{L}/gu, "");
+  const letters = (/** @type {string} */ it) => it.replace(/[^\p{L}\p{N}]/gu, "");
   const isWhole = element && !element.querySelector(TOO_WIDE) && letters(element.textContent ?? "") === letters(text);
   return isWhole ? element : plain(text);
 }
@@ -45,7 +45,10 @@ function parsed(text, isToApprove) {
   if (text.length > LONGEST_PARSED) return null;
 
   /** @param {Token[]} tokens @returns {Child[]} */
-  const all = (tokens) => tokens.flatMap((token) => one(/** @type {MarkedToken} */ (token)));
+  const all = (tokens) =>
+    tokens.flatMap((token, index) =>
+      isToApprove && mayBeCode(token, tokens[index - 1]) ? token.raw : one(/** @type {MarkedToken} */ (token)),
+    );
 
   /** A table that is to be approved never scrolls sideways: too wide, it lists each row's cells. */
   const table = (/** @type {Tokens.Table} */ { header, rows }) => {
@@ -91,8 +94,12 @@ function parsed(text, isToApprove) {
         return token.ordered
           ? h("ol", { start: String(token.start) }, all(token.items))
           : h("ul", {}, all(token.items));
-      case "list_item":
-        return h("li", { class: token.task && "task" }, all(token.tokens));
+      case "list_item": {
+        const number = isToApprove && /^\s*(\d+)[.)]/.exec(token.raw)?.[1];
+        // The hidden copy of the number is for the check that no digit is lost.
+        const written = number && h("span", { hidden: true }, number);
+        return h("li", { class: token.task && "task", value: number }, written, all(token.tokens));
+      }
       case "checkbox":
         return [icon(token.checked ? "check" : "ring"), screenReaderText(token.raw)];
       case "code":
@@ -140,4 +147,10 @@ function columnWidth(texts, isTight) {
     for (const word of text.split(/\s/)) width = Math.max(width, word.length);
   }
   return width + 1;
+}
+
+/** Whether the marks that Markdown would drop may be meant as they stand, as in `*.o lib/*`, `2*3*4` or `__init__`. */
+function mayBeCode(/** @type {Token} */ { type, raw }, /** @type {Token | undefined} */ before) {
+  if (type !== "em" && type !== "strong") return type === "del" || type === "escape";
+  return !/^\*+[\p{L}\p{N}`"'(][^]*[^/_.-]\.?\*$/u.test(raw) || /[^\s("']$/.test(before?.raw ?? "");
 }

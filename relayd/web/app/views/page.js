@@ -3,6 +3,7 @@
 import { cardOf } from "../cards/card.js";
 import { unsentWords } from "../cards/unsent.js";
 import { button, h, setAttribute, setText, show } from "../dom.js";
+import { handBackFromEndedSessions } from "../follow-ups.js";
 import { icon } from "../icons.js";
 import { LINKS, NEEDS_FIXING, UNREACHABLE, problemsInWords, titleOf, whereOf } from "../labels.js";
 import { deferred, hasLoadFailed, voice, withDeferred } from "../lazy-load.js";
@@ -150,6 +151,7 @@ export class Page {
     setAttribute(this.#home, "aria-current", !openId && "page");
 
     this.#firstNotice.update();
+    handBackFromEndedSessions();
     this.#unsent.update();
     // The strips hold half-typed words, so only a device that the daemon has let in shows them.
     show(this.#strips, resume !== undefined);

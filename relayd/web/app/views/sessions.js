@@ -1,6 +1,7 @@
 // The list of sessions, with those that need the user first, and of those that have ended.
 
 import { button, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
+import { pendingFollowUps } from "../follow-ups.js";
 import { activityOf, backgroundOf, changesInWords, summaryOf } from "../labels.js";
 import { state } from "../model/state.js";
 import { openSession } from "../route.js";
@@ -23,7 +24,7 @@ const rowOf = viewsOf((/** @type {Session} */ session) => {
     const parts = [!info.title.startsWith(info.project) && info.project, summaryOf(session)];
     setText(gist, parts.filter(Boolean).join(" · ") || "Nothing said yet");
     const changes = info.lastTurn?.changes;
-    const hasDraft = session.ended && draft(`session:${info.id}`) !== "";
+    const hasDraft = session.ended && (draft(`session:${info.id}`) !== "" || pendingFollowUps(info.id).length > 0);
     const remarks = [changes?.files && changesInWords(changes), backgroundOf(info), hasDraft && "Your draft is kept"];
     setText(background, remarks.filter(Boolean).join(" · "));
     setAttribute(status, "data-state", info.lastTurn?.outcome ?? info.state);
