@@ -8,6 +8,7 @@ pub mod daemon;
 pub mod dashboard;
 pub mod devices;
 pub mod finding;
+pub mod git;
 pub mod host;
 mod json;
 pub mod mcp;

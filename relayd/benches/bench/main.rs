@@ -3,6 +3,7 @@
 #[path = "../../tests/common/mod.rs"]
 mod common;
 
+mod changes;
 mod client;
 mod commands;
 mod hook;
@@ -24,6 +25,7 @@ fn main() {
     protocols::rows(&mut table);
     scale::rows(&mut table);
     transcripts::rows(&mut table);
+    changes::rows(&mut table);
     commands::rows(&mut table);
     #[cfg(target_os = "linux")]
     idle::rows(&mut table);

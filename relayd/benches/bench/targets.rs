@@ -10,6 +10,7 @@ pub const PRIVATE: &str = "Idle daemon, private memory";
 pub const RESIDENT: &str = "Idle daemon, resident memory";
 pub const FIRST_PROMPT: &str = "First prompt on a 200 MB transcript";
 pub const PEAK: &str = "Peak memory on a 200 MB transcript";
+pub const CHANGES: &str = "get_changes on 50,000 files, against git";
 pub const IN_CLAUDE_CODE: &str = "A tool call inside Claude Code";
 pub const STATUS: &str = "Command, clv status";
 pub const SPEECH: &str = "End of speech to the decision, xiaozhi";
@@ -21,7 +22,7 @@ enum Limit {
     Figure(f64),
 }
 
-const TARGETS: [(&str, Limit); 11] = [
+const TARGETS: [(&str, Limit); 12] = [
     (HOOK, Limit::Ratio(1.2)),
     (ROUND_TRIP, Limit::Ratio(2.5)),
     (TRANSCRIPT_LINE, Limit::Milliseconds(2.0)),
@@ -30,6 +31,7 @@ const TARGETS: [(&str, Limit); 11] = [
     (RESIDENT, Limit::Figure(10.0)),
     (FIRST_PROMPT, Limit::Milliseconds(5.0)),
     (PEAK, Limit::Figure(12.0)),
+    (CHANGES, Limit::Ratio(1.2)),
     (IN_CLAUDE_CODE, Limit::MillisecondsOverFloor(1.0)),
     (STATUS, Limit::Milliseconds(10.0)),
     (SPEECH, Limit::MillisecondsOverFloor(50.0)),

@@ -25,6 +25,8 @@ pub struct AgentKind {
     /// The modes that its plans may offer, each with what it means.
     pub plan_modes: &'static [(&'static str, &'static str)],
     pub start: fn(&Folders, Now) -> Box<dyn Agent>,
+    /// Where it keeps credentials and transcripts, given one of those. It blocks.
+    pub own_files: fn(&Folders, Option<&Path>) -> Vec<std::path::PathBuf>,
     /// Reads a transcript. It blocks.
     trace: fn(&Path) -> Trace,
     /// What the session of that transcript has edited. It blocks.
@@ -41,6 +43,7 @@ pub static ALL: [AgentKind; 1] = [AgentKind {
     installer: &claude::installer::ClaudeInstaller,
     plan_modes: &claude::PLAN_MODES,
     start: claude::start,
+    own_files: claude::own_files,
     trace: claude::trace,
     edits: claude::work::edits,
     caller: claude::caller,

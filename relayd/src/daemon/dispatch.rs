@@ -48,7 +48,11 @@ pub fn dispatch(services: &'static Services, change: Change) {
             }
         }
         Change::Lost { session, has_exited } => sessions.tell_agents(&Input::Lost { session: &session, has_exited }),
-        Change::Moved(session, folder) => sessions.tell_agents(&Input::Moved(&session, &folder)),
+        Change::Moved(session, folder) => {
+            services.turns.note_session(&session);
+            sessions.tell_agents(&Input::Moved(&session, &folder));
+        }
+        Change::Turn(session, step) => services.turns.note_step(&session, step),
         Change::HiddenDialog => services.presence.sample(),
         Change::Settled => {
             conversation.catch_up();

@@ -10,6 +10,10 @@ pub struct Checkout {
     /// The main checkout's root, which is another for a worktree.
     pub repository: PathBuf,
     pub branch: Option<String>,
+    /// Holds its `HEAD` and its index.
+    pub git_folder: PathBuf,
+    /// Holds what all worktrees share, such as the objects.
+    pub common_folder: PathBuf,
 }
 
 impl Checkout {
@@ -29,7 +33,8 @@ impl Checkout {
         let head = first_line(&git.join("HEAD")).unwrap_or_default();
         // A repository in the reftable format has a placeholder here.
         let branch = head.strip_prefix("ref: refs/heads/").filter(|name| *name != ".invalid").map(str::to_owned);
-        Some(Self { root: root.to_owned(), repository: repository.to_owned(), branch })
+        let (root, repository) = (root.to_owned(), repository.to_owned());
+        Some(Self { root, repository, branch, common_folder: common.unwrap_or_else(|| git.clone()), git_folder: git })
     }
 }
 

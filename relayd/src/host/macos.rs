@@ -1,7 +1,7 @@
 //! What macOS asks the user's consent for. See `docs/macos.md`.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::program;
@@ -27,6 +27,12 @@ pub fn guards(path: &Path) -> bool {
     let is_in = |folder: &Path| Path::new(&folded(path)).starts_with(folded(folder));
     is_in(Path::new(OTHER_DISKS))
         || env::home_dir().is_some_and(|home| GUARDED_FOLDERS.iter().any(|folder| is_in(&home.join(folder))))
+}
+
+/// Whether a walk of `folder` would enter a guarded one, as that of the home folder does. It touches no disk.
+pub fn holds_guarded(folder: &Path) -> bool {
+    let holds = |home: PathBuf| GUARDED_FOLDERS.iter().any(|it| home.join(it).starts_with(folder));
+    is_host() && !guards(folder) && env::home_dir().is_some_and(holds)
 }
 
 /// The `.local` name that this Mac announces. Looking it up instead would take the Local Network consent. It blocks.

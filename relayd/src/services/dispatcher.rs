@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use clv_core::relay::{Effect, Event, Relay, SessionId};
+use clv_core::relay::{Effect, Event, Relay, SessionEvent, SessionId};
 use smol::future;
 
 use super::context::{Wakeup, sleep_until};
@@ -38,10 +38,34 @@ pub enum Change {
     },
     /// The folder that the session now works in.
     Moved(SessionId, PathBuf),
+    Turn(SessionId, TurnStep),
     /// A prompt whose dialog is hidden is about to reach the relay.
     HiddenDialog,
     /// Nothing else is queued.
     Settled,
+}
+
+pub enum TurnStep {
+    Began,
+    /// The session is idle, which may be known before its turn's end is, or instead.
+    Rested,
+    /// At the time that its `LastTurn` has.
+    Ended {
+        at: i64,
+    },
+    /// The session has ended, or is withheld.
+    Gone,
+}
+
+impl TurnStep {
+    pub fn of(event: &SessionEvent) -> Option<Self> {
+        match event {
+            SessionEvent::TurnBegan => Some(Self::Began),
+            SessionEvent::Working(false) => Some(Self::Rested),
+            SessionEvent::TurnEnded(turn) => Some(Self::Ended { at: turn.ended_at }),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Default)]

@@ -55,6 +55,7 @@ pub struct Services {
     pub remotes: &'static remotes::RemoteSockets,
     pub photos: &'static photos::Photos,
     pub test_cards: &'static test_card::TestCards,
+    pub turns: &'static work::TurnCounter,
     pub work: &'static work::WorkReader,
     pub voice: Voice,
 }
@@ -74,6 +75,7 @@ impl Services {
         let sessions = sessions::Sessions::new(context, dispatcher, privacy, pause, recent);
         let outbox = outbox::OutboxKeeper::new(context, dispatcher, privacy);
         let presence = presence::PresenceWatch::new(context, dispatcher, sessions.processes);
+        let turns = work::TurnCounter::new(context, dispatcher, privacy, sessions, recent);
         keep(Self {
             address: public_address::AddressFinder::new(context, port),
             conversation: conversation::Conversation::new(access, connections, outbox, sessions.gate),
@@ -84,7 +86,8 @@ impl Services {
             remotes: remotes::RemoteSockets::new(context, sessions),
             photos: photos::Photos::new(context),
             test_cards: test_card::TestCards::new(dispatcher, access, privacy),
-            work: work::WorkReader::new(context, privacy, sessions.gate, recent),
+            work: work::WorkReader::new(context, privacy, sessions.gate, recent, turns),
+            turns,
             voice: Voice::new(context.config.voice.clone()),
             context,
             dispatcher,

@@ -1,4 +1,4 @@
-//! The id and name of each running session, so that both outlast a pause and a restart.
+//! The id, name and starting point of each running session, so that they outlast a pause and a restart.
 
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +21,17 @@ pub struct SessionIdentity {
     /// The process id, an `@` and its start time.
     pub process: Option<String>,
     pub conversation: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub starting_point: Option<StartingPoint>,
+}
+
+/// Where a session's repository was when it began. `seen_at` is when we first saw it, in seconds since 1970.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StartingPoint {
+    Commit { id: String, seen_at: i64 },
+    NoCommit,
+    Unknown { seen_at: i64 },
 }
 
 impl Document for Identities {

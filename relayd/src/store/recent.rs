@@ -6,6 +6,7 @@ use clv_core::relay::{RecentSession, Source};
 use serde::{Deserialize, Serialize};
 
 use super::Document;
+use super::identities::StartingPoint;
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Recent {
@@ -20,6 +21,7 @@ pub struct EndedSession {
     pub agent: String,
     pub source: Source,
     pub folder: Option<PathBuf>,
+    pub starting_point: Option<StartingPoint>,
 }
 
 impl Document for Recent {

@@ -5,6 +5,7 @@
 mod claude;
 mod connection;
 mod device;
+mod git;
 mod hermes;
 mod home;
 mod inbox;
@@ -24,6 +25,7 @@ use std::time::{Duration, Instant};
 pub use claude::{Claude, Hook, bash_event, payload};
 pub use connection::Connection;
 pub use device::{Device, READING_TIME, words};
+pub use git::{git, git_command};
 pub use hermes::{ANSWER_DELAY, Hermes, Http, Talk};
 pub use home::{Daemon, Home, Pairing};
 pub use inbox::Inbox;

@@ -97,7 +97,7 @@ fn lacks_final_break(text: &str) -> bool {
 }
 
 /// Spells out what cannot be seen, and what could pass for one of our own marks.
-fn visible(side: &str, is_crlf: bool) -> Cow<'_, str> {
+pub(super) fn visible(side: &str, is_crlf: bool) -> Cow<'_, str> {
     let mut side = Cow::from(side);
     if is_crlf {
         side = side.replace("\r\n", "\n").into();

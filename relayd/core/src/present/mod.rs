@@ -5,6 +5,7 @@ mod ask;
 pub mod diff;
 mod flag;
 pub mod form;
+pub mod hunks;
 pub mod message;
 mod notification;
 mod paged;

@@ -3,6 +3,9 @@
 use std::borrow::Cow;
 
 const MASK: &str = "[masked]";
+pub const KEY_LABEL: &str = "PRIVATE KEY";
+/// Each line of a private key but its last has more characters than this.
+const SHORTEST_KEY_LINE: usize = 40;
 
 /// How each kind of token begins, and how many characters must follow, which spares ordinary words.
 #[rustfmt::skip]
@@ -32,6 +35,34 @@ pub fn masked(text: &str) -> Cow<'_, str> {
         (copied, at) = (end, end);
     }
     if copied == 0 { text.into() } else { (kept + &text[copied..]).into() }
+}
+
+pub fn may_hold_key_lines(text: &str) -> bool {
+    text.split(|c| !is_base64(c)).any(|run| run.len() >= SHORTEST_KEY_LINE)
+}
+
+/// For a hunk of a file that holds a private key: masks each line that could be a part of it.
+pub fn without_key_lines(hunk: &str) -> String {
+    let lines: Vec<_> = hunk.split_inclusive('\n').collect();
+    let (mut kept, mut follows_key) = (String::new(), false);
+    for (number, line) in lines.iter().enumerate() {
+        let (sign, content) = line.split_at(line.ceil_char_boundary(1));
+        let is_long = may_hold_key_lines(content);
+        let precedes_end = lines.get(number + 1).is_some_and(|next| next.contains("-----END"));
+        let is_one_word = content.split_whitespace().count() == 1 && !content.contains("-----");
+        if is_long || is_one_word && (follows_key || precedes_end) {
+            kept.extend([sign, MASK, &content[content.trim_end_matches(['\r', '\n']).len()..]]);
+        } else {
+            kept += line;
+        }
+        // A key's short last line may come twice, removed and added.
+        follows_key = is_long || follows_key && is_one_word;
+    }
+    kept
+}
+
+fn is_base64(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=')
 }
 
 /// The part to mask of a secret that begins at that byte.

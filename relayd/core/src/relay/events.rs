@@ -6,8 +6,8 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AlertRoutes, Answer, Asker, CallId, DeviceId, Entry, LastTurn, LinkId, Name, Problem, Prompt, PromptId, Pushing,
-    RecentSession, SessionId, SubagentId,
+    AlertRoutes, Answer, Asker, CallId, ChangeCount, DeviceId, Entry, LastTurn, LinkId, Name, Problem, Prompt,
+    PromptId, Pushing, RecentSession, SessionId, SubagentId,
 };
 use crate::agent::AgentNames;
 use crate::present::accidental_input::Timing;
@@ -50,6 +50,11 @@ pub enum SessionEvent {
     /// The user began a turn, and not the agent by itself.
     TurnBegan,
     TurnEnded(LastTurn),
+    /// What the turn that ended then has changed. It is known a little later.
+    TurnCounted {
+        ended_at: i64,
+        changes: ChangeCount,
+    },
     /// Whether the session says that a dialog waits on its screen; `None` if we cannot tell.
     DialogOpen(Option<bool>),
     /// A panel such as /status covers its screen, and it takes no message until that is closed.

@@ -110,7 +110,8 @@ pub fn of_endings(endings: &[(&Session, TurnEnding)]) -> Option<Notification> {
         let (words, verb) = if failed { ("has failed", "failed") } else { ("is done", "is done") };
         let gist = Gist::OfAgent(session.description.agent, words);
         let minutes = SignedDuration::from_mins((took.as_secs() / 60) as i64);
-        let body = format!("{} after {minutes:#}", if failed { "Stopped by an error" } else { "Finished" });
+        let mut body = format!("{} after {minutes:#}", if failed { "Stopped by an error" } else { "Finished" });
+        body.extend(session.last_turn.and_then(|turn| turn.changes).map(|changes| format!(" · {changes}")));
         Notification { kind: Kind::Ended, gist, ..Notification::waiting(session, verb, body) }
     };
     let (failed, done): (Vec<_>, Vec<_>) = endings.iter().partition(|(_, ending)| ending.failed);

@@ -80,6 +80,11 @@ impl Relay {
             }
             SessionEvent::TurnBegan => session.begin_turn(now),
             SessionEvent::TurnEnded(turn) => session.end_turn(turn, now),
+            SessionEvent::TurnCounted { ended_at, changes } => {
+                if let Some(turn) = session.last_turn.as_mut().filter(|turn| turn.ended_at == ended_at) {
+                    turn.changes = Some(changes);
+                }
+            }
             SessionEvent::DialogOpen(open) => {
                 session.note_dialog(open, now);
                 for held in self.held.iter_mut().filter(|held| held.prompt.session == id) {

@@ -11,6 +11,13 @@ pub struct ChangeCount {
     pub removed: u64,
 }
 
+impl std::fmt::Display for ChangeCount {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let Self { files, added, removed } = self;
+        write!(formatter, "{files} {}, +{added} −{removed}", if *files == 1 { "file" } else { "files" })
+    }
+}
+
 /// For a session's header.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]

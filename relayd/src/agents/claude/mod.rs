@@ -14,6 +14,7 @@ mod hook_run;
 mod inbox;
 pub mod installer;
 mod modes;
+mod own_files;
 mod piece;
 mod reply;
 mod session;
@@ -30,6 +31,7 @@ pub mod work;
 
 use clv_core::agent::AgentNames;
 
+pub use own_files::own_files;
 pub use sessions::start;
 pub use trace::{caller, find_conversation, trace};
 

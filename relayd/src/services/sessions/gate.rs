@@ -22,7 +22,7 @@ use crate::host::clock::within;
 use crate::host::{macos, memory, thread};
 use crate::privacy::Verdict;
 use crate::services::context::{Context, Waiters, keep};
-use crate::services::dispatcher::{Change, Dispatcher};
+use crate::services::dispatcher::{Change, Dispatcher, TurnStep};
 use crate::services::privacy::PrivacyJudge;
 use crate::services::recent::RecentSessions;
 use crate::store::recent::EndedSession;
@@ -101,6 +101,12 @@ impl Gate {
 
     pub fn folder_of(&self, id: &SessionId) -> Option<PathBuf> {
         self.with(id, |session| Some(session.workplace.as_ref()?.folder.clone()))?
+    }
+
+    /// Its folder, if that is in a checkout which git can walk without a consent dialog that no prompt has raised.
+    pub fn repository_folder_of(&self, id: &SessionId) -> Option<PathBuf> {
+        let Workplace { folder, checkout, .. } = self.with(id, |session| session.workplace.clone())??;
+        (checkout.is_some() && !macos::holds_guarded(&folder)).then_some(folder)
     }
 
     /// Of a session that devices may see now.
@@ -183,7 +189,13 @@ impl Gate {
                     self.identities.forget(id);
                     self.remove(id);
                 }
-                Report::Event(event) => self.admit(Event::Session(id.clone(), event)),
+                Report::Event(event) => {
+                    let step = TurnStep::of(&event);
+                    self.admit(Event::Session(id.clone(), event));
+                    if let Some(step) = step {
+                        self.dispatcher.announce(Change::Turn(id.clone(), step));
+                    }
+                }
                 Report::Process { .. } => {}
             }
         }
@@ -198,7 +210,8 @@ impl Gate {
             && has_readers
         {
             let agent = description.agent.short.into();
-            self.recent.add(EndedSession { listed, agent, source, folder: self.folder_of(id) });
+            let (folder, starting_point) = (self.folder_of(id), self.identities.starting_point(id));
+            self.recent.add(EndedSession { listed, agent, source, folder, starting_point });
         }
     }
 
@@ -381,6 +394,7 @@ impl Gate {
             ended.truncate(MOST_ENDED - 1);
             ended.push_front((id.clone(), source));
         }
+        self.dispatcher.announce(Change::Turn(id.clone(), TurnStep::Gone));
         if let Some(prompt) = checked_prompt {
             self.pass(prompt);
         }

@@ -9,7 +9,7 @@ use crate::services::context::{Context, keep};
 use crate::services::dispatcher::Dispatcher;
 use crate::services::saver::Saver;
 use crate::store::Document;
-use crate::store::identities::{Identities, SessionIdentity};
+use crate::store::identities::{Identities, SessionIdentity, StartingPoint};
 
 const MOST_SESSIONS: usize = 1024;
 
@@ -38,13 +38,21 @@ impl SessionIdentities {
     }
 
     pub fn note_source(&self, id: &SessionId, Source { host, process, conversation, .. }: &Source) {
-        let name = self.find(id).map(|known| known.name).unwrap_or_default();
+        let (name, starting_point) = self.find(id).map(|it| (it.name, it.starting_point)).unwrap_or_default();
         let (host, process, conversation) = (host.clone(), process.clone(), conversation.clone());
-        self.set(id, Some(SessionIdentity { id: id.to_string(), name, host, process, conversation }));
+        self.set(id, Some(SessionIdentity { id: id.to_string(), name, host, process, conversation, starting_point }));
     }
 
     pub fn note_name(&self, id: &SessionId, name: Name) {
         self.set(id, self.find(id).map(|known| SessionIdentity { name, ..known }));
+    }
+
+    pub fn starting_point(&self, id: &SessionId) -> Option<StartingPoint> {
+        self.find(id)?.starting_point
+    }
+
+    pub fn note_starting_point(&self, id: &SessionId, start: StartingPoint) {
+        self.set(id, self.find(id).map(|known| SessionIdentity { starting_point: Some(start), ..known }));
     }
 
     /// For a session that has ended, or is private.

@@ -10,12 +10,14 @@ pub struct Workplace {
     /// The folder's name, or for a worktree its repository's.
     pub name: String,
     pub branch: Option<String>,
+    /// The root of the checkout around it, if one has been seen.
+    pub checkout: Option<PathBuf>,
 }
 
 impl Workplace {
     /// Without a look at the disk.
     pub fn assumed(project: &Path) -> Self {
-        Self { folder: project.to_owned(), name: name_of(project), branch: None }
+        Self { folder: project.to_owned(), name: name_of(project), branch: None, checkout: None }
     }
 
     /// It blocks. `project` stays where the session was started, so only `cwd` shows a move.
@@ -30,7 +32,7 @@ impl Workplace {
             None => (project.to_owned(), own),
         };
         let name = name_of(if folder == checkout.root { &checkout.repository } else { &folder });
-        Self { folder, name, branch: checkout.branch }
+        Self { folder, name, branch: checkout.branch, checkout: Some(checkout.root) }
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod changes;
 mod transcript;
+mod turns;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -9,6 +10,7 @@ use std::time::Duration;
 
 use clv_core::agent::AgentNames;
 use clv_core::relay::{SessionId, Source};
+pub use turns::TurnCounter;
 
 use super::context::{Context, keep};
 use super::privacy::PrivacyJudge;
@@ -29,6 +31,7 @@ pub struct WorkReader {
     privacy: &'static PrivacyJudge,
     gate: &'static Gate,
     recent: &'static RecentSessions,
+    turns: &'static TurnCounter,
     /// Each thread that reads holds a clone.
     threads: Arc<()>,
 }
@@ -52,8 +55,9 @@ impl WorkReader {
         privacy: &'static PrivacyJudge,
         gate: &'static Gate,
         recent: &'static RecentSessions,
+        turns: &'static TurnCounter,
     ) -> &'static Self {
-        keep(Self { context, privacy, gate, recent, threads: Arc::default() })
+        keep(Self { context, privacy, gate, recent, turns, threads: Arc::default() })
     }
 
     pub fn check_output_is_on(&self) -> Result<(), String> {

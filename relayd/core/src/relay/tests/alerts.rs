@@ -169,6 +169,17 @@ fn only_a_long_turn_rings_and_a_failure_leads() {
 }
 
 #[test]
+fn an_ending_says_what_its_own_turn_changed_but_not_in_its_gist() {
+    for (ended_at, body) in [(0, "Finished after 2m · 3 files, +40 −12"), (1, "Finished after 2m")] {
+        let (mut world, changes) = (pushing(), ChangeCount { files: 3, added: 40, removed: 12 });
+        work(&mut world, "s", 130, TurnOutcome::Finished);
+        world.session("s", SessionEvent::TurnCounted { ended_at, changes });
+        let rung = assert_rings_after(&mut world, seconds(5));
+        assert_eq!((&*rung.gist.to_string(), &*rung.body), ("Claude Code is done", body));
+    }
+}
+
+#[test]
 fn an_ending_that_was_seen_or_overtaken_never_rings() {
     let afterwards: [fn(&mut World); 4] = [
         |world| world.unseen_input = Some(world.now),
