@@ -31,8 +31,25 @@ pub struct Entry {
     pub withheld: Option<Withheld>,
     /// As git prints them, if they have been read.
     pub hunks: Option<Vec<u8>>,
-    /// Git does not track it, so the fields above wait for [`Repository::read_untracked`].
+    /// Git does not track it, so the fields above wait for [`Self::read_untracked`].
     pub is_untracked: bool,
+}
+
+impl Entry {
+    /// Fills in the entry, and gives the file's size. `None` if it has gone.
+    pub fn read_untracked(&mut self, root: &Path, path: &Path, most_hunks: usize) -> Option<usize> {
+        let bytes = worktree::read(root, path)?.unwrap_or_else(|why| {
+            self.withheld = Some(why);
+            Vec::new()
+        });
+        if worktree::is_binary(&bytes) {
+            self.withheld = Some(Withheld::Binary);
+        } else if self.withheld.is_none() {
+            self.added = worktree::lines(&bytes).count() as u64;
+            self.hunks = (bytes.len() <= most_hunks).then(|| all_added(&bytes, self.added));
+        }
+        Some(bytes.len())
+    }
 }
 
 impl Repository {
@@ -60,25 +77,10 @@ impl Repository {
         Ok(listing)
     }
 
-    /// Fills in the entry, and gives the file's size. `None` if it has gone.
-    pub fn read_untracked(&self, path: &Path, entry: &mut Entry, most_hunks: usize) -> Option<usize> {
-        let bytes = worktree::read(&self.root, path)?.unwrap_or_else(|why| {
-            entry.withheld = Some(why);
-            Vec::new()
-        });
-        if worktree::is_binary(&bytes) {
-            entry.withheld = Some(Withheld::Binary);
-        } else if entry.withheld.is_none() {
-            entry.added = worktree::lines(&bytes).count() as u64;
-            entry.hunks = (bytes.len() <= most_hunks).then(|| all_added(&bytes, entry.added));
-        }
-        Some(bytes.len())
-    }
-
-    /// For a tracked file of a listing. `None` if they are too long, or it no longer differs.
-    pub fn hunks_of(&self, base: &str, path: &Path) -> Result<Option<Vec<u8>>> {
+    /// For a tracked file of a listing: its entry with its hunks, unless they are too long. `None` if it no longer differs.
+    pub fn read_tracked(&self, base: &str, path: &Path) -> Result<Option<Entry>> {
         // The name may also be that of a folder, whose files are not asked for.
-        Ok(self.list_tracked(base, &[pathspec("literal", path)], true)?.remove(path).and_then(|entry| entry.hunks))
+        Ok(self.list_tracked(base, &[pathspec("literal", path)], true)?.remove(path))
     }
 
     /// Without `--ignore-submodules`, git would run in each submodule, under its configuration.

@@ -37,6 +37,12 @@ pub struct Hidden {
     pub own_files: Vec<PathBuf>,
 }
 
+impl Hidden {
+    pub fn covers(&self, path: &Path) -> bool {
+        is_in_any(path, &self.private_folders) || is_in_any(path, &self.own_files)
+    }
+}
+
 pub struct Repository {
     pub root: PathBuf,
     /// `None` before the first commit.
@@ -64,7 +70,7 @@ impl Repository {
         // `.git` may lead anywhere.
         for place in [&root, &checkout.git_folder, &checkout.common_folder.join("objects")] {
             let place = place.canonicalize().unwrap_or_else(|_| place.clone());
-            let is_private = hidden.private_folders.iter().any(|private| place.starts_with(private));
+            let is_private = is_in_any(&place, &hidden.private_folders);
             ensure!(!is_private, "This session's repository is in a private folder.");
         }
         ensure!(!hidden.own_files.contains(&root), "This repository holds credentials, so it is never shown.");
@@ -146,11 +152,14 @@ impl Repository {
     }
 
     pub(super) fn hides(&self, path: &Path) -> bool {
-        // The disk of a Mac usually ignores case.
-        let folded = |path: &Path| PathBuf::from(path.as_os_str().to_ascii_lowercase());
-        let is_in = |it: &PathBuf| path.starts_with(it) || macos::is_host() && folded(path).starts_with(folded(it));
-        self.hidden.iter().any(is_in)
+        is_in_any(path, &self.hidden)
     }
+}
+
+fn is_in_any(path: &Path, folders: &[PathBuf]) -> bool {
+    // The disk of a Mac usually ignores case.
+    let folded = |path: &Path| PathBuf::from(path.as_os_str().to_ascii_lowercase());
+    folders.iter().any(|it| path.starts_with(it) || macos::is_host() && folded(path).starts_with(folded(it)))
 }
 
 fn commit_in(printed: &[u8]) -> Option<String> {

@@ -81,7 +81,7 @@ impl Snapshot {
                 continue;
             }
             if entry.is_untracked {
-                let Some(size) = repository.read_untracked(&path, &mut entry, 0) else { continue };
+                let Some(size) = entry.read_untracked(&self.root, &path, 0) else { continue };
                 room = room.checked_sub(size)?;
             }
             add((entry.added, entry.removed));

@@ -1,16 +1,18 @@
 //! `get_changes`.
 
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clv_core::present::{hunks, secrets};
-use clv_core::protocol::{ChangeSource, ChangedFile, Changes, ReplyBody, Since, Withheld};
+use clv_core::protocol::{ChangeSource, ChangedFile, Changes, FileStatus, ReplyBody, Since, Withheld};
 use clv_core::relay::SessionId;
 use jiff::Timestamp;
 
 use super::Workspace;
-use crate::git::{Entry, Listing, Repository, worktree};
+use crate::agents::{self, FileEdits};
+use crate::git::{Entry, Hidden, Listing, Repository, worktree};
+use crate::host::files;
 use crate::store::Folders;
 use crate::store::identities::StartingPoint;
 
@@ -46,7 +48,7 @@ fn find_changes(
     let folder = workspace.folder.as_ref().context("This session has not said which folder it works in.")?;
     let hidden = super::turns::hidden(workspace.private_folders.clone(), folders, workspace.transcript.as_deref());
     let Some(repository) = Repository::around(folder, &hidden, folders)? else {
-        anyhow::bail!("This session's folder is in no git repository.");
+        return Ok(own_edits(workspace, folder, &hidden, file));
     };
     let mut remarks = Vec::new();
     let commit = match since {
@@ -56,8 +58,8 @@ fn find_changes(
     let base = repository.base(commit.as_deref());
     let listing = repository.list(&base, file.is_none())?;
     let files = match file {
-        Some(name) => one_file(&repository, &base, listing, name)?.into_iter().collect(),
-        None => all_files(&repository, listing, &mut remarks),
+        Some(name) => Vec::from_iter(one_file(&repository, &base, listing, name)?),
+        None => all_files(&repository.root, listing, &mut remarks),
     };
     if repository.scope.is_some() {
         remarks.push("The repository holds your whole home folder, so this is only the session's part of it.".into());
@@ -65,7 +67,35 @@ fn find_changes(
     if repository.holds_own_files {
         remarks.push(format!("The files of {} and of Clairvoyant are never shown.", workspace.agent.product));
     }
-    Ok(Changes { files, source: ChangeSource::Git, remark: (!remarks.is_empty()).then(|| remarks.join(" ")) })
+    Ok(Changes { files, source: ChangeSource::Git, remark: joined(&remarks) })
+}
+
+/// Outside a repository, only what the session's tools have reported is known.
+fn own_edits(workspace: &Workspace, folder: &Path, hidden: &Hidden, file: Option<&str>) -> Changes {
+    let mut listing = Listing::new();
+    for edits in workspace.transcript.iter().flat_map(|transcript| agents::edits(workspace.agent, transcript)) {
+        let FileEdits { path, is_new, added, removed, diff } = edits;
+        if hidden.covers(&path) || files::resolve(&path).is_none_or(|real| hidden.covers(&real)) {
+            continue;
+        }
+        let status = if is_new { FileStatus::New } else { FileStatus::Changed };
+        let hunks = diff.map(String::into_bytes);
+        let withheld =
+            hunks.as_ref().map_or(Some(Withheld::Huge), |it| worktree::is_binary(it).then_some(Withheld::Binary));
+        let hunks = hunks.filter(|_| withheld.is_none());
+        let entry = Entry { status, added, removed, withheld, hunks, is_untracked: false };
+        listing.insert(path.strip_prefix(folder).unwrap_or(&path).to_owned(), entry);
+    }
+    let mut remarks = Vec::new();
+    let files = match file {
+        Some(name) => Vec::from_iter(named(listing, name).map(|(path, entry)| describe_whole(folder, &path, entry))),
+        None => all_files(folder, listing, &mut remarks),
+    };
+    Changes { files, source: ChangeSource::Edits, remark: joined(&remarks) }
+}
+
+fn joined(remarks: &[String]) -> Option<String> {
+    (!remarks.is_empty()).then(|| remarks.join(" "))
 }
 
 /// The commit that the session's work starts from. `None` is the time before the first.
@@ -96,7 +126,7 @@ fn first_commit(
     repository.commit_before(created.map_or(seen_at, |created| seen_at.min(created.as_second())))
 }
 
-fn all_files(repository: &Repository, listing: Listing, remarks: &mut Vec<String>) -> Vec<ChangedFile> {
+fn all_files(root: &Path, listing: Listing, remarks: &mut Vec<String>) -> Vec<ChangedFile> {
     // A flood of new files must not push an edit off the list.
     let (untracked, tracked): (Vec<_>, Vec<_>) = listing.into_iter().partition(|(_, entry)| entry.is_untracked);
     let mut entries = tracked.into_iter().chain(untracked);
@@ -107,10 +137,10 @@ fn all_files(repository: &Repository, listing: Listing, remarks: &mut Vec<String
     {
         let most = room.min(SMALL_DIFF);
         if entry.is_untracked {
-            let Some(size) = repository.read_untracked(&path, &mut entry, most) else { continue };
+            let Some(size) = entry.read_untracked(root, &path, most) else { continue };
             read += size;
         }
-        let file = describe(repository, &path, entry, most);
+        let file = describe(root, &path, entry, most);
         room -= file.diff.as_ref().map_or(0, String::len);
         files.push(file);
     }
@@ -124,27 +154,32 @@ fn all_files(repository: &Repository, listing: Listing, remarks: &mut Vec<String
 }
 
 /// `name` is only compared with the list, and never becomes a path.
+fn named(listing: Listing, name: &str) -> Option<(PathBuf, Entry)> {
+    listing.into_iter().find(|(path, _)| hunks::name(path.as_os_str().as_bytes()) == name)
+}
+
 fn one_file(repository: &Repository, base: &str, listing: Listing, name: &str) -> Result<Option<ChangedFile>> {
-    let found = listing.into_iter().find(|(path, _)| hunks::name(path.as_os_str().as_bytes()) == name);
-    let Some((path, mut entry)) = found else { return Ok(None) };
-    if entry.is_untracked {
-        if repository.read_untracked(&path, &mut entry, LARGEST_DIFF).is_none() {
-            return Ok(None);
-        }
-    } else if entry.withheld.is_none() {
-        entry.hunks = repository.hunks_of(base, &path)?;
-    }
-    let mut file = describe(repository, &path, entry, LARGEST_DIFF);
-    file.withheld = file.withheld.or(file.diff.is_none().then_some(Withheld::Huge));
-    Ok(Some(file))
+    let Some((path, mut entry)) = named(listing, name) else { return Ok(None) };
+    let entry = if entry.is_untracked {
+        entry.read_untracked(&repository.root, &path, LARGEST_DIFF).map(|_| entry)
+    } else {
+        repository.read_tracked(base, &path)?
+    };
+    Ok(entry.map(|entry| describe_whole(&repository.root, &path, entry)))
+}
+
+fn describe_whole(root: &Path, path: &Path, entry: Entry) -> ChangedFile {
+    let file = describe(root, path, entry, LARGEST_DIFF);
+    ChangedFile { withheld: file.withheld.or(file.diff.is_none().then_some(Withheld::Huge)), ..file }
 }
 
 /// With its diff, if that has at most `most` bytes.
-fn describe(repository: &Repository, path: &Path, entry: Entry, most: usize) -> ChangedFile {
+fn describe(root: &Path, path: &Path, entry: Entry, most: usize) -> ChangedFile {
     let Entry { status, added, removed, withheld, hunks, .. } = entry;
-    let has_key = || match worktree::read(&repository.root, path) {
+    let has_key = || match worktree::read(root, path) {
         Some(Ok(bytes)) => memchr::memmem::find(&bytes, secrets::KEY_LABEL.as_bytes()).is_some(),
-        _ => false,
+        // All of a deleted file is in its hunk.
+        _ => status != FileStatus::Deleted,
     };
     let diff = hunks.filter(|hunks| hunks.len() <= most).map(|hunks| hunks::shown(&hunks, has_key));
     let diff = diff.filter(|diff| diff.len() <= most);

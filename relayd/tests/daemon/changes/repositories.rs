@@ -34,6 +34,7 @@ fn the_starting_point_outlasts_commits_a_restart_and_the_session() {
     assert_eq!(since_session(&mut live), reply);
     live.claude.tell(payload("SessionEnd.prompt_input_exit"));
     live.client.expect("recent_list");
+    live.claude.process.kill().and_then(|()| live.claude.process.wait()).unwrap();
     live.restart_with(|_| {});
     assert_eq!(since_session(&mut live), reply);
 }
@@ -115,4 +116,25 @@ fn settings_for_line_endings_and_conflicts_count_as_for_git() {
     live.git(&["config", "core.autocrlf", "true"]);
     live.write("dos", "a\r\nc\r\n");
     assert_eq!(rows(&live.changes()), ["both changed +4 -0", "dos changed +1 -1"]);
+}
+
+#[test]
+fn outside_a_repository_or_in_a_folder_that_it_ignores_the_own_edits_are_listed() {
+    let mut live = Live::before_the_session();
+    live.restart_with_config("private_folders = [\"~/app/pay\"]");
+    live.write("pay/list", "");
+    std::os::unix::fs::symlink("pay", live.claude.project.join("link")).unwrap();
+    live.begin();
+    for file in ["notes", "pay/list", "link/list", "../.claude/.credentials.json"] {
+        let mut result = line::result("call", "Created", false);
+        result["toolUseResult"] = json!({"type": "create", "filePath": live.claude.project.join(file), "content": "sk-ant-a\n", "structuredPatch": []});
+        live.claude.append_line(result);
+    }
+    let reply = live.changes();
+    assert_eq!((rows(&reply), &reply["source"]), (vec!["notes new +1 -0".to_owned()], &json!("edits")));
+    assert_eq!(live.diff_of("notes"), "@@ -0,0 +1,1 @@\n+sk-ant-[masked]\n");
+
+    live.git(&["init", ".."]);
+    live.write("../.gitignore", "*\n");
+    assert_eq!(live.changes(), reply);
 }
