@@ -97,6 +97,12 @@ class Client:
         self._send(type="send_prompt", session=self.session(canSend=True)["id"], id=name, text=text)
         return self.wait_for_message("send_result", id=name)
 
+    def request(self, kind: str, **fields: Any) -> Message:
+        """Asks for some of the only session's work, and returns the reply."""
+        name = f"r{len(self.received)}"
+        self._send(type=kind, id=name, session=self.session()["id"], **fields)
+        return self.wait_for_message("reply", id=name)
+
     def show(self, *, visible: bool) -> None:
         self._send(type="visibility", visible=visible)
 

@@ -10,6 +10,9 @@ pub const PRIVATE: &str = "Idle daemon, private memory";
 pub const RESIDENT: &str = "Idle daemon, resident memory";
 pub const FIRST_PROMPT: &str = "First prompt on a 200 MB transcript";
 pub const PEAK: &str = "Peak memory on a 200 MB transcript";
+pub const FIRST_CALL: &str = "get_call at the start of a 200 MB transcript";
+pub const MIDDLE_CALL: &str = "get_call in the middle of a 200 MB transcript";
+pub const HISTORY: &str = "get_history on a 200 MB transcript";
 pub const CHANGES: &str = "get_changes on 50,000 files, against git";
 pub const IN_CLAUDE_CODE: &str = "A tool call inside Claude Code";
 pub const STATUS: &str = "Command, clv status";
@@ -22,7 +25,7 @@ enum Limit {
     Figure(f64),
 }
 
-const TARGETS: [(&str, Limit); 12] = [
+const TARGETS: [(&str, Limit); 15] = [
     (HOOK, Limit::Ratio(1.2)),
     (ROUND_TRIP, Limit::Ratio(2.5)),
     (TRANSCRIPT_LINE, Limit::Milliseconds(2.0)),
@@ -31,6 +34,9 @@ const TARGETS: [(&str, Limit); 12] = [
     (RESIDENT, Limit::Figure(10.0)),
     (FIRST_PROMPT, Limit::Milliseconds(5.0)),
     (PEAK, Limit::Figure(12.0)),
+    (FIRST_CALL, Limit::Milliseconds(50.0)),
+    (MIDDLE_CALL, Limit::Milliseconds(50.0)),
+    (HISTORY, Limit::Milliseconds(50.0)),
     (CHANGES, Limit::Ratio(1.2)),
     (IN_CLAUDE_CODE, Limit::MillisecondsOverFloor(1.0)),
     (STATUS, Limit::Milliseconds(10.0)),

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::time::Instant;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::client::REQUEST;
 use crate::common::{Claude, Live, line, payload};
@@ -31,13 +31,33 @@ pub fn rows(table: &mut Table) {
         first_prompts(&mut live);
         Measured::bytes(1024 * live.daemon.figure("status", "VmHWM:"))
     });
+    // The search for a call goes from both ends, so the middle is its worst case.
+    table.row(targets::FIRST_CALL, || replies(json!({"type": "get_call", "call": "toolu_0"})));
+    table.row(targets::MIDDLE_CALL, || replies(json!({"type": "get_call", "call": "toolu_1000"})));
+    table.row(targets::HISTORY, || replies(json!({"type": "get_history"})));
+}
+
+fn replies(request: Value) -> Measured {
+    let mut live = with_long_transcript();
+    live.start_session();
+    live.client.expect("turn_done");
+    against_floor(100, &live.claude, b"", || {
+        let started = Instant::now();
+        assert_eq!(live.client.request(request.clone())["ok"], true);
+        started.elapsed()
+    })
 }
 
 /// As in real ones, most of the bytes are in lines that tell nothing.
 fn with_long_transcript() -> Live {
     let live = Live::before_the_session();
     let bulk = json!({"type": "api-request-blob", "content": "word ".repeat(20_000)});
-    (0..2000).for_each(|_| live.claude.append(format!("{bulk}\n{}\n", line::text("More"))));
+    for number in 0..2000 {
+        if number % 100 == 0 {
+            live.claude.record_command(&format!("toolu_{number}"), "make test", &"A test has passed\n".repeat(1000));
+        }
+        live.claude.append(format!("{bulk}\n{}\n", line::text("More")));
+    }
     live.claude.append_line(line::turn_end());
     live
 }

@@ -29,8 +29,7 @@ pub struct AgentKind {
     pub own_files: fn(&Folders, Option<&Path>) -> Vec<std::path::PathBuf>,
     /// Reads a transcript. It blocks.
     trace: fn(&Path) -> Trace,
-    /// What the session of that transcript has edited. It blocks.
-    edits: fn(&Path) -> Vec<FileEdits>,
+    work: &'static dyn WorkRecords,
     /// The session that has started this process.
     caller: fn(&Folders) -> Option<Source>,
     /// A conversation of which only the id is known.
@@ -45,7 +44,7 @@ pub static ALL: [AgentKind; 1] = [AgentKind {
     start: claude::start,
     own_files: claude::own_files,
     trace: claude::trace,
-    edits: claude::work::edits,
+    work: &claude::work::Transcripts,
     caller: claude::caller,
     find_conversation: claude::find_conversation,
 }];
@@ -71,9 +70,13 @@ pub fn trace(transcript: &Path) -> Trace {
     whole
 }
 
+pub fn work_records(agent: &AgentNames) -> Option<&'static dyn WorkRecords> {
+    ALL.iter().find(|kind| kind.names == agent).map(|kind| kind.work)
+}
+
 /// What a session's own tools have changed, by file. It blocks, for as long as reading its transcripts takes.
 pub fn edits(agent: &AgentNames, transcript: &Path) -> Vec<FileEdits> {
-    ALL.iter().filter(|kind| kind.names == agent).flat_map(|kind| (kind.edits)(transcript)).collect()
+    work_records(agent).map(|records| records.edits(transcript)).unwrap_or_default()
 }
 
 /// The session that has started this process. Where no agent knows of one, its folder must do.

@@ -86,7 +86,7 @@ impl Services {
             remotes: remotes::RemoteSockets::new(context, sessions),
             photos: photos::Photos::new(context),
             test_cards: test_card::TestCards::new(dispatcher, access, privacy),
-            work: work::WorkReader::new(context, privacy, sessions.gate, recent, turns),
+            work: work::WorkReader::new(context, dispatcher, privacy, sessions.gate, recent, turns),
             turns,
             voice: Voice::new(context.config.voice.clone()),
             context,

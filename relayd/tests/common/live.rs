@@ -26,7 +26,11 @@ impl Live {
     }
 
     pub fn before_the_session() -> Self {
-        let home = Home::new();
+        Self::in_home(Home::new())
+    }
+
+    /// Before the session.
+    pub fn in_home(home: Home) -> Self {
         let daemon = home.start();
         let pairing = home.pair("laptop", "client");
         let mut client = Device::client(&pairing);

@@ -17,6 +17,7 @@ mod scene;
 mod screen;
 mod terminal;
 mod web;
+mod work;
 
 use std::path::Path;
 use std::process::Command;

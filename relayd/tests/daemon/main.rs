@@ -16,3 +16,4 @@ mod privacy;
 mod prompts;
 mod service;
 mod sessions;
+mod work;

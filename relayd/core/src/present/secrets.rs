@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use serde_json::{Map, Value};
+
 const MASK: &str = "[masked]";
 pub const KEY_LABEL: &str = "PRIVATE KEY";
 /// Each line of a private key but its last has more characters than this.
@@ -63,6 +65,20 @@ pub fn without_key_lines(hunk: &str) -> String {
 
 fn is_base64(c: char) -> bool {
     c.is_ascii_alphanumeric() || matches!(c, '+' | '/' | '=')
+}
+
+/// For a tool's input, at any depth.
+pub fn masked_fields(fields: &Map<String, Value>) -> Map<String, Value> {
+    fields.iter().map(|(name, value)| (masked(name).into(), masked_value(value))).collect()
+}
+
+fn masked_value(value: &Value) -> Value {
+    match value {
+        Value::String(text) => masked(text).into(),
+        Value::Array(items) => items.iter().map(masked_value).collect(),
+        Value::Object(fields) => masked_fields(fields).into(),
+        other => other.clone(),
+    }
 }
 
 /// The part to mask of a secret that begins at that byte.

@@ -270,7 +270,13 @@ impl From<&SessionView> for SessionInfo {
 
 impl From<&Numbered> for SessionEvent {
     fn from(Numbered { seq, session, entry, .. }: &Numbered) -> Self {
-        let event = match entry.clone() {
+        Self { event: entry.clone().into(), seq: *seq, session: session.to_string() }
+    }
+}
+
+impl From<Entry> for StoryEvent {
+    fn from(entry: Entry) -> Self {
+        match entry {
             Entry::User { message, text } => StoryEvent::UserMessage { message, text },
             Entry::Text { message, text } => StoryEvent::AssistantDelta { message, text },
             Entry::Call { id, tool, summary, agent } => {
@@ -290,7 +296,6 @@ impl From<&Numbered> for SessionEvent {
             Entry::Tracking { id, tracking, .. } => {
                 StoryEvent::SendStatus { id, state: tracking.state, message: tracking.message.into() }
             }
-        };
-        Self { event, seq: *seq, session: session.to_string() }
+        }
     }
 }

@@ -1,13 +1,15 @@
 //! What devices do: join, answer, and send follow-ups.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Instant;
 
 use super::card_queue::Pressed;
 use super::journal::HISTORY;
+use super::story_starts::StoryStart;
 use super::{
-    Answer, Conditions, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, PagedDevice, Receipt, Relay, Update,
-    answer,
+    Answer, Conditions, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, Note, Numbered, PagedDevice, Receipt,
+    Relay, SessionFacts, Update, answer,
 };
 
 impl Relay {
@@ -48,7 +50,10 @@ impl Relay {
             DeviceEvent::DrawsForms => self.audience.note_draws_forms(link),
             DeviceEvent::Present(is_present) => self.audience.set_present(link, is_present, now),
             DeviceEvent::InView(is_in_view) => self.audience.note_view(link, is_in_view, now),
-            DeviceEvent::Left => self.audience.leave(link, now),
+            DeviceEvent::Left => {
+                self.story_starts.leave(link);
+                self.audience.leave(link, now);
+            }
         }
     }
 
@@ -98,7 +103,7 @@ impl Relay {
         // The device may show text and cards from before a restart. Only an empty list clears them.
         let wipe =
             (has_past && sent_through.is_none() && !self.sessions.is_empty()).then(|| Update::Sessions(Rc::new([])));
-        let history = self.story_after(sent_through.unwrap_or(0), HISTORY, &device);
+        let history = recalled(self.story_after(sent_through.unwrap_or(0), HISTORY, &device));
         let updates = wipe.into_iter().chain([Update::Sessions(self.sessions())]).chain(history).chain(stale_cards);
         self.effects.extend(updates.map(|update| Effect::Send(link, update)));
     }
@@ -109,10 +114,22 @@ impl Relay {
                 && self.sessions.values().all(|it| it.journal.has_all_after(seq))
         };
         let resume_after = resume_after.filter(is_kept);
-        let story = match resume_after {
+        let mut story = match resume_after {
             Some(seq) => self.story_after(seq, usize::MAX, &device),
             None => self.story_after(0, HISTORY, &device),
         };
+        let mut starts = BTreeMap::new();
+        for (id, session) in &self.sessions {
+            let gap = session.journal.gap_before_history().filter(|_| resume_after.is_none());
+            if let Some(seq) = gap {
+                let (session, entry) = (id.clone(), Entry::Note(Note::Gap));
+                story.push(Rc::new(Numbered { seq, session, entry, journal_bytes: self.journal_bytes }));
+            }
+            starts.insert(id.clone(), StoryStart::at(resume_after.or(gap).map_or(0, |seq| seq + 1), &session.journal));
+        }
+        self.story_starts.join(link, device.clone(), starts, resume_after.is_some());
+        let with_facts = self.sessions.values().filter(|it| *it.facts != SessionFacts::default());
+        let facts = with_facts.map(|it| Update::Facts(it.id.clone(), it.facts.clone()));
         let prompts = self.held.iter().map(|held| held.prompt.id.clone()).collect();
         let conditions =
             (self.conditions != Conditions::default()).then_some(Update::Conditions(self.conditions.clone()));
@@ -122,16 +139,20 @@ impl Relay {
             .into_iter()
             .chain(conditions)
             .chain(recent)
-            .chain(story)
+            .chain(facts)
+            .chain(recalled(story))
             .chain(self.held.iter().map(|held| held.update()));
         self.effects.extend(updates.map(|update| Effect::Send(link, update)));
         self.audience.join_scrolling(link, device);
     }
 
-    fn story_after(&self, seq: u64, messages: usize, reader: &DeviceId) -> Vec<Update> {
+    fn story_after(&self, seq: u64, messages: usize, reader: &DeviceId) -> Vec<Rc<Numbered>> {
         let entries = self.sessions.values().flat_map(|session| session.journal.after(seq, messages));
-        let mut entries: Vec<_> = entries.filter(|numbered| numbered.entry.is_for(reader)).cloned().collect();
-        entries.sort_by_key(|numbered| numbered.seq);
-        entries.into_iter().map(Update::Recalled).collect()
+        entries.filter(|numbered| numbered.entry.is_for(reader)).cloned().collect()
     }
+}
+
+fn recalled(mut entries: Vec<Rc<Numbered>>) -> impl Iterator<Item = Update> {
+    entries.sort_by_key(|numbered| numbered.seq);
+    entries.into_iter().map(Update::Recalled)
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::{
     AlertRoutes, ChangeCount, Decision, Description, DeviceId, LinkId, Name, Notification, Numbered, Outcome, Problem,
-    Prompt, PromptId, RecentSession, SessionId,
+    Prompt, PromptId, RecentSession, SessionFacts, SessionId,
 };
 
 /// A device's message to a session. Give the session an [`Entry::Receipt`](super::Entry::Receipt) for it.
@@ -71,6 +71,7 @@ pub enum Update {
         prompts: Vec<PromptId>,
     },
     Conditions(Conditions),
+    Facts(SessionId, Rc<SessionFacts>),
     Recent(Rc<[RecentSession]>),
     /// Weak, so that a stalled device's queue keeps no closed prompt in memory.
     Opened {

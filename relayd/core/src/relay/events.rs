@@ -6,8 +6,8 @@ use std::time::Instant;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AlertRoutes, Answer, Asker, CallId, ChangeCount, DeviceId, Entry, LastTurn, LinkId, Name, Problem, Prompt,
-    PromptId, Pushing, RecentSession, SessionId, SubagentId,
+    AlertRoutes, Answer, Asker, Bookmark, CallId, ChangeCount, DeviceId, Entry, LastTurn, LinkId, MessageKey, Name,
+    Problem, Prompt, PromptId, Pushing, RecentSession, SessionFacts, SessionId, SubagentId,
 };
 use crate::agent::AgentNames;
 use crate::present::accidental_input::Timing;
@@ -71,6 +71,10 @@ pub enum SessionEvent {
     /// The user typed in its terminal at that time.
     Input(Instant),
     Entry(Entry),
+    /// Where the transcript has a message that was told. These come in the transcript's order.
+    Bookmarked(MessageKey, Bookmark),
+    /// Safe to show.
+    Facts(SessionFacts),
     Ended,
     /// The session goes on, but devices may no longer see it.
     Hidden,

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use super::{Entry, Numbered};
+use super::{Bookmark, Entry, MessageKey, Note, Numbered};
 
 /// How many messages a newcomer gets.
 pub const HISTORY: usize = 20;
@@ -22,6 +22,8 @@ pub struct Journal {
     /// The latest to-do list matters however old it is.
     todos: Option<Rc<Numbered>>,
     dropped_through: u64,
+    /// With the `seq` of each one's message, in the transcript's order.
+    bookmarks: VecDeque<(u64, Bookmark)>,
 }
 
 impl Journal {
@@ -41,6 +43,32 @@ impl Journal {
             self.messages -= usize::from(began);
             self.dropped_through = dropped.seq;
         }
+        while self.bookmarks.pop_front_if(|(seq, _)| *seq <= self.dropped_through).is_some() {}
+    }
+
+    /// Gives the `seq` of that message, if it is kept.
+    pub fn add_bookmark(&mut self, message: &MessageKey, bookmark: Bookmark) -> Option<u64> {
+        let seq = self.entries.iter().rfind(|(it, begins)| *begins && it.entry.is_part_of(message))?.0.seq;
+        if self.bookmarks.back().is_none_or(|(last, _)| *last != seq) {
+            self.bookmarks.push_back((seq, bookmark));
+        }
+        Some(seq)
+    }
+
+    pub fn first_bookmark_from(&self, first_seq: u64) -> Option<Bookmark> {
+        self.bookmarks.iter().find(|(seq, _)| *seq >= first_seq).map(|(_, bookmark)| bookmark.clone())
+    }
+
+    pub fn has_messages(&self) -> bool {
+        self.messages > 0
+    }
+
+    /// If a newcomer does not get the story from its start: the `seq` of the last entry that it lacks.
+    pub fn gap_before_history(&self) -> Option<u64> {
+        let mut left_out = self.entries.range(..self.start_of_last(HISTORY));
+        let last = left_out.clone().next_back().map_or(self.dropped_through, |(it, _)| it.seq);
+        let is_missed = left_out.any(|(it, begins)| *begins || it.entry == Entry::Note(Note::Gap));
+        (is_missed || self.dropped_through > 0).then_some(last)
     }
 
     /// About how many bytes it holds.
@@ -66,8 +94,12 @@ impl Journal {
 
     /// The entries after `seq`, of the last `messages` messages only. Not sorted.
     pub fn after(&self, seq: u64, messages: usize) -> impl Iterator<Item = &Rc<Numbered>> {
-        let beginnings = self.entries.iter().enumerate().rev().filter(|(_, (_, begins))| *begins);
-        let start = beginnings.map(|(index, _)| index).nth(messages - 1).unwrap_or(0);
+        let start = self.start_of_last(messages);
         self.entries.range(start..).map(|(numbered, _)| numbered).chain(&self.todos).filter(move |it| it.seq > seq)
+    }
+
+    fn start_of_last(&self, messages: usize) -> usize {
+        let beginnings = self.entries.iter().enumerate().rev().filter(|(_, (_, begins))| *begins);
+        beginnings.map(|(index, _)| index).nth(messages - 1).unwrap_or(0)
     }
 }

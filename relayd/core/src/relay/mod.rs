@@ -24,6 +24,7 @@ mod session;
 mod session_events;
 mod source;
 mod story;
+mod story_starts;
 mod summaries;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -50,6 +51,7 @@ pub use prompt::*;
 use session::Session;
 pub use source::{Source, Start};
 pub use story::*;
+use story_starts::StoryStarts;
 pub use summaries::*;
 
 pub type SessionId = Rc<str>;
@@ -77,6 +79,7 @@ pub struct Relay {
     /// Oldest first.
     held: Vec<Held>,
     audience: Audience,
+    story_starts: StoryStarts,
     presence: Presence,
     alerts: AlertState,
     notices_made: u64,
@@ -99,7 +102,7 @@ impl Relay {
         let (mut has_changed, mut is_sampled) = (false, false);
         for event in events {
             // An entry is by far the most frequent event, and changes no state.
-            has_changed |= !matches!(event, Event::Session(_, SessionEvent::Entry(_)));
+            has_changed |= !matches!(event, Event::Session(_, SessionEvent::Entry(_) | SessionEvent::Bookmarked(..)));
             is_sampled |= matches!(event, Event::PresenceSampled);
             self.apply(event, now);
         }
@@ -121,7 +124,10 @@ impl Relay {
             Event::Asked(prompt) => self.on_asked(*prompt, now),
             Event::HookGone(id) => self.withdraw(|held| held.prompt.id == id, now),
             Event::Device(link, event) => self.on_device(link, event, now),
-            Event::Paired(devices) => self.audience.set_paired(devices, now),
+            Event::Paired(devices) => {
+                self.story_starts.keep_devices(&devices);
+                self.audience.set_paired(devices, now);
+            }
             Event::MachineInput(at) => self.presence.note_machine_input(at),
             Event::Declared { away } => self.presence.declare(away, now),
             Event::Paused(paused) => {
@@ -157,6 +163,11 @@ impl Relay {
     /// Each open prompt with the time at which it opened, oldest first.
     pub fn prompts(&self) -> impl Iterator<Item = (&Prompt, Instant)> {
         self.held.iter().map(|held| (&*held.prompt, held.opened))
+    }
+
+    /// Of the first message of that session which a scrolling link was given and the transcript has.
+    pub fn story_start(&self, link: LinkId, session: &SessionId) -> Option<Bookmark> {
+        self.story_starts.bookmark(link, session)
     }
 
     pub fn is_user_at_desk(&self, now: Instant) -> bool {

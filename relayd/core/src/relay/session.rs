@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use super::journal::Journal;
-use super::{Asker, Description, LastTurn, Name, SessionId, SessionStatus, Sign, State};
+use super::{Asker, Description, LastTurn, Name, SessionFacts, SessionId, SessionStatus, Sign, State};
 use crate::agent::AgentNames;
 
 /// How long a session may take to draw or remove a dialog after our hook ends.
@@ -17,6 +17,7 @@ pub struct Session {
     pub description: Description,
     pub name: Name,
     pub journal: Journal,
+    pub facts: Rc<SessionFacts>,
     pub working: bool,
     pub active: Instant,
     pub turn_began: Option<Instant>,
@@ -65,6 +66,7 @@ impl Session {
             description: Description::new(agent, "", ""),
             name: Name::default(),
             journal: Journal::default(),
+            facts: Rc::default(),
             working: false,
             active: now,
             turn_began: None,

@@ -128,12 +128,24 @@ impl Relay {
                 self.release(|held| held.prompt.session == id && held.is_hidden() && held.opened <= at, now);
             }
             SessionEvent::Entry(entry) => self.publish_entry(id, entry),
+            SessionEvent::Bookmarked(message, bookmark) => {
+                if let Some(seq) = session.journal.add_bookmark(&message, bookmark.clone()) {
+                    self.story_starts.note_bookmark(&id, seq, &bookmark);
+                }
+            }
+            SessionEvent::Facts(facts) => {
+                session.facts = facts.into();
+                let update = Update::Facts(id, session.facts.clone());
+                self.publish_list_if_changed();
+                self.audience.send_to_scrolling(&update, &mut self.effects);
+            }
             SessionEvent::Ended | SessionEvent::Hidden => {
                 self.release(|held| matches!(event, SessionEvent::Hidden) && held.prompt.session == id, now);
                 self.withdraw(|held| held.prompt.session == id, now);
                 if matches!(event, SessionEvent::Hidden) {
                     self.resumable_from = self.last_seq + 1;
                 }
+                self.story_starts.forget_session(&id);
                 self.journal_bytes -= self.sessions.remove(&id).map_or(0, |session| session.journal.weight());
                 self.has_list_changed = true;
             }
@@ -144,7 +156,13 @@ impl Relay {
         self.publish_list_if_changed();
         self.last_seq += 1;
         let numbered = Rc::new(Numbered { seq: self.last_seq, session, entry, journal_bytes: self.journal_bytes });
-        self.audience.publish_entry(&numbered, &mut self.effects);
+        let has_begun = self.sessions.get(&numbered.session).is_some_and(|it| it.journal.has_messages());
+        if numbered.entry == Entry::Note(Note::Gap) && !has_begun {
+            // A small screen cannot scroll back to the start anyway.
+            self.audience.send_to_scrolling(&Update::Entry(numbered.clone()), &mut self.effects);
+        } else {
+            self.audience.publish_entry(&numbered, &mut self.effects);
+        }
         if let Some(session) = self.sessions.get_mut(&numbered.session) {
             self.journal_bytes -= session.journal.weight();
             session.journal.push(numbered);

@@ -1,6 +1,19 @@
 //! The live session as devices get it. Every string here is safe to show.
 
+use std::rc::Rc;
+
 use super::{CallId, DeviceId, SessionId};
+
+/// A message's place in its transcript. Only the session's agent can read it.
+pub type Bookmark = Rc<str>;
+
+/// Names a message that was told.
+#[derive(Debug)]
+pub enum MessageKey {
+    Number(u64),
+    Call(CallId),
+    LastFailure,
+}
 
 #[derive(Debug)]
 pub struct Numbered {
@@ -200,6 +213,15 @@ impl Entry {
                 Self::Receipt { id, .. } | Self::Tracking { id, .. } => id.len(),
                 Self::CallEnd { .. } | Self::TurnEnd { .. } | Self::Note(_) => 0,
             }
+    }
+
+    pub fn is_part_of(&self, key: &MessageKey) -> bool {
+        match (self, key) {
+            (Self::User { message, .. } | Self::Text { message, .. }, MessageKey::Number(number)) => message == number,
+            (Self::Call { id, .. }, MessageKey::Call(call)) => id == call,
+            (Self::Failure { .. }, MessageKey::LastFailure) => true,
+            _ => false,
+        }
     }
 
     pub fn is_for(&self, reader: &DeviceId) -> bool {

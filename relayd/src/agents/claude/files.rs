@@ -173,6 +173,10 @@ pub fn foreground_call(agent_transcript: &Path) -> Option<String> {
     meta.tool_use_id.filter(|_| meta.request_shape.as_deref() == Some("foreground"))
 }
 
+pub fn starting_call(agent_transcript: &Path) -> Option<String> {
+    read::<AgentMeta>(&agent_transcript.with_extension("meta.json"))?.tool_use_id
+}
+
 /// The few words with which a subagent was started.
 pub fn agent_task(agent_transcript: &Path) -> Option<String> {
     read::<AgentMeta>(&agent_transcript.with_extension("meta.json"))?.description.filter(|it| !it.trim().is_empty())

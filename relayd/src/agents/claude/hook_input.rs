@@ -161,6 +161,10 @@ pub struct Payload {
     #[serde(default)]
     pub background_tasks: Vec<Task>,
     pub permission_mode: Option<String>,
+    #[serde(default, deserialize_with = "if_well_formed")]
+    pub model: Option<String>,
+    #[serde(default, deserialize_with = "if_well_formed")]
+    pub context_window: Option<ContextWindow>,
     pub mcp_server_name: Option<String>,
     /// Of an elicitation: a form, or a page to visit.
     pub mode: Option<String>,
@@ -173,6 +177,17 @@ pub struct Payload {
     /// In bytes, as it arrived.
     #[serde(skip)]
     pub size: usize,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct ContextWindow {
+    /// In tokens.
+    pub context_window_size: u64,
+}
+
+/// For a field that is not worth losing a prompt over.
+fn if_well_formed<'de, D: Deserializer<'de>, T: Deserialize<'de>>(deserializer: D) -> Result<Option<T>, D::Error> {
+    Ok(serde_json::from_str(<&RawValue>::deserialize(deserializer)?.get()).ok())
 }
 
 /// It can be read only as part of [`HookPaths`].

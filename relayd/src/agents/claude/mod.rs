@@ -5,6 +5,7 @@ mod auto_mode;
 mod background;
 mod calls;
 mod discovery;
+mod facts;
 mod files;
 mod follow_up;
 mod form;

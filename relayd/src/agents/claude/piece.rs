@@ -5,9 +5,6 @@ use std::ops::Range;
 
 use clv_core::relay::{CallId, CallOutcome, Note};
 
-/// More than a model writes in one message, and far less than may wait for a device.
-const LONGEST_TEXT: usize = 512 << 10;
-
 #[derive(Debug)]
 pub enum Piece {
     /// `parent` is the line before it, which only the transcript knows.
@@ -75,6 +72,15 @@ impl Likeness {
 }
 
 impl Piece {
+    /// More than a model writes in one message, and far less than may wait for a device.
+    pub const LONGEST_TEXT: usize = 512 << 10;
+
+    /// A call's id is the session's text like any other.
+    pub fn shown_id(id: &str) -> CallId {
+        const LONGEST: usize = 256;
+        clv_core::present::text::clipped(id, LONGEST).into()
+    }
+
     pub fn cut_short(&mut self) {
         if let Self::User { text, .. }
         | Self::TakenBack(text)
@@ -83,7 +89,7 @@ impl Piece {
         | Self::Failure { text, .. }
         | Self::TurnEnd { last_text: Some(text), .. } = self
         {
-            clv_core::present::text::cut_short(text, LONGEST_TEXT);
+            clv_core::present::text::cut_short(text, Self::LONGEST_TEXT);
         }
     }
 

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::hook_input::ToolInput;
+use super::modes;
 use super::piece::Piece;
-use clv_core::present::{Action, Argument, FilePath, ToolCall, text, words};
+use clv_core::present::{Action, Argument, Ask, Choice, FilePath, Question, ToolCall, text, words};
 
 /// With a `project`, paths are shortened as they read, which is good only for a summary.
 pub fn call(tool: &str, input: &ToolInput, project: Option<&Path>) -> ToolCall {
@@ -36,6 +38,18 @@ pub fn call(tool: &str, input: &ToolInput, project: Option<&Path>) -> ToolCall {
 
 pub fn always_asks(tool: &str) -> bool {
     matches!(tool, "AskUserQuestion" | "ExitPlanMode")
+}
+
+/// `None` for any other tool, and for questions of an unexpected shape.
+pub fn question_or_plan(tool: &str, input: &ToolInput) -> Option<Ask> {
+    match tool {
+        "AskUserQuestion" => questions(input).map(Ask::Questions),
+        "ExitPlanMode" => Some(Ask::Plan {
+            text: input.get("plan").and_then(Value::as_str).unwrap_or_default().to_owned(),
+            modes: modes::ALWAYS_OFFERED.into(),
+        }),
+        _ => None,
+    }
 }
 
 /// A call as one line of the session's story.
@@ -95,4 +109,38 @@ fn known_action(tool: &str, input: &ToolInput, project: Option<&Path>) -> Option
 fn as_written(file: &str, project: Option<&Path>) -> Option<String> {
     let inside = Path::new(file).strip_prefix(project.filter(|project| project.parent().is_some())?).ok()?;
     Some(inside.to_str()?.to_owned()).filter(|inside| !inside.is_empty() && !inside.contains(".."))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct RawQuestion {
+    question: String,
+    #[serde(default)]
+    header: String,
+    #[serde(default)]
+    multi_select: bool,
+    #[serde(default)]
+    options: Vec<RawOption>,
+}
+
+#[derive(Deserialize)]
+struct RawOption {
+    label: String,
+    #[serde(default)]
+    description: String,
+    preview: Option<String>,
+}
+
+fn questions(input: &ToolInput) -> Option<Vec<Question>> {
+    let question = |raw: RawQuestion| {
+        let choice = |RawOption { label, description, preview }| Choice {
+            label,
+            description,
+            preview: preview.filter(|preview| !preview.trim().is_empty()),
+        };
+        let options = raw.options.into_iter().map(choice).collect();
+        Question { text: raw.question, header: raw.header, multiple: raw.multi_select, options }
+    };
+    let raw = Vec::<RawQuestion>::deserialize(input.get("questions")?).ok()?;
+    (!raw.is_empty()).then(|| raw.into_iter().map(question).collect())
 }

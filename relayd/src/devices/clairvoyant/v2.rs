@@ -1,5 +1,7 @@
 //! Protocol 2: its messages as the relay's events, and the relay's updates as its messages.
 
+use std::rc::Rc;
+
 use super::replies::Replies;
 use super::{features, voice};
 use crate::devices::channel::Channel;
@@ -68,6 +70,9 @@ pub fn encode(update: Update, Link { services, device, .. }: &Link) -> Option<Se
             ServerMessage::SessionList { sessions: sessions.iter().map(Into::into).collect() }
         }
         Update::Status(session, status) => ServerMessage::Status { session: session.to_string(), status },
+        Update::Facts(session, facts) => {
+            ServerMessage::SessionFacts { session: session.to_string(), facts: Rc::unwrap_or_clone(facts) }
+        }
         Update::Conditions(conditions) => ServerMessage::DaemonState {
             paused: conditions.paused,
             can_alert: conditions.can_alert,

@@ -1,7 +1,11 @@
 //! Reads a session's work for a device that asks. Nothing of it is kept, logged or sent unasked.
 
+mod call;
 mod changes;
-mod transcript;
+mod colours;
+mod history;
+mod output;
+mod private_paths;
 mod turns;
 
 use std::path::PathBuf;
@@ -13,6 +17,7 @@ use clv_core::relay::{SessionId, Source};
 pub use turns::TurnCounter;
 
 use super::context::{Context, keep};
+use super::dispatcher::Dispatcher;
 use super::privacy::PrivacyJudge;
 use super::recent::RecentSessions;
 use super::sessions::gate::Gate;
@@ -28,6 +33,7 @@ const UNKNOWN: &str = "There is no such session.";
 
 pub struct WorkReader {
     context: &'static Context,
+    dispatcher: &'static Dispatcher,
     privacy: &'static PrivacyJudge,
     gate: &'static Gate,
     recent: &'static RecentSessions,
@@ -52,12 +58,13 @@ pub struct Workspace {
 impl WorkReader {
     pub fn new(
         context: &'static Context,
+        dispatcher: &'static Dispatcher,
         privacy: &'static PrivacyJudge,
         gate: &'static Gate,
         recent: &'static RecentSessions,
         turns: &'static TurnCounter,
     ) -> &'static Self {
-        keep(Self { context, privacy, gate, recent, turns, threads: Arc::default() })
+        keep(Self { context, dispatcher, privacy, gate, recent, turns, threads: Arc::default() })
     }
 
     pub fn check_output_is_on(&self) -> Result<(), String> {

@@ -80,6 +80,7 @@ fn every_example_is_true() {
     page.expect(stranger, "error");
 
     play_events(&mut page, client, &claude);
+    play_work(&mut page, client, &claude);
     let client = &mut Device::dial(pairing.port);
     page.send(client, "hello");
     assert_eq!(client.expect("ready")["resumed"], true);
@@ -134,6 +135,12 @@ fn play_events(page: &mut Page, client: &mut Device, claude: &Claude) {
     page.expect(client, "turn_done");
     claude.start("compact");
     page.expect(client, "note");
+}
+
+fn play_work(page: &mut Page, client: &mut Device, claude: &Claude) {
+    claude.append_line(line::result("toolu_1", "\x1b[31m3 failed\x1b[0m, 9 passed", false));
+    page.send(client, "get_call");
+    page.expect(client, "reply");
 }
 
 fn play_prompts(page: &mut Page, client: &mut Device, claude: &Claude) {

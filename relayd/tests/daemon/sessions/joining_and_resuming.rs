@@ -11,7 +11,8 @@ fn a_late_device_gets_the_last_20_messages() {
     let texts = live.claude.write_messages(0..50);
     live.client.until(|message| message["text"] == texts[49]);
     live.reconnect();
-    assert_eq!(live.story(), texts[30..]);
+    assert_eq!(live.client.expect("note")["kind"], "gap");
+    assert_eq!(live.story()[1..], texts[30..]);
 }
 
 #[test]
@@ -50,7 +51,8 @@ fn a_client_is_told_when_it_cannot_resume() {
     let texts = live.claude.write_messages(0..1000);
     other.until(|message| message["text"] == texts[999]);
     assert!(!live.resume());
-    assert_eq!(live.story(), texts[980..]);
+    assert_eq!(live.client.expect("note")["kind"], "gap");
+    assert_eq!(live.story()[1..], texts[980..]);
 
     live.daemon.kill();
     live.daemon = live.home.start();

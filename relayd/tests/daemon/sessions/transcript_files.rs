@@ -90,7 +90,8 @@ fn a_file_of_200_mb_is_read_from_its_end() {
     let _hook = live.claude.ask_to_run("make");
     live.client.card();
     live.client.expect("assistant_delta");
-    assert_eq!(live.story(), texts[15..]);
+    assert_eq!(live.story()[1..], texts[15..]);
+    assert_eq!(live.story()[0], "[gap]");
     #[cfg(target_os = "linux")]
     assert!(live.daemon.figure("io", "rchar:") < 4 << 20);
 }

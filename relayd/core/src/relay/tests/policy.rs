@@ -234,11 +234,12 @@ fn a_phone_resumes_where_it_was_or_else_starts_over_with_history() {
     world.toggle_phone();
     tell(&mut world, 70);
     world.toggle_phone();
-    assert_eq!(world.phone.seqs, Vec::from_iter(11..=100));
+    // The note of the gap has the number of the last message that it stands for.
+    assert_eq!(world.phone.seqs, Vec::from_iter(10..=100));
     world.toggle_phone();
     tell(&mut world, 900);
     world.toggle_phone();
-    assert_eq!(world.phone.seqs, Vec::from_iter(981..=1000));
+    assert_eq!(world.phone.seqs, Vec::from_iter(980..=1000));
 }
 
 #[test]

@@ -310,6 +310,7 @@ impl World {
                 Update::Sessions(_)
                 | Update::Status(..)
                 | Update::Conditions(_)
+                | Update::Facts(..)
                 | Update::Recent(_)
                 | Update::PushState { .. } => {}
                 Update::Card(_) | Update::CardGone { .. } => panic!("the phone got a card"),

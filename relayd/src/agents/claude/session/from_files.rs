@@ -79,6 +79,7 @@ impl Session {
             self.emit(SessionEvent::Working(working));
         }
         if record.is_working() == Some(false) {
+            self.facts.note_idle(self.now.time);
             self.background.note_record(record.runs_command());
             if std::mem::take(&mut self.awaits_idle) {
                 self.end_turn(TurnOutcome::Finished);
@@ -86,6 +87,10 @@ impl Session {
         }
         if let Some(prompted) = record.prompted_at.and_then(|at| Timestamp::from_millisecond(at).ok()) {
             self.hook_check.note_prompted(prompted, self.now);
+            // A turn that was under way before we first saw the session.
+            if self.described.is_none() && record.is_working() == Some(true) {
+                self.facts.begin_turn(prompted);
+            }
         }
         self.title.take_from(&record);
         self.inbox.socket = self.inbox.socket.take().or(record.messaging_socket_path);
@@ -127,6 +132,7 @@ impl Session {
         if matches!(note, Some(Note::Cleared | Note::Resumed)) {
             self.title.start_over(self.read_record());
             self.todos.clear();
+            self.facts.forget_context();
             self.read_tasks();
         }
     }
@@ -168,6 +174,7 @@ impl Session {
             if let Some((call, input)) = line.call_to(todos::WRITING_TOOL) {
                 self.todos.read(call, &input);
             }
+            self.facts.read(line);
             // A hook may have been missed, or may never run.
             folders.extend(line.cwd.clone());
         });

@@ -24,6 +24,9 @@ impl Session {
         self.hook_check.note_hook(self.now);
         self.note_paths(paths, &payload);
         let agent = payload.agent();
+        if agent.is_none() {
+            self.facts.hear(&payload);
+        }
         match payload.hook_event_name {
             HookEvent::UserPromptSubmit => self.on_user_message(payload.prompt.unwrap_or_default()),
             HookEvent::MessageDisplay => self.on_delta(payload).unwrap_or_default(),
@@ -49,10 +52,12 @@ impl Session {
             HookEvent::Stop | HookEvent::StopFailure | HookEvent::Interrupt => self.on_turn_end(payload),
             HookEvent::Notification => self.on_notification(payload),
             HookEvent::SessionStart if payload.source.as_deref() == Some("compact") => {
-                self.hear(Piece::Note(Note::Compacted))
+                self.facts.forget_context();
+                self.hear(Piece::Note(Note::Compacted));
             }
             HookEvent::SessionEnd => {
                 self.is_switching = true;
+                self.facts.end_turn();
                 self.calls = OpenCalls::default();
                 self.emit(SessionEvent::MovedOn(Sign::Everyone));
                 self.emit(SessionEvent::Working(false));
@@ -105,6 +110,7 @@ impl Session {
     fn on_user_message(&mut self, text: String) {
         self.inbox.note_taken(&text);
         self.awaits_idle = false;
+        self.facts.begin_turn(self.now.time);
         self.emit(SessionEvent::Working(true));
         let is_notification = text.starts_with("<task-notification>");
         if is_notification {
@@ -209,6 +215,7 @@ impl Session {
     }
 
     pub(super) fn end_turn(&mut self, outcome: TurnOutcome) {
+        self.facts.end_turn();
         self.emit(SessionEvent::TurnEnded(LastTurn {
             outcome,
             ended_at: self.now.time.as_millisecond(),

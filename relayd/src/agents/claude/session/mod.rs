@@ -16,6 +16,7 @@ use smol::channel::Sender;
 use super::auto_mode::Refusals;
 use super::background::Background;
 use super::calls::OpenCalls;
+use super::facts::Facts;
 use super::files::Record;
 use super::hook_check::HookCheck;
 use super::hook_run::Process;
@@ -90,6 +91,7 @@ pub struct Session {
     asked: Vec<Asked>,
     title: Title,
     todos: Todos,
+    facts: Facts,
     source: Source,
     /// The gate has yet to see `source` as it is now.
     is_source_new: bool,
@@ -141,6 +143,7 @@ impl Session {
             asked: Vec::new(),
             title: Title::default(),
             todos: Todos::default(),
+            facts: Facts::default(),
             source: Source::default(),
             is_source_new: true,
             has_transcript: false,
@@ -167,11 +170,12 @@ impl Session {
     pub fn take_reports(&mut self, outputs: &mut Vec<Output>) {
         self.is_touched = false;
         let mut told = self.story.take_told();
-        if told.iter().any(|entry| matches!(entry, Entry::CallEnd { tool, .. } if todos::TASK_TOOLS.contains(&&**tool)))
-        {
+        let is_task_tool = |tool: &str| todos::TASK_TOOLS.contains(&tool);
+        if told.iter().any(|it| matches!(it, SessionEvent::Entry(Entry::CallEnd { tool, .. }) if is_task_tool(tool))) {
             self.read_tasks();
         }
-        told.extend(self.todos.take_change().map(Entry::Todos));
+        told.extend(self.todos.take_change().map(Entry::Todos).map(SessionEvent::Entry));
+        told.extend(self.facts.take_change().map(SessionEvent::Facts));
         if let Some(commands) = self.background.take_change() {
             self.emit(SessionEvent::Background(commands));
         }
@@ -198,8 +202,8 @@ impl Session {
         if self.described.as_ref() != Some(&description) {
             report(Report::Event(SessionEvent::Described(self.described.insert(description).clone())));
         }
-        for entry in told {
-            report(Report::Event(SessionEvent::Entry(entry)));
+        for event in told {
+            report(Report::Event(event));
         }
         self.reports.drain(..).for_each(report);
     }

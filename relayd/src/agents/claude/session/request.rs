@@ -2,17 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Asked, FORM_ASKER, Session};
 use crate::agents::claude::calls::Signature;
-use crate::agents::claude::hook_input::{Environment, Payload, ToolInput};
+use crate::agents::claude::hook_input::{Environment, Payload};
 use crate::agents::claude::transcript::Tail;
 use crate::agents::claude::{always, files, form, modes, tools};
 use crate::agents::{PromptRequest, Report};
 use clv_core::present::form::Form;
-use clv_core::present::{Ask, Choice, Question, ToolCall, text, words};
+use clv_core::present::{Ask, ToolCall, text, words};
 use clv_core::relay::{Asker, Dialog, Prompt, PromptId, SessionEvent, SubagentId};
 
 const LONGEST_TASK: usize = 40;
@@ -29,11 +28,7 @@ impl Session {
 
         let mut always = Vec::new();
         let ask = match tool.as_str() {
-            "AskUserQuestion" => Ask::Questions(questions(&input)?),
-            "ExitPlanMode" => Ask::Plan {
-                text: input.get("plan").and_then(|plan| plan.as_str()).unwrap_or_default().to_owned(),
-                modes: modes::ALWAYS_OFFERED.into(),
-            },
+            tool if tools::always_asks(tool) => tools::question_or_plan(tool, &input)?,
             _ => {
                 let file = ["file_path", "notebook_path"].iter().find_map(|name| input.get(*name)?.as_str());
                 let offer = always::offer(&tool, file.map(Path::new), self.config.as_deref(), suggestions);
@@ -111,38 +106,4 @@ impl Session {
         let main = self.story.path()?;
         Some(agent.map_or_else(|| main.to_owned(), |agent| files::agent_transcript(main, agent)))
     }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct RawQuestion {
-    question: String,
-    #[serde(default)]
-    header: String,
-    #[serde(default)]
-    multi_select: bool,
-    #[serde(default)]
-    options: Vec<RawOption>,
-}
-
-#[derive(Deserialize)]
-struct RawOption {
-    label: String,
-    #[serde(default)]
-    description: String,
-    preview: Option<String>,
-}
-
-fn questions(input: &ToolInput) -> Option<Vec<Question>> {
-    let question = |raw: RawQuestion| {
-        let choice = |RawOption { label, description, preview }| Choice {
-            label,
-            description,
-            preview: preview.filter(|preview| !preview.trim().is_empty()),
-        };
-        let options = raw.options.into_iter().map(choice).collect();
-        Question { text: raw.question, header: raw.header, multiple: raw.multi_select, options }
-    };
-    let raw = Vec::<RawQuestion>::deserialize(input.get("questions")?).ok()?;
-    (!raw.is_empty()).then(|| raw.into_iter().map(question).collect())
 }

@@ -8,14 +8,15 @@ mod undoing;
 
 use std::collections::VecDeque;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem::{replace, take};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::piece::Piece;
 use clv_core::conversation::Now;
 
-use super::transcript::{CatchUp, Reader, Reading, TranscriptLine};
-use clv_core::relay::{Entry, Note};
+use super::transcript::{CatchUp, Reader, Reading, TranscriptLine, bookmark};
+use clv_core::relay::{Note, SessionEvent};
 use narrator::Narrator;
 use undoing::UserMessages;
 
@@ -37,6 +38,18 @@ pub struct Story {
     told_until: Option<String>,
     /// In a fork, what is no newer than this was copied.
     copied_until: Option<String>,
+    /// Whether reading began in the middle of a new conversation, until its first message is told.
+    opening: Opening,
+    /// What was told, with each message's bookmark. The narrator may have told more since.
+    events: Vec<SessionEvent>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Opening {
+    Unread,
+    Skipped,
+    #[default]
+    Past,
 }
 
 impl Story {
@@ -60,6 +73,7 @@ impl Story {
             self.narrator.user_messages = UserMessages::default();
         }
         self.copied_until = self.told_until.clone().filter(|_| note == Some(Note::Forked));
+        self.opening = if self.copied_until.is_none() { Opening::Unread } else { Opening::Past };
         (self.reader, self.first_heard) = (Some(Reader::new(path)), None);
     }
 
@@ -94,16 +108,27 @@ impl Story {
                 self.narrator.skip_ahead(now);
                 if is_gap {
                     self.narrator.read(Piece::Note(Note::Gap), false, now);
+                } else if self.opening == Opening::Unread {
+                    self.opening = Opening::Skipped;
                 }
             }
-            Reading::TranscriptLine { bytes, is_live } => {
+            Reading::TranscriptLine { offset, bytes, is_live } => {
                 let Some(line) = TranscriptLine::parse(bytes) else { return };
                 also(&line);
                 let pieces = line.pieces(project);
+                let is_first = !pieces.is_empty() && replace(&mut self.opening, Opening::Past) == Opening::Skipped;
                 if !pieces.is_empty() && self.is_news(&line, bytes, is_live) {
                     // A line can overtake its hook even before we have caught up.
                     let is_live = is_live || line.time().is_some_and(|time| time > today - HOOK_LAG);
-                    pieces.into_iter().for_each(|piece| self.narrator.read(piece, is_live, now));
+                    if is_first {
+                        self.narrator.read(Piece::Note(Note::Gap), false, now);
+                    }
+                    for piece in pieces {
+                        if let Some(message) = self.narrator.read(piece, is_live, now) {
+                            self.collect_told();
+                            self.events.push(SessionEvent::Bookmarked(message, bookmark(offset, &line, bytes).into()));
+                        }
+                    }
                 }
             }
         });
@@ -128,8 +153,13 @@ impl Story {
         self.narrator.next_release().filter(|_| self.may_release())
     }
 
-    pub fn take_told(&mut self) -> Vec<Entry> {
-        std::mem::take(&mut self.narrator.told)
+    pub fn take_told(&mut self) -> Vec<SessionEvent> {
+        self.collect_told();
+        take(&mut self.events)
+    }
+
+    fn collect_told(&mut self) {
+        self.events.extend(take(&mut self.narrator.told).into_iter().map(SessionEvent::Entry));
     }
 
     fn may_release(&self) -> bool {

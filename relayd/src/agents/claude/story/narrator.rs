@@ -12,7 +12,7 @@ use super::undoing::UserMessages;
 use crate::agents::claude::piece::{Delta, Likeness, Piece};
 use crate::agents::claude::todos;
 use clv_core::present::text;
-use clv_core::relay::{CallId, Entry};
+use clv_core::relay::{CallId, Entry, MessageKey};
 
 /// The transcript usually needs 100 ms.
 const TRANSCRIPT_LAG: Duration = Duration::from_millis(700);
@@ -104,18 +104,23 @@ impl Narrator {
         None
     }
 
-    /// `is_live`: it has just been written, so its hook may be yet to come.
-    pub fn read(&mut self, mut piece: Piece, is_live: bool, now: Instant) {
+    /// `is_live`: it has just been written, so its hook may be yet to come. Says which told message it is part of.
+    pub fn read(&mut self, mut piece: Piece, is_live: bool, now: Instant) -> Option<MessageKey> {
         piece.cut_short();
-        let written = if let Piece::User { text, parent } = &mut piece {
-            parent.take().map(|it| (Likeness::of(text), it))
-        } else {
-            None
+        let is_text = matches!(piece, Piece::Block { .. });
+        let (key, written) = match &mut piece {
+            Piece::User { text, parent } => (None, Some((Likeness::of(text), parent.take()))),
+            Piece::Call { id, .. } => (Some(MessageKey::Call(Piece::shown_id(id))), None),
+            Piece::Failure { .. } => (Some(MessageKey::LastFailure), None),
+            _ => (None, None),
         };
         self.merge(piece, is_live, now);
-        if let Some(note) = written.and_then(|(likeness, parent)| self.user_messages.note_written(likeness, parent)) {
-            self.told.push(Entry::Note(note));
+        if let Some((likeness, parent)) = written {
+            let (number, rewound) = self.user_messages.note_written(likeness, parent)?;
+            self.told.extend(rewound.map(Entry::Note));
+            return Some(MessageKey::Number(number));
         }
+        if is_text { Some(MessageKey::Number(self.texts.last_block)) } else { key }
     }
 
     fn merge(&mut self, piece: Piece, is_live: bool, now: Instant) {
@@ -234,14 +239,14 @@ impl Narrator {
                 // The list itself says all that there is to say of the call that writes it.
                 let is_silent = tool == todos::WRITING_TOOL;
                 self.calls.push_back((id.clone(), (!is_silent).then(|| tool.clone())));
-                self.emit(Entry::Call { id: shown(&id), tool, summary, agent });
+                self.emit(Entry::Call { id: Piece::shown_id(&id), tool, summary, agent });
                 self.told.pop_if(|_| is_silent);
             }
             Piece::CallEnd { id, outcome, reason, .. } => {
                 if let Some(tool) =
                     self.calls.iter_mut().find(|(told, _)| *told == id).and_then(|(_, tool)| tool.take())
                 {
-                    self.emit(Entry::CallEnd { id: shown(&id), tool, outcome, reason });
+                    self.emit(Entry::CallEnd { id: Piece::shown_id(&id), tool, outcome, reason });
                 }
             }
             Piece::Failure { kind, text: words } => {
@@ -297,10 +302,4 @@ impl Narrator {
         let position = self.twins.iter().position(|twin| twin.likeness == likeness && twin.from == from);
         position.and_then(|position| self.twins.remove(position)).is_some()
     }
-}
-
-/// A call's id is the session's text like any other.
-fn shown(id: &str) -> CallId {
-    const LONGEST: usize = 256;
-    text::clipped(id, LONGEST).into()
 }

@@ -133,7 +133,7 @@ fn check(faults: Faults, has_pauses: bool) {
                 narrator.hear(piece, now)
             }
             if !is_paused {
-                unread.drain(..).for_each(|piece| narrator.read(piece, !was_paused, now));
+                unread.drain(..).for_each(|piece| drop(narrator.read(piece, !was_paused, now)));
                 narrator.release(faults.has_transcript, now);
             }
         }

@@ -25,6 +25,8 @@ pub struct Texts {
     messages: VecDeque<Message>,
     streams: VecDeque<Stream>,
     numbered: u64,
+    /// The number of the message that the latest block belongs to.
+    pub last_block: u64,
 }
 
 struct Message {
@@ -102,6 +104,7 @@ impl Texts {
         };
         let position = self.messages.iter().position(is_same).or_else(closest).unwrap_or_else(|| self.begin(now));
         let message = &mut self.messages[position];
+        self.last_block = message.number;
         let (_, length) = message.blocks.get_or_insert((id, 0));
         let known = message.told.len().saturating_sub(*length);
         *length += text.len();

@@ -15,21 +15,23 @@ struct Told {
     likeness: Likeness,
     /// The line before it, once it is in the transcript.
     parent: Option<String>,
+    is_written: bool,
 }
 
 impl UserMessages {
     pub fn note_told(&mut self, number: u64, likeness: Likeness) {
         self.0.drain(..self.0.len().saturating_sub(MOST_MESSAGES - 1));
-        self.0.push_back(Told { number, likeness, parent: None });
+        self.0.push_back(Told { number, likeness, parent: None, is_written: false });
     }
 
-    /// After /rewind, the next message has the parent of the first one that was undone.
-    pub fn note_written(&mut self, likeness: Likeness, parent: String) -> Option<Note> {
+    /// Gives the message's number, and a note if it follows a /rewind: then it has the parent of the first undone one.
+    pub fn note_written(&mut self, likeness: Likeness, parent: Option<String>) -> Option<(u64, Option<Note>)> {
         let position = self.unwritten(likeness)?;
-        let undone = self.0.iter().take(position).rfind(|told| told.parent.as_ref() == Some(&parent));
-        let note = undone.map(|undone| Note::Rewound { from: undone.number, until: self.0[position].number });
-        self.0[position].parent = Some(parent);
-        note
+        let number = self.0[position].number;
+        let undone = self.0.iter().take(position).rfind(|told| parent.is_some() && told.parent == parent);
+        let note = undone.map(|undone| Note::Rewound { from: undone.number, until: number });
+        (self.0[position].parent, self.0[position].is_written) = (parent, true);
+        Some((number, note))
     }
 
     pub fn take_back(&mut self, likeness: Likeness) -> Option<Note> {
@@ -38,6 +40,6 @@ impl UserMessages {
     }
 
     fn unwritten(&self, likeness: Likeness) -> Option<usize> {
-        self.0.iter().rposition(|told| told.likeness == likeness && told.parent.is_none())
+        self.0.iter().rposition(|told| told.likeness == likeness && !told.is_written)
     }
 }

@@ -39,13 +39,14 @@ impl Search {
             let line = self.unfinished.replace(Vec::new()).unwrap_or_default();
             let is_message = TranscriptLine::parse(&line)
                 .is_some_and(|line| line.pieces(None).iter().any(|piece| piece.is_message()));
+            // Only a message beyond them shows that they are not the whole conversation.
+            if is_message && self.found == HISTORY {
+                return self.start;
+            }
             if is_message || self.start.is_none() {
                 self.start = Some(self.position + newline as u64 + 1);
             }
             self.found += usize::from(is_message);
-            if self.found == HISTORY {
-                return self.start;
-            }
             end = newline;
         }
         self.prepend(&bytes[..end]);

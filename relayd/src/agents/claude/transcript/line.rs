@@ -42,6 +42,8 @@ pub struct TranscriptLine<'a> {
     error: Option<&'a RawValue>,
     content: Option<&'a RawValue>,
     attachment: Option<&'a RawValue>,
+    permission_mode: Option<&'a RawValue>,
+    query_source: Option<&'a RawValue>,
 }
 
 #[derive(Deserialize)]
@@ -61,6 +63,15 @@ struct Message<'a> {
     /// A string, or a list of blocks.
     #[serde(borrow)]
     content: &'a RawValue,
+    usage: Option<&'a RawValue>,
+}
+
+/// In tokens.
+#[derive(Deserialize)]
+struct Usage {
+    input_tokens: u64,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -82,7 +93,7 @@ struct Block<'a> {
     input: Option<ToolInput>,
     tool_use_id: Option<&'a str>,
     is_error: Option<bool>,
-    /// A tool's output, which we read only for Claude Code's own refusal.
+    /// A tool's output, which we read only for Claude Code's own refusal, and when a device asks for it.
     #[serde(borrow)]
     content: Option<&'a RawValue>,
 }
@@ -141,9 +152,56 @@ impl<'a> TranscriptLine<'a> {
             .and_then(|block| block.id.zip(block.input))
     }
 
+    /// Its tool and input.
+    pub fn call_with_id(&self, id: &str) -> Option<(String, ToolInput)> {
+        let block = self.blocks_of("assistant").into_iter().find(|it| it.kind == "tool_use" && it.id == Some(id))?;
+        Some((block.name?, block.input.unwrap_or_default()))
+    }
+
+    pub fn end_of_call(&self, id: &str) -> Option<Piece> {
+        self.harness_piece(self.result_block(id)?)
+    }
+
+    /// A string, or a list of blocks.
+    pub fn result_content(&self, id: &str) -> Option<&'a RawValue> {
+        self.result_block(id)?.content
+    }
+
+    pub fn permission_mode(&self) -> Option<String> {
+        parse(self.permission_mode)
+    }
+
+    /// Of an answer on the main thread: who gave it, and how many tokens it was given.
+    pub fn model_and_context(&self) -> Option<(&'a str, Option<u64>)> {
+        let message = self.message.as_ref().filter(|_| self.kind == "assistant" && !self.is_sidechain)?;
+        let tokens = parse::<Usage>(message.usage).map(|usage| {
+            let cached = [usage.cache_creation_input_tokens, usage.cache_read_input_tokens];
+            cached.into_iter().flatten().fold(usage.input_tokens, u64::saturating_add)
+        });
+        Some((message.model.filter(|model| *model != "<synthetic>")?, tokens))
+    }
+
+    pub fn is_compaction(&self) -> bool {
+        (self.kind, self.subtype) == ("system", Some("compact_boundary"))
+    }
+
+    /// For the main thread's next answer, and not for a title or a summary. Each attempt has a line.
+    pub fn is_request_to_model(&self) -> bool {
+        let is_main = |source: &str| source.starts_with("repl_main_thread") || source == "sdk";
+        self.kind == "api-request" && parse(self.query_source).is_some_and(is_main)
+    }
+
+    pub fn is_from_user_or_model(&self) -> bool {
+        matches!(self.kind, "user" | "assistant") && !self.is_sidechain
+    }
+
+    /// Of the main thread.
     pub fn pieces(&self, project: Option<&Path>) -> Vec<Piece> {
+        if self.is_sidechain { Vec::new() } else { self.pieces_in_any_thread(project) }
+    }
+
+    pub fn pieces_in_any_thread(&self, project: Option<&Path>) -> Vec<Piece> {
         match (self.kind, self.subtype) {
-            _ if self.is_sidechain => Vec::new(),
             ("assistant", _) => {
                 self.blocks().into_iter().filter_map(|block| self.assistant_piece(block, project)).collect()
             }
@@ -155,7 +213,7 @@ impl<'a> TranscriptLine<'a> {
                 Vec::from_iter(self.queue_operation("popAll").map(|text| Piece::TakenBack(typed(&text))))
             }
             ("system", Some("turn_duration")) => vec![Piece::TurnEnd { interrupted: false, last_text: None }],
-            ("system", Some("compact_boundary")) => vec![Piece::Note(Note::Compacted)],
+            _ if self.is_compaction() => vec![Piece::Note(Note::Compacted)],
             _ => Vec::new(),
         }
     }
@@ -215,6 +273,15 @@ impl<'a> TranscriptLine<'a> {
     fn mid_turn_message(&self) -> Option<String> {
         let attachment = parse::<Attachment>(self.attachment).filter(|it| it.kind == "queued_command")?;
         matches!(attachment.origin?.kind, "human" | "peer").then(|| typed_part(&words(attachment.prompt)))?
+    }
+
+    fn result_block(&self, id: &str) -> Option<Block<'a>> {
+        self.blocks_of("user").into_iter().find(|block| block.tool_use_id == Some(id))
+    }
+
+    /// Other kinds of line repeat messages.
+    fn blocks_of(&self, kind: &str) -> Vec<Block<'a>> {
+        if self.kind == kind { self.blocks() } else { Vec::new() }
     }
 
     fn blocks(&self) -> Vec<Block<'a>> {

@@ -18,7 +18,7 @@ pub enum CatchUp {
 
 pub enum Reading<'a> {
     /// `is_live`: it was written while we were following.
-    TranscriptLine { bytes: &'a [u8], is_live: bool },
+    TranscriptLine { offset: u64, bytes: &'a [u8], is_live: bool },
     /// What follows is not the file's start. `is_gap`: nor does it join on to what we read before.
     Skipped { is_gap: bool },
 }
@@ -72,7 +72,9 @@ impl Reader {
             Stage::NoFile => self.search(None),
             Stage::Following(tail) if most_unread.is_some_and(|most| tail.unread() > most) => self.search(Some(tail)),
             Stage::Following(mut tail) => {
-                let progress = tail.read_slice(|bytes| each(Reading::TranscriptLine { bytes, is_live: self.is_live }));
+                let progress = tail.read_slice_with_offsets(|offset, bytes| {
+                    each(Reading::TranscriptLine { offset, bytes, is_live: self.is_live })
+                });
                 self.stage = Stage::Following(tail);
                 self.is_live &= progress != Progress::Replaced;
                 progress == Progress::More || progress == Progress::Replaced && self.search(None)

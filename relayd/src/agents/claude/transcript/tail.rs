@@ -55,6 +55,10 @@ impl Tail {
     }
 
     pub fn read_slice(&mut self, mut each_line: impl FnMut(&[u8])) -> Progress {
+        self.read_slice_with_offsets(|_, line| each_line(line))
+    }
+
+    pub fn read_slice_with_offsets(&mut self, mut each_line: impl FnMut(u64, &[u8])) -> Progress {
         let Some((found, mut file)) = open_regular(&self.path).and_then(|file| Some((file.metadata().ok()?, file)))
         else {
             return Progress::CaughtUp;
@@ -72,7 +76,7 @@ impl Tail {
         for end in memchr::memchr_iter(b'\n', &bytes) {
             self.extend(&bytes[start..end]);
             if let Some(line) = self.unfinished.replace(Vec::new()) {
-                each_line(&line);
+                each_line(self.position - (bytes.len() - end + line.len()) as u64, &line);
                 if line.len() > memory::LARGE {
                     drop(line);
                     memory::return_the_rest();

@@ -20,6 +20,14 @@ pub struct ToolReport {
     old_cell: Option<String>,
     #[serde(rename = "new_source")]
     new_cell: Option<String>,
+    stdout: String,
+    stderr: String,
+    pub persisted_output_path: Option<PathBuf>,
+    pub background_task_id: Option<String>,
+    pub return_code_interpretation: Option<String>,
+    pub agent_id: Option<String>,
+    /// Of a subagent in the background.
+    pub is_async: bool,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +49,12 @@ impl ToolReport {
             tool_use_result: ToolReport,
         }
         serde_json::from_slice::<Line>(without_bom(line)).ok().map(|line| line.tool_use_result)
+    }
+
+    /// By a command.
+    pub fn printed(&self) -> Option<String> {
+        let streams: Vec<_> = [&*self.stdout, &self.stderr].into_iter().filter(|it| !it.is_empty()).collect();
+        (!streams.is_empty()).then(|| streams.join("\n"))
     }
 
     pub fn is_new_file(&self) -> bool {
