@@ -4,6 +4,7 @@
 # A suite is skipped without one of these.
 required_by() {
     case $1 in
+    rust) echo git ;;
     claude) echo python3-venv git tmux ;;
     web) echo python3-venv chromium espeak-ng ffmpeg git npm tmux ;;
     g2) echo python3-venv libasound libwebkit2gtk npm xauth xvfb-run ;;
