@@ -102,7 +102,7 @@ fn install_in_a_terminal_shows_the_code() {
 fn install_by_an_agent_leaves_pairing_to_the_user() {
     let installation = Installation::new();
     let printed = succeed(installation.install().env("CLAUDECODE", "1"));
-    assert!(printed.contains("`clv pair`") && !printed.contains("token="), "{printed}");
+    assert!(printed.contains("run: clv pair\n") && !printed.contains("token="), "{printed}");
     let status = installation.home.json(&["status"]);
     assert_eq!((&status["hook"]["installed"], &status["devices"]), (&json!(true), &json!([])));
 }
