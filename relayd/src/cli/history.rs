@@ -68,6 +68,11 @@ pub fn answer(record: &Record) -> String {
         Ending::Overruled => "ran, though denied",
         Ending::Elsewhere => "closed at the desk",
         Ending::Terminal => "left to the terminal",
+        Ending::StoppedTurn => "stopped the turn",
+        Ending::EndedCommand => "ended a command",
+        Ending::Typed => "typed",
+        Ending::StartedSession => "started a session",
+        Ending::EndedSession => "ended the session",
     };
     record.device.as_ref().map_or(answer.into(), |device| format!("{answer} on {device}"))
 }

@@ -49,6 +49,8 @@ pub struct Config {
     pub ntfy_server: Option<String>,
     /// Whether a device may ask for a call's output and for the changes. It may unless this says no.
     pub show_output: Option<bool>,
+    /// Whether a device may type as the user, and start sessions. It may unless this says no.
+    pub type_and_start: Option<bool>,
     /// Lets a device name a Web Push endpoint on this machine, as tests do.
     pub push_to_loopback: bool,
     pub voice: voice::Settings,

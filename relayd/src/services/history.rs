@@ -1,14 +1,15 @@
-//! Writes down how each held prompt ended.
+//! Writes down how each held prompt ended, and who stopped, typed and started what.
 
 use std::cell::RefCell;
 use std::time::Duration;
 
 use clv_core::present::{Ask, text, words};
-use clv_core::relay::{Decision, Outcome, Prompt};
+use clv_core::relay::{Decision, DeviceId, Outcome, Prompt, SessionId};
 use jiff::Timestamp;
 
 use super::access::Access;
 use super::context::{Context, keep};
+use super::dispatcher::Dispatcher;
 use super::privacy::PrivacyJudge;
 use super::saver::Saver;
 use super::sessions::gate::Gate;
@@ -24,6 +25,7 @@ enum Addition {
 
 pub struct History {
     context: &'static Context,
+    dispatcher: &'static Dispatcher,
     access: &'static Access,
     privacy: &'static PrivacyJudge,
     gate: &'static Gate,
@@ -34,11 +36,12 @@ pub struct History {
 impl History {
     pub fn new(
         context: &'static Context,
+        dispatcher: &'static Dispatcher,
         access: &'static Access,
         privacy: &'static PrivacyJudge,
         gate: &'static Gate,
     ) -> &'static Self {
-        keep(Self { context, access, privacy, gate, unsaved: RefCell::default(), saver: Saver::default() })
+        keep(Self { context, dispatcher, access, privacy, gate, unsaved: RefCell::default(), saver: Saver::default() })
     }
 
     /// A line that cannot be written is dropped, so that a full disk does not fill the memory too.
@@ -95,9 +98,7 @@ impl History {
         let (tool, summary) = words::long_headline(&prompt.ask);
         let (session, device) = (prompt.session.to_string(), device.and_then(|device| self.access.name_of(device)));
         let project = prompt.host.as_ref().map_or_else(|| project.clone(), |host| format!("{host}: {project}"));
-        let source = self.gate.source_of(&prompt.session);
-        let verdict = source.as_ref().and_then(|source| self.privacy.verdict(source));
-        let mut record = Record {
+        self.add_record(Record {
             time: Timestamp::now(),
             session,
             project,
@@ -109,9 +110,32 @@ impl History {
             device,
             waited_ms: waited.as_millis() as u64,
             prompt: (outcome == Ending::Denied).then(|| prompt.id.to_string()),
-            source,
-        };
-        if verdict == Some(Verdict::Private) {
+            source: self.gate.source_of(&prompt.session),
+        });
+    }
+
+    /// `device` is `None` for a command at the desk. `words` are what was typed or ended, or else the session's title.
+    pub fn record_action(&self, outcome: Ending, session: &SessionId, device: Option<&DeviceId>, words: &str) {
+        let sessions = self.dispatcher.relay().sessions();
+        let project = sessions.iter().find(|it| it.id == *session).map(|it| it.description.project.clone());
+        self.add_record(Record {
+            time: Timestamp::now(),
+            session: session.to_string(),
+            project: project.unwrap_or_default(),
+            tool: "Session".into(),
+            summary: text::with_both_ends(words, words::LONGEST_RECORDED),
+            outcome,
+            stopped: false,
+            answers: Vec::new(),
+            device: device.and_then(|device| self.access.name_of(device)),
+            waited_ms: 0,
+            prompt: None,
+            source: self.gate.source_of(session),
+        });
+    }
+
+    fn add_record(&self, mut record: Record) {
+        if record.source.as_ref().and_then(|source| self.privacy.verdict(source)) == Some(Verdict::Private) {
             record.remove_words();
         }
         self.add(Addition::Record(record.into()));

@@ -76,10 +76,11 @@ impl Services {
         let outbox = outbox::OutboxKeeper::new(context, dispatcher, privacy);
         let presence = presence::PresenceWatch::new(context, dispatcher, sessions.processes);
         let turns = work::TurnCounter::new(context, dispatcher, privacy, sessions, recent);
+        let history = history::History::new(context, dispatcher, access, privacy, sessions.gate);
         keep(Self {
             address: public_address::AddressFinder::new(context, port),
             conversation: conversation::Conversation::new(access, connections, outbox, sessions.gate),
-            history: history::History::new(context, access, privacy, sessions.gate),
+            history,
             keep_awake: keep_awake::SleepInhibitor::new(context, dispatcher, port, presence),
             pause,
             problems: problems::ProblemWatch::new(context, dispatcher, privacy, push, outbox, sessions),

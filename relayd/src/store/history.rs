@@ -14,7 +14,7 @@ use clv_core::relay::Source;
 
 const VERSION: u32 = 1;
 
-/// One answered prompt. Its text is safe to print.
+/// One answered prompt, or one thing that a device did to a session. Its text is safe to print.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Record {
     pub time: Timestamp,
@@ -66,6 +66,12 @@ pub enum Ending {
     Elsewhere,
     /// Left to the terminal.
     Terminal,
+    // What a user did with no prompt.
+    StoppedTurn,
+    EndedCommand,
+    Typed,
+    StartedSession,
+    EndedSession,
 }
 
 /// A correction is a line of its own, as the files are only ever added to.

@@ -15,3 +15,4 @@ export { Reader } from "./views/reader.js";
 export { SessionPage } from "./views/session.js";
 export { settingsSheet } from "./views/settings.js";
 export { workPage } from "./work/pages.js";
+export { stopButton } from "./steering/stop.js";

@@ -14,7 +14,8 @@ import { DRAFT_LIFE_MS, draft, replaceDraft, saveSharedRecord, sharedRecord } fr
 
 /**
  * A follow-up that the agent does not have yet. It is stored, as a phone may discard the page long before then.
- * @typedef {{id: string, session: string, text: string, status: Receipt, at: number, after?: Resume}} Pending
+ * @typedef {{id: string, session: string, text: string, status: Receipt, at: number, after?: Resume,
+ *   canCancel?: boolean, isCancelled?: boolean}} Pending
  */
 
 const TIME_TO_RECEIPT_MS = 7000;
@@ -32,11 +33,14 @@ function changePending(change) {
 
 /** @param {Receipt} status @param {(it: Pending) => boolean} applies */
 function markPending(status, applies) {
-  changePending((all) => all.map((it) => (applies(it) ? { ...it, status } : it)));
+  changePending((all) => all.map((it) => (applies(it) ? { ...it, status, canCancel: false } : it)));
 }
 
-/** Takes the text out of the session's box at once, so that no reload or other tab can send it again. */
-export async function followUp(/** @type {Session} */ session, /** @type {string} */ text) {
+/**
+ * Takes the text out of the session's box at once, so that no reload or other tab can send it again.
+ * @param {Session} session @param {string} text @param {string} [attachment]
+ */
+export async function followUp(session, text, attachment) {
   const [id, sessionId] = [crypto.randomUUID(), session.info.id];
   if (isTooLongToSend({ text })) {
     session.followUp = { id, text, status: "failed", message: TOO_LONG };
@@ -47,7 +51,7 @@ export async function followUp(/** @type {Session} */ session, /** @type {string
   changePending((all) => [...all, { id, session: sessionId, text, status: "sending", at: Date.now(), after }]);
   replaceDraft(`session:${sessionId}`, "");
   redraw();
-  if (await send({ type: "send_prompt", session: sessionId, id, text })) return;
+  if (await send({ type: "send_prompt", session: sessionId, id, text, asUser: true, attachment })) return;
   markPending("unknown", (it) => it.id === id && it.status === "sending");
   if (session.followUp?.status === "sending") markReceiptUnknown(session);
   redraw();
@@ -66,9 +70,15 @@ export function followSentText(event) {
   const pending = pendingFollowUps().find((it) => it.id === event.id);
   if (!pending) return;
   if (status === "taken") forgetPending(pending);
-  else if (status === "failed" || status === "refused") returnToBox(pending);
+  else if (status === "failed" || status === "refused" || (status === "dropped" && pending.isCancelled))
+    returnToBox(pending);
   else if (status === "dropped") setAside(pending);
-  else markPending(status, (it) => it.id === pending.id);
+  else updatePending(pending, { status, canCancel: event.type === "send_status" && event.canCancel });
+}
+
+/** @param {Pending} pending @param {Partial<Pending>} changes */
+export function updatePending({ id }, changes) {
+  changePending((all) => all.map((it) => (it.id === id ? { ...it, ...changes } : it)));
 }
 
 /** No receipt comes from a session that has ended. One that can still be read shows its own. */

@@ -62,6 +62,8 @@ export function gistOf({ subject, questions, description }) {
 /** A session's state, or how and when it or its last turn ended. @param {Pick<Session, "info" | "facts" | "ended">} session */
 export function activityOf({ info: { state: activity, lastTurn }, facts, ended }) {
   if (ended) return `Ended ${ago(ended.endedAt)}`;
+  if (facts?.stop === "stopping") return "Stopping…";
+  if (facts?.stop === "stopped" && !lastTurn && activity === "idle") return "Stopped";
   if (activity === "working" && facts?.retries) return `Retrying (${facts.retries})`;
   return lastTurn ? `${TURN_OUTCOMES[lastTurn.outcome]} ${ago(lastTurn.endedAt)}` : STATES[activity];
 }

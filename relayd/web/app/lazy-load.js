@@ -6,7 +6,7 @@ import { redraw } from "./redraw.js";
 
 /** @typedef {typeof import("./deferred.js")} Deferred */
 
-const STYLES = ["session", "prose", "reader", "work", "sheet", "hud"];
+const STYLES = ["session", "prose", "reader", "work", "steering", "sheet", "hud"];
 
 /** @type {Deferred | undefined} */
 export let deferred;

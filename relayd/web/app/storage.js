@@ -71,7 +71,7 @@ export function followStorage(onChange) {
 
 /** Deletes all that belongs to a pairing. The settings stay. */
 export function dropPairedData() {
-  for (const name of ["token", "drafts", "declined", "sent", "read"]) save(name, null);
+  for (const name of ["token", "drafts", "declined", "sent", "read", "started"]) save(name, null);
   sharedRecords.clear();
 }
 

@@ -27,6 +27,47 @@ pub enum ClientMessage {
         session: String,
         id: String,
         text: String,
+        /// The user saw this text, and sent it.
+        #[serde(rename = "asUser", skip_serializing_if = "Option::is_none")]
+        as_user: Option<bool>,
+        /// From `POST /attachment`.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        attachment: Option<String>,
+    },
+    CancelPrompt {
+        id: String,
+        session: String,
+        /// The `id` of its `send_prompt`.
+        prompt: String,
+    },
+    StopTurn {
+        id: String,
+        session: String,
+    },
+    EndCommand {
+        id: String,
+        session: String,
+        call: String,
+    },
+    AskMe {
+        id: String,
+        session: String,
+        call: String,
+    },
+    ListProjects {
+        id: String,
+    },
+    StartSession {
+        id: String,
+        folder: Option<String>,
+        resume: Option<String>,
+        #[serde(default)]
+        text: String,
+        mode: Option<String>,
+    },
+    EndSession {
+        id: String,
+        session: String,
     },
     GetCall {
         id: String,

@@ -5,6 +5,7 @@
 mod client;
 mod request;
 mod server;
+mod starting;
 #[cfg(test)]
 mod typescript;
 pub mod v1;
@@ -13,6 +14,7 @@ mod work;
 pub use client::*;
 pub use request::*;
 pub use server::*;
+pub use starting::*;
 pub use work::*;
 
 /// One of this module's messages, on one line.

@@ -231,6 +231,9 @@ pub enum StoryEvent {
     SendStatus {
         id: String,
         state: FollowUpState,
+        /// It waits with us, so `cancel_prompt` can still take it back.
+        #[serde(rename = "canCancel", skip_serializing_if = "Option::is_none")]
+        can_cancel: Option<bool>,
         message: String,
     },
 }
@@ -294,7 +297,7 @@ impl From<Entry> for StoryEvent {
                 StoryEvent::SendResult { id, ok, status: receipt.status, message: receipt.message }
             }
             Entry::Tracking { id, tracking, .. } => {
-                StoryEvent::SendStatus { id, state: tracking.state, message: tracking.message.into() }
+                StoryEvent::SendStatus { id, state: tracking.state, can_cancel: None, message: tracking.message.into() }
             }
         }
     }

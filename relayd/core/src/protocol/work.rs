@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Request, StoryEvent};
+use super::{Projects, Request, Started, StoryEvent};
 use crate::relay::CallOutcome;
 
 /// What a `reply` holds, if it is `ok` and its request has more to say than that.
@@ -13,6 +13,8 @@ pub enum ReplyBody {
     Call(Box<CallDetails>),
     Changes(Changes),
     History(History),
+    Projects(Projects),
+    Started(Started),
     Nothing {},
 }
 

@@ -37,6 +37,17 @@ pub struct SessionFacts {
     /// How often the present request to the model has been repeated, as after a rate limit.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retries: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop: Option<StopProgress>,
+    /// While it is stopping or stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub still_running: Option<Vec<RunningCommand>>,
+    /// A follow-up with `asUser` is typed into its terminal.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub can_type: Option<bool>,
+    /// The command that opens a session at the desk, if a device has started it. Such a session takes `end_session`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attach: Option<String>,
 }
 
 /// A session that has ended.
@@ -52,4 +63,23 @@ pub struct RecentSession {
     /// Its end, if it is long.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_answer: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+#[serde(rename_all = "snake_case")]
+pub enum StopProgress {
+    Stopping,
+    Stopped,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(optional_fields))]
+#[serde(rename_all = "camelCase")]
+pub struct RunningCommand {
+    pub call: String,
+    /// Safe to show.
+    pub command: String,
+    /// Its process is known for certain, so it takes `end_command`.
+    pub can_end: bool,
 }

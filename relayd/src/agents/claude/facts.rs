@@ -81,6 +81,7 @@ impl Facts {
             context_used: percent.map(|percent| percent.min(100) as u8),
             turn_began_at: self.turn_began.map(Timestamp::as_millisecond),
             retries: (self.turn_began.is_some() && self.requests > 1).then(|| self.requests - 1),
+            ..SessionFacts::default()
         };
         (facts != self.told).then(|| {
             self.told = facts.clone();

@@ -31,7 +31,8 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>, replies: &mu
             link.tell(DeviceEvent::Answered { session, prompt: id, answer: answer.into() });
         }
         ClientMessage::PermissionActivity { id, .. } => link.tell(DeviceEvent::WorkingOn { prompt: id }),
-        ClientMessage::SendPrompt { session, id, text } => link.tell(DeviceEvent::FollowUp { session, id, text }),
+        ClientMessage::SendPrompt { session, id, text, .. } => link.tell(DeviceEvent::FollowUp { session, id, text }),
+        ClientMessage::CancelPrompt { .. } => {}
         ClientMessage::GetCall { id, session, call, before } => {
             return replies.start_trusted(id, &link.device, work.call(session.into(), call, before));
         }
@@ -42,12 +43,14 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>, replies: &mu
             let changes = work.changes(session.into(), since.unwrap_or_default(), file);
             return replies.start_trusted(id, &link.device, changes);
         }
+        ClientMessage::StopTurn { .. } | ClientMessage::EndCommand { .. } | ClientMessage::AskMe { .. } => {}
         ClientMessage::Visibility { visible } => link.tell(DeviceEvent::InView(visible)),
         ClientMessage::PushQuery => ask_push(PushRequest::Query),
         ClientMessage::PushSubscribe(subscription) => ask_push(PushRequest::Subscribe(subscription)),
         ClientMessage::PushUnsubscribe => ask_push(PushRequest::Unsubscribe),
         ClientMessage::Ack { id } => channel?.acknowledge(&id),
         ClientMessage::PhotoError { request, message } => features::refuse_photo(channel?, request, message.as_deref()),
+        ClientMessage::ListProjects { .. } | ClientMessage::StartSession { .. } | ClientMessage::EndSession { .. } => {}
         ClientMessage::Ping => return Some(ServerMessage::Pong),
         ClientMessage::Hello(_) | ClientMessage::Unknown => {}
     }

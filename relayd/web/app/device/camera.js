@@ -44,7 +44,7 @@ async function upload(request, file) {
 }
 
 /** Redrawing the photo also strips where and when it was taken. @param {File} file */
-async function shrink(file) {
+export async function shrink(file) {
   const photo = await createImageBitmap(file);
   const scale = Math.min(1, LONGEST_SIDE_PX / Math.max(photo.width, photo.height));
   const canvas = new OffscreenCanvas(Math.ceil(photo.width * scale), Math.ceil(photo.height * scale));

@@ -140,7 +140,7 @@ export class Hud {
     setText(this.#underStory, remarks.filter(Boolean).join("\n"));
     setText(this.#progress, progress);
     show(this.#scroller, !progress);
-    if (session) setChildren(this.#scroller, [this.#story.element, this.#underStory]);
+    if (session) setChildren(this.#scroller, [this.#story.element, this.#underStory, this.#list]);
     else setChildren(this.#scroller, body ? [body, this.#list] : [this.#list]);
     if (session) this.#story.update(session);
     const choices = screen.choices();
@@ -169,7 +169,8 @@ export class Hud {
 
   /** Whether more pages follow the one in view. */
   #hasMorePages() {
-    const bottom = this.#screen.body?.getBoundingClientRect().bottom ?? 0;
+    const { body, session } = this.#screen;
+    const bottom = (session ? this.#story.element : body)?.getBoundingClientRect().bottom ?? 0;
     return bottom > this.#scroller.getBoundingClientRect().bottom + 1;
   }
 
@@ -251,7 +252,7 @@ export class Hud {
     this.#selected =
       here < 0 && direction < 0 ? ids[ids.length - 1] : (ids[Math.min(here + direction, ids.length - 1)] ?? "");
     this.#selectedAt = Date.now();
-    place.hasSkipped ||= hasMorePages;
+    place.hasSkipped ||= hasMorePages && !this.#screen.session;
     if (place.hasSkipped && !this.#selected) scroller.scrollTop = 0;
     this.#buttons.get(this.#selected)?.scrollIntoView({ block: "nearest" });
   }

@@ -7,6 +7,7 @@ import { answerChoice, formChoices, moreChoices, questionStep } from "../model/c
 import { dismiss, titleOfNotice } from "../model/notices.js";
 import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
+import { canStop, stopTurn } from "../steering/stop.js";
 import { changeSettings } from "../storage.js";
 import { byNeed, isUnread } from "../unread.js";
 import { emptyInboxText } from "../views/inbox.js";
@@ -70,7 +71,10 @@ function sessionScreen(session) {
   return {
     session,
     title: () => state.sessions.get(session)?.info.title ?? absenceInWords(),
-    choices: () => [],
+    choices: () => {
+      const shown = state.sessions.get(session);
+      return shown && canStop(shown) ? [choice("Stop", () => stopTurn(shown))] : [];
+    },
   };
 }
 

@@ -30,7 +30,14 @@ export type Changes = { files: Array<ChangedFile>, source: ChangeSource, remark?
 export type ClientMessage = { "type": "hello" } & Hello
   | { "type": "permission_response", session: string, id: string, decision: Decision, message?: string, stop?: boolean, answers?: { [key in string]: Picked }, mode?: string, values?: Record<string, FieldValue | undefined>, }
   | { "type": "permission_activity", session?: string, id: string, }
-  | { "type": "send_prompt", session: string, id: string, text: string, }
+  | { "type": "send_prompt", session: string, id: string, text: string, asUser?: boolean, attachment?: string, }
+  | { "type": "cancel_prompt", id: string, session: string, prompt: string, }
+  | { "type": "stop_turn", id: string, session: string, }
+  | { "type": "end_command", id: string, session: string, call: string, }
+  | { "type": "ask_me", id: string, session: string, call: string, }
+  | { "type": "list_projects", id: string, }
+  | { "type": "start_session", id: string, folder?: string, resume?: string, text: string, mode?: string, }
+  | { "type": "end_session", id: string, session: string, }
   | { "type": "get_call", id: string, session: string, call: string, before?: number, }
   | { "type": "get_changes", id: string, session: string, since?: Since, file?: string, }
   | { "type": "get_history", id: string, session: string, before?: string, }
@@ -64,7 +71,7 @@ export type Event = { "type": "user_message", message: number, text: string, }
   | { "kind": "taken_back", from: number, }
   | { "kind": "overruled" })
   | { "type": "send_result", id: string, ok: boolean, status: Delivery, message: string, }
-  | { "type": "send_status", id: string, state: FollowUpState, message: string, };
+  | { "type": "send_status", id: string, state: FollowUpState, canCancel?: boolean, message: string, };
 
 export type Feature = "notifications" | "display" | "haptics" | "camera";
 
@@ -100,13 +107,17 @@ export type Problem = { kind: ProblemKind, message: string, };
 
 export type ProblemKind = "hook_gone" | "hooks_disabled" | "session_unreported" | "privacy_record_damaged";
 
+export type Project = { folder: string, name: string, };
+
+export type Projects = { projects: Array<Project>, modes: Array<StartMode>, };
+
 export type PromptOutcome = "allowed" | "denied" | "elsewhere" | "terminal" | "overruled";
 
 export type Question = { question: string, header: string, multiSelect: boolean, options: Array<Option>, };
 
 export type RecentSession = { id: string, title: string, project: string, endedAt: number, lastAnswer?: string, };
 
-export type ReplyBody = CallDetails | Changes | History | Record<symbol, never>;
+export type ReplyBody = CallDetails | Changes | History | Projects | Started | Record<symbol, never>;
 
 export type Request = { session: string, id: string, kind: RequestKind, tool: string, description: string, host?: string, agent?: string, task?: string, warning?: string, subject?: string, flags?: Array<string>, flagCodes?: Array<Flag>, arguments?: Array<Argument>, diff?: string, reason?: string, canAlwaysAllow: boolean, always?: Array<string>, questions?: Array<Question>, plan?: string, modes?: Array<string>, fields?: Array<Field>, input?: Record<string, unknown>, truncated?: boolean, waitedMs: number, expiresInMs?: number, };
 
@@ -114,13 +125,15 @@ export type RequestKind = "command" | "edit" | "write" | "read" | "fetch" | "mcp
 
 export type Resume = { run: string, seq: number, };
 
+export type RunningCommand = { call: string, command: string, canEnd: boolean, };
+
 export type ServerMessage = { "type": "stream", secret: string, }
   | { "type": "ready", protocol: number, version: string, device: string, run: string, resumed: boolean, prompts: Array<string>, voice?: Array<VoiceFeature>, }
   | { "type": "error", code: ErrorCode, message: string, revoked?: boolean, }
   | { "type": "pong" }
   | { "type": "session_list", sessions: Array<SessionInfo>, }
   | { "type": "status", session: string, state: SessionState, notice?: string, background?: Array<string>, lastTurn?: LastTurn, }
-  | { "type": "session_facts", session: string, model?: string, mode?: string, contextUsed?: number, turnBeganAt?: number, retries?: number, }
+  | { "type": "session_facts", session: string, model?: string, mode?: string, contextUsed?: number, turnBeganAt?: number, retries?: number, stop?: StopProgress, stillRunning?: Array<RunningCommand>, canType?: boolean, attach?: string, }
   | { "type": "recent_list", sessions: Array<RecentSession>, }
   | { "type": "reply", id: string, ok: boolean, message?: string, }
   | { "type": "daemon_state", paused: boolean, canAlert: boolean, alertsHere?: boolean, alertsByNtfy?: boolean, problems?: Array<Problem>, }
@@ -149,13 +162,19 @@ export type SessionEvent = { seq: number, session: string, } & ({ "type": "user_
   | { "kind": "taken_back", from: number, }
   | { "kind": "overruled" })
   | { "type": "send_result", id: string, ok: boolean, status: Delivery, message: string, }
-  | { "type": "send_status", id: string, state: FollowUpState, message: string, });
+  | { "type": "send_status", id: string, state: FollowUpState, canCancel?: boolean, message: string, });
 
 export type SessionInfo = { id: string, title: string, project: string, host?: string, canSend: boolean, state: SessionState, notice?: string, background?: Array<string>, lastTurn?: LastTurn, };
 
 export type SessionState = "working" | "waiting" | "needs_terminal" | "idle";
 
 export type Since = "commit" | "session";
+
+export type StartMode = { mode: string, label: string, };
+
+export type Started = { session: string, attach?: string, remark?: string, };
+
+export type StopProgress = "stopping" | "stopped";
 
 export type Style = { from: number, to: number, names: Array<string>, };
 

@@ -1,8 +1,9 @@
 // The follow-ups that the agent does not have yet, below the story.
 
 import { button, h, screenReaderText, setChildren, viewsOf } from "../dom.js";
-import { forgetPending, pendingFollowUps, returnToBox } from "../follow-ups.js";
+import { forgetPending, pendingFollowUps, returnToBox, updatePending } from "../follow-ups.js";
 import { redraw } from "../redraw.js";
+import { order } from "../steering/stop.js";
 
 /** @import { Pending } from "../follow-ups.js" */
 
@@ -24,9 +25,15 @@ const bubbleOf = viewsOf((/** @type {Pending} */ pending) => {
     "div",
     { class: "entry user pending" },
     h("p", {}, screenReaderText("Not taken yet: "), pending.text),
-    h("small", {}, PROGRESS[pending.status] ?? doubt),
+    h("small", {}, PROGRESS[pending.status] ?? doubt, pending.canCancel && choice("Cancel", cancel)),
   );
 });
+
+/** Its words go back into the box once the daemon has dropped it. @param {Pending} pending */
+function cancel(pending) {
+  updatePending(pending, { isCancelled: true });
+  void order({ type: "cancel_prompt", session: pending.session, prompt: pending.id });
+}
 
 export function pendingList() {
   const element = h("div", { class: "pending-list" });

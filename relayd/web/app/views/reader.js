@@ -1,6 +1,6 @@
 // Long content on the whole screen, in the page's own scroll. Each content keeps its place.
 
-import { button, h, screenReaderText, setChildren, setText, viewsOf } from "../dom.js";
+import { button, h, screenReaderText, setChildren, setText, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
 import { LINKS } from "../labels.js";
 import { state } from "../model/state.js";
@@ -11,7 +11,7 @@ import { goBack, openSession } from "../route.js";
  * @property {HTMLElement} body
  * @property {string} title
  * @property {string} detail
- * @property {string} session
+ * @property {string} [session]
  */
 
 /** What begins or ends a line of text, however it wraps. */
@@ -24,12 +24,13 @@ export class Reader {
   #title = h("h2", { tabindex: "-1" });
   #detail = h("p", { class: "state" });
   #waiting = h("span", { class: "count" });
+  #toSession = button({ class: "quiet to-session" }, () => openSession(this.#reading?.session ?? ""), "Session");
   #bar = h(
     "header",
     {},
     button({ class: "quiet back" }, goBack, icon("back"), screenReaderText("Back"), this.#waiting),
     h("div", {}, this.#title, this.#detail),
-    button({ class: "quiet to-session" }, () => openSession(this.#reading?.session ?? ""), "Session"),
+    this.#toSession,
   );
   #body = h("div", { class: "reader-body" });
   element = h("main", { class: "reader", hidden: true }, this.#bar, this.#body);
@@ -48,6 +49,7 @@ export class Reader {
     this.#reading = reading;
     setText(this.#title, reading?.title ?? "");
     setText(this.#detail, (state.link === "live" ? reading?.detail : LINKS[state.link]) ?? "");
+    show(this.#toSession, reading?.session !== undefined);
     setText(this.#waiting, String(waiting || ""));
     setChildren(this.#body, reading ? [reading.body] : []);
   }

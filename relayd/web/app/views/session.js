@@ -6,6 +6,7 @@ import { STATES, activityOf, backgroundOf, factsOf, terminalNoticeOf } from "../
 import { absenceInWords } from "../model/sessions.js";
 import { openPrompts, state } from "../model/state.js";
 import { goBack, openPage } from "../route.js";
+import { steeringPanelOf, stopButton } from "../steering/stop.js";
 import { markRead } from "../unread.js";
 import { composer } from "./composer.js";
 import { pendingList } from "./pending.js";
@@ -56,6 +57,10 @@ export class SessionPage {
   #scroller = h("div", { class: "transcript", tabindex: "0", role: "group", "aria-label": "Transcript" });
   #latest = button({ class: "quiet latest" }, () => this.#scroller.scrollTo(0, this.#scroller.scrollHeight));
   #foot = h("div");
+  #steering = h("div", { class: "steering-place" });
+  /** @type {Session | undefined} */
+  #session;
+  #stop = stopButton(() => this.#session);
   #pending = pendingList();
   /** The follow-up that last scrolled the story to its end. @type {string | undefined} */
   #lastSentId;
@@ -69,6 +74,7 @@ export class SessionPage {
       button({ class: "quiet back" }, goBack, icon("back"), screenReaderText("Back"), this.#others),
       expandable(h("div", {}, this.#title, this.#status)),
       this.#latest,
+      this.#stop.element,
     ),
     this.#tools,
     this.#todos,
@@ -78,7 +84,7 @@ export class SessionPage {
 
   constructor() {
     this.#scroller.append(this.story.element, this.#pending.element);
-    this.#scroller.append(this.#pause, this.#background, this.#notice, this.#cards);
+    this.#scroller.append(this.#pause, this.#background, this.#steering, this.#notice, this.#cards);
     this.#latest.append(icon("down"), "Latest");
   }
 
@@ -94,7 +100,7 @@ export class SessionPage {
     setText(this.#others, others ? String(others) : "");
     setText(this.#title, info?.title ?? "Session");
     const isReadable = session !== undefined && Boolean(listed ?? session.ended);
-    const activity = listed?.state === "idle" ? STATES.idle : session && activityOf(session);
+    const activity = listed?.state === "idle" && !session?.facts?.stop ? STATES.idle : session && activityOf(session);
     setText(this.#status, isReadable ? `${activity} · ${session.info.project}` : absenceInWords());
     show(this.#tools, isReadable);
     setText(this.#facts, isReadable ? factsOf(session) : "");
@@ -110,6 +116,9 @@ export class SessionPage {
     if (session?.followUp && session.followUp.id !== this.#lastSentId) this.story.followEnd();
     this.#lastSentId = session?.followUp?.id;
     if (listed && !document.hidden) markRead(listed);
+    this.#session = isReadable ? session : undefined;
+    this.#stop.update();
+    setChildren(this.#steering, isReadable ? [steeringPanelOf(session)()] : []);
     this.story.update(session);
     this.#pending.update(info?.id);
     show(this.#latest, !this.story.isAtEnd);

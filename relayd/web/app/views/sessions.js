@@ -2,9 +2,11 @@
 
 import { button, h, setAttribute, setChildren, setText, show, viewsOf } from "../dom.js";
 import { pendingFollowUps } from "../follow-ups.js";
+import { icon } from "../icons.js";
 import { activityOf, backgroundOf, changesInWords, summaryOf } from "../labels.js";
+import { deferred } from "../lazy-load.js";
 import { state } from "../model/state.js";
-import { openSession } from "../route.js";
+import { openPage, openSession } from "../route.js";
 import { draft } from "../storage.js";
 import { byNeed, isUnread, rankOf } from "../unread.js";
 
@@ -16,8 +18,13 @@ const rowOf = viewsOf((/** @type {Session} */ session) => {
   const unread = h("span", { class: "screen-reader-text" });
   const link = button({ class: "row" }, () => openSession(session.info.id), unread, title, status, gist, background);
   const element = h("li", {}, link);
+  /** @type {{element: HTMLElement, update(): void} | undefined} */
+  let stop;
   const update = (/** @type {boolean} */ isOpen) => {
     const { info } = session;
+    stop ??= deferred?.stopButton(() => session);
+    stop?.update();
+    setChildren(element, stop ? [link, stop.element] : [link]);
     setText(unread, isUnread(info) ? "Unread: " : "");
     setText(title, info.title);
     setText(status, activityOf(session));
@@ -52,8 +59,10 @@ function namedList(name) {
 
 export function sessionLists() {
   const [running, recent] = [namedList("Sessions"), namedList("Recent")];
+  const start = button({ class: "secondary start" }, () => openPage({ read: "new" }), icon("plus"), "New session");
   /** @param {string | null} openId */
   const update = (openId) => {
+    show(start, state.link === "live" && state.isCaughtUp && !state.paused);
     // The open session keeps its rank, or its row would jump away as soon as it was read.
     for (const [id, session] of state.sessions) if (id !== openId) rowOf(session).rank = rankOf(session.info);
     running.update(
@@ -65,5 +74,5 @@ export function sessionLists() {
       openId,
     );
   };
-  return { element: h("div", {}, running.element, recent.element), update };
+  return { element: h("div", {}, running.element, start, recent.element), update };
 }

@@ -1,9 +1,10 @@
 // What a session has said and done. Only the end of a long story is on the page, until the user scrolls up.
 
-import { button, h, screenReaderText, setChildren, setText, show, viewsOf } from "../dom.js";
+import { button, enable, h, screenReaderText, setChildren, setText, show, viewsOf } from "../dom.js";
 import { icon } from "../icons.js";
 import { redrawSoon } from "../redraw.js";
-import { openPage } from "../route.js";
+import { fragmentValue, openPage } from "../route.js";
+import { order } from "../steering/stop.js";
 import { settings } from "../storage.js";
 import { loadEarlier } from "../work/history.js";
 import { markdown } from "./markdown.js";
@@ -40,11 +41,22 @@ export function drawEntry(entry) {
   if (shown.text !== text || shown.outcome !== outcome || shown.reason !== reason || shown.undone !== undone) {
     view.element.replaceChildren(inside(entry));
     if (undone) view.element.prepend(screenReaderText(`${undone}: `));
-    if (reason) view.element.append(h("small", {}, reason));
+    if (reason) view.element.append(h("small", {}, reason, " ", askMeButton(entry)));
     view.element.classList.toggle("undone", Boolean(undone));
   }
   view.shown = { ...entry };
   return view.element;
+}
+
+/** For a call that auto mode has refused. It grants nothing: the next try becomes a card. @param {Entry} entry */
+function askMeButton({ id }) {
+  const askMe = async () => {
+    enable(element, false);
+    if (await order({ type: "ask_me", session: fragmentValue("session"), call: id })) setText(element, "It will ask you");
+    else enable(element, true);
+  };
+  const element = button({ class: "quiet ask-me" }, askMe, "Ask me");
+  return element;
 }
 
 /** @param {Entry} entry */

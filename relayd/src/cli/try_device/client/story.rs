@@ -66,7 +66,7 @@ impl Story {
             StoryEvent::SendResult { id, status, message, .. } => {
                 self.update(Kind::FollowUp(id), CAUTION, format!("{}. {message}", name(status)))
             }
-            StoryEvent::SendStatus { id, state, message } => {
+            StoryEvent::SendStatus { id, state, message, .. } => {
                 self.update(Kind::FollowUp(id), CAUTION, format!("{}. {message}", name(state)))
             }
             StoryEvent::TodoList { items } => self.todos = items,

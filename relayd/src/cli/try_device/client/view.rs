@@ -127,7 +127,13 @@ impl View {
         self.follow_ups += 1;
         let id = self.follow_ups.to_string();
         self.stories.entry(session.into()).or_default().note_follow_up(&id, &text);
-        self.outgoing.push(ClientMessage::SendPrompt { session: session.into(), id, text });
+        self.outgoing.push(ClientMessage::SendPrompt {
+            session: session.into(),
+            id,
+            text,
+            as_user: None,
+            attachment: None,
+        });
     }
 }
 
