@@ -17,6 +17,7 @@ use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::time::Duration;
 
+use clv_hook::place;
 use clv_hook::wire::{self, Mode};
 
 use daemon::Daemon;
@@ -41,7 +42,8 @@ extern "C" fn main(argc: c_int, argv: *const *const c_char) -> c_int {
     // `io::stdin()` and `io::stdout()`, files allocate no buffers.
     let [mut stdin, mut stdout] = [0, 1].map(|fd| ManuallyDrop::new(unsafe { File::from_raw_fd(fd) }));
 
-    let mode = if argument == Some(wire::WAIT_ARGUMENT.as_bytes()) { Mode::Wait } else { Mode::Inform };
+    let waits = argument == Some(wire::WAIT_ARGUMENT.as_bytes()) || is_flag_up();
+    let mode = if waits { Mode::Wait } else { Mode::Inform };
     if argument == Some(b"--version") {
         let _ = stdout.write_all(concat!("clv-hook ", env!("CARGO_PKG_VERSION"), "\n").as_bytes());
     } else if matches!(argument, Some(b"--help" | b"-h")) {
@@ -55,6 +57,11 @@ extern "C" fn main(argc: c_int, argv: *const *const c_char) -> c_int {
         let _ = io::copy(&mut *stdin, &mut io::sink());
     }
     0
+}
+
+/// The daemon raises it for a session that the user has stopped, or wants to be asked by.
+fn is_flag_up() -> bool {
+    env::var_os(wire::variable::PID).and_then(|pid| place::flag(&pid)).is_some_and(|flag| flag.exists())
 }
 
 fn forward(mode: Mode, stdin: &File) -> io::Result<Daemon> {

@@ -3,6 +3,7 @@
 //! A terminal, an IDE and a service see different environments, so the place depends on the
 //! user and HOME alone.
 
+use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -10,6 +11,9 @@ use std::{env, fs};
 
 /// Moves the hook socket, for the hook and for the daemon.
 pub const OVERRIDE_VARIABLE: &str = "CLAIRVOYANT_SOCK";
+
+/// Between the socket's name and a process id, in the name of a flag.
+pub const FLAG_INFIX: &str = ".ask.";
 
 /// macOS allows socket paths of 103 bytes. The rest is room for a socket's name.
 const LONGEST_FOLDER: usize = 72;
@@ -59,6 +63,13 @@ pub fn hook_socket() -> Option<PathBuf> {
         Some(path) if !path.is_empty() => Some(path.into()),
         _ => Some(socket_folder(&env::home_dir()?).join("hook.sock")),
     }
+}
+
+/// While this file exists, every hook of that agent's process waits for the daemon's reply. The file decides nothing.
+pub fn flag(pid: &OsStr) -> Option<PathBuf> {
+    let mut path = hook_socket()?.into_os_string();
+    path.extend([OsStr::new(FLAG_INFIX), pid]);
+    Some(path.into())
 }
 
 #[cfg(test)]

@@ -1,6 +1,7 @@
 //! What passes between an agent and the daemon. All that an agent says of a session goes through the gate, which
 //! applies private folders, the pause, the limits for other machines and the checks of paths.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
@@ -56,6 +57,12 @@ pub enum Input<'a> {
         text: &'a str,
         news: &'a Sender<FollowUpNews>,
     },
+    /// The session's agent sets `outcome`: what [`Steer`] says, or else the cause of the failure, for the user.
+    Steer {
+        session: &'a str,
+        steer: Steer<'a>,
+        outcome: &'a Cell<Option<Result<String, String>>>,
+    },
     /// The folder that the session works in, which is a worktree if it has moved to one.
     Moved(&'a SessionId, &'a Path),
     /// The session has gone without a word. `has_exited`: its process has ended.
@@ -68,6 +75,16 @@ pub enum Input<'a> {
     /// The agent's settings have changed.
     SettingsChanged,
     Tick,
+}
+
+#[derive(Clone, Copy)]
+pub enum Steer<'a> {
+    /// Let no further call run until the user's next message.
+    Stop,
+    /// Gives the command.
+    EndCommand { call: &'a str },
+    /// Make the next try at this refused call a prompt. Gives the message that asks for that try.
+    AskMe { call: &'a str },
 }
 
 pub enum Output {

@@ -1,6 +1,7 @@
 //! The coding agents, one folder each.
 
 pub mod claude;
+pub mod hook_flag;
 pub mod installer;
 mod interface;
 pub mod probe;

@@ -4,7 +4,7 @@ use clap::Command;
 
 const GROUPS: [(&str, &[&str]); 6] = [
     ("Get started", &["setup", "pair", "try", "dashboard"]),
-    ("Day to day", &["send", "notify", "away", "here", "pause", "resume"]),
+    ("Day to day", &["send", "stop", "notify", "away", "here", "pause", "resume"]),
     ("See what is going on", &["status", "history", "doctor"]),
     ("Manage devices", &["devices", "revoke", "push", "voice"]),
     ("Reach other machines", &["remote", "proxy"]),

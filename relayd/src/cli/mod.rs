@@ -31,6 +31,7 @@ mod service;
 mod setup;
 mod start;
 mod status;
+mod stop;
 mod test_card;
 mod try_device;
 mod uninstall;
@@ -66,6 +67,7 @@ enum Command {
     Dashboard(dashboard::Args),
     Try(try_device::Args),
     Send(send::Args),
+    Stop(stop::Args),
     Notify(notify::Args),
     Mcp(mcp::Args),
     Status(status::Args),
@@ -112,6 +114,7 @@ fn run(command: Command) -> Result<()> {
         Command::Dashboard(args) => dashboard::run(args, &folders),
         Command::Try(args) => try_device::run(args, &folders),
         Command::Send(args) => send::run(args, &folders),
+        Command::Stop(args) => stop::run(args, &folders),
         Command::Notify(args) => notify::run(args, &folders),
         Command::Mcp(_) => mcp::run(&folders),
         Command::Status(args) => status::run(args, &folders),

@@ -1,9 +1,6 @@
 //! `clv send`: a follow-up from a shell.
 
-use std::env;
-use std::path::Path;
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use serde_json::json;
 
@@ -11,7 +8,6 @@ use super::output::{self, say};
 use super::{choose, guard};
 use crate::control::{Client, Request, SessionStatus, Status};
 use crate::store::Folders;
-use clv_core::present::text::quoted;
 use clv_core::relay::{Delivery, Receipt};
 
 /// To be said wherever a follow-up is typed.
@@ -39,7 +35,7 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     guard::refuse_agent("send")?;
     let mut daemon = Client::connect_to_running(folders)?;
     let Status { sessions, .. } = daemon.ask(&Request::Status)?;
-    let SessionStatus { id, title, .. } = recipient(args.session.as_deref(), &sessions)?;
+    let SessionStatus { id, title, .. } = choose::running_session(args.session.as_deref(), &sessions)?;
     let Receipt { status, message } = daemon.ask(&Request::Send { session: id.clone(), text: args.text.join(" ") })?;
     let ok = status == Delivery::Delivered;
     let printed = match (args.json, ok) {
@@ -52,30 +48,4 @@ pub fn run(args: Args, folders: &Folders) -> Result<()> {
     ensure!(ok, "[{title}] {message}");
     output::note(HOW_IT_ARRIVES);
     printed
-}
-
-fn recipient<'a>(wanted: Option<&str>, sessions: &'a [SessionStatus]) -> Result<&'a SessionStatus> {
-    ensure!(!sessions.is_empty(), "no session is running; start `claude`, or see whether `clv status` finds the hook");
-    let (found, trouble) = match (wanted, sessions) {
-        (None, [only]) => return Ok(only),
-        (None, _) => (working_here(sessions), "several sessions are running".into()),
-        (Some(wanted), _) => {
-            let id = choose::session(wanted, sessions.iter().map(|it| (&*it.id, &*it.title)))?;
-            (sessions.iter().find(|it| Some(&*it.id) == id), format!("no session fits {}", quoted(wanted)))
-        }
-    };
-    found.with_context(|| {
-        let row = |it: &SessionStatus| [it.id.clone(), it.title.clone(), it.folder.clone().unwrap_or_default()];
-        format!("{trouble}; give --session one of these:\n  {}", output::table(sessions.iter().map(row)).join("\n  "))
-    })
-}
-
-/// The session with the innermost folder around ours, unless another shares that folder.
-fn working_here(sessions: &[SessionStatus]) -> Option<&SessionStatus> {
-    let folder = |session: &SessionStatus| Path::new(session.folder.as_ref()?).canonicalize().ok();
-    let located: Vec<_> = sessions.iter().filter_map(|session| Some((folder(session)?, session))).collect();
-    let here = env::current_dir().ok()?;
-    let innermost = here.ancestors().find(|around| located.iter().any(|(folder, _)| folder == around))?;
-    let mut there = located.iter().filter(|(folder, _)| folder == innermost);
-    there.next().filter(|_| there.next().is_none()).map(|(_, session)| *session)
 }

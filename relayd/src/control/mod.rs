@@ -59,6 +59,8 @@ pub enum Request {
     TestCard,
     /// A follow-up for the session with that id. Answered by a [`clv_core::relay::Receipt`].
     Send { session: String, text: String },
+    /// Stops the turn of the session with that id. Answered by a [`Status`].
+    Stop { session: String },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

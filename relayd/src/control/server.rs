@@ -90,6 +90,7 @@ async fn answer(services: &'static Services, line: &str, scoped: &mut Scoped) ->
             services.keep_awake.reconsider.send();
         }
         Request::Send { session, text } => return Ok(to_value(sessions.follow_up(&session, &text).await)?),
+        Request::Stop { session } => services.steering.stop(&session.into(), None).map_err(anyhow::Error::msg)?,
         Request::ReloadOutbox => outbox.reload()?,
         Request::Revoke { revocations } => access.revoke(&revocations),
         Request::DeviceAction { action } => {

@@ -81,6 +81,11 @@ fn carry_out(services: &'static Services, effect: Effect) {
         Effect::Named(session, name) => sessions.identities.note_name(&session, name),
         Effect::ProblemsChanged => services.problems.reconsider.send(),
         Effect::FollowUp(follow_up) => services.context.spawn(sessions.follow_up_for_device(follow_up)),
+        // The conversation asks for no stop that it knows to be impossible, so there is nobody to tell.
+        Effect::Stop { session, device } => services
+            .steering
+            .stop(&session, Some(&device))
+            .unwrap_or_else(|why| log::warn!("cannot stop a turn: {why}")),
         Effect::SamplePresence => services.context.spawn(services.presence.sample_for_alert()),
         Effect::Alert(notification) => push.send_to_all(&Message::Show(notification)),
         Effect::ClearAlert => push.send_to_all(&Message::Clear),

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clv_hook::place;
 use smol::{Async, Timer, future};
 
+use crate::agents::hook_flag::HookFlag;
 use crate::host::executable::Stamp;
 use crate::host::local_socket;
 use crate::host::watcher::Watcher;
@@ -34,6 +35,7 @@ impl Sockets {
         }
         let paths = [place::hook_socket().context("cannot find your home folder; set HOME")?, folders.control_socket()];
         let (hooks, commands) = (listen(&paths[0])?, listen(&paths[1])?);
+        HookFlag::lower_all(&paths[0]);
         let bound = paths.map(|path| (path.clone(), Stamp::of(&path)));
         Ok((Self { bound, _lock: lock }, hooks, commands))
     }
@@ -68,7 +70,10 @@ impl Sockets {
 
 impl Drop for Sockets {
     fn drop(&mut self) {
-        self.in_place().for_each(|path| drop(fs::remove_file(path)));
+        for path in self.in_place() {
+            HookFlag::lower_all(path);
+            let _ = fs::remove_file(path);
+        }
     }
 }
 

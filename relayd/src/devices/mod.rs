@@ -72,6 +72,7 @@ impl Routes for Router {
             Route::Send => event_streams::post_message(request, streams, services, caller).await,
             Route::Cookie => pairing_cookie::serve(request, services, caller).await,
             Route::Photo => clairvoyant::features::photo(request, services, caller).await,
+            Route::Attachment => clairvoyant::attachments::upload(request, services, caller).await,
             Route::Transcribe | Route::Speak => Ok(clairvoyant::voice::serve(route, request, services, caller).await),
             Route::Wiped => refusals::wiped(request, services, caller).await,
             Route::NewAddress => new_address::offer(request, services, caller).await,

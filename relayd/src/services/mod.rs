@@ -25,6 +25,7 @@ pub mod remotes;
 mod saver;
 pub mod self_update;
 pub mod sessions;
+pub mod steering;
 pub mod test_card;
 pub mod update_queue;
 pub mod work;
@@ -45,6 +46,7 @@ pub struct Services {
     pub privacy: &'static privacy::PrivacyJudge,
     pub recent: &'static recent::RecentSessions,
     pub sessions: &'static sessions::Sessions,
+    pub steering: &'static steering::Steering,
     pub outbox: &'static outbox::OutboxKeeper,
     pub conversation: &'static conversation::Conversation,
     pub history: &'static history::History,
@@ -81,6 +83,7 @@ impl Services {
             address: public_address::AddressFinder::new(context, port),
             conversation: conversation::Conversation::new(access, connections, outbox, sessions.gate),
             history,
+            steering: steering::Steering::new(dispatcher, sessions, history),
             keep_awake: keep_awake::SleepInhibitor::new(context, dispatcher, port, presence),
             pause,
             problems: problems::ProblemWatch::new(context, dispatcher, privacy, push, outbox, sessions),

@@ -96,6 +96,13 @@ impl Claude {
     }
 
     #[track_caller]
+    /// What an informing hook prints, or null.
+    pub fn reply_to(&self, payload: Value) -> Value {
+        let hook = self.command("clv-hook").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        hook.stdin.as_ref().unwrap().write_all(&self.own(payload)).unwrap();
+        serde_json::from_slice(&hook.wait_with_output().unwrap().stdout).unwrap_or_default()
+    }
+
     pub fn event(&self, name: &str) {
         self.tell(json!({"hook_event_name": name}));
     }

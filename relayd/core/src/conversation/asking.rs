@@ -9,7 +9,7 @@ use super::words::{self, Intent};
 use super::{Abilities, ChannelId, ConversationEffect, Conversations, Say, queries};
 use crate::present::spoken::{self, Utterance};
 use crate::present::{Always, Ask, Presentation, Request, present, text};
-use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId};
+use crate::relay::{Answer, Decision, DeviceEvent, DeviceId, Outcome, PromptId, SessionView, State};
 
 const ONCE: &str = "once";
 const ALWAYS: &str = "always";
@@ -114,7 +114,8 @@ impl Conversations {
         let Some((asking, prompt)) = state.asked().map(|(asking, prompt)| (asking, prompt.clone())) else {
             // Sent on, a late yes would answer whatever the session says next.
             let is_skipped = !state.prompts.is_empty();
-            let is_late = is_verdict && (said.is_some() || is_skipped || was_overtaken);
+            let is_late =
+                is_verdict && state.session_to_stop(text).is_none() && (said.is_some() || is_skipped || was_overtaken);
             if is_late {
                 self.remark(channel, turn, if is_skipped { "Say \"repeat\" to hear what waits." } else { CLOSED });
             }
@@ -199,20 +200,29 @@ impl Conversations {
         self.say(channel, Say::ButtonResult { id, result: Err(refusal.into()) });
     }
 
-    /// No hook can stop a turn that is not waiting on one.
     pub(super) fn on_interrupt(&mut self, channel: ChannelId, device: &DeviceId, turn: String) {
         let state = self.state_of(device);
         let session = state.queries.last().map(|query| &query.session).or(state.addressed().map(|session| &session.id));
-        let waiting = state.prompts.iter().filter(|prompt| Some(&prompt.session) == session);
-        match waiting.min_by_key(|prompt| prompt.asker.agent.is_some()).map(|prompt| prompt.id.clone()) {
-            Some(prompt) => {
-                self.answer(channel, device, &prompt, Some(&turn), Answer::Deny { message: None, stop: true })
+        let session = session.and_then(|id| state.session(id)).cloned();
+        let waiting = state.prompts.iter().filter(|prompt| session.as_ref().is_some_and(|it| it.id == prompt.session));
+        match (waiting.min_by_key(|prompt| prompt.asker.agent.is_some()).map(|prompt| prompt.id.clone()), session) {
+            (Some(prompt), Some(session)) => {
+                self.answer(channel, device, &prompt, Some(&turn), Answer::Deny { message: None, stop: true });
+                self.tell(device, DeviceEvent::Stop { session: session.id });
             }
-            None => self.remark(
-                channel,
-                &turn,
-                "I cannot stop it from here unless it waits on a prompt. Press Escape in the terminal.",
-            ),
+            (_, Some(session)) => self.stop_turn(channel, device, &turn, &session),
+            (_, None) => self.remark(channel, &turn, "Nothing is running."),
+        }
+    }
+
+    pub(super) fn stop_turn(&mut self, channel: ChannelId, device: &DeviceId, turn: &str, session: &SessionView) {
+        if session.status.state != State::Working {
+            self.remark(channel, turn, queries::describe(session));
+        } else if session.description.host.is_some() {
+            self.remark(channel, turn, "I can stop a session on another machine only when it waits on a prompt.");
+        } else {
+            self.tell(device, DeviceEvent::Stop { session: session.id.clone() });
+            self.remark(channel, turn, format!("Stopping {}.", session.description.title));
         }
     }
 

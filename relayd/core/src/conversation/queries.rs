@@ -19,6 +19,9 @@ const LONGEST_KEPT: usize = 16 << 10;
 impl Conversations {
     pub(super) fn on_query(&mut self, heard: &HeardWords, photo: Option<PathBuf>, now: Now) {
         let &HeardWords { channel, device, turn, text, .. } = heard;
+        if let Some(session) = self.state_of(device).session_to_stop(text).cloned() {
+            return self.stop_turn(channel, device, turn, &session);
+        }
         let (id, abilities) = (format!("q{}", self.next_number()), self.abilities(channel).unwrap_or(Abilities::BRIEF));
         let (intent, state) = (words::intent(text, self.agents), self.state_of(device));
         let own_reply = match (&intent, state.addressed()) {
@@ -150,6 +153,14 @@ impl Conversations {
         if !self.state_of(device).is_waiting_on(channel) {
             self.say(channel, Say::Idle);
         }
+    }
+}
+
+impl DeviceState {
+    /// With a prompt open, "stop" is a no to that prompt.
+    pub(super) fn session_to_stop(&self, text: &str) -> Option<&SessionView> {
+        let is_meant = self.prompts.is_empty() && words::is_stop(text, self.agents);
+        self.addressed().filter(|session| is_meant && session.status.state == State::Working)
     }
 }
 

@@ -98,6 +98,10 @@ pub fn intent(text: &str, agents: Agents) -> Intent {
     }
 }
 
+pub fn is_stop(text: &str, agents: Agents) -> bool {
+    matches!(&*unaddressed(text, agents), "stop" | "stop it" | "stop now" | "stop working")
+}
+
 /// Whether it is a yes that a recogniser may report when nobody meant one. "Yes?" is a question, and a clipped
 /// "do it" is the end of "don't do it".
 pub fn may_be_misheard(text: &str, agents: Agents) -> bool {

@@ -8,8 +8,8 @@ use super::card_queue::Pressed;
 use super::journal::HISTORY;
 use super::story_starts::StoryStart;
 use super::{
-    Answer, Conditions, DeviceEvent, DeviceId, Effect, Entry, FollowUp, LinkId, Note, Numbered, PagedDevice, Receipt,
-    Relay, SessionFacts, Update, answer,
+    Answer, Conditions, DeviceEvent, DeviceId, Effect, Entry, Event, FollowUp, LinkId, Note, Numbered, PagedDevice,
+    Receipt, Relay, SessionFacts, SessionId, Update, answer,
 };
 
 impl Relay {
@@ -47,6 +47,10 @@ impl Relay {
                     self.publish_entry(session.into(), Entry::Receipt { device, id, receipt });
                 }
             }
+            DeviceEvent::Stop { session } => {
+                let Some(device) = self.audience.scrolling_device(link) else { return };
+                self.effects.push(Effect::Stop { session, device });
+            }
             DeviceEvent::DrawsForms => self.audience.note_draws_forms(link),
             DeviceEvent::Present(is_present) => self.audience.set_present(link, is_present, now),
             DeviceEvent::InView(is_in_view) => self.audience.note_view(link, is_in_view, now),
@@ -55,6 +59,17 @@ impl Relay {
                 self.audience.leave(link, now);
             }
         }
+    }
+
+    /// For a session that the user has stopped.
+    pub fn deny_prompts_of(&mut self, session: &SessionId, device: &DeviceId, now: Instant) -> Vec<Effect> {
+        let open: Vec<_> =
+            self.prompts().filter(|(it, _)| it.session == *session).map(|(it, _)| it.id.clone()).collect();
+        for id in open {
+            // A prompt that was answered at the desk meanwhile is withdrawn instead.
+            let _ = self.on_answer(device.clone(), session, &id, Answer::Deny { message: None, stop: true }, now);
+        }
+        self.handle(Event::Tick, now)
     }
 
     pub(super) fn finish_presses(&mut self, now: Instant) {

@@ -42,6 +42,10 @@ pub enum Effect {
     /// [`Relay::problems`](super::Relay::problems) has changed.
     ProblemsChanged,
     FollowUp(FollowUp),
+    Stop {
+        session: SessionId,
+        device: DeviceId,
+    },
     Send(LinkId, Update),
     /// Report the user's last input, and then [`Event::PresenceSampled`](super::Event::PresenceSampled).
     SamplePresence,

@@ -145,6 +145,9 @@ pub enum DeviceEvent {
         id: String,
         text: String,
     },
+    Stop {
+        session: SessionId,
+    },
     /// This link's device can fill in a form.
     DrawsForms,
     /// A link that is not present only listens, and does not count as a device that could answer.

@@ -14,6 +14,7 @@ use clv_core::relay::{CallId, PromptId, SubagentId};
 
 /// Any event may be missing, so a call may never be seen to end.
 const MOST_OPEN: usize = 256;
+const LONGEST_COMMAND: usize = 2048;
 
 #[derive(Clone, PartialEq)]
 pub struct Signature {
@@ -33,6 +34,8 @@ struct Call {
     signature: Signature,
     /// Known to be past any prompt.
     has_started: bool,
+    /// Of a Bash call that may run. A long one is cut short, and so matches no process.
+    command: Option<String>,
 }
 
 /// Kept after its answer, until its call has ended.
@@ -71,9 +74,21 @@ impl Signature {
 }
 
 impl OpenCalls {
-    pub fn announce(&mut self, id: CallId, signature: Signature) {
+    pub fn announce(&mut self, id: CallId, signature: Signature, command: Option<&str>) {
         self.calls.drain(..self.calls.len().saturating_sub(MOST_OPEN - 1));
-        self.calls.push(Call { id, signature, has_started: false });
+        let command = command.map(|command| command[..command.floor_char_boundary(LONGEST_COMMAND)].to_owned());
+        self.calls.push(Call { id, signature, has_started: false, command });
+    }
+
+    pub fn commands(&self) -> impl Iterator<Item = (&CallId, &str)> {
+        self.calls.iter().filter_map(|call| Some((&call.id, call.command.as_deref()?)))
+    }
+
+    /// For a call that was refused.
+    pub fn note_not_running(&mut self, id: &CallId) {
+        for call in self.calls.iter_mut().filter(|call| call.id == *id) {
+            call.command = None;
+        }
     }
 
     pub fn note_request(&mut self, prompt: &PromptId, signature: Signature) {

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::hook_input::Payload;
 use super::transcript::TranscriptLine;
 use clv_core::present::text;
-use clv_core::relay::SessionFacts;
+use clv_core::relay::{RunningCommand, SessionFacts, StopProgress};
 
 const LONGEST_NAME: usize = 60;
 const RECORD_LAG: Duration = Duration::from_secs(2);
@@ -25,6 +25,8 @@ pub struct Facts {
     turn_began: Option<Timestamp>,
     /// Requests to the model since it last answered.
     requests: u32,
+    stop: Option<StopProgress>,
+    still_running: Vec<RunningCommand>,
     told: SessionFacts,
 }
 
@@ -69,6 +71,10 @@ impl Facts {
         }
     }
 
+    pub fn note_stop(&mut self, stop: Option<StopProgress>, still_running: Vec<RunningCommand>) {
+        (self.stop, self.still_running) = (stop, still_running);
+    }
+
     pub fn forget_context(&mut self) {
         self.context = None;
     }
@@ -79,6 +85,8 @@ impl Facts {
             model: self.model.as_ref().or(self.recorded_model.as_ref()).cloned(),
             mode: self.mode.as_ref().or(self.recorded_mode.as_ref()).cloned(),
             context_used: percent.map(|percent| percent.min(100) as u8),
+            stop: self.stop,
+            still_running: clv_core::protocol::non_empty(self.still_running.clone()),
             turn_began_at: self.turn_began.map(Timestamp::as_millisecond),
             retries: (self.turn_began.is_some() && self.requests > 1).then(|| self.requests - 1),
             ..SessionFacts::default()

@@ -29,6 +29,7 @@ const AWAITS_APPROVAL: Tracking =
 const HELD_BY_SETTING: Tracking =
     step(FollowUpState::Held, "Held, as your Claude Code settings ask: crossSessionInbound is \"hold\".");
 const NOT_APPROVED: Tracking = step(FollowUpState::Dropped, "It was not approved in the terminal.");
+const STOPPED: Tracking = step(FollowUpState::Dropped, "It was not passed on, as you stopped the session.");
 const SESSION_ENDED: Tracking = step(FollowUpState::Dropped, "The session has ended.");
 
 const fn step(state: FollowUpState, message: &'static str) -> Tracking {
@@ -55,6 +56,8 @@ struct Sent {
     last_step: Option<Tracking>,
     /// The transcript has shown it in the queue.
     is_queued: bool,
+    /// It was sent before a stop, which it must not undo.
+    is_held_back: bool,
     steps: Sender<Tracking>,
 }
 
@@ -89,7 +92,13 @@ impl Inbox {
             auth.into_iter().chain([message]).map(|frame| frame.to_string() + "\n").collect::<String>().into_bytes();
 
         let (sender, steps) = channel::unbounded();
-        let mut sent = Sent { text: self.last_sent.clone(), last_step: None, is_queued: false, steps: sender };
+        let mut sent = Sent {
+            text: self.last_sent.clone(),
+            last_step: None,
+            is_queued: false,
+            is_held_back: false,
+            steps: sender,
+        };
         self.receipts = self.receipts.take().or_else(|| transcript.map(|path| Tail::from_end(path.to_owned())));
         // A session with no transcript yet would give no sign until the panel is closed.
         if self.has_panel {
@@ -105,6 +114,20 @@ impl Inbox {
         self.read();
         // Exactly: a repeat differs from the message before it by a space alone.
         self.advance_first(|sent| sent.text == text, TAKEN);
+    }
+
+    pub fn hold_back_sent(&mut self) {
+        for sent in &mut self.sent {
+            sent.is_held_back = true;
+        }
+    }
+
+    /// For a UserPromptSubmit hook of a stopped session. Says whether the message was sent before the stop.
+    pub fn drop_if_held_back(&mut self, text: &str) -> bool {
+        let is_it = |sent: &Sent| sent.is_held_back && sent.text == text;
+        let was_held_back = self.sent.iter().any(is_it);
+        self.advance_first(is_it, STOPPED);
+        was_held_back
     }
 
     pub fn note_screen(&mut self, has_panel: bool, has_dialog: Option<bool>, now: Instant) {

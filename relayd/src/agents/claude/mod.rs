@@ -21,6 +21,7 @@ mod reply;
 mod session;
 mod sessions;
 pub mod settings;
+mod shell;
 mod story;
 mod title;
 mod todos;

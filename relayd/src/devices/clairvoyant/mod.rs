@@ -1,6 +1,7 @@
 //! The Clairvoyant protocol: version 1 for the unmodified Rokid app, and its superset, version 2. Both run over
 //! `/ws`, and version 2 also over server-sent events. `docs/protocol.md` describes them.
 
+pub mod attachments;
 pub mod event_streams;
 pub mod features;
 mod replies;

@@ -3,13 +3,14 @@
 use std::rc::Rc;
 
 use super::replies::Replies;
-use super::{features, voice};
+use super::{attachments, features, voice};
 use crate::devices::channel::Channel;
 use crate::devices::link::Link;
+use crate::host::recovery;
 use crate::services::push::PushRequest;
 use crate::store::devices::App;
 use clv_core::present::text::clipped;
-use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ServerMessage, if_true, non_empty};
+use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ReplyBody, ServerMessage, if_true, non_empty};
 use clv_core::relay::{Decision, DeviceEvent, Outcome, Update};
 
 const LONGEST_COMPLAINT: usize = 300;
@@ -25,13 +26,17 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>, replies: &mu
         }
     };
     let work = link.services.work;
+    let (steering, done) = (link.services.steering, |()| ReplyBody::Nothing {});
     let ask_push = |request| link.services.push.answer_request(link.id, link.device.id.clone(), request);
     match message {
         ClientMessage::PermissionResponse { session, id, answer } => {
             link.tell(DeviceEvent::Answered { session, prompt: id, answer: answer.into() });
         }
         ClientMessage::PermissionActivity { id, .. } => link.tell(DeviceEvent::WorkingOn { prompt: id }),
-        ClientMessage::SendPrompt { session, id, text, .. } => link.tell(DeviceEvent::FollowUp { session, id, text }),
+        ClientMessage::SendPrompt { session, id, text, attachment, .. } => {
+            let text = attachments::attach(link, &session, &id, text, attachment)?;
+            link.tell(DeviceEvent::FollowUp { session, id, text });
+        }
         ClientMessage::CancelPrompt { .. } => {}
         ClientMessage::GetCall { id, session, call, before } => {
             return replies.start_trusted(id, &link.device, work.call(session.into(), call, before));
@@ -43,7 +48,19 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>, replies: &mu
             let changes = work.changes(session.into(), since.unwrap_or_default(), file);
             return replies.start_trusted(id, &link.device, changes);
         }
-        ClientMessage::StopTurn { .. } | ClientMessage::EndCommand { .. } | ClientMessage::AskMe { .. } => {}
+        ClientMessage::StopTurn { id, session } => {
+            let stopped = recovery::shared(|| steering.stop(&session.into(), Some(&link.device.id)));
+            return Some(ServerMessage::reply(id, stopped.map(done)));
+        }
+        ClientMessage::EndCommand { id, session, call } => {
+            let device = link.device.id.clone();
+            let ending = async move { steering.end_command(&session.into(), &call, &device).map(done) };
+            return replies.start_trusted(id, &link.device, ending);
+        }
+        ClientMessage::AskMe { id, session, call } => {
+            let asking = async move { steering.ask_me(&session.into(), &call).await.map(done) };
+            return replies.start_trusted(id, &link.device, asking);
+        }
         ClientMessage::Visibility { visible } => link.tell(DeviceEvent::InView(visible)),
         ClientMessage::PushQuery => ask_push(PushRequest::Query),
         ClientMessage::PushSubscribe(subscription) => ask_push(PushRequest::Subscribe(subscription)),

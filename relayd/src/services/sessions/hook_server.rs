@@ -58,6 +58,7 @@ impl Sessions {
         // A hook that gave up while we were frozen must not raise a card.
         let prompt =
             (mode == Mode::Wait && is_open(socket) && !self.is_stopping.get()).then(|| PromptId::from(random_token()));
+        let waiting = prompt.as_ref().map(|prompt| (prompt.clone(), self.hooks.add(prompt.clone())));
         let reports = self.ask_agents(&Input::Hook {
             machine,
             variables: &variables,
@@ -65,12 +66,15 @@ impl Sessions {
             prompt: prompt.as_ref(),
         });
         drop((variables, payload));
-        let Some(prompt) = prompt.filter(|_| reports.iter().any(|(_, report)| matches!(report, Report::Request(_))))
-        else {
+        let Some((prompt, orders)) = waiting else {
             self.gate.submit(reports);
             return Ok(());
         };
-        let hook = Waiting { orders: self.hooks.add(prompt.clone()), sessions: self, prompt };
+        // An agent may have answered at once, as for a session that is stopped.
+        if !reports.iter().any(|(_, report)| matches!(report, Report::Request(_))) {
+            self.hooks.release(&prompt);
+        }
+        let hook = Waiting { orders, sessions: self, prompt };
         self.gate.submit(reports);
         future::or(obey(socket, &hook.orders), async { socket.read(&mut [0]).await.map(drop) }).await
     }

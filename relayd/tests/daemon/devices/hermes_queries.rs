@@ -174,15 +174,28 @@ fn a_query_goes_to_the_session_last_heard_from_or_else_the_most_active() {
 }
 
 #[test]
-fn interrupt_stops_only_a_turn_that_waits_on_a_prompt() {
+fn interrupt_denies_an_open_prompt_and_stops_the_turn() {
     let talk = Talk::new();
     let mut client = Hermes::version_1(&talk.pairing, json!({}));
     client.send(json!({"type": "interrupt", "id": "i1"}));
-    assert!(client.text_of("response").starts_with("I cannot stop it"));
+    assert_eq!(client.text_of("response"), "app is idle.");
     let hook = talk.claude.ask_to_run("date");
     client.expect("push");
     client.send(json!({"type": "interrupt", "id": "i2"}));
     assert_eq!(client.until(|frame| frame["turn"] == "i2")["text"], "Stopped.");
     let decision = hook.decision().unwrap();
     assert!(decision["behavior"] == "deny" && decision["interrupt"] == true, "{decision}");
+}
+
+#[test]
+fn interrupt_and_a_spoken_stop_keep_the_next_call_from_running() {
+    let talk = Talk::new();
+    let mut client = Hermes::version_1(&talk.pairing, json!({}));
+    for words in [json!({"type": "interrupt", "id": "i"}), json!({"type": "query", "text": "Stop."})] {
+        talk.claude.submit("Go on");
+        assert_eq!(client.say("Status"), "app is working.");
+        client.send(words);
+        assert_eq!(client.text_of("response"), "Stopping app.");
+        assert_eq!(talk.claude.reply_to(crate::common::payload("PreToolUse.Bash"))["continue"], false);
+    }
 }

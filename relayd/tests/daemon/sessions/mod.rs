@@ -9,4 +9,5 @@ mod live_events;
 mod recent;
 mod recorded_sessions;
 pub mod remote_machines;
+mod stopping;
 mod transcript_files;

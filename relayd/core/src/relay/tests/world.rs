@@ -291,7 +291,7 @@ impl World {
                 assert!(self.paired > 0, "it was held with no device paired");
                 self.hooks.get_mut(&prompt.id).unwrap().fate = Fate::Held;
             }
-            Effect::FollowUp(_) => panic!("nobody sent a follow-up"),
+            Effect::FollowUp(_) | Effect::Stop { .. } => panic!("nobody sent a follow-up"),
             Effect::SamplePresence => assert!(!std::mem::replace(&mut self.owes_sample, true)),
             Effect::Alert(notification) => self.ring(notification),
             Effect::ClearAlert => assert!(std::mem::take(&mut self.shows_alert), "there was nothing to clear"),

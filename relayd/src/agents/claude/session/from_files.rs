@@ -76,7 +76,7 @@ impl Session {
         self.emit(SessionEvent::PanelOpen(record.shows_panel()));
         self.inbox.note_screen(record.shows_panel(), record.is_asking(), self.now.instant);
         if let Some(working) = record.is_working() {
-            self.emit(SessionEvent::Working(working));
+            self.set_working(working);
         }
         if record.is_working() == Some(false) {
             self.facts.note_idle(self.now.time);

@@ -60,7 +60,7 @@ impl Session {
                 self.facts.end_turn();
                 self.calls = OpenCalls::default();
                 self.emit(SessionEvent::MovedOn(Sign::Everyone));
-                self.emit(SessionEvent::Working(false));
+                self.set_working(false);
             }
             HookEvent::SessionStart if self.switch_due.take().is_some() => self.read_record_anew(),
             HookEvent::SessionStart | HookEvent::SubagentStop | HookEvent::Other => {}
@@ -111,7 +111,7 @@ impl Session {
         self.inbox.note_taken(&text);
         self.awaits_idle = false;
         self.facts.begin_turn(self.now.time);
-        self.emit(SessionEvent::Working(true));
+        self.set_working(true);
         let is_notification = text.starts_with("<task-notification>");
         if is_notification {
             self.background.note_notification(&text);
@@ -135,14 +135,15 @@ impl Session {
         Some(())
     }
 
-    fn on_call(&mut self, agent: Option<SubagentId>, payload: &Payload) -> Option<()> {
+    pub(super) fn on_call(&mut self, agent: Option<SubagentId>, payload: &Payload) -> Option<()> {
         let (id, tool, input) =
             (payload.tool_use_id.as_deref()?, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?);
-        self.calls.announce(id.into(), Signature::new(&agent, tool, input));
+        let command = input.get("command").and_then(|it| it.as_str()).filter(|_| tool == "Bash");
+        self.calls.announce(id.into(), Signature::new(&agent, tool, input), command);
         if tool == todos::WRITING_TOOL && agent.is_none() {
             self.todos.hear(id, input);
         }
-        self.emit(SessionEvent::Working(true));
+        self.set_working(true);
         self.hear(tools::piece(id, tool, input, self.workplace.as_deref(), payload.agent_name()));
         Some(())
     }
@@ -151,7 +152,9 @@ impl Session {
         let (id, reason) =
             (CallId::from(payload.tool_use_id.as_deref()?), payload.reason.as_deref().unwrap_or("blocked"));
         self.refusals.note_refusal(&agent, reason);
+        self.steering.note_refusal(&id, payload);
         let closed = self.calls.note_started(&id);
+        self.calls.note_not_running(&id);
         self.close_prompts(closed);
         let reason = Some(auto_mode::explain(reason));
         self.hear(Piece::CallEnd { id, outcome: CallOutcome::Denied, reason, is_guess: false });
@@ -195,7 +198,7 @@ impl Session {
         // Another hook may keep the turn going, and a teammate counts as running even while it rests. The record knows.
         let by_record = self.read_record().and_then(|record| record.is_working());
         let goes_on = by_record.unwrap_or_else(|| payload.background_tasks.iter().any(Task::is_working_agent));
-        self.emit(SessionEvent::Working(goes_on));
+        self.set_working(goes_on);
         self.awaits_idle = goes_on && payload.hook_event_name == HookEvent::Stop;
         match payload.hook_event_name {
             HookEvent::StopFailure => self.end_turn(TurnOutcome::Failed),
@@ -215,6 +218,7 @@ impl Session {
     }
 
     pub(super) fn end_turn(&mut self, outcome: TurnOutcome) {
+        let outcome = if self.steering.is_stopped() { TurnOutcome::Stopped } else { outcome };
         self.facts.end_turn();
         self.emit(SessionEvent::TurnEnded(LastTurn {
             outcome,
@@ -235,7 +239,7 @@ impl Session {
 
     /// Nothing that this agent called or asked is open any more. `unseen_end` is the likely
     /// end of a call whose own event never came.
-    fn settle(&mut self, agent: Option<SubagentId>, unseen_end: CallOutcome) {
+    pub(super) fn settle(&mut self, agent: Option<SubagentId>, unseen_end: CallOutcome) {
         for (id, was_asked) in self.calls.finish_all(&agent) {
             let outcome = if was_asked { CallOutcome::Denied } else { unseen_end };
             self.hear(Piece::CallEnd { id, outcome, reason: None, is_guess: agent.is_none() });
@@ -247,7 +251,7 @@ impl Session {
         }
     }
 
-    fn hear(&mut self, piece: Piece) {
+    pub(super) fn hear(&mut self, piece: Piece) {
         self.story.hear(piece, self.now.instant);
     }
 }

@@ -3,6 +3,7 @@
 mod from_files;
 mod from_hooks;
 mod request;
+mod steering;
 mod to_background;
 
 use std::mem::take;
@@ -92,6 +93,8 @@ pub struct Session {
     title: Title,
     todos: Todos,
     facts: Facts,
+    is_working: bool,
+    steering: steering::Steering,
     source: Source,
     /// The gate has yet to see `source` as it is now.
     is_source_new: bool,
@@ -144,6 +147,8 @@ impl Session {
             title: Title::default(),
             todos: Todos::default(),
             facts: Facts::default(),
+            is_working: false,
+            steering: Default::default(),
             source: Source::default(),
             is_source_new: true,
             has_transcript: false,
@@ -169,7 +174,14 @@ impl Session {
     /// All that follows from what has happened since the last call.
     pub fn take_reports(&mut self, outputs: &mut Vec<Output>) {
         self.is_touched = false;
+        self.review_steering();
         let mut told = self.story.take_told();
+        // The transcript ends a turn that a hook has stopped as it ends any other.
+        for event in &mut told {
+            if let SessionEvent::Entry(Entry::TurnEnd { interrupted }) = event {
+                *interrupted |= self.steering.is_stopped();
+            }
+        }
         let is_task_tool = |tool: &str| todos::TASK_TOOLS.contains(&tool);
         if told.iter().any(|it| matches!(it, SessionEvent::Entry(Entry::CallEnd { tool, .. }) if is_task_tool(tool))) {
             self.read_tasks();
@@ -310,6 +322,11 @@ impl Session {
         let project = self.project.clone().filter(|project| !crate::host::macos::guards(project));
         let settings_files = move || modes::settings_files(&config, project.as_deref());
         Some(Output::Task(Box::pin(follow_up::send(request, settings_files, news.clone()))))
+    }
+
+    fn set_working(&mut self, is_working: bool) {
+        self.is_working = is_working;
+        self.emit(SessionEvent::Working(is_working));
     }
 
     fn emit(&mut self, event: SessionEvent) {

@@ -98,7 +98,7 @@ impl Session {
         let is_protected = always::has_settings_folder;
         let request = PromptRequest { prompt, cwd, settings_folder, is_protected, find_modes };
         self.reports.push(Report::Request(request.into()));
-        self.emit(SessionEvent::Working(true));
+        self.set_working(true);
     }
 
     /// `None` is the main thread.

@@ -74,7 +74,10 @@ impl ClaudeAgent {
         if waiting.is_some() || paths.transcript.as_deref() != session.story.path() {
             self.outputs.push(Output::WatchedFilesChanged);
         }
-        session.on_hook(run, waiting);
+        match waiting.and_then(|id| Some((id, session.intercept(&run.payload)?))) {
+            Some((id, stdout)) => self.outputs.push(Output::HookReply(id.clone(), stdout.to_string().into_bytes())),
+            None => session.on_hook(run, waiting),
+        }
     }
 
     fn find(&self, machine: &Machine, payload: &Payload, process: &Option<Process>) -> Option<usize> {

@@ -88,6 +88,11 @@ impl Agent for ClaudeAgent {
                 let task = self.with_id(session).and_then(|session| session.follow_up(text, news));
                 self.outputs.extend(task.into_iter().chain([Output::WatchedFilesChanged]));
             }
+            Input::Steer { session, steer, outcome } => {
+                if let Some(session) = self.with_id(session) {
+                    outcome.set(Some(session.steer(steer)));
+                }
+            }
             Input::Moved(session, folder) => {
                 if let Some(session) = self.with_id(session) {
                     session.workplace = Some(folder.to_owned());

@@ -1,0 +1,67 @@
+//! The latch of a stop, as the real hook meets it. `tests/claude/test_stopping.py` has what Claude Code makes of it.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::common::{Claude, Device, Live, payload};
+
+fn stopped() -> Live {
+    let mut live = Live::new();
+    live.claude.submit("Go");
+    live.client.until(|it| it["state"] == "working");
+    assert!(live.home.run(&["stop"]).starts_with("Stopping app."));
+    live.client.until(|it| it["stop"] == "stopping");
+    live
+}
+
+fn next_call(claude: &Claude) -> Value {
+    claude.reply_to(payload("PreToolUse.Bash"))["hookSpecificOutput"]["permissionDecision"].take()
+}
+
+fn flags(live: &Live) -> usize {
+    let files = fs::read_dir(live.home.hook_socket().parent().unwrap()).unwrap();
+    files.filter(|file| file.as_ref().unwrap().file_name().to_string_lossy().contains(".ask.")).count()
+}
+
+#[test]
+fn a_stop_answers_every_hook_of_its_session_until_the_next_message() {
+    let mut live = stopped();
+    assert_eq!(next_call(&Claude::new(&live.home, "other")), Value::Null);
+    assert_eq!(live.claude.reply_to(payload("PreToolUse.Bash.subagent"))["continue"], false);
+    assert_eq!(live.claude.reply_to(payload("PostToolBatch.subagent"))["continue"], false);
+    assert_eq!(live.claude.reply_to(payload("UserPromptSubmit.task_notification"))["decision"], "block");
+    assert_eq!(live.claude.ask_to_run("date").decision().unwrap()["interrupt"], true);
+    assert_eq!(next_call(&live.claude), "deny");
+    live.client.until(|it| it["stop"] == "stopped");
+
+    assert_eq!(live.claude.reply_to(payload("UserPromptSubmit")), Value::Null);
+    assert_eq!((flags(&live), next_call(&live.claude)), (0, Value::Null));
+    assert_eq!(live.home.json(&["history"])[0]["outcome"], "stopped_turn");
+}
+
+#[test]
+fn a_frozen_or_dead_daemon_leaves_nothing_stopped() {
+    let mut live = stopped();
+    live.daemon.freeze();
+    assert_eq!(next_call(&live.claude), Value::Null);
+    live.daemon.kill();
+    assert_eq!((flags(&live), next_call(&live.claude)), (1, Value::Null));
+    live.daemon = live.home.start();
+    assert_eq!((flags(&live), next_call(&live.claude)), (0, Value::Null));
+}
+
+#[test]
+fn any_device_may_stop_and_that_denies_the_open_prompts() {
+    let live = Live::new();
+    let mut glasses = Device::client(&live.home.pair("specs", "g2"));
+    let hook = live.claude.ask_to_run("date");
+    let session = glasses.expect("permission_request")["session"].take();
+    for (kind, session, is_ok) in
+        [("stop_turn", &json!("none"), false), ("stop_turn", &session, true), ("ask_me", &session, false)]
+    {
+        glasses.send(json!({"type": kind, "id": "r", "session": session, "call": "c"}));
+        assert_eq!(glasses.expect("reply")["ok"], is_ok, "{kind} {session}");
+    }
+    assert_eq!(hook.decision().unwrap()["interrupt"], true);
+}
