@@ -171,6 +171,24 @@ fn pairing_in(text: &str) -> Pairing {
 }
 
 #[test]
+fn the_served_demo_has_output_and_changes_and_can_be_stopped() {
+    let home = Home::new();
+    let mut served = Served(demo(&home, "--serve").stdout(Stdio::piped()).spawn().unwrap());
+    let mut lines = BufReader::new(served.0.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let web = pairing_in(&lines.find(|line| line.starts_with("Web app")).unwrap());
+    let mut client = Device::client(&web);
+    let failed = client.until(|it| it["outcome"] == "failed");
+    let mut ask = |kind: &str| {
+        client.send(json!({"type": kind, "id": kind, "session": failed["session"], "call": failed["id"]}));
+        client.expect("reply")
+    };
+    assert_eq!(ask("get_call")["exitStatus"], 101);
+    assert_eq!(ask("get_changes")["source"], "git");
+    assert_eq!(ask("stop_turn")["ok"], true);
+    client.until(|it| it["stop"] == "stopped");
+}
+
+#[test]
 fn the_served_demo_has_five_sessions_and_each_kind_of_card_and_keeps_going() {
     let home = Home::new();
     let mut served = Served(demo(&home, "--serve").stdout(Stdio::piped()).spawn().unwrap());
