@@ -40,7 +40,7 @@ def wait_until_loaded(page: Page) -> None:
 
 def open_session(page: Page, title: str) -> Locator:
     """Returns its transcript."""
-    page.get_by_role("navigation").get_by_role("button", name=title).click()
+    page.get_by_role("navigation").locator(".row", has_text=title).click()
     return page.get_by_role("group", name="Transcript")
 
 

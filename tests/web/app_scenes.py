@@ -228,3 +228,26 @@ def many_sessions(machine: Machine) -> dict[str, StandIn]:
     )
     sessions["wiki"].event("Stop")
     return sessions
+
+
+def with_work_to_check(machine: Machine, shop: StandIn) -> None:
+    """Gives `fixing_the_cart` a repository with its change, and a run of the tests with its output."""
+    (total := shop.project / "src/cart/total.js").parent.mkdir(parents=True)
+    total.write_text(f"{BEFORE}\n")
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    for arguments in (["init"], ["add", "."], [*identity, "commit", "-m", "Begin"]):
+        machine.home.run("git", "-C", str(shop.project), *arguments)
+    total.write_text(f"{AFTER}\n")
+    total.with_name("total.test.js").write_text('test("rounds once", () => {\n  expect(total(cart)).toBe(1079);\n});\n')
+
+    passed = "".join(f"\x1b[32m✓\x1b[0m {name}\n" for name in ("adds an item", "removes an item", "applies a voucher"))
+    failed = "\x1b[31m✕ matches the invoice\x1b[0m\n\n  Expected: \x1b[32m1079\x1b[0m\n  Received: \x1b[31m1078\x1b[0m"
+    output = f"Exit code 1\n{passed}{failed}\n\nTests: \x1b[1;31m1 failed\x1b[0m, \x1b[1;32m3 passed\x1b[0m"
+    use = {"type": "tool_use", "id": "tests", "name": "Bash", "input": {"command": "npm test -- invoice"}}
+    result = {"type": "tool_result", "tool_use_id": "tests", "content": output, "is_error": True}
+    usage = {"input_tokens": 62_000}
+    shop.append(
+        {"type": "assistant", "message": {"model": "claude-opus-5-6", "content": [use], "usage": usage}},
+        {"type": "user", "message": {"content": [result]}},
+    )
+    shop.tell(recorded("PreToolUse.Bash") | {"tool_input": {"command": "npm run lint"}})

@@ -20,6 +20,7 @@ from app_driver import (
     read_all,
     wait_until_connected,
 )
+from harness.stand_in import recorded
 from PIL import Image, ImageDraw
 from playwright.sync_api import Page, expect
 
@@ -57,10 +58,20 @@ def test_docs(machine, new_phone, pair):
     hud = new_phone(link=f"{pair('glasses')}&hud", **glasses_sized())
     wait_until_connected(light)
     sessions = scenes.a_working_day(machine)
-    open_session(dark, "Fix cart rounding")
-    expect(dark.get_by_text("npm test", exact=True)).to_be_visible()
-    story = picture(dark)
-    button(dark, "Back").click()
+    scenes.with_work_to_check(machine, sessions["shop"])
+    work = []
+    for page in (light, dark):
+        open_session(page, "Fix cart rounding")
+    expect(dark.get_by_text("npm run lint")).to_be_visible()
+    work.append(picture(dark))
+    light.get_by_role("button", name="npm test -- invoice").click()
+    expect(light.get_by_text("1 failed")).to_be_visible()
+    work.append(picture(light))
+    button(dark, "Changes").click()
+    expect(dark.locator(".hljs-string")).to_be_visible()
+    work.append(picture(dark))
+    for page in (light, dark):
+        page.goto(page.url.split("#")[0] + "#")
 
     push = scenes.command(sessions["shop"])
     card(light)
@@ -70,19 +81,13 @@ def test_docs(machine, new_phone, pair):
     push.close()
     change = scenes.edit(sessions["shop"])
     card(dark, "Edit a file")
-    expect(dark.get_by_role("article")).to_have_count(1)
-    card(dark)
-    diff = picture(dark)
 
     scenes.PROMPTS["question"](sessions["wiki"])
     card(laptop, "Storage")
     laptop.keyboard.press("j")
     save("laptop", [picture(laptop)])
     change.close()
-    expect(light.get_by_role("article")).to_have_count(1)
-    card(light, "Storage").get_by_label("SQLite").check()
-    expect(button(light, "Answer")).to_be_enabled()
-    save("phone", [inbox, diff, picture(light), story])
+    save("phone", [inbox, *work])
     expect(hud.get_by_role("heading")).to_have_text("Storage")
     expect(hud_select(hud, "SQLite")).to_be_enabled()
     save("hud", [*huds, picture(hud)])
@@ -131,6 +136,32 @@ def test_gallery_of_reading(look, machine, new_phone):
     card(page)
     pictures.append(picture(page))
     save(f"reading-{look}", pictures, 6)
+
+
+@pytest.mark.parametrize("look", ["light", "laptop"])
+def test_gallery_of_steering(look, machine, new_phone):
+    page, pictures = new_phone(**LOOKS[look]), []
+    wait_until_connected(page)
+    sessions = scenes.a_working_day(machine)
+    shop = sessions["shop"]
+    refused = {"tool_input": {"command": "git push --force"}, "tool_use_id": "refused"}
+    for event in ("PreToolUse.Bash", "PermissionDenied.Bash"):
+        shop.tell(recorded(event) | refused)
+    sessions["wiki"].tell(recorded("SessionEnd.prompt_input_exit"))
+
+    def take(words: str) -> None:
+        expect(page.get_by_text(words).filter(visible=True).first).to_be_visible()
+        pictures.append(picture(page))
+
+    take("Recent")
+    open_session(page, "Fix cart rounding")
+    take("Ask me")
+    button(page.locator(".session"), "Stop").click()
+    take("Still running")
+    page.go_back()
+    open_session(page, "Add search")
+    take("Resume")
+    save(f"steering-{look}", pictures, 2 if look == "laptop" else 4)
 
 
 @pytest.mark.parametrize("look", ["light", "dark", "laptop"])

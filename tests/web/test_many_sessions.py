@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 def test_the_list_is_ordered_by_need_and_says_what_is_unread(machine, phone, axe):
     sessions = scenes.many_sessions(machine)
-    rows = phone.get_by_role("navigation").get_by_role("button")
+    rows = phone.get_by_role("navigation").locator(".row")
     expect(phone.get_by_text("1 session failed.")).to_be_visible()
     for name in ("blog", "docs", "infra"):
         open_session(phone, f"Tidy the {name}")

@@ -73,7 +73,7 @@ export function factsOf({ info, facts = {}, ended }) {
   const { model, mode, contextUsed, turnBeganAt } = facts;
   const isRunning = turnBeganAt && info.state !== "idle" && !ended;
   const context = contextUsed !== undefined && `${contextUsed}% context`;
-  return [isRunning && durationSince(turnBeganAt), model, mode, context].filter(Boolean).join(" · ");
+  return [isRunning && `For ${durationSince(turnBeganAt)}`, model, mode, context].filter(Boolean).join(" · ");
 }
 
 /** @param {import("./model/protocol.js").ChangeCount} count */
@@ -97,14 +97,14 @@ export function whereOf(request) {
 
 /** @param {Prompt} prompt */
 export function waitedFor({ openedAt }) {
-  return durationSince(openedAt);
+  return Date.now() - openedAt < 5000 ? "now" : durationSince(openedAt);
 }
 
 /** @param {number} time */
 function durationSince(time) {
   const seconds = Math.max(0, Math.floor((Date.now() - time) / 1000));
   const minutes = Math.floor(seconds / 60);
-  if (seconds < 60) return seconds < 5 ? "now" : `${seconds} s`;
+  if (seconds < 60) return `${seconds} s`;
   return minutes < 60 ? `${minutes} min` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 

@@ -111,7 +111,15 @@ pub struct Session {
 impl Session {
     pub fn local(id: SessionId, process: Option<Process>, config: PathBuf, project: Option<PathBuf>, now: Now) -> Self {
         let record = process.as_ref().and_then(Process::pid_here).map(|pid| Record::path(&config, pid));
-        Self { project, record, config: Some(config), ..Self::bare(id, Machine::Local, process, String::new(), now) }
+        // Until the gate has looked for a worktree, calls are described from the project.
+        let workplace = project.clone();
+        Self {
+            project,
+            workplace,
+            record,
+            config: Some(config),
+            ..Self::bare(id, Machine::Local, process, String::new(), now)
+        }
     }
 
     /// One with no files, which only its hooks tell of.
