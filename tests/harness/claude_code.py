@@ -38,7 +38,14 @@ def agents(home: Home) -> list[dict[str, Any]]:
     return json.loads(home.run("claude", "agents", "--json").stdout)
 
 
+def started_servers(home: Home) -> list[Path]:
+    """The sockets of the tmux servers in which devices have started sessions."""
+    return list(Path(home.env["TMUX_TMPDIR"]).glob("tmux-*/clv-*"))
+
+
 def stop_background_sessions(home: Home) -> None:
-    """They outlive their terminals."""
+    """They outlive their terminals, and the daemon."""
+    for server in started_servers(home):
+        home.run("tmux", "-S", server, "kill-server", check=False)
     if (home.config / "jobs").exists():
         home.run("claude", "daemon", "stop", "--any", check=False)

@@ -99,9 +99,15 @@ class Client:
 
     def request(self, kind: str, **fields: Any) -> Message:
         """Asks for some of the only session's work, and returns the reply."""
-        name = f"r{len(self.received)}"
-        self._send(type=kind, id=name, session=self.session()["id"], **fields)
-        return self.wait_for_message("reply", id=name)
+        return self.ask(kind, session=self.session()["id"], **fields)
+
+    def ask(self, kind: str, **fields: Any) -> Message:
+        return self.wait_for_message("reply", id=self.send_request(kind, **fields))
+
+    def send_request(self, kind: str, **fields: Any) -> str:
+        """Returns the id that its reply will have."""
+        self._send(type=kind, id=(name := f"r{len(self.received)}"), **fields)
+        return name
 
     def show(self, *, visible: bool) -> None:
         self._send(type="visibility", visible=visible)

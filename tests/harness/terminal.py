@@ -7,6 +7,7 @@ import shutil
 import signal
 import time
 import uuid
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -20,13 +21,13 @@ READING_TIME = 0.6
 
 
 class Terminal:
-    def __init__(self, home: Home, model: Model, *arguments: str) -> None:
+    def __init__(self, home: Home, model: Model, *arguments: str, program: Sequence[str] = ("claude",)) -> None:
         self.home = home
         self.model = model
         self._socket = f"{home.root}/tmux-{uuid.uuid4().hex}"
         self._turns = 0
         window = ("-x", "130", "-y", "60", "-P", "-F", "#{pane_pid}")
-        self.pid = int(self._tmux("new-session", "-d", *window, "env", "-u", "TMUX", "claude", *arguments))
+        self.pid = int(self._tmux("new-session", "-d", *window, "env", "-u", "TMUX", *program, *arguments))
 
     def ask(self, *steps: Step) -> str:
         """Starts a turn in which the model does `steps`. Returns what was typed."""

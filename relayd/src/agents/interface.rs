@@ -65,6 +65,11 @@ pub enum Input<'a> {
     },
     /// The folder that the session works in, which is a worktree if it has moved to one.
     Moved(&'a SessionId, &'a Path),
+    /// `attach` opens it at the desk.
+    StartedByDevice {
+        session: &'a SessionId,
+        attach: &'a str,
+    },
     /// The session has gone without a word. `has_exited`: its process has ended.
     Lost {
         session: &'a SessionId,

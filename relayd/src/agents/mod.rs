@@ -4,6 +4,7 @@ pub mod claude;
 pub mod hook_flag;
 pub mod installer;
 mod interface;
+mod launcher;
 pub mod probe;
 mod work;
 
@@ -15,6 +16,7 @@ use clv_core::conversation::Now;
 use clv_core::relay::Source;
 use installer::Installer;
 pub use interface::*;
+pub use launcher::*;
 pub use work::*;
 
 use crate::store::Folders;
@@ -23,6 +25,7 @@ use crate::store::Folders;
 pub struct AgentKind {
     pub names: &'static AgentNames,
     pub installer: &'static dyn Installer,
+    pub launcher: &'static dyn Launcher,
     /// The modes that its plans may offer, each with what it means.
     pub plan_modes: &'static [(&'static str, &'static str)],
     pub start: fn(&Folders, Now) -> Box<dyn Agent>,
@@ -41,6 +44,7 @@ pub struct AgentKind {
 pub static ALL: [AgentKind; 1] = [AgentKind {
     names: &claude::NAMES,
     installer: &claude::installer::ClaudeInstaller,
+    launcher: &claude::launcher::ClaudeLauncher,
     plan_modes: &claude::PLAN_MODES,
     start: claude::start,
     own_files: claude::own_files,

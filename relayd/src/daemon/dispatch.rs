@@ -51,12 +51,14 @@ pub fn dispatch(services: &'static Services, change: Change) {
         Change::Moved(session, folder) => {
             services.turns.note_session(&session);
             sessions.tell_agents(&Input::Moved(&session, &folder));
+            services.starter.note_session(&session);
         }
         Change::Turn(session, step) => services.turns.note_step(&session, step),
         Change::HiddenDialog => services.presence.sample(),
         Change::Settled => {
             conversation.catch_up();
             services.keep_awake.note_work();
+            services.starter.note_settled();
         }
     }
 }

@@ -119,6 +119,7 @@ async fn start(services: &'static Services) -> Result<()> {
     context.spawn(services.problems.run());
     context.spawn(services.recent.keep_saved());
     context.spawn(services.recent.run());
+    context.spawn(services.starter.keep_saved());
     context.spawn(outbox.keep_saved());
     context.spawn(outbox.ring_for_untaken(services.connections, services.push));
     context.spawn(sessions.follow_files());

@@ -12,6 +12,7 @@ pub mod idle;
 pub mod local_socket;
 pub mod macos;
 pub mod memory;
+pub mod own_terminal;
 pub mod power;
 pub mod process;
 pub mod program;

@@ -13,8 +13,8 @@ use clv_hook::place;
 use crate::agents;
 use crate::store::{Folders, atomic};
 
-const OWN_VARIABLES: [&str; 5] =
-    ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", place::OVERRIDE_VARIABLE];
+const OWN_VARIABLES: [&str; 6] =
+    ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "TMUX_TMPDIR", place::OVERRIDE_VARIABLE];
 /// launchd's PATH lacks the first three, where an agent may be installed.
 const USUAL_PATH: &str = "/opt/homebrew/bin:/home/linuxbrew/.linuxbrew/bin:/usr/local/bin:/usr/bin:/bin";
 

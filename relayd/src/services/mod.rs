@@ -25,6 +25,7 @@ pub mod remotes;
 mod saver;
 pub mod self_update;
 pub mod sessions;
+pub mod starting;
 pub mod steering;
 pub mod test_card;
 pub mod update_queue;
@@ -56,6 +57,7 @@ pub struct Services {
     pub problems: &'static problems::ProblemWatch,
     pub remotes: &'static remotes::RemoteSockets,
     pub photos: &'static photos::Photos,
+    pub starter: &'static starting::SessionStarter,
     pub test_cards: &'static test_card::TestCards,
     pub turns: &'static work::TurnCounter,
     pub work: &'static work::WorkReader,
@@ -89,6 +91,7 @@ impl Services {
             problems: problems::ProblemWatch::new(context, dispatcher, privacy, push, outbox, sessions),
             remotes: remotes::RemoteSockets::new(context, sessions),
             photos: photos::Photos::new(context),
+            starter: starting::SessionStarter::new(context, dispatcher, privacy, sessions, recent, history),
             test_cards: test_card::TestCards::new(dispatcher, access, privacy),
             work: work::WorkReader::new(context, dispatcher, privacy, sessions.gate, recent, turns),
             turns,

@@ -17,6 +17,7 @@ pub mod recent;
 pub mod remotes;
 pub mod revocations;
 pub mod rolling;
+pub mod started;
 mod token_hash;
 
 pub use document::Document;

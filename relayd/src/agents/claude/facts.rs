@@ -14,6 +14,7 @@ const RECORD_LAG: Duration = Duration::from_secs(2);
 
 #[derive(Default)]
 pub struct Facts {
+    pub attach: Option<String>,
     model: Option<String>,
     mode: Option<String>,
     /// The transcript is read late, so its model and mode count only until a hook has given one.
@@ -84,6 +85,7 @@ impl Facts {
         let facts = SessionFacts {
             model: self.model.as_ref().or(self.recorded_model.as_ref()).cloned(),
             mode: self.mode.as_ref().or(self.recorded_mode.as_ref()).cloned(),
+            attach: self.attach.clone(),
             context_used: percent.map(|percent| percent.min(100) as u8),
             stop: self.stop,
             still_running: clv_core::protocol::non_empty(self.still_running.clone()),

@@ -77,10 +77,8 @@ impl Record {
     /// Where its transcript is, or else is likely to appear.
     pub fn transcript(&self, config: &Path) -> Option<PathBuf> {
         let conversation = self.session_id.as_ref()?;
-        transcript_of(config, conversation).or_else(|| {
-            let folder = self.cwd.as_ref()?.to_str()?.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-            Some(config.join(format!("projects/{folder}/{conversation}.jsonl")))
-        })
+        transcript_of(config, conversation)
+            .or_else(|| Some(transcript_folder(config, self.cwd.as_ref()?)?.join(format!("{conversation}.jsonl"))))
     }
 
     /// It is idle, but for a command in the background.
@@ -135,6 +133,11 @@ pub fn job_parent(config: &Path, job: impl AsRef<Path>) -> Option<String> {
 pub fn is_moved_to_job(config: &Path, conversation: &str) -> bool {
     let mut jobs = fs::read_dir(config.join("jobs")).into_iter().flatten().flatten();
     jobs.any(|job| job_parent(config, job.file_name()).is_some_and(|parent| parent == conversation))
+}
+
+/// Where the transcripts of the sessions that start in `project` are likely to be.
+pub fn transcript_folder(config: &Path, project: &Path) -> Option<PathBuf> {
+    Some(config.join("projects").join(project.to_str()?.replace(|c: char| !c.is_ascii_alphanumeric(), "-")))
 }
 
 pub fn transcript_of(config: &Path, conversation: &str) -> Option<PathBuf> {

@@ -14,6 +14,7 @@ mod hook_input;
 mod hook_run;
 mod inbox;
 pub mod installer;
+pub mod launcher;
 mod modes;
 mod own_files;
 mod piece;

@@ -1,7 +1,7 @@
 //! The requests of one connection that each get one `reply`. They run beside its other messages.
 
 use clv_core::protocol::{ReplyBody, ServerMessage};
-use futures_util::future::LocalBoxFuture;
+use futures_util::future::{FutureExt, LocalBoxFuture};
 use futures_util::stream::{FuturesUnordered, StreamExt};
 
 use crate::devices::AdmittedDevice;
@@ -39,8 +39,13 @@ impl Replies {
                 Err(format!("Wait for a reply: {MOST_AT_ONCE} requests are under way.")),
             ));
         }
-        self.0.push(Box::pin(async move { ServerMessage::reply(id, work.await) }));
-        None
+        let mut reply = Box::pin(async move { ServerMessage::reply(id, work.await) });
+        // It begins now, as the connection's next message may be its last.
+        let at_once = reply.as_mut().now_or_never();
+        if at_once.is_none() {
+            self.0.push(reply);
+        }
+        at_once
     }
 
     pub async fn next(&mut self) -> ServerMessage {

@@ -8,6 +8,7 @@ use crate::devices::channel::Channel;
 use crate::devices::link::Link;
 use crate::host::recovery;
 use crate::services::push::PushRequest;
+use crate::services::starting::StartRequest;
 use crate::store::devices::App;
 use clv_core::present::text::clipped;
 use clv_core::protocol::{ClientMessage, ErrorCode, PromptOutcome, ReplyBody, ServerMessage, if_true, non_empty};
@@ -67,7 +68,21 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>, replies: &mu
         ClientMessage::PushUnsubscribe => ask_push(PushRequest::Unsubscribe),
         ClientMessage::Ack { id } => channel?.acknowledge(&id),
         ClientMessage::PhotoError { request, message } => features::refuse_photo(channel?, request, message.as_deref()),
-        ClientMessage::ListProjects { .. } | ClientMessage::StartSession { .. } | ClientMessage::EndSession { .. } => {}
+        ClientMessage::ListProjects { id } => {
+            return replies.start_trusted(id, &link.device, link.services.starter.list_projects());
+        }
+        ClientMessage::StartSession { id, folder, resume, text, mode } => {
+            let request = StartRequest { folder, resume, text, mode };
+            return replies.start_trusted(
+                id,
+                &link.device,
+                link.services.starter.start(link.device.id.clone(), request),
+            );
+        }
+        ClientMessage::EndSession { id, session } => {
+            let ending = link.services.starter.end(link.device.id.clone(), session.into());
+            return replies.start_trusted(id, &link.device, ending);
+        }
         ClientMessage::Ping => return Some(ServerMessage::Pong),
         ClientMessage::Hello(_) | ClientMessage::Unknown => {}
     }

@@ -8,6 +8,7 @@ use clv_core::relay::SessionId;
 use smol::{Task, Timer};
 
 use super::gate::Gate;
+use crate::host::own_terminal::OwnTerminal;
 use crate::host::process;
 use crate::host::terminal::Terminal;
 use crate::services::context::{Context, keep};
@@ -26,6 +27,8 @@ pub struct Processes {
 struct Watched {
     pid: Option<u32>,
     is_attended: bool,
+    /// For a session that a device has started. While nobody is attached, its input is only tmux's answers.
+    own_terminal: Option<OwnTerminal>,
     terminal: OnceCell<Option<Terminal>>,
     _task: Task<()>,
 }
@@ -49,8 +52,17 @@ impl Processes {
             Some(known) if known.pid == pid => known.is_attended = is_attended,
             _ => {
                 let _task = self.context.executor.spawn(self.await_end(session.clone(), pid));
-                watched.insert(session.clone(), Watched { pid, is_attended, terminal: OnceCell::new(), _task });
+                watched.insert(
+                    session.clone(),
+                    Watched { pid, is_attended, own_terminal: None, terminal: OnceCell::new(), _task },
+                );
             }
+        }
+    }
+
+    pub fn note_own_terminal(&self, session: &SessionId, terminal: OwnTerminal) {
+        if let Some(watched) = self.watched.borrow_mut().get_mut(session) {
+            watched.own_terminal = Some(terminal);
         }
     }
 
@@ -66,7 +78,7 @@ impl Processes {
         let watched = self.watched.borrow();
         watched
             .iter()
-            .filter(|(_, it)| it.is_attended)
+            .filter(|(_, it)| it.is_attended && it.own_terminal.as_ref().is_none_or(OwnTerminal::is_attached))
             .filter_map(|(id, it)| Some((id.clone(), it.terminal()?)))
             .collect()
     }

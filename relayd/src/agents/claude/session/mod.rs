@@ -92,7 +92,7 @@ pub struct Session {
     asked: Vec<Asked>,
     title: Title,
     todos: Todos,
-    facts: Facts,
+    pub facts: Facts,
     is_working: bool,
     steering: steering::Steering,
     source: Source,

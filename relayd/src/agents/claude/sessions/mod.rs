@@ -98,6 +98,11 @@ impl Agent for ClaudeAgent {
                     session.workplace = Some(folder.to_owned());
                 }
             }
+            Input::StartedByDevice { session, attach } => {
+                if let Some(session) = self.with_id(session) {
+                    session.facts.attach = Some(attach.to_owned());
+                }
+            }
             Input::Lost { session, has_exited } => self.note_lost(session, has_exited),
             Input::Forget(session) => self.forget(session),
             // The change may have brought the hook back.

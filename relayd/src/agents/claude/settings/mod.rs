@@ -30,6 +30,7 @@ pub use entry::CommandForm;
 use events::{HookEvent, PERMISSION_REQUEST};
 pub use inspection::{RegisteredHook, Registration};
 use registrations::{RegisteredFile, RegisteredFiles};
+pub(super) use version::executables;
 pub use version::{ClaudeCode, Version, oldest_in_use};
 
 #[derive(Debug, Serialize)]

@@ -71,7 +71,7 @@ fn places(home: &Path) -> Vec<PathBuf> {
     folders.chain(INSTALL_FOLDERS.map(|folder| home.join(folder))).map(|folder| folder.join("claude")).collect()
 }
 
-fn executables(home: &Path) -> Vec<PathBuf> {
+pub fn executables(home: &Path) -> Vec<PathBuf> {
     let mut seen = BTreeSet::new();
     places(home)
         .into_iter()
