@@ -30,8 +30,11 @@ pub mod variable {
     pub const JOB: &str = "CLAUDE_JOB_DIR";
     pub const TASK_LIST: &str = "CLAUDE_CODE_TASK_LIST_ID";
     pub const HOLD: &str = "CLV_HOLD";
+    pub const TMUX: &str = "TMUX";
+    pub const TMUX_PANE: &str = "TMUX_PANE";
 
-    pub const ALL: [&str; 10] = [PID, ATTENDED, ENTRY_POINT, PROJECT, CONFIG, INBOX, INBOX_TOKEN, JOB, TASK_LIST, HOLD];
+    pub const ALL: [&str; 12] =
+        [PID, ATTENDED, ENTRY_POINT, PROJECT, CONFIG, INBOX, INBOX_TOKEN, JOB, TASK_LIST, HOLD, TMUX, TMUX_PANE];
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -90,11 +90,11 @@ class Client:
         assert self.answer(prompt, decision, **details)
         return prompt
 
-    def follow_up(self, text: str) -> Message:
+    def follow_up(self, text: str, **fields: Any) -> Message:
         """Returns the receipt."""
         self._follow_ups += 1
         name = f"m{self._follow_ups}"
-        self._send(type="send_prompt", session=self.session(canSend=True)["id"], id=name, text=text)
+        self._send(type="send_prompt", session=self.session(canSend=True)["id"], id=name, text=text, **fields)
         return self.wait_for_message("send_result", id=name)
 
     def request(self, kind: str, **fields: Any) -> Message:

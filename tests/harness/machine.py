@@ -45,8 +45,8 @@ class Machine(ExitStack):
         self.callback(lambda: print(f"--- {type(part).__name__}\n{part.describe()}"))
         return part
 
-    def terminal(self, *arguments: str) -> Terminal:
-        return self.adopt(Terminal(self.home, self.model, *arguments))
+    def terminal(self, *arguments: str, typable: bool = False) -> Terminal:
+        return self.adopt(Terminal(self.home, self.model, *arguments, typable=typable))
 
     def stand_in(self, name: str = "shop", project: str | None = None) -> StandIn:
         return self.adopt(StandIn(self.clv, name, project))

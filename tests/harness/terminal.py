@@ -3,12 +3,14 @@
 import itertools
 import os
 import re
+import shlex
 import shutil
 import signal
 import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from .home import Home, read_json
@@ -21,13 +23,23 @@ READING_TIME = 0.6
 
 
 class Terminal:
-    def __init__(self, home: Home, model: Model, *arguments: str, program: Sequence[str] = ("claude",)) -> None:
+    def __init__(
+        self, home: Home, model: Model, *arguments: str, program: Sequence[str] = ("claude",), typable: bool = False
+    ) -> None:
+        """Unless it is `typable`, Claude Code does not learn that it runs in tmux, as in a plain terminal."""
         self.home = home
         self.model = model
         self._socket = f"{home.root}/tmux-{uuid.uuid4().hex}"
         self._turns = 0
         window = ("-x", "130", "-y", "60", "-P", "-F", "#{pane_pid}")
-        self.pid = int(self._tmux("new-session", "-d", *window, "env", "-u", "TMUX", *program, *arguments))
+        if not typable:
+            self.pid = int(self._tmux("new-session", "-d", *window, "env", "-u", "TMUX", *program, *arguments))
+            return
+        # Under a shell with job control, so that Ctrl+Z works.
+        self._tmux("new-session", "-d", *window, "bash", "--norc", "--noprofile")
+        pid_file = Path(f"{self._socket}.pid")
+        self._tmux("send-keys", "-l", f"(echo $BASHPID > {pid_file}; exec {shlex.join([*program, *arguments])})\n")
+        self.pid = int(wait_for(lambda: pid_file.exists() and pid_file.read_text(), "Claude Code to start"))
 
     def ask(self, *steps: Step) -> str:
         """Starts a turn in which the model does `steps`. Returns what was typed."""
@@ -68,6 +80,9 @@ class Terminal:
             return False
 
         wait_for(redraw, "the session's screen")
+
+    def enter_copy_mode(self) -> None:
+        self._tmux("copy-mode")
 
     def open_pane(self, command: str) -> None:
         self._tmux("split-window", "-d", command)

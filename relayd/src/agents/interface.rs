@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use clv_core::conversation::Now;
 use clv_core::relay::{Decision, Prompt, PromptId, Receipt, SessionEvent, SessionId, Source, Tracking};
-use smol::channel::Sender;
+use smol::channel::{Receiver, Sender};
 
 use crate::store::identities::SessionIdentity;
 
@@ -55,6 +55,8 @@ pub enum Input<'a> {
     FollowUp {
         session: &'a str,
         text: &'a str,
+        /// Type it as the user's own words. A message here cancels it; close this once that is too late.
+        as_user: Option<&'a Receiver<()>>,
         news: &'a Sender<FollowUpNews>,
     },
     /// The session's agent sets `outcome`: what [`Steer`] says, or else the cause of the failure, for the user.
@@ -139,6 +141,10 @@ pub struct PromptRequest {
 pub enum FollowUpNews {
     Receipt(Receipt),
     Step(Tracking),
+    /// In place of the receipt: it can only be sent as another's words.
+    CannotType,
+    /// It has been entered at the terminal.
+    Typed,
 }
 
 /// Decided by the socket that a hook came through, and by nothing that it says.

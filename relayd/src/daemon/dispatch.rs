@@ -7,6 +7,7 @@ use crate::agents::Input;
 use crate::push::Message;
 use crate::services::Services;
 use crate::services::dispatcher::Change;
+use crate::store::history::Ending;
 
 pub fn dispatch(services: &'static Services, change: Change) {
     let Services { connections, conversation, outbox, push, sessions, .. } = services;
@@ -16,6 +17,7 @@ pub fn dispatch(services: &'static Services, change: Change) {
             connections.cut_refused();
             conversation.cut_refused();
             push.reload();
+            sessions.cancel_follow_ups_from(|device| services.access.name_of(device).is_none());
         }
         Change::Connections { wants_all } => sessions.set_audience(connections.any(), wants_all),
         Change::Outbox => {
@@ -82,7 +84,9 @@ fn carry_out(services: &'static Services, effect: Effect) {
         Effect::RecordOverruled(prompt) => history.record_overruled(&prompt),
         Effect::Named(session, name) => sessions.identities.note_name(&session, name),
         Effect::ProblemsChanged => services.problems.reconsider.send(),
-        Effect::FollowUp(follow_up) => services.context.spawn(sessions.follow_up_for_device(follow_up)),
+        Effect::FollowUp(follow_up) => services.context.spawn(sessions.follow_up_for_device(follow_up, |typed| {
+            history.record_action(Ending::Typed, &typed.session, Some(&typed.device), &typed.text);
+        })),
         // The conversation asks for no stop that it knows to be impossible, so there is nobody to tell.
         Effect::Stop { session, device } => services
             .steering

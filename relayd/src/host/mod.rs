@@ -20,6 +20,7 @@ pub mod random;
 pub mod recovery;
 pub mod terminal;
 pub mod thread;
+pub mod tmux;
 pub mod warnings;
 pub mod watcher;
 pub mod when;

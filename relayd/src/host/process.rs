@@ -27,6 +27,26 @@ pub fn has_option(pid: u32, option: &str) -> bool {
     line.split(|&byte| byte == 0 || byte == b'=').any(|argument| argument == option.as_bytes())
 }
 
+/// Whether keys at its terminal reach this process: it runs in the foreground, and has lent the terminal to no child.
+#[cfg(target_os = "linux")]
+pub fn has_keyboard(pid: u32) -> bool {
+    let read = |file: &str| std::fs::read_to_string(format!("/proc/{pid}/{file}")).unwrap_or_default();
+    let input = |pid: &str| std::fs::read_link(format!("/proc/{pid}/fd/0")).ok();
+    let stat = read("stat");
+    let fields: Vec<_> = stat.rsplit_once(") ").map_or("", |(_, rest)| rest).split(' ').collect();
+    let [state, _parent, group, _session, _terminal, foreground, ..] = fields[..] else { return false };
+    let own_input = input(&pid.to_string());
+    let is_lent = read(&format!("task/{pid}/children")).split_whitespace().any(|child| input(child) == own_input);
+    matches!(state, "R" | "S" | "D") && group == foreground && !is_lent
+}
+
+/// Whether this process runs in the foreground of its terminal. It blocks.
+#[cfg(target_os = "macos")]
+pub fn has_keyboard(pid: u32) -> bool {
+    let state = super::program::ask("/bin/ps", &["-o", "stat=", "-p", &pid.to_string()]);
+    state.is_some_and(|state| state.contains('+') && !state.starts_with(['T', 'Z']))
+}
+
 /// Fails if there is no such process.
 pub fn exit_of(pid: u32) -> io::Result<impl Future<Output = ()>> {
     thread_local! {

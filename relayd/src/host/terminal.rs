@@ -2,16 +2,36 @@
 //!
 //! We never read from it. The kernel tells us that its owner did.
 
+use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use rustix::fs::{Mode, OFlags};
+
+/// For a program to read the keys that we have sent it.
+const TIME_TO_READ: Duration = Duration::from_secs(1);
+
+/// Our latest typing in a terminal, which is no sign of the user.
+#[derive(Clone, Copy)]
+struct OwnKeys {
+    until: Instant,
+    input_before: Option<Instant>,
+}
+
+thread_local! {
+    static OWN_KEYS: RefCell<BTreeMap<PathBuf, OwnKeys>> = const { RefCell::new(BTreeMap::new()) };
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Terminal(PathBuf);
 
 impl Terminal {
+    pub fn at(path: &str) -> Self {
+        Self(path.into())
+    }
+
     #[cfg(target_os = "linux")]
     pub fn of(pid: u32) -> Option<Self> {
         let is_terminal =
@@ -30,7 +50,22 @@ impl Terminal {
     /// Linux moves this at most once in 8 seconds.
     pub fn last_input(&self) -> Option<Instant> {
         let age = self.0.metadata().and_then(|found| found.accessed()).ok()?.elapsed().unwrap_or_default();
-        Instant::now().checked_sub(age)
+        let at = Instant::now().checked_sub(age)?;
+        self.own_keys_at(at).map_or(Some(at), |own| own.input_before)
+    }
+
+    /// Call it before we type there, and until our keys have been read.
+    pub fn note_own_keys(&self) {
+        let own = OwnKeys { until: Instant::now() + TIME_TO_READ, input_before: self.last_input() };
+        OWN_KEYS.with_borrow_mut(|all| all.insert(self.0.clone(), own));
+    }
+
+    pub fn is_reading_own_keys(&self) -> bool {
+        self.own_keys_at(Instant::now()).is_some()
+    }
+
+    fn own_keys_at(&self, at: Instant) -> Option<OwnKeys> {
+        OWN_KEYS.with_borrow(|all| all.get(&self.0).copied()).filter(|own| at <= own.until)
     }
 
     pub fn ring(&self) -> io::Result<()> {

@@ -54,7 +54,8 @@ impl PresenceWatch {
                 log::warn!("cannot watch a terminal, so a key there may take 10 s to count: {error}");
             }
             let typing = async {
-                let typed_in = keys.pressed().await;
+                let mut typed_in = keys.pressed().await;
+                typed_in.retain(|terminal| !terminal.is_reading_own_keys());
                 self.report_input(|terminal| typed_in.contains(terminal).then(Instant::now));
             };
             let sampling = async {

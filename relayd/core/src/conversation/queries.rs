@@ -68,8 +68,12 @@ impl Conversations {
         {
             asking.is_announced = false;
         }
-        let follow_up =
-            DeviceEvent::FollowUp { session: query.session.to_string(), id: id.to_owned(), text: query.text.clone() };
+        let follow_up = DeviceEvent::FollowUp {
+            session: query.session.to_string(),
+            id: id.to_owned(),
+            text: query.text.clone(),
+            as_user: false,
+        };
         self.tell(device, follow_up);
     }
 

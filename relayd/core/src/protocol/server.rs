@@ -296,9 +296,12 @@ impl From<Entry> for StoryEvent {
                 let ok = receipt.status == Delivery::Delivered;
                 StoryEvent::SendResult { id, ok, status: receipt.status, message: receipt.message }
             }
-            Entry::Tracking { id, tracking, .. } => {
-                StoryEvent::SendStatus { id, state: tracking.state, can_cancel: None, message: tracking.message.into() }
-            }
+            Entry::Tracking { id, tracking, .. } => StoryEvent::SendStatus {
+                id,
+                state: tracking.state,
+                can_cancel: tracking.can_cancel.then_some(true),
+                message: tracking.message.into(),
+            },
         }
     }
 }

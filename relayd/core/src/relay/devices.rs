@@ -37,11 +37,17 @@ impl Relay {
                 self.touch(&prompt, now)
             }
             DeviceEvent::WorkingOn { .. } => {}
-            DeviceEvent::FollowUp { session, id, text } => {
+            DeviceEvent::FollowUp { session, id, text, as_user } => {
                 let Some(device) = self.audience.scrolling_device(link) else { return };
                 self.presence.note_device_use();
                 if self.sessions.contains_key(&*session) {
-                    self.effects.push(Effect::FollowUp(FollowUp { session: session.into(), device, id, text }));
+                    self.effects.push(Effect::FollowUp(FollowUp {
+                        session: session.into(),
+                        device,
+                        id,
+                        text,
+                        as_user,
+                    }));
                 } else {
                     let receipt = Receipt::session_ended();
                     self.publish_entry(session.into(), Entry::Receipt { device, id, receipt });

@@ -15,6 +15,8 @@ pub struct FollowUp {
     pub device: DeviceId,
     pub id: String,
     pub text: String,
+    /// Type it as the user's own words, where that can be done.
+    pub as_user: bool,
 }
 
 #[derive(Debug)]

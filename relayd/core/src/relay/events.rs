@@ -144,6 +144,7 @@ pub enum DeviceEvent {
         session: String,
         id: String,
         text: String,
+        as_user: bool,
     },
     Stop {
         session: SessionId,

@@ -170,6 +170,8 @@ impl Delivery {
 pub struct Tracking {
     pub state: FollowUpState,
     pub message: &'static str,
+    /// It still waits with us.
+    pub can_cancel: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -190,6 +192,10 @@ impl FollowUpState {
 }
 
 impl Tracking {
+    pub const fn new(state: FollowUpState, message: &'static str) -> Self {
+        Self { state, message, can_cancel: false }
+    }
+
     /// As a first receipt.
     pub fn receipt(self) -> Receipt {
         let status = match self.state {

@@ -28,6 +28,7 @@ pub struct Facts {
     requests: u32,
     stop: Option<StopProgress>,
     still_running: Vec<RunningCommand>,
+    pub can_type: bool,
     told: SessionFacts,
 }
 
@@ -91,7 +92,7 @@ impl Facts {
             still_running: clv_core::protocol::non_empty(self.still_running.clone()),
             turn_began_at: self.turn_began.map(Timestamp::as_millisecond),
             retries: (self.turn_began.is_some() && self.requests > 1).then(|| self.requests - 1),
-            ..SessionFacts::default()
+            can_type: self.can_type.then_some(true),
         };
         (facts != self.told).then(|| {
             self.told = facts.clone();

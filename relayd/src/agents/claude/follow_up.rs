@@ -2,7 +2,7 @@
 
 use std::io;
 use std::os::unix::net::UnixStream;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clv_core::relay::{Delivery, FollowUpState, Receipt, Tracking};
@@ -35,6 +35,10 @@ struct Settings {
     cross_session_inbound: String,
 }
 
+pub fn inbound_setting(settings_file: &Path) -> Option<String> {
+    files::read::<Settings>(settings_file).map(|it| it.cross_session_inbound)
+}
+
 /// `settings_files` blocks, as some of them are in the project.
 pub async fn send(
     request: InboxRequest,
@@ -43,8 +47,7 @@ pub async fn send(
 ) {
     let refusal = async {
         Timer::after(TIME_TO_OVERRIDE).await;
-        let refuses =
-            |path: &PathBuf| files::read::<Settings>(path).is_some_and(|it| it.cross_session_inbound == "refuse");
+        let refuses = |path: &PathBuf| inbound_setting(path).as_deref() == Some("refuse");
         if !thread::run(move || settings_files().iter().any(refuses)).await {
             future::pending::<()>().await;
         }
@@ -61,7 +64,7 @@ pub async fn send(
         Err(Receipt { status, .. }) => {
             let message = if status == Delivery::Refused { REFUSED } else { "The session gave no sign of it." };
             let late = within(TIME_TO_APPEAR, request.steps.recv()).await;
-            late.map_or(Some(Tracking { state: FollowUpState::Dropped, message }), Result::ok)
+            late.map_or(Some(Tracking::new(FollowUpState::Dropped, message)), Result::ok)
         }
     };
     while let Some(tracking) = step

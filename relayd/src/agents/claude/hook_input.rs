@@ -14,6 +14,7 @@ use serde_json::{Map, Value};
 
 use super::background::Task;
 use super::files::is_script_entry_point;
+use crate::host::tmux::Pane;
 use clv_core::present::text;
 use clv_core::relay::SubagentId;
 
@@ -44,6 +45,7 @@ pub struct HookPaths {
     pub task_list: Option<String>,
     /// The name of its background job's folder, which is the job's id.
     pub job: Option<String>,
+    pub pane: Option<Pane>,
 }
 
 /// From the hook's `NAME=value\0` pairs.
@@ -64,6 +66,7 @@ impl HookPaths {
             inbox: path(variable::INBOX),
             inbox_token: text(variable::INBOX_TOKEN).map(str::to_owned),
             task_list: text(variable::TASK_LIST).map(str::to_owned),
+            pane: text(variable::TMUX).zip(text(variable::TMUX_PANE)).and_then(|(server, id)| Pane::named(server, id)),
             job: text(variable::JOB).and_then(|folder| Path::new(folder).file_name()?.to_str()).map(str::to_owned),
         };
         (text(variable::PID).and_then(|pid| pid.parse().ok()), paths)

@@ -12,7 +12,8 @@ use super::follow_up::InboxRequest;
 use super::transcript::{Progress, Tail, TranscriptLine};
 use clv_core::relay::{Delivery, FollowUpState, Receipt, Tracking};
 
-const LONGEST_MESSAGE: usize = 100 << 10;
+pub const LONGEST_MESSAGE: usize = 100 << 10;
+pub const TOO_LONG: &str = "The message is longer than 100 KiB.";
 /// As many as Claude Code itself queues.
 const MOST_AWAITED: usize = 50;
 /// An old version is only one of the reasons, and we cannot tell which holds.
@@ -21,20 +22,17 @@ const NO_INBOX: &str = "This session takes no messages, as Claude Code has opene
 /// For a held message that was approved to show up in the transcript.
 const TIME_TO_RELEASE: Duration = Duration::from_millis(1500);
 
-const QUEUED: Tracking = step(FollowUpState::Queued, "The session has it in its queue.");
-const TAKEN: Tracking = step(FollowUpState::Taken, "The session has it.");
-const BEHIND_PANEL: Tracking = step(FollowUpState::Held, "Held until a panel that is open in the terminal is closed.");
+const QUEUED: Tracking = Tracking::new(FollowUpState::Queued, "The session has it in its queue.");
+const TAKEN: Tracking = Tracking::new(FollowUpState::Taken, "The session has it.");
+const BEHIND_PANEL: Tracking =
+    Tracking::new(FollowUpState::Held, "Held until a panel that is open in the terminal is closed.");
 const AWAITS_APPROVAL: Tracking =
-    step(FollowUpState::Held, "Held for your approval in the terminal, as this session bypasses permissions.");
+    Tracking::new(FollowUpState::Held, "Held for your approval in the terminal, as this session bypasses permissions.");
 const HELD_BY_SETTING: Tracking =
-    step(FollowUpState::Held, "Held, as your Claude Code settings ask: crossSessionInbound is \"hold\".");
-const NOT_APPROVED: Tracking = step(FollowUpState::Dropped, "It was not approved in the terminal.");
-const STOPPED: Tracking = step(FollowUpState::Dropped, "It was not passed on, as you stopped the session.");
-const SESSION_ENDED: Tracking = step(FollowUpState::Dropped, "The session has ended.");
-
-const fn step(state: FollowUpState, message: &'static str) -> Tracking {
-    Tracking { state, message }
-}
+    Tracking::new(FollowUpState::Held, "Held, as your Claude Code settings ask: crossSessionInbound is \"hold\".");
+const NOT_APPROVED: Tracking = Tracking::new(FollowUpState::Dropped, "It was not approved in the terminal.");
+const STOPPED: Tracking = Tracking::new(FollowUpState::Dropped, "It was not passed on, as you stopped the session.");
+const SESSION_ENDED: Tracking = Tracking::new(FollowUpState::Dropped, "The session has ended.");
 
 #[derive(Default)]
 pub struct Inbox {
@@ -78,7 +76,7 @@ impl Inbox {
         let text = text.trim();
         match text.len() {
             0 => return Err(fail("The message is empty.")),
-            length if length > LONGEST_MESSAGE => return Err(fail("The message is longer than 100 KiB.")),
+            length if length > LONGEST_MESSAGE => return Err(fail(TOO_LONG)),
             _ if self.sent.len() == MOST_AWAITED => {
                 return Err(fail("Too many messages are on their way; try again."));
             }

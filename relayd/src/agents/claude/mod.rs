@@ -30,6 +30,7 @@ mod tools;
 mod trace;
 mod transcript;
 mod typed;
+mod typing;
 pub mod work;
 
 use clv_core::agent::AgentNames;

@@ -34,11 +34,16 @@ pub fn hear(text: &str, link: &Link, channel: Option<&mut Channel>, replies: &mu
             link.tell(DeviceEvent::Answered { session, prompt: id, answer: answer.into() });
         }
         ClientMessage::PermissionActivity { id, .. } => link.tell(DeviceEvent::WorkingOn { prompt: id }),
-        ClientMessage::SendPrompt { session, id, text, attachment, .. } => {
+        ClientMessage::SendPrompt { session, id, text, as_user, attachment } => {
             let text = attachments::attach(link, &session, &id, text, attachment)?;
-            link.tell(DeviceEvent::FollowUp { session, id, text });
+            let as_user = as_user == Some(true) && matches!(link.device.app, App::Web | App::Client);
+            link.tell(DeviceEvent::FollowUp { session, id, text, as_user });
         }
-        ClientMessage::CancelPrompt { .. } => {}
+        ClientMessage::CancelPrompt { id, session, prompt } => {
+            let (sessions, device) = (link.services.sessions, link.device.id.clone());
+            let cancel = async move { sessions.cancel_follow_up(&session, &device, &prompt) };
+            return replies.start_trusted(id, &link.device, cancel);
+        }
         ClientMessage::GetCall { id, session, call, before } => {
             return replies.start_trusted(id, &link.device, work.call(session.into(), call, before));
         }

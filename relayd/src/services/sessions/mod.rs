@@ -1,6 +1,7 @@
 //! Runs the agents: gives them their inputs, and takes what they report to the gate.
 
 mod files;
+mod follow_ups;
 pub mod gate;
 mod hook_server;
 mod identities;
@@ -13,11 +14,10 @@ mod workplace;
 use std::cell::{Cell, RefCell};
 use std::time::Instant;
 
-use clv_core::relay::{Decision, Dialog, Entry, Event, FollowUp, Prompt, PromptId, Receipt, SessionEvent, SessionId};
+use clv_core::relay::{Decision, Dialog, Prompt, PromptId, SessionEvent, SessionId};
 use gate::Gate;
 use identities::SessionIdentities;
 use processes::Processes;
-use smol::channel::{self, Receiver};
 use smol::future;
 use waiting_hooks::{Order, WaitingHooks};
 
@@ -26,7 +26,7 @@ use super::dispatcher::Dispatcher;
 use super::pause::PauseTimer;
 use super::privacy::PrivacyJudge;
 use super::recent::RecentSessions;
-use crate::agents::{self, Agent, FollowUpNews, Input, Output, Report};
+use crate::agents::{self, Agent, Input, Output, Report};
 
 pub struct Sessions {
     context: &'static Context,
@@ -42,6 +42,7 @@ pub struct Sessions {
     alarm: Cell<Option<Instant>>,
     alarm_moved: Wakeup,
     files: files::Following,
+    cancellable: RefCell<Vec<follow_ups::Cancellable>>,
 }
 
 impl Sessions {
@@ -56,7 +57,7 @@ impl Sessions {
         let gate = Gate::new(context, dispatcher, privacy, hooks, identities, recent);
         let processes = Processes::new(context, dispatcher, gate);
         let agents = start_agents(context).into();
-        let (is_stopping, alarm, alarm_moved, files) = Default::default();
+        let (is_stopping, alarm, alarm_moved, files, cancellable) = Default::default();
         keep(Self {
             context,
             dispatcher,
@@ -70,6 +71,7 @@ impl Sessions {
             alarm,
             alarm_moved,
             files,
+            cancellable,
         })
     }
 
@@ -123,25 +125,6 @@ impl Sessions {
         }
     }
 
-    pub async fn follow_up(&'static self, session: &str, text: &str) -> Receipt {
-        first_receipt(&self.send_follow_up(session, text)).await
-    }
-
-    pub async fn follow_up_for_device(&'static self, FollowUp { session, device, id, text }: FollowUp) {
-        let tell = |entry| self.dispatcher.feed(Event::Session(session.clone(), SessionEvent::Entry(entry)));
-        let news = self.send_follow_up(&session, &text);
-        tell(Entry::Receipt { device: device.clone(), id: id.clone(), receipt: first_receipt(&news).await });
-        while let Ok(FollowUpNews::Step(tracking)) = news.recv().await {
-            tell(Entry::Tracking { device: device.clone(), id: id.clone(), tracking });
-        }
-    }
-
-    fn send_follow_up(&'static self, session: &str, text: &str) -> Receiver<FollowUpNews> {
-        let (news, receiver) = channel::unbounded();
-        self.tell_agents(&Input::FollowUp { session, text, news: &news });
-        receiver
-    }
-
     pub async fn keep_time(&'static self) {
         loop {
             self.alarm.set(self.next_deadline());
@@ -190,6 +173,7 @@ impl Sessions {
             Report::Source(_) => self.processes.watch(session, None, false),
             Report::Process { pid, is_attended } => self.processes.watch(session, Some(*pid), *is_attended),
             Report::Event(SessionEvent::Ended) => self.processes.forget(session),
+            Report::Event(SessionEvent::Facts(facts)) if !self.may_type() => facts.can_type = None,
             Report::Request(request) => {
                 if let Dialog::Hidden { watched } = &mut request.prompt.dialog {
                     *watched = self.processes.terminal(session).is_some();
@@ -202,12 +186,4 @@ impl Sessions {
 
 fn start_agents(context: &Context) -> Vec<Box<dyn Agent>> {
     agents::ALL.iter().map(|agent| (agent.start)(&context.folders, now())).collect()
-}
-
-/// An agent that does not know the session says nothing.
-async fn first_receipt(news: &Receiver<FollowUpNews>) -> Receipt {
-    match news.recv().await {
-        Ok(FollowUpNews::Receipt(receipt)) => receipt,
-        _ => Receipt::session_ended(),
-    }
 }

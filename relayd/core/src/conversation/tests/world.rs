@@ -137,7 +137,7 @@ impl World {
 
     /// The session deals with the oldest follow-up. Returns its answer, if it gave one.
     pub fn take_follow_up(&mut self, status: Delivery) -> Option<String> {
-        let relay::FollowUp { session, device, id, text } = self.follow_ups.pop_front()?;
+        let relay::FollowUp { session, device, id, text, .. } = self.follow_ups.pop_front()?;
         let (answer, receipt) = (self.name("answer"), status.because("It failed."));
         let turn = [Entry::User { message: 0, text }, Entry::Text { message: self.made, text: answer.clone() }];
         let turn = turn.into_iter().chain([Entry::TurnEnd { interrupted: false }]);

@@ -66,6 +66,7 @@ impl Session {
             return self.await_move();
         }
         self.moving_until = None;
+        self.typing.note_record_changed();
         // The gate has not seen that conversation, which may be a private one.
         if record.session_id.as_ref().is_some_and(|id| is_usable_id(id) && !self.aliases.contains(id)) {
             self.switch_due.get_or_insert(self.now.instant + TIME_TO_ANNOUNCE);

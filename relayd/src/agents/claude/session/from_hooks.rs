@@ -28,6 +28,16 @@ impl Session {
             self.facts.hear(&payload);
         }
         match payload.hook_event_name {
+            HookEvent::UserPromptSubmit
+            | HookEvent::PreToolUse
+            | HookEvent::PermissionRequest
+            | HookEvent::Elicitation => {
+                self.typing.note_work(self.now.instant);
+            }
+            _ if agent.is_none() && ends_turn(&payload) => self.typing.note_turn_end(),
+            _ => {}
+        }
+        match payload.hook_event_name {
             HookEvent::UserPromptSubmit => self.on_user_message(payload.prompt.unwrap_or_default()),
             HookEvent::MessageDisplay => self.on_delta(payload).unwrap_or_default(),
             HookEvent::PreToolUse => self.on_call(agent, &payload).unwrap_or_default(),
@@ -78,6 +88,10 @@ impl Session {
             self.todos.list_id = paths.task_list;
             self.read_tasks();
         }
+        // A background job inherits the pane of whoever started its supervisor.
+        if let Some(pane) = paths.pane.filter(|_| paths.job.is_none()) {
+            self.note_pane(pane);
+        }
         if paths.inbox.is_some() {
             (self.inbox.socket, self.inbox.token) = (paths.inbox, paths.inbox_token);
         }
@@ -115,6 +129,8 @@ impl Session {
         let is_notification = text.starts_with("<task-notification>");
         if is_notification {
             self.background.note_notification(&text);
+        } else {
+            self.typing.note_message_taken();
         }
         let text = if is_notification { String::new() } else { typed(&text) };
         let is_typed = !text.is_empty();

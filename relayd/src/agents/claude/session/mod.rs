@@ -1,5 +1,6 @@
 //! One Claude Code session: turns its hook runs and files into reports.
 
+mod follow_ups;
 mod from_files;
 mod from_hooks;
 mod request;
@@ -12,7 +13,6 @@ use std::time::Instant;
 
 use clv_core::conversation::Now;
 use serde_json::Value;
-use smol::channel::Sender;
 
 use super::auto_mode::Refusals;
 use super::background::Background;
@@ -26,10 +26,10 @@ use super::story::Story;
 use super::title::Title;
 use super::todos::{self, Todos};
 use super::transcript::Tail;
-use super::{follow_up, modes};
-use crate::agents::{FollowUpNews, Machine, Output, Report};
+use super::typing::TypingQueue;
+use crate::agents::{Machine, Output, Report};
 use crate::host::process;
-use clv_core::relay::{Delivery, Description, Entry, PromptId, SessionEvent, SessionId, Source, Start};
+use clv_core::relay::{Description, Entry, PromptId, SessionEvent, SessionId, Source, Start};
 
 /// The gate has seen the earlier ones.
 const MOST_FOLDERS: usize = 32;
@@ -86,6 +86,9 @@ pub struct Session {
     main_cwd: Option<PathBuf>,
     pub story: Story,
     pub inbox: Inbox,
+    pub typing: TypingQueue,
+    /// Its tmux pane has yet to be checked.
+    is_pane_new: bool,
     pub config: Option<PathBuf>,
     record: Option<PathBuf>,
     pub calls: OpenCalls,
@@ -148,6 +151,8 @@ impl Session {
             main_cwd: None,
             story: Story::default(),
             inbox: Inbox::default(),
+            typing: TypingQueue::default(),
+            is_pane_new: false,
             record: None,
             config: None,
             calls: OpenCalls::default(),
@@ -195,6 +200,8 @@ impl Session {
             self.read_tasks();
         }
         told.extend(self.todos.take_change().map(Entry::Todos).map(SessionEvent::Entry));
+        outputs.extend(self.check_new_pane());
+        self.facts.can_type = self.typing.can_type();
         told.extend(self.facts.take_change().map(SessionEvent::Facts));
         if let Some(commands) = self.background.take_change() {
             self.emit(SessionEvent::Background(commands));
@@ -216,7 +223,7 @@ impl Session {
         }
         let description = Description {
             host: self.machine.host().cloned(),
-            takes_follow_ups: self.inbox.socket.is_some(),
+            takes_follow_ups: self.inbox.socket.is_some() || self.facts.can_type,
             ..Description::new(&super::NAMES, self.title.text().unwrap_or_default(), &self.folder_name)
         };
         if self.described.as_ref() != Some(&description) {
@@ -317,19 +324,6 @@ impl Session {
     /// Gives the suggestions that "always" echoes.
     pub fn close_prompt(&mut self, prompt: &PromptId) -> Option<Vec<Value>> {
         self.asked.extract_if(.., |asked| asked.prompt == *prompt).next().map(|asked| asked.always)
-    }
-
-    pub fn follow_up(&mut self, text: &str, news: &Sender<FollowUpNews>) -> Option<Output> {
-        self.read_record_anew();
-        let prepared = match self.config.clone() {
-            Some(config) => self.inbox.prepare(text, self.story.path()).map(|request| (request, config)),
-            None => Err(Delivery::Failed.because("A session on another machine takes no messages from here.")),
-        };
-        let (request, config) = prepared.map_err(|receipt| news.try_send(FollowUpNews::Receipt(receipt))).ok()?;
-        // Naming the cause of a refusal is not worth a consent dialog.
-        let project = self.project.clone().filter(|project| !crate::host::macos::guards(project));
-        let settings_files = move || modes::settings_files(&config, project.as_deref());
-        Some(Output::Task(Box::pin(follow_up::send(request, settings_files, news.clone()))))
     }
 
     fn set_working(&mut self, is_working: bool) {

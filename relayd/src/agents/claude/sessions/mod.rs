@@ -84,8 +84,8 @@ impl Agent for ClaudeAgent {
                 }
             }
             Input::Recheck(prompt) => self.asking(prompt).map(Session::recheck).unwrap_or_default(),
-            Input::FollowUp { session, text, news } => {
-                let task = self.with_id(session).and_then(|session| session.follow_up(text, news));
+            Input::FollowUp { session, text, as_user, news } => {
+                let task = self.with_id(session).and_then(|session| session.follow_up(text, as_user, news));
                 self.outputs.extend(task.into_iter().chain([Output::WatchedFilesChanged]));
             }
             Input::Steer { session, steer, outcome } => {
