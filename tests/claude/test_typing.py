@@ -95,6 +95,19 @@ def test_text_waits_for_the_turn_and_its_agents_and_can_be_cancelled(home, model
     expect_own_words(home, first, "second", "third")
 
 
+def test_a_stop_holds_queued_text_until_the_next_message(home, model, client, terminal):
+    thinking = threading.Event()
+    first = terminal.ask(thinking, [bash("touch file")])
+    model.wait_to_hear(first)
+    earlier = send(client, "earlier")
+    assert client.request("stop_turn")["ok"]
+    assert wait_for_state(client, earlier, "held", "stopped")["canCancel"]
+    thinking.set()
+    terminal.wait_until_idle()
+    say(client, "later")
+    expect_own_words(home, first, "later", "earlier")
+
+
 @pytest.mark.parametrize("keys", [["my draft"], ["my draft", "Home"], ["!", "my draft"]], ids=" ".join)
 def test_a_draft_at_the_desk_is_kept(home, client, terminal, keys):
     for key in keys:

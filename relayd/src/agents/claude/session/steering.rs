@@ -81,6 +81,7 @@ impl Session {
                 let endable = endable.map(|(call, _)| call.clone()).collect();
                 self.steering.stop = Some(Stop { endable, is_turn_open: self.is_working });
                 self.inbox.hold_back_sent();
+                self.typing.suspend();
                 Ok(String::new())
             }
             Steer::EndCommand { call } => {
