@@ -168,9 +168,9 @@ def test_only_the_listed_commands_are_typed(clv, model, client, terminal):
 
     say(client, "Hello")
     say(client, "/compact")
-    client.wait_for_message("note", note="compacted")
+    client.wait_for_message("note", kind="compacted")
     say(client, "/clear")
-    client.wait_for_message("note", note="cleared")
+    client.wait_for_message("note", kind="cleared")
     say(client, "/plan")
     terminal.wait_for_text("plan mode on")
 

@@ -3,6 +3,7 @@
 use crate::host::tmux::Screen;
 
 const RULE: &str = "──";
+const MORE_ABOVE: char = '↑';
 const PROMPT: &str = "❯";
 const SHELL_PROMPT: &str = "!";
 const PROMPT_WIDTH: usize = 2;
@@ -25,11 +26,13 @@ impl InputBox {
         let top = above.iter().rposition(|row| row.starts_with(RULE))?;
         let bottom = screen.cursor_row + below.iter().position(|row| row.starts_with(RULE)).filter(|&at| at > 0)?;
         let drawn = screen.rows[top + 1..bottom].join("\n");
-        let text = drawn.strip_prefix(PROMPT).or_else(|| drawn.strip_prefix(SHELL_PROMPT))?;
+        // A long text scrolls its prompt out of view.
+        let is_scrolled = above[top].contains(MORE_ABOVE);
+        let text = drawn.strip_prefix(PROMPT).or(drawn.strip_prefix(SHELL_PROMPT)).or(is_scrolled.then_some(&drawn))?;
         Some(Self {
             text: text.trim().to_owned(),
             is_shell_mode: drawn.starts_with(SHELL_PROMPT),
-            is_cursor_at_start: screen.cursor_row == top + 1 && screen.cursor_column == PROMPT_WIDTH,
+            is_cursor_at_start: !is_scrolled && screen.cursor_row == top + 1 && screen.cursor_column == PROMPT_WIDTH,
             has_stash: above[..top].last().is_some_and(|row| row.ends_with(STASH_NOTICE)),
         })
     }
