@@ -61,7 +61,7 @@ export function addToStory(session, event) {
       story.push({ kind: "error", text: event.text });
       break;
     case "note": {
-      if (event.kind === "gap" && story.length === 0 && client.loadsHistory) {
+      if (event.kind === "gap" && story.length === 0 && client.loadsHistory && !session.hasHistory) {
         session.earlier = {};
         break;
       }

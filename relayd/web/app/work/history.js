@@ -17,7 +17,10 @@ export async function loadEarlier(session) {
   if (session.earlier !== earlier) return;
   if (reply.ok) {
     // Of a session that has ended, the first reply has the last messages, and not those before ours.
-    story.splice(0, ended && !earlier.before ? story.length : 0, ...entriesOf(reply.events));
+    if (ended && !earlier.before) story.length = 0;
+    // Calls that run side by side reach the live story in another order, so it may have some of these.
+    const known = new Set(story.map(({ id }) => id));
+    story.unshift(...entriesOf(reply.events).filter(({ id }) => id === undefined || !known.has(id)));
     Object.assign(session, { earlier: reply.before ? { before: reply.before } : undefined, hasHistory: true });
   } else {
     earlier.problem = reply.message;
