@@ -69,14 +69,19 @@ fn is_base64(c: char) -> bool {
 
 /// For a tool's input, at any depth.
 pub fn masked_fields(fields: &Map<String, Value>) -> Map<String, Value> {
-    fields.iter().map(|(name, value)| (masked(name).into(), masked_value(value))).collect()
+    masked_starts(fields, usize::MAX)
 }
 
-fn masked_value(value: &Value) -> Value {
+/// As [`masked_fields`], with each text cut to that many bytes.
+pub fn masked_starts(fields: &Map<String, Value>, bytes: usize) -> Map<String, Value> {
+    fields.iter().map(|(name, value)| (masked(name).into(), masked_value(value, bytes))).collect()
+}
+
+fn masked_value(value: &Value, bytes: usize) -> Value {
     match value {
-        Value::String(text) => masked(text).into(),
-        Value::Array(items) => items.iter().map(masked_value).collect(),
-        Value::Object(fields) => masked_fields(fields).into(),
+        Value::String(text) => masked(&text[..text.floor_char_boundary(bytes)]).into(),
+        Value::Array(items) => items.iter().map(|item| masked_value(item, bytes)).collect(),
+        Value::Object(fields) => masked_starts(fields, bytes).into(),
         other => other.clone(),
     }
 }

@@ -8,7 +8,10 @@ use serde_json::Value;
 use super::hook_input::ToolInput;
 use super::modes;
 use super::piece::Piece;
-use clv_core::present::{Action, Argument, Ask, Choice, FilePath, Question, ToolCall, text, words};
+use clv_core::present::{Action, Argument, Ask, Choice, FilePath, Question, ToolCall, secrets, text, words};
+
+/// Of each text in a call's input: far more than a summary shows, and little enough to mask on the executor's thread.
+const BYTES_FOR_SUMMARY: usize = 4096;
 
 /// With a `project`, paths are shortened as they read, which is good only for a summary.
 pub fn call(tool: &str, input: &ToolInput, project: Option<&Path>) -> ToolCall {
@@ -54,6 +57,8 @@ pub fn question_or_plan(tool: &str, input: &ToolInput) -> Option<Ask> {
 
 /// A call as one line of the session's story.
 pub fn piece(id: &str, tool: &str, input: &ToolInput, project: Option<&Path>, agent: Option<String>) -> Piece {
+    // Masking comes first, as clipping could cut a secret out of its shape.
+    let input = &secrets::masked_starts(input, BYTES_FOR_SUMMARY);
     let gist = match tool {
         "Agent" | "Task" => input.get("description"),
         "AskUserQuestion" => input.get("questions").map(|questions| &questions[0]["question"]),

@@ -150,7 +150,23 @@ fn secrets_are_masked_before_anything_is_cut() {
     let report = json!({"type": "create", "content": write["content"]});
     live.claude.record_call("write", "Write", write, json!("Created"), report);
     assert_eq!(live.client.get_call("write")["diff"], "@@ -0,0 +1,1 @@\n+KEY=sk-ant-[masked]\n");
-    for reply in live.client.received.iter().filter(|message| message["type"] == "reply") {
-        assert!(!reply.to_string().contains("SECRET"));
-    }
+    live.story();
+    assert!(!json!(live.client.received).to_string().contains("SECRET"));
+}
+
+#[test]
+fn a_summary_is_masked_and_a_prompt_stays_exact() {
+    let mut live = Live::new();
+    let (command, summary) = ("KEY=sk-ant-SECRET make", "KEY=sk-ant-[masked] make");
+    live.claude.tell(crate::common::bash_event("PreToolUse", Some("helper"), "inner", command));
+    assert_eq!(live.client.expect("tool_use")["summary"], summary);
+    live.claude.record_command("call", command, "Built");
+    assert_eq!(live.client.expect("tool_use")["summary"], summary);
+    live.claude.write_messages(0..20);
+    live.client.until(|message| message["text"] == "Message 19");
+    live.reconnect();
+    assert_eq!(live.client.get_history(&json!(null))["events"][0]["summary"], summary);
+
+    let _hook = live.claude.call(None, "asks", command);
+    assert_eq!(live.client.expect("permission_request")["subject"], command);
 }

@@ -134,11 +134,10 @@ impl Page {
     }
 }
 
-/// Its input is masked before it is clipped to a summary, which could cut a secret out of its shape.
 fn shown_call(line: &TranscriptLine, id: &str, calls: &CallFilter) -> Option<Piece> {
     let (tool, input) = line.call_with_id(id).filter(|(tool, _)| tool != todos::WRITING_TOOL)?;
     let is_shown = (calls.is_shown)(&input, line.cwd.as_deref());
-    is_shown.then(|| tools::piece(id, &tool, &secrets::masked_fields(&input), calls.project, None))
+    is_shown.then(|| tools::piece(id, &tool, &input, calls.project, None))
 }
 
 pub fn find_result(file: &TranscriptFile, range: Range<u64>, call: &str) -> Option<RawLine> {
