@@ -28,6 +28,9 @@ pub struct Journal {
 
 impl Journal {
     pub fn push(&mut self, numbered: Rc<Numbered>) {
+        if numbered.entry == Entry::Note(Note::Gap) {
+            self.bookmarks.clear();
+        }
         let begins = match numbered.entry {
             Entry::Todos(_) => return self.todos = Some(numbered),
             Entry::Text { message, .. } => self.last_text.replace(message) != Some(message),
@@ -55,6 +58,7 @@ impl Journal {
         Some(seq)
     }
 
+    /// Of the messages from that `seq` on, and after the last gap.
     pub fn first_bookmark_from(&self, first_seq: u64) -> Option<Bookmark> {
         self.bookmarks.iter().find(|(seq, _)| *seq >= first_seq).map(|(_, bookmark)| bookmark.clone())
     }

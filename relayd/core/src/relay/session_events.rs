@@ -157,7 +157,11 @@ impl Relay {
         self.last_seq += 1;
         let numbered = Rc::new(Numbered { seq: self.last_seq, session, entry, journal_bytes: self.journal_bytes });
         let has_begun = self.sessions.get(&numbered.session).is_some_and(|it| it.journal.has_messages());
-        if numbered.entry == Entry::Note(Note::Gap) && !has_begun {
+        let is_gap = numbered.entry == Entry::Note(Note::Gap);
+        if is_gap {
+            self.story_starts.note_gap(&numbered.session, numbered.seq);
+        }
+        if is_gap && !has_begun {
             // A small screen cannot scroll back to the start anyway.
             self.audience.send_to_scrolling(&Update::Entry(numbered.clone()), &mut self.effects);
         } else {

@@ -54,6 +54,13 @@ impl StoryStarts {
         }
     }
 
+    /// Every link's story begins anew after the gap with that `seq`, so that history fills it.
+    pub fn note_gap(&mut self, session: &SessionId, seq: u64) {
+        for link in &mut self.0 {
+            link.sessions.insert(session.clone(), StoryStart { first_seq: seq + 1, bookmark: None });
+        }
+    }
+
     pub fn forget_session(&mut self, session: &SessionId) {
         for link in &mut self.0 {
             link.sessions.remove(session);

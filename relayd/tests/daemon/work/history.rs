@@ -138,3 +138,18 @@ fn a_cursor_follows_a_fork_and_is_refused_anywhere_else() {
     }
     assert_eq!(earlier(&mut live.client), ["[gap]"]);
 }
+
+#[test]
+fn history_fills_a_gap_in_the_middle_of_the_story() {
+    let mut live = Live::new();
+    let mut texts = live.claude.write_messages(0..5);
+    live.story();
+    live.disconnect();
+    texts.extend(live.claude.write_messages(5..100));
+    live.reconnect();
+    live.client.until(|message| message["text"] == texts[99]);
+    assert_eq!(live.client.story(), [&texts[..5], &["[gap]".into()], &texts[80..]].concat());
+    assert_eq!(earlier(&mut live.client), texts[..80]);
+    assert!(live.resume());
+    assert_eq!(earlier(&mut live.client), texts[..80]);
+}

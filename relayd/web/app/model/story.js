@@ -61,7 +61,9 @@ export function addToStory(session, event) {
       story.push({ kind: "error", text: event.text });
       break;
     case "note": {
-      if (event.kind === "gap" && story.length === 0 && client.loadsHistory && !session.hasHistory) {
+      // History loads all before a gap, what we had of it too. A gap within history itself has no `seq`, and is shown.
+      if (event.kind === "gap" && "seq" in event && client.loadsHistory) {
+        story.length = 0;
         session.earlier = {};
         break;
       }
