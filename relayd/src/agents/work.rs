@@ -8,6 +8,8 @@ use clv_core::protocol::{History, Image, StoryEvent};
 use clv_core::relay::CallOutcome;
 use serde_json::{Map, Value};
 
+use crate::store::Folders;
+
 /// In bytes. Of a longer output, devices get the end.
 pub const LONGEST_OUTPUT: usize = 48 << 20;
 
@@ -22,8 +24,11 @@ pub trait WorkRecords: Sync {
 
     fn edits(&self, transcript: &Path) -> Vec<FileEdits>;
 
-    /// Where the agent of that session keeps its own credentials.
-    fn credential_files(&self, transcript: &Path) -> Vec<PathBuf>;
+    /// Where the agent keeps its own credentials, for that session and for others.
+    fn credential_files(&self, folders: &Folders, transcript: &Path) -> Vec<PathBuf>;
+
+    /// Where the agent keeps what was said in the sessions of those projects.
+    fn records_of(&self, projects: &[PathBuf], folders: &Folders, transcript: &Path) -> Vec<PathBuf>;
 }
 
 type CallInput = Map<String, Value>;

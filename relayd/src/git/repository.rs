@@ -99,9 +99,8 @@ impl Repository {
         };
         let own_files = inside(&hidden.own_files, &root);
         let holds_own_files = !own_files.is_empty();
-        // A worktree has its own copy of a private folder of the main checkout.
-        let [private, copies] = [&root, &checkout.repository].map(|root| inside(&hidden.private_folders, root));
-        let (head, hidden) = (commit_in(&head), [own_files, private, copies].concat());
+        let private = [&hidden.private_folders[..], &checkout.copies_of(&hidden.private_folders)].concat();
+        let (head, hidden) = (commit_in(&head), [own_files, inside(&private, &root)].concat());
         let repository =
             Self { root, head, scope, hidden, holds_own_files, git, checkout, scratch, settings, is_sha256 };
         if let Some(inner) = inner {

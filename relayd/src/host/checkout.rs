@@ -36,6 +36,22 @@ impl Checkout {
         let (root, repository) = (root.to_owned(), repository.to_owned());
         Some(Self { root, repository, branch, common_folder: common.unwrap_or_else(|| git.clone()), git_folder: git })
     }
+
+    /// Where each worktree has its copy of those of `folders` that lie in the main checkout.
+    pub fn copies_of(&self, folders: &[PathBuf]) -> Vec<PathBuf> {
+        let mut roots = vec![self.root.clone()];
+        for entry in self.common_folder.join("worktrees").read_dir().into_iter().flatten().flatten() {
+            let git_file = first_line(&entry.path().join("gitdir")).map(|path| entry.path().join(path));
+            roots.extend(git_file.and_then(|file| file.parent()?.canonicalize().ok()));
+        }
+        let mut copies = Vec::new();
+        for inner in folders.iter().filter_map(|folder| folder.strip_prefix(&self.repository).ok()) {
+            if inner != Path::new("") {
+                copies.extend(roots.iter().map(|root| root.join(inner)));
+            }
+        }
+        copies
+    }
 }
 
 fn first_line(path: &Path) -> Option<String> {

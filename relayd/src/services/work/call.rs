@@ -7,10 +7,11 @@ use clv_core::protocol::{CallDetails, Image, ReplyBody, Request, StoryEvent};
 use clv_core::relay::{Asker, Dialog, Prompt, SessionId};
 use serde_json::{Map, Value};
 
-use super::private_paths::PrivatePaths;
+use super::private_paths::{PrivatePaths, private_places};
 use super::{WorkReader, Workspace, output};
 use crate::agents::{self, CallFilter, LONGEST_OUTPUT, RecordedCall};
 use crate::host::files::resolve;
+use crate::store::Folders;
 
 const LONGEST_ID: usize = 256;
 const LONGEST_DIFF: usize = 1 << 20;
@@ -24,19 +25,27 @@ const NO_SUCH_CALL: &str =
 impl WorkReader {
     pub async fn call(&self, session: SessionId, id: String, before: Option<u64>) -> Result<ReplyBody, String> {
         self.check_output_is_on()?;
-        let (home, name) = (self.context.folders.home.clone(), session.to_string());
-        let details = self.read(&session, move |workspace| details(workspace, &home, &name, &id, before)).await?;
+        let (folders, name) = (self.context.folders.clone(), session.to_string());
+        let details = self.read(&session, move |workspace| details(workspace, &folders, &name, &id, before)).await?;
         Ok(ReplyBody::Call(details.into()))
     }
 }
 
-fn details(work: &Workspace, home: &Path, session: &str, id: &str, before: Option<u64>) -> Result<CallDetails, String> {
+fn details(
+    work: &Workspace,
+    folders: &Folders,
+    session: &str,
+    id: &str,
+    before: Option<u64>,
+) -> Result<CallDetails, String> {
     let transcript = work.transcript.as_deref().filter(|_| (1..=LONGEST_ID).contains(&id.len()));
     let (records, transcript) = agents::work_records(work.agent).zip(transcript).ok_or(NO_SUCH_CALL)?;
-    let mut credentials = records.credential_files(transcript);
-    credentials.extend(credentials.iter().filter_map(|file| resolve(file)).collect::<Vec<_>>());
-    let paths = [&work.private_folders[..], &credentials].concat();
-    let private = PrivatePaths::new(&paths, home, work.folder.as_deref());
+    let credentials = with_links_followed(records.credential_files(folders, transcript));
+    let ours = with_links_followed(vec![folders.data.clone(), folders.config.clone()]);
+    let of_private_sessions = with_links_followed(records.records_of(&work.private_folders, folders, transcript));
+    let (private_folders, root) = private_places(work);
+    let paths = [&private_folders[..], &of_private_sessions, &credentials, &ours].concat();
+    let private = PrivatePaths::new(&paths, &folders.home, work.folder.as_deref(), root.as_deref());
     let is_shown = |input: &Map<_, _>, cwd: Option<&Path>| private.allows(input, cwd);
     let calls = CallFilter { project: work.folder.as_deref(), is_shown: &is_shown };
     let mut call = records.call(transcript, id, &calls).ok_or(NO_SUCH_CALL)?;
@@ -45,6 +54,11 @@ fn details(work: &Workspace, home: &Path, session: &str, id: &str, before: Optio
     let named = private.named_in_input(&call.input);
     if named.is_some_and(|path| credentials.iter().any(|it| it == path)) || has_file_name(&call.input, &credentials) {
         return Err(format!("This call names {}'s credentials, which never leave your computer.", work.agent.product));
+    }
+    if named.is_some_and(|path| ours.iter().any(|it| it == path)) {
+        return Err(
+            "This call names Clairvoyant's own files, which hold its keys, so it stays on your computer.".into()
+        );
     }
     if named.is_some() {
         return Err("This call names a private folder, so it stays on your computer.".into());
@@ -69,10 +83,20 @@ fn details(work: &Workspace, home: &Path, session: &str, id: &str, before: Optio
     Ok(details)
 }
 
-/// A command can reach the file by a variable, which a path does not show.
+fn with_links_followed(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    paths.extend(paths.iter().filter_map(|path| resolve(path)).collect::<Vec<_>>());
+    paths.sort();
+    paths.dedup();
+    paths
+}
+
+/// A command can reach the file by a variable, which a path does not show. A name with no dot first may be any word.
 fn has_file_name(input: &Map<String, Value>, files: &[PathBuf]) -> bool {
     let command = input.get("command").and_then(Value::as_str).unwrap_or_default();
-    files.iter().filter_map(|file| file.file_name()?.to_str()).any(|name| command.contains(name))
+    files
+        .iter()
+        .filter_map(|file| file.file_name()?.to_str())
+        .any(|name| name.starts_with('.') && command.contains(name))
 }
 
 /// From the start of a line, as part of one could be part of a secret.

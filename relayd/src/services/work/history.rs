@@ -7,7 +7,7 @@ use clv_core::relay::{Entry, LinkId, Note, SessionId};
 use serde_json::Map;
 
 use super::WorkReader;
-use super::private_paths::PrivatePaths;
+use super::private_paths::{PrivatePaths, private_places};
 use crate::agents::{self, CallFilter};
 
 const STALE: &str = "That is no place in this session's present conversation. Ask again without `before`.";
@@ -35,7 +35,8 @@ impl WorkReader {
         self.read(session, move |work| {
             let records = agents::work_records(work.agent).zip(work.transcript.as_deref());
             let (records, transcript) = records.ok_or("This session has no transcript.")?;
-            let private = PrivatePaths::new(&work.private_folders, &home, work.folder.as_deref());
+            let (paths, root) = private_places(work);
+            let private = PrivatePaths::new(&paths, &home, work.folder.as_deref(), root.as_deref());
             let is_shown = |input: &Map<_, _>, cwd: Option<&Path>| private.allows(input, cwd);
             let calls = CallFilter { project: work.folder.as_deref(), is_shown: &is_shown };
             Ok(records.history(transcript, before.as_deref(), &calls))

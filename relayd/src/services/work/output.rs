@@ -14,8 +14,8 @@ const LEAD_IN: usize = 32 << 10;
 /// A cursor is the offset of a line's end in these units, less the bytes before that end which were already sent. So a
 /// line is always masked whole, however many pieces it makes.
 const CURSOR_UNIT: u64 = 1 << 27;
-/// How `git diff`, and `head` with several files, begin each file's lines.
-const FILE_HEADERS: [&str; 2] = ["diff --git ", "==> "];
+/// How `git diff`, `diff -r`, and `head` with several files, begin each file's lines.
+const FILE_HEADERS: [&str; 2] = ["diff -", "==> "];
 
 pub struct OutputPiece {
     pub output: Output,

@@ -6,6 +6,8 @@ use std::path::{Component, Path, PathBuf};
 
 use serde_json::{Map, Value};
 
+use super::Workspace;
+use crate::host::checkout::Checkout;
 use crate::host::files::resolve;
 
 const LONGEST_PATH: usize = 4096;
@@ -19,11 +21,25 @@ pub struct PrivatePaths<'a> {
     home: &'a Path,
     /// The folders that a relative path may start from.
     bases: Vec<PathBuf>,
+    /// The repository's. Git writes paths from there, wherever it runs.
+    root: Option<&'a Path>,
+}
+
+/// The private folders with their copies in worktrees, and the root of the session's repository.
+pub fn private_places(work: &Workspace) -> (Vec<PathBuf>, Option<PathBuf>) {
+    let folder = work.folder.as_ref().filter(|_| !work.private_folders.is_empty());
+    let checkout = folder.and_then(|folder| Checkout::around(&folder.canonicalize().ok()?));
+    let mut folders = work.private_folders.clone();
+    folders.extend(checkout.iter().flat_map(|checkout| checkout.copies_of(&work.private_folders)));
+    folders.sort();
+    folders.dedup();
+    (folders, checkout.map(|checkout| checkout.root))
 }
 
 impl<'a> PrivatePaths<'a> {
-    pub fn new(paths: &'a [PathBuf], home: &'a Path, project: Option<&Path>) -> Self {
-        Self { paths, home, bases: Vec::from_iter(project.map(Path::to_owned)) }
+    pub fn new(paths: &'a [PathBuf], home: &'a Path, project: Option<&Path>, root: Option<&'a Path>) -> Self {
+        let root = root.filter(|root| project != Some(root));
+        Self { paths, home, bases: Vec::from_iter(project.map(Path::to_owned)), root }
     }
 
     /// For one call, whose paths may also start from where it ran, or from where its command goes.
@@ -52,7 +68,8 @@ impl<'a> PrivatePaths<'a> {
     }
 
     pub fn is_named_in(&self, line: &str) -> bool {
-        self.named_in_text(line, false).is_some()
+        let names = |text: &str| self.named_in_text(text, false).is_some();
+        names(line) || without_octal_escapes(line).is_some_and(|line| names(&line))
     }
 
     fn add_base(&mut self, folder: Option<PathBuf>) {
@@ -90,7 +107,7 @@ impl<'a> PrivatePaths<'a> {
     fn is_spelled_in(&self, text: &str, path: &Path) -> bool {
         let is_name = |c: char| c.is_alphanumeric() || "-_".contains(c);
         let has = |path: &str| text.match_indices(path).any(|(at, _)| !text[at + path.len()..].starts_with(is_name));
-        let bases = self.bases.iter().map(PathBuf::as_path).chain([self.home]);
+        let bases = self.bases.iter().map(PathBuf::as_path).chain(self.root).chain([self.home]);
         let mut relative = bases.filter_map(|base| path.strip_prefix(base).ok()?.to_str());
         path.to_str().is_some_and(has) || relative.any(|it| it.contains(is_separator) && has(&it.replace(QUOTES, "")))
     }
@@ -105,7 +122,8 @@ impl<'a> PrivatePaths<'a> {
         }
         // git writes `a/` and `b/` before the paths in a diff.
         let in_diff = word.strip_prefix("a/").or_else(|| word.strip_prefix("b/")).map(Path::new);
-        let in_bases = |path: &Path| self.bases.iter().find_map(|base| self.containing(&base.join(path)));
+        let bases = || self.bases.iter().map(PathBuf::as_path).chain(self.root.filter(|_| word.contains('/')));
+        let in_bases = |path: &Path| bases().find_map(|base| self.containing(&base.join(path)));
         in_bases(&path).or_else(|| in_bases(in_diff?))
     }
 
@@ -126,6 +144,19 @@ fn is_separator(c: char) -> bool {
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(is_separator).filter(|word| !word.is_empty())
+}
+
+/// Git writes each byte of a name that is not ASCII as `\303`. `None` if the line has no backslash.
+fn without_octal_escapes(line: &str) -> Option<String> {
+    let (start, rest) = line.split_once('\\')?;
+    let mut bytes = start.as_bytes().to_vec();
+    for part in rest.split('\\') {
+        match part.get(..3).and_then(|digits| u8::from_str_radix(digits, 8).ok()) {
+            Some(byte) => bytes.extend([byte].iter().chain(&part.as_bytes()[3..])),
+            None => bytes.extend(b"\\".iter().chain(part.as_bytes())),
+        }
+    }
+    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 fn without_dots(path: &Path) -> PathBuf {

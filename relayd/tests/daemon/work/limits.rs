@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Device, Live, line, story_of};
+use crate::common::{Claude, Device, Live, git, line, story_of};
 use crate::sessions::remote_machines::session_on;
 
 #[track_caller]
@@ -142,5 +142,54 @@ fn control_codes_are_made_harmless_and_markup_stays_text() {
         live.claude.record_command(&format!("call{number}"), "make \u{202e}", output);
         let reply = live.client.get_call(&format!("call{number}"));
         assert_eq!([&reply["call"]["subject"], &reply["output"]["text"]], ["make <U+202E>", shown]);
+    }
+}
+
+#[test]
+fn a_private_folder_is_known_in_a_worktree_and_however_git_spells_it() {
+    let mut live = Live::configured("private_folders = ['~/hr/pay', '~/hr/löhne']");
+    let home = live.home.path().to_owned();
+    git(&live.home, &home, &["init"]);
+    git(&live.home, &home, &["commit", "--allow-empty", "-m", "First"]);
+    git(&live.home, &home, &["worktree", "add", "copy"]);
+    let read = json!({"file_path": home.join("copy/hr/pay/list")});
+    live.claude.record_call("copy", "Read", read, json!("Salary"), json!({}));
+    assert_refused(live.client.get_call("copy"), "private folder");
+
+    let public = "diff --git a/app/a b/app/a\n+total";
+    let headers = [
+        "diff --git a/hr/pay/list b/hr/pay/list",
+        r#"diff --git "a/hr/l\303\266hne/list" "b/hr/l\303\266hne/list""#,
+        "diff --cc hr/pay/list",
+        "diff -ru ../hr/pay/list /tmp/list",
+    ];
+    for (number, header) in headers.into_iter().enumerate() {
+        live.claude.record_command(&format!("call{number}"), "git diff", &format!("{header}\n+Salary\n{public}"));
+        assert_eq!(live.client.get_call(&format!("call{number}"))["output"]["text"], public, "{header}");
+    }
+}
+
+#[test]
+fn other_credentials_our_keys_and_private_transcripts_never_leave() {
+    let mut live = Live::configured("private_folders = ['~/secret']");
+    let home = live.home.path().to_owned();
+    let project = home.join("secret").to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let rows = [
+        (home.join(".claude.json"), Some("credentials")),
+        (home.join(".claude-work/.credentials.json"), Some("credentials")),
+        (live.home.data().join("key"), Some("Clairvoyant's own files")),
+        (home.join(".claude/history.jsonl"), Some("private folder")),
+        (home.join(format!(".claude/projects/{project}-inner/one.jsonl")), Some("private folder")),
+        (home.join(format!(".claude/projects/{project}ary/one.jsonl")), None),
+        (home.join(".claude/plans/plan.md"), None),
+    ];
+    for (number, (file, cause)) in rows.into_iter().enumerate() {
+        fs::create_dir_all(file.parent().unwrap()).and_then(|()| fs::write(&file, "{}")).unwrap();
+        let call = format!("call{number}");
+        live.claude.record_call(&call, "Read", json!({"file_path": file}), json!("Made up"), json!({}));
+        match cause {
+            Some(cause) => assert_refused(live.client.get_call(&call), cause),
+            None => assert_eq!(live.client.get_call(&call)["output"]["text"], "Made up"),
+        }
     }
 }

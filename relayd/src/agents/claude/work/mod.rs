@@ -8,7 +8,9 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
+use super::own_files;
 use crate::agents::{CallFilter, FileEdits, RecordedCall, WorkRecords};
+use crate::store::Folders;
 use clv_core::protocol::History;
 
 pub struct Transcripts;
@@ -26,8 +28,11 @@ impl WorkRecords for Transcripts {
         edits::edits(transcript)
     }
 
-    /// A transcript is `projects/PROJECT/ID.jsonl` in the config folder.
-    fn credential_files(&self, transcript: &Path) -> Vec<PathBuf> {
-        Vec::from_iter(transcript.ancestors().nth(3).map(|config| config.join(".credentials.json")))
+    fn credential_files(&self, folders: &Folders, transcript: &Path) -> Vec<PathBuf> {
+        own_files::credential_files(folders, transcript)
+    }
+
+    fn records_of(&self, projects: &[PathBuf], folders: &Folders, transcript: &Path) -> Vec<PathBuf> {
+        own_files::records_of(projects, folders, transcript)
     }
 }
