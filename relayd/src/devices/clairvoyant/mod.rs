@@ -61,7 +61,7 @@ enum ConnectionEvent {
     Heard(Result<Incoming, Closed>),
     Update(Update),
     Said(Option<Say>),
-    Replied(ServerMessage),
+    Replied(String),
 }
 
 pub fn accept(requests: RequestEncoder, services: &'static Services, caller: Rc<Caller>) -> Reply {
@@ -158,7 +158,7 @@ async fn talk(
         // Input first: an answer must not wait behind a stream of text.
         let event = future::or(future::or(heard, update), future::or(said, replied)).await;
         match (event, &mut protocol) {
-            (ConnectionEvent::Replied(reply), _) => socket.send(to_json(&reply)).await?,
+            (ConnectionEvent::Replied(reply), _) => socket.send(reply).await?,
             (ConnectionEvent::Heard(incoming), protocol) => {
                 match (incoming?, protocol, channel.as_mut()) {
                     (Incoming::Text(text), Protocol::V1(_), _) => v1::hear(&text, link),

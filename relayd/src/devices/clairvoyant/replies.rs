@@ -1,16 +1,17 @@
 //! The requests of one connection that each get one `reply`. They run beside its other messages.
 
-use clv_core::protocol::{ReplyBody, ServerMessage};
+use clv_core::protocol::{ReplyBody, ServerMessage, to_json};
 use futures_util::future::LocalBoxFuture;
 use futures_util::stream::{FuturesUnordered, StreamExt};
 
 use crate::devices::AdmittedDevice;
+use crate::host::thread;
 use crate::store::devices::App;
 
 const MOST_AT_ONCE: usize = 8;
 
 #[derive(Default)]
-pub struct Replies(FuturesUnordered<LocalBoxFuture<'static, ServerMessage>>);
+pub struct Replies(FuturesUnordered<LocalBoxFuture<'static, String>>);
 
 impl Replies {
     /// For a request that only `web` and `client` tokens may make. Those are admitted only on TLS or loopback.
@@ -39,11 +40,16 @@ impl Replies {
                 Err(format!("Wait for a reply: {MOST_AT_ONCE} requests are under way.")),
             ));
         }
-        self.0.push(Box::pin(async move { ServerMessage::reply(id, work.await) }));
+        self.0.push(Box::pin(async move {
+            let result = work.await;
+            // A reply may hold megabytes.
+            thread::run(move || to_json(&ServerMessage::reply(id, result))).await
+        }));
         None
     }
 
-    pub async fn next(&mut self) -> ServerMessage {
+    /// As JSON.
+    pub async fn next(&mut self) -> String {
         match self.0.next().await {
             Some(reply) => reply,
             None => std::future::pending().await,
