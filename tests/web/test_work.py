@@ -1,6 +1,7 @@
 """Checking a session's work from a phone, with the real Claude Code."""
 
 import io
+import json
 from urllib.parse import urlsplit
 
 import pytest
@@ -78,6 +79,28 @@ def test_scrolling_up_leads_to_the_first_message_and_an_image(home, new_phone, t
 
     story.get_by_role("button", name="chart.png").tap()
     expect(phone.get_by_role("img", name="The image that was read")).to_have_attribute("width", "40")
+
+
+def test_what_was_said_with_no_device_connected_loads_too(phone, session):
+    texts = [f"Message {number}" for number in range(100)]
+
+    def write(some):
+        with session.transcript.open("a") as file:
+            for text in some:
+                print(json.dumps({"type": "assistant", "message": {"id": text, "content": text}}), file=file)
+
+    write(texts[:5])
+    session.event("SessionStart", source="resume")
+    expect(open_session(phone, "shop")).to_contain_text(texts[4])
+    address = phone.url.split("#")[0]
+    phone.goto("about:blank")
+    write(texts[5:])
+
+    phone.goto(address)
+    story = open_session(phone, "shop")
+    expect(story).to_contain_text(texts[-1])
+    scroll_to_the_start(story)
+    expect(story.locator(".entry.text")).to_have_text(texts)
 
 
 def test_a_session_that_ends_stays_readable_with_its_draft(clv, phone, session, inbox, console):
