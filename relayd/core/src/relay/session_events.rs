@@ -9,8 +9,8 @@ use super::{
     Asker, Description, Dialog, Effect, Entry, Note, Numbered, Outcome, RecentSession, Relay, SessionEvent, SessionId,
     SessionView, Update,
 };
-use crate::present::text;
 use crate::present::words::LONGEST_SUMMARY;
+use crate::present::{secrets, text};
 
 const LONGEST_TITLE: usize = 60;
 const LONGEST_NOTICE: usize = 200;
@@ -34,7 +34,9 @@ impl Relay {
     pub fn as_recent(&self, id: &SessionId, ended_at: i64) -> Option<RecentSession> {
         let session = self.sessions.get(id).filter(|session| session.journal.weight() > 0)?;
         let (title, project) = (session.name.title.clone(), session.description.project.clone());
-        let last_answer = session.journal.last_answer().map(|mut answer| {
+        let last_answer = session.journal.last_answer().map(|answer| {
+            // It goes to the disk.
+            let mut answer = secrets::masked(&answer).into_owned();
             let start = answer.ceil_char_boundary(answer.len().saturating_sub(LONGEST_LAST_ANSWER));
             answer.replace_range(..start, if start > 0 { "…" } else { "" });
             answer.shrink_to_fit();

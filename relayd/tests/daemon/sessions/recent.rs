@@ -9,7 +9,7 @@ use crate::common::{Claude, Device, Live, eventually, payload};
 /// With one session that has answered, and then ended.
 fn after_an_end() -> (Live, Value) {
     let mut live = Live::new();
-    live.claude.turn("Fix it", "Fixed. Shall I commit?");
+    live.claude.turn("Fix it", "Fixed sk-ant-SECRET. Shall I commit?");
     live.client.expect("turn_done");
     live.claude.tell(payload("SessionEnd.prompt_input_exit"));
     let recent = live.client.expect("recent_list")["sessions"].take();
@@ -27,7 +27,7 @@ fn restart(live: &mut Live, meanwhile: impl FnOnce(&Live)) {
 #[test]
 fn it_outlasts_a_pause_and_a_restart_until_it_is_resumed() {
     let (mut live, recent) = after_an_end();
-    assert_eq!(recent[0]["lastAnswer"], "Fixed. Shall I commit?");
+    assert_eq!(recent[0]["lastAnswer"], "Fixed sk-ant-[masked]. Shall I commit?");
 
     live.home.run(&["pause"]);
     assert_eq!(live.client.expect("recent_list")["sessions"], json!([]));
