@@ -114,14 +114,31 @@ fn password_in_url(text: &str, start: usize) -> Option<(usize, usize)> {
     (!password.is_empty()).then_some((start, start + password.len()))
 }
 
-/// All between a `BEGIN` line and its `END`, or else the rest of the text.
+/// All between a `BEGIN` line and its `END`. Code and errors may only mention the first, so it also ends with its lines.
 fn private_key(text: &str, at: usize) -> Option<(usize, usize)> {
     const LONGEST_LABEL: usize = 32;
+    /// In a row, such as a key's headers.
+    const MOST_OTHER_LINES: usize = 6;
     let before = &text.as_bytes()[at.saturating_sub(LONGEST_LABEL)..at];
     let label = ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"].into_iter().find(|it| text[at..].starts_with(it))?;
     before.windows("BEGIN ".len()).any(|window| window == b"BEGIN ").then_some(())?;
     let start = at + label.len();
-    Some((start, text[start..].find("-----END").map_or(text.len(), |length| start + length)))
+    let (mut end, mut position, mut other_lines) = (start, start, 0);
+    for line in text[start..].split_inclusive('\n') {
+        if let Some(length) = line.find("-----END") {
+            return Some((start, position + length));
+        }
+        let is_short_part = other_lines == 0 && line.split_whitespace().nth(1).is_none();
+        if position == start || is_short_part || may_hold_key_lines(line) {
+            (end, other_lines) = (position + line.len(), 0);
+        } else if other_lines == MOST_OTHER_LINES {
+            break;
+        } else {
+            other_lines += 1;
+        }
+        position += line.len();
+    }
+    Some((start, end))
 }
 
 #[cfg(test)]
@@ -142,6 +159,15 @@ mod tests {
         ] {
             assert_eq!(masked(text), expected);
         }
+    }
+
+    #[test]
+    fn a_key_with_no_end_hides_only_its_own_lines() {
+        let (begin, line) = ("-----BEGIN PRIVATE KEY-----", "MIIE".repeat(16));
+        let cut_short = format!("{begin}\nProc-Type: 4,ENCRYPTED\n2 {line}\nAb==\n3 failed");
+        assert_eq!(masked(&cut_short), format!("{begin}\n[masked]\n[masked]\n[masked]\n3 failed"));
+        let mention = format!("no {begin}\n{}-----END", "3 failed\n".repeat(7));
+        assert_eq!(masked(&mention), mention);
     }
 
     #[test]
