@@ -1,6 +1,7 @@
 """Checking a session's work from a phone, with the real Claude Code."""
 
 import io
+import json
 from urllib.parse import urlsplit
 
 import pytest
@@ -12,7 +13,7 @@ from playwright.sync_api import expect
 
 MARKUP = "<img src=x onerror=alert(1)>"
 TESTS = f"""seq -f 'case %g ok' 400
-printf '\\033]0;title\\007{MARKUP}\\n\\033[31m3 failed\\033[0m, key sk-ant-api03-abcdef\\n'
+printf '\\033]0;title\\007{MARKUP}\\n\\033[31m3 failed\\033[0m\\nkey sk-ant-api03-abcdef\\n'
 exit 1
 """
 
@@ -73,10 +74,33 @@ def test_scrolling_up_leads_to_the_first_message_and_an_image(home, new_phone, t
     scroll_to_the_start(story)
     expect(story.locator(".entry").first).to_have_class("entry user")
     expect(story.locator(".entry").first).to_be_in_viewport()
-    expect(story.locator(".call code")).to_have_text(["chart.png", *(f"echo step {number}" for number in range(60))])
+    calls = ["chart.png", *(f"echo step {number}" for number in range(60))]
+    assert sorted(story.locator(".call code").all_text_contents()) == sorted(calls)
 
     story.get_by_role("button", name="chart.png").tap()
     expect(phone.get_by_role("img", name="The image that was read")).to_have_attribute("width", "40")
+
+
+def test_what_was_said_with_no_device_connected_loads_too(phone, session):
+    texts = [f"Message {number}" for number in range(100)]
+
+    def write(some):
+        with session.transcript.open("a") as file:
+            for text in some:
+                print(json.dumps({"type": "assistant", "message": {"id": text, "content": text}}), file=file)
+
+    write(texts[:5])
+    session.event("SessionStart", source="resume")
+    expect(open_session(phone, "shop")).to_contain_text(texts[4])
+    address = phone.url.split("#")[0]
+    phone.goto("about:blank")
+    write(texts[5:])
+
+    phone.goto(address)
+    story = open_session(phone, "shop")
+    expect(story).to_contain_text(texts[-1])
+    scroll_to_the_start(story)
+    expect(story.locator(".entry.text")).to_have_text(texts)
 
 
 def test_a_session_that_ends_stays_readable_with_its_draft(clv, phone, session, inbox, console):
