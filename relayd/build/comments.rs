@@ -1,4 +1,4 @@
-//! Leaves the comments out of the scripts that are served. With their types, they are a third of what a phone loads.
+//! Leaves the comments out of the scripts and styles that are served. With their types, they are a third of what a phone loads.
 
 /// Empties the lines that hold only a comment, so that line numbers stay.
 pub fn without_comment_lines(script: &str) -> String {

@@ -38,7 +38,8 @@ fn embed() -> io::Result<()> {
             Some(text) => text.into_bytes(),
             None => fs::read(file)?,
         };
-        if content_type.starts_with("text/javascript") && !file.starts_with(web.join("vendor")) {
+        let is_source = content_type.starts_with("text/javascript") || content_type.starts_with("text/css");
+        if is_source && !file.starts_with(web.join("vendor")) {
             bytes = comments::without_comment_lines(&String::from_utf8_lossy(&bytes)).into_bytes();
         }
         let (plain, packed) = (out.join(number.to_string()), out.join(format!("{number}.gz")));

@@ -160,9 +160,9 @@ def test_a_follow_up_is_kept_when_its_session_ends(laptop, machine):
     open_session(laptop, "shop")
     laptop.keyboard.type("fand then ")
     shop.event("SessionEnd", reason="other")
-    expect(kept(laptop)).to_be_focused()
+    expect(button(laptop, "Resume")).to_be_visible()
     laptop.keyboard.type("push")
-    expect(kept(laptop)).to_have_value("and then push")
+    expect(laptop.get_by_label("Follow-up")).to_have_value("and then push")
 
 
 def test_a_sentence_with_no_box_runs_no_shortcut(laptop, session):

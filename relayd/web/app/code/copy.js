@@ -6,10 +6,10 @@ import { icon } from "../icons.js";
 
 const CONFIRMATION_MS = 1500;
 
-/** @param {string} label @param {string} text */
+/** @param {string} label @param {string | (() => string)} text */
 export function copyButton(label, text) {
   const copy = async () => {
-    const isCopied = await navigator.clipboard.writeText(text).then(
+    const isCopied = await navigator.clipboard.writeText(typeof text === "string" ? text : text()).then(
       () => true,
       () => false,
     );

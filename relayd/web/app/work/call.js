@@ -44,7 +44,7 @@ export async function callPage(page, session, id) {
       { class: "verdict-line", "data-outcome": outcome },
       h("b", {}, verdict.filter(Boolean).join(", ")),
       !outcome && button({ class: "quiet" }, again, "Refresh"),
-      output?.text && copyButton("Copy the output", output.text),
+      output?.text && copyButton("Copy the output", () => output.text),
     ),
   ];
   page.title = call.tool;
@@ -64,6 +64,7 @@ function printed(last, fetchCall) {
     if (!reply.ok || !reply.output) return setText(earlier, reply.ok ? "There is no more." : reply.message);
     const fromEnd = document.documentElement.scrollHeight - scrollY;
     earlier.after(piece(reply.output));
+    last.text = reply.output.text + last.text;
     ({ before } = reply.output);
     earlier.hidden = before === undefined;
     if (earlier.isConnected) scrollTo(0, document.documentElement.scrollHeight - fromEnd);
