@@ -93,7 +93,6 @@ impl Facts {
             turn_began_at: self.turn_began.map(Timestamp::as_millisecond),
             retries: (self.turn_began.is_some() && self.requests > 1).then(|| self.requests - 1),
             can_type: self.can_type.then_some(true),
-            ..SessionFacts::default()
         };
         (facts != self.told).then(|| {
             self.told = facts.clone();

@@ -1,5 +1,6 @@
 //! Takes one follow-up from the queue to the model, and reports each step.
 
+use std::cell::Cell;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -152,7 +153,12 @@ async fn wait_for_turn(
 
 /// Gives the last step.
 async fn send(place: &Place, text: &str, news: &Sender<FollowUpNews>) -> Tracking {
-    let (keyboard, veto, taken_before) = (&place.keyboard, || place.obstacle(), place.messages_taken());
+    // As of the check before Enter: another message may be taken while ours is typed.
+    let (keyboard, taken_before) = (&place.keyboard, Cell::new(0));
+    let veto = || {
+        taken_before.set(place.messages_taken());
+        place.obstacle()
+    };
     let Ok(written) = keyboard.enter(text, &veto).await else { return INTERRUPTED };
     let _ = news.try_send(FollowUpNews::Typed);
     let receipt = async {
@@ -161,7 +167,7 @@ async fn send(place: &Place, text: &str, news: &Sender<FollowUpNews>) -> Trackin
             place.note_work();
             return TAKEN;
         }
-        while place.messages_taken() == taken_before {
+        while place.messages_taken() == taken_before.get() {
             if place.is_cut_off() {
                 return NO_SIGN;
             }
