@@ -199,13 +199,15 @@ def test_typing_can_be_turned_off(clv, machine, model):
     assert client.messages("session_facts", canType=True) == []
 
 
-def test_our_keys_are_no_sign_of_the_user(model, client, terminal):
+def test_our_keys_are_no_sign_of_the_user(model, clv, client, terminal):
+    terminal.ask()  # by then Claude Code has read what the terminal answered at its start
+    terminal.wait_until_saved(1)
+    model.script([model.subagent([bash("touch file")])])
     os.utime(f"/proc/{terminal.pid}/fd/0", (0, 0))  # nobody has typed there for long
-    model.script([model.subagent([call := bash("touch file")])])
     say(client, "Delegate it")
-    # For a user at the desk, a background agent's prompt would go to the terminal alone.
-    client.decide("allow")
-    assert model.succeeded(call)
+    client.prompt()  # its dialog is hidden, so the daemon looks for the user
+    assert clv.report("status")["daemon"]["away"]
+    assert os.stat(f"/proc/{terminal.pid}/fd/0").st_atime > 0
 
 
 def test_text_at_random_moments_approves_nothing(home, model, client, terminal):
