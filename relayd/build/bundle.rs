@@ -20,7 +20,11 @@ pub fn build(web: &Path) -> io::Result<BTreeMap<PathBuf, String>> {
     let (in_main, in_worker) = (needed_by(&main)?, needed_by(&web.join("worker.js"))?);
     let mut served = BTreeMap::new();
     // A module that loads afterwards must import from the bundle, or it would get a second copy of the app's state.
-    for path in [needed_by(&web.join("app/deferred.js"))?, needed_by(&web.join("app/voice/voice.js"))?].concat() {
+    let mut later = Vec::new();
+    for entry in ["app/deferred.js", "app/hud/hud.js", "app/voice/voice.js"] {
+        later.extend(needed_by(&web.join(entry))?);
+    }
+    for path in later {
         if in_main.contains(&path) || in_worker.contains(&path) {
             continue;
         }

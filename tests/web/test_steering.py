@@ -45,6 +45,30 @@ def test_a_runaway_turn_with_a_background_agent_is_stopped(mode, machine, home, 
     assert [path.name for path in home.project.glob("**/by-*")] == ["by-main"]
 
 
+def test_commit_it_reaches_the_model_as_the_users_words(machine, model, phone):
+    terminal = machine.terminal(typable=True)
+    terminal.ask([(running := LongCommand(machine.home.project)).call])
+    button(card(phone), "Allow").tap()
+    running.wait_until_running()
+    story = open_session(phone, "Working")
+    expect(phone.get_by_text("Goes in as your own words, once the session is idle.")).to_be_visible()
+    field = phone.get_by_label("Follow-up")
+    field.fill("commit")
+    button(phone, "Send").tap()
+    button(story, "Cancel").tap()
+    expect(field).to_have_value("commit")
+    field.fill("commit it")
+    button(phone, "Send").tap()
+    expect(button(story, "Cancel")).to_be_visible()
+
+    running.finish()
+    model.wait_to_hear("commit it")
+    assert model.times_heard("Another Claude session") == 0
+    expect(story.locator(".entry.user").last).to_have_text("You: commit it")
+    button(phone, "/compact").tap()
+    expect(field).to_have_value("/compact")
+
+
 def test_the_hud_stops_a_turn(new_phone, pair, session):
     hud = new_phone(link=pair() + "&hud", **glasses_sized())
     session.event("UserPromptSubmit", prompt="Go")

@@ -4,7 +4,6 @@ export { colourDiff } from "./code/colours.js";
 export { copyButton } from "./code/copy.js";
 export { askAboutPush, closeNotifications, notePushState, turnPushOff } from "./device/push.js";
 export { reportView } from "./device/visibility.js";
-export { Hud } from "./hud/hud.js";
 export { lookForBetterAddress } from "./link/better-address.js";
 export { alerts } from "./views/alerts.js";
 export { handleKey } from "./views/keys.js";

@@ -6,18 +6,21 @@ import { redraw } from "./redraw.js";
 
 /** @typedef {typeof import("./deferred.js")} Deferred */
 
-const STYLES = ["session", "prose", "reader", "work", "steering", "sheet", "hud"];
+const STYLES = ["session", "prose", "reader", "work", "steering", "sheet"];
 
 /** @type {Deferred | undefined} */
 export let deferred;
 /** Loaded only if the daemon has a voice. @type {typeof import("./voice/voice.js") | undefined} */
 export let voice;
+/** Loaded only in HUD mode. @type {typeof import("./hud/hud.js") | undefined} */
+export let hudMode;
 /** @type {((deferred: Deferred) => unknown)[]} */
 const pendingActions = [];
 /** A browser does not try a failed module again, short of a reload. */
 export let hasLoadFailed = false;
 let timer = 0;
 let voiceTimer = 0;
+let hudTimer = 0;
 
 /** @param {(deferred: Deferred) => unknown} action Runs now if the module has loaded, and else when it has. */
 export function withDeferred(action) {
@@ -38,6 +41,14 @@ export function loadVoice() {
   voiceTimer ||= setTimeout(async () => {
     [voice] = await Promise.all([import("./voice/voice.js"), loadStyle("voice")]).catch(() => []);
     hasLoadFailed = !voice;
+    redraw();
+  });
+}
+
+export function loadHudMode() {
+  hudTimer ||= setTimeout(async () => {
+    [hudMode] = await Promise.all([import("./hud/hud.js"), loadStyle("hud")]).catch(() => []);
+    hasLoadFailed = !hudMode;
     redraw();
   });
 }

@@ -3,7 +3,7 @@
 import { offerInstall } from "./device/install.js";
 import { applyTheme, applyWakeLock } from "./device/screen.js";
 import { h, setChildren } from "./dom.js";
-import { deferred, hasLoadFailed, loadDeferred, loadVoice, withDeferred } from "./lazy-load.js";
+import { deferred, hasLoadFailed, hudMode, loadDeferred, loadHudMode, loadVoice, withDeferred } from "./lazy-load.js";
 import { stayConnected } from "./link/connection.js";
 import { isLockedOut, openPrompts, state } from "./model/state.js";
 import { drawWith, redraw, redrawSoon } from "./redraw.js";
@@ -25,10 +25,7 @@ let hud;
 let clock = 0;
 
 const pairedView = () => (settings.hud && hud ? hud : page);
-withDeferred((it) => {
-  pairing = it.pairingPage();
-  hud = new it.Hud();
-});
+withDeferred((it) => (pairing = it.pairingPage()));
 
 function needsDeferred() {
   const hasMarkdown = openPrompts().some(({ request }) => request.kind === "plan" || request.kind === "question");
@@ -42,6 +39,8 @@ function drawSurface() {
   }
   applyTheme();
   if (needsDeferred() && !deferred && !hasLoadFailed) return loadDeferred();
+  if (settings.hud && !hudMode && !hasLoadFailed) return loadHudMode();
+  if (hudMode) hud ??= new hudMode.Hud();
   if (state.isCaughtUp || !["connecting", "live"].includes(state.link)) loadDeferred();
   if (deferred && state.isCaughtUp && state.voice.length > 0) loadVoice();
 

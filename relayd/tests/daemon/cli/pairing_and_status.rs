@@ -142,7 +142,8 @@ const AGENTS: [(&str, &str); 5] = [
 ];
 
 /// With a pause in force, and a host in the config.
-const GRANTING: [&str; 20] = [
+const GRANTING: [&str; 21] = [
+    "stop",
     "pair agent --json",
     "pair glasses --replace",
     "try --auto allow --once",
