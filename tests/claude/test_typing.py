@@ -1,13 +1,15 @@
-"""In tmux, a follow-up with `asUser` is typed as the user's own words, and never at a dialog or another program."""
+"""A follow-up with `asUser` is typed as the user's own words, and never at a dialog or another program."""
 
 import base64
 import json
 import os
 import random
+import signal
 import threading
 import time
 
 import pytest
+from harness.home import read_json
 from harness.model import bash, text
 from harness.waiting import wait_for
 
@@ -24,6 +26,23 @@ def start(machine, client):
     terminal = machine.terminal(typable=True)
     terminal.wait_until_idle()
     client.wait_for_message("session_facts", canType=True)
+    return terminal
+
+
+def start_in_background(home, model, client, *arguments):
+    """Gives the session's record."""
+    model.script([text("Ready")])
+    home.run("claude", "--bg", *arguments, "Get ready")
+    client.expect("user: Get ready", "claude: Ready", "turn done")
+    return next(path for path in home.config.glob("sessions/*.json") if not read_json(path).get("spare"))
+
+
+def start_in(where, machine, client):
+    terminal = start(machine, client)
+    if where == "background":
+        terminal.ask()
+        terminal.wait_until_saved(1)
+        terminal.move_to_background()
     return terminal
 
 
@@ -146,18 +165,53 @@ def test_nothing_is_typed_into_a_shell_a_search_or_copy_mode(home, client, termi
     expect_own_words(home, "touch typed", "after copy mode", "after the search")
 
 
-def test_nothing_is_typed_into_an_editor(machine, home, client):
+@pytest.mark.parametrize("where", ["tmux", "background"])
+def test_nothing_is_typed_into_an_editor(machine, home, client, where):
     editor = home.root / "editor"
     editor.write_text("#!/bin/sh\necho Editing\nread line\n")
     editor.chmod(0o755)
     home.env["EDITOR"] = str(editor)
-    terminal = start(machine, client)
+    terminal = start_in(where, machine, client)
     terminal.press("C-g")
     terminal.wait_for_text("Editing")
     sent = send(client, "after the editor")
     wait_for_state(client, sent, "held")
     terminal.press("Enter")
-    expect_own_words(home, "after the editor")
+    wait_for(lambda: "after the editor" in own_words(home), "the transcript")
+
+
+def test_a_background_session_is_attached_to_only_while_it_is_typed_into(home, model, clv, client):
+    record = start_in_background(home, model, client)
+    client.wait_for_message("session_facts", canType=True)
+    clv.run("away")
+    model.script([model.subagent([call := bash("touch file")])])
+    say(client, "commit it")
+    wait_for(lambda: "commit it" in own_words(home), "the transcript")
+    prompt = client.prompt()
+    assert clv.report("status")["daemon"]["away"]
+    sent = send(client, "1")
+    client.wait_for_message("send_status", id=sent["id"], canCancel=True)
+    wait_for(lambda: read_json(record).get("unwatched"), "our terminal to close")
+    assert client.answer(prompt, "deny")
+    assert not model.succeeded(call)
+    wait_for_state(client, sent, "taken")
+    assert model.times_heard(FROM_ANOTHER_SESSION) == 0
+
+
+def test_typing_starts_no_supervisor(home, model, client):
+    start_in_background(home, model, client)
+    supervisor = read_json(home.config / "daemon.lock")["pid"]
+    os.kill(supervisor, signal.SIGKILL)
+    wait_for(lambda: not os.path.exists(f"/proc/{supervisor}/cwd"), "the supervisor to end")
+    assert send(client, "commit it")["status"] == "delivered"
+    model.wait_to_hear(FROM_ANOTHER_SESSION)
+    assert read_json(home.config / "daemon.lock")["pid"] == supervisor
+
+
+def test_a_background_session_with_settings_of_its_own_is_not_typed_into(home, model, client):
+    start_in_background(home, model, client, "--settings", '{"crossSessionInbound": "refuse"}')
+    assert not send(client, "Unwelcome words")["ok"]
+    assert "Unwelcome words" not in own_words(home)
 
 
 def test_only_the_listed_commands_are_typed(clv, model, client, terminal):
@@ -210,7 +264,9 @@ def test_our_keys_are_no_sign_of_the_user(model, clv, client, terminal):
     assert os.stat(f"/proc/{terminal.pid}/fd/0").st_atime > 0
 
 
-def test_text_at_random_moments_approves_nothing(home, model, client, terminal):
+@pytest.mark.parametrize("where", ["tmux", "background"])
+def test_text_at_random_moments_approves_nothing(machine, home, model, client, where):
+    terminal = start_in(where, machine, client)
     seed, rounds = int(os.environ.get("SEED", "18")), 500 if os.environ.get("SOAK") else 20
     chance = random.Random(seed)
     for number in range(rounds):

@@ -13,6 +13,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde::{Deserialize, Serialize};
 use smol::process::Command;
 
+use super::tmux::Pane;
 use super::{process, program};
 
 /// What a service manager or another terminal has told the daemon about itself.
@@ -78,6 +79,15 @@ impl OwnTerminal {
     /// For the user to type at the desk.
     pub fn attach_command(&self) -> String {
         format!("tmux -L {} attach", self.name)
+    }
+
+    pub fn pane(&self) -> Pane {
+        Pane::first_of(self.socket.clone())
+    }
+
+    /// tmux leaves it behind.
+    pub fn remove_socket(&self) {
+        let _ = std::fs::remove_file(&self.socket);
     }
 
     pub fn is_running(&self) -> bool {

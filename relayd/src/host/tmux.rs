@@ -37,6 +37,10 @@ impl Pane {
         (is_id && socket.is_absolute()).then(|| Self { socket, id: id.to_owned() })
     }
 
+    pub fn first_of(socket: PathBuf) -> Self {
+        Self { socket, id: "%0".into() }
+    }
+
     pub async fn screen(&self) -> io::Result<Screen> {
         let id = &self.id;
         let printed =

@@ -24,7 +24,7 @@ const LARGEST_STATE: u64 = 64 << 20;
 const MODES: [(&str, &str); 4] =
     [("default", "Ask first"), ("acceptEdits", "Accept edits"), ("plan", "Plan first"), ("auto", "Auto mode")];
 /// A daemon that was started from within a session has these, and they would make the new one its child.
-const SESSION_VARIABLES: [&str; 8] = [
+pub const SESSION_VARIABLES: [&str; 8] = [
     "CLAUDECODE",
     "CLAUDE_CODE_CHILD_SESSION",
     "CLAUDE_CODE_ENTRYPOINT",

@@ -5,11 +5,10 @@ use std::sync::Arc;
 use smol::channel::{Receiver, Sender};
 
 use super::Session;
-use crate::agents::claude::typing::{self, Keyboard, SettingsFiles, text};
+use crate::agents::claude::typing::{self, Route, SettingsFiles, Target, text};
 use crate::agents::claude::{follow_up, inbox, modes};
 use crate::agents::{FollowUpNews, Output};
 use crate::host::macos;
-use crate::host::tmux::Pane;
 use clv_core::relay::{Delivery, Receipt};
 
 impl Session {
@@ -66,13 +65,13 @@ impl Session {
         Some(Arc::new(move || modes::settings_files(&config, project.as_deref())))
     }
 
-    pub(super) fn note_pane(&mut self, pane: Pane) {
-        let keyboard = self.pid().zip(self.record.clone()).map(|(pid, record)| Keyboard { pane, pid, record });
-        self.is_pane_new |= self.typing.set_keyboard(keyboard);
+    pub(super) fn note_typing_route(&mut self, route: Route) {
+        let target = self.pid().zip(self.record.clone()).map(|(pid, record)| Target { route, pid, record });
+        self.is_typing_route_new |= self.typing.set_target(target);
     }
 
-    pub(super) fn check_new_pane(&mut self) -> Option<Output> {
-        std::mem::take(&mut self.is_pane_new).then_some(())?;
+    pub(super) fn check_new_typing_route(&mut self) -> Option<Output> {
+        std::mem::take(&mut self.is_typing_route_new).then_some(())?;
         let (place, settings) = self.typing.join().zip(self.settings_files(false))?;
         Some(Output::Task(Box::pin(async move {
             typing::check_route(&place, &settings).await;

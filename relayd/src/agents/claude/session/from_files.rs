@@ -11,6 +11,7 @@ use crate::agents::claude::files::{self, Record};
 use crate::agents::claude::hook_run::is_usable_id;
 use crate::agents::claude::todos;
 use crate::agents::claude::transcript::{CatchUp, Progress, Tail, TranscriptLine};
+use crate::agents::claude::typing::{Job, Route};
 use clv_core::relay::{Note, SessionEvent, Start, TurnOutcome};
 
 /// Bounds what is read in one go, where it cannot wait for its turn.
@@ -94,6 +95,9 @@ impl Session {
             }
         }
         self.title.take_from(&record);
+        if let Some((id, config)) = record.job_id.filter(|id| is_usable_id(id)).zip(self.config.clone()) {
+            self.note_typing_route(Route::Background(Job { id, config }));
+        }
         self.inbox.socket = self.inbox.socket.take().or(record.messaging_socket_path);
     }
 

@@ -8,6 +8,7 @@ use crate::agents::claude::hook_input::{HookEvent, HookPaths, Payload};
 use crate::agents::claude::hook_run::Admitted;
 use crate::agents::claude::piece::{Delta, Piece};
 use crate::agents::claude::typed::typed;
+use crate::agents::claude::typing::Route;
 use crate::agents::claude::{auto_mode, todos, tools};
 use clv_core::relay::{
     Asker, CallId, CallOutcome, LastTurn, Note, PromptId, SessionEvent, Sign, SubagentId, TurnOutcome,
@@ -90,7 +91,7 @@ impl Session {
         }
         // A background job inherits the pane of whoever started its supervisor.
         if let Some(pane) = paths.pane.filter(|_| paths.job.is_none()) {
-            self.note_pane(pane);
+            self.note_typing_route(Route::Pane(pane));
         }
         if paths.inbox.is_some() {
             (self.inbox.socket, self.inbox.token) = (paths.inbox, paths.inbox_token);

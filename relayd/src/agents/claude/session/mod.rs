@@ -87,8 +87,8 @@ pub struct Session {
     pub story: Story,
     pub inbox: Inbox,
     pub typing: TypingQueue,
-    /// Its tmux pane has yet to be checked.
-    is_pane_new: bool,
+    /// The way to type into it has yet to be checked.
+    is_typing_route_new: bool,
     pub config: Option<PathBuf>,
     record: Option<PathBuf>,
     pub calls: OpenCalls,
@@ -152,7 +152,7 @@ impl Session {
             story: Story::default(),
             inbox: Inbox::default(),
             typing: TypingQueue::default(),
-            is_pane_new: false,
+            is_typing_route_new: false,
             record: None,
             config: None,
             calls: OpenCalls::default(),
@@ -200,7 +200,7 @@ impl Session {
             self.read_tasks();
         }
         told.extend(self.todos.take_change().map(Entry::Todos).map(SessionEvent::Entry));
-        outputs.extend(self.check_new_pane());
+        outputs.extend(self.check_new_typing_route());
         self.facts.can_type = self.typing.can_type();
         told.extend(self.facts.take_change().map(SessionEvent::Facts));
         if let Some(commands) = self.background.take_change() {

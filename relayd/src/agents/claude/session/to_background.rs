@@ -38,7 +38,7 @@ impl Session {
         (self.process, self.record) = (Some(Process::local(pid)), Some(Record::path(config, pid)));
         (self.inbox.socket, self.inbox.token, self.moving_until) = (None, None, None);
         self.is_process_new = true;
-        self.typing.set_keyboard(None);
+        self.typing.set_target(None);
         self.calls = OpenCalls::default();
         self.background.set(Vec::new());
         self.emit(SessionEvent::MovedOn(Sign::Everyone));

@@ -2,7 +2,7 @@
 
 use crate::host::tmux::Screen;
 
-const RULE: &str = "──";
+pub const RULE: &str = "──";
 const MORE_ABOVE: char = '↑';
 const PROMPT: &str = "❯";
 const SHELL_PROMPT: &str = "!";

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use smol::channel::{self, Receiver, Sender};
 
-use super::keyboard::{Keyboard, Obstacle};
+use super::keyboard::{Keyboard, Obstacle, Target};
 
 const MOST_WAITING: usize = 20;
 /// The record may still say "idle" for this long after a hook has told of work.
@@ -18,8 +18,8 @@ pub struct TypingQueue(Rc<RefCell<Shared>>);
 
 #[derive(Default)]
 struct Shared {
-    keyboard: Option<Keyboard>,
-    /// When last checked, the pane was the session's own and the settings allowed typing.
+    target: Option<Target>,
+    /// When last checked, the session could be reached and the settings allowed typing.
     is_usable: bool,
     /// In the order in which they will be typed.
     waiting: Vec<Waiting>,
@@ -55,22 +55,22 @@ impl Shared {
 impl TypingQueue {
     pub fn can_type(&self) -> bool {
         let shared = self.0.borrow();
-        shared.keyboard.is_some() && shared.is_usable
+        shared.target.is_some() && shared.is_usable
     }
 
     /// Says whether it is another than before.
-    pub fn set_keyboard(&self, keyboard: Option<Keyboard>) -> bool {
-        let is_new = self.0.borrow().keyboard != keyboard;
+    pub fn set_target(&self, target: Option<Target>) -> bool {
+        let is_new = self.0.borrow().target != target;
         if is_new {
-            self.change(|shared| (shared.keyboard, shared.is_usable) = (keyboard, true));
+            self.change(|shared| (shared.target, shared.is_usable) = (target, true));
         }
         is_new
     }
 
-    /// `None` with no keyboard.
+    /// `None` with no target.
     pub fn join(&self) -> Option<Place> {
         let mut shared = self.0.borrow_mut();
-        let keyboard = shared.keyboard.clone()?;
+        let keyboard = Keyboard::new(shared.target.clone()?);
         shared.last_number += 1;
         let (number, (wake, woken)) = (shared.last_number, channel::bounded(1));
         let position = shared.waiting.iter().take_while(|it| !it.is_suspended).count();
@@ -115,7 +115,7 @@ impl TypingQueue {
 
 impl Drop for TypingQueue {
     fn drop(&mut self) {
-        self.set_keyboard(None);
+        self.set_target(None);
     }
 }
 
@@ -137,7 +137,7 @@ impl Place {
 
     /// The session has ended, moved or been hidden.
     pub fn is_cut_off(&self) -> bool {
-        self.shared.borrow().keyboard.as_ref() != Some(&self.keyboard)
+        self.shared.borrow().target.as_ref() != Some(&self.keyboard.target)
     }
 
     /// Call it only with no obstacle.

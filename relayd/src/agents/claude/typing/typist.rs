@@ -54,14 +54,14 @@ impl Progress {
 
 /// Finds out whether the session can be typed into, and notes that in its queue.
 pub async fn check_route(place: &Place, settings: &SettingsFiles) -> bool {
-    let is_usable = settings_allow(place, settings).await && place.keyboard.is_own_pane().await;
+    let is_usable = settings_allow(place, settings).await && place.keyboard.is_reachable().await;
     place.note_usable(is_usable);
     is_usable
 }
 
 /// Settings that were given on the command line are unknown to us.
 async fn settings_allow(place: &Place, settings: &SettingsFiles) -> bool {
-    let (settings, pid) = (settings.clone(), place.keyboard.pid);
+    let (settings, pid) = (settings.clone(), place.keyboard.target.pid);
     let forbids = |path: &PathBuf| matches!(inbound_setting(path).as_deref(), Some("hold" | "refuse"));
     thread::run(move || !settings().iter().any(forbids) && !process::has_option(pid, "--settings")).await
 }
