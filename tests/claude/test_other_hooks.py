@@ -120,6 +120,7 @@ def test_a_session_that_no_hook_reports_is_listed_and_sends_a_push(machine, home
     client.session(state="needs_terminal")
     assert "clv doctor" in wait_for(pushed, "a push")[0]["body"]
     assert [it["kind"] for it in client.messages("daemon_state")[-1]["problems"]] == ["session_unreported"]
+    assert "cannot be stopped" in client.request("stop_turn")["message"]
 
 
 def test_a_dialog_from_before_a_restart_sends_a_push(machine, clv):

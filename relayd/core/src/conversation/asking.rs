@@ -114,8 +114,8 @@ impl Conversations {
         let Some((asking, prompt)) = state.asked().map(|(asking, prompt)| (asking, prompt.clone())) else {
             // Sent on, a late yes would answer whatever the session says next.
             let is_skipped = !state.prompts.is_empty();
-            let is_late =
-                is_verdict && state.session_to_stop(text).is_none() && (said.is_some() || is_skipped || was_overtaken);
+            let stops_turn = state.session_to_stop(text).is_some_and(|it| it.status.state == State::Working);
+            let is_late = is_verdict && !stops_turn && (said.is_some() || is_skipped || was_overtaken);
             if is_late {
                 self.remark(channel, turn, if is_skipped { "Say \"repeat\" to hear what waits." } else { CLOSED });
             }

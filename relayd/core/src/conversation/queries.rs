@@ -161,10 +161,10 @@ impl Conversations {
 }
 
 impl DeviceState {
-    /// With a prompt open, "stop" is a no to that prompt.
+    /// With a prompt open, "stop" is a no to that prompt. It is no message for an idle session, as that would end a stop.
     pub(super) fn session_to_stop(&self, text: &str) -> Option<&SessionView> {
         let is_meant = self.prompts.is_empty() && words::is_stop(text, self.agents);
-        self.addressed().filter(|session| is_meant && session.status.state == State::Working)
+        self.addressed().filter(|_| is_meant)
     }
 }
 

@@ -67,10 +67,12 @@ pub async fn send(
             late.map_or(Some(Tracking::new(FollowUpState::Dropped, message)), Result::ok)
         }
     };
-    while let Some(tracking) = step
-        && news.try_send(FollowUpNews::Step(tracking)).is_ok()
-        && !tracking.state.is_final()
-    {
+    // Even when nobody listens any more, as after `clv send`: a stop must know which messages were sent before it.
+    while let Some(tracking) = step {
+        let _ = news.try_send(FollowUpNews::Step(tracking));
+        if tracking.state.is_final() {
+            break;
+        }
         step = request.steps.recv().await.ok();
     }
 }

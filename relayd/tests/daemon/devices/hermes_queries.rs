@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use tungstenite::Message;
 
-use crate::common::{Device, Hermes, Home, Http, Talk, bash_event};
+use crate::common::{Device, Hermes, Home, Http, Talk, bash_event, eventually, payload};
 
 #[test]
 fn the_handshake_lists_what_works_and_nonsense_is_ignored() {
@@ -120,7 +120,7 @@ fn a_query_is_answered_whatever_becomes_of_it() {
     for (event, reply) in
         [("Stop", "Done."), ("StopFailure", "API error: unknown"), ("SessionEnd", "The session ended")]
     {
-        client.send(json!({"type": "query", "text": event}));
+        client.send(json!({"type": "query", "text": format!("End with {event}")}));
         talk.claude.submit(&talk.inbox.take());
         talk.claude.tell(json!({"hook_event_name": event, "reason": "other"}));
         let response = client.expect("response");
@@ -193,9 +193,11 @@ fn interrupt_and_a_spoken_stop_keep_the_next_call_from_running() {
     let mut client = Hermes::version_1(&talk.pairing, json!({}));
     for words in [json!({"type": "interrupt", "id": "i"}), json!({"type": "query", "text": "Stop."})] {
         talk.claude.submit("Go on");
-        assert_eq!(client.say("Status"), "app is working.");
+        eventually("the turn", || (client.say("Status") == "app is working.").then_some(()));
         client.send(words);
         assert_eq!(client.text_of("response"), "Stopping app.");
-        assert_eq!(talk.claude.reply_to(crate::common::payload("PreToolUse.Bash"))["continue"], false);
+        assert_eq!(talk.claude.reply_to(payload("PreToolUse.Bash"))["continue"], false);
     }
+    // As a message, a second "stop" would end the stop.
+    assert_eq!(client.say("Stop"), client.say("Status"));
 }

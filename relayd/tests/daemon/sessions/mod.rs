@@ -11,3 +11,5 @@ mod recorded_sessions;
 pub mod remote_machines;
 mod stopping;
 mod transcript_files;
+#[cfg(target_os = "linux")]
+mod typing_queue;

@@ -1,10 +1,11 @@
 //! The latch of a stop, as the real hook meets it. `tests/claude/test_stopping.py` has what Claude Code makes of it.
 
 use std::fs;
+use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use crate::common::{Claude, Device, Live, payload};
+use crate::common::{Claude, Device, Inbox, Live, payload};
 
 fn stopped() -> Live {
     let mut live = Live::new();
@@ -38,6 +39,26 @@ fn a_stop_answers_every_hook_of_its_session_until_the_next_message() {
     assert_eq!(live.claude.reply_to(payload("UserPromptSubmit")), Value::Null);
     assert_eq!((flags(&live), next_call(&live.claude)), (0, Value::Null));
     assert_eq!(live.home.json(&["history"])[0]["outcome"], "stopped_turn");
+}
+
+#[test]
+fn what_clv_send_has_queued_does_not_undo_a_stop() {
+    let mut live = Live::before_the_session();
+    let inbox = Inbox::of(&mut live.claude);
+    live.start_session();
+    let sending = live.home.clv(&["send", "Then deploy"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    live.claude.append_line(json!({"type": "queue-operation", "operation": "enqueue", "content": inbox.take()}));
+    assert!(sending.unwrap().wait().unwrap().success());
+    // It waits behind a panel for a while, which is a step that nobody hears of.
+    for fields in [json!({"status": "waiting", "waitingFor": "dialog open"}), json!({"status": "busy"})] {
+        let state = if fields["status"] == "busy" { "working" } else { "needs_terminal" };
+        live.claude.write_record(fields);
+        live.client.until(|it| it["state"] == state);
+    }
+    live.home.run(&["stop"]);
+    let taken = json!({"hook_event_name": "UserPromptSubmit", "prompt": "Then deploy"});
+    assert_eq!(live.claude.reply_to(taken)["decision"], "block");
+    assert_eq!(next_call(&live.claude), "deny");
 }
 
 #[test]

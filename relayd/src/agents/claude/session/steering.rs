@@ -75,6 +75,9 @@ impl Session {
             });
         };
         match steer {
+            Steer::Stop if self.hook_check.has_failed => {
+                Err("This session runs no hook of ours, so it cannot be stopped from here. Use its terminal.".into())
+            }
             Steer::Stop => {
                 self.raise_flag(pid)?;
                 let endable = self.calls.commands().filter(|(_, command)| shell::find(pid, command).is_some());
