@@ -82,7 +82,8 @@ def test_a_late_joiner_gets_the_end_of_a_long_story(machine, terminal):
 
     client = machine.client()
     client.wait_for_message("turn_done")
-    story = client.story()
+    gap, *story = client.story()
+    assert gap == "note: gap"
     assert story == whole[-len(story) :]
     assert len([line for line in story if not line.endswith(" done")]) == 20
 

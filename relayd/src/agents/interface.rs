@@ -106,13 +106,31 @@ pub enum Output {
     Task(Pin<Box<dyn Future<Output = ()>>>),
 }
 
+/// When input at a session's terminal can be the user's.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Attendance {
+    Always,
+    Since(Instant),
+    Never,
+}
+
+impl Attendance {
+    pub fn covers(self, input: Instant) -> bool {
+        match self {
+            Self::Always => true,
+            Self::Since(start) => start <= input,
+            Self::Never => false,
+        }
+    }
+}
+
 pub enum Report {
     /// Where its words come from, again whenever that changes.
     Source(Source),
-    /// For a session on this machine. `is_attended`: input at its terminal can be the user's.
+    /// For a session on this machine.
     Process {
         pid: u32,
-        is_attended: bool,
+        attendance: Attendance,
     },
     /// For a session on this machine, again whenever its folder or branch may have changed.
     Location {

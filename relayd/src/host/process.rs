@@ -11,14 +11,20 @@ use rustix::process::{Pid, test_kill_process};
 pub fn is_running(pid: u32, started: Option<&str>) -> bool {
     let actual = start_time(pid);
     let exists = pid.try_into().ok().and_then(Pid::from_raw).is_some_and(|pid| test_kill_process(pid).is_ok());
-    exists && started.zip(actual).is_none_or(|(started, actual)| started == actual)
+    let is_zombie = stat_field(pid, 0).is_some_and(|state| state == "Z");
+    exists && !is_zombie && started.zip(actual).is_none_or(|(started, actual)| started == actual)
 }
 
 /// In the system's own terms. Only Linux tells.
 pub fn start_time(pid: u32) -> Option<String> {
     const START_FIELD: usize = 19;
+    stat_field(pid, START_FIELD)
+}
+
+/// Counted from the state, which follows the name.
+fn stat_field(pid: u32, index: usize) -> Option<String> {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    Some(stat.rsplit_once(") ")?.1.split(' ').nth(START_FIELD)?.to_owned())
+    Some(stat.rsplit_once(") ")?.1.split(' ').nth(index)?.to_owned())
 }
 
 /// Whether the process was started with that option. Only Linux tells.

@@ -91,11 +91,9 @@ impl PresenceWatch {
     }
 
     fn report_input(&self, last_input: impl Fn(&Terminal) -> Option<Instant>) {
-        let mut events = Vec::new();
-        for (session, terminal) in self.processes.attended_terminals() {
-            events.extend(last_input(&terminal).map(|at| Event::Session(session, SessionEvent::Input(at))));
-        }
-        self.dispatcher.feed_all(events);
+        let inputs = self.processes.inputs(last_input).into_iter();
+        self.dispatcher
+            .feed_all(inputs.map(|(session, at)| Event::Session(session, SessionEvent::Input(at))).collect());
     }
 
     fn sessions_with_hidden_dialogs(&self) -> Vec<SessionId> {

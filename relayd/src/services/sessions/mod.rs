@@ -26,7 +26,7 @@ use super::dispatcher::Dispatcher;
 use super::pause::PauseTimer;
 use super::privacy::PrivacyJudge;
 use super::recent::RecentSessions;
-use crate::agents::{self, Agent, Input, Output, Report};
+use crate::agents::{self, Agent, Attendance, Input, Output, Report};
 
 pub struct Sessions {
     context: &'static Context,
@@ -170,8 +170,8 @@ impl Sessions {
     /// Before the gate, where a report may wait: the process that a session has left may end meanwhile.
     fn follow_process(&self, session: &SessionId, report: &mut Report) {
         match report {
-            Report::Source(_) => self.processes.watch(session, None, false),
-            Report::Process { pid, is_attended } => self.processes.watch(session, Some(*pid), *is_attended),
+            Report::Source(_) => self.processes.watch(session, None, Attendance::Never),
+            Report::Process { pid, attendance } => self.processes.watch(session, Some(*pid), *attendance),
             Report::Event(SessionEvent::Ended) => self.processes.forget(session),
             Report::Event(SessionEvent::Facts(facts)) if !self.may_type() => facts.can_type = None,
             Report::Request(request) => {

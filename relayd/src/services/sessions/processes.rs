@@ -8,6 +8,7 @@ use clv_core::relay::SessionId;
 use smol::{Task, Timer};
 
 use super::gate::Gate;
+use crate::agents::Attendance;
 use crate::host::own_terminal::OwnTerminal;
 use crate::host::process;
 use crate::host::terminal::Terminal;
@@ -26,7 +27,7 @@ pub struct Processes {
 
 struct Watched {
     pid: Option<u32>,
-    is_attended: bool,
+    attendance: Attendance,
     /// For a session that a device has started. While nobody is attached, its input is only tmux's answers.
     own_terminal: Option<OwnTerminal>,
     terminal: OnceCell<Option<Terminal>>,
@@ -45,16 +46,16 @@ impl Processes {
     }
 
     /// Without a `pid`, this only makes sure that the session is watched.
-    pub fn watch(&'static self, session: &SessionId, pid: Option<u32>, is_attended: bool) {
+    pub fn watch(&'static self, session: &SessionId, pid: Option<u32>, attendance: Attendance) {
         let mut watched = self.watched.borrow_mut();
         match watched.get_mut(session) {
             Some(_) if pid.is_none() => {}
-            Some(known) if known.pid == pid => known.is_attended = is_attended,
+            Some(known) if known.pid == pid => known.attendance = attendance,
             _ => {
                 let _task = self.context.executor.spawn(self.await_end(session.clone(), pid));
                 watched.insert(
                     session.clone(),
-                    Watched { pid, is_attended, own_terminal: None, terminal: OnceCell::new(), _task },
+                    Watched { pid, attendance, own_terminal: None, terminal: OnceCell::new(), _task },
                 );
             }
         }
@@ -74,13 +75,19 @@ impl Processes {
         self.watched.borrow().get(session)?.terminal()
     }
 
-    pub fn attended_terminals(&self) -> Vec<(SessionId, Terminal)> {
-        let watched = self.watched.borrow();
-        watched
-            .iter()
-            .filter(|(_, it)| it.is_attended && it.own_terminal.as_ref().is_none_or(OwnTerminal::is_attached))
-            .filter_map(|(id, it)| Some((id.clone(), it.terminal()?)))
-            .collect()
+    /// For each session, the input that `last_input` finds at its terminal, if that can be the user's.
+    pub fn inputs(&self, last_input: impl Fn(&Terminal) -> Option<Instant>) -> Vec<(SessionId, Instant)> {
+        let mut inputs = Vec::new();
+        for (id, watched) in self.watched.borrow().iter() {
+            if watched.attendance != Attendance::Never
+                && watched.own_terminal.as_ref().is_none_or(OwnTerminal::is_attached)
+                && let Some(at) = watched.terminal().and_then(|terminal| last_input(&terminal))
+                && watched.attendance.covers(at)
+            {
+                inputs.push((id.clone(), at));
+            }
+        }
+        inputs
     }
 
     async fn await_end(&self, session: SessionId, pid: Option<u32>) {

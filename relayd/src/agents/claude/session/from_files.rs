@@ -73,7 +73,7 @@ impl Session {
             self.switch_due.get_or_insert(self.now.instant + TIME_TO_ANNOUNCE);
             return;
         }
-        self.is_process_new |= std::mem::replace(&mut self.is_attended, !record.unwatched) == record.unwatched;
+        self.is_process_new |= std::mem::replace(&mut self.is_unwatched, record.unwatched) != record.unwatched;
         self.emit(SessionEvent::DialogOpen(record.is_asking()));
         self.emit(SessionEvent::PanelOpen(record.shows_panel()));
         self.inbox.note_screen(record.shows_panel(), record.is_asking(), self.now.instant);
@@ -96,6 +96,7 @@ impl Session {
         }
         self.title.take_from(&record);
         if let Some((id, config)) = record.job_id.filter(|id| is_usable_id(id)).zip(self.config.clone()) {
+            self.note_job();
             self.note_typing_route(Route::Background(Job { id, config }));
         }
         self.inbox.socket = self.inbox.socket.take().or(record.messaging_socket_path);

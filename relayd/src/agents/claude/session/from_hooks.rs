@@ -90,7 +90,9 @@ impl Session {
             self.read_tasks();
         }
         // A background job inherits the pane of whoever started its supervisor.
-        if let Some(pane) = paths.pane.filter(|_| paths.job.is_none()) {
+        if paths.job.is_some() {
+            self.note_job();
+        } else if let Some(pane) = paths.pane {
             self.note_typing_route(Route::Pane(pane));
         }
         if paths.inbox.is_some() {

@@ -9,7 +9,7 @@ mod to_background;
 
 use std::mem::take;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clv_core::conversation::Now;
 use serde_json::Value;
@@ -27,7 +27,7 @@ use super::title::Title;
 use super::todos::{self, Todos};
 use super::transcript::Tail;
 use super::typing::TypingQueue;
-use crate::agents::{Machine, Output, Report};
+use crate::agents::{Attendance, Machine, Output, Report};
 use crate::host::process;
 use clv_core::relay::{Description, Entry, PromptId, SessionEvent, SessionId, Source, Start};
 
@@ -35,6 +35,8 @@ use clv_core::relay::{Description, Entry, PromptId, SessionEvent, SessionId, Sou
 const MOST_FOLDERS: usize = 32;
 /// A subagent may still speak under an id from before a /clear.
 const MOST_ALIASES: usize = 8;
+/// How long a background job's terminal may see input that is part of its start.
+const JOB_START: Duration = Duration::from_secs(1);
 /// A form's event names no agent, and no real agent has this id, so no agent's end closes the form.
 const FORM_ASKER: &str = "MCP form";
 
@@ -74,7 +76,9 @@ pub struct Session {
     switch_due: Option<Instant>,
     /// A form may be open, which names no agent or call.
     has_form: bool,
-    is_attended: bool,
+    /// When we learnt that it runs in the background.
+    job_since: Option<Instant>,
+    is_unwatched: bool,
     background: Background,
     refusals: Refusals,
     pub hook_check: HookCheck,
@@ -142,7 +146,8 @@ impl Session {
             awaits_idle: false,
             switch_due: None,
             has_form: false,
-            is_attended: true,
+            job_since: None,
+            is_unwatched: false,
             background: Background::default(),
             refusals: Refusals::default(),
             hook_check: HookCheck::since(now.time),
@@ -216,7 +221,13 @@ impl Session {
             report(Report::Source(self.source.clone()));
         }
         if let Some(pid) = self.pid().filter(|_| take(&mut self.is_process_new)) {
-            report(Report::Process { pid, is_attended: self.is_attended });
+            // A job's record says "unwatched" only after a moment, and a new terminal looks as if just typed in.
+            let attendance = match self.job_since {
+                _ if self.is_unwatched => Attendance::Never,
+                Some(since) => Attendance::Since(since + JOB_START),
+                None => Attendance::Always,
+            };
+            report(Report::Process { pid, attendance });
         }
         if let Some(project) = self.project.as_ref().filter(|_| take(&mut self.is_location_new)) {
             report(Report::Location { project: project.clone(), cwd: self.main_cwd.clone() });

@@ -34,6 +34,12 @@ impl Session {
             || self.read_record().is_some_and(|record| record.parked_job_id.as_deref() == Some(job))
     }
 
+    pub(super) fn note_job(&mut self) {
+        if self.job_since.is_none() {
+            (self.job_since, self.is_process_new) = (Some(self.now.instant), true);
+        }
+    }
+
     pub fn move_to_process(&mut self, config: &Path, pid: u32, conversation: &str) {
         (self.process, self.record) = (Some(Process::local(pid)), Some(Record::path(config, pid)));
         (self.inbox.socket, self.inbox.token, self.moving_until) = (None, None, None);
