@@ -84,6 +84,7 @@ def test_docs(machine, new_phone, pair):
 
     scenes.PROMPTS["question"](sessions["wiki"])
     card(laptop, "Storage")
+    expect(laptop.get_by_text("Settled at the desk")).to_have_count(0)
     laptop.keyboard.press("j")
     save("laptop", [picture(laptop)])
     change.close()
