@@ -4,6 +4,7 @@ use std::fs::{self, File, Permissions, TryLockError};
 use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use clv_hook::place;
@@ -18,6 +19,9 @@ use crate::services::context;
 use crate::services::remotes::RemoteSockets;
 use crate::store::Folders;
 
+const TIME_TO_EXECUTE: Duration = Duration::from_secs(1);
+const BETWEEN_TRIES: Duration = Duration::from_millis(20);
+
 /// Removes the sockets when dropped.
 pub struct Sockets {
     bound: [(PathBuf, Option<Stamp>); 2],
@@ -28,11 +32,7 @@ impl Sockets {
     /// Also gives the listeners for hooks and for commands.
     pub fn claim(folders: &Folders) -> Result<(Self, Async<UnixListener>, Async<UnixListener>)> {
         Folders::make_private(&folders.sockets)?;
-        let lock = File::open(&folders.sockets)?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => bail!("a daemon is already running; `clv status` shows it"),
-            locked => locked.with_context(|| format!("cannot lock {}", folders.sockets.display()))?,
-        }
+        let lock = lock(&folders.sockets)?;
         let paths = [place::hook_socket().context("cannot find your home folder; set HOME")?, folders.control_socket()];
         let (hooks, commands) = (listen(&paths[0])?, listen(&paths[1])?);
         HookFlag::lower_all(&paths[0]);
@@ -73,6 +73,19 @@ impl Drop for Sockets {
         for path in self.in_place() {
             HookFlag::lower_all(path);
             let _ = fs::remove_file(path);
+        }
+    }
+}
+
+/// A child that a killed daemon had just forked shares its lock until it executes its program, so this waits a little.
+fn lock(folder: &Path) -> Result<File> {
+    let (lock, deadline) = (File::open(folder)?, Instant::now() + TIME_TO_EXECUTE);
+    loop {
+        match lock.try_lock() {
+            Ok(()) => return Ok(lock),
+            Err(TryLockError::WouldBlock) if Instant::now() < deadline => std::thread::sleep(BETWEEN_TRIES),
+            Err(TryLockError::WouldBlock) => bail!("a daemon is already running; `clv status` shows it"),
+            Err(error) => return Err(error).with_context(|| format!("cannot lock {}", folder.display())),
         }
     }
 }
