@@ -42,6 +42,18 @@ fn a_stop_answers_every_hook_of_its_session_until_the_next_message() {
 }
 
 #[test]
+fn a_prompt_that_the_agent_has_scheduled_does_not_undo_a_stop() {
+    let live = stopped();
+    let mut schedule = payload("PreToolUse.Bash");
+    schedule["tool_name"] = "CronCreate".into();
+    schedule["tool_input"] = json!({"cron": "* * * * *", "prompt": "Try again", "recurring": true});
+    live.claude.reply_to(schedule);
+    let fired = json!({"hook_event_name": "UserPromptSubmit", "prompt": "Try again"});
+    assert_eq!(live.claude.reply_to(fired)["decision"], "block");
+    assert_eq!(next_call(&live.claude), "deny");
+}
+
+#[test]
 fn what_clv_send_has_queued_does_not_undo_a_stop() {
     let mut live = Live::before_the_session();
     let inbox = Inbox::of(&mut live.claude);

@@ -159,6 +159,7 @@ impl Session {
             (payload.tool_use_id.as_deref()?, payload.tool_name.as_deref()?, payload.tool_input.as_ref()?);
         let command = input.get("command").and_then(|it| it.as_str()).filter(|_| tool == "Bash");
         self.calls.announce(id.into(), Signature::new(&agent, tool, input), command);
+        self.steering.note_call(tool, input);
         if tool == todos::WRITING_TOOL && agent.is_none() {
             self.todos.hear(id, input);
         }

@@ -3,12 +3,12 @@
 //! No reply stops a turn for good: it ends one agent, and that agent's notification begins another turn. So a stop is
 //! latched, and answers every hook until the user's next message.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::time::{Duration, Instant};
 
 use clv_core::present::{text, words};
 use clv_core::relay::{CallId, CallOutcome, RunningCommand, StopProgress, TurnOutcome};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::Session;
 use crate::agents::Steer;
@@ -21,6 +21,8 @@ use crate::agents::hook_flag::HookFlag;
 const STOPPED: &str = "The user stopped this session from their device. Their next message continues it.";
 const WANTS_TO_BE_ASKED: &str = "You chose, on your device, to be asked about this call.";
 const MOST_REFUSED: usize = 16;
+const MOST_SCHEDULED: usize = 64;
+const SCHEDULING_TOOLS: [&str; 2] = ["CronCreate", "ScheduleWakeup"];
 const TIME_TO_TRY_AGAIN: Duration = Duration::from_secs(600);
 
 #[derive(Default)]
@@ -29,6 +31,8 @@ pub struct Steering {
     stop: Option<Stop>,
     /// Oldest first.
     refused: Vec<RefusedCall>,
+    /// Hashes of the prompts that the agent has scheduled for itself, as their hook looks like the user's. Oldest first.
+    scheduled: Vec<u64>,
 }
 
 struct Stop {
@@ -51,6 +55,16 @@ impl Steering {
         self.stop.is_some()
     }
 
+    pub fn note_call(&mut self, tool: &str, input: &Map<String, Value>) {
+        if SCHEDULING_TOOLS.contains(&tool)
+            && let Some(prompt) = input.get("prompt").and_then(Value::as_str).map(|prompt| hash(prompt.trim()))
+            && !self.scheduled.contains(&prompt)
+        {
+            self.scheduled.drain(..self.scheduled.len().saturating_sub(MOST_SCHEDULED - 1));
+            self.scheduled.push(prompt);
+        }
+    }
+
     pub fn note_refusal(&mut self, id: &CallId, payload: &Payload) -> Option<()> {
         let (tool, input) = (payload.tool_name.as_deref()?, payload.tool_input.as_ref()?);
         let label = text::clipped(&format!("{tool} {}", words::summary(&tools::call(tool, input, None))), 200);
@@ -63,7 +77,11 @@ impl Steering {
 /// What a second try has in common with the first. The model may well describe a command anew.
 fn likeness(payload: &Payload) -> Option<u64> {
     let input: Vec<_> = payload.tool_input.as_ref()?.iter().filter(|(name, _)| *name != "description").collect();
-    Some(BuildHasherDefault::<DefaultHasher>::default().hash_one((&payload.tool_name, input)))
+    Some(hash((&payload.tool_name, input)))
+}
+
+fn hash(value: impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 impl Session {
@@ -157,7 +175,8 @@ impl Session {
             HookEvent::UserPromptSubmit => {
                 let message = payload.prompt.as_deref().unwrap_or_default();
                 let is_notification = message.starts_with("<task-notification>") || typed(message).is_empty();
-                if !is_notification && !self.inbox.drop_if_held_back(message) {
+                let is_scheduled = self.steering.scheduled.contains(&hash(message.trim()));
+                if !is_notification && !is_scheduled && !self.inbox.drop_if_held_back(message) {
                     self.steering.stop = None;
                     return None;
                 }
