@@ -73,7 +73,8 @@ def test_a_session_outlives_the_service_is_ended_and_is_resumed(machine, home, m
     client.wait_for_message("session_facts", session=session, mode="default mode", attach=attach)
     assert (home.path / "scope").read_text().startswith("--user --scope")
     assert not (home.project / "x").exists()
-    assert start(client, home, resume=session)["session"] == session
+    again = start(client, home, resume=session)
+    assert (again["session"], again["sent"], started["sent"]) == (session, False, True)
     assert len(claude_code.agents(home)) == 1
 
     restart(clv, client)

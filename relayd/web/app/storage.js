@@ -105,6 +105,11 @@ export function replaceDraft(key, text) {
   if (field) showDraft(field, text);
 }
 
+/** @param {string} key @param {string} text */
+export function addToDraft(key, text) {
+  replaceDraft(key, [draft(key).trimEnd(), text].filter(Boolean).join("\n\n"));
+}
+
 /** @param {HTMLInputElement | HTMLTextAreaElement} field @param {string} text */
 function showDraft(field, text) {
   // Setting the same value again would move the cursor.

@@ -41,4 +41,6 @@ pub struct Started {
     /// What the user should know, such as where its edits go.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remark: Option<String>,
+    /// False for a session that was running already.
+    pub sent: bool,
 }

@@ -128,7 +128,10 @@ impl SessionStarter {
             (Some(folder), None) => (&agents::ALL[0], PathBuf::from(folder), None),
             (None, Some(id)) => {
                 if let Some(session) = self.still_running(&id) {
-                    return Ok(self.reply(&session, "It still runs, so your message was not sent."));
+                    return Ok(Started {
+                        sent: false,
+                        ..self.reply(&session, "It still runs, so your message was not sent.")
+                    });
                 }
                 self.resumable(&id)?
             }
@@ -240,7 +243,7 @@ impl SessionStarter {
 
     fn reply(&self, session: &SessionId, remark: &str) -> Started {
         let attach = self.terminal_of(session).map(|it| it.attach_command());
-        Started { session: session.to_string(), attach, remark: Some(remark.into()) }
+        Started { session: session.to_string(), attach, remark: Some(remark.into()), sent: true }
     }
 
     /// Looks again whenever the list may have changed.

@@ -172,7 +172,7 @@ export type Since = "commit" | "session";
 
 export type StartMode = { mode: string, label: string, };
 
-export type Started = { session: string, attach?: string, remark?: string, };
+export type Started = { session: string, attach?: string, remark?: string, sent: boolean, };
 
 export type StopProgress = "stopping" | "stopped";
 

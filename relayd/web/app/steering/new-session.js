@@ -5,7 +5,7 @@ import { ask } from "../link/requests.js";
 import { displayText } from "../model/notices.js";
 import { redraw } from "../redraw.js";
 import { editFragment } from "../route.js";
-import { drafted, replaceDraft, saveSharedRecord, sharedRecord } from "../storage.js";
+import { addToDraft, drafted, replaceDraft, saveSharedRecord, sharedRecord } from "../storage.js";
 import { failure, remark } from "../work/widgets.js";
 
 /** @import { Projects, Started } from "../model/protocol.js" */
@@ -47,6 +47,7 @@ function startForm({ projects, modes }, resume) {
     setText(submit, label);
     setText(problem, reply.ok ? "" : reply.message);
     if (!reply.ok) return;
+    if (!reply.sent) addToDraft(`session:${reply.session}`, text.value);
     replaceDraft(key, "");
     saveSharedRecord("started", { ...last, ...(resume ? {} : place), mode: mode.value });
     if (reply.remark) displayText(reply.remark);

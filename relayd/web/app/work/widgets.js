@@ -3,7 +3,7 @@
 import { diffLines } from "../cards/content.js";
 import { button, h } from "../dom.js";
 import { openSession } from "../route.js";
-import { draft, replaceDraft } from "../storage.js";
+import { addToDraft } from "../storage.js";
 
 /** @import { Session } from "../model/state.js" */
 
@@ -35,7 +35,7 @@ function quote(line, path, { info }) {
   const [key, number] = [`session:${info.id}`, lineNumberOf(line)];
   const place = path + (number ? `:${number}` : "") + (line.tagName === "DEL" ? " (removed)" : "");
   const quoted = `${place}\n> ${line.querySelector(".code")?.textContent.trim()}\n`;
-  replaceDraft(key, [draft(key).trimEnd(), quoted].filter(Boolean).join("\n\n"));
+  addToDraft(key, quoted);
   openSession(info.id);
   /** @type {HTMLElement | null} */ (document.querySelector(".composer textarea"))?.focus();
 }
