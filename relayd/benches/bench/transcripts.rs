@@ -35,6 +35,25 @@ pub fn rows(table: &mut Table) {
     table.row(targets::FIRST_CALL, || replies(json!({"type": "get_call", "call": "toolu_0"})));
     table.row(targets::MIDDLE_CALL, || replies(json!({"type": "get_call", "call": "toolu_1000"})));
     table.row(targets::HISTORY, || replies(json!({"type": "get_history"})));
+    table.row("Hook start to the card, during a get_call", prompts_during_a_search);
+}
+
+fn prompts_during_a_search() -> Measured {
+    let mut live = with_long_transcript();
+    live.start_session();
+    live.client.expect("turn_done");
+    let request = live.claude.own(payload(REQUEST));
+    against_floor(100, &live.claude, &request, || {
+        live.client.send(json!({"type": "get_call", "id": "c", "session": live.claude.id, "call": "toolu_1000"}));
+        let (started, _hook) = start(&live.claude, "clv-hook", &["--wait"], &request);
+        let mut time = None;
+        for _ in 0..2 {
+            if live.client.until(|it| it["type"] == "reply" || it["type"] == "permission_request")["type"] != "reply" {
+                time = Some(started.elapsed());
+            }
+        }
+        time.unwrap()
+    })
 }
 
 fn replies(request: Value) -> Measured {

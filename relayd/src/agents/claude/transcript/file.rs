@@ -122,9 +122,13 @@ impl TranscriptFile {
     }
 }
 
+/// One core is left for prompts.
 fn threads_for(size: u64) -> usize {
     match (size / BYTES_PER_THREAD) as usize {
         0 | 1 => 1,
-        wanted => wanted.min(MOST_THREADS).min(std::thread::available_parallelism().map_or(1, usize::from)),
+        wanted => {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            wanted.min(cores - 1).clamp(1, MOST_THREADS)
+        }
     }
 }
