@@ -14,6 +14,11 @@ impl Connection {
         stream.set_nodelay(true)?;
         Ok(Self(stream))
     }
+
+    /// A drop alone closes nothing while another test's forked child shares the socket.
+    pub fn hang_up(&self) {
+        let _ = self.0.shutdown(std::net::Shutdown::Both);
+    }
 }
 
 impl Read for Connection {

@@ -202,6 +202,7 @@ impl Http {
     pub fn response(mut self) -> (u16, String, String) {
         let mut response = String::new();
         self.0.read_to_string(&mut response).unwrap();
+        self.0.hang_up();
         let (head, body) = response.split_once("\r\n\r\n").unwrap();
         (head.split(' ').nth(1).unwrap().parse().unwrap(), head.into(), body.into())
     }

@@ -96,6 +96,8 @@ fn a_follow_up_goes_once_and_other_speech_leaves_no_trace() {
     assert_eq!(omi.call(&bare), "Heard: say hello.");
     assert_eq!(omi.talk.answer("Hi."), "say hello.");
     assert_eq!(omi.notification(), "Hi.   ", "Omi drops a message of under six characters");
+    // A message comes again until the daemon has seen its connection closed.
+    omi.talk.home.json(&["status"]);
     assert_eq!(omi.call(&bare), "");
 
     omi.talk.home.run(&["notify", "The build is green."]);
